@@ -1,0 +1,1 @@
+"""Highlights Workbench: audit a labelled corpus, train select-then-predict models, read their highlights."""

@@ -1,0 +1,3 @@
+from pyhighlights_core.cli.main import cli
+
+cli(prog_name="highlights")

@@ -1,0 +1,1 @@
+"""Corpora: the five columns, readers, loaders and preprocessing steps."""

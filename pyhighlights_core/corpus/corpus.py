@@ -1,0 +1,107 @@
+"""A corpus: one frame per split, with the class names and a receipt."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.corpus.text import Tokenizer
+
+Splits = Mapping[str, pd.DataFrame]
+
+SPLITS = ("train", "val", "test")
+COLUMNS = ("sample_id", "text", "tokens", "label", "highlights")
+# Per row, a list of class names and a list of 0/1 lists. Only corpora with several annotators have them.
+ANNOTATOR_COLUMNS = ("annotator_labels", "annotator_highlights")
+UNLABELLED = -1
+
+_HASHED_ROWS = 10_000
+
+
+def make_frame(
+    texts: Sequence[str],
+    tokens: Sequence[list[str]],
+    labels: Sequence[int],
+    highlights: Sequence[list[int] | None] | None = None,
+    other: Mapping[str, Sequence[Any]] | None = None,
+) -> pd.DataFrame:
+    """One split in the five columns, followed by the `other` ones."""
+    return pd.DataFrame(
+        {
+            "sample_id": np.arange(len(texts), dtype=np.int64),
+            "text": pd.Series(list(texts), dtype="str"),
+            "tokens": pd.Series(list(tokens), dtype=object),
+            "label": np.asarray(labels, dtype=np.int64),
+            "highlights": pd.Series([None] * len(texts) if highlights is None else list(highlights), dtype=object),
+            **{name: pd.Series(list(values)) for name, values in (other or {}).items()},
+        }
+    )
+
+
+def renumbered(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` with `sample_id` counting from 0 again, as after rows were dropped."""
+    return frame.reset_index(drop=True).assign(sample_id=np.arange(len(frame), dtype=np.int64))
+
+
+def labelled(frame: pd.DataFrame) -> pd.DataFrame:
+    """The rows that take part in classes, training and scores."""
+    return frame[frame["label"] != UNLABELLED]
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Treat the frames as read-only: a step returns a new corpus.
+
+    `splits` holds only the splits that exist, in the order of `SPLITS`. In each frame `sample_id` is the
+    row's position, `label` indexes `classes` or is `UNLABELLED`, and the user's other columns hold text.
+    """
+
+    name: str
+    splits: Splits
+    classes: tuple[str, ...]
+    tokenizer: Tokenizer = "whitespace"
+    group: str | None = None
+    """The column that names a row's author, document or patient."""
+    annotation_columns: tuple[str, ...] = ()
+    """The user's columns that are part of the annotation, and so predict the label by right."""
+    receipt: Receipt = field(default_factory=Receipt)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content. The name and the receipt are no part of it."""
+        digest = hashlib.sha256(json.dumps([self.classes, self.tokenizer, self.group]).encode())
+        for name, frame in self.splits.items():
+            for column in sorted(frame.columns):
+                digest.update(json.dumps([name, column]).encode())
+                for start in range(0, len(frame), _HASHED_ROWS):
+                    digest.update(json.dumps(frame[column].iloc[start : start + _HASHED_ROWS].tolist()).encode())
+        return digest.hexdigest()[:16]
+
+    @property
+    def origin(self) -> str:
+        """The fingerprint before any step, which a corpus shares with its repaired copies."""
+        return self.receipt.steps[0].parent if self.receipt.steps else self.fingerprint
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {name: len(frame) for name, frame in self.splits.items()}
+
+    @property
+    def other_columns(self) -> list[str]:
+        """The user's own columns, annotation columns included."""
+        found = dict.fromkeys(column for frame in self.splits.values() for column in frame.columns)
+        return [column for column in found if column not in COLUMNS + ANNOTATOR_COLUMNS]
+
+    @property
+    def separator(self) -> str:
+        """What stands between two tokens when a phrase is spelt out."""
+        return "" if self.tokenizer == "characters" else " "
+
+    def class_name(self, label: int) -> str | None:
+        return None if label == UNLABELLED else self.classes[label]

@@ -1,0 +1,92 @@
+"""A corpus as the workspace keeps it: one Parquet file per split, and `receipt.json`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic import ValidationError
+
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.storage import read_json, replacing, write_json
+
+RECEIPT_FILE = "receipt.json"
+
+
+class CorpusRecord(Receipt):
+    """The content of `receipt.json`: everything about a corpus but its rows."""
+
+    name: str
+    fingerprint: str
+    rows: dict[str, int]
+    classes: tuple[str, ...]
+    tokenizer: Tokenizer
+    group: str | None
+    annotation_columns: tuple[str, ...]
+
+    @classmethod
+    def of(cls, corpus: Corpus) -> "CorpusRecord":
+        return cls(
+            name=corpus.name,
+            fingerprint=corpus.fingerprint,
+            rows=corpus.sizes,
+            classes=corpus.classes,
+            tokenizer=corpus.tokenizer,
+            group=corpus.group,
+            annotation_columns=corpus.annotation_columns,
+            **dict(corpus.receipt),
+        )
+
+    @classmethod
+    def read(cls, path: Path) -> "CorpusRecord":
+        try:
+            return cls.model_validate(read_json(path))
+        except ValidationError as error:
+            raise InputError(f"{path} is not the receipt of a corpus, or is damaged.") from error
+
+    def write(self, path: Path) -> None:
+        write_json(path, self.model_dump(mode="json"))
+
+    def corpus(self, splits: dict[str, pd.DataFrame]) -> Corpus:
+        receipt = Receipt(source=self.source, notes=self.notes, steps=self.steps)
+        return Corpus(self.name, splits, self.classes, self.tokenizer, self.group, self.annotation_columns, receipt)
+
+
+def save_folder(corpus: Corpus, folder: Path) -> None:
+    for name, frame in corpus.splits.items():
+        with replacing(folder / f"{name}.parquet") as scratch:
+            frame.to_parquet(scratch, index=False)
+    # Last, so that a folder with a receipt is a whole one.
+    CorpusRecord.of(corpus).write(folder / RECEIPT_FILE)
+
+
+def load_folder(folder: Path) -> Corpus:
+    record = CorpusRecord.read(folder / RECEIPT_FILE)
+    corpus = record.corpus({name: read_frame(folder / f"{name}.parquet") for name in record.rows})
+    # Fills the cached property: hashing a million rows again would take seconds.
+    vars(corpus)["fingerprint"] = record.fingerprint
+    return corpus
+
+
+def read_frame(path: Path) -> pd.DataFrame:
+    """A Parquet file of ours, with Python lists where pandas would give arrays."""
+    try:
+        table = pq.read_table(path)
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"{path} is missing or damaged.") from error
+    return pd.DataFrame({name: _series(name, table[name]) for name in table.column_names})
+
+
+def _series(name: str, column: pa.ChunkedArray) -> pd.Series:
+    if not (pa.types.is_list(column.type) or pa.types.is_null(column.type)):
+        return column.to_pandas()
+    rows: list[Any] = []
+    for chunk in column.chunks:
+        values = chunk.to_pylist()
+        rows += ([sys.intern(token) for token in row] for row in values) if name == "tokens" else values
+    return pd.Series(rows, dtype=object)

@@ -1,0 +1,41 @@
+"""Where a corpus came from, and everything done to it since."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Removal(_Record):
+    """One row that a step took out. Ids are those before the step renumbered its rows."""
+
+    split: str
+    sample_id: int
+    text: str
+    reason: str
+    kept_split: str | None = None
+    kept_sample_id: int | None = None
+
+
+class Step(_Record):
+    """One preprocessing step, with the settings that repeat it."""
+
+    step: str
+    settings: dict[str, Any]
+    parent: str
+    """The fingerprint of the corpus that the step was applied to."""
+    rows_before: dict[str, int]
+    rows_after: dict[str, int]
+    removed: tuple[Removal, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Receipt(_Record):
+    source: dict[str, Any] = {}
+    """{"builtin": name}, or {"files": {name: sha256}, "options": {...}}."""
+    notes: tuple[str, ...] = ()
+    """Sentences about the source that its user should read: merged class names, blank texts, its credit."""
+    steps: tuple[Step, ...] = ()

@@ -1,0 +1,55 @@
+"""The one normaliser and the one tokeniser, and where each token sits in its text."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import pandas as pd
+import regex
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import quoted
+
+Tokenizer = Literal["whitespace", "punctuation", "characters"]
+
+# \X is one character as a reader sees it, so an accent or a joined emoji is never cut in two.
+_CHARACTER = regex.compile(r"\X")
+_WORD_OR_SIGN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*(?:['\u2019][\p{L}\p{M}]+)*|\X")
+
+
+def _within_words(pattern: "regex.Pattern[str]") -> Callable[[str], list[str]]:
+    return lambda text: [token for word in text.split() for token in pattern.findall(word)]
+
+
+_TOKENIZERS: dict[Tokenizer, Callable[[str], list[str]]] = {
+    "whitespace": str.split,
+    "punctuation": _within_words(_WORD_OR_SIGN),
+    "characters": _within_words(_CHARACTER),
+}
+
+
+def tokenize(text: str, tokenizer: Tokenizer = "whitespace") -> list[str]:
+    """Tokens that cover every character of `text` except whitespace, in order."""
+    # Interned: a million texts then hold each distinct word once.
+    return list(map(sys.intern, _TOKENIZERS[tokenizer](text)))
+
+
+def normalize(value: object) -> str:
+    """The key that texts are compared by: case and spacing folded. A missing value is empty."""
+    if not isinstance(value, str):
+        value = "" if pd.isna(value) is True else str(value)
+    return " ".join(value.lower().split())
+
+
+def offsets(tokens: Sequence[str], text: str | None = None) -> list[tuple[int, int]]:
+    """Each token's span in `text`, in code points with the end excluded."""
+    if text is None:
+        text = " ".join(tokens)
+    spans, end = [], 0
+    for token in tokens:
+        start = text.find(token, end)
+        if start < 0:
+            raise InputError(f"The token {quoted(token)} does not occur, in order, in the text {quoted(text)}.")
+        end = start + len(token)
+        spans.append((start, end))
+    return spans

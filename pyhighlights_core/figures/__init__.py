@@ -1,0 +1,1 @@
+"""Plotly figures from frames, shared by the pages and the report."""

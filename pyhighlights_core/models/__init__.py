@@ -1,0 +1,1 @@
+"""Select-then-predict models: encoders, penalties, and one file per method."""

@@ -1,0 +1,1 @@
+"""Handing predictions to the people who judge them."""

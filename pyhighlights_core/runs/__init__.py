@@ -1,0 +1,1 @@
+"""The workspace on disk: corpora, runs and their events."""

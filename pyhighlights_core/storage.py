@@ -1,0 +1,46 @@
+"""Files that appear whole or not at all, and JSON that carries a format version."""
+
+import json
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pyhighlights_core.errors import InputError
+
+FORMAT = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` once the block has written it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, document: Mapping[str, Any]) -> None:
+    with replacing(path) as scratch:
+        text = json.dumps({"format": FORMAT, **document}, ensure_ascii=False, allow_nan=False, indent=1)
+        scratch.write_text(text + "\n", encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A document that `write_json` wrote, without its format version."""
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged: it is not valid JSON.") from error
+    version = document.pop("format", None) if isinstance(document, dict) else None
+    if not isinstance(version, int):
+        raise InputError(f"{path} was not written by Highlights Workbench: it has no format version.")
+    if version > FORMAT:
+        raise InputError(f"{path} was written by a newer Highlights Workbench (format {version}). Upgrade to open it.")
+    return dict(document)

@@ -1,0 +1,27 @@
+"""Small pieces of English shared by findings, notes and messages."""
+
+from collections.abc import Iterable
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 text', '3,080 texts'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: Iterable[object], most: int = 5, last: str = "and") -> str:
+    """'a, b and c', or 'a, b and 7 more' past `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def quoted(value: object, most: int = 60) -> str:
+    """A user's value in quotation marks, on one line, cut to `most` characters."""
+    text = " ".join(str(value).split())
+    return f'"{text[: most - 1]}…"' if len(text) > most else f'"{text}"'
+
+
+def split_name(split: str) -> str:
+    """A split as a sentence names it."""
+    return {"train": "training", "val": "validation"}.get(split, split)

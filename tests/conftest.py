@@ -1,0 +1,60 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from pyhighlights_core.runs.workspace import Workspace
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path_factory, monkeypatch):
+    """Every test gets an empty workspace, never the user's."""
+    monkeypatch.setenv("HIGHLIGHTS_HOME", str(tmp_path_factory.mktemp("workspace")))
+    return Workspace()
+
+
+@pytest.fixture
+def real_data():
+    """The folder of real corpora, which is no part of the repository."""
+    folder = Path(os.environ.get("HIGHLIGHTS_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("set HIGHLIGHTS_TEST_DATA to a folder of the real corpora")
+    return folder
+
+
+@pytest.fixture
+def highlights():
+    """Run the command line in this process: highlights("audit", "demo", "--json")."""
+    from typer.testing import CliRunner
+
+    from pyhighlights_core.cli.main import cli
+
+    return lambda *arguments: CliRunner().invoke(cli, [str(word) for word in arguments], catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=installed_chromium())
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context(viewport={"width": 1360, "height": 1000})
+    context.set_default_timeout(60_000)
+    yield context.new_page()
+    context.close()
+
+
+def installed_chromium():
+    """A Chromium on PATH, or None for the one that Playwright installed."""
+    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)

@@ -1,0 +1,43 @@
+import pandas as pd
+import pytest
+
+from pyhighlights_core.errors import InputError
+from tests.helpers import corpus_of
+
+
+@pytest.fixture
+def corpus():
+    return corpus_of(
+        train=[("good  film", "pos", {"highlights": [1, 0], "author": "007"}), ("", "neg")],
+        test=[("odd", None, {"author": "NA"})],
+    )
+
+
+def test_a_stored_corpus_comes_back_whole(workspace, corpus):
+    stored = workspace.corpus(workspace.store(corpus))
+    assert stored.classes == ("neg", "pos")
+    for name, frame in corpus.splits.items():
+        pd.testing.assert_frame_equal(stored.splits[name], frame)
+    del vars(stored)["fingerprint"]
+    assert stored.fingerprint == corpus.fingerprint
+
+
+def test_a_damaged_corpus_hides_no_other(workspace, corpus):
+    broken = workspace.store(corpus_of(train=[("a", "x"), ("b", "y")]))
+    workspace.store(corpus)
+    (workspace.root / "corpora" / broken / "receipt.json").write_text('{"format": 1, "na')
+    assert [record.fingerprint for record in workspace.corpora()] == [corpus.fingerprint]
+    with pytest.raises(InputError, match="damaged"):
+        workspace.corpus(broken)
+
+
+def test_a_newer_format_is_refused(workspace, corpus):
+    receipt = workspace.root / "corpora" / workspace.store(corpus) / "receipt.json"
+    receipt.write_text(receipt.read_text().replace('"format": 1', '"format": 99'))
+    with pytest.raises(InputError, match="newer"):
+        workspace.corpus(corpus.fingerprint)
+
+
+def test_a_fingerprint_is_never_a_path(workspace, corpus):
+    workspace.store(corpus)
+    assert not workspace.holds(f"../corpora/{corpus.fingerprint}")
