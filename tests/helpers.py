@@ -1,5 +1,10 @@
+import time
+
+import pandas as pd
+
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, make_frame
 from pyhighlights_core.corpus.text import tokenize
+from pyhighlights_core.runs.run import Manifest
 
 
 def corpus_of(tokenizer="whitespace", group=None, **splits):
@@ -18,3 +23,37 @@ def corpus_of(tokenizer="whitespace", group=None, **splits):
             {column: [extra.get(column, "") for extra in extras] for column in sorted(columns)},
         )
     return Corpus("sample", frames, classes, tokenizer, group)
+
+
+def stored_run(workspace, corpus, selected=lambda tokens, seed: [0], seeds=(0,), name="fr", predicted=None):
+    """A finished run, without training. `selected(tokens, seed)` gives a text's word positions, and
+    `predicted(row, seed)` its class, by default the right one."""
+    predicted = predicted or (lambda row, seed: max(row.label, 0))
+    run = workspace.create_run(
+        Manifest(
+            name=name,
+            created=time.time(),
+            corpus=workspace.store(corpus),
+            corpus_name=corpus.name,
+            classes=corpus.classes,
+            model="fr",
+            seeds=seeds,
+            settings={},
+        )
+    )
+    for seed in seeds:
+        rows = [
+            {
+                "split": split,
+                "sample_id": row.sample_id,
+                "predicted": predicted(row, seed),
+                "confidence": 0.9,
+                "selected": (kept := list(selected(row.tokens, seed)) if row.tokens else []),
+                "scores": [0.75 if position in kept else 0.25 for position in range(len(row.tokens))],
+            }
+            for split, frame in corpus.splits.items()
+            for row in frame.itertuples()
+        ]
+        run.store_seed(seed, pd.DataFrame(rows), {"test": {"f1": 1.0}}, {})
+    run.log("finished")
+    return run

@@ -1,8 +1,10 @@
 """The folder that holds a user's corpora and runs."""
 
+import itertools
 import os
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -10,6 +12,8 @@ from platformdirs import user_data_path
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord, load_folder, save_folder
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.run import MANIFEST_FILE, Manifest, Run
+from pyhighlights_core.storage import write_json
 from pyhighlights_core.wording import quoted
 
 
@@ -46,3 +50,42 @@ class Workspace:
 
     def _corpus_folder(self, fingerprint: str) -> Path:
         return self.root / "corpora" / fingerprint
+
+    def create_run(self, manifest: Manifest) -> Run:
+        parent = self.root / "runs" / _folder_name(manifest.name)
+        parent.mkdir(parents=True, exist_ok=True)
+        started = datetime.fromtimestamp(manifest.created, UTC).strftime("%Y-%m-%dT%H-%M-%S")
+        for attempt in itertools.count(1):
+            folder = parent / (started if attempt == 1 else f"{started}-{attempt}")
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+        write_json(folder / MANIFEST_FILE, manifest.model_dump(mode="json"))
+        return Run(folder)
+
+    def runs(self) -> list[Run]:
+        """Every run, newest first, damaged ones included."""
+        runs = [Run(folder) for folder in self.root.glob("runs/*/*") if folder.is_dir()]
+        return sorted(runs, key=lambda run: (_created(run), run.id), reverse=True)
+
+    def run(self, name: str) -> Run:
+        """The run `name/started`, or the newest run of that name."""
+        runs = self.runs()
+        for run in runs:
+            if name == run.id or _folder_name(name) == run.folder.parent.name:
+                return run
+        hint = f"The newest is {runs[0].id}; `highlights runs` lists all." if runs else "Train one first."
+        raise InputError(f"This workspace holds no run {quoted(name)}. {hint}")
+
+
+def _created(run: Run) -> float:
+    try:
+        return run.manifest.created
+    except InputError:
+        return 0.0
+
+
+def _folder_name(name: str) -> str:
+    """A run's name as one folder on any system. The manifest keeps it as typed."""
+    safe = re.sub(r"[^\w.+=-]+", "-", name)[:60].strip(".-") or "run"
+    return f"_{safe}" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", safe, re.IGNORECASE) else safe

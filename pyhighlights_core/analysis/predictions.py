@@ -1,0 +1,66 @@
+"""A run's predictions, joined back to the texts they were made on."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import listing, quoted
+
+Outcome = Literal["right", "wrong"]
+
+
+def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None = None) -> pd.DataFrame:
+    """One row per seed and text: the corpus's five columns and what the model made of them.
+
+    `predicted` indexes `run.classes`, `confidence` is its probability, `selected` lists word
+    positions, and `scores` holds each word's probability of being kept.
+    """
+    finished = run.finished_seeds
+    if not finished:
+        raise InputError(f"The run {run.id} has no predictions: it is {run.state}, and no seed has finished.")
+    if unknown := [seed for seed in seeds or () if seed not in finished]:
+        raise InputError(f"The run {run.id} has no finished seed {unknown[0]}. It has {listing(finished, 20)}.")
+    splits = run.corpus().splits
+    if split not in splits:
+        raise InputError(f"The run {run.id} has no split {quoted(split)}. It has {listing(splits)}.")
+
+    texts = splits[split][list(COLUMNS)]
+    frames = []
+    for seed in seeds or finished:
+        stored = run.stored_predictions(seed)
+        frames.append(texts.merge(stored[stored["split"] == split], on="sample_id").assign(run=run.id, seed=seed))
+    first = ["run", "seed", "split"]
+    joined = pd.concat(frames, ignore_index=True)
+    return joined[[*first, *joined.columns.drop(first)]]
+
+
+def outcomes(predictions: pd.DataFrame) -> pd.Series:
+    """Each row's `Outcome`; missing where the text has no label."""
+    right = predictions["label"] == predictions["predicted"]
+    return right.map({True: "right", False: "wrong"}).where(predictions["label"] != UNLABELLED)
+
+
+def filter_predictions(
+    predictions: pd.DataFrame,
+    *,
+    label: int | None = None,
+    predicted: int | None = None,
+    outcome: Outcome | None = None,
+    search: str = "",
+) -> pd.DataFrame:
+    """The rows that meet every condition given. `search` is literal, and ignores case and spacing."""
+    rows = predictions
+    if label is not None:
+        rows = rows[rows["label"] == label]
+    if predicted is not None:
+        rows = rows[rows["predicted"] == predicted]
+    if outcome is not None:
+        rows = rows[outcomes(rows) == outcome]
+    if wanted := normalize(search):
+        rows = rows.loc[[wanted in normalize(text) for text in rows["text"].tolist()]]
+    return rows

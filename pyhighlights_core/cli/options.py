@@ -1,0 +1,20 @@
+"""Flags that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import quoted
+
+Seeds = Annotated[str | None, typer.Option(help="Seeds, such as 0,1. By default every finished one.")]
+Split = Annotated[str, typer.Option(help="train, val or test.")]
+
+
+def parse_seeds(seeds: str | None) -> list[int] | None:
+    if seeds is None:
+        return None
+    words = seeds.replace(",", " ").split()
+    if not words or not all(word.isdecimal() and len(word) < 20 for word in words):
+        raise InputError(f"--seeds takes whole numbers from 0 up, such as 0,1,2, not {quoted(seeds)}.")
+    return list(dict.fromkeys(map(int, words)))

@@ -1,0 +1,26 @@
+"""A run's `events.jsonl`: the worker appends to it, everyone else only reads."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pyhighlights_core.storage import FORMAT
+
+Event = dict[str, Any]
+
+
+def append_event(path: Path, event: str, **details: Any) -> None:
+    line = json.dumps({"format": FORMAT, "time": round(time.time(), 3), "event": event, **details})
+    with path.open("a", encoding="utf-8") as log:
+        log.write(line + "\n")
+
+
+def read_events(path: Path) -> list[Event]:
+    """Every whole line. One that is still being written, or that a crash cut short, is left out."""
+    events = []
+    for line in path.read_bytes().splitlines() if path.is_file() else ():
+        with suppress(ValueError):
+            events.append(json.loads(line))
+    return [event for event in events if isinstance(event, dict) and "event" in event]
