@@ -1,0 +1,90 @@
+"""Unpacking zip, tar and gzip: only plain files, only into the given folder, and only so much."""
+
+import gzip
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
+
+from pyhighlights_core.corpus import limits
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import quoted
+
+_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+
+
+def is_archive(path: Path) -> bool:
+    """Judged by content. A spreadsheet is a zip file too, but no archive."""
+    with path.open("rb") as file:
+        start = file.read(262)
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return path.suffix.lower() not in {".xlsx", ".xlsm", ".xlsb", ".ods"} and not _is_office_file(path)
+    return start.startswith(b"\x1f\x8b") or (start[257:] == b"ustar" and b"\0" in start)
+
+
+def unpack(archive: Path, folder: Path) -> None:
+    """Write the files of `archive` under `folder`. Links and devices are left out."""
+    written = 0
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        for number, (name, size, content) in enumerate(_members(archive), 1):
+            limits.FILES.check(number, archive.name)
+            limits.UNPACKED_SIZE.check((written + size) / limits.MEGABYTE, archive.name)
+            target = folder.joinpath(*_parts(name, archive))
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with content, target.open("wb") as file:
+                # Counted as it arrives: gzip declares no size, and others may declare a wrong one.
+                while block := content.read(limits.MEGABYTE):
+                    written += file.write(block)
+                    limits.UNPACKED_SIZE.check(written / limits.MEGABYTE, archive.name)
+    except (*_DAMAGED, FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+        raise InputError(f"{archive.name} is damaged, cut short or no archive. Copy or download it again.") from error
+    except RuntimeError as error:
+        raise InputError(
+            f"{archive.name} has a password or an unusual compression. Unpack it yourself and load its files."
+        ) from error
+
+
+def _is_office_file(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
+    except zipfile.BadZipFile:
+        return False
+
+
+def _members(archive: Path) -> Iterator[tuple[str, int, IO[bytes] | gzip.GzipFile]]:
+    with archive.open("rb") as file:
+        zipped = file.read(2) == b"PK"
+    if zipped:
+        with zipfile.ZipFile(archive) as bundle:
+            entries = [entry for entry in bundle.infolist() if not entry.filename.endswith(("/", "\\"))]
+            limits.UNPACKED_SIZE.check(sum(entry.file_size for entry in entries) / limits.MEGABYTE, archive.name)
+            for entry in entries:
+                yield entry.filename, entry.file_size, bundle.open(entry)
+    elif _is_tar(archive):
+        with tarfile.open(archive) as tar:
+            for member in tar:
+                if member.isfile() and (content := tar.extractfile(member)):
+                    yield member.name, member.size, content
+    else:
+        yield archive.stem if archive.suffix.lower() in {".gz", ".gzip"} else archive.name, 0, gzip.open(archive)
+
+
+def _is_tar(archive: Path) -> bool:
+    try:
+        with tarfile.open(archive) as tar:
+            # Any run of zeros passes for an empty tar.
+            return tar.next() is not None
+    except tarfile.ReadError:
+        return False
+
+
+def _parts(name: str, archive: Path) -> tuple[str, ...]:
+    path = PurePosixPath(name.replace("\\", "/"))
+    if path.is_absolute() or PureWindowsPath(name).drive or ".." in path.parts:
+        raise InputError(f"{archive.name} holds {quoted(name)}, which points outside the archive. It was refused.")
+    return path.parts
