@@ -1,0 +1,27 @@
+"""Corpora that need no file of the user's: the generated ones and the published ones."""
+
+from pyhighlights_core.corpus.loaders.base import HighlightLoader
+from pyhighlights_core.corpus.loaders.builtins import BUILTINS, PUBLISHED, builtin, builtin_name
+from pyhighlights_core.corpus.loaders.download import fetch_archive
+from pyhighlights_core.corpus.loaders.eraser import ERASERLoader, MoviesLoader
+from pyhighlights_core.corpus.loaders.hatexplain import HateXplainLoader, read_hatexplain
+from pyhighlights_core.corpus.loaders.r2a import R2A_SHA256, BeerLoader, HotelLoader, R2ALoader
+from pyhighlights_core.corpus.loaders.toy import ToyLoader
+
+__all__ = [
+    "BUILTINS",
+    "PUBLISHED",
+    "R2A_SHA256",
+    "BeerLoader",
+    "ERASERLoader",
+    "HateXplainLoader",
+    "HighlightLoader",
+    "HotelLoader",
+    "MoviesLoader",
+    "R2ALoader",
+    "ToyLoader",
+    "builtin",
+    "builtin_name",
+    "fetch_archive",
+    "read_hatexplain",
+]

@@ -1,0 +1,37 @@
+"""Leaves out long texts."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import Corpus, Splits, renumbered
+from pyhighlights_core.corpus.preprocessor import Preprocessor
+from pyhighlights_core.corpus.rows import removals_of, require_column, sample_ids, with_splits
+from pyhighlights_core.errors import InputError
+
+
+@dataclass
+class LengthFilter(Preprocessor):
+    """Drops rows of more than `max_length` tokens. Cutting them short would cut their highlights too."""
+
+    max_length: int
+    column: str = "tokens"
+
+    def __post_init__(self) -> None:
+        if self.max_length < 1:
+            raise InputError(f"The greatest length must be 1 or more, not {self.max_length}.")
+
+    def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
+        require_column(splits, self.column)
+        result, removals = {}, []
+        for name, frame in splits.items():
+            lengths = frame[self.column].map(len, na_action="ignore").fillna(0).to_numpy(dtype="int64")
+            long = lengths > self.max_length
+            reasons = [f"too long ({length:,} tokens)" for length in lengths[long]]
+            removals += removals_of(name, frame[long], sample_ids(frame)[long], reasons)
+            result[name] = renumbered(frame[~long])
+        self._record(splits, removals)
+        return result
+
+    def _processed(self, corpus: Corpus) -> Corpus:
+        return with_splits(corpus, self.process(corpus.splits))

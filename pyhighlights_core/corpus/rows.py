@@ -1,0 +1,46 @@
+"""What the steps share when they read columns and take rows out, also in frames that a user built."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import Corpus, Splits
+from pyhighlights_core.corpus.receipt import Removal
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import listing, quoted, split_name
+
+
+def require_column(splits: Splits, column: str) -> None:
+    for name, frame in splits.items():
+        if column not in frame:
+            found = listing(map(quoted, frame.columns), most=12)
+            raise InputError(f"The {split_name(name)} split has no column {quoted(column)}. It has {found}.")
+
+
+def sample_ids(frame: pd.DataFrame) -> np.ndarray:
+    return frame["sample_id"].to_numpy() if "sample_id" in frame else np.arange(len(frame))
+
+
+def is_list(value: Any) -> bool:
+    """Parquet gives arrays where JSON gives lists."""
+    return isinstance(value, list | tuple | np.ndarray)
+
+
+def removals_of(split: str, rows: pd.DataFrame, ids: np.ndarray, reasons: list[str]) -> list[Removal]:
+    texts = rows["text"].fillna("") if "text" in rows else [""] * len(rows)
+    return [
+        Removal(split=split, sample_id=sample_id, text=str(text), reason=reason)
+        for sample_id, text, reason in zip(ids.tolist(), texts, reasons, strict=True)
+    ]
+
+
+def with_splits(corpus: Corpus, splits: Splits) -> Corpus:
+    """`corpus` holding `splits`, less those that a step has emptied."""
+    left = {name: frame for name, frame in splits.items() if len(frame)}
+    if "train" in corpus.splits and "train" not in left:
+        raise InputError("This step would remove every training row, so it was not applied. Change its settings.")
+    if not left:
+        raise InputError("This step would remove every row, so it was not applied. Change its settings.")
+    return dataclasses.replace(corpus, splits=left)

@@ -1,0 +1,75 @@
+"""What a SOURCE names: files, a built-in corpus or a stored one."""
+
+import difflib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyhighlights_core.corpus import reading
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.loaders import BUILTINS, PUBLISHED, builtin, builtin_name
+from pyhighlights_core.corpus.preprocessors import Grouping
+from pyhighlights_core.corpus.reading import ReadOptions
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.wording import count, listing, quoted
+
+
+def open_corpus(
+    source: str | Path | Sequence[str | Path], options: ReadOptions | None = None, workspace: Workspace | None = None
+) -> Corpus:
+    """A file or folder if there is one of that name, else a built-in corpus, else a stored one.
+
+    Several sources are one file per split, or a published corpus's name followed by its own archive.
+    """
+    options, workspace = options or ReadOptions(), workspace or Workspace()
+    words = [source] if isinstance(source, str | Path) else list(source)
+    if not words or words[0] == "":
+        raise InputError("Name a corpus: a file, a folder, a stored corpus, or a built-in one such as demo.")
+    first, *rest = words
+    if isinstance(first, str) and first.startswith("hf:") and not rest:
+        return reading.read_corpus(first, options)
+    # os.path, because it answers False for a name too long to be a file's.
+    named = isinstance(first, str) and not os.path.exists(os.path.expanduser(first))  # noqa: PTH110, PTH111
+    name = builtin_name(str(first)) if named else None
+    if not named or (rest and name not in PUBLISHED):
+        paths = [Path(word).expanduser() for word in words]
+        return reading.read_corpus(paths if rest else paths[0], options)
+    _refuse_reading_options(str(first), options)
+    corpus = builtin(name, rest, workspace.root / "downloads") if name else _stored(str(first), workspace)
+    if options.group is None or (options.group or None) == corpus.group:
+        return corpus
+    return Grouping(options.group).apply(corpus)
+
+
+def _refuse_reading_options(word: str, options: ReadOptions) -> None:
+    given = [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_none=True) if name != "group"]
+    if given:
+        raise InputError(
+            f"There is no file or folder {quoted(word, 200)}, and {listing(given)} can only say how a file is read. "
+            "A built-in or stored corpus takes --group alone."
+        )
+
+
+def _stored(word: str, workspace: Workspace) -> Corpus:
+    if workspace.holds(word):
+        return workspace.corpus(word)
+    records = workspace.corpora()
+    matches = [record for record in records if record.name == word]
+    if len(matches) == 1:
+        return workspace.corpus(matches[0].fingerprint)
+    if matches:
+        lines = (
+            f"  {record.fingerprint}  {count(sum(record.rows.values()), 'row')}, "
+            + (f"after {listing(step.step for step in record.steps)}" if record.steps else "as loaded")
+            for record in matches
+        )
+        raise InputError(
+            f"{len(matches)} stored corpora are named {quoted(word)}. Give a fingerprint:\n" + "\n".join(lines)
+        )
+    close = difflib.get_close_matches(word, [*BUILTINS, *(record.name for record in records)], n=1)
+    raise InputError(
+        f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one. "
+        + (f"Did you mean {quoted(close[0])}? " if close else "")
+        + f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}."
+    )
