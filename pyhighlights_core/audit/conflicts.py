@@ -1,0 +1,60 @@
+"""Conflicts: the same text under different labels."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, RowIndex, first_rows, index_of
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.wording import count, listing
+
+MANY_CONFLICTS = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Conflicts:
+    index: RowIndex
+    texts: tuple[np.ndarray, ...]
+    """For each text with several labels, its labelled rows."""
+
+    def findings(self) -> list[Finding]:
+        if not self.texts:
+            return [Finding("conflicts", "passed", "No text has two different labels.")]
+        rows = sum(map(len, self.texts))
+        serious = len(self.texts) >= MANY_CONFLICTS * len(self.index.first)
+        return [
+            Finding(
+                "conflicts",
+                "problem" if serious else "warning",
+                f"{count(len(self.texts), 'text has', 'texts have')} more than one label, in {rows:,} rows.",
+                "No model can get all of these rows right. Repair asks how to settle them.",
+            )
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"conflicts": len(self.texts)}
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """One line a text: `text`, its `labels` with their counts, and the `rows` that hold it."""
+        index, lines = self.index, []
+        for rows in self.texts[:most]:
+            votes = Counter(index.class_names(index.labels[rows])).most_common()
+            places = (f"{index.names[index.split[row]]} {index.sample_ids[row]}" for row in rows)
+            lines.append((index.texts.iloc[rows[0]], listing(f"{name} ({n:,})" for name, n in votes), listing(places)))
+        return pd.DataFrame(lines, columns=["text", "labels", "rows"])
+
+
+def check_conflicts(corpus: Corpus) -> Conflicts:
+    """Look in all splits together. Unlabelled rows and blank texts take no part."""
+    index = index_of(corpus)
+    rows = np.flatnonzero(index.usable)
+    keys = index.keys[rows]
+    dissenting = index.labels[rows] != index.labels[first_rows(index.keys, rows)[keys]]
+    rows = rows[np.isin(keys, keys[dissenting])]
+    rows = rows[np.argsort(index.keys[rows], kind="stable")]
+    starts = np.flatnonzero(np.diff(index.keys[rows], prepend=-1))
+    return Conflicts(index, tuple(np.split(rows, starts)[1:]))

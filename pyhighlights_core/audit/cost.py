@@ -1,0 +1,99 @@
+"""What a leak costs: a quick model's accuracy on leaked test texts beside that on clean ones."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, RowIndex, index_of
+from pyhighlights_core.audit.leakage import Leakage
+from pyhighlights_core.audit.near.check import NearDuplicates
+from pyhighlights_core.audit.quick_model import QuickModel, can_learn
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.wording import count, split_name
+
+FEWEST_TELLING_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class LeakCost:
+    """Empty, with no `split`, where nothing leaks from training or nothing can be scored."""
+
+    index: RowIndex
+    split: str | None = None
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """The labelled rows of `split`. The arrays below have one entry for each."""
+    leaked: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    right: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    right_without: np.ndarray | None = None
+    """The same for a model fitted without the copies, if enough is left to fit one."""
+
+    def findings(self) -> list[Finding]:
+        if self.split is None:
+            return []
+        leaked, clean = int(self.leaked.sum()), int((~self.leaked).sum())
+        texts = count(leaked, f"leaked {split_name(self.split)} text")
+        sentence = f"A quick model is right on {self.right[self.leaked].mean():.0%} of the {texts}"
+        if clean:
+            sentence += f", and on {self.right[~self.leaked].mean():.0%} of the {count(clean, 'clean one')}"
+        advice = []
+        if self.right_without is not None:
+            advice.append(
+                f"Its accuracy on the whole split is {self.right.mean():.1%}, "
+                f"and {self.right_without.mean():.1%} once the copies are taken out of training."
+            )
+        if leaked < FEWEST_TELLING_ROWS:
+            advice.append("So few leaked texts give only a rough figure.")
+        return [Finding("cost", "note", f"{sentence}.", " ".join(advice))]
+
+    def to_json(self) -> dict[str, Any]:
+        scores = {line.pop("texts"): line for line in self._scores()}
+        return {"leak_cost": {"split": self.split, **scores} if self.split else None}
+
+    def scores(self) -> pd.DataFrame:
+        """For the leaked, the clean and all `texts`: their `rows`, `accuracy` and `accuracy_without_copies`."""
+        return pd.DataFrame(self._scores(), columns=["texts", "rows", "accuracy", "accuracy_without_copies"])
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """Leaked rows that the model gets right only while their copies are in training."""
+        still_right = self.right if self.right_without is None else self.right_without
+        return self.index.frame(self.rows[self.leaked & self.right & ~still_right][:most])
+
+    def _scores(self) -> list[dict[str, Any]]:
+        def share(right: np.ndarray | None, which: np.ndarray) -> float | None:
+            return None if right is None else round(float(right[which].mean()), 4)
+
+        parts = {"leaked": self.leaked, "clean": ~self.leaked, "all": np.ones_like(self.leaked)}
+        return [
+            {
+                "texts": name,
+                "rows": int(which.sum()),
+                "accuracy": share(self.right, which),
+                "accuracy_without_copies": share(self.right_without, which),
+            }
+            for name, which in parts.items()
+            if which.any()
+        ]
+
+
+def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCost:
+    """Score the test split, or else validation. A text is leaked if training has a copy or near-duplicate of it."""
+    index = index_of(corpus)
+    usable = {name: rows[index.usable[rows]] for name in index.names for rows in [index.rows(name)]}
+    split = next((name for name in ("test", "val") if len(usable.get(name, ()))), None)
+    if split is None or "train" not in usable:
+        return LeakCost(index)
+    shared = np.zeros(len(index.keys), bool)
+    for overlap in (*leakage.overlaps, *near.overlaps):
+        if {overlap.left, overlap.right} == {"train", split}:
+            shared[overlap.rows] = True
+    rows, training = usable[split], np.random.default_rng(0).permutation(usable["train"])
+    if not shared[rows].any() or not can_learn(index.labels[training]):
+        return LeakCost(index)
+    # The copies first: a model that learns from a sample must have seen them.
+    right = QuickModel(index, training[np.argsort(~shared[training], kind="stable")]).is_right(rows)
+    rest = training[~shared[training]]
+    right_without = QuickModel(index, rest).is_right(rows) if can_learn(index.labels[rest]) else None
+    return LeakCost(index, split, rows, shared[rows], right, right_without)

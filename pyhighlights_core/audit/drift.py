@@ -1,0 +1,174 @@
+"""Drift: how validation and test differ from training in classes, lengths and words."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, index_of
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+# A difference is reported only if it is both unlikely by chance and large enough to matter.
+SIGNIFICANT = 0.001
+CLASS_SHIFT, CLASS_FACTOR, LENGTH_SHIFT = 0.1, 2.0, 0.15
+UNSEEN_FACTOR, UNSEEN_EXCESS = 1.5, 0.03
+_SYMBOLS, _BLOCK = 0x110000, 50_000
+
+
+@dataclass(frozen=True)
+class SplitDrift:
+    """One split beside training. Each `_drifts` says whether that difference is reported."""
+
+    split: str
+    class_shift: float | None
+    """The share of rows that would have to change class for the two splits to match."""
+    classes_drift: bool
+    only_here: tuple[str, ...]
+    only_in_training: tuple[str, ...]
+    median_length: float
+    training_median_length: float
+    length_drifts: bool
+    unseen_words: float
+    expected_unseen_words: float
+    words_drift: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Drift:
+    counts: pd.DataFrame
+    """Labelled rows, with one line a class and one column a split."""
+    splits: tuple[SplitDrift, ...]
+
+    def findings(self) -> list[Finding]:
+        """Empty where there is nothing to compare with training."""
+        findings = [finding for drift in self.splits for finding in self._findings(drift)]
+        if findings or not self.splits:
+            return findings
+        names = listing(split_name(drift.split) for drift in self.splits)
+        aspects = "classes, lengths and words" if self.splits[0].class_shift is not None else "lengths and words"
+        return [Finding("drift", "passed", f"The {names} texts resemble the training texts in {aspects}.")]
+
+    def _findings(self, drift: SplitDrift) -> list[Finding]:
+        name, findings = split_name(drift.split), []
+        if drift.only_here:
+            sentence = f"Training has no text of {_classes(drift.only_here)} found in {name}: "
+            advice = "A model cannot predict a class that it has never seen. Check the spelling, or move some texts."
+            findings.append(Finding("drift", "problem", f"{sentence}{listing(map(quoted, drift.only_here))}.", advice))
+        if drift.only_in_training:
+            missing = listing(map(quoted, drift.only_in_training))
+            sentence = f"The {name} split has no text of {_classes(drift.only_in_training)}: {missing}."
+            findings.append(Finding("drift", "warning", sentence, "Its scores say nothing about what it lacks."))
+        if drift.classes_drift:
+            shares = self.shares()
+            here, there = shares[drift.split], shares["train"]
+            most = ((here - there).abs() / np.sqrt(here + there)).idxmax()
+            sentence = (
+                f"The classes are mixed differently in {name}: "
+                f"{quoted(most)} is {here[most]:.1%} of it, and {there[most]:.1%} of training."
+            )
+            findings.append(Finding("drift", "note", sentence, "Read macro F1 rather than accuracy."))
+        advice = "The splits may come from different sources, so a score on one may not hold for the other."
+        if drift.length_drifts:
+            sentence = (
+                f"Lengths differ: a typical {name} text has {count(round(drift.median_length), 'token')}, "
+                f"a training text {drift.training_median_length:,.0f}."
+            )
+            findings.append(Finding("drift", "note", sentence, advice))
+        if drift.words_drift:
+            sentence = (
+                f"{drift.unseen_words:.0%} of the words in {name} never occur in training; "
+                f"about {drift.expected_unseen_words:.0%} would be usual."
+            )
+            findings.append(Finding("drift", "note", sentence, advice))
+        return findings
+
+    def to_json(self) -> dict[str, Any]:
+        return {"drift": [asdict(drift) for drift in self.splits]}
+
+    def shares(self) -> pd.DataFrame:
+        """`counts` as shares of each split that has labels."""
+        return (self.counts / self.counts.sum()).dropna(axis="columns")
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """Each `class` with its share of each split, those that differ most first."""
+        shares = self.shares()
+        order = np.argsort((shares.min(axis=1) - shares.max(axis=1)).to_numpy(), kind="stable")
+        return shares.iloc[order[:most]].reset_index(names="class")
+
+
+def _classes(names: tuple[str, ...]) -> str:
+    return count(len(names), "class", "classes")
+
+
+def _class_drift(here: np.ndarray, training: np.ndarray) -> tuple[float | None, bool]:
+    from scipy.stats import chi2_contingency
+
+    if not here.any() or not training.any():
+        return None, False
+    shares, training_shares = here / here.sum(), training / training.sum()
+    shift = round(float(np.abs(shares - training_shares).sum() / 2), 4)
+    # A class that one split lacks has its own finding.
+    both = (here > 0) & (training > 0)
+    if both.sum() < 2:
+        return shift, False
+    # A rare class can double without moving many rows.
+    factor = np.exp(np.abs(np.log(shares[both] / training_shares[both])).max())
+    large = shift >= CLASS_SHIFT or factor >= CLASS_FACTOR
+    return shift, bool(large and chi2_contingency([here[both], training[both]]).pvalue < SIGNIFICANT)
+
+
+def _word_counts(index: RowIndex, keys: np.ndarray) -> np.ndarray:
+    """For each word, how many of these distinct texts hold it."""
+    counts = np.zeros(_SYMBOLS, np.int64)
+    for block in np.split(keys, range(_BLOCK, len(keys), _BLOCK)):
+        symbols, starts = index.symbols(block)
+        held = np.sort(np.repeat(np.arange(len(block)) * _SYMBOLS, np.diff(starts)) + symbols)
+        counts += np.bincount(held[np.diff(held, prepend=-1) != 0] % _SYMBOLS, minlength=_SYMBOLS)
+    return counts
+
+
+def check_drift(corpus: Corpus) -> Drift:
+    """Lengths and words are compared over distinct texts, as copies are no further evidence."""
+    index = index_of(corpus)
+    labels = {name: index.labels[index.rows(name)] for name in index.names}
+    counts = pd.DataFrame(
+        {name: np.bincount(found[found != UNLABELLED], minlength=len(index.classes)) for name, found in labels.items()},
+        index=list(index.classes),
+    )
+    keys = {name: np.setdiff1d(index.keys[index.rows(name)], [NOTHING]) for name in index.names}
+    others = [name for name in index.names if name != "train" and len(keys[name])]
+    if not others or not len(keys.get("train", ())):
+        return Drift(counts, ())
+    from scipy.stats import binomtest, ks_2samp
+
+    lengths = np.fromiter(map(len, index.column("tokens")), np.int64)[index.first]
+    training, known = counts["train"], _word_counts(index, keys["train"])
+    # Good and Turing's estimate: a new text has as many unknown words as one left out of training would.
+    expected = float((known == 1).sum() / max(known.sum(), 1))
+    drifts = []
+    for name in others:
+        here, words = counts[name], _word_counts(index, keys[name])
+        comparable = here.any() and training.any()
+        shift, classes_drift = _class_drift(here.to_numpy(), training.to_numpy())
+        length = ks_2samp(lengths[keys[name]], lengths[keys["train"]], method="asymp")
+        unseen, total = int(words[known == 0].sum()), max(int(words.sum()), 1)
+        many_unseen = unseen / total >= max(UNSEEN_FACTOR * expected, expected + UNSEEN_EXCESS)
+        drifts.append(
+            SplitDrift(
+                split=name,
+                class_shift=shift,
+                classes_drift=classes_drift,
+                only_here=tuple(counts.index[(here > 0) & (training == 0) & comparable]),
+                only_in_training=tuple(counts.index[(here == 0) & (training > 0) & comparable]),
+                median_length=float(np.median(lengths[keys[name]])),
+                training_median_length=float(np.median(lengths[keys["train"]])),
+                length_drifts=bool(length.statistic >= LENGTH_SHIFT and length.pvalue < SIGNIFICANT),
+                unseen_words=round(unseen / total, 4),
+                expected_unseen_words=round(expected, 4),
+                words_drift=many_unseen and bool(binomtest(unseen, total, expected, "greater").pvalue < SIGNIFICANT),
+            )
+        )
+    return Drift(counts, tuple(drifts))

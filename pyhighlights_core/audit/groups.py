@@ -1,0 +1,70 @@
+"""Group leakage: one author, document or patient in several splits."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, index_of, key_codes
+from pyhighlights_core.audit.leakage import SERIOUS_LEAK
+from pyhighlights_core.audit.overlap import Overlap, headlines, key_overlaps, records, table
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.wording import count, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class GroupLeakage:
+    index: RowIndex
+    column: str | None
+    groups: np.ndarray
+    overlaps: tuple[Overlap, ...]
+
+    def findings(self) -> list[Finding]:
+        """Empty for a corpus without a group column: the check did not run."""
+        if self.column is None:
+            return []
+        name = quoted(self.column)
+        advice = "A model can learn the group instead of the task. Split by group, or let Repair remove the rows."
+        findings = [
+            Finding(
+                "groups",
+                leak.severity(SERIOUS_LEAK),
+                leak.sentence(f"shares its {name} with a text", f"share their {name} with texts"),
+                advice,
+            )
+            for leak in headlines(self.overlaps)
+        ]
+        groups = count(int(self.groups.max(initial=NOTHING)) + 1, "group")
+        spread = "and none is in two splits" if self.overlaps else "all in the one split"
+        return findings or [Finding("groups", "passed", f"Column {name} names {groups}, {spread}.")]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"group_leakage": records(self.overlaps)}
+
+    def report(self) -> pd.DataFrame:
+        return table(self.overlaps)
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """The largest shared groups: `group`, then its number of rows in each split."""
+        if self.column is None or not headlines(self.overlaps):
+            return pd.DataFrame(columns=["group", *self.index.names])
+        rows = np.unique(np.concatenate([overlap.rows for overlap in self.overlaps]))
+        _, first, group = np.unique(self.groups[rows], return_index=True, return_inverse=True)
+        counts = np.zeros((len(first), len(self.index.names)), np.int64)
+        np.add.at(counts, (group, self.index.split[rows]), 1)
+        top = np.argsort(-counts.sum(axis=1), kind="stable")[:most]
+        names = self.index.column(self.column).iloc[rows[first[top]]].tolist()
+        return pd.DataFrame({"group": names, **dict(zip(self.index.names, counts[top].T, strict=True))})
+
+
+def check_groups(corpus: Corpus) -> GroupLeakage:
+    """Compare the splits by the corpus's group column. An empty cell is no group."""
+    index = index_of(corpus)
+    if corpus.group is None:
+        return GroupLeakage(index, None, np.full(len(index.keys), NOTHING), ())
+    # Letter case is kept: identifiers may differ in nothing else.
+    groups = key_codes("" if pd.isna(value) else str(value).strip() for value in index.column(corpus.group))
+    overlaps = key_overlaps(groups, {name: index.rows(name) for name in index.names})
+    return GroupLeakage(index, corpus.group, groups, overlaps)

@@ -1,0 +1,96 @@
+"""All rows of a corpus in one numbering, with what several checks need worked out once."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.words import as_array, spell
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.corpus.text import normalize
+
+NOTHING = -1
+EXAMPLES = 200
+
+
+def key_codes(keys: Iterable[str]) -> np.ndarray:
+    """Equal keys get equal numbers, counted in order of first appearance. An empty key gets `NOTHING`."""
+    codes = {"": NOTHING}
+    return np.fromiter((codes.setdefault(key, len(codes) - 1) for key in keys), np.int64)
+
+
+def first_rows(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each key the first of the rows `among` that has it, or `NOTHING`. Index the result with keys."""
+    # One slot more than there are keys: NOTHING, being -1, reads the last.
+    first = np.full(keys.max(initial=NOTHING) + 2, NOTHING)
+    first[keys[among[::-1]]] = among[::-1]
+    first[NOTHING] = NOTHING
+    return first
+
+
+class RowIndex:
+    """A "row" here is a position in the splits laid end to end."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        # The parts, not the corpus: the cache below must not keep that alive.
+        self.splits, self.classes, self.tokenizer = corpus.splits, corpus.classes, corpus.tokenizer
+        self.names = list(corpus.splits)
+        self.split = np.repeat(np.arange(len(self.names)), list(corpus.sizes.values()))
+        self.labels = self.column("label").fillna(UNLABELLED).to_numpy(np.int64)
+        self.sample_ids = self.column("sample_id").to_numpy(np.int64)
+        self.texts = self.column("text").fillna("")
+        self.keys = key_codes(map(normalize, self.texts))
+        self.first = first_rows(self.keys, np.arange(len(self.keys)))[:NOTHING]
+        """The first row of each distinct text."""
+
+    def column(self, name: str) -> pd.Series:
+        parts = [frame.reindex(columns=[name])[name] for frame in self.splits.values()]
+        return pd.concat(parts, ignore_index=True)
+
+    def rows(self, split: str) -> np.ndarray:
+        return np.flatnonzero(self.split == self.names.index(split))
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """Whether each row has both a text and a label."""
+        return (self.keys != NOTHING) & (self.labels != UNLABELLED)
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """Each distinct text, as `words.spell` writes it."""
+        return spell(self.texts.iloc[self.first])
+
+    def symbols(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The words of some distinct texts, as `words.as_array` gives them. A character corpus gives characters."""
+        if self.tokenizer == "characters":
+            return as_array(["".join(text.lower().split()) for text in self.texts.iloc[self.first[keys]]])
+        return as_array([self.spellings[key] for key in keys.tolist()])
+
+    def class_names(self, labels: np.ndarray) -> list[str]:
+        return ["" if label == UNLABELLED else self.classes[label] for label in labels]
+
+    def frame(self, rows: np.ndarray, prefix: str = "") -> pd.DataFrame:
+        """`rows` as a reader sees them: split, sample_id, text and class name."""
+        columns = {
+            "split": [self.names[split] for split in self.split[rows]],
+            "sample_id": self.sample_ids[rows],
+            "text": self.texts.iloc[rows].tolist(),
+            "label": self.class_names(self.labels[rows]),
+        }
+        return pd.DataFrame(columns).add_prefix(prefix)
+
+    def pairs(self, rows: np.ndarray, twins: np.ndarray) -> pd.DataFrame:
+        """Each row beside its twin, whose columns start with `twin_`."""
+        return self.frame(rows).join(self.frame(twins, "twin_"))
+
+
+_INDEXES: WeakKeyDictionary[Corpus, RowIndex] = WeakKeyDictionary()
+
+
+def index_of(corpus: Corpus) -> RowIndex:
+    """The one index of `corpus`, kept for as long as the corpus is."""
+    if corpus not in _INDEXES:
+        _INDEXES[corpus] = RowIndex(corpus)
+    return _INDEXES[corpus]

@@ -1,0 +1,97 @@
+"""Labels worth a second look: a quick model that never saw the text is confident of another class."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, RowIndex, index_of
+from pyhighlights_core.audit.quick_model import MOST_CLASSES, QuickModel, can_learn
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.wording import count
+
+FOLDS, FEWEST_TEXTS = 3, 100
+CONFIDENT = 0.95
+# A model that misses most of a class knows too little to doubt any one of its labels.
+LOWEST_RECALL = 0.5
+_CALIBRATION_ROWS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class LabelErrors:
+    index: RowIndex
+    accuracy: float | None = None
+    """Of the cross-validated predictions; None if no model could be fitted."""
+    rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    """Ranked, the most doubtful label first."""
+    suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    confidences: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    def findings(self) -> list[Finding]:
+        if self.accuracy is None:
+            needs = f"It takes {FEWEST_TEXTS} different labelled texts, in 2 to {MOST_CLASSES} classes."
+            return [Finding("label-errors", "note", "Labels were not checked for errors.", needs)]
+        if not len(self.rows):
+            return [Finding("label-errors", "passed", "A quick model has no confident objection to any label.")]
+        return [
+            Finding(
+                "label-errors",
+                "note",
+                f"{count(len(self.rows), 'label is', 'labels are')} worth a second look.",
+                f"These are suggestions from a quick model that is right on {self.accuracy:.0%} of texts it has not "
+                "seen. Nothing is changed for you.",
+            )
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        top = self.examples(20).drop(columns="text").to_dict("records")
+        return {"label_errors": {"count": len(self.rows), "accuracy": self.accuracy, "suggestions": top}}
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """The ranked rows, with the `suggested` class and the model's `confidence` in it."""
+        return self.index.frame(self.rows[:most]).assign(
+            suggested=self.index.class_names(self.suggested[:most]), confidence=self.confidences[:most].round(4)
+        )
+
+
+def _sharpness(scores: np.ndarray, given: np.ndarray) -> float:
+    """The factor that turns these held-out scores into the best-fitting probabilities."""
+    from scipy.optimize import minimize_scalar
+    from scipy.special import log_softmax
+
+    def loss(factor: float) -> float:
+        return -log_softmax(factor * scores, axis=1)[np.arange(len(given)), given].sum()
+
+    return float(minimize_scalar(loss, bounds=(0, 12), method="bounded", options={"xatol": 0.05}).x)
+
+
+def check_label_errors(corpus: Corpus) -> LabelErrors:
+    """Cross-validate over all splits together. Copies of a text count once for each label, and share a fold."""
+    from scipy.special import softmax
+
+    index, random = index_of(corpus), np.random.default_rng(0)
+    rows = np.flatnonzero(index.usable)
+    rows = rows[np.unique(index.keys[rows] * len(index.classes) + index.labels[rows], return_index=True)[1]]
+    rows = random.permutation(rows)
+    folds = (random.permutation(len(index.first)) % FOLDS)[index.keys[rows]]
+    if len(rows) < FEWEST_TEXTS or not all(can_learn(index.labels[rows[folds != fold]]) for fold in range(FOLDS)):
+        return LabelErrors(index)
+
+    predicted, confidence = np.zeros(len(index.keys), np.int64), np.zeros(len(index.keys))
+    for fold in np.unique(folds):
+        model, held_out = QuickModel(index, rows[folds != fold]), rows[folds == fold]
+        sample, scores = next(model.scores(held_out[:_CALIBRATION_ROWS]))
+        known = np.isin(index.labels[sample], model.classes)
+        sharpness = _sharpness(scores[known], np.searchsorted(model.classes, index.labels[sample[known]]))
+        for block, scores in model.scores(held_out):
+            predicted[block] = model.classes[scores.argmax(axis=1)]
+            confidence[block] = softmax(sharpness * scores, axis=1).max(axis=1)
+
+    labels = index.labels[rows]
+    right = predicted[rows] == labels
+    recall = np.bincount(labels, right) / np.maximum(np.bincount(labels), 1)
+    doubted = rows[~right & (confidence[rows] >= CONFIDENT) & (recall[labels] >= LOWEST_RECALL)]
+    doubted = doubted[np.argsort(-confidence[doubted], kind="stable")]
+    return LabelErrors(index, round(float(right.mean()), 4), doubted, predicted[doubted], confidence[doubted])

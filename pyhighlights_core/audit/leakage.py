@@ -1,0 +1,134 @@
+"""Exact copies: texts that two splits share, texts that one split repeats, and blank texts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_rows, index_of, key_codes
+from pyhighlights_core.audit.overlap import Overlap, first_pairs, headlines, key_overlaps, records, table
+from pyhighlights_core.corpus.corpus import Corpus, Splits
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+# One leaked row in a hundred can move a score by a point.
+SERIOUS_LEAK = 0.01
+MANY_REPEATS = 0.05
+
+
+def _repeats(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """In each split, the rows whose key an earlier row has."""
+    twins = {name: first_rows(keys, among)[keys[among]] for name, among in rows.items()}
+    return {name: among[(twins[name] != among) & (twins[name] != NOTHING)] for name, among in rows.items()}
+
+
+@dataclass(frozen=True)
+class LeakageDetector:
+    """Compares any frames by their column `key`. A blank key matches nothing."""
+
+    key: str = "text"
+    normalize_keys: bool = True
+
+    def report(self, splits: Splits) -> pd.DataFrame:
+        """For every ordered pair of splits, how many rows of `right` are found in `left`."""
+        return table(key_overlaps(*self._keys(splits)))
+
+    def check(self, splits: Splits) -> pd.DataFrame:
+        """The report, or a ValueError if two splits share a row. Repeats within a split pass."""
+        overlaps = key_overlaps(*self._keys(splits))
+        if leaks := headlines(overlaps):
+            found = " ".join(leak.sentence("is also", "are also") for leak in leaks)
+            raise InputError(f"The splits overlap. {found} LeakageRemover takes the copies out.")
+        return table(overlaps)
+
+    def repeats(self, splits: Splits) -> dict[str, int]:
+        """How many rows of each split repeat an earlier row of that split."""
+        return {name: len(rows) for name, rows in _repeats(*self._keys(splits)).items()}
+
+    def _keys(self, splits: Splits) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        rows, start = {}, 0
+        for name, frame in splits.items():
+            if self.key not in frame:
+                raise InputError(f"Split {quoted(name)} has no column {quoted(self.key)}, only {listing(frame)}.")
+            rows[name] = np.arange(start, start + len(frame))
+            start += len(frame)
+        spelling = normalize if self.normalize_keys else lambda value: normalize(value) and str(value)
+        return key_codes(spelling(value) for frame in splits.values() for value in frame[self.key]), rows
+
+
+@dataclass(frozen=True, eq=False)
+class Leakage:
+    index: RowIndex
+    overlaps: tuple[Overlap, ...]
+    repeats: Mapping[str, np.ndarray]
+    blanks: Mapping[str, np.ndarray]
+
+    def findings(self) -> list[Finding]:
+        return self.leak_findings() + self.repeat_findings()
+
+    def leak_findings(self) -> list[Finding]:
+        if not self.overlaps:
+            sentence = "There is one split, so no text can leak into another."
+            return [Finding("leakage", "passed", sentence, "The splits that training cuts keep equal texts together.")]
+        advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
+        return [
+            Finding("leakage", leak.severity(SERIOUS_LEAK), leak.sentence("is also", "are also"), advice)
+            for leak in headlines(self.overlaps)
+        ] or [Finding("leakage", "passed", "No text occurs in two splits.")]
+
+    def repeat_findings(self) -> list[Finding]:
+        findings, total = [], len(self.index.keys)
+        if repeats := sum(map(len, self.repeats.values())):
+            verb = "repeats" if repeats == 1 else "repeat"
+            where = f" of the same split ({self._by_split(self.repeats)})" if self.overlaps else ""
+            findings.append(
+                Finding(
+                    "repeats",
+                    "warning" if repeats >= MANY_REPEATS * total else "note",
+                    f"{repeats:,} of {total:,} texts {verb} an earlier text{where}.",
+                    "A repeated text counts several times, in training and in scores. Repair keeps one copy.",
+                )
+            )
+        if blanks := sum(map(len, self.blanks.values())):
+            where = f" ({self._by_split(self.blanks)})" if self.overlaps else ""
+            sentence = f"{count(blanks, 'text is', 'texts are')} blank{where}."
+            findings.append(Finding("repeats", "note", sentence, "Repair removes blank texts."))
+        return findings or [Finding("repeats", "passed", "No split repeats a text, and no text is blank.")]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "leakage": records(self.overlaps),
+            "repeats": {name: len(rows) for name, rows in self.repeats.items()},
+            "blanks": {name: len(rows) for name, rows in self.blanks.items()},
+        }
+
+    def report(self) -> pd.DataFrame:
+        return table(self.overlaps)
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """Leaked rows, each beside its first copy in the other split."""
+        return self.index.pairs(*first_pairs(headlines(self.overlaps), most))
+
+    def repeat_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """The texts that a split repeats most, with their number of `copies`."""
+        index, rows = self.index, np.concatenate(list(self.repeats.values()))
+        texts = index.keys[rows] * len(index.names) + index.split[rows]
+        _, first, repeats = np.unique(texts, return_index=True, return_counts=True)
+        top = np.argsort(-repeats, kind="stable")[:most]
+        return index.frame(rows[first[top]]).assign(copies=repeats[top] + 1)
+
+    @staticmethod
+    def _by_split(found: Mapping[str, np.ndarray]) -> str:
+        return listing(f"{len(rows):,} in {split_name(name)}" for name, rows in found.items() if len(rows))
+
+
+def check_leakage(corpus: Corpus) -> Leakage:
+    """Compare all texts, ignoring letter case and spacing."""
+    index = index_of(corpus)
+    rows = {name: index.rows(name) for name in index.names}
+    blanks = {name: among[index.keys[among] == NOTHING] for name, among in rows.items()}
+    return Leakage(index, key_overlaps(index.keys, rows), _repeats(index.keys, rows), blanks)

@@ -1,0 +1,1 @@
+"""Near-duplicates: a sparse product proposes pairs, and their exact similarity decides."""

@@ -1,0 +1,182 @@
+"""Near-duplicates across and within splits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_rows, index_of
+from pyhighlights_core.audit.near.difference import differences
+from pyhighlights_core.audit.near.links import Links, find_links
+from pyhighlights_core.audit.near.paraphrases import find_paraphrases
+from pyhighlights_core.audit.overlap import Overlap, first_pairs, headlines, records, table
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import count, listing, split_name
+
+THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
+# Higher than for exact copies: some near-duplicates are different texts that happen to look alike.
+SERIOUS_NEAR_LEAK = 0.05
+
+
+@dataclass(frozen=True)
+class NearSettings:
+    threshold: float = THRESHOLD
+    encoder: str | None = None
+    """A sentence encoder's name or folder, which turns the search for paraphrases on."""
+
+    def __post_init__(self) -> None:
+        if not LOWEST_THRESHOLD <= self.threshold <= 1:
+            raise InputError(
+                f"The near-duplicate threshold is {self.threshold}. Choose one from {LOWEST_THRESHOLD} to 1."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class NearOverlap(Overlap):
+    """Its rows come most similar first. `left` and `right` may be one split."""
+
+    similarities: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class NearDuplicates:
+    index: RowIndex
+    settings: NearSettings
+    overlaps: tuple[NearOverlap, ...]
+    """Rows with an exact copy in `left` are left out."""
+    within: Mapping[str, NearOverlap]
+    """In each split, the distinct texts that resemble another."""
+    paraphrases: NearOverlap | None = None
+
+    def findings(self) -> list[Finding]:
+        advice = "A slightly changed copy leaks almost as much as an exact one. Read a few pairs, then repair."
+        findings = [
+            Finding(
+                "near-duplicates",
+                leak.severity(SERIOUS_NEAR_LEAK),
+                leak.sentence("has a near-duplicate", "have a near-duplicate"),
+                advice,
+            )
+            for leak in headlines(self.overlaps)
+        ]
+        if self.overlaps and not findings:
+            findings.append(Finding("near-duplicates", "passed", "No text has a near-duplicate in another split."))
+        findings += self._within_findings() + self._paraphrase_findings()
+        return findings
+
+    def _within_findings(self) -> list[Finding]:
+        found = {name: within.overlap for name, within in self.within.items() if within.overlap}
+        if not found:
+            return [] if self.overlaps else [Finding("near-duplicates", "passed", "No text has a near-duplicate.")]
+        sentence = f"{sum(found.values()):,} of {len(self.index.keys):,} texts have a near-duplicate"
+        if self.overlaps:
+            sentence += f" in their own split ({listing(f'{n:,} in {split_name(name)}' for name, n in found.items())})"
+            advice = "Within a split they leak nothing, but they weigh more than other texts."
+        else:
+            advice = "They would leak once the corpus is cut into splits, so repair it before training."
+        return [Finding("near-duplicates", "note", f"{sentence}.", advice)]
+
+    def _paraphrase_findings(self) -> list[Finding]:
+        if self.paraphrases is None:
+            return []
+        other = "a text in another split" if self.overlaps else "an earlier text"
+        if not self.paraphrases.overlap:
+            return [Finding("near-duplicates", "passed", f"No other text seems to paraphrase {other}.")]
+        sentence = f"{count(self.paraphrases.overlap, 'text seems', 'texts seem')} to paraphrase {other}."
+        return [Finding("near-duplicates", "note", sentence, "This is a model's guess, and Repair leaves them in.")]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "near_leakage": records(self.overlaps),
+            "near_repeats": {name: within.overlap for name, within in self.within.items()},
+            "near_threshold": self.settings.threshold,
+            "paraphrases": None if self.paraphrases is None else self.paraphrases.overlap,
+        }
+
+    def report(self) -> pd.DataFrame:
+        return table(self.overlaps)
+
+    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """Pairs across splits, with their `similarity`, and in `marks` and `twin_marks` where they differ."""
+        leaks = headlines(self.overlaps)
+        return self._pairs([overlap for leak in leaks for overlap in self.overlaps if overlap is leak], most)
+
+    def within_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """Pairs within a split, each once."""
+        halves = []
+        for within in self.within.values():
+            twin_of = np.full(len(self.index.keys), NOTHING)
+            twin_of[within.rows] = within.twins
+            halves.append(_taken(within, (within.rows > within.twins) | (twin_of[within.twins] != within.rows)))
+        return self._pairs([half for half in halves if half.overlap], most)
+
+    def paraphrase_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        return self._pairs([] if self.paraphrases is None else [self.paraphrases], most)
+
+    def _pairs(self, overlaps: list[NearOverlap], most: int) -> pd.DataFrame:
+        # Evenly from the most to the least similar: the best pairs alone would flatter the threshold.
+        each = max(most // max(len(overlaps), 1), 1)
+        samples = [_taken(o, np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
+        frame = self.index.pairs(*first_pairs(samples, most))
+        marks = list(map(differences, frame["text"], frame["twin_text"]))
+        return frame.assign(
+            similarity=[round(float(value), 3) for sample in samples for value in sample.similarities][:most],
+            marks=pd.Series([pair[0] for pair in marks], dtype=object),
+            twin_marks=pd.Series([pair[1] for pair in marks], dtype=object),
+        )
+
+
+def _taken(overlap: NearOverlap, which: np.ndarray) -> NearOverlap:
+    return replace(
+        overlap, rows=overlap.rows[which], twins=overlap.twins[which], similarities=overlap.similarities[which]
+    )
+
+
+def _found(overlap: NearOverlap) -> NearOverlap:
+    """Only the rows that have a twin, the most similar first."""
+    found = np.flatnonzero(overlap.twins != NOTHING)
+    return _taken(overlap, found[np.argsort(-overlap.similarities[found], kind="stable")])
+
+
+def _across(index: RowIndex, links: Links, left: str, right: str) -> NearOverlap:
+    rows, others = index.rows(right), index.rows(left)
+    inexact = rows[first_rows(index.keys, others)[index.keys[rows]] == NOTHING]
+    twins, similarities = links.closest(others)
+    nodes = links.nodes[inexact]
+    return _found(NearOverlap(left, right, inexact, twins[nodes], len(rows), similarities[nodes]))
+
+
+def _within(index: RowIndex, links: Links, split: str) -> NearOverlap:
+    rows = index.rows(split)
+    distinct = rows[first_rows(index.keys, rows)[index.keys[rows]] == rows]
+    nodes = links.nodes[distinct]
+    twins, similarities = (values[nodes] for values in links.closest(distinct, itself=False))
+    # Texts of one node are each other's twins: the first takes the last, and all others the first.
+    first, last = first_rows(links.nodes, distinct)[nodes], first_rows(links.nodes, distinct[::-1])[nodes]
+    shared = first != last
+    twins[shared], similarities[shared] = np.where(distinct == first, last, first)[shared], 1.0
+    return _found(NearOverlap(split, split, distinct, twins, len(rows), similarities))
+
+
+def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) -> NearDuplicates:
+    index, settings = index_of(corpus), settings or NearSettings()
+    links = find_links(index, settings.threshold)
+    overlaps = tuple(_across(index, links, left, right) for left, right in permutations(index.names, 2))
+    within = {name: _within(index, links, name) for name in index.names}
+    if settings.encoder is None:
+        return NearDuplicates(index, settings, overlaps, within)
+
+    # Paraphrases are looked for only where no copy or near-duplicate was found.
+    holders = first_rows(links.nodes, np.arange(len(links.nodes)))[links.nodes]
+    if overlaps:
+        known = np.concatenate([overlap.rows for overlap in overlaps])
+        rows = np.flatnonzero((index.split > 0) & (index.split[holders] == index.split))
+    else:
+        known, rows = within[index.names[0]].rows, index.first
+    rows, twins, cosines = find_paraphrases(index, links.nodes, np.setdiff1d(rows, known), settings.encoder)
+    return NearDuplicates(index, settings, overlaps, within, NearOverlap("", "", rows, twins, len(holders), cosines))

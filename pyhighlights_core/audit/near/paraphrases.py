@@ -1,0 +1,63 @@
+"""Texts that say the same in other words, by a sentence encoder. Opt-in: it needs torch and a download."""
+
+import importlib
+
+import numpy as np
+
+from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import quoted
+
+ENCODERS = {
+    "English": "sentence-transformers/all-MiniLM-L6-v2",
+    "Many languages": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+}
+SAME_MEANING = 0.9
+# Every text is compared with every other, and a CPU encodes a few hundred a second.
+MOST_TEXTS = 50_000
+_BLOCK = 512
+
+
+def encode(texts: list[str], encoder: str) -> np.ndarray:
+    """One unit vector a text, from a model hub's name or a folder."""
+    if len(texts) > MOST_TEXTS:
+        raise InputError(
+            f"The search for paraphrases takes at most {MOST_TEXTS:,} different texts, and this corpus has "
+            f"{len(texts):,}. Turn it off, or run it on a sample."
+        )
+    try:
+        library = importlib.import_module("sentence_transformers")
+    except ImportError as error:
+        raise InputError('To search for paraphrases, run: pip install "highlights-workbench[paraphrases]"') from error
+    try:
+        model = library.SentenceTransformer(encoder)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"The sentence encoder {quoted(encoder, 120)} could not be loaded. Check its name and the connection."
+        ) from error
+    return model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+
+
+def find_paraphrases(
+    index: RowIndex, nodes: np.ndarray, rows: np.ndarray, encoder: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Those of `rows` that mean the same as a row of an earlier split, with that row and the cosine, best first.
+
+    In a corpus of one split, any earlier row will do. Texts without a node are too short to compare.
+    """
+    rows = rows[nodes[rows] != NOTHING]
+    if not len(rows):
+        return rows, rows, np.empty(0)
+    # A node's first row is also in the first split that holds it.
+    holders = first_rows(nodes, np.arange(len(nodes)))[:NOTHING]
+    vectors = encode(index.texts.iloc[holders].tolist(), encoder)
+    place = index.split if len(index.names) > 1 else np.arange(len(nodes))
+    twins, cosines = [], []
+    for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
+        scores = vectors[nodes[block]] @ vectors.T
+        scores[place[holders] >= place[block, None]] = 0
+        twins.append(holders[scores.argmax(axis=1)])
+        cosines.append(scores.max(axis=1))
+    cosine = np.concatenate(cosines)
+    best = np.argsort(-cosine, kind="stable")[: np.count_nonzero(cosine >= SAME_MEANING)]
+    return rows[best], np.concatenate(twins)[best], cosine[best]

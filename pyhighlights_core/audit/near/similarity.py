@@ -1,0 +1,67 @@
+"""How alike two texts are. It depends on those two alone, never on the rest of the corpus."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import LCSseq
+
+from pyhighlights_core.audit.words import FIRST_SYLLABLE, FIRST_WORD, as_array
+
+# Short texts resemble each other by chance, and one word can turn a short question into another.
+# So two texts must share 4 words, 7 if one word differs, and 10 if more do.
+FEWEST_WORDS, WORDS_PER_EDIT, COUNTED_EDITS = 4, 3, 2
+FEWEST_CONTAINED_WORDS = 10
+
+_ASIDES = re.compile(f"[\\x00-{chr(FIRST_SYLLABLE - 1)}]+")
+
+
+def wording(spelling: str) -> str:
+    """A spelling without its links, numbers, user names and signs."""
+    return _ASIDES.sub("", spelling)
+
+
+@dataclass(frozen=True, eq=False)
+class Wordings:
+    """Texts as `wording` gives them, with their lengths in symbols and in words."""
+
+    texts: np.ndarray
+    lengths: np.ndarray
+    words: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> "Wordings":
+        symbols, starts = as_array(texts)
+        lengths = np.diff(starts)
+        # In a script without spaces, two characters count as a word.
+        syllables = np.diff(np.searchsorted(np.flatnonzero(symbols < FIRST_WORD), starts))
+        return cls(np.array(texts, dtype=object), lengths, lengths - syllables / 2)
+
+    def take(self, which: np.ndarray) -> "Wordings":
+        return Wordings(self.texts[which], self.lengths[which], self.words[which])
+
+    def similarity(self, first: np.ndarray, second: np.ndarray, threshold: float) -> np.ndarray:
+        """For each pair the share of words that both have, in the same order, or 0 if that is below `threshold`.
+
+        A text is also compared with the stretch of a longer one that fits it best. There a differing
+        word counts twice, since a long text offers many stretches to choose from.
+        """
+        swap = self.lengths[first] > self.lengths[second]
+        short, long = np.where(swap, second, first), np.where(swap, first, second)
+        shared = process.cpdist(self.texts[short], self.texts[long], scorer=LCSseq.similarity, dtype=np.int64)
+        mean_length = (self.lengths[short] + self.lengths[long]) / 2
+        words_per_symbol = (self.words[short] + self.words[long]) / 2 / mean_length
+        edits = np.minimum((mean_length - shared) * words_per_symbol, COUNTED_EDITS)
+        enough = shared * words_per_symbol >= FEWEST_WORDS + WORDS_PER_EDIT * edits
+        whole = np.where(enough, shared / mean_length, 0)
+
+        threshold -= 1e-9
+        inside = 2 * shared / self.lengths[short] - 1
+        hopeful = (whole < threshold) & (inside >= threshold) & (shared * words_per_symbol >= FEWEST_CONTAINED_WORDS)
+        fit = process.cpdist(
+            self.texts[short[hopeful]], self.texts[long[hopeful]], scorer=fuzz.partial_ratio, dtype=np.float64
+        )
+        whole[hopeful] = np.minimum(inside[hopeful], fit / 50 - 1)
+        return np.where(whole >= threshold, whole, 0)

@@ -1,0 +1,79 @@
+"""What one split shares with another, be it texts, near-duplicates or groups."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Severity
+from pyhighlights_core.audit.index import NOTHING, first_rows
+from pyhighlights_core.wording import split_name
+
+COLUMNS = ["left", "right", "overlap", "size", "ratio"]
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """The `rows` of split `right` that each have one of `twins` in split `left`."""
+
+    left: str
+    right: str
+    rows: np.ndarray
+    twins: np.ndarray
+    size: int
+
+    @property
+    def overlap(self) -> int:
+        return len(self.rows)
+
+    @property
+    def ratio(self) -> float:
+        return self.overlap / self.size if self.size else 0.0
+
+    def severity(self, serious: float) -> Severity:
+        return "problem" if self.ratio >= serious else "warning"
+
+    def sentence(self, singular: str, plural: str) -> str:
+        """'7 of 3,080 test texts', the verb phrase that agrees with it, and 'in training'."""
+        verb = singular if self.overlap == 1 else plural
+        return f"{self.overlap:,} of {self.size:,} {split_name(self.right)} texts {verb} in {split_name(self.left)}."
+
+
+def key_overlaps(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> tuple[Overlap, ...]:
+    """For every ordered pair of splits, the rows that share a key."""
+    first = {name: first_rows(keys, among) for name, among in rows.items()}
+    overlaps = []
+    for left, right in permutations(rows, 2):
+        twins = first[left][keys[rows[right]]]
+        found = twins != NOTHING
+        overlaps.append(Overlap(left, right, rows[right][found], twins[found], len(twins)))
+    return tuple(overlaps)
+
+
+def headlines(overlaps: Sequence[Overlap]) -> list[Overlap]:
+    """One overlap for each two splits that share anything, told from the later split's side. Test comes first."""
+    chosen: dict[frozenset[str], Overlap] = {}
+    for overlap in overlaps:
+        if overlap.overlap:
+            chosen.setdefault(frozenset((overlap.left, overlap.right)), overlap)
+    return sorted(chosen.values(), key=lambda overlap: ("train" not in (overlap.left, overlap.right), overlap.right))
+
+
+def first_pairs(overlaps: Sequence[Overlap], most: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `most` rows and their twins, shared out so that every overlap is seen."""
+    each = -(-most // max(len(overlaps), 1))
+    none = np.empty(0, np.int64)
+    rows = np.concatenate([none, *(overlap.rows[:each] for overlap in overlaps)])
+    twins = np.concatenate([none, *(overlap.twins[:each] for overlap in overlaps)])
+    return rows[:most], twins[:most]
+
+
+def records(overlaps: Iterable[Overlap]) -> list[dict[str, Any]]:
+    return [{column: getattr(overlap, column) for column in COLUMNS} for overlap in overlaps]
+
+
+def table(overlaps: Iterable[Overlap]) -> pd.DataFrame:
+    return pd.DataFrame(records(overlaps), columns=COLUMNS)

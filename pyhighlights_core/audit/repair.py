@@ -1,0 +1,56 @@
+"""The repair: one step that removes what the leakage checks find, and spares the test split."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from pyhighlights_core.audit.conflicts import check_conflicts
+from pyhighlights_core.audit.groups import check_groups
+from pyhighlights_core.audit.index import index_of
+from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
+from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Plan, Settlement
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
+from pyhighlights_core.corpus.preprocessor import Preprocessor
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import listing, quoted
+
+
+@dataclass
+class Repair(Preprocessor):
+    """Test loses only its own repeats and blanks; validation gives way to test, and training to both.
+
+    With `conflicts="first"` and nothing but `exact_copies`, the rows are `LeakageRemover`'s.
+    """
+
+    exact_copies: bool = True
+    near_duplicates: bool = False
+    threshold: float = THRESHOLD
+    groups: bool = False
+    conflicts: Settlement = "majority"
+
+    def __post_init__(self) -> None:
+        NearSettings(self.threshold)
+        if self.conflicts not in SETTLEMENTS:
+            raise InputError(
+                f"Conflicts cannot be settled by {quoted(self.conflicts)}. Choose {listing(SETTLEMENTS, last='or')}."
+            )
+
+    def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
+        classes = 1 + max(int(frame["label"].to_numpy().max(initial=UNLABELLED)) for frame in splits.values())
+        return dict(self._processed(Corpus("", splits, tuple(map(str, range(classes))))).splits)
+
+    def _processed(self, corpus: Corpus) -> Corpus:
+        if self.groups and corpus.group is None:
+            raise InputError("To repair shared groups, name the column that holds the group when loading the corpus.")
+        plan = Plan(index_of(corpus))
+        plan.settle(check_conflicts(corpus).texts, self.conflicts)
+        if self.groups:
+            plan.remove_shared_groups(check_groups(corpus).groups)
+        if self.exact_copies:
+            plan.remove_copies()
+        if self.near_duplicates:
+            plan.remove_near_duplicates(self.threshold)
+        plan.guard_what_is_left()
+        self._record(corpus.splits, plan.removals())
+        self.notes = plan.notes
+        return replace(corpus, splits=plan.splits())

@@ -1,0 +1,73 @@
+"""Texts spelt with one code point a word, so that string libraries and NumPy compare words at their full speed."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+import numpy as np
+import regex
+
+# Where a symbol lies says what it stands for. Below FIRST_SYLLABLE: a link, a number, a user name or a sign.
+FIRST_SYLLABLE, FIRST_WORD = 0x100, 0x10000
+_LINK, _NUMBER, _HANDLE, _FIRST_SIGN, _SURROGATES, _END = 1, 2, 3, 4, 0xD800, 0x110000
+_LONGEST_WORD = 40
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+PIECE = regex.compile(
+    r"(?P<link>(?:https?://|www\.)[!-~]+)"
+    r"|(?P<handle>@[a-z0-9_]+|\brt\b)"
+    rf"|(?P<number>\d(?:[.,:/-]?\d|{_LETTER}){{0,{_LONGEST_WORD}}})"
+    rf"|(?P<syllable>{_UNSPACED}\p{{M}}*)"
+    rf"|(?P<word>(?!\p{{M}}){_LETTER}+(?:['’`]{_LETTER}+)*)"
+    r"|\S",
+    regex.VERSION1 | regex.IGNORECASE,
+)
+_APOSTROPHES = str.maketrans("", "", "'’`")
+_INVISIBLE = regex.compile(r"\p{Cf}")
+_FIXED = {"link": chr(_LINK), "number": chr(_NUMBER), "handle": chr(_HANDLE)}
+
+
+def _symbol(piece: str, first: int, end: int) -> str:
+    # A hash rather than a running number: a text is then spelt the same in every corpus.
+    return chr(first + crc32(piece.encode()) % (end - first))
+
+
+def _spell_piece(match: "regex.Match[str]") -> str:
+    kind, piece = match.lastgroup, match[0]
+    if kind is None:
+        return _symbol(piece, _FIRST_SIGN, FIRST_SYLLABLE)
+    if kind in _FIXED:
+        return _FIXED[kind]
+    if kind == "word" and len(piece) <= _LONGEST_WORD:
+        return _symbol(piece.translate(_APOSTROPHES), FIRST_WORD, _END)
+    # A script without spaces, or a run of letters too long to be a word, such as a gene sequence.
+    return "".join(_symbol(part, FIRST_SYLLABLE, _SURROGATES) for part in ([piece] if kind == "syllable" else piece))
+
+
+class _Spellings(dict[str, str]):
+    def __missing__(self, word: str) -> str:
+        folded = word if word.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", word).casefold())
+        spelling = self[word] = "".join(map(_spell_piece, PIECE.finditer(folded)))
+        return spelling
+
+
+def spell(texts: Iterable[str]) -> list[str]:
+    """Each text with one symbol for each word, sign, or character of a script that has no spaces."""
+    lookup = _Spellings().__getitem__
+    return ["".join(map(lookup, text.lower().split())) for text in texts]
+
+
+def as_array(spellings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """All symbols end to end, and where each text starts, with the total as the last entry."""
+    lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
+    return np.frombuffer("".join(spellings).encode("utf-32-le"), np.uint32), np.append(0, lengths.cumsum())
+
+
+def run_hashes(symbols: np.ndarray, positions: np.ndarray, size: int) -> np.ndarray:
+    """A 64-bit hash of the `size` symbols from each position. Its high bits are the well-mixed ones."""
+    hashes = np.full(len(positions), size, np.uint64)
+    for step in range(size):
+        hashes ^= symbols[step:][positions]
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+    return hashes
