@@ -1,0 +1,56 @@
+"""A real Label Studio for tests, and what an annotator sees in it.
+
+Starting one takes most of a minute. To share one between test runs, keep
+`python scripts/label_studio.py --data FOLDER --port PORT` running and set HIGHLIGHTS_TEST_LABEL_STUDIO=FOLDER.
+"""
+
+import os
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from scripts.label_studio import Server, running
+
+
+@pytest.fixture(scope="session")
+def label_studio(tmp_path_factory):
+    """`url`, `key`, `login` and `password`. Tests share it, so each needs a project title of its own."""
+    if data := os.environ.get("HIGHLIGHTS_TEST_LABEL_STUDIO"):
+        yield Server.of(Path(data))
+    else:
+        with running(tmp_path_factory.mktemp("label-studio")) as (server, _):
+            yield server
+
+
+def log_in(page, server):
+    """Also keeps the browser on this computer: Label Studio's pages fetch tips and scripts from outside."""
+    page.context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
+    page.goto(f"{server.url}/user/login/")
+    page.fill("#email", server.login)
+    page.fill("#password", server.password)
+    page.get_by_role("button", name="Log in").click()
+    page.wait_for_url(lambda url: "/user/login" not in url, wait_until="commit")
+
+
+def open_task(page, server, project, task):
+    page.goto(f"{server.url}/projects/{project}/data?task={task}")
+
+
+def open_queue(page, server, project):
+    page.goto(f"{server.url}/projects/{project}/data")
+    page.get_by_role("button", name="Label All Tasks").click()
+
+
+def marked_words(page):
+    """The marked words of the open task, in reading order. Waits for the first."""
+    marks = page.locator(".lsf-htx-richtext .htx-highlight")
+    marks.first.wait_for()
+    return marks.all_text_contents()
+
+
+def ticked_classes(page):
+    """The ticked classes of the open task, as they are displayed, less their [hotkeys]."""
+    ticked = page.locator(".lsf-choices label:has(input:checked)").all_inner_texts()
+    return [re.sub(r"\[\w]$", "", text) for text in ticked]
