@@ -1,0 +1,111 @@
+"""Hands runs over to Label Studio, as a project or as files."""
+
+import streamlit as st
+
+from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.review.client import Server, environment_address, has_environment_key
+from pyhighlights_core.review.export import HOW_TO_IMPORT, task_files, zipped
+from pyhighlights_core.review.push import TITLE_LENGTHS, push
+from pyhighlights_core.review.tasks import Column, Rows, classes_of
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.wording import count, split_name
+
+_COLUMNS: dict[Column, str] = {"label": "The text's label", "predicted": "The model's prediction"}
+
+
+@st.fragment
+def render(run: Run) -> None:
+    st.caption("Label Studio is an annotation tool. Each text opens there with the model's words marked, to correct.")
+    with showing_errors():
+        others = [one for one in Workspace().runs() if one.id != run.id and one.state == "finished"]
+        offered = {one.id: one for one in [run, *others]}
+        left, right = st.columns([2, 1])
+        ids = left.multiselect("Runs", list(offered), default=[run.id], key=f"send-runs-{run.id}")
+        if not ids:
+            st.info("Choose at least one run.")
+            return
+        runs = [offered[one] for one in ids]
+        shared = [seed for seed in runs[0].finished_seeds if all(seed in one.finished_seeds for one in runs)]
+        seeds = right.multiselect(
+            "Seeds", shared, placeholder="All seeds", help="Each seed is one training, with its own marked words."
+        )
+        rows = _choose_rows(runs, seeds)
+        texts = _count_texts(str(Workspace().root), [(one.id, one.finished_seeds) for one in runs], rows)
+        if not texts:
+            st.info(plain(f"Nothing to send. {rows.why_none}"))
+            return
+        what = count(texts, f"{split_name(rows.split)} text")
+        sending, downloading = st.tabs(["Send to a server", "Download files"])
+        with downloading:
+            _download(runs, rows, what)
+        with sending, showing_errors():
+            _send(runs, rows, what)
+
+
+def _choose_rows(runs: list[Run], seeds: list[int]) -> Rows:
+    first, second, third = st.columns(3)
+    split = first.selectbox("Split", ["test", "val", "train"], format_func=lambda name: split_name(name).capitalize())
+    only = second.selectbox("Only this class", classes_of(runs), index=None, placeholder="All classes")
+    column = third.selectbox(
+        "Class according to",
+        list(_COLUMNS),
+        format_func=_COLUMNS.__getitem__,
+        disabled=only is None,
+        help="By label: did the model find the right words? By prediction: do its words justify its answer?",
+    )
+    return Rows(split, seeds or None, only, column)
+
+
+@st.cache_data(max_entries=32, show_spinner=False)
+def _count_texts(root: str, runs: list[tuple[str, tuple[int, ...]]], rows: Rows) -> int:
+    """A run comes with its finished seeds, so that one more of them renews the count."""
+    frame = rows.read([Workspace(root).run(name) for name, _ in runs])
+    return int(frame.loc[frame["chosen"], "key"].nunique())
+
+
+def _download(runs: list[Run], rows: Rows, what: str) -> None:
+    st.download_button(
+        f"Download {what}",
+        lambda: zipped(task_files(runs, rows)),
+        "label-studio.zip",
+        "application/zip",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    st.caption(plain(f"Unzip it: there is one file per seed. {HOW_TO_IMPORT}"))
+
+
+def _send(runs: list[Run], rows: Rows, what: str) -> None:
+    preset = has_environment_key() and environment_address()
+    with st.form("send", border=False):
+        first, second, third = st.columns(3)
+        address = first.text_input("Label Studio address", environment_address(), placeholder="http://localhost:8080")
+        key = second.text_input(
+            "Key",
+            type="password",
+            autocomplete="off",
+            placeholder="Already set for this address" if preset else "Your access token",
+            help="In Label Studio, under Account & Settings: a personal or a legacy token. It is not stored here.",
+        )
+        title = third.text_input(
+            "Project title",
+            f"{runs[0].manifest.corpus_name} highlights"[: TITLE_LENGTHS[-1]],
+            max_chars=TITLE_LENGTHS[-1],
+            help="A new title creates a project. An existing one adds to that project.",
+        )
+        submitted = st.form_submit_button(f"Send {what}", type="primary", icon=":material/send:")
+    st.caption("Sending again adds only what is missing, and never touches an annotation.")
+    if not submitted:
+        return
+    server = Server.at(address, key)
+    bar = st.progress(0.0, "Connecting…")
+    try:
+        pushed = push(
+            runs, title, server, rows, lambda done, total: bar.progress(done / total, f"{done:,} of {total:,} texts")
+        )
+    finally:
+        bar.empty()
+    if pushed:
+        st.success(plain(pushed.summary), icon=":material/check_circle:")
+        st.link_button("Open the project in Label Studio", pushed.url, icon=":material/open_in_new:")

@@ -1,0 +1,47 @@
+"""`highlights export`: files that Label Studio imports."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from pyhighlights_core.cli.options import Seeds, Split, parse_seeds
+from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
+from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.wording import count
+
+Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help="name/started, or a name for its newest run.")]
+Only = Annotated[str | None, typer.Option(metavar="CLASS", help="Keep the texts of one class.")]
+Column = Annotated[
+    Literal["label", "predicted"], typer.Option(help="Whether --only goes by a text's label or by the prediction.")
+]
+
+
+def command(
+    runs: Runs,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write. Several runs get a subfolder each.")],
+    only: Only = None,
+    column: Column = "label",
+    split: Split = "test",
+    seeds: Seeds = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write one Label Studio file per seed, with the selected words marked."""
+    from pyhighlights_core.review.export import HOW_TO_IMPORT, task_files, write_files
+    from pyhighlights_core.review.tasks import Rows
+
+    rows = Rows(split, parse_seeds(seeds), only, column)
+    files = task_files([Workspace().run(name) for name in runs], rows)
+    write_files(files, out)
+    if not files:
+        stderr.print(f"Nothing to export, so no file was written. {rows.why_none}")
+    if as_json:
+        written = [
+            {"path": str(out / file.path), "run": file.run.id, "seed": file.seed, "tasks": len(file.tasks)}
+            for file in files
+        ]
+        print_json({"files": written})
+    elif files:
+        for file in files:
+            stdout.print(f"{out / file.path}: {count(len(file.tasks), 'text')}")
+        stdout.print(HOW_TO_IMPORT)

@@ -1,0 +1,44 @@
+"""`highlights push`: runs into a Label Studio project."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+
+from pyhighlights_core.cli.export import Column, Only, Runs
+from pyhighlights_core.cli.options import Seeds, Split, parse_seeds
+from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
+from pyhighlights_core.runs.workspace import Workspace
+
+
+def command(
+    runs: Runs,
+    project: Annotated[str, typer.Option(metavar="TITLE", help="The project to create, or to add to.")],
+    only: Only = None,
+    column: Column = "label",
+    split: Split = "test",
+    seeds: Seeds = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send predictions to the Label Studio at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY.
+
+    Only what the project lacks is added, so a push can be repeated, and annotations are never touched.
+    """
+    from pyhighlights_core.review.client import Server
+    from pyhighlights_core.review.push import push
+    from pyhighlights_core.review.tasks import Rows
+
+    rows = Rows(split, parse_seeds(seeds), only, column)
+    chosen = [Workspace().run(name) for name in runs]
+    with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
+        sending = bar.add_task("Sending", total=None)
+        pushed = push(
+            chosen, project, Server.at(), rows, lambda done, total: bar.update(sending, completed=done, total=total)
+        )
+    if pushed is None:
+        stderr.print(f"Nothing to send, so no project was created or changed. {rows.why_none}")
+    if as_json:
+        print_json(asdict(pushed) if pushed else {"project": None, "tasks": 0})
+    elif pushed:
+        stdout.print(f"{pushed.summary}\n{pushed.url}")

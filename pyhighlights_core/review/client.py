@@ -1,0 +1,157 @@
+"""A connection to Label Studio, and what each way of failing means to the user."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import httpx
+from pydantic import ValidationError
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import quoted
+
+URL_VARIABLE = "LABEL_STUDIO_URL"
+KEY_VARIABLE = "LABEL_STUDIO_API_KEY"
+FIRST_ANSWER_SECONDS = 20
+WORK_SECONDS = 180
+
+_EXAMPLE = "such as http://localhost:8080"
+_NEW_KEY = "In Label Studio, open Account & Settings, then Personal Access Token, and create one."
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    key: str = field(repr=False)
+
+    @classmethod
+    def at(cls, address: str = "", key: str = "") -> "Server":
+        """What is left empty comes from the environment, whose key goes to the environment's address alone."""
+        url = _checked_address(address.strip() or environment_address())
+        key = key.strip()
+        if not key and has_environment_key():
+            if url != environment_address():
+                raise InputError(f"Give the key for {url}. The one in {KEY_VARIABLE} is only sent to {URL_VARIABLE}.")
+            key = os.environ[KEY_VARIABLE].strip()
+        if not key:
+            raise InputError(f"The key to Label Studio is missing ({KEY_VARIABLE}). {_NEW_KEY}")
+        if not re.fullmatch(r"[!-~]+", key):
+            raise InputError("The key holds a space, a line break or a special character. Copy it again, on its own.")
+        return cls(url, key)
+
+
+def environment_address() -> str:
+    return os.environ.get(URL_VARIABLE, "").strip().rstrip("/")
+
+
+def has_environment_key() -> bool:
+    return bool(os.environ.get(KEY_VARIABLE, "").strip())
+
+
+def _checked_address(address: str) -> str:
+    # A faulty address is never quoted whole: it may be a key in the wrong field, or hold a password.
+    if not address:
+        raise InputError(f"The address of Label Studio is missing ({URL_VARIABLE}). Give one, {_EXAMPLE}.")
+    if not address.lower().startswith(("http://", "https://")):
+        raise InputError(f"The address of Label Studio must start with http:// or https://, {_EXAMPLE}.")
+    try:
+        url = httpx.URL(address)
+        well_formed = url.host.encode("idna") and (url.port or 0) < 2**16
+    except (httpx.InvalidURL, UnicodeError):
+        well_formed = False
+    if not well_formed:
+        raise InputError(f"The address of Label Studio has no valid host and port. Give one {_EXAMPLE}.")
+    if url.userinfo:
+        raise InputError("Leave the user name and password out of Label Studio's address: the key logs you in.")
+    bare = re.split(r"[?#]", address)[0].rstrip("/")
+    if page := re.search(r"(?<!/)/(projects|user|organization|api)(/|$)", bare):
+        raise InputError(
+            f"That is the address of a page in Label Studio. Give the server's own: {bare[: page.start()]}"
+        )
+    return bare
+
+
+@contextmanager
+def connected(server: Server) -> Iterator[Any]:
+    """The SDK's client, once the server has accepted the key. Any failure in the block becomes an `InputError`."""
+    # Imported late: it takes a second.
+    from label_studio_sdk import LabelStudio
+    from label_studio_sdk.core.api_error import ApiError
+
+    # Redirects stay off, so the key goes nowhere but to the address given; a proxy is no way to this computer.
+    remote = httpx.URL(server.url).host not in ("127.0.0.1", "localhost", "::1")
+    hooks = {"response": [lambda response: _check_response(server, response)]}
+    try:
+        with httpx.Client(timeout=FIRST_ANSWER_SECONDS, trust_env=remote, event_hooks=hooks) as http:
+            # No retries: an import that is sent again is stored again.
+            client = LabelStudio(
+                base_url=server.url, api_key=server.key, httpx_client=http, timeout=WORK_SECONDS, max_retries=0
+            )
+            try:
+                user = client.users.whoami(request_options={"timeout_in_seconds": FIRST_ANSWER_SECONDS})
+            except (ValidationError, TypeError):  # JSON of another shape.
+                user = None
+            if not getattr(user, "email", None):
+                raise _not_label_studio(server)
+            yield client
+    # `from None`: these errors hold the request, and with it the key.
+    except ApiError as error:
+        raise _refusal(server, error.status_code, error.body) from None
+    except httpx.HTTPError as error:
+        raise _unreachable(server, error) from None
+
+
+def _check_response(server: Server, response: httpx.Response) -> None:
+    """Stops what the SDK would choke on while reading it as JSON."""
+    if response.has_redirect_location:
+        target = response.url.join(response.headers["location"])
+        raise InputError(
+            f"{server.url} sends visitors on to {target.scheme}://{target.netloc.decode()}. "
+            "If Label Studio is there, give that address; a login page in front of it cannot be passed."
+        )
+    if response.is_server_error or response.status_code in (413, 429):
+        raise InputError(
+            f"The server at {server.url} failed with error {response.status_code} ({response.reason_phrase}). "
+            "Try again in a while; if it fails again, its log says why."
+        )
+    if response.status_code == 404 and response.url.path.endswith(("/whoami", "/token/refresh/")):
+        raise _not_label_studio(server)
+    response.read()
+    try:
+        response.json()
+    except ValueError:
+        raise _not_label_studio(server) from None
+
+
+def _not_label_studio(server: Server) -> InputError:
+    return InputError(f"Something answers at {server.url}, but it is not Label Studio. Check the address and its port.")
+
+
+def _refusal(server: Server, status: int | None, body: object) -> InputError:
+    if not isinstance(body, dict) or "detail" not in body:
+        return _not_label_studio(server)
+    reason = str(body.get("validation_errors") or body["detail"]).replace(server.key, "[the key]")
+    if status == 401 and "legacy" in reason:
+        return InputError(f"The key is a legacy token, and those are turned off at {server.url}. {_NEW_KEY}")
+    if status == 401 and "has expired" in reason:
+        return InputError(f"The key has expired. {_NEW_KEY}")
+    if status == 401:
+        return InputError(f"Label Studio at {server.url} does not accept the key: it is wrong or revoked. {_NEW_KEY}")
+    if status == 403:
+        return InputError(f"The key's account may not do this at {server.url}. Use the key of a project manager.")
+    return InputError(f"The server at {server.url} refused the request with error {status}: {quoted(reason, 400)}")
+
+
+def _unreachable(server: Server, error: httpx.HTTPError) -> InputError:
+    if isinstance(error, httpx.ConnectError) and "SSL" in str(error):
+        return InputError(
+            f"No secure connection to {server.url}: its certificate is not trusted, or its address starts with http://."
+        )
+    if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+        return InputError(f"Nothing answers at {server.url}. Check the address, and that Label Studio is running.")
+    if isinstance(error, httpx.TimeoutException):
+        return InputError(f"The server at {server.url} took the connection, then stayed silent. It may be overloaded.")
+    return InputError(f"The connection to {server.url} broke off. Check that Label Studio is still running.")
