@@ -1,0 +1,55 @@
+"""Which format a file is in, judged by its content first and its name second."""
+
+import re
+from pathlib import Path
+
+from pyhighlights_core.corpus import limits
+from pyhighlights_core.corpus.reading.arrow_files import read_parquet
+from pyhighlights_core.corpus.reading.decoding import decode
+from pyhighlights_core.corpus.reading.delimited import read_delimited
+from pyhighlights_core.corpus.reading.json_files import read_json_tables
+from pyhighlights_core.corpus.reading.options import ReadOptions
+from pyhighlights_core.corpus.reading.table import Table
+from pyhighlights_core.corpus.reading.workbooks import read_workbook
+from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, as_typed
+from pyhighlights_core.errors import InputError
+
+_JSON = {".json", ".jsonl", ".ndjson"}
+_PICKLE = {".pkl", ".pickle"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", *_JSON, *_PICKLE}
+
+_OTHER_FORMATS = re.compile(
+    rb"%PDF|\x89PNG|\xff\xd8\xff|SQLite format|7z\xbc|Rar!|BZh\d1AY|\xfd7zXZ|ARROW1|<\?xml|<!DOC"
+)
+
+
+def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
+    limits.FILE_SIZE.check(path.stat().st_size / limits.MEGABYTE, name)
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        start = file.read(16)
+    if suffix in _PICKLE or re.match(rb"\x80[\x02-\x05]", start):
+        raise InputError(
+            f"{name} is a pickle, which can run code when opened, so it is never read here. If you trust it, convert it:\n"
+            "python -c \"import sys, pandas; pandas.read_pickle(sys.argv[1]).to_parquet('corpus.parquet')\" FILE"
+        )
+    if start.startswith(b"PAR1"):
+        return [read_parquet(path, name)]
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(path, name, options)
+    if _OTHER_FORMATS.match(start):
+        raise InputError(f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.")
+    text, notes = decode(path.read_bytes(), name, options.encoding)
+    looks_like_json = re.match(r'\s*(\[\s*)?\{\s*"', text) and suffix not in {".csv", ".tsv"}
+    if suffix in _JSON or looks_like_json:
+        tables = read_json_tables(text, name, options)
+    else:
+        tables = [_without_apostrophes(read_delimited(text, name, options))]
+    tables[0].notes += notes
+    return tables
+
+
+def _without_apostrophes(table: Table) -> Table:
+    if list(table.columns)[: len(DOWNLOAD_COLUMNS)] == DOWNLOAD_COLUMNS:
+        table.columns = {as_typed(title): list(map(as_typed, cells)) for title, cells in table.columns.items()}
+    return table

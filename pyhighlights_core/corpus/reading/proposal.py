@@ -1,0 +1,213 @@
+"""Which column is what: by its usual name, else by what it holds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+import regex
+
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
+from pyhighlights_core.corpus.reading import names
+from pyhighlights_core.corpus.reading.cells import as_list
+from pyhighlights_core.corpus.reading.highlights import fits, marks_in, spans_in
+from pyhighlights_core.corpus.reading.labels import is_yes_no
+from pyhighlights_core.corpus.reading.options import ReadOptions
+from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.corpus.reading.table import as_text, is_blank
+from pyhighlights_core.corpus.text import Tokenizer, tokenize
+from pyhighlights_core.wording import listing, quoted
+
+ROLES = ("text", "label", "split", "highlights", "group", "annotator")
+
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_LABEL_WORD = re.compile(r"label|class|categor|sentiment|target|intent")
+_LEAST_GROUPS = 10
+_LONGEST_CLASS_NAME = 60
+
+
+@dataclass
+class Proposal:
+    """A column or "" for every role, with the doubts that only the user can settle."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    tokens: Tokenizer = "whitespace"
+    doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def propose(source: Source, options: ReadOptions) -> Proposal:
+    proposal = Proposal()
+    for role in ROLES:
+        if (wanted := getattr(options, role)) is not None:
+            if (title := wanted and source.find(wanted)) is None:
+                raise source.no_column(wanted, role)
+            proposal.columns[role] = title
+    if options.one_label and "label" not in proposal.columns and (title := source.find(options.one_label)):
+        proposal.columns["label"] = title
+    finder = _Finder(source, proposal)
+    for role in ("split", "text", "highlights", "label", "annotator", "group"):
+        if role not in proposal.columns:
+            proposal.columns[role] = getattr(finder, role)() or ""
+    proposal.tokens = options.tokens or finder.tokens()
+    return proposal
+
+
+def _filled(cells: Sequence[Any]) -> list[str]:
+    return [text for text in map(as_text, cells) if text.strip()]
+
+
+@dataclass
+class _Finder:
+    source: Source
+    proposal: Proposal
+
+    @property
+    def _free(self) -> dict[str, list[Any]]:
+        used = {*self.proposal.columns.values(), *ANNOTATOR_COLUMNS}
+        return {title: cells for title, cells in self.source.sample.items() if title not in used}
+
+    @property
+    def _texts(self) -> list[str]:
+        return list(map(as_text, self.source.sample.get(self.proposal.columns["text"], [])))
+
+    def _usual(self, role: str) -> list[str]:
+        return [title for name in names.USUAL[role] for title in self._free if names.key(title) == name]
+
+    def _best(self, role: str, ranked: list[str], rivals: list[str]) -> str | None:
+        if len(rivals) > 1:
+            self.proposal.doubts.append(
+                f"{self.source.name}: the {role} could be in {listing(map(quoted, rivals), 10, 'or')}. "
+                f"Say which (--{role})."
+            )
+        elif ranked:
+            self.proposal.notes.append(
+                f"The {role} was taken from {quoted(ranked[0])} (--{role} names another column)."
+            )
+        return ranked[0] if ranked else None
+
+    def split(self) -> str | None:
+        for title, cells in self._free.items():
+            values = set(_filled(cells))
+            named = values and all(map(names.split_called, values))
+            if (values and names.key(title) == "split") or (named and title in self._usual("split")):
+                return title
+            if named and title not in self._usual("label") and "train" in map(names.split_called, values):
+                return title
+        return None
+
+    def text(self) -> str | None:
+        lengths = {}
+        for title, cells in self._free.items():
+            filled = [text for text in _filled(cells) if as_list(text) is None]
+            # Words that differ from row to row: neither a long class name nor a long id scores high.
+            words = sum(
+                len(text.split()) + len(_UNSPACED.findall(text)) for text in set(filled) if re.search(r"[^\W\d]", text)
+            )
+            lengths[title] = words / len(cells)
+        usual = self._usual("text")
+        if usual and names.key(usual[0]) == "text":
+            return usual[0]
+        taken = self._usual("label") + self._usual("highlights")
+        candidates = [title for title in usual or lengths if lengths[title] and title not in taken]
+        ranked = sorted(candidates, key=lambda title: -lengths[title])
+        if len(ranked) == 1 and usual:
+            return ranked[0]
+        if not ranked:
+            return next(iter(usual), None) or next((title for title in lengths if names.key(title) == "tokens"), None)
+        return self._best("text", ranked, [title for title in ranked if lengths[title] > lengths[ranked[0]] * 0.6])
+
+    def highlights(self) -> str | None:
+        for title in self._usual("highlights"):
+            pairs = [pair for pair in zip(self._free[title], self._texts, strict=False) if not is_blank(pair[0])]
+            if "highlight" in names.key(title) or 2 * sum(fits(*pair) for pair in pairs) >= len(pairs):
+                return title
+            self.proposal.notes.append(f"{quoted(title)} was not read as highlights: most of it is not in the texts.")
+        for title, cells in self._free.items():
+            filled = [cell for cell in cells if as_list(cell)]
+            if filled and all(
+                spans_in(cell) and marks_in(cell) is None and "start" in as_text(cell) for cell in filled
+            ):
+                return title
+        return None
+
+    def label(self) -> str | None:
+        if usual := self._usual("label"):
+            if len(usual) > 1 and names.key(usual[0]) not in ("label", "labels"):
+                return self._best("label", usual, usual[:1])
+            return usual[0]
+        if ANNOTATOR_COLUMNS[0] in self.source.columns:
+            return None
+        distinct = {}
+        for title, cells in self._free.items():
+            filled = _filled(cells)
+            few = len(set(filled)) < len(filled) or len(filled) < 10
+            if few and len(set(filled)) > 1 and sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled):
+                distinct[title] = len(set(filled))
+        others = self._usual("group") + self._usual("annotator")
+        ranked = sorted(
+            (title for title in distinct if title not in others and names.key(title) not in names.IDS),
+            key=distinct.__getitem__,
+        )
+        rivals = (
+            [title for title in ranked if names.key(title).endswith("label")]
+            or [title for title in ranked if _LABEL_WORD.search(names.key(title))]
+            or [
+                title
+                for title in ranked
+                if distinct[title] <= max(20, distinct[ranked[0]])
+                and (title == ranked[0] or distinct[title] < len(self._texts))
+            ]
+        )
+        if len(rivals) > 1 and all(is_yes_no(self._free[title]) for title in rivals):
+            self.proposal.doubts.append(
+                f"{self.source.name} has a yes/no column for each of several labels: {listing(map(quoted, rivals), 20)}. "
+                "Choose the one to study (--label)."
+            )
+            return rivals[0]
+        return self._best("label", rivals, rivals)
+
+    def annotator(self) -> str | None:
+        if own := next((table.annotator for table in self.source.tables if table.annotator), None):
+            return own
+        for title in self._usual("annotator") if self.proposal.columns["text"] else ():
+            texts = list(map(as_text, self.source.columns[self.proposal.columns["text"]]))
+            judgements = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))
+            # A few repeats under different names are duplicates, which the audit should see.
+            if len(judgements) >= 1.5 * len(set(texts)):
+                return title
+        return None
+
+    def group(self) -> str | None:
+        for title in self._usual("group"):
+            filled = _filled(self.source.columns[title])
+            least = 2 if names.key(title).startswith("group") else _LEAST_GROUPS
+            if least <= len(set(filled)) < len(filled):
+                self.proposal.notes.append(
+                    f'Texts with the same {quoted(title)} count as one group, kept in one split (--group "" for no groups).'
+                )
+                return title
+        return None
+
+    def tokens(self) -> Tokenizer:
+        """The tokenizer that the file's own tokens or 0/1 lists follow, else one that suits the script."""
+        texts, sample = self._texts, self.source.sample
+        given = [as_list(cell) for cell in sample.get(self.source.find("tokens") or "", [])]
+        marks = [marks_in(as_list(cell)) for cell in sample.get(self.proposal.columns["highlights"], [])]
+        lists = given if any(given) else marks
+        counted = [(text, len(listed)) for text, listed in zip(texts, lists, strict=False) if listed][:100]
+        for tokenizer in get_args(Tokenizer) if counted else ():
+            if all(len(tokenize(text, tokenizer)) == length for text, length in counted):
+                if tokenizer != "whitespace":
+                    self.proposal.notes.append(
+                        f"The file's lists follow the tokens {quoted(tokenizer)}, so those are used."
+                    )
+                return tokenizer
+        letters = "".join(text[:200] for text in texts)
+        unspaced = len(_UNSPACED.findall(letters))
+        if any(given) or 2 * unspaced <= sum(map(str.isalpha, letters)) or 4 * letters.count(" ") > unspaced:
+            return "whitespace"
+        self.proposal.notes.append(
+            "The texts are written without spaces, so each character counts as a word (--tokens)."
+        )
+        return "characters"

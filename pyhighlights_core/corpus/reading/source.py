@@ -1,0 +1,108 @@
+"""Everything that a source holds, as one table whose rows remember where they came from."""
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.reading import names
+from pyhighlights_core.corpus.reading.table import Table, same_problem
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import listing, quoted
+
+_SAMPLED_ROWS = 1000
+
+
+@dataclass
+class Source:
+    name: str
+    tables: list[Table]
+    origin: dict[str, Any]
+    """What the receipt says of it: {"files": {name: sha256}} or {"dataset": id}."""
+    notes: list[str] = field(default_factory=list)
+    whole: Corpus | None = None
+    """The corpus itself, where the layout leaves nothing to choose."""
+
+    @property
+    def title(self) -> str:
+        """The name without its file extensions."""
+        return re.sub(r"(\.[A-Za-z]{2,7})+(?=$|,| and )", "", self.name)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(table.rows) for table in self.tables)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @cached_property
+    def columns(self) -> dict[str, list[Any]]:
+        """The tables end to end. Headers match in any letter case; a column that a table lacks is empty there."""
+        merged: dict[str, list[Any]] = {}
+        spelt: dict[str, str] = {}
+        for table, start in zip(self.tables, self._starts, strict=False):
+            taken: set[str] = set()
+            for title, cells in table.columns.items():
+                title = names.unused(title, taken)
+                title = spelt.setdefault(names.key(title), title)
+                merged.setdefault(title, [None] * len(self))[start : start + len(cells)] = cells
+        return merged
+
+    @cached_property
+    def sample(self) -> dict[str, list[Any]]:
+        """Rows from all over the source, since files are often sorted by label."""
+        total = min(len(self), _SAMPLED_ROWS)
+        # An even stride would see one class only where two alternate.
+        rows = [place * len(self) // total + place * 7919 % (len(self) // total) for place in range(total)]
+        return {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
+
+    @property
+    def sheets(self) -> Sequence[str]:
+        return next((table.sheets for table in self.tables if table.sheets), ())
+
+    def find(self, wanted: str) -> str | None:
+        titles = list(self.columns)
+        for key in names.key(wanted), names.key(f"column {wanted}"):
+            if matching := [title for title in titles if names.key(title) == key]:
+                return matching[0]
+        return titles[int(wanted) - 1] if wanted in map(str, range(1, len(titles) + 1)) else None
+
+    def lacking(self, title: str) -> list[Table]:
+        return [table for table in self.tables if names.key(title) not in map(names.key, table.columns)]
+
+    def no_column(self, wanted: str, role: str, table: Table | None = None) -> InputError:
+        name, titles = (table.name, table.columns) if table else (self.name, self.columns)
+        return InputError(
+            f"{name} has no column {quoted(wanted)} for the {role}. Its columns are {listing(map(quoted, titles), 20)}. "
+            f"Choose one of them (--{role}), or mend the header."
+        )
+
+    def where(self, row: int) -> str:
+        """'reviews.csv, row 42'."""
+        index = bisect_right(self._starts, row) - 1
+        table = self.tables[index]
+        position = row - self._starts[index]
+        if table.unit == "file":
+            return str(table.columns["file"][position])
+        return f"{table.name}, {table.unit} {table.rows[position]}"
+
+    def places(self, rows: Sequence[int], most: int = 5) -> list[str]:
+        """`where` for the first few rows, for a `listing` that counts the rest."""
+        name = f"{self.tables[0].name}, " if len(self.tables) == 1 else ""
+        first = [self.where(row).removeprefix(name).replace(", ", " ") for row in rows[:most]]
+        return first + [""] * (len(rows) - len(first))
+
+    def refusal(self, rows: Sequence[int], problem: str, advice: str) -> InputError:
+        """The error for `problem` in the first of `rows`, naming the others too."""
+        return InputError(f"{self.where(rows[0])}: {problem}\n{advice}\n{same_problem(self.places(rows[1:], 20), 20)}")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
