@@ -9,7 +9,7 @@ from pyhighlights_core.wording import quoted
 ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874", "mac_roman", "koi8-r"),
-    *("gb18030", "big5", "cp932", "euc_jp", "cp949"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 )
 
 
