@@ -40,10 +40,9 @@ class LeakCost:
             sentence += f", and on {self.right[~self.leaked].mean():.0%} of the {count(clean, 'clean one')}"
         advice = []
         if self.right_without is not None:
-            advice.append(
-                f"Its accuracy on the whole split is {self.right.mean():.1%}, "
-                f"and {self.right_without.mean():.1%} once the copies are taken out of training."
-            )
+            seen, unseen = f"{self.right.mean():.1%}", f"{self.right_without.mean():.1%}"
+            change = f"stays at {seen}" if seen == unseen else f"goes from {seen} to {unseen}"
+            advice.append(f"With the copies taken out of training, its accuracy on the whole split {change}.")
         if leaked < FEWEST_TELLING_ROWS:
             advice.append("So few leaked texts give only a rough figure.")
         return [Finding("cost", "note", f"{sentence}.", " ".join(advice))]

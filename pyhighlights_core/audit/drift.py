@@ -88,6 +88,11 @@ class Drift:
     def to_json(self) -> dict[str, Any]:
         return {"drift": [asdict(drift) for drift in self.splits]}
 
+    def comparison(self) -> pd.DataFrame:
+        """One line a split: its median length beside training's, and its share of unseen words beside the usual."""
+        columns = ["split", "median_length", "training_median_length", "unseen_words", "expected_unseen_words"]
+        return pd.DataFrame(map(asdict, self.splits), columns=columns)
+
     def shares(self) -> pd.DataFrame:
         """`counts` as shares of each split that has labels."""
         return (self.counts / self.counts.sum()).dropna(axis="columns")
@@ -120,6 +125,15 @@ def _class_drift(here: np.ndarray, training: np.ndarray) -> tuple[float | None, 
     return shift, bool(large and chi2_contingency([here[both], training[both]]).pvalue < SIGNIFICANT)
 
 
+def _length_drifts(here: np.ndarray, training: np.ndarray) -> bool:
+    from scipy.stats import ks_2samp
+
+    if min(len(here), len(training)) < 2:
+        return False
+    test = ks_2samp(here, training, method="asymp")
+    return bool(test.statistic >= LENGTH_SHIFT and test.pvalue < SIGNIFICANT)
+
+
 def _word_counts(index: RowIndex, keys: np.ndarray) -> np.ndarray:
     """For each word, how many of these distinct texts hold it."""
     counts = np.zeros(_SYMBOLS, np.int64)
@@ -142,7 +156,7 @@ def check_drift(corpus: Corpus) -> Drift:
     others = [name for name in index.names if name != "train" and len(keys[name])]
     if not others or not len(keys.get("train", ())):
         return Drift(counts, ())
-    from scipy.stats import binomtest, ks_2samp
+    from scipy.stats import binomtest
 
     lengths = np.fromiter(map(len, index.column("tokens")), np.int64)[index.first]
     training, known = counts["train"], _word_counts(index, keys["train"])
@@ -153,7 +167,6 @@ def check_drift(corpus: Corpus) -> Drift:
         here, words = counts[name], _word_counts(index, keys[name])
         comparable = here.any() and training.any()
         shift, classes_drift = _class_drift(here.to_numpy(), training.to_numpy())
-        length = ks_2samp(lengths[keys[name]], lengths[keys["train"]], method="asymp")
         unseen, total = int(words[known == 0].sum()), max(int(words.sum()), 1)
         many_unseen = unseen / total >= max(UNSEEN_FACTOR * expected, expected + UNSEEN_EXCESS)
         drifts.append(
@@ -165,7 +178,7 @@ def check_drift(corpus: Corpus) -> Drift:
                 only_in_training=tuple(counts.index[(here == 0) & (training > 0) & comparable]),
                 median_length=float(np.median(lengths[keys[name]])),
                 training_median_length=float(np.median(lengths[keys["train"]])),
-                length_drifts=bool(length.statistic >= LENGTH_SHIFT and length.pvalue < SIGNIFICANT),
+                length_drifts=_length_drifts(lengths[keys[name]], lengths[keys["train"]]),
                 unseen_words=round(unseen / total, 4),
                 expected_unseen_words=round(expected, 4),
                 words_drift=many_unseen and bool(binomtest(unseen, total, expected, "greater").pvalue < SIGNIFICANT),

@@ -40,7 +40,7 @@ class LabelErrors:
                 "label-errors",
                 "note",
                 f"{count(len(self.rows), 'label is', 'labels are')} worth a second look.",
-                f"These are suggestions from a quick model that is right on {self.accuracy:.0%} of texts it has not "
+                f"These are suggestions from a quick model that is right on {self.accuracy:.1%} of texts it has not "
                 "seen. Nothing is changed for you.",
             )
         ]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 MOST_CLASSES = 200
 # A fit costs about its rows times its classes times their words. Past this, it learns from a sample.
-_FIT_BUDGET, _FEWEST_FIT_ROWS = 8_000_000, 8_000
+_FIT_BUDGET, _FEWEST_FIT_ROWS = 3_000_000, 8_000
 _FEATURE_BITS, _BLOCK = 18, 20_000
 _FEATURES: "WeakKeyDictionary[RowIndex, csr_matrix]" = WeakKeyDictionary()
 
@@ -61,7 +61,7 @@ class QuickModel:
         self.index, self.features = index, _features(index)
         labels = index.labels[rows]
         present, first = np.unique(labels, return_index=True)
-        cost = np.diff(self.features.indptr)[index.keys[rows]].cumsum() * (len(present) - 1)
+        cost = np.diff(self.features.indptr)[index.keys[rows]].cumsum() * (len(present) if len(present) > 2 else 1)
         affordable = max(int(np.searchsorted(cost, _FIT_BUDGET)), _FEWEST_FIT_ROWS)
         rows = rows[np.union1d(np.arange(min(affordable, len(rows))), first)]
         seen = self.features[index.keys[rows]]

@@ -20,6 +20,7 @@ SETTLEMENTS: dict[Settlement, str] = {
     "drop": "Drop the text",
     "first": "Keep the first label, looking in test, then validation, then training",
 }
+WARNING = "Warning:"
 # Thinning one split is worth a few searches. Leaks between splits are searched for until none is left.
 _THINNING_ROUNDS = 3
 
@@ -126,15 +127,17 @@ class Plan:
         for split in self.index.names:
             before, after = self.index.rows(split), self.rows(split)
             if len(before) and not len(after):
-                reasons = listing(f"{reason}: {n:,}" for reason, n in Counter(self.reasons[before]).most_common())
+                reasons = listing(
+                    f"{n:,} for {quoted(reason)}" for reason, n in Counter(self.reasons[before]).most_common()
+                )
                 raise InputError(
                     f"This repair would remove every row of the {split_name(split)} split ({reasons}). Nothing was "
-                    "changed. Repair less, or load the corpus as one split and let training cut it anew."
+                    "changed. Repair less, or cut the splits anew first."
                 )
             lost = np.setdiff1d(self.index.labels[before], [UNLABELLED, *np.unique(self.labels[after])])
             if len(lost):
                 names = listing(map(quoted, self.index.class_names(lost)))
-                self.notes.append(f"Warning: the {split_name(split)} split is left with no text of class {names}.")
+                self.notes.append(f"{WARNING} the {split_name(split)} split is left with no text of class {names}.")
 
     def splits(self) -> dict[str, pd.DataFrame]:
         rows = {split: self.index.rows(split) for split in self.index.names}

@@ -20,7 +20,7 @@ from pyhighlights_core.wording import count, listing, split_name
 
 THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
 # Higher than for exact copies: some near-duplicates are different texts that happen to look alike.
-SERIOUS_NEAR_LEAK = 0.05
+SERIOUS_NEAR_LEAK = 0.15
 
 
 @dataclass(frozen=True)

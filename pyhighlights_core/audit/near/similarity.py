@@ -53,7 +53,7 @@ class Wordings:
         shared = process.cpdist(self.texts[short], self.texts[long], scorer=LCSseq.similarity, dtype=np.int64)
         mean_length = (self.lengths[short] + self.lengths[long]) / 2
         words_per_symbol = (self.words[short] + self.words[long]) / 2 / mean_length
-        edits = np.minimum((mean_length - shared) * words_per_symbol, COUNTED_EDITS)
+        edits = np.minimum((self.lengths[long] - shared) * words_per_symbol, COUNTED_EDITS)
         enough = shared * words_per_symbol >= FEWEST_WORDS + WORDS_PER_EDIT * edits
         whole = np.where(enough, shared / mean_length, 0)
 

@@ -1,0 +1,84 @@
+"""Figures for leakage and drift, and pairs of similar texts."""
+
+from html import escape
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from pyhighlights_core.figures.marked import marked_text
+from pyhighlights_core.figures.theme import RED, SPLIT_COLOURS, label, styled
+from pyhighlights_core.wording import split_name
+
+_SHOWN_CLASSES = 12
+_PAIR = "display:grid;grid-template-columns:1fr 1fr;gap:0 1.5rem;padding:.6rem 0;border-top:1px solid #8884"
+
+
+def leakage_matrix(report: pd.DataFrame) -> go.Figure:
+    """From a `left`, `right`, `overlap`, `ratio` frame: one line a split, showing where else its texts are found."""
+    names = list(dict.fromkeys(report["left"]))
+    cells = report.assign(
+        cell=[f"{line.overlap:,} ({line.ratio:.1%})" if line.overlap else "none" for line in report.itertuples()],
+        # The root keeps a small leak visible beside a large one.
+        shade=report["ratio"] ** 0.35,
+    )
+    shades, texts = (
+        cells.pivot(index="right", columns="left", values=values).loc[names, names] for values in ("shade", "cell")
+    )
+    heatmap = go.Heatmap(
+        z=shades,
+        text=texts.fillna(""),
+        x=[f"found in {label(split_name(name))}" for name in names],
+        y=[f"{label(split_name(name))} texts" for name in names],
+        texttemplate="%{text}",
+        textfont={"color": "#1a1a1a", "size": 14},
+        colorscale=[[0, "#eef0f2"], [1, RED]],
+        zmin=0,
+        zmax=1,
+        showscale=False,
+        hoverinfo="skip",
+        xgap=3,
+        ygap=3,
+    )
+    figure = styled(go.Figure(heatmap), height=60 + 46 * len(names))
+    figure.update_xaxes(side="top", showgrid=False, fixedrange=True, automargin=True)
+    return figure.update_yaxes(autorange="reversed", showgrid=False, fixedrange=True, automargin=True)
+
+
+def class_shares(shares: pd.DataFrame) -> go.Figure:
+    """From a frame of `class` and one column of shares a split: bars for its first classes."""
+    shown = shares.head(_SHOWN_CLASSES).set_index("class")
+    bars = [
+        go.Bar(
+            y=[label(name) for name in shown.index],
+            x=shown[split],
+            name=split_name(split),
+            orientation="h",
+            marker_color=SPLIT_COLOURS.get(split),
+            texttemplate=f"%{{x:.1%}} {split_name(split)}",
+            hoverinfo="skip",
+        )
+        for split in shown
+    ]
+    figure = styled(go.Figure(bars), height=90 + 22 * shown.size).update_xaxes(tickformat=".0%")
+    return figure.update_yaxes(autorange="reversed", type="category", automargin=True)
+
+
+def marked_pairs(pairs: pd.DataFrame) -> str:
+    """HTML for the example pairs of `NearDuplicates`, side by side with their differences marked."""
+
+    def side(pair: dict, prefix: str, remark: str = "") -> str:
+        parts = [
+            f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}",
+            pair[prefix + "label"],
+            remark,
+        ]
+        text = marked_text(pair[prefix + "text"], pair[prefix + "marks"])
+        return (
+            f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, parts)))}</small>'
+            f'<div style="max-height:12rem;overflow:auto">{text}</div></div>'
+        )
+
+    return "".join(
+        f'<div style="{_PAIR}">{side(pair, "", format(pair["similarity"], ".0%") + " alike")}{side(pair, "twin_")}</div>'
+        for pair in pairs.to_dict("records")
+    )
