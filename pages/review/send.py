@@ -80,7 +80,12 @@ def _send(runs: list[Run], rows: Rows, what: str) -> None:
     preset = has_environment_key() and environment_address()
     with st.form("send", border=False):
         first, second, third = st.columns(3)
-        address = first.text_input("Label Studio address", environment_address(), placeholder="http://localhost:8080")
+        address = first.text_input(
+            "Label Studio address",
+            environment_address(),
+            placeholder="http://localhost:8080",
+            help="No Label Studio yet? `make label-studio` starts one, and prints its address and key.",
+        )
         key = second.text_input(
             "Key",
             type="password",
@@ -98,7 +103,8 @@ def _send(runs: list[Run], rows: Rows, what: str) -> None:
     st.caption("Sending again adds only what is missing, and never touches an annotation.")
     if not submitted:
         return
-    server = Server.at(address, key)
+    # An address copied from one of our messages carries the unseen joiner that `plain` puts into links.
+    server = Server.at(address.replace("\u2060", ""), key)
     bar = st.progress(0.0, "Connecting…")
     try:
         pushed = push(

@@ -61,7 +61,7 @@ def push(
     frame = frame[frame["key"].isin(frame.loc[frame["chosen"], "key"])]
     texts = defaultdict(list)
     for row in frame.itertuples():
-        texts[row.key, row.text].append(row)
+        texts[row.key, row.shown].append(row)
     if not texts:
         return None
     started, done, new_predictions = False, 0, 0
@@ -119,7 +119,7 @@ class _Project:
         """Send what is missing of these texts, and say how many predictions that was."""
         tasks, additions, sent = [], [], 0
         for rows in batch:
-            text = rows[0].key, rows[0].text
+            text = rows[0].key, rows[0].shown
             held = self.versions.setdefault(text, set())
             missing = [prediction(row, self.controls) for row in rows if row.model_version not in held]
             held.update(row.model_version for row in rows)

@@ -54,6 +54,8 @@ class Rows:
         copy = frame.groupby(["seed", "text"]).cumcount()
         return frame.assign(
             key=[task_key(self.split, text, number) for text, number in zip(frame["text"], copy, strict=True)],
+            # A browser drops a NUL, which would shift every later span. Its stand-in is as long.
+            shown=frame["text"].str.replace("\0", "\ufffd"),
             corpus=run.corpus_fingerprint,
             model_version=[f"{run.id} seed={seed}" for seed in frame["seed"]],
             label=pd.Series([names.get(label) for label in frame["label"]], frame.index, dtype=object),
@@ -75,14 +77,14 @@ def task_key(split: str, text: str, copy: int) -> str:
 
 def task_data(row: Any) -> dict[str, Any]:
     """What a task says about a row of `Rows.read`: enough to find that row again."""
-    return {name: getattr(row, name) for name in ("text", "label", "corpus", "split", "sample_id", "key")}
+    return {"text": row.shown} | {name: getattr(row, name) for name in ("label", "corpus", "split", "sample_id", "key")}
 
 
 def prediction(row: Any, controls: Controls) -> dict[str, Any]:
     """One span per selected word, then the predicted class."""
     spans = offsets(row.tokens, row.text)
     words = [
-        {"start": start, "end": end, "text": row.text[start:end], "labels": [controls.span_label]}
+        {"start": start, "end": end, "text": row.shown[start:end], "labels": [controls.span_label]}
         for start, end in (spans[position] for position in row.selected)
     ]
     result = [

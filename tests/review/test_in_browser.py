@@ -9,7 +9,7 @@ from tests.label_studio_server import log_in, marked_words, open_queue, open_tas
 TEXTS = [
     ("👩\u200d🔬 says refund denied", 'R&D <"x">'),
     ("Dear team,\r\n\r\nrefund  denied", "US$5"),
-    ("  <b>no</b> &amp; 👍🏽\t$text\nrefund  is\u00a0denied  again ", "$text"),
+    ("  <b>no</b> &amp; \0 👍🏽\t$text\nrefund  is\u00a0denied  again ", "$text"),
 ]
 
 
