@@ -1,11 +1,11 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from pyhighlights_core.runs.workspace import Workspace
+from scripts.browser import installed_chromium
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -53,8 +53,3 @@ def page(browser):
     context.set_default_timeout(60_000)
     yield context.new_page()
     context.close()
-
-
-def installed_chromium():
-    """A Chromium on PATH, or None for the one that Playwright installed."""
-    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)

@@ -57,3 +57,10 @@ def stored_run(workspace, corpus, selected=lambda tokens, seed: [0], seeds=(0,),
         run.store_seed(seed, pd.DataFrame(rows), {"test": {"f1": 1.0}}, {})
     run.log("finished")
     return run
+
+
+def wait_until(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.2)

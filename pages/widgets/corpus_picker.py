@@ -2,8 +2,25 @@
 
 import streamlit as st
 
+from pages.widgets.choice import linked_choice, remember
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
+
+
+def corpus_picker() -> Corpus | None:
+    """None while the workspace is empty."""
+    workspace = Workspace()
+    root = str(workspace.root)
+    titles = {fingerprint: _title(root, fingerprint) for fingerprint in workspace.fingerprints()}
+    fingerprint = linked_choice("Corpus", "corpus", titles)
+    return stored_corpus(root, fingerprint) if fingerprint else None
+
+
+def switch_to(corpus: Corpus) -> None:
+    """Store `corpus`, make it the current one, and draw the page again."""
+    remember("corpus", Workspace().store(corpus))
+    st.rerun()
 
 
 @st.cache_resource(max_entries=4, show_spinner="Opening the corpus…")
@@ -11,7 +28,9 @@ def stored_corpus(root: str, fingerprint: str) -> Corpus:
     return Workspace(root).corpus(fingerprint)
 
 
-def switch_to(corpus: Corpus) -> None:
-    """Store `corpus`, make it the current one, and draw the page again."""
-    st.session_state["corpus"] = st.query_params["corpus"] = Workspace().store(corpus)
-    st.rerun()
+@st.cache_data(show_spinner=False)
+def _title(root: str, fingerprint: str) -> str:
+    try:
+        return Workspace(root).record(fingerprint).title
+    except InputError:
+        return f"Unreadable corpus · {fingerprint}"

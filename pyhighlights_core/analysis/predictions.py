@@ -20,9 +20,12 @@ def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None 
     `predicted` indexes `run.classes`, `confidence` is its probability, `selected` lists word
     positions, and `scores` holds each word's probability of being kept.
     """
+    state, cause = run.status()
+    if state == "damaged":
+        raise InputError(cause)
     finished = run.finished_seeds
     if not finished:
-        raise InputError(f"The run {run.id} has no predictions: it is {run.state}, and no seed has finished.")
+        raise InputError(f"The run {run.id} has no predictions: it is {state}, and no seed has finished.")
     if unknown := [seed for seed in seeds or () if seed not in finished]:
         raise InputError(f"The run {run.id} has no finished seed {unknown[0]}. It has {listing(finished, 20)}.")
     splits = run.corpus().splits

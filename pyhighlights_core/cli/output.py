@@ -3,8 +3,11 @@
 import json
 from typing import Annotated
 
+import pandas as pd
 import typer
+from rich import box
 from rich.console import Console
+from rich.table import Table
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
 
@@ -15,3 +18,10 @@ stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, std
 
 def print_json(document: object) -> None:
     typer.echo(json.dumps(document, allow_nan=False, indent=2))
+
+
+def print_table(frame: pd.DataFrame) -> None:
+    table = Table(*map(str, frame.columns), box=box.SIMPLE_HEAD)
+    for row in frame.itertuples(index=False):
+        table.add_row(*map(str, row))
+    stdout.print(table)

@@ -14,8 +14,10 @@ from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import read_json, replacing, write_json
+from pyhighlights_core.wording import count
 
 RECEIPT_FILE = "receipt.json"
+_DONE = {"Repair": "repaired", "LeakageRemover": "repaired", "Splitter": "split"}
 
 
 class CorpusRecord(Receipt):
@@ -28,6 +30,13 @@ class CorpusRecord(Receipt):
     tokenizer: Tokenizer
     group: str | None
     annotation_columns: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        """What tells this corpus from its copies in a list."""
+        done = dict.fromkeys(_DONE.get(step.step, "edited") for step in self.steps)
+        history = ", ".join(done) or "original"
+        return f"{self.name} · {history} · {count(sum(self.rows.values()), 'text')} · {self.fingerprint[:6]}"
 
     @classmethod
     def of(cls, corpus: Corpus) -> "CorpusRecord":

@@ -10,6 +10,15 @@ STYLE = """
 .hw-text .marked { background: rgba(255, 193, 7, .38); color: inherit; font-weight: 700;
   border-radius: 3px; padding: 1px 0; }
 .hw-text .gold { text-decoration: underline 3px #2f8fe0; text-underline-offset: 6px; text-decoration-skip-ink: none; }
+.hw-text .word:hover { outline: 1px solid currentColor; border-radius: 3px; cursor: help; }
+.hw-legend { font-size: .9rem; }
+.hw-card { border: 1px solid rgba(128, 128, 128, .35); border-radius: .5rem; padding: .7rem 1rem; margin: 0 0 .7rem; }
+.hw-facts { display: flex; flex-wrap: wrap; align-items: baseline; gap: .2rem 1.4rem; font-size: .875rem;
+  margin-bottom: .3rem; overflow-wrap: anywhere; }
+.hw-facts a { margin-left: auto; color: inherit; opacity: .7; }
+.hw-facts .outcome { font-weight: 600; border-radius: 1rem; padding: 0 .6rem; background: rgba(128, 128, 128, .2); }
+.hw-facts .right { background: rgba(0, 158, 115, .22); }
+.hw-facts .wrong { background: rgba(230, 60, 40, .25); }
 """
 
 

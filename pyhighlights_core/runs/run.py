@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
+import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
@@ -52,6 +53,14 @@ class Run:
     def id(self) -> str:
         return f"{self.folder.parent.name}/{self.folder.name}"
 
+    @property
+    def title(self) -> str:
+        """The name as typed and the local starting time, for a list of runs."""
+        try:
+            return f"{self.manifest.name} · {time.strftime('%d %b, %H:%M:%S', time.localtime(self.manifest.created))}"
+        except InputError:
+            return self.id
+
     @cached_property
     def manifest(self) -> Manifest:
         try:
@@ -91,8 +100,11 @@ class Run:
             created, finished_seeds = self.manifest.created, self.finished_seeds
         except InputError as error:
             return "damaged", str(error)
-        if missing := [path for path in map(self._predictions_path, finished_seeds) if not path.is_file()]:
-            return "damaged", f"{missing[0]} is missing."
+        for path in map(self._predictions_path, finished_seeds):
+            try:
+                pq.read_metadata(path)
+            except (OSError, ValueError):
+                return "damaged", f"{path} is missing or cut short."
         if "finished" in events and len(finished_seeds) < len(self.seeds):
             return "damaged", f"{self.folder / 'results.json'} is missing or incomplete."
         for ending in _ENDINGS:
@@ -105,6 +117,15 @@ class Run:
     @property
     def is_active(self) -> bool:
         return self.state in ("queued", "running")
+
+    def wait(self) -> "Run":
+        """Block until the run has finished. Raises with the cause if it ends any other way."""
+        while self.is_active:
+            time.sleep(0.2)
+        state, cause = self.status()
+        if state != "finished":
+            raise InputError(f"The run {self.id} did not finish ({state}). {cause}".strip())
+        return self
 
     def worker_lock(self) -> BaseFileLock:
         """Held by the worker for as long as it lives. The system frees it however the worker ends."""

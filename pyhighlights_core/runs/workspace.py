@@ -39,13 +39,20 @@ class Workspace:
             raise InputError(f"This workspace holds no corpus {quoted(fingerprint)}.")
         return load_folder(self._corpus_folder(fingerprint))
 
+    def record(self, fingerprint: str) -> CorpusRecord:
+        return CorpusRecord.read(self._corpus_folder(fingerprint) / RECEIPT_FILE)
+
+    def fingerprints(self) -> list[str]:
+        """Of the stored corpora, newest first."""
+        receipts = sorted(self.root.glob(f"corpora/*/{RECEIPT_FILE}"), key=lambda path: -path.stat().st_mtime_ns)
+        return [path.parent.name for path in receipts]
+
     def corpora(self) -> list[CorpusRecord]:
         """The stored corpora, newest first. A damaged one hides no other."""
-        receipts = self.root.glob(f"corpora/*/{RECEIPT_FILE}")
         records = []
-        for path in sorted(receipts, key=lambda path: path.stat().st_mtime_ns, reverse=True):
+        for fingerprint in self.fingerprints():
             with suppress(InputError):
-                records.append(CorpusRecord.read(path))
+                records.append(self.record(fingerprint))
         return records
 
     def _corpus_folder(self, fingerprint: str) -> Path:

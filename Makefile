@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test install label-studio peers
+
+run: install
+	$(BIN)/highlights app
+
+test: install
+	$(BIN)/python scripts/browser.py
+	$(BIN)/python scripts/label_studio.py --install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.txt
+	$(PYTHON) scripts/install.py .venv --editable '.[hub,paraphrases,dev]'
+	touch $@
+
+label-studio:
+	$(PYTHON) scripts/label_studio.py
+
+# The tools that benchmarks/ compares with, kept apart from ours.
+peers:
+	$(PYTHON) scripts/install.py .venv-peers pyhighlights==0.14.0 datasketch semhash

@@ -1,0 +1,23 @@
+"""Train: choose a corpus, press Start, watch the runs."""
+
+import streamlit as st
+
+from pages.train import run_list, start_form
+from pages.widgets.corpus_picker import corpus_picker
+from pages.widgets.plain import showing_errors
+
+st.title("Train a model that shows its words")
+st.caption(
+    "A selector marks a few words of each text, and a predictor reads only those. "
+    "So you can see what each answer rests on."
+)
+
+with showing_errors():
+    corpus = corpus_picker()
+    if corpus is None:
+        st.info("There is no corpus yet. Load yours, or open the demo.")
+        st.page_link("pages/audit/page.py", label="Go to Audit", icon=":material/arrow_forward:")
+    else:
+        start_form.render(corpus)
+
+run_list.render()

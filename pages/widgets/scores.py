@@ -1,0 +1,16 @@
+"""A run's scores."""
+
+import streamlit as st
+
+from pages.widgets.plain import plain
+from pyhighlights_core.analysis import summary
+from pyhighlights_core.runs.run import Run
+
+
+def headline(run: Run) -> None:
+    st.markdown(plain(summary.headline(run)))
+
+
+def table(run: Run) -> None:
+    st.table(summary.score_table(run), hide_index=True, border="horizontal")
+    st.caption("  \n".join(f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()))

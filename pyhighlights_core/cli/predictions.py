@@ -1,0 +1,52 @@
+"""highlights predictions"""
+
+from typing import Annotated
+
+import typer
+
+from pyhighlights_core.analysis.predictions import read_predictions
+from pyhighlights_core.cli.options import Seeds, Split, parse_seeds
+from pyhighlights_core.cli.output import AsJson, print_json, stdout
+from pyhighlights_core.corpus.text import offsets
+from pyhighlights_core.runs.workspace import Workspace
+
+_COLUMNS = [
+    "seed",
+    "sample_id",
+    "text",
+    "tokens",
+    "label",
+    "predicted",
+    "confidence",
+    "selected",
+    "scores",
+    "highlights",
+]
+
+
+def command(
+    run: Annotated[str, typer.Argument(help="name/started, or a name for its newest run.")],
+    split: Split = "test",
+    seeds: Seeds = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show each text with the words that a run selected."""
+    stored = Workspace().run(run)
+    rows = read_predictions(stored, split, parse_seeds(seeds))[_COLUMNS].to_dict("records")
+    names = dict(enumerate(stored.classes))
+    for row in rows:
+        row.update(label=names.get(row["label"]), predicted=names[row["predicted"]])
+    if as_json:
+        print_json(rows)
+        return
+    for row in rows:
+        facts = f"label {row['label'] or '-'}, predicted {row['predicted']} ({row['confidence']:.0%})"
+        stdout.print(f"seed {row['seed']}, text {row['sample_id']}: {facts}", style="dim")
+        stdout.print(f"  {_bracketed(row['text'], row['tokens'], row['selected'])}")
+
+
+def _bracketed(text: str, tokens: list[str], selected: list[int]) -> str:
+    spans = offsets(tokens, text)
+    for start, end in (spans[position] for position in reversed(selected)):
+        text = f"{text[:start]}⟦{text[start:end]}⟧{text[end:]}"
+    return " ".join(text.split())

@@ -1,0 +1,76 @@
+"""Starting a run in a worker process of its own."""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pyhighlights_core import __version__
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.run import Manifest, Run
+from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.training.plan import plan_training
+from pyhighlights_core.training.settings import MODELS
+from pyhighlights_core.wording import listing, quoted
+
+MOST_SEEDS = 100
+_LARGEST_SEED = 2**32 - 1
+_PARENT = Path(__file__).parents[2]
+
+
+def start_training(
+    corpus: Corpus,
+    *,
+    model: str = "fr",
+    seeds: Sequence[int] = (0,),
+    name: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    workspace: Workspace | None = None,
+) -> Run:
+    """Queue a run and return at once. `run.wait()` blocks until it has finished.
+
+    A missing validation or test split is cut first. `settings` changes the defaults for this corpus.
+    """
+    model = model.lower()
+    if model not in MODELS:
+        raise InputError(f"There is no model {quoted(model)}. Choose {listing(MODELS, last='or')}.")
+    if not 0 < len(seeds) <= MOST_SEEDS or not all(0 <= seed <= _LARGEST_SEED for seed in seeds):
+        raise InputError(f"Give from 1 to {MOST_SEEDS} seeds, each between 0 and {_LARGEST_SEED:,}.")
+    plan = plan_training(corpus)
+    resolved = plan.settings(settings)
+    leaks = [f"{leak} Scores will look better than they are; repair the corpus first." for leak in plan.leaks]
+    workspace = workspace or Workspace()
+    fingerprint = workspace.store(plan.corpus)
+    run = workspace.create_run(
+        Manifest(
+            name=(name or "").strip() or f"{corpus.name}-{model}",
+            created=time.time(),
+            corpus=fingerprint,
+            corpus_name=corpus.name,
+            classes=corpus.classes,
+            model=model,
+            seeds=tuple(dict.fromkeys(seeds)),
+            settings=resolved.model_dump(),
+            notes=(*leaks, *plan.notes, plan.sparsity_note(resolved)),
+            versions={"highlights-workbench": __version__, "torch": version("torch")},
+        )
+    )
+    _spawn_worker(run)
+    return run
+
+
+def _spawn_worker(run: Run) -> None:
+    detached: dict[str, Any] = {"start_new_session": True}
+    if sys.platform == "win32":
+        detached = {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    command = [sys.executable, "-m", "pyhighlights_core.training.worker", str(run.folder)]
+    with (run.folder / "worker.log").open("wb") as log:
+        # In the package's parent folder, so the worker runs this very code, installed or not.
+        worker = subprocess.Popen(command, cwd=_PARENT, stdin=subprocess.DEVNULL, stdout=log, stderr=log, **detached)
+    # Collects the worker's exit, so that a long-lived app gathers no zombies.
+    threading.Thread(target=worker.wait, daemon=True).start()

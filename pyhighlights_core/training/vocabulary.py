@@ -1,0 +1,43 @@
+"""Words as ids."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import chain
+
+import regex
+
+# Id 0 is padding.
+UNKNOWN = 1
+_FIRST_WORD = 2
+
+_OUTER_PUNCTUATION = regex.compile(r"^\p{P}+|(?<!\p{P})\p{P}+$")
+_DIGIT = regex.compile(r"\d")
+
+
+def folded(token: str) -> str:
+    """One key for 'Free', 'free!' and 'FREE', and one for all five-digit numbers."""
+    return _DIGIT.sub("0", _OUTER_PUNCTUATION.sub("", token) or token).lower()
+
+
+class Vocabulary:
+    def __init__(self, keys: Sequence[str], fold: bool) -> None:
+        self.keys = list(keys)
+        self.fold = fold
+        ids = {key: position for position, key in enumerate(keys, _FIRST_WORD)}
+        self._id = cache(lambda token: ids.get(folded(token) if fold else token, UNKNOWN))
+
+    @classmethod
+    def of(cls, documents: Iterable[Sequence[str]], size: int, fold: bool) -> "Vocabulary":
+        counts: Counter[str] = Counter()
+        for token, seen in Counter(chain.from_iterable(documents)).items():
+            counts[folded(token) if fold else token] += seen
+        # A word seen once could only be learnt by rote; as the unknown word, it teaches what to do with new ones.
+        least = 2 if fold else 1
+        return cls([key for key, seen in counts.most_common(size - _FIRST_WORD) if seen >= least], fold)
+
+    def __len__(self) -> int:
+        return len(self.keys) + _FIRST_WORD
+
+    def encode(self, tokens: Sequence[str]) -> list[int]:
+        return list(map(self._id, tokens))

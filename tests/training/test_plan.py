@@ -1,0 +1,68 @@
+import pytest
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.training.launch import start_training
+from pyhighlights_core.training.plan import plan_training
+from tests.helpers import corpus_of
+
+
+def rows(prefix, marks=None, n=20):
+    return [(f"{prefix} number {i} here", "ab"[i % 2], {"highlights": marks}) for i in range(n)]
+
+
+def test_the_sparsity_target_is_read_off_the_training_split_only():
+    dense = [1, 1, 1, 1]
+    plan = plan_training(corpus_of(train=rows("x", [1, 0, 0, 0]), val=rows("y", dense), test=rows("z", dense)))
+    assert plan.settings().sparsity == 0.25
+    assert plan.settings({"sparsity": "0.4"}).sparsity == 0.4
+    assert (
+        plan_training(corpus_of(train=rows("x"), val=rows("y", dense), test=rows("z", dense))).settings().sparsity
+        == 0.2
+    )
+
+
+def test_the_published_recipe_has_the_published_defaults():
+    settings = plan_training(corpus_of(train=rows("x"))).settings({"recipe": "published", "hidden_size": 8})
+    assert (settings.sparsity, settings.contiguity_weight, settings.batch_size, settings.hidden_size) == (
+        0.15,
+        2,
+        32,
+        8,
+    )
+
+
+def test_missing_splits_are_cut_and_the_plan_says_so():
+    plan = plan_training(corpus_of(train=rows("x", n=100)))
+    assert plan.corpus.sizes == {"train": 80, "val": 10, "test": 10}
+    assert "10 validation rows and 10 test rows" in plan.notes[0]
+    assert plan.leaks == ()
+
+
+def test_a_leak_is_named():
+    plan = plan_training(corpus_of(train=rows("x"), val=rows("y"), test=rows("X", n=3) + rows("z", n=7)))
+    assert plan.leaks == ("3 of 10 test texts are also in training.",)
+
+
+def test_a_class_that_training_lacks_is_named():
+    plan = plan_training(corpus_of(train=rows("x"), val=rows("y"), test=[("new", "c"), ("other", None)]))
+    assert any('"c"' in note for note in plan.notes)
+    assert any("1 test text" in note for note in plan.notes)
+
+
+@pytest.mark.parametrize(
+    ("splits", "arguments", "message"),
+    [
+        ({"train": [("x", "a"), ("y", "a")], "test": [("z", "b")]}, {}, 'only the class "a"'),
+        ({"test": rows("x")}, {}, "no training split"),
+        ({"train": rows("x"), "val": [("y", None)]}, {}, "No validation text has a label"),
+        ({"train": rows("x")}, {"settings": {"epoch": 3}}, 'no setting "epoch"'),
+        ({"train": rows("x")}, {"settings": {"sparsity": "15"}}, 'sparsity cannot be "15"'),
+        ({"train": rows("x")}, {"settings": {"learning_rate": "nan"}}, "learning_rate cannot be"),
+        ({"train": rows("x")}, {"model": "bert"}, 'no model "bert"'),
+        ({"train": rows("x")}, {"seeds": [2**40]}, "seeds"),
+    ],
+)
+def test_what_cannot_train_is_refused_before_a_run_exists(workspace, splits, arguments, message):
+    with pytest.raises(InputError, match=message):
+        start_training(corpus_of(**splits), **arguments)
+    assert workspace.runs() == []
