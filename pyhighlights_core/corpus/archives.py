@@ -71,7 +71,8 @@ def _members(archive: Path) -> Iterator[tuple[str, int, IO[bytes] | gzip.GzipFil
                 if member.isfile() and (content := tar.extractfile(member)):
                     yield member.name, member.size, content
     else:
-        yield archive.stem if archive.suffix.lower() in {".gz", ".gzip"} else archive.name, 0, gzip.open(archive)
+        with gzip.open(archive) as packed:
+            yield archive.stem if archive.suffix.lower() in {".gz", ".gzip"} else archive.name, 0, packed
 
 
 def _is_tar(archive: Path) -> bool:

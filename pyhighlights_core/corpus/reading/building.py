@@ -1,6 +1,7 @@
 """From a source and the user's choices to a corpus."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -85,7 +86,7 @@ def _as_it_is(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
 def _check_roles(source: Source, roles: dict[str, str], notes: list[str]) -> None:
     for role in ("text", "label"):
         if not roles[role] and (role == "text" or LABELS not in source.columns):
-            raise source.no_column(role, role)
+            raise source.no_column("", role)
     if roles["text"] == roles["label"]:
         raise InputError(
             f"{source.name}: {quoted(roles['text'])} cannot be both the text and the label. Choose another."
@@ -140,11 +141,14 @@ def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[str]
     if len(blank) == len(source):
         raise InputError(f"{source.name}: every text is blank. Choose the column that holds the texts (--text).")
     unlabelled = [row for row, label in enumerate(columns["label"]) if has_labels and not label]
+    sizes = Counter(map(str.casefold, columns["label"]))
+    lone = [row for row, label in enumerate(columns["label"]) if label and sizes[label.casefold()] == 1]
     return [
         f"{count(len(rows), 'row has', 'rows have')} {what} ({listing(source.places(rows, 3), 3)}). {meaning}"
         for rows, what, meaning in (
             (blank, "a blank text", "A blank text is kept, and matches nothing."),
             (unlabelled, "no label", "Unlabelled rows count for leakage, but not in training or scores."),
+            (lone if len(source) > 10 * len(lone) else [], "a label that no other row has", "Is it a slip or a total?"),
         )
         if rows
     ]

@@ -54,7 +54,7 @@ def _separator(chosen: str) -> str:
 
 
 def _sample(lines: list[str]) -> str:
-    sample = "".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS]
+    sample = "".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS].replace("\0", " ")
     return sample if len(sample) < _SAMPLE_CHARACTERS else sample.rpartition("\n")[0] or sample
 
 
@@ -74,7 +74,7 @@ def _parse(lines: list[str], separator: str, **dialect: Any) -> _Parsed:
         try:
             for row in reader:
                 end = offset + reader.line_num
-                if end - start > 1 and _are_rows(lines[start:end], separator, len(row), plain_cells):
+                if end - start > 1 and _are_rows(lines[start:end], separator, row, plain_cells):
                     raise csv.Error
                 parsed.grid.append(row)
                 start = end
@@ -85,15 +85,15 @@ def _parse(lines: list[str], separator: str, **dialect: Any) -> _Parsed:
     return parsed
 
 
-def _are_rows(lines: list[str], separator: str, width: int, plain_cells: set[tuple[int, str]]) -> bool:
+def _are_rows(lines: list[str], separator: str, as_one: list[str], plain_cells: set[tuple[int, str]]) -> bool:
     """Whether two stray quotes, lines apart, only look like one quoted cell with line breaks."""
     rows = [_split(line, separator) for line in lines if line.strip()]
-    if width < 2 or any(len(row) != len(rows[0]) or len(row) < width for row in rows):
+    if len(as_one) < 2 or any(len(row) != len(as_one) for row in rows):
         return False
-    # Prose holds commas but hardly tabs. With commas, a column must also repeat values such as the class names.
+    # Prose holds commas but hardly tabs. With commas, a column must also hold what other rows do, as labels would.
     return separator == "\t" or any(
-        all(cell and (position, cell) in plain_cells for cell in cells) or (cells[0] and len(set(cells)) < len(cells))
-        for position, cells in enumerate(zip(*rows, strict=True))
+        2 * sum(bool(cell) and (cell == own or (position, cell) in plain_cells) for cell in cells) > len(cells)
+        for position, (own, *cells) in enumerate(zip(as_one, *rows, strict=True))
     )
 
 

@@ -30,7 +30,8 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
         start = file.read(16)
     if suffix in _PICKLE or re.match(rb"\x80[\x02-\x05]", start):
         raise InputError(
-            f"{name} is a pickle, which can run code when opened, so it is never read here. If you trust it, convert it:\n"
+            f"{name} is a pickle, which can run code when opened, so it is never read here. "
+            "If you trust it, convert it:\n"
             "python -c \"import sys, pandas; pandas.read_pickle(sys.argv[1]).to_parquet('corpus.parquet')\" FILE"
         )
     if start.startswith(b"PAR1"):
@@ -40,6 +41,9 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if _OTHER_FORMATS.match(start):
         raise InputError(f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.")
     text, notes = decode(path.read_bytes(), name, options.encoding)
+    # A table pasted from a chat or a wiki, still in its code fence. The lines stay, for their numbers.
+    if fenced := re.fullmatch(r"```\w*(\r?\n.*\n)```\s*", text, re.DOTALL):
+        text = fenced[1]
     looks_like_json = re.match(r'\s*(\[\s*)?\{\s*"', text) and suffix not in {".csv", ".tsv"}
     if suffix in _JSON or looks_like_json:
         tables = read_json_tables(text, name, options)

@@ -13,7 +13,7 @@ from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:[.,]0{1,2})?")
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+(?:[eE]\+?0+)?|,00?|[eE]\+0+)?")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _JOINS = re.compile(r"[;|,]")
 _PLURAL_HEADERS = {"labels", "tags", "categories", "topics"}
@@ -87,8 +87,8 @@ def _refuse_a_text_column(source: Source, title: str, texts: list[str], lists: d
     distinct = {label.casefold() for labels in lists.values() for label in labels}
     if filled >= _FEWEST_ROWS_TO_JUDGE and min(len(distinct), len(lists)) > _MOST_DISTINCT * filled:
         raise InputError(
-            f"{source.name}: {quoted(title)} has {len(lists):,} different values in {count(len(texts), 'row')}, such as "
-            f"{quoted(next(filter(None, texts)))}, so it holds texts, ids or scores rather than classes. "
+            f"{source.name}: {quoted(title)} has {len(lists):,} different values in {count(len(texts), 'row')}, "
+            f"such as {quoted(next(filter(None, texts)))}, so it holds texts, ids or scores rather than classes. "
             "Choose the column that holds the classes (--label)."
         )
     limits.CLASSES.check(len(distinct), f"{source.name}: {quoted(title)}, with {len(distinct):,} different values,")
@@ -108,10 +108,10 @@ def without_withheld(labels: list[str], splits: Sequence[str], notes: list[str])
 
 
 def class_names(labels: Iterable[str], notes: list[str]) -> dict[str, str]:
-    """Each spelling's class. Spellings that differ in letter case are one class, under the commonest."""
+    """Each spelling's class. Spellings that fold to the same are one class, under the commonest."""
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(filter(None, labels)).most_common():
-        spellings.setdefault(label.casefold(), []).append(label)
+        spellings.setdefault(names.folded(label), []).append(label)
     notes += [
         f"{listing(map(quoted, ways))} were read as one class, {quoted(ways[0])}."
         for ways in spellings.values()

@@ -1,6 +1,7 @@
 """The names that people usually give to columns and splits, the likeliest first."""
 
 import re
+import unicodedata
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -37,8 +38,13 @@ def key(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
+def folded(value: object) -> str:
+    """A label or a split name as it is compared: letter case, full-width forms and a closing full stop aside."""
+    return unicodedata.normalize("NFKC", str(value)).strip().casefold().removesuffix(".")
+
+
 def split_called(value: object) -> str | None:
-    return _SPLITS.get(str(value).strip().casefold())
+    return _SPLITS.get(folded(value))
 
 
 def split_in(name: str) -> str | None:

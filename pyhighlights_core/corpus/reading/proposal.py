@@ -161,8 +161,8 @@ class _Finder:
         )
         if len(rivals) > 1 and all(is_yes_no(self._free[title]) for title in rivals):
             self.proposal.doubts.append(
-                f"{self.source.name} has a yes/no column for each of several labels: {listing(map(quoted, rivals), 20)}. "
-                "Choose the one to study (--label)."
+                f"{self.source.name} has a yes/no column for each of several labels: "
+                f"{listing(map(quoted, rivals), 20)}. Choose the one to study (--label)."
             )
             return rivals[0]
         return self._best("label", rivals, rivals)
@@ -184,7 +184,7 @@ class _Finder:
             least = 2 if names.key(title).startswith("group") else _LEAST_GROUPS
             if least <= len(set(filled)) < len(filled):
                 self.proposal.notes.append(
-                    f'Texts with the same {quoted(title)} count as one group, kept in one split (--group "" for no groups).'
+                    f'Texts with the same {quoted(title)} are a group, and belong in one split (--group "" for none).'
                 )
                 return title
         return None

@@ -78,8 +78,9 @@ class Source:
 
     def no_column(self, wanted: str, role: str, table: Table | None = None) -> InputError:
         name, titles = (table.name, table.columns) if table else (self.name, self.columns)
+        missing = f"no column {quoted(wanted)} for the {role}" if wanted else f"no {role} column that could be found"
         return InputError(
-            f"{name} has no column {quoted(wanted)} for the {role}. Its columns are {listing(map(quoted, titles), 20)}. "
+            f"{name} has {missing}. Its columns are {listing(map(quoted, titles), 20)}. "
             f"Choose one of them (--{role}), or mend the header."
         )
 

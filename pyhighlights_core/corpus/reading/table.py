@@ -15,7 +15,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted
 
 _USUAL_HEADERS = {name for usual in names.USUAL.values() for name in usual}.union(names.IDS)
-_MOST_TITLE_ROWS = 30
+_MOST_TITLE_ROWS, _ROWS_COMPARED = 30, 5000
 
 
 @dataclass
@@ -62,7 +62,11 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     start = _header_position([grid[number - 1] for number in numbers[:_MOST_TITLE_ROWS]], options)
     header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
     body = numbers[start + 1 :]
-    if _is_header(header, [grid[number - 1] for number in body], options) if options.header is None else options.header:
+    if (
+        _is_header(header, [grid[number - 1] for number in body[:_ROWS_COMPARED]], options)
+        if options.header is None
+        else options.header
+    ):
         if start:
             notes.append(f"{name}: skipped {count(start, 'row')} above the header in row {numbers[start]}.")
         if not _known(header, options) and options.header is None:
@@ -72,6 +76,10 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
             notes.append(f"{name}: left out {count(len(body) - len(numbers), 'repeat')} of the header.")
     else:
         notes.append(f"{name} has no header, so its columns are numbered (--header if the first row names them).")
+        # A line without any separator is a title; one with an empty cell is a text that lacks its label.
+        if titles := [number for number in numbers[:start] if len(grid[number - 1]) == 1]:
+            notes.append(f"{name}: skipped {count(len(titles), 'row')} above the table ({listing(titles)}).")
+            numbers = [number for number in numbers if number not in titles]
         widths = [len(grid[number - 1]) for number in numbers[:1000]]
         header = [""] * max(set(widths), key=widths.count)
     if not numbers:
@@ -97,15 +105,14 @@ def _header_position(rows: list[Sequence[Any]], options: ReadOptions) -> int:
 
 
 def _is_header(row: list[str], below: list[Sequence[Any]], options: ReadOptions) -> bool:
-    known = _known(row, options)
-    if known >= 2:
+    if _known(row, options) >= 2:
         return True
     # A class name comes again further down its column; a column's name does not.
-    others = [other for other in below if list(other) != row]
-    for position, cell in enumerate(row):
-        if cell and any(position < len(other) and other[position] == cell for other in others):
-            return False
-    return bool(known) or not any(re.search(r"^[-+\d.,]+$|[.!]$|(\S+\s+){5}", cell[:200]) for cell in row)
+    seen = {(place, names.folded(as_text(cell))) for other in below if other != row for place, cell in enumerate(other)}
+    new = [cell for place, cell in enumerate(row) if not cell or (place, names.folded(cell)) not in seen]
+    if _known(new, options):
+        return True
+    return new == row and not any(re.search(r"^[-+\d.,]+$|[.!]$|(\S+\s+){5}", cell[:200]) for cell in row)
 
 
 def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], width: int) -> list[str]:

@@ -1,0 +1,164 @@
+"""Bringing in a corpus of one's own: the files, a look at them, the columns, then Load."""
+
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from pages.widgets.corpus_picker import switch_to
+from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.reading import ReadOptions
+from pyhighlights_core.corpus.reading.building import build_corpus
+from pyhighlights_core.corpus.reading.decoding import ENCODINGS
+from pyhighlights_core.corpus.reading.labels import several_labels
+from pyhighlights_core.corpus.reading.opening import open_source
+from pyhighlights_core.corpus.reading.preview import first_rows, summary, without_flags
+from pyhighlights_core.corpus.reading.proposal import propose
+from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.errors import InputError
+
+# Label, what "no column" is called, and the one-line explanation.
+_ROLES = {
+    "text": ("Text", "Choose a column", "The words that a model reads."),
+    "label": ("Label", "Choose a column", "The class that each text belongs to."),
+    "split": ("Split", "None", "Says train, val or test. Without one, file names decide, or training cuts them."),
+    "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the marked phrase."),
+    "group": ("Group", "None", "The author, document or patient. One group's texts belong in one split."),
+    "annotator": ("Annotator", "None", "Who judged the row, if a text has one row per annotator."),
+}
+_TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
+_AUTOMATIC = "Automatic"
+
+
+def render() -> None:
+    # New keys empty the form once its corpus is loaded.
+    loaded = st.session_state.setdefault("corpora-loaded", 0)
+    uploads = st.file_uploader(
+        "A table with one text and its label per row, or one table per split (train, val, test)",
+        accept_multiple_files=True,
+        key=f"loading-files {loaded}",
+    )
+    st.caption("CSV, TSV, Excel, JSON, JSON Lines, Parquet, a Label Studio export, or a zip of these.")
+    typed = st.text_input(
+        "Or name a file, a folder or a Hugging Face dataset",
+        placeholder="~/reviews.csv   or   hf:owner/name",
+        disabled=bool(uploads),
+        key=f"loading-path {loaded}",
+    )
+    # Windows' "Copy as path" adds the quotation marks.
+    named = typed.strip().strip('"')
+    if uploads or named:
+        _look_and_load(uploads or named)
+
+
+def _look_and_load(given: Sequence[UploadedFile] | str) -> None:
+    identity = f"{given} {_changed_at(given)}" if isinstance(given, str) else " ".join(file.file_id for file in given)
+    answer, sheet_place, preview, choices = st.container(), st.container(), st.container(), st.container()
+    expert = st.expander("More about how the file is read")
+    more = expert.container()
+    with expert:
+        shape = _shape_choices(identity)
+    ending = st.container()
+    with answer, showing_errors():
+        source = _remembered("source", (identity, str(shape)), lambda: _open(given, ReadOptions(**shape)))
+        if len(source.sheets) > 1:
+            # Asked after a first reading, so that a sheet that cannot be read leaves the choice on the page.
+            key = f"loading-sheet {identity}"
+            if sheet := sheet_place.selectbox("Sheet", source.sheets, None, placeholder=_AUTOMATIC, key=key, width=320):
+                shape["sheet"] = sheet
+                source = _remembered("sheet", (identity, str(shape)), lambda: _open(given, ReadOptions(**shape)))
+        options = ReadOptions(**shape)
+        if not source.whole:
+            preview.dataframe(first_rows(source), hide_index=True)
+            options = _column_choices(source, options, f"{identity} {shape}", choices, more)
+        corpus = _remembered("corpus", (identity, options), lambda: build_corpus(source, options))
+        st.success(plain(summary(corpus)), icon=":material/check_circle:")
+        with ending:
+            _finish(corpus)
+
+
+def _changed_at(named: str) -> int:
+    try:
+        path = Path(named).expanduser()
+        return max(each.stat().st_mtime_ns for each in [path, *path.glob("*")])
+    except (OSError, RuntimeError, ValueError):
+        return 0
+
+
+def _remembered(slot: str, asked: object, work: Callable[[], Any]) -> Any:
+    """The last result of `work`, or its error, for as long as the same is asked: a click re-reads nothing."""
+    key = f"remembered-{slot}"
+    if st.session_state.get(key, (None,))[0] != asked:
+        st.session_state.pop(key, None)
+        try:
+            with st.spinner("Reading…"):
+                st.session_state[key] = (asked, work())
+        except InputError as error:
+            st.session_state[key] = (asked, without_flags(str(error)))
+    result = st.session_state[key][1]
+    if isinstance(result, str):
+        raise InputError(result)
+    return result
+
+
+def _open(given: Sequence[UploadedFile] | str, options: ReadOptions) -> Source:
+    if isinstance(given, str):
+        return open_source(given, options)
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, Path(file.name).name or "upload") for file in given]
+        for path, file in zip(paths, given, strict=True):
+            path.write_bytes(file.getbuffer())
+        return open_source(paths, options)
+
+
+def _shape_choices(identity: str) -> dict[str, Any]:
+    choices: dict[str, tuple[str, dict[Any, str]]] = {
+        "header": ("First row", {True: "Names the columns", False: "Is a text"}),
+        "separator": ("Separator", {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar"}),
+        "encoding": ("Encoding", {name: name for name in ENCODINGS}),
+    }
+    return {
+        name: place.selectbox(
+            label, list(shown), None, shown.__getitem__, placeholder=_AUTOMATIC, key=f"loading-{name} {identity}"
+        )
+        for place, (name, (label, shown)) in zip(st.columns(3), choices.items(), strict=True)
+    }
+
+
+def _column_choices(source: Source, options: ReadOptions, identity: str, main: Any, more: Any) -> ReadOptions:
+    """Only what the user changed, and what was in doubt, goes into the options."""
+    proposal = _remembered("proposal", identity, lambda: propose(source, options))
+    places = [*main.columns(4), *more.columns(3)]
+    chosen: dict[str, Any] = {}
+    for place, (role, (label, nothing, meaning)) in zip(places, _ROLES.items(), strict=False):
+        titles = {"": nothing} | {title: title for title in source.columns}
+        position = list(titles).index(proposal.columns[role])
+        chosen[role] = place.selectbox(label, list(titles), position, titles.get, key=f"loading-{role} {identity}")
+        place.caption(meaning)
+    position = list(_TOKENS).index(proposal.tokens)
+    tokens = places[-1].selectbox("Words", list(_TOKENS), position, _TOKENS.get, key=f"loading-tokens {identity}")
+    places[-1].caption("Where a text is cut into the words that can be highlighted.")
+    for doubt in proposal.doubts if chosen == proposal.columns else ():
+        main.warning(plain(f"{without_flags(doubt)} The choice above is a guess."), icon=":material/help:")
+    changes = chosen if proposal.doubts or chosen != proposal.columns else {}
+    if label := chosen["label"]:
+        labels = _remembered("labels", (identity, label), lambda: several_labels(label, source.columns[label]))
+        if labels:
+            question = "Some texts have several labels. Which one should be studied, as yes or no?"
+            changes["one_label"] = main.selectbox(question, labels, key=f"loading-one {identity} {label}")
+    return options.model_copy(update=changes | ({} if tokens == proposal.tokens else {"tokens": tokens}))
+
+
+def _finish(corpus: Corpus) -> None:
+    if corpus.receipt.notes:
+        st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in corpus.receipt.notes))
+    if st.button("Load", type="primary", icon=":material/arrow_forward:", key="loading-load"):
+        with st.spinner("Storing the corpus…"):
+            st.session_state["corpora-loaded"] += 1
+            for slot in ("source", "sheet", "corpus"):
+                st.session_state.pop(f"remembered-{slot}", None)
+            switch_to(corpus)

@@ -1,0 +1,143 @@
+"""A whole corpus as one file, with a word on whatever that file cannot carry."""
+
+import csv
+import io
+import json
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, Corpus
+from pyhighlights_core.corpus.folder import CorpusRecord
+from pyhighlights_core.corpus.reading import read_corpus
+from pyhighlights_core.corpus.reading.arrow_files import RECEIPT_KEY
+from pyhighlights_core.corpus.reading.table import as_text
+from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, defused
+from pyhighlights_core.corpus.writing import json_line, records
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.storage import FORMAT
+from pyhighlights_core.wording import listing, quoted, split_name
+
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_575, 32_767
+
+
+class Download(NamedTuple):
+    file_name: str
+    data: bytes
+    caveat: str
+    """How the file differs from the corpus when it is loaded again. Empty if it does not."""
+
+
+def download(corpus: Corpus, form: str) -> Download:
+    """`corpus` in one of `FORMATS`, with a column that names each row's split."""
+    suffix, write = FORMATS[form]
+    data = write(corpus)
+    return Download(f"{_file_stem(corpus)}{suffix}", data, _caveat(corpus, data, suffix))
+
+
+def receipt_json(corpus: Corpus) -> bytes:
+    document = {"format": FORMAT, **CorpusRecord.of(corpus).model_dump(mode="json")}
+    return json.dumps(document, ensure_ascii=False, indent=1).encode()
+
+
+def _file_stem(corpus: Corpus) -> str:
+    return "".join(sign if sign.isalnum() else "-" for sign in corpus.name).strip("-")[:80] or "corpus"
+
+
+def _header(corpus: Corpus) -> list[str]:
+    judged = [title for title in ANNOTATOR_COLUMNS if any(title in frame for frame in corpus.splits.values())]
+    return list(dict.fromkeys([*DOWNLOAD_COLUMNS, *corpus.other_columns, *judged]))
+
+
+def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
+    header = _header(corpus)
+    for split in corpus.splits:
+        for record in records(corpus, split):
+            yield {title: record.get(title) for title in header} | {"split": split}
+
+
+def _cells(corpus: Corpus) -> Iterator[list[str]]:
+    yield _header(corpus)
+    for row in _rows(corpus):
+        # Left out where they follow from the text, which can then be edited in a spreadsheet.
+        if corpus.tokenizer == "whitespace" and row["tokens"] == row["text"].split():
+            row["tokens"] = None
+        yield list(map(as_text, row.values()))
+
+
+def _csv(corpus: Corpus) -> bytes:
+    text = io.StringIO(newline="")
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(defused, cells) for cells in _cells(corpus))
+    # Without the byte-order mark, Excel takes UTF-8 for the local code page.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _excel(corpus: Corpus) -> bytes:
+    import xlsxwriter
+
+    if sum(corpus.sizes.values()) > _EXCEL_ROWS:
+        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and this corpus has more. Choose another format.")
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"constant_memory": True, "use_zip64": True}) as workbook:
+        sheet = workbook.add_worksheet("corpus")
+        # Formatted as text, a cell does not turn into a formula or a date when someone edits it either.
+        typed = workbook.add_format({"num_format": "@"})
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(1, 1, 80)
+        for row, cells in enumerate(_cells(corpus)):
+            if max(map(len, cells)) > _EXCEL_CHARACTERS:
+                raise InputError(
+                    f"An Excel cell holds {_EXCEL_CHARACTERS:,} characters, too few for the {split_name(cells[0])} "
+                    f"text {quoted(cells[1])}. Choose another format."
+                )
+            for column, cell in enumerate(cells):
+                if cell.startswith("<r>") and cell.endswith("</r>"):
+                    # XlsxWriter would take this for its own markup and write it unescaped.
+                    sheet.write_rich_string(row, column, cell[0], typed, cell[1:], typed)
+                elif cell:
+                    sheet.write_string(row, column, cell, typed)
+    return data.getvalue()
+
+
+def _json_lines(corpus: Corpus) -> bytes:
+    return "".join(map(json_line, _rows(corpus))).encode()
+
+
+def _parquet(corpus: Corpus) -> bytes:
+    receipt = {RECEIPT_KEY: CorpusRecord.of(corpus).model_dump_json()}
+    data = io.BytesIO()
+    pq.write_table(pa.Table.from_pylist(list(_rows(corpus))).replace_schema_metadata(receipt), data)
+    return data.getvalue()
+
+
+FORMATS: dict[str, tuple[str, Callable[[Corpus], bytes]]] = {
+    "CSV": (".csv", _csv),
+    "Excel": (".xlsx", _excel),
+    "JSON Lines": (".jsonl", _json_lines),
+    "Parquet": (".parquet", _parquet),
+}
+
+
+def _caveat(corpus: Corpus, data: bytes, suffix: str) -> str:
+    """Found by loading the file again, so that it is never a guess."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"corpus{suffix}")
+        path.write_bytes(data)
+        try:
+            again = read_corpus(path)
+        except InputError as error:
+            return f"This file cannot be loaded here again as it is: {error}"
+    if again.fingerprint == corpus.fingerprint:
+        return ""
+    facets: dict[str, Callable[[Corpus], object]] = {
+        "the splits": lambda each: each.sizes,
+        "the order or names of the classes": lambda each: each.classes,
+        "which column holds the groups": lambda each: each.group,
+        "how texts are cut into words": lambda each: each.tokenizer,
+    }
+    changed = [what for what, facet in facets.items() if facet(corpus) != facet(again)] or ["some cells"]
+    return f"Loaded here again, this file differs in {listing(changed)}. Parquet keeps a corpus exactly."

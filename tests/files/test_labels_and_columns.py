@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from pyhighlights_core.corpus.reading import read_corpus
+from pyhighlights_core.errors import InputError
+from tests.files.views import notes, rows
+
+
+def test_spellings_of_one_class(load):
+    corpus = load("text,label\na,1\nb,1.0\nc, 1\nd,1.000e+00\ne,Spam\nf,spam \ng,SPAM\nh,Spam\ni,10\nj,2")
+    assert corpus.classes == ("1", "2", "10", "Spam")
+    assert '"Spam", "spam" and "SPAM" were read as one class' in notes(corpus)
+    assert '"1", "1.0", " 1"' in notes(corpus)
+
+
+def test_split_names_and_class_ids_agree(load):
+    corpus = load("Text,LABEL,Split\na,x,Train\nb,y,train\nc,y,dev\nd,y,validation\ne,z,TEST")
+    assert {name: frame["label"].tolist() for name, frame in corpus.splits.items()} == {
+        "train": [0, 1],
+        "val": [1, 1],
+        "test": [2],
+    }
+
+
+def test_a_test_split_of_minus_ones_is_unlabelled(write):
+    test = write("test.csv", "text,label\ngood,-1\nodd,-1")
+    corpus = read_corpus([write("train.csv", "text,label\ngood,1\nbad,0\nmeh,"), test])
+    assert corpus.classes == ("0", "1")
+    assert rows(corpus, "test") == [("good", None), ("odd", None)]
+    assert "3 rows have no label" in notes(corpus)
+    assert read_corpus([write("train.csv", "text,label\ngood,1\nbad,-1"), test]).classes == ("-1", "1")
+
+
+def test_a_test_file_without_the_label_column_is_unlabelled(write):
+    corpus = read_corpus([write("train.csv", "Text,label\ngood,1\nbad,0"), write("test.csv", "id,text\n7,odd")])
+    assert rows(corpus, "test") == [("odd", None)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["text,labels\na,\"['fee', 'law']\"\nb,['law']\nc,['fee']", "text,label\na,fee; law\nb,law\nc,fee"],
+)
+def test_several_labels_are_never_joined(load, content):
+    with pytest.raises(InputError, match=r'(?s)row 2: .* several labels.*--one-label\): "fee" or "law"'):
+        load(content)
+    corpus = load(content, one_label="fee")
+    assert rows(corpus) == [("a", "yes"), ("b", "no"), ("c", "yes")]
+    assert corpus.annotation_columns == tuple(corpus.other_columns) != ()
+
+
+def test_a_comma_inside_a_class_name_is_no_list(load):
+    assert load('text,label\na,"Sport, leisure"\nb,News').classes == ("News", "Sport, leisure")
+
+
+def test_one_column_per_label(load):
+    content = "text,toxic,insult\na b,1,0\nc d,0,0\ne f,1,1"
+    with pytest.raises(InputError, match=r'"toxic" and "insult".*--label'):
+        load(content)
+    for corpus in load(content, label="toxic"), load(content, one_label="toxic"):
+        assert rows(corpus) == [("a b", "1"), ("c d", "0"), ("e f", "1")]
+        assert corpus.annotation_columns == ("insult",)
+
+
+def test_blank_texts_are_kept_and_reported(load):
+    corpus = load("text,label\n,a\n  ,b\nok,a")
+    assert corpus.sizes == {"train": 3}
+    assert "2 rows have a blank text (row 2 and row 3)" in notes(corpus)
+
+
+def test_other_columns_are_kept_as_text(load):
+    items = [
+        {"sample_id": 7, "body": "a b", "label": 1, "meta": {"stars": 4.0}},
+        {"body": "c", "Label": 0, "tokens": 1},
+    ]
+    frame = load(json.dumps(items), "a.json").splits["train"]
+    assert frame.iloc[:, 5:].to_dict("list") == {
+        "sample_id (original)": ["7", ""],
+        "meta.stars": ["4", ""],
+        "tokens (original)": ["", "1"],
+    }
+
+
+def test_a_group_column(load):
+    content = "text,label,ward\na,x,1\nb,y,1\nc,y,2"
+    assert load(content).group is None
+    assert load(content, group="WARD").group == "ward"
+    assert load(content.replace("ward", "group")).group == "group"
+
+
+def test_text_without_spaces_is_cut_into_characters(load):
+    content = "label,review\n1,很快，好吃\n0,没有送水"
+    assert load(content).splits["train"]["tokens"][1] == ["没", "有", "送", "水"]
+    assert load(content, tokens="whitespace").splits["train"]["tokens"][1] == ["没有送水"]
+    assert load("text,label\nשלום עולם,1\n좋은 영화 였다,0").tokenizer == "whitespace"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("", {}, "corpus.csv is empty"),
+        ("text,label\n", {}, "a header but no rows"),
+        ("text\ngood\nbad", {}, 'no label column.*"text"'),
+        ("text,label\na,x\nb,y", {"label": "verdict"}, 'no column "verdict".*"text" and "label"'),
+        ("text,label\na,x\nb,X", {}, 'only one class, "x"'),
+        ("text,label,split\na,x,train\n\nb,y,holdout", {}, 'row 4: "split" holds "holdout"'),
+        ("text,label\n" + "".join(f"x,some text {n}\n" for n in range(50)), {}, "50 different values in 50 rows"),
+        (
+            "q,a,label\nhow so,like this,1\nwhy not,because of it,0\nand then,no idea,0",
+            {},
+            r"text could be in .*--text",
+        ),
+        ("text,label\na,x\nb,y", {"encoding": "klingon"}, "no encoding"),
+    ],
+)
+def test_bad_input_names_its_cause(load, content, options, message):
+    with pytest.raises(InputError, match=message):
+        load(content, **options)
