@@ -1,0 +1,43 @@
+"""Many n-grams, one finding."""
+
+import numpy as np
+from scipy import sparse
+
+from pyhighlights_core.audit.shortcuts.statistics import g_statistic
+
+_SAME_ROWS = 0.7
+
+
+def collapse(
+    matrix: sparse.csr_array, phrases: list[list[int]], classes: np.ndarray, labels: np.ndarray, bar: float, most: int
+) -> dict[int, list[int]]:
+    """Up to `most` leading columns of `matrix`, each with the later ones that add nothing to it.
+
+    Columns come strongest first. One joins a leader of its class if they fire on nearly the same rows, or if
+    they share a word and, without the leader's rows, it loses half its G and no longer clears `bar`.
+    """
+    by_column = matrix.tocsc()
+    rows, sizes = len(labels), np.bincount(labels)
+    support = np.diff(by_column.indptr)
+    holders = np.split(by_column.indices, by_column.indptr[1:-1])
+    hits = np.array([np.count_nonzero(labels[held] == label) for held, label in zip(holders, classes, strict=True)])
+    g = g_statistic(hits, support, sizes[classes], rows)
+    waiting, leaders = np.ones(len(phrases), bool), dict[int, list[int]]()
+    while waiting.any() and len(leaders) < most:
+        leader = int(waiting.argmax())
+        waiting[leader] = False
+        label, held, words = classes[leader], holders[leader], set(phrases[leader])
+        peers = np.flatnonzero(waiting & (classes == label))
+        both, both_hits = (
+            np.bincount(matrix[some].indices, minlength=len(phrases))[peers]
+            for some in (held, held[labels[held] == label])
+        )
+        same_rows = both >= _SAME_ROWS * (support[peers] + support[leader] - both)
+        left = g_statistic(
+            hits[peers] - both_hits, support[peers] - both, sizes[label] - hits[leader], rows - len(held)
+        )
+        share_a_word = np.array([not words.isdisjoint(phrases[peer]) for peer in peers], bool)
+        joining = peers[same_rows | (share_a_word & (left < np.minimum(bar, g[peers] / 2)))]
+        waiting[joining] = False
+        leaders[leader] = joining.tolist()
+    return leaders

@@ -1,0 +1,186 @@
+"""The ranking and the ablation gate on a bare frame, for notebooks and tests of a corpus."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pyhighlights_core.audit.shortcuts.ngrams import count_ngrams, encode, incidence
+from pyhighlights_core.audit.shortcuts.shuffles import shuffles
+from pyhighlights_core.audit.shortcuts.statistics import best_accuracy, chance_maxima, p_values, score
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, labelled
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import count, listing, quoted
+
+FILLER = "▮"
+_MOST_LENGTH_CELLS = 50_000_000
+_SHOWN = 10
+
+
+def ablated(frame: pd.DataFrame, filler: str = FILLER, separator: str = "") -> pd.DataFrame:
+    """`frame` with each highlighted token replaced by `filler`, so that every text keeps its length."""
+    if "highlights" not in frame or frame["highlights"].isna().all():
+        raise InputError("These rows have no highlights, so there is no evidence to remove. Scan them with `report`.")
+    tokens = []
+    for row, (words, marks) in enumerate(zip(frame["tokens"], frame["highlights"], strict=True)):
+        marks = marks if np.ndim(marks) else [0] * len(words)
+        if len(marks) != len(words):
+            raise InputError(f"Row {row} has {count(len(words), 'token')}, but {count(len(marks), 'highlight mark')}.")
+        tokens.append([filler if mark else word for word, mark in zip(words, marks, strict=True)])
+    return frame.assign(
+        tokens=pd.Series(tokens, frame.index, dtype=object), text=[separator.join(words) for words in tokens]
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Ablation:
+    """What is left once the highlights are blanked out."""
+
+    report: pd.DataFrame
+    survivors: pd.DataFrame
+    """The rows of `report` that beat every feature on every shuffle, with their `margin`."""
+    sentence: str
+
+
+@dataclass(frozen=True)
+class ShortcutDetector:
+    """Ranks what predicts the label of one split. `tokens` and `label` name its columns."""
+
+    max_length: int = 4
+    separator: str = ""
+    tokens: str = "tokens"
+    label: str = "label"
+    seed: int = 0
+    permutations: int = 30
+    min_support: int = 5
+
+    def __post_init__(self) -> None:
+        for setting in ("max_length", "permutations", "min_support"):
+            if getattr(self, setting) < 1:
+                raise InputError(f"{setting} must be at least 1, not {getattr(self, setting)}.")
+
+    def report(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Every n-gram that `min_support` rows hold and every length threshold, by falling accuracy.
+
+        Rows are taken as they are, copies included. `check_shortcuts` is the scan that allows for those.
+        """
+        return self._ranking(frame).drop(columns="words")
+
+    def check(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The report without the highlighted tokens. Raises if anything in it beats the best of all shuffles."""
+        found = self.ablate(frame)
+        if len(found.survivors):
+            raise InputError(f"{found.sentence}\n{found.survivors.head(_SHOWN).to_string(index=False)}")
+        return found.report
+
+    def ablate(self, frame: pd.DataFrame, classes: Sequence[str] = ()) -> Ablation:
+        """`check`, as an answer and not an error. It reads the annotated rows only."""
+        frame = self._labelled(frame)
+        blanked = ablated(frame.assign(tokens=frame[self.tokens])).dropna(subset="highlights")
+        ranking = self._ranking(blanked.assign(**{self.tokens: blanked["tokens"]}))
+        bar = ranking["permuted"].max()
+        survivors = ranking[ranking["accuracy"] > bar].assign(margin=lambda rows: rows["accuracy"] - bar)
+        if survivors.empty:
+            sentence = f"With the highlights blanked out of {count(len(blanked), 'text')}, nothing predicts the label."
+        else:
+            best = survivors.iloc[0]
+            sentence = (
+                f"With the highlights blanked out, the label is still predicted by {count(len(survivors), 'feature')}. "
+                f"The best is right on {best['accuracy']:.1%} of the texts; the permuted best is {bar:.1%} "
+                f"(baseline {best['baseline']:.1%}, margin {best['margin']:.1%}). "
+            ) + " ".join(_causes(survivors, blanked["highlights"], blanked[self.label], classes))
+        return Ablation(ranking.drop(columns="words"), survivors.drop(columns="words"), sentence)
+
+    def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
+        for column in (self.tokens, self.label):
+            if column not in frame:
+                raise InputError(f"There is no column {quoted(column)}, only {listing(map(quoted, frame.columns))}.")
+        labels = frame[self.label].dropna()
+        # On a bare frame, -1 beside one other label is a class, as in -1 and 1.
+        known = labels.unique() if labels.nunique() == 2 else labels[labels != UNLABELLED].unique()
+        if not len(known):
+            raise InputError("There is nothing to scan: no row has a label.")
+        return frame[frame[self.label].isin(known)]
+
+    def _ranking(self, frame: pd.DataFrame) -> pd.DataFrame:
+        frame = self._labelled(frame)
+        labels, classes = pd.factorize(frame[self.label], sort=True)
+        encoded = encode(frame[self.tokens].tolist())
+        ngrams = count_ngrams(encoded, self.max_length, self.min_support)
+        cuts = _length_cuts(encoded.lengths)
+        by_length = incidence(*np.nonzero(encoded.lengths[:, None] >= cuts), len(labels))
+        matrix = sparse.hstack([ngrams.matrix, by_length], format="csr").astype(np.float32)
+
+        phrases = ngrams.spelt()
+        joinable = self.separator or all(len(word) == 1 for word in encoded.vocabulary)
+        names = list(map(self.separator.join if joinable else repr, phrases))
+        scores = score(matrix, labels)
+        batches = list(shuffles(labels, np.arange(len(labels)), self.permutations, self.seed))
+        shares, precision = np.bincount(labels) / len(labels), scores.hits / scores.support
+        ranking = pd.DataFrame(
+            {
+                "feature": pd.Series(names + [f"length >= {cut}" for cut in cuts], dtype="str"),
+                "support": scores.support,
+                "accuracy": best_accuracy(matrix, labels[None]),
+                "permuted": np.max([best_accuracy(matrix, batch) for batch in batches], axis=0),
+                "mutual_information": scores.mutual_information,
+                "baseline": shares.max(),
+                "label": classes[scores.label],
+                "precision": precision,
+                "lift": precision / shares[scores.label],
+                "g": scores.g,
+                "p_value": p_values(scores.g, chance_maxima(matrix, batches)),
+                "words": pd.Series(phrases + [()] * len(cuts), dtype=object),
+            }
+        )
+        return ranking.sort_values(["accuracy", "mutual_information"], ascending=False, ignore_index=True)
+
+
+def ablation_gate(corpus: Corpus) -> Ablation:
+    """The gate on the distinct texts of the first split that has highlights."""
+    frames = [labelled(frame).dropna(subset="highlights") for frame in corpus.splits.values()]
+    frame = next((frame for frame in frames if len(frame)), None)
+    if frame is None:
+        raise InputError("No labelled text has highlights, so there is no evidence to blank out.")
+    distinct = frame[~frame["text"].map(normalize).duplicated()]
+    return ShortcutDetector(separator=corpus.separator).ablate(distinct, corpus.classes)
+
+
+def _length_cuts(lengths: np.ndarray) -> np.ndarray:
+    """Every length that parts the rows; evenly fewer where rows times lengths would not fit in memory."""
+    cuts = np.unique(lengths)[1:]
+    return cuts[:: len(cuts) * len(lengths) // _MOST_LENGTH_CELLS + 1]
+
+
+def _causes(survivors: pd.DataFrame, highlights: pd.Series, labels: pd.Series, classes: Sequence[str]) -> list[str]:
+    phrases = dict(zip(survivors["words"], survivors["feature"], strict=True))
+    holes = [len(words) for words in phrases if set(words) == {FILLER}]
+    beside = [quoted(name) for words, name in phrases.items() if FILLER in words and set(words) != {FILLER}]
+    outside = [quoted(name) for words, name in phrases.items() if words and FILLER not in words]
+
+    def by_class(values: pd.Series, spec: str) -> str:
+        means = values.groupby(labels).mean().dropna().items()
+        return listing(f"{mean:{spec}} in class {quoted(classes[at]) if classes else at}" for at, mean in means)
+
+    causes = []
+    if 1 in holes:
+        shares = by_class(highlights.map(any), ".0%")
+        causes.append(f"Having a hole at all gives the class away: the share of texts with a highlight is {shares}.")
+    elif holes:
+        widths = by_class(highlights.map(_widest_hole), ".3g")
+        causes.append(f"The width of the hole gives the class away: in tokens, a text's widest averages {widths}.")
+    elif beside:
+        causes.append(f"What stands beside the hole ({FILLER}) gives the class away: {listing(beside, 3)}.")
+    if outside:
+        causes.append(f"Wording outside the highlights predicts it: {listing(outside, 3)}.")
+    if () in phrases:
+        causes.append("The length of the text predicts it.")
+    return causes
+
+
+def _widest_hole(marks: Sequence[int]) -> int:
+    return max((len(list(run)) for marked, run in groupby(marks) if marked), default=0)

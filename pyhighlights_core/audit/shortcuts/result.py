@@ -1,0 +1,153 @@
+"""What the scan found. Marks are applied when it is read, so marking never scans again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import regex
+
+from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.shortcuts import sentences
+from pyhighlights_core.audit.shortcuts.sample import fold
+from pyhighlights_core.audit.shortcuts.shortcut import LEVEL, Feature, Marks, Shortcut
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.text import offsets
+from pyhighlights_core.figures.marked import Stretch
+
+_LISTED = 50
+_MOST_VARIANTS = 10
+_EXCERPT = 400
+
+
+class Example(NamedTuple):
+    """A text that has a feature, cut down to the part around it if it is long."""
+
+    split: str
+    sample_id: int
+    class_name: str
+    text: str
+    stretches: tuple[Stretch, ...]
+
+
+def chance_bar(maxima: Sequence[float] | np.ndarray) -> float:
+    """The G that a feature must exceed to be significant."""
+    return float(np.sort(maxima)[1 - ceil(round(LEVEL * (len(maxima) + 1), 9))]) if len(maxima) else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class ShortcutResult:
+    corpus: Corpus = field(repr=False)
+    rows: pd.Series = field(default_factory=pd.Series, repr=False)
+    """The `sample_id` of each row that was read. The first level of the index names its split."""
+    scanned: int = 0
+    echoes: int = 0
+    """Rows left out of the scan because their template has one class and counts once."""
+    shortcuts: tuple[Shortcut, ...] = ()
+    """Strongest first."""
+    features: int = 0
+    chance: tuple[float, ...] = field(default=(), repr=False)
+    """The best G of any feature, for each shuffle of the labels."""
+
+    @property
+    def split(self) -> str:
+        return str(self.rows.index[0][0]) if len(self.rows) else "train"
+
+    @property
+    def bar(self) -> float:
+        return chance_bar(self.chance)
+
+    def listed(self, marks: Marks, most: int = _LISTED) -> list[Shortcut]:
+        """The `most` strongest, and after them any that raises the alarm or has a mark."""
+        return [
+            shortcut
+            for rank, shortcut in enumerate(self.shortcuts)
+            if rank < most or shortcut.standing(marks) == "alarm" or shortcut.mark(marks)
+        ]
+
+    def findings(self, marks: Marks) -> list[Finding]:
+        return sentences.findings(self, marks)
+
+    def to_json(self, marks: Marks) -> dict[str, Any]:
+        return {"shortcuts": [_record(shortcut, marks) for shortcut in self.listed(marks)]}
+
+    def table(self, marks: Marks, most: int = _LISTED) -> pd.DataFrame:
+        """`listed`, as a person reads it. Columns that this corpus cannot fill are left out."""
+        shortcuts = self.listed(marks, most)
+        columns: dict[str, list[Any]] = {
+            "Feature": [shortcut.feature.name for shortcut in shortcuts],
+            "Class": [shortcut.class_name for shortcut in shortcuts],
+            "Reading": [sentences.reading(shortcut, marks) for shortcut in shortcuts],
+            "Texts": [shortcut.tally.support for shortcut in shortcuts],
+            "Precision": [f"{shortcut.tally.precision:.0%}" for shortcut in shortcuts],
+            "Lift": [round(shortcut.tally.lift, 1) for shortcut in shortcuts],
+            "Strength": [round(shortcut.tally.strength, 2) for shortcut in shortcuts],
+        }
+        answers = {True: "yes", False: "no", None: "too few"}
+        for split in shortcuts[0].held_out if shortcuts else ():
+            columns[f"Holds on {split}"] = [answers[shortcut.holds_on(split)] for shortcut in shortcuts]
+        if any(shortcut.gold for shortcut in shortcuts):
+            columns["In highlights"] = [f"{shortcut.gold.share:.0%}" if shortcut.gold else "" for shortcut in shortcuts]
+        return pd.DataFrame(columns)
+
+    def examples(self, shortcut: Shortcut, most: int = 5, in_class: bool = True) -> list[Example]:
+        """Texts that have the feature, from all over the corpus: those of its class, or else the exceptions."""
+        holders = self.rows.iloc[shortcut.holders]
+        places = []
+        for split, frame in self.corpus.splits.items():
+            holds = frame["sample_id"].isin(holders[holders.index.get_level_values(0) == split])
+            places += [(split, at) for at in np.flatnonzero(holds & ((frame["label"] == shortcut.label) == in_class))]
+        examples = []
+        for split, at in places[:: max(len(places) // most, 1)][:most]:
+            row = self.corpus.splits[split].iloc[at]
+            text, stretches = _excerpt(row["text"], _spans(shortcut.feature, row["text"], row["tokens"]))
+            examples.append(Example(split, int(row["sample_id"]), self.corpus.classes[row["label"]], text, stretches))
+        return examples
+
+
+def _record(shortcut: Shortcut, marks: Marks) -> dict[str, Any]:
+    tally, gold = shortcut.tally, shortcut.gold
+    return {
+        "feature": shortcut.feature.name,
+        "label": shortcut.class_name,
+        "support": tally.support,
+        "p_value": shortcut.p_value,
+        "significant": shortcut.significant,
+        "alarm": shortcut.standing(marks) == "alarm",
+        "standing": shortcut.standing(marks),
+        "kind": shortcut.feature.kind,
+        "mark": shortcut.mark(marks),
+        "precision": round(tally.precision, 4),
+        "lift": round(tally.lift, 4),
+        "strength": round(tally.strength, 4),
+        "g": round(tally.g, 2),
+        "holds": {split: shortcut.holds_on(split) for split in shortcut.held_out},
+        "inside_highlights": round(gold.share, 4) if gold else None,
+        "variants": [variant.name for variant in shortcut.variants[:_MOST_VARIANTS]],
+    }
+
+
+def _spans(feature: Feature, text: str, tokens: list[str]) -> list[tuple[int, int]]:
+    """Where `feature` is in `text`, in order and without overlaps."""
+    if feature.pattern:
+        return [match.span() for match in regex.finditer(f"(?:{feature.pattern})+", text)]
+    if not feature.words:
+        return []
+    words, places, width = tuple(map(fold, tokens)), offsets(tokens, text), len(feature.words)
+    starts = {"first": [0], "last": [len(words) - 1], None: range(len(words))}[feature.edge]
+    spans: list[tuple[int, int]] = []
+    for start in starts:
+        if words[start : start + width] == feature.words and (not spans or places[start][0] >= spans[-1][1]):
+            spans.append((places[start][0], places[start + width - 1][1]))
+    return spans
+
+
+def _excerpt(text: str, spans: list[tuple[int, int]]) -> tuple[str, tuple[Stretch, ...]]:
+    start = max(min(spans[0][0] - _EXCERPT // 2, len(text) - _EXCERPT), 0) if spans else 0
+    end = start + _EXCERPT
+    lead = "…" if start else ""
+    shift = len(lead) - start
+    stretches = tuple(Stretch(left + shift, min(right, end) + shift) for left, right in spans if left < end)
+    return lead + text[start:end] + ("…" if end < len(text) else ""), stretches

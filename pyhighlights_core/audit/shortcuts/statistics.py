@@ -1,0 +1,128 @@
+"""How strongly features go with classes, on the true labels and on shuffled ones.
+
+Throughout, `support` rows hold a feature, `size` rows are of a class, and `hits` rows are both.
+A `matrix` has a row per text and a column per feature, and `labellings` has a row per shuffle.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pyhighlights_core.audit.shortcuts.ngrams import support_of
+
+MIN_HITS = 3
+# Up to here a dense product per class beats a sparse one, whose cost does not grow with the classes.
+_FEW_CLASSES = 12
+
+
+def _xlogx(counts: Any) -> Any:
+    return counts * np.log(np.maximum(counts, 1))
+
+
+def g_statistic(hits: Any, support: Any, size: Any, rows: Any) -> Any:
+    """The G-test of one class against the rest; 0 unless the feature makes the class more likely."""
+    hits, support, size = (np.asarray(counts, np.float64) for counts in (hits, support, size))
+    cells = _xlogx(hits) + _xlogx(support - hits) + _xlogx(size - hits) + _xlogx(rows - support - size + hits)
+    margins = _xlogx(support) + _xlogx(rows - support) + _xlogx(size) + _xlogx(rows - size)
+    # Rounded, so that equal tables tie whatever the order of the sum.
+    g = np.round(2 * (cells - margins + _xlogx(rows)), 6)
+    return np.where((hits * rows > support * size) & (hits >= MIN_HITS), g, 0.0)
+
+
+def strength(hits: int, support: int, size: int, rows: int) -> float:
+    """The correlation (phi) of feature and class. Unlike G, it does not grow with the corpus."""
+    spread = support * (rows - support) * size * (rows - size)
+    return float((hits * rows - support * size) / spread**0.5) if spread else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Per feature, the class it says most about."""
+
+    support: np.ndarray
+    label: np.ndarray
+    hits: np.ndarray
+    g: np.ndarray
+    mutual_information: np.ndarray
+
+
+def score(matrix: sparse.csr_array, labels: np.ndarray) -> Scores:
+    rows, features = matrix.shape
+    sizes, support = np.bincount(labels), support_of(matrix)
+    by_class = sparse.csr_array((np.ones(rows, np.float32), (labels.astype(np.int32), np.arange(rows, dtype=np.int32))))
+    table = (by_class @ matrix).tocoo()
+    feature, hits, size = table.col, table.data.astype(np.int64), sizes[table.row]
+    g = g_statistic(hits, support[feature], size, rows)
+    # A feature too rare for a G still has a class: the one it lifts most.
+    merit = np.where(g > 0, g, -size / hits)
+    best_merit, best_label, best_hits = np.full(features, -np.inf), np.zeros(features, int), np.zeros(features, int)
+    np.maximum.at(best_merit, feature, merit)
+    best = np.flatnonzero(merit == best_merit[feature])[::-1]
+    best_label[feature[best]], best_hits[feature[best]] = table.row[best], hits[best]
+    # A class that never meets the feature adds nothing to this sum.
+    within = np.bincount(feature, _xlogx(hits) + _xlogx(size - hits) - _xlogx(size), features)
+    information = (within - _xlogx(support) - _xlogx(rows - support) + _xlogx(rows)) / rows
+    return Scores(support, best_label, best_hits, np.maximum(best_merit, 0), np.maximum(information.round(12), 0))
+
+
+def chance_maxima(matrix: sparse.csr_array, batches: Iterable[np.ndarray]) -> np.ndarray:
+    """For each shuffle, the largest G that any feature reaches with any class."""
+    supports, level = np.unique(support_of(matrix), return_inverse=True)
+    order = np.argsort(level, kind="stable")
+    level_starts = np.searchsorted(level[order], np.arange(len(supports)))
+    maxima = []
+    for labellings in batches:
+        best = np.zeros(len(labellings))
+        for sizes, hits in _hits_by_class(matrix, labellings):
+            # G rises with hits and falls with support, so only a record of hits can be the maximum.
+            # That leaves a few logarithms a shuffle, not one a feature.
+            if sparse.issparse(hits):
+                most = np.zeros((len(labellings), len(supports)), np.float32)
+                cell = np.flatnonzero(hits.data >= MIN_HITS)
+                shuffle = np.repeat(np.arange(len(labellings)), np.diff(np.searchsorted(cell, hits.indptr)))
+                np.maximum.at(most.ravel(), shuffle * len(supports) + level[hits.indices[cell]], hits.data[cell])
+            else:
+                most = np.maximum.reduceat(hits.T[order], level_starts).T
+            shuffle, at = np.nonzero(np.diff(np.maximum.accumulate(most, axis=1), axis=1, prepend=0))
+            np.maximum.at(best, shuffle, g_statistic(most[shuffle, at], supports[at], sizes[shuffle], matrix.shape[0]))
+        maxima.append(best)
+    return np.concatenate(maxima)
+
+
+def p_values(g: Any, maxima: np.ndarray) -> Any:
+    """The share of shuffles, the true labels counted as one, in which some feature does as well."""
+    return (1 + len(maxima) - np.searchsorted(np.sort(maxima), g)) / (1 + len(maxima))
+
+
+def best_accuracy(matrix: sparse.csr_array, labellings: np.ndarray) -> np.ndarray:
+    """Per feature, the best score on any labelling of the rule 'this class if present, else that class'."""
+    present = np.zeros((len(labellings), matrix.shape[1]), np.float32)
+    absent = present.copy()
+    for sizes, hits in _hits_by_class(matrix, labellings):
+        hits = hits.toarray() if sparse.issparse(hits) else hits
+        np.maximum(present, hits, out=present)
+        np.maximum(absent, sizes[:, None].astype(np.float32) - hits, out=absent)
+    return np.asarray((present + absent).max(axis=0).astype(np.float64) / matrix.shape[0])
+
+
+def _hits_by_class(matrix: sparse.csr_array, labellings: np.ndarray) -> Iterator[tuple[np.ndarray, Any]]:
+    """For each class, its size in each labelling and its hits as a (labelling, feature) table."""
+    classes, rows = int(labellings.max()) + 1, labellings.shape[1]
+    sizes = np.array([np.bincount(labels, minlength=classes) for labels in labellings]).T
+    if classes <= _FEW_CLASSES:
+        by_row = np.ascontiguousarray(labellings.T)
+        rest = support_of(matrix).astype(np.float32)[:, None].repeat(len(labellings), axis=1)
+        for label in range(classes - 1):
+            hits = matrix.T @ (by_row == label).astype(np.float32)
+            rest -= hits
+            yield sizes[label], hits.T
+        yield sizes[-1], rest.T
+        return
+    cells = np.split(np.argsort(labellings, axis=None, kind="stable"), np.cumsum(sizes.sum(axis=1))[:-1])
+    for size, cell in zip(sizes, cells, strict=True):
+        pointers = np.concatenate([[0], np.cumsum(size)]).astype(np.int32)
+        members = (np.ones(len(cell), np.float32), (cell % rows).astype(np.int32), pointers)
+        yield size, sparse.csr_array(members, shape=labellings.shape) @ matrix

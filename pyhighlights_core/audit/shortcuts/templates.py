@@ -1,0 +1,66 @@
+"""Which texts were filled in from one template. A rough, linear-time answer is enough to shuffle by."""
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from pyhighlights_core.audit.shortcuts.ngrams import Encoded
+from pyhighlights_core.audit.shortcuts.statistics import g_statistic
+
+_SLOT = regex.compile(r"https?://|www\.|@\w|\P{L}*\d\P{L}*$")
+_HASHES = 32
+_AGREEING = 18
+_ROWS_AT_ONCE = 4096
+_ONE_CLASS = 0.9
+_BEYOND_CHANCE = 15.0
+
+
+def find_templates(encoded: Encoded) -> np.ndarray:
+    """A number per row, shared by texts that have over half their word pairs in common. No row may be empty."""
+    signatures = _min_hashes(encoded.respelt(lambda word: "0" if _SLOT.match(word) else word))
+    rows = np.arange(len(signatures))
+    links = []
+    for band in signatures.view(np.uint32).T:
+        # Each row meets only the first of its bucket, so 50,000 texts of one template cost 50,000 comparisons.
+        bucket = pd.factorize(band)[0]
+        first = np.empty(len(rows), int)
+        first[bucket[::-1]] = rows[::-1]
+        pairs = np.stack([rows, first[bucket]])
+        pairs = pairs[:, pairs[0] != pairs[1]]
+        agreeing = np.count_nonzero(signatures[pairs[0]] == signatures[pairs[1]], axis=1)
+        links.append(pairs[:, agreeing >= _AGREEING].astype(np.int32))
+    left, right = np.hstack(links)
+    graph = sparse.coo_array((np.ones(len(left), bool), (left, right)), shape=(len(rows), len(rows)))
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def echoes(templates: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The rows that only repeat an earlier one's lesson: the same template, and that template has one class.
+
+    Left in, a large template would score so high on every shuffle that no real shortcut could beat it.
+    """
+    pairs = pd.DataFrame({"template": templates, "label": labels})
+    hits = pairs.groupby(["template", "label"])["label"].transform("size").to_numpy()
+    rows = np.bincount(templates)[templates]
+    g = g_statistic(hits, rows, np.bincount(labels)[labels], len(labels))
+    return np.asarray((hits >= _ONE_CLASS * rows) & (g > _BEYOND_CHANCE) & pairs.duplicated().to_numpy())
+
+
+def _min_hashes(encoded: Encoded) -> np.ndarray:
+    """MinHash of each row's pairs of neighbouring words, the start and the end of the text included."""
+    multipliers = np.random.default_rng(0).integers(2**32, size=_HASHES, dtype=np.uint32) | 1
+    signatures = np.empty((len(encoded.lengths), _HASHES), np.uint16)
+    # A few rows at a time stay in the processor's cache through all the hashes.
+    for row in range(0, len(signatures), _ROWS_AT_ONCE):
+        rows = slice(row, row + _ROWS_AT_ONCE)
+        starts = encoded.starts[rows]
+        ids = encoded.ids[starts[0] : starts[-1] + encoded.lengths[rows][-1]].astype(np.int64) + 1
+        starts = starts - starts[0]
+        bounded = np.append(np.insert(ids, starts, 0), 0)
+        pairs = pd.util.hash_array((bounded[:-1] << 32) | bounded[1:]).astype(np.uint32)
+        starts = starts + np.arange(len(starts))
+        for column, multiplier in enumerate(multipliers):
+            signatures[rows, column] = np.minimum.reduceat(pairs * multiplier, starts)
+    return signatures
