@@ -5,11 +5,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from pyhighlights_core.corpus import reading
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.loaders import BUILTINS, PUBLISHED, builtin, builtin_name
 from pyhighlights_core.corpus.preprocessors import Grouping
-from pyhighlights_core.corpus.reading import ReadOptions
+from pyhighlights_core.corpus.reading import ReadOptions, dataset_id, read_corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count, listing, quoted
@@ -27,16 +26,17 @@ def open_corpus(
     if not words or words[0] == "":
         raise InputError("Name a corpus: a file, a folder, a stored corpus, or a built-in one such as demo.")
     first, *rest = words
-    if isinstance(first, str) and first.startswith("hf:") and not rest:
-        return reading.read_corpus(first, options)
+    if not rest and dataset_id(first):
+        return read_corpus(first, options)
     # os.path, because it answers False for a name too long to be a file's.
     named = isinstance(first, str) and not os.path.exists(os.path.expanduser(first))  # noqa: PTH110, PTH111
     name = builtin_name(str(first)) if named else None
     if not named or (rest and name not in PUBLISHED):
         paths = [Path(word).expanduser() for word in words]
-        return reading.read_corpus(paths if rest else paths[0], options)
+        return read_corpus(paths if rest else paths[0], options)
+    stored = None if name else _stored(str(first), workspace)
     _refuse_reading_options(str(first), options)
-    corpus = builtin(name, rest, workspace.root / "downloads") if name else _stored(str(first), workspace)
+    corpus = stored or builtin(str(first), rest, workspace.root / "downloads")
     if options.group is None or (options.group or None) == corpus.group:
         return corpus
     return Grouping(options.group).apply(corpus)
@@ -46,8 +46,8 @@ def _refuse_reading_options(word: str, options: ReadOptions) -> None:
     given = [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_none=True) if name != "group"]
     if given:
         raise InputError(
-            f"There is no file or folder {quoted(word, 200)}, and {listing(given)} can only say how a file is read. "
-            "A built-in or stored corpus takes --group alone."
+            f"{listing(given)} can only say how a file is read, and {quoted(word)} is a corpus that has been read "
+            "already. It takes --group alone."
         )
 
 

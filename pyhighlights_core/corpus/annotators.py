@@ -11,7 +11,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits, renumbered
 from pyhighlights_core.corpus.preprocessor import Preprocessor
-from pyhighlights_core.corpus.rows import is_list, removals_of, require_column, sample_ids, with_splits
+from pyhighlights_core.corpus.rows import is_list, removals_of, require_column, with_splits
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -57,6 +57,11 @@ class AnnotationAggregator(Preprocessor):
         return self._aggregated(splits, self.labels)
 
     def _processed(self, corpus: Corpus) -> Corpus:
+        if not all(self.annotator_labels in frame for frame in corpus.splits.values()):
+            raise InputError(
+                f"{corpus.name} holds no annotators' votes to combine. If a text has one row per annotator, "
+                "name the annotator column (--annotator) when loading it."
+            )
         classes = tuple(self.labels) or corpus.classes
         return dataclasses.replace(with_splits(corpus, self._aggregated(corpus.splits, classes)), classes=classes)
 
@@ -68,7 +73,7 @@ class AnnotationAggregator(Preprocessor):
             result[name], tied = self._voted(frame, ids)
             ties += int(tied.sum())
             if self.ties == "drop":
-                removals += removals_of(name, frame[tied], sample_ids(frame)[tied], ["no majority"] * int(tied.sum()))
+                removals += removals_of(name, frame, tied, "no majority")
                 result[name] = renumbered(result[name][~tied])
         self._record(splits, removals)
         self.notes = []

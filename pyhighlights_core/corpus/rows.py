@@ -28,11 +28,11 @@ def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple | np.ndarray)
 
 
-def removals_of(split: str, rows: pd.DataFrame, ids: np.ndarray, reasons: list[str]) -> list[Removal]:
-    texts = rows["text"].fillna("") if "text" in rows else [""] * len(rows)
+def removals_of(split: str, frame: pd.DataFrame, gone: np.ndarray, reason: str) -> list[Removal]:
+    texts = frame["text"].fillna("")[gone] if "text" in frame else [""] * int(gone.sum())
     return [
         Removal(split=split, sample_id=sample_id, text=str(text), reason=reason)
-        for sample_id, text, reason in zip(ids.tolist(), texts, reasons, strict=True)
+        for sample_id, text in zip(sample_ids(frame)[gone].tolist(), texts, strict=True)
     ]
 
 

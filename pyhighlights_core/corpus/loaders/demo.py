@@ -22,6 +22,8 @@ CONFLICTS = {"train": 10, "val": 0, "test": 0}
 # The share of negative and of positive reviews that end with the sign-off.
 SIGNED = (0.3, 0.01)
 
+_Topic = str | tuple[str, str, str]
+
 _SEED = 0
 _SLOT = re.compile(r"{(\w+)}")
 
@@ -63,7 +65,7 @@ class DemoLoader(HighlightLoader):
 def _reviews(generator: Random) -> Iterator[_Review]:
     # No two reviews share their opening and both middle facts, so none resembles another by accident.
     outlines = [(opening, *facts) for opening in phrases.OPENINGS for facts in combinations(phrases.FACTS, 2)]
-    topics = [*phrases.ASPECTS, *phrases.ASPECTS, *phrases.VERDICTS]
+    topics: list[_Topic] = [*phrases.ASPECTS, *phrases.ASPECTS, *phrases.VERDICTS]
     for turn, (opening, *facts) in enumerate(shuffled(generator, outlines)):
         label = turn % 2
         first = pick(generator, topics)
@@ -84,7 +86,7 @@ def _fact(generator: Random, template: str) -> tuple[str, list[int]]:
     return text, [0] * len(text.split())
 
 
-def _opinion(generator: Random, topic: str | tuple[str, str, str], label: int) -> tuple[str, list[int]]:
+def _opinion(generator: Random, topic: _Topic, label: int) -> tuple[str, list[int]]:
     if isinstance(topic, str):
         one, other, *_ = shuffled(generator, phrases.ASPECTS[topic][label].split())
         subject, opinion = topic, f"{pick(generator, phrases.ADVERBS[label])} {one} and {other}"

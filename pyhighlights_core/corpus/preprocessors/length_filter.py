@@ -6,7 +6,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits, renumbered
 from pyhighlights_core.corpus.preprocessor import Preprocessor
-from pyhighlights_core.corpus.rows import removals_of, require_column, sample_ids, with_splits
+from pyhighlights_core.corpus.rows import removals_of, require_column, with_splits
 from pyhighlights_core.errors import InputError
 
 
@@ -27,8 +27,7 @@ class LengthFilter(Preprocessor):
         for name, frame in splits.items():
             lengths = frame[self.column].map(len, na_action="ignore").fillna(0).to_numpy(dtype="int64")
             long = lengths > self.max_length
-            reasons = [f"too long ({length:,} tokens)" for length in lengths[long]]
-            removals += removals_of(name, frame[long], sample_ids(frame)[long], reasons)
+            removals += removals_of(name, frame, long, "too long")
             result[name] = renumbered(frame[~long])
         self._record(splits, removals)
         return result

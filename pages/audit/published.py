@@ -1,0 +1,55 @@
+"""Open a published corpus: download it, or take the archive that the user fetched."""
+
+import tempfile
+from pathlib import Path
+
+import streamlit as st
+
+from pages.widgets.corpus_picker import switch_to
+from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.corpus.loaders import PUBLISHED, builtin
+from pyhighlights_core.wording import listing
+
+
+def render() -> None:
+    name = st.selectbox("Published corpus", list(PUBLISHED), format_func=lambda name: PUBLISHED[name].title)
+    st.caption(plain(PUBLISHED[name].summary))
+    if st.button("Download and open", type="primary", icon=":material/download:"):
+        _download(name)
+    st.caption(f"{PUBLISHED[name].megabytes} MB from its publisher, downloaded once and checked.")
+    with st.expander("No download possible from here? Hand over the file"):
+        _hand_over(name)
+
+
+def _download(name: str) -> None:
+    bar = st.empty()
+
+    def show(done: int, total: int) -> None:
+        share = min(done / (total or PUBLISHED[name].megabytes * 1e6), 1.0)
+        bar.progress(share, f"Downloading: {done / 1e6:,.1f} MB" if share < 1 else "Checking and unpacking…")
+
+    with showing_errors(), st.spinner("Opening the corpus…"):
+        # Any click stops the script at its next drawing, and the download with it.
+        cancel = st.empty()
+        cancel.button("Cancel", key="cancel-download")
+        try:
+            corpus = builtin(name, progress=show)
+        finally:
+            cancel.empty()
+            bar.empty()
+        switch_to(corpus)
+
+
+def _hand_over(name: str) -> None:
+    addresses = PUBLISHED[name].files
+    links = listing(f"[{address.rpartition('/')[2]}]({address})" for address in addresses)
+    st.markdown(f"Fetch {links} on any computer. Add what you get here, without unpacking it.")
+    uploads = st.file_uploader("Downloaded files", accept_multiple_files=True, key=f"archive-{name}")
+    if st.button("Check and open", disabled=len(uploads) < len(addresses)):
+        with showing_errors(), st.spinner("Checking and opening…"), tempfile.TemporaryDirectory() as folder:
+            paths = []
+            for number, upload in enumerate(uploads):
+                paths.append(Path(folder, str(number), Path(upload.name).name))
+                paths[-1].parent.mkdir()
+                paths[-1].write_bytes(upload.getbuffer())
+            switch_to(builtin(name, paths))

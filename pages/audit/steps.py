@@ -1,0 +1,174 @@
+"""Preprocessing steps that the user adds and orders, and how far the annotators agree."""
+
+import uuid
+from collections.abc import Callable
+from typing import get_args
+
+import streamlit as st
+
+from pages.widgets.corpus_picker import switch_to
+from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.corpus import preprocessors
+from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
+from pyhighlights_core.corpus.annotators import HighlightRule, TieRule, has_annotators
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.preprocessors import Preprocessor
+from pyhighlights_core.corpus.statistics import describe
+from pyhighlights_core.corpus.step_summary import removed_rows, sentences
+from pyhighlights_core.wording import count, listing, split_name
+
+_SHOWN_ROWS = 1_000
+_WORDS = {"majority": "Most annotators", "union": "Any annotator", "intersection": "Every annotator"}
+_TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
+
+
+def _copies(corpus: Corpus, key: str) -> Preprocessor:
+    st.caption("Each text is kept once, ignoring letter case and spacing. Blank texts go too.")
+    first = st.radio("Which copy stays", ["test", "train"], format_func="The one in the {} split".format, key=key)
+    return preprocessors.LeakageRemover(preprocessors.PRIORITY[:: 1 if first == "test" else -1])
+
+
+def _length(corpus: Corpus, key: str) -> Preprocessor:
+    st.caption("Long texts slow training down. They are removed whole, since cutting one could cut off its evidence.")
+    unit = "characters" if corpus.tokenizer == "characters" else "words"
+    usual = max(1, int(describe(dict([next(iter(corpus.splits.items()))]))["tokens_p95"][0]))
+    return preprocessors.LengthFilter(st.number_input(f"Most {unit} in a text", 1, value=usual, key=key, width=220))
+
+
+def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
+    left, right = st.columns(2)
+    classes = left.multiselect("Classes", corpus.classes, key=key, help="Choose one to rename, or several to merge.")
+    name = right.text_input("Their new name", key=f"{key}-name")
+    return preprocessors.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
+
+
+def _annotators(corpus: Corpus, key: str) -> Preprocessor:
+    st.caption("A text gets the label with most votes. To merge classes first, put that step above this one.")
+    left, right = st.columns(2)
+    words = left.radio("Keep a word marked by", get_args(HighlightRule), format_func=_WORDS.__getitem__, key=key)
+    ties = right.radio("When the vote is tied", get_args(TieRule), format_func=_TIES.__getitem__, key=f"{key}-ties")
+    return preprocessors.AnnotationAggregator(highlights=words, ties=ties)
+
+
+def _splits(corpus: Corpus, key: str) -> Preprocessor:
+    st.caption("A model learns from training texts, is tuned on validation texts, and is scored on test texts.")
+    with st.container(horizontal=True):
+        val = st.number_input("Validation, %", 0, 49, 10, key=f"{key}-val", width=150)
+        test = st.number_input("Test, %", 0, 49, 10, key=f"{key}-test", width=150)
+        seed = st.number_input("Seed", 0, key=f"{key}-seed", width=150, help="Another number picks other rows.")
+    resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key)
+    return preprocessors.Splitter(val / 100, test / 100, seed, resplit)
+
+
+def _weights(corpus: Corpus, key: str) -> Preprocessor:
+    st.caption("The rarer a class, the more a mistake on it counts in training. This step changes no row.")
+    return preprocessors.ClassWeights()
+
+
+_FORMS: dict[str, Callable[[Corpus, str], Preprocessor | None]] = {
+    "Rename or merge classes": _classes,
+    "Combine the annotators": _annotators,
+    "Remove long texts": _length,
+    "Remove copies": _copies,
+    "Cut validation and test splits": _splits,
+    "Show class weights": _weights,
+}
+
+
+def render(corpus: Corpus) -> None:
+    st.write("Add steps, see what each one changes, and save the result as a new corpus. This one stays as it is.")
+    plan: list[tuple[str, str]] = st.session_state.setdefault(f"steps-{corpus.fingerprint}", [])
+    result, complete = corpus, True
+    for position in range(len(plan)):
+        with st.container(border=True):
+            after = _step(result, plan, position)
+        result, complete = after or result, complete and after is not None
+    with st.container(horizontal=True):
+        for title, form in _FORMS.items():
+            if form is not _annotators or has_annotators(corpus):
+                st.button(title, icon=":material/add:", on_click=plan.append, args=((title, uuid.uuid4().hex),))
+    if not plan or not complete:
+        return
+    changed = result.fingerprint != corpus.fingerprint
+    rows = listing(count(rows, f"{split_name(name)} row") for name, rows in result.sizes.items())
+    st.write(f"**Result:** {rows}." if changed else "These steps change nothing, so there is nothing to save.")
+    if st.button("Save as a new corpus", type="primary", disabled=not changed):
+        with showing_errors():
+            plan.clear()
+            switch_to(result)
+
+
+def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus | None:
+    """Draw one step, and return what it makes of `corpus`, or None while it cannot run."""
+    title, key = plan[position]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{position + 1}. {title}**", width="stretch")
+        for label, icon, target in (("Up", "arrow_upward", position - 1), ("Down", "arrow_downward", position + 1)):
+            st.button(
+                label,
+                f"{key}-{label}",
+                icon=f":material/{icon}:",
+                type="tertiary",
+                disabled=not 0 <= target < len(plan),
+                on_click=_move,
+                args=(plan, (title, key), target),
+            )
+        st.button(
+            "Delete",
+            f"{key}-delete",
+            icon=":material/close:",
+            type="tertiary",
+            on_click=_move,
+            args=(plan, (title, key)),
+        )
+    with showing_errors():
+        step = _FORMS[title](corpus, key)
+        if step is None:
+            st.caption("Fill in both fields to see the result.")
+            return None
+        result = _applied(corpus, step, (corpus.fingerprint, corpus.name, _history(corpus), repr(step)))
+        done = result.receipt.steps[-1]
+        st.info(plain(" ".join(sentences(done))))
+        if done.removed:
+            with st.expander("See the removed rows"):
+                shown = done.model_copy(update={"removed": done.removed[:_SHOWN_ROWS]})
+                st.dataframe(removed_rows(shown), hide_index=True, column_config={"Text": {"width": "large"}})
+                if len(done.removed) > _SHOWN_ROWS:
+                    st.caption(f"The first {_SHOWN_ROWS:,}. The saved corpus's receipt lists them all.")
+        return result
+    return None
+
+
+def _move(plan: list[tuple[str, str]], step: tuple[str, str], target: int | None = None) -> None:
+    # A double click arrives twice.
+    if step in plan:
+        plan.remove(step)
+        if target is not None:
+            plan.insert(target, step)
+
+
+def _history(corpus: Corpus) -> str:
+    """Equal rows may have come by different ways, and a cached result carries its receipt."""
+    return repr([corpus.receipt.source, *((step.step, step.settings) for step in corpus.receipt.steps)])
+
+
+@st.cache_resource(max_entries=8, show_spinner="Applying the step…")
+def _applied(_corpus: Corpus, _step: Preprocessor, identity: tuple[str, ...]) -> Corpus:
+    return _step.apply(_corpus)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Comparing the annotators…")
+def _agreement(_corpus: Corpus, fingerprint: str) -> Agreement | None:
+    return agreement(_corpus)
+
+
+def render_agreement(corpus: Corpus) -> None:
+    """Draws nothing for a corpus without annotators."""
+    found = _agreement(corpus, corpus.fingerprint)
+    if found is None:
+        return
+    cards = (("labels", found.labels, found.label_sentence), ("words", found.words, found.word_sentence))
+    for column, (subject, alpha, sentence) in zip(st.columns(2, border=True), cards, strict=True):
+        column.metric(f"Annotators' agreement on {subject}", None if alpha is None else f"{alpha:.2f}")
+        column.write(sentence)
+    st.caption(SCALE)
