@@ -73,6 +73,10 @@ class ShortcutResult:
     def to_json(self, marks: Marks) -> dict[str, Any]:
         return {"shortcuts": [_record(shortcut, marks) for shortcut in self.listed(marks)]}
 
+    def ranking(self, marks: Marks, most: int = _LISTED) -> pd.DataFrame:
+        """`listed`, with the JSON's keys as columns."""
+        return pd.DataFrame([_record(shortcut, marks) for shortcut in self.listed(marks, most)])
+
     def table(self, marks: Marks, most: int = _LISTED) -> pd.DataFrame:
         """`listed`, as a person reads it. Columns that this corpus cannot fill are left out."""
         shortcuts = self.listed(marks, most)

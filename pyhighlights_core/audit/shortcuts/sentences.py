@@ -58,7 +58,17 @@ def reading(shortcut: Shortcut, marks: Marks) -> str:
     return "To look at" if standing == "undecided" else "Could be chance"
 
 
-def describe(shortcut: Shortcut, split: str) -> str:
+def details(shortcut: Shortcut, split: str) -> str:
+    """All that is known of one feature."""
+    sentence = _counts(shortcut, split)
+    if gold := shortcut.gold:
+        sentence += f" It is highlighted {gold.share:.0%} of the time; any word of these texts, {gold.base_rate:.0%}."
+    if shortcut.variants:
+        sentence += f" It also stands for {listing((quoted(variant.name) for variant in shortcut.variants), _NAMED)}."
+    return sentence
+
+
+def _counts(shortcut: Shortcut, split: str) -> str:
     """What the feature predicts, and whether the other splits agree."""
     tally = shortcut.tally
     sentence = (
@@ -82,7 +92,7 @@ def _alarm(result: "ShortcutResult", kind: str, shortcuts: list[Shortcut]) -> Fi
         "column": "Another column gives the label away",
         "order": "The order of the rows gives the label away",
     }[kind]
-    sentence = f"{opening}: {describe(first, result.split)}"
+    sentence = f"{opening}: {_counts(first, result.split)}"
     if others := [f"{quoted(other.feature.name)} ({other.class_name})" for other in shortcuts[1:]]:
         sentence += f" Likewise {listing(others, _NAMED)}."
     severity: Severity = "problem" if any(_inflates_scores(kind, shortcut) for shortcut in shortcuts) else "warning"

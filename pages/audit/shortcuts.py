@@ -1,0 +1,104 @@
+"""The Audit page's section on what predicts the label."""
+
+import streamlit as st
+
+from pages.widgets.marked_text import show_html
+from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.audit.shortcuts import Mark, Marks, Shortcut, ShortcutResult, ablation_gate, sentences
+from pyhighlights_core.audit.shortcuts.shortcut import min_strength
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.figures.marked import marked_text
+from pyhighlights_core.figures.shortcuts import ranking_figure
+from pyhighlights_core.runs.marks import load_marks, set_mark
+from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.wording import split_name
+
+_DRAWN = 12
+_ANSWERS: dict[Mark, str] = {"evidence": "Yes, it is evidence", "artefact": "No, it is an artefact"}
+_TERMS = {
+    "Texts": "How many distinct training texts have the feature.",
+    "Precision": "The share of those texts that are of the class.",
+    "Lift": "How many times likelier the class is with the feature than overall.",
+    "Strength": "How closely feature and class go together, from 0 (unrelated) to 1 (always).",
+    "In highlights": "How often the feature lies inside the gold highlights of its class.",
+}
+
+
+def render(corpus: Corpus, result: ShortcutResult) -> None:
+    with showing_errors():
+        marks = load_marks(Workspace(), corpus)
+        for finding in result.findings(marks):
+            st.markdown(plain(finding.sentence))
+        st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
+        if not result.shortcuts:
+            return
+        st.plotly_chart(ranking_figure(result.ranking(marks, _DRAWN), result.bar), config={"displayModeBar": False})
+        st.caption(
+            f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed line."
+        )
+        _inspect(corpus, result, marks)
+        with st.expander("The ranking as a table"):
+            _table(corpus, result, marks)
+        if any(frame["highlights"].notna().any() for frame in corpus.splits.values()):
+            _gate(corpus)
+
+
+def _inspect(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
+    by_key = {shortcut.feature.key: shortcut for shortcut in result.shortcuts}
+    with st.container(border=True):
+        key = st.selectbox(
+            "Read the texts that have",
+            by_key,
+            format_func=lambda key: f"{by_key[key].feature.name} → {by_key[key].class_name}",
+            key=f"shortcut-{corpus.fingerprint}",
+        )
+        shortcut = by_key[key]
+        st.markdown(
+            f"**{plain(sentences.reading(shortcut, marks))}.** {plain(sentences.details(shortcut, result.split))}"
+        )
+        _marking(corpus, shortcut, marks)
+        tabs = st.tabs([plain(f"Texts of class {shortcut.class_name}"), "Exceptions"])
+        for tab, in_class in zip(tabs, (True, False), strict=True):
+            with tab:
+                examples = result.examples(shortcut, in_class=in_class)
+                for example in examples:
+                    st.caption(plain(f"{example.class_name} · {split_name(example.split)} · id {example.sample_id}"))
+                    show_html(marked_text(example.text, example.stretches))
+                if not examples:
+                    st.caption("No text of another class has this feature.")
+
+
+def _marking(corpus: Corpus, shortcut: Shortcut, marks: Marks) -> None:
+    if not shortcut.significant:
+        return
+    current = shortcut.mark(marks)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Is it a fair reason for the label?", width="content")
+        for mark, words in _ANSWERS.items():
+            chosen = mark == current
+            if st.button(words, type="primary" if chosen else "secondary", icon=":material/check:" if chosen else None):
+                set_mark(Workspace(), corpus, shortcut, mark)
+                st.rerun(scope="app")
+        if current and st.button("Undo", type="tertiary"):
+            set_mark(Workspace(), corpus, shortcut, None)
+            st.rerun(scope="app")
+    st.caption("The verdict follows your answer, which is kept for repaired copies too.")
+
+
+def _table(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
+    table = result.table(marks, most=len(result.shortcuts))
+    config = {name: st.column_config.Column(help=meaning) for name, meaning in _TERMS.items()}
+    st.dataframe(table, hide_index=True, column_config=config)
+    terms = " ".join(f"**{name}**: {meaning}" for name, meaning in _TERMS.items() if name in table)
+    st.caption(f"{terms} A shortcut counts in the verdict from strength {min_strength(len(corpus.classes))}.")
+
+
+def _gate(corpus: Corpus) -> None:
+    with st.expander("What is left without the highlights?"):
+        st.caption("Blanks out the highlighted words and scans again. If they are all the evidence, nothing is left.")
+        key = f"ablation-{corpus.fingerprint}"
+        if key not in st.session_state and st.button("Blank them out and scan"):
+            with st.spinner("Scanning…"):
+                st.session_state[key] = ablation_gate(corpus).sentence
+        if key in st.session_state:
+            st.markdown(plain(st.session_state[key]))

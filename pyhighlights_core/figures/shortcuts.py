@@ -1,0 +1,41 @@
+"""The shortcut ranking against its shuffled control."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from pyhighlights_core.figures.theme import BLUE, GREEN, GREY, RED, label, styled
+
+# Each group has a hatching too, so that colour is not the only signal.
+_GROUPS = {"Shortcut": (RED, "x"), "To look at": (BLUE, ""), "Evidence": (GREEN, "/"), "No concern": (GREY, ".")}
+_GROUP_OF = {"alarm": "Shortcut", "undecided": "To look at", "evidence": "Evidence"}
+_LONGEST = 32
+
+
+def ranking_figure(shortcuts: pd.DataFrame, bar: float) -> go.Figure:
+    """A bar per row of `shortcuts` (feature, label, g, standing), and a line at the G that chance reaches."""
+    rows = shortcuts.reset_index(drop=True)
+    names = pd.Series([f"{_short(row.feature)} → {_short(row.label)}" for row in rows.itertuples()])
+    groups = rows["standing"].map(_GROUP_OF).fillna("No concern")
+    figure = go.Figure()
+    for group, (colour, hatching) in _GROUPS.items():
+        if len(at := rows.index[groups == group]):
+            figure.add_bar(
+                x=rows["g"][at],
+                y=at,
+                orientation="h",
+                name=group,
+                marker={"color": colour, "pattern": {"shape": hatching, "fillmode": "overlay", "fgopacity": 0.3}},
+                customdata=names[at],
+                hovertemplate="%{customdata}: %{x:,.0f}<extra></extra>",
+            )
+    line = {"color": GREY, "dash": "dash", "width": 2}
+    figure.add_scatter(x=[bar, bar], y=[-0.5, len(rows) - 0.5], mode="lines", line=line, name="Reach of chance")
+    figure.update_yaxes(tickvals=rows.index, ticktext=names, range=[len(rows) - 0.5, -0.5], automargin=True)
+    figure.update_yaxes(showgrid=False, zeroline=False)
+    figure.update_xaxes(title="How surely it goes with the class (G-test)", rangemode="tozero", automargin=True)
+    return styled(figure.update_layout(barmode="overlay"), height=110 + 26 * len(rows))
+
+
+def _short(text: object) -> str:
+    text = str(text)
+    return label(text if len(text) <= _LONGEST else f"{text[: _LONGEST - 1]}…")
