@@ -43,16 +43,17 @@ def render() -> None:
         key=f"loading-files {loaded}",
     )
     st.caption("CSV, TSV, Excel, JSON, JSON Lines, Parquet, a Label Studio export, or a zip of these.")
+    if uploads:
+        _look_and_load(uploads)
+        return
     typed = st.text_input(
         "Or name a file, a folder or a Hugging Face dataset",
         placeholder="~/reviews.csv   or   hf:owner/name",
-        disabled=bool(uploads),
         key=f"loading-path {loaded}",
     )
     # Windows' "Copy as path" adds the quotation marks.
-    named = typed.strip().strip('"')
-    if uploads or named:
-        _look_and_load(uploads or named)
+    if named := typed.strip().strip('"'):
+        _look_and_load(named)
 
 
 def _look_and_load(given: Sequence[UploadedFile] | str) -> None:
@@ -76,7 +77,7 @@ def _look_and_load(given: Sequence[UploadedFile] | str) -> None:
             preview.dataframe(first_rows(source), hide_index=True)
             options = _column_choices(source, options, f"{identity} {shape}", choices, more)
         corpus = _remembered("corpus", (identity, options), lambda: build_corpus(source, options))
-        st.success(plain(summary(corpus)), icon=":material/check_circle:")
+        st.success(plain(f"Ready to load: {summary(corpus)}"), icon=":material/check_circle:")
         with ending:
             _finish(corpus)
 

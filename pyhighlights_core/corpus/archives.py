@@ -1,5 +1,6 @@
 """Unpacking zip, tar and gzip: only plain files, only into the given folder, and only so much."""
 
+import errno
 import gzip
 import lzma
 import tarfile
@@ -13,7 +14,8 @@ from pyhighlights_core.corpus import limits
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
-_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
+_NOT_THE_ARCHIVES_FAULT = {errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOENT}
 
 
 def is_archive(path: Path) -> bool:
@@ -40,7 +42,9 @@ def unpack(archive: Path, folder: Path) -> None:
                 while block := content.read(limits.MEGABYTE):
                     written += file.write(block)
                     limits.UNPACKED_SIZE.check(written / limits.MEGABYTE, archive.name)
-    except (*_DAMAGED, FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+    except (*_DAMAGED, OSError) as error:
+        if getattr(error, "errno", None) in _NOT_THE_ARCHIVES_FAULT:
+            raise
         raise InputError(f"{archive.name} is damaged, cut short or no archive. Copy or download it again.") from error
     except RuntimeError as error:
         raise InputError(
@@ -52,7 +56,7 @@ def _is_office_file(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return not {"[Content_Types].xml", "mimetype"}.isdisjoint(archive.namelist())
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return False
 
 

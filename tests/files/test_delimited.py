@@ -75,6 +75,10 @@ def test_without_a_header(load):
     assert rows(load("a\tgood\nb\tbad\n", header=False, text="2", label="1")) == [("good", "a"), ("bad", "b")]
 
 
+def test_tabs_win_over_a_comma_in_every_text(load):
+    assert rows(load("Hi, there\tpos\nNo, way\tneg\nOh, ok\tpos\n"))[1] == ("No, way", "neg")
+
+
 def test_control_characters_stay_in_the_text(load):
     assert rows(load(PLAIN + "a\0b,x\nc\u2028d\x0c,y\n"))[3:] == [("a\0b", "x"), ("c\u2028d\x0c", "y")]
 

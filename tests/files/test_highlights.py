@@ -27,6 +27,11 @@ def test_every_form_marks_the_same_words(load, cell):
     assert marks(load(jsonl(cell), "a.jsonl")) == [[0, 1, 0, 1], None]
 
 
+def test_a_few_marked_rows_among_thousands(load):
+    corpus = load("text,label,highlights\n" + "a b,x,\n" * 4001 + "a b,y,0 1\n" + "a b,y,\n" * 4000)
+    assert [row for row in marks(corpus) if row] == [[0, 1]]
+
+
 def test_an_empty_list_marks_nothing(load):
     assert marks(load(jsonl([]), "a.jsonl")) == [[0, 0, 0, 0], None]
 

@@ -11,6 +11,7 @@ import pandas as pd
 from pyhighlights_core.corpus.annotators import with_majority
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, COLUMNS, SPLITS, UNLABELLED, Corpus, make_frame
 from pyhighlights_core.corpus.reading import labels, names
+from pyhighlights_core.corpus.reading.collector import collector_paused
 from pyhighlights_core.corpus.reading.highlights import read_highlights
 from pyhighlights_core.corpus.reading.judgements import LABELS, gathered, listed_judgements, rows_per_text
 from pyhighlights_core.corpus.reading.options import ReadOptions
@@ -25,6 +26,7 @@ from pyhighlights_core.wording import count, listing, quoted
 _Columns = dict[str, list[Any]]
 
 
+@collector_paused()
 def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     if source.whole:
         return _as_it_is(source, source.whole, options)
@@ -186,7 +188,7 @@ def _annotation_columns(source: Source, label: str, own: Sequence[str]) -> list[
 
 
 def _frames(columns: _Columns, classes: tuple[str, ...]) -> dict[str, pd.DataFrame]:
-    ids = {None: UNLABELLED, **{name: label for label, name in enumerate(classes)}}
+    ids: dict[str | None, int] = {None: UNLABELLED, **{name: label for label, name in enumerate(classes)}}
     splits = columns.pop("split")
     frames = {}
     for split in SPLITS:

@@ -31,8 +31,8 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
     if declared:
         lines = lines[1:]
-    dialect = clevercsv.Detector().detect(_sample(lines), delimiters=SEPARATORS) if text.strip() else None
-    separator = _separator(options.separator or (declared and declared[1]) or (dialect and dialect.delimiter) or ",")
+    separator = _separator(options.separator or (declared[1] if declared else _detected(lines)))
+    limits.CELLS.check(text.count(separator), name)
     first = next((line for line in lines if separator in line), "")
     # "text, label": the space belongs to the separator. Anywhere else it belongs to the text.
     padded = separator != "\t" and first.count(separator) == first.count(separator + " ") > 0
@@ -53,9 +53,15 @@ def _separator(chosen: str) -> str:
     return separator
 
 
-def _sample(lines: list[str]) -> str:
-    sample = "".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS].replace("\0", " ")
-    return sample if len(sample) < _SAMPLE_CHARACTERS else sample.rpartition("\n")[0] or sample
+def _detected(lines: list[str]) -> str:
+    start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
+    sample = "".join(start)[:_SAMPLE_CHARACTERS].replace("\0", " ")
+    if len(sample) == _SAMPLE_CHARACTERS:
+        sample = sample.rpartition("\n")[0] or sample
+    # Every text may happen to hold a comma, but no prose has a tab in every line.
+    candidates = ("\t",) if all("\t" in line.strip(" \r\n") for line in start) else SEPARATORS
+    dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if sample else None
+    return str((dialect and dialect.delimiter) or candidates[0])
 
 
 def _split(line: str, separator: str) -> list[str]:

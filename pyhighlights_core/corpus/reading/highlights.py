@@ -69,14 +69,14 @@ def _span(item: Any) -> Span | None:
     return None
 
 
-def kind_of(cells: Sequence[Any], texts: Sequence[Any]) -> Kind:
+def kind_of(filled: Sequence[tuple[Any, str]]) -> Kind:
     """Judged over a column, since "1" or "10-12" alone could be any of the three."""
     votes: dict[Kind, int] = {"phrases": 0, "marks": 0, "spans": 0}
-    for cell, text in zip(cells, texts, strict=True):
+    for cell, text in filled:
         listed = as_list(cell)
-        if is_blank(cell) or listed == []:
+        if listed == []:
             continue
-        in_text = listed is None and as_text(cell).strip() in as_text(text)
+        in_text = listed is None and as_text(cell).strip() in text
         if not in_text and marks_in(cell) is not None:
             votes["marks"] += 1
         elif not in_text and spans_in(cell) is not None:
@@ -97,7 +97,7 @@ def fits(cell: Any, text: str) -> bool:
 def read_highlights(
     source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[str]
 ) -> list[list[int] | None]:
-    kind = kind_of(source.sample[title], source.sample[text_title])
+    kind = kind_of(source.filled(title, text_title))
     highlights, cut, twice, problems = [], [], [], {}
     for row, (cell, text, words) in enumerate(zip(source.columns[title], texts, tokens, strict=True)):
         try:

@@ -72,7 +72,7 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     if not isinstance(document, dict) or is_export([document]):
         items = document if isinstance(document, list) else [document]
         return [_from_items(name, items, range(1, len(items) + 1), "item", options)]
-    parts = {key: part for key, part in document.items() if part and isinstance(part, list | dict)}
+    parts: dict[str, Any] = {key: part for key, part in document.items() if part and isinstance(part, list | dict)}
     if splits := {key: split for key in parts if (split := names.split_called(key))}:
         tables = []
         for key, split in splits.items():
@@ -96,7 +96,7 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
 
 
 def _transposed(parts: dict[str, Any]) -> list[dict[str, Any]]:
-    """The rows of {"text": [...], "label": [...]}, or of pandas' {"text": {"0": ...}}. None for other shapes."""
+    """The rows of {"text": [...], "label": [...]}, or of pandas' {"text": {"0": ...}}. No rows for other shapes."""
     if all(isinstance(part, list) for part in parts.values()) and len(set(map(len, parts.values()))) == 1:
         return [dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True)]
     if all(isinstance(part, dict) and all(map(str.isdigit, part)) for part in parts.values()):

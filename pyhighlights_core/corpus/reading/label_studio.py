@@ -42,7 +42,7 @@ def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[s
 
 def _judgement(annotation: dict[str, Any]) -> dict[str, Any]:
     who = annotation.get("completed_by")
-    judgement = {"annotator": who.get("id") if isinstance(who, dict) else who}
+    judgement: dict[str, Any] = {"annotator": who.get("id") if isinstance(who, dict) else who}
     for result in annotation.get("result") or []:
         value = result.get("value") or {}
         if "start" in value and "end" in value:

@@ -43,10 +43,12 @@ def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
         for text, labels in lists.items()
         if labels == [spelling(text)] and _JOINS.search(labels[0])
     }
-    # "Sports, Leisure" is one class, unless Sports and Leisure are classes too.
-    joined = any(len(labels) > 1 and {label.casefold() for label in labels} <= alone for labels in parts.values())
-    plural = names.key(title) in _PLURAL_HEADERS and any(re.search(r"[;|]", text) for text in parts)
-    return lists | parts if joined or plural else lists
+    # "Sports, Leisure" is one class, unless Sports and Leisure are classes too or the header is a plural.
+    joined = any(
+        len(labels) > 1 and (all if "," in text else any)(label.casefold() in alone for label in labels)
+        for text, labels in parts.items()
+    )
+    return lists | parts if joined or names.key(title) in _PLURAL_HEADERS else lists
 
 
 def several_labels(title: str, cells: Sequence[Any]) -> list[str]:

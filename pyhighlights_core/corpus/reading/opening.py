@@ -15,6 +15,7 @@ from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord
 from pyhighlights_core.corpus.loaders import read_hatexplain
 from pyhighlights_core.corpus.reading import layout, names
 from pyhighlights_core.corpus.reading.arrow_files import read_dataset
+from pyhighlights_core.corpus.reading.collector import collector_paused
 from pyhighlights_core.corpus.reading.decoding import decode
 from pyhighlights_core.corpus.reading.formats import TABLE_SUFFIXES, read_tables
 from pyhighlights_core.corpus.reading.layout import Member
@@ -44,6 +45,7 @@ def dataset_id(source: SourcePaths) -> str | None:
     )
 
 
+@collector_paused()
 def open_source(source: SourcePaths, options: ReadOptions) -> Source:
     """Read the cells of `source`. Of `options`, only the sheet, header, separator and encoding shape them."""
     if dataset := dataset_id(source):

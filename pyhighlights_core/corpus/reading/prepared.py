@@ -12,7 +12,7 @@ _Columns = Mapping[str, list[Any]]
 
 def restored(source: Source, record: CorpusRecord) -> Corpus | None:
     """The corpus of `record`, or None if the files were changed since."""
-    ids = {None: UNLABELLED, **{name: label for label, name in enumerate(record.classes)}}
+    ids: dict[str | None, int] = {None: UNLABELLED, **{name: label for label, name in enumerate(record.classes)}}
     try:
         parts = _parts(source)
         frames = {}

@@ -14,7 +14,7 @@ from pyhighlights_core.corpus.reading.highlights import fits, marks_in, spans_in
 from pyhighlights_core.corpus.reading.labels import is_yes_no
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.source import Source
-from pyhighlights_core.corpus.reading.table import as_text, is_blank
+from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.corpus.text import Tokenizer, tokenize
 from pyhighlights_core.wording import listing, quoted
 
@@ -104,7 +104,7 @@ class _Finder:
             words = sum(
                 len(text.split()) + len(_UNSPACED.findall(text)) for text in set(filled) if re.search(r"[^\W\d]", text)
             )
-            lengths[title] = words / len(cells)
+            lengths[title] = words * len(set(filled))
         usual = self._usual("text")
         if usual and names.key(usual[0]) == "text":
             return usual[0]
@@ -119,7 +119,7 @@ class _Finder:
 
     def highlights(self) -> str | None:
         for title in self._usual("highlights"):
-            pairs = [pair for pair in zip(self._free[title], self._texts, strict=False) if not is_blank(pair[0])]
+            pairs = self.source.filled(title, self.proposal.columns["text"])
             if "highlight" in names.key(title) or 2 * sum(fits(*pair) for pair in pairs) >= len(pairs):
                 return title
             self.proposal.notes.append(f"{quoted(title)} was not read as highlights: most of it is not in the texts.")
@@ -191,11 +191,11 @@ class _Finder:
 
     def tokens(self) -> Tokenizer:
         """The tokenizer that the file's own tokens or 0/1 lists follow, else one that suits the script."""
-        texts, sample = self._texts, self.source.sample
-        given = [as_list(cell) for cell in sample.get(self.source.find("tokens") or "", [])]
-        marks = [marks_in(as_list(cell)) for cell in sample.get(self.proposal.columns["highlights"], [])]
-        lists = given if any(given) else marks
-        counted = [(text, len(listed)) for text, listed in zip(texts, lists, strict=False) if listed][:100]
+        title = self.proposal.columns["text"]
+        tokens = self.source.filled(self.source.find("tokens") or "", title)[:100]
+        marks = self.source.filled(self.proposal.columns["highlights"], title)[:100]
+        given = [(text, len(listed)) for cell, text in tokens if (listed := as_list(cell))]
+        counted = given or [(text, len(listed)) for cell, text in marks if (listed := marks_in(as_list(cell)))]
         for tokenizer in get_args(Tokenizer) if counted else ():
             if all(len(tokenize(text, tokenizer)) == length for text, length in counted):
                 if tokenizer != "whitespace":
@@ -203,9 +203,9 @@ class _Finder:
                         f"The file's lists follow the tokens {quoted(tokenizer)}, so those are used."
                     )
                 return tokenizer
-        letters = "".join(text[:200] for text in texts)
+        letters = "".join(text[:200] for text in self._texts)
         unspaced = len(_UNSPACED.findall(letters))
-        if any(given) or 2 * unspaced <= sum(map(str.isalpha, letters)) or 4 * letters.count(" ") > unspaced:
+        if given or 2 * unspaced <= sum(map(str.isalpha, letters)) or 4 * letters.count(" ") > unspaced:
             return "whitespace"
         self.proposal.notes.append(
             "The texts are written without spaces, so each character counts as a word (--tokens)."

@@ -6,13 +6,13 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.table import Table, same_problem
+from pyhighlights_core.corpus.reading.table import Table, as_text, is_blank, same_problem
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import listing, quoted
 
@@ -61,6 +61,11 @@ class Source:
         # An even stride would see one class only where two alternate.
         rows = [place * len(self) // total + place * 7919 % (len(self) // total) for place in range(total)]
         return {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
+
+    def filled(self, title: str, text: str) -> list[tuple[Any, str]]:
+        """The first cells of a column that hold something, each with its text. `sample` may miss a sparse column."""
+        pairs = zip(self.columns.get(title, []), self.columns.get(text, []), strict=False)
+        return list(islice(((cell, as_text(words)) for cell, words in pairs if not is_blank(cell)), _SAMPLED_ROWS))
 
     @property
     def sheets(self) -> Sequence[str]:

@@ -49,7 +49,9 @@ def as_text(cell: Any) -> str:
 
 
 def is_blank(cell: Any) -> bool:
-    return not isinstance(cell, list) and not as_text(cell).strip()
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or cell != cell
 
 
 def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) -> Table:

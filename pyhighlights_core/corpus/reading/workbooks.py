@@ -29,7 +29,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
         shown = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible and sheet.name in filled]
         chosen = _chosen({title: sheets[title].height for title in shown or filled}, filled, name, options.sheet)
         grids = {title: sheets[title].to_python(skip_empty_area=False) for title in chosen}
-    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError) as error:
         raise InputError(
             f"{name} is no workbook, is damaged or has a password. Save it again from your spreadsheet program."
         ) from error
