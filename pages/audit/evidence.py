@@ -41,10 +41,13 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
         return
     splits = {name: frame[name].map(split_name) for name in frame if name.endswith("split")}
     titles = {name: _TITLES.get(name, split_name(name).replace("_", " ").capitalize()) for name in frame}
+    # A taller row wraps its text.
+    row_height = 60 if "text" in frame and frame["text"].str.len().median() > 60 else 35
     st.dataframe(
         frame.assign(**splits),
         hide_index=True,
-        height=min(38 + 35 * len(frame), 300),
+        height=min(38 + row_height * len(frame), 340),
+        row_height=row_height,
         placeholder="",
         column_config={**titles, "text": st.column_config.TextColumn("Text", width="large"), **columns},
     )

@@ -103,5 +103,5 @@ def _browse_pairs(near: NearDuplicates) -> None:
         kind = st.radio("Pairs", found, horizontal=True, label_visibility="collapsed") if len(found) > 1 else found[0]
         pages = math.ceil(len(kinds[kind]) / _PAIRS_A_PAGE)
         page = st.pagination(pages, key=f"near-page-{kind}-{pages}") if pages > 1 else 1
-    st.caption("Examples, from the most alike to the least. What differs is marked in bold.")
+    st.caption("From most to least alike, with differences in bold. A text found whole inside another counts as 100%.")
     show_html(marked_pairs(kinds[kind].iloc[(page - 1) * _PAIRS_A_PAGE : page * _PAIRS_A_PAGE]))

@@ -158,7 +158,7 @@ def check_drift(corpus: Corpus) -> Drift:
         return Drift(counts, ())
     from scipy.stats import binomtest
 
-    lengths = np.fromiter(map(len, index.column("tokens")), np.int64)[index.first]
+    lengths = index.lengths[index.first]
     training, known = counts["train"], _word_counts(index, keys["train"])
     # Good and Turing's estimate: a new text has as many unknown words as one left out of training would.
     expected = float((known == 1).sum() / max(known.sum(), 1))

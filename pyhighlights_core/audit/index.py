@@ -58,6 +58,11 @@ class RowIndex:
         return (self.keys != NOTHING) & (self.labels != UNLABELLED)
 
     @cached_property
+    def lengths(self) -> np.ndarray:
+        """Each row's number of tokens."""
+        return np.fromiter(map(len, self.column("tokens")), np.int64)
+
+    @cached_property
     def spellings(self) -> list[str]:
         """Each distinct text, as `words.spell` writes it."""
         return spell(self.texts.iloc[self.first])

@@ -9,15 +9,16 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_rows, index_of, key_codes
-from pyhighlights_core.audit.overlap import Overlap, first_pairs, headlines, key_overlaps, records, table
+from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, headlines, key_overlaps, records, table
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import count, listing, quoted, split_name
+from pyhighlights_core.wording import count, listing, quoted
 
 # One leaked row in a hundred can move a score by a point.
 SERIOUS_LEAK = 0.01
 MANY_REPEATS = 0.05
+VERY_SHORT = 4
 
 
 def _repeats(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -75,16 +76,19 @@ class Leakage:
             sentence = "There is one split, so no text can leak into another."
             return [Finding("leakage", "passed", sentence, "The splits that training cuts keep equal texts together.")]
         advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
+        leaks = headlines(self.overlaps)
+        if leaks and np.median(self.index.lengths[np.concatenate([leak.rows for leak in leaks])]) < VERY_SHORT:
+            advice += f" Most of them have fewer than {VERY_SHORT} words, and such texts often match by chance."
         return [
             Finding("leakage", leak.severity(SERIOUS_LEAK), leak.sentence("is also", "are also"), advice)
-            for leak in headlines(self.overlaps)
+            for leak in leaks
         ] or [Finding("leakage", "passed", "No text occurs in two splits.")]
 
     def repeat_findings(self) -> list[Finding]:
         findings, total = [], len(self.index.keys)
         if repeats := sum(map(len, self.repeats.values())):
             verb = "repeats" if repeats == 1 else "repeat"
-            where = f" of the same split ({self._by_split(self.repeats)})" if self.overlaps else ""
+            where = f" of the same split {by_split(self.repeats)}" if self.overlaps else ""
             findings.append(
                 Finding(
                     "repeats",
@@ -94,7 +98,7 @@ class Leakage:
                 )
             )
         if blanks := sum(map(len, self.blanks.values())):
-            where = f" ({self._by_split(self.blanks)})" if self.overlaps else ""
+            where = f" {by_split(self.blanks)}" if self.overlaps else ""
             sentence = f"{count(blanks, 'text is', 'texts are')} blank{where}."
             findings.append(Finding("repeats", "note", sentence, "Repair removes blank texts."))
         return findings or [Finding("repeats", "passed", "No split repeats a text, and no text is blank.")]
@@ -110,8 +114,11 @@ class Leakage:
         return table(self.overlaps)
 
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
-        """Leaked rows, each beside its first copy in the other split."""
-        return self.index.pairs(*first_pairs(headlines(self.overlaps), most))
+        """Leaked rows, each beside its first copy in the other split. The longest say most, and come first."""
+        leaks = [
+            leak.take(np.argsort(-self.index.lengths[leak.rows], kind="stable")) for leak in headlines(self.overlaps)
+        ]
+        return self.index.pairs(*first_pairs(leaks, most))
 
     def repeat_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """The texts that a split repeats most, with their number of `copies`."""
@@ -120,10 +127,6 @@ class Leakage:
         _, first, repeats = np.unique(texts, return_index=True, return_counts=True)
         top = np.argsort(-repeats, kind="stable")[:most]
         return index.frame(rows[first[top]]).assign(copies=repeats[top] + 1)
-
-    @staticmethod
-    def _by_split(found: Mapping[str, np.ndarray]) -> str:
-        return listing(f"{len(rows):,} in {split_name(name)}" for name, rows in found.items() if len(rows))
 
 
 def check_leakage(corpus: Corpus) -> Leakage:

@@ -1,16 +1,16 @@
 """What one split shares with another, be it texts, near-duplicates or groups."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import permutations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Severity
 from pyhighlights_core.audit.index import NOTHING, first_rows
-from pyhighlights_core.wording import split_name
+from pyhighlights_core.wording import listing, split_name
 
 COLUMNS = ["left", "right", "overlap", "size", "ratio"]
 
@@ -32,6 +32,11 @@ class Overlap:
     @property
     def ratio(self) -> float:
         return self.overlap / self.size if self.size else 0.0
+
+    def take(self, which: np.ndarray) -> Self:
+        """Some of the rows, or all of them in another order."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return replace(self, **{name: value[which] for name, value in values.items() if isinstance(value, np.ndarray)})
 
     def severity(self, serious: float) -> Severity:
         return "problem" if self.ratio >= serious else "warning"
@@ -69,6 +74,12 @@ def first_pairs(overlaps: Sequence[Overlap], most: int) -> tuple[np.ndarray, np.
     rows = np.concatenate([none, *(overlap.rows[:each] for overlap in overlaps)])
     twins = np.concatenate([none, *(overlap.twins[:each] for overlap in overlaps)])
     return rows[:most], twins[:most]
+
+
+def by_split(rows: Mapping[str, np.ndarray]) -> str:
+    """'(4 in training and 1 in test)', or '(in training)' if all are there."""
+    found = {split_name(name): len(among) for name, among in rows.items() if len(among)}
+    return f"({listing(f'{n:,} in {name}' if len(found) > 1 else f'in {name}' for name, n in found.items())})"
 
 
 def records(overlaps: Iterable[Overlap]) -> list[dict[str, Any]]:

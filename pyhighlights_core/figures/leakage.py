@@ -17,7 +17,7 @@ def leakage_matrix(report: pd.DataFrame) -> go.Figure:
     """From a `left`, `right`, `overlap`, `ratio` frame: one line a split, showing where else its texts are found."""
     names = list(dict.fromkeys(report["left"]))
     cells = report.assign(
-        cell=[f"{line.overlap:,} ({line.ratio:.1%})" if line.overlap else "none" for line in report.itertuples()],
+        cell=list(map(_cell, report["overlap"], report["ratio"])),
         # The root keeps a small leak visible beside a large one.
         shade=report["ratio"] ** 0.35,
     )
@@ -65,20 +65,22 @@ def class_shares(shares: pd.DataFrame) -> go.Figure:
 
 def marked_pairs(pairs: pd.DataFrame) -> str:
     """HTML for the example pairs of `NearDuplicates`, side by side with their differences marked."""
-
-    def side(pair: dict, prefix: str, remark: str = "") -> str:
-        parts = [
-            f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}",
-            pair[prefix + "label"],
-            remark,
-        ]
-        text = marked_text(pair[prefix + "text"], pair[prefix + "marks"])
-        return (
-            f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, parts)))}</small>'
-            f'<div style="max-height:12rem;overflow:auto">{text}</div></div>'
-        )
-
     return "".join(
-        f'<div style="{_PAIR}">{side(pair, "", format(pair["similarity"], ".0%") + " alike")}{side(pair, "twin_")}</div>'
-        for pair in pairs.to_dict("records")
+        f'<div style="{_PAIR}">{_side(pair, "")}{_side(pair, "twin_")}</div>' for pair in pairs.to_dict("records")
     )
+
+
+def _side(pair: dict, prefix: str) -> str:
+    place = f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}"
+    facts = [place, pair[prefix + "label"], "" if prefix else f"{pair['similarity']:.0%} alike"]
+    text = marked_text(pair[prefix + "text"], pair[prefix + "marks"])
+    return (
+        f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, facts)))}</small>'
+        f'<div style="max-height:12rem;overflow:auto">{text}</div></div>'
+    )
+
+
+def _cell(overlap: int, ratio: float) -> str:
+    if not overlap:
+        return "none"
+    return f"{overlap:,} ({ratio:.1%})" if ratio >= 0.001 else f"{overlap:,} (under 0.1%)"

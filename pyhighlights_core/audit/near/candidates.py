@@ -56,6 +56,9 @@ class _Runs:
             bounds = np.append(0, holders[holders > 1].cumsum()).astype(np.int32)
             blocks.append(sparse.csr_matrix((weights, texts[shared], bounds), (len(bounds) - 1, total)))
             positions = np.sort(positions[crowded])
+        bits = np.uint64(1) << (symbols % 64).astype(np.uint8)
+        self.sketches = np.bitwise_or.reduceat(bits, starts[:-1])
+        """One of 64 bits for each word of a text."""
         self.holders = sparse.vstack(blocks, format="csr")
         """Runs by texts."""
 
@@ -87,15 +90,18 @@ def candidates(
         return
     targets = [runs.leading_to(members) for members in splits]
     queries = runs.holders.T.tocsr()
-    # One edited word spoils three runs, so a twin has at least this many left.
-    fewest_runs = runs.distinct - RUN_SIZES[0] * (1 - threshold) * wordings.lengths - 1
+    # Two cheap bounds spare most comparisons: a twin lacks few of the shorter text's words, and few of its runs.
+    most_edits = ((1 - threshold) * wordings.lengths + 1e-6).astype(np.int32)
+    fewest_runs = runs.distinct - RUN_SIZES[0] * (most_edits + 1)
     for start in range(0, total, _BLOCK):
         pairs = []
         for target in targets:
             best = sp_matmul_topn(queries[start : start + _BLOCK], target, top_n=CANDIDATES).tocoo()
             text = best.row.astype(np.int64) + start
             low, high = np.minimum(text, best.col), np.maximum(text, best.col)
-            hopeful = (low != high) & (best.data + runs.crowded[text] >= fewest_runs[low])
+            lacking = np.bitwise_count(runs.sketches[low] & ~runs.sketches[high])
+            hopeful = np.flatnonzero((low != high) & (lacking <= most_edits[low]))
+            hopeful = hopeful[best.data[hopeful] + runs.crowded[text[hopeful]] >= fewest_runs[low[hopeful]]]
             pairs.append(low[hopeful] * total + high[hopeful])
         ordered = np.sort(np.concatenate(pairs))
         yield np.divmod(ordered[np.diff(ordered, prepend=-1) != 0], total)

@@ -1,7 +1,7 @@
 """Near-duplicates across and within splits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import permutations
 from typing import Any
 
@@ -13,10 +13,10 @@ from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_row
 from pyhighlights_core.audit.near.difference import differences
 from pyhighlights_core.audit.near.links import Links, find_links
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
-from pyhighlights_core.audit.overlap import Overlap, first_pairs, headlines, records, table
+from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, headlines, records, table
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import count, listing, split_name
+from pyhighlights_core.wording import count
 
 THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
 # Higher than for exact copies: some near-duplicates are different texts that happen to look alike.
@@ -70,12 +70,12 @@ class NearDuplicates:
         return findings
 
     def _within_findings(self) -> list[Finding]:
-        found = {name: within.overlap for name, within in self.within.items() if within.overlap}
+        found = {name: within.rows for name, within in self.within.items() if within.overlap}
         if not found:
             return [] if self.overlaps else [Finding("near-duplicates", "passed", "No text has a near-duplicate.")]
-        sentence = f"{sum(found.values()):,} of {len(self.index.keys):,} texts have a near-duplicate"
+        sentence = f"{sum(map(len, found.values())):,} of {len(self.index.keys):,} texts have a near-duplicate"
         if self.overlaps:
-            sentence += f" in their own split ({listing(f'{n:,} in {split_name(name)}' for name, n in found.items())})"
+            sentence += f" in their own split {by_split(found)}"
             advice = "Within a split they leak nothing, but they weigh more than other texts."
         else:
             advice = "They would leak once the corpus is cut into splits, so repair it before training."
@@ -112,7 +112,7 @@ class NearDuplicates:
         for within in self.within.values():
             twin_of = np.full(len(self.index.keys), NOTHING)
             twin_of[within.rows] = within.twins
-            halves.append(_taken(within, (within.rows > within.twins) | (twin_of[within.twins] != within.rows)))
+            halves.append(within.take((within.rows > within.twins) | (twin_of[within.twins] != within.rows)))
         return self._pairs([half for half in halves if half.overlap], most)
 
     def paraphrase_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
@@ -121,7 +121,7 @@ class NearDuplicates:
     def _pairs(self, overlaps: list[NearOverlap], most: int) -> pd.DataFrame:
         # Evenly from the most to the least similar: the best pairs alone would flatter the threshold.
         each = max(most // max(len(overlaps), 1), 1)
-        samples = [_taken(o, np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
+        samples = [o.take(np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
         frame = self.index.pairs(*first_pairs(samples, most))
         marks = list(map(differences, frame["text"], frame["twin_text"]))
         return frame.assign(
@@ -131,16 +131,10 @@ class NearDuplicates:
         )
 
 
-def _taken(overlap: NearOverlap, which: np.ndarray) -> NearOverlap:
-    return replace(
-        overlap, rows=overlap.rows[which], twins=overlap.twins[which], similarities=overlap.similarities[which]
-    )
-
-
 def _found(overlap: NearOverlap) -> NearOverlap:
     """Only the rows that have a twin, the most similar first."""
     found = np.flatnonzero(overlap.twins != NOTHING)
-    return _taken(overlap, found[np.argsort(-overlap.similarities[found], kind="stable")])
+    return overlap.take(found[np.argsort(-overlap.similarities[found], kind="stable")])
 
 
 def _across(index: RowIndex, links: Links, left: str, right: str) -> NearOverlap:

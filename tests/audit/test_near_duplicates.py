@@ -1,0 +1,152 @@
+import random
+
+import numpy as np
+import pytest
+
+from pyhighlights_core.audit.index import index_of
+from pyhighlights_core.audit.near import paraphrases
+from pyhighlights_core.audit.near.check import NearSettings, check_near_duplicates
+from pyhighlights_core.audit.near.difference import differences
+from pyhighlights_core.audit.near.links import find_links
+from pyhighlights_core.audit.near.similarity import Wordings, wording
+from pyhighlights_core.audit.words import spell
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.figures.leakage import marked_pairs
+from tests.helpers import corpus_of
+
+TEXT = "The parcel arrived on Monday, but the box was wet and two cups were broken."
+LONG = " ".join(f"w{number}" for number in range(3000))
+
+
+def near(train, test, **settings):
+    corpus = corpus_of(train=[(text, "a") for text in train], test=[(text, "a") for text in test])
+    return check_near_duplicates(corpus, NearSettings(**settings))
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        (TEXT, TEXT.replace(",", " -").replace(".", "!!")),
+        (TEXT, f"RT @shop_help: {TEXT}"),
+        ("Claim your prize at http://a.example/1", "Claim your prize at www.b.example/xyz"),
+        ("Call 0906 170 now to claim £900", "Call 0871-2 now to claim £1,250"),
+        ("I don't want this card", "I dont want this card"),
+        (TEXT, TEXT.replace("Monday", "Friday").replace("cups", "plates")),
+        (TEXT, f"{LONG[:4000]} {TEXT} {LONG[4000:]}"),
+        (LONG, " ".join("x" if place % 12 == 0 else word for place, word in enumerate(LONG.split()))),
+        ("送餐速度很快，包装也很好，下次还会再来这家店", "送餐速度很快包装也不错，下次还会再来这家店！"),
+        (
+            "この店の料理はとても美味しくて、店員さんも親切でした",
+            "この店の料理はとても美味しくて店員さんも丁寧でした。",
+        ),
+        ("อาหารร้านนี้อร่อยมากและพนักงานบริการดีเยี่ยม", "อาหารร้านนี้อร่อยมากและพนักงานบริการดีเยี่ยมค่ะ"),
+        (
+            "Посылка пришла в понедельник, но коробка была совсем мокрой",
+            "Посылка пришла в среду но коробка была совсем мокрой",
+        ),
+        ("وصل الطرد يوم الاثنين لكن الصندوق كان مبللا جدا", "وصل الطرد يوم الجمعة، لكن الصندوق كان مبللا جدا"),
+        ("पार्सल सोमवार को आया लेकिन डिब्बा पूरी तरह गीला था", "पार्सल शुक्रवार को आया लेकिन डिब्बा पूरी तरह गीला था।"),
+        ("le café était très bon", "le cafe\u0301 e\u0301tait tre\u0300s b\u200bon"),
+    ],
+    ids=lambda texts: ascii(texts[1][:24]),
+)
+def test_changed_copies_are_found_from_both_sides(texts):
+    result = near(texts[:1], texts[1:])
+    assert [overlap.overlap for overlap in result.overlaps] == [1, 1]
+    assert result.findings()[0].severity == "problem"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("ok", "Ok!"),
+        ("1.", "2."),
+        ("", "?"),
+        ("3. Limitation of Liability", "12. Limitation of liability."),
+        ("How do I activate my new card?", "How do I cancel my new card?"),
+        ("Can you tell me how I can reset my password?", "Can you tell me how I can close my account?"),
+        ("the box was wet", TEXT),
+        ("w1 w2 w3 w4 w5 w6", "w7 w8 w9 w10 w11 w12"),
+        (" ".join(LONG.split()[::200]), LONG),
+        ("味道很好", "味道很好！"),
+    ],
+    ids=lambda texts: ascii(texts[0][:24]),
+)
+def test_short_or_merely_related_texts_are_left_alone(texts):
+    assert [finding.severity for finding in near(texts[:1], texts[1:]).findings()] == ["passed"]
+
+
+def test_exact_copies_are_left_out_but_hide_no_near_duplicate():
+    assert [overlap.overlap for overlap in near([TEXT], [TEXT.upper()]).overlaps] == [0, 0]
+    result = near([TEXT, f"{TEXT} Thanks"], [TEXT])
+    assert result.findings()[0].sentence == "1 of 2 training texts has a near-duplicate in test."
+
+
+def test_the_threshold_decides():
+    edited = TEXT.replace("Monday", "Friday").replace("cups", "plates")
+    assert near([TEXT], [edited], threshold=0.85).examples()["similarity"].tolist() == [round(13 / 15, 3)]
+    assert near([TEXT], [edited], threshold=0.9).examples().empty
+    with pytest.raises(InputError, match="threshold"):
+        NearSettings(80)
+
+
+def test_one_split_shows_each_pair_once():
+    result = check_near_duplicates(corpus_of(train=[(TEXT, "a"), (TEXT, "a"), (f"{TEXT}!", "a"), ("other", "b")]))
+    assert result.to_json()["near_repeats"] == {"train": 2}
+    assert result.within_examples()[["sample_id", "twin_sample_id"]].values.tolist() == [[2, 0]]
+
+
+@pytest.mark.parametrize("vocabulary", [6, 30, 2000])
+def test_the_search_agrees_with_brute_force(vocabulary):
+    draw, words = random.Random(0), [f"w{number}" for number in range(vocabulary)]
+    train = [draw.choices(words, k=draw.randint(16, 40)) for _ in range(1200)]
+    test = [[draw.choice(words) if draw.random() < 0.15 else word for word in text] for text in train[:150]]
+    train, test = (list(map(" ".join, texts)) for texts in (train, test))
+    wordings, others = Wordings.of(list(map(wording, spell(train + test)))), np.arange(len(train))
+    truth = {
+        row
+        for row, text in enumerate(test, len(train))
+        if text not in train and wordings.similarity(others, np.full(len(train), row), 0.8).any()
+    }
+    found = set(near(train, test).overlaps[0].rows)
+    assert found <= truth
+    assert len(found) >= 0.95 * len(truth) > 50
+
+
+def test_a_template_is_found_with_few_links_a_text():
+    texts = [f"Dear n{number}, your order has left our store and will be with you soon" for number in range(3000)]
+    result = near(texts[:2500], texts[2500:])
+    assert [overlap.ratio for overlap in result.overlaps] == [1, 1]
+    assert len(find_links(result.index, 0.8).sources) < 20 * len(texts)
+
+
+def test_differences_are_marked_and_stay_text():
+    text, twin = "👩‍🔬 THE box was  wet", "RT: 👩‍🔬 the box was dry"
+    marks, twin_marks = differences(text, twin)
+    assert [text[mark.start : mark.end] for mark in marks] == ["wet"]
+    assert [twin[mark.start : mark.end] for mark in twin_marks] == ["RT:", "dry"]
+    markup = marked_pairs(near([TEXT], [f"<b>{TEXT}"]).examples())
+    assert "&lt;b&gt;</mark>" in markup and "<b>" not in markup
+
+
+def test_a_real_encoder_finds_a_paraphrase():
+    pytest.importorskip("sentence_transformers")
+    train = ["How can I change my PIN number?", "The weather in Lisbon was lovely", TEXT]
+    test = ["What is the way to change my PIN number?", "My order has never been delivered", f"{TEXT} Thanks"]
+    try:
+        result = near(train, test, encoder=paraphrases.ENCODERS["English"])
+    except InputError as error:
+        pytest.skip(str(error))
+    assert result.paraphrase_examples()[["text", "twin_text"]].values.tolist() == [[test[0], train[0]]]
+    assert result.findings()[-1].severity == "note"
+
+
+def test_too_many_texts_for_paraphrases_are_refused(monkeypatch):
+    monkeypatch.setattr(paraphrases, "MOST_TEXTS", 1)
+    with pytest.raises(InputError, match="at most 1 different texts"):
+        near([TEXT], ["My order has never been delivered"], encoder="any")
+
+
+def test_checks_share_one_index():
+    corpus = corpus_of(train=[(TEXT, "a")])
+    assert check_near_duplicates(corpus).index is index_of(corpus)

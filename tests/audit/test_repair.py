@@ -1,0 +1,124 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from streamlit.testing.v1 import AppTest
+
+from pyhighlights_core.audit.conflicts import check_conflicts
+from pyhighlights_core.audit.groups import check_groups
+from pyhighlights_core.audit.leakage import check_leakage
+from pyhighlights_core.audit.near.check import check_near_duplicates
+from pyhighlights_core.audit.repair import Repair, removed_rows, repair_sentence
+from pyhighlights_core.corpus.corpus import UNLABELLED
+from pyhighlights_core.corpus.preprocessors import LeakageRemover
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.errors import InputError
+from tests.helpers import corpus_of
+
+TEXT = "the parcel arrived on Monday but the box was wet and two cups were broken"
+
+
+def variant(family, edits, ending):
+    """Neighbouring numbers of edits are near-duplicates and distant ones are not, so chains occur."""
+    return " ".join(f"{'x' if place < 2 * edits else 'w'}{family}n{place}" for place in range(14)) + ending
+
+
+texts = st.builds(variant, st.integers(0, 2), st.integers(0, 3), st.sampled_from(["", " ", "!"]))
+rows = st.tuples(
+    texts | st.sampled_from(["", "ok", "OK"]),
+    st.sampled_from(["a", "b", None]),
+    st.fixed_dictionaries({"author": st.sampled_from(["", "", "k", "m", "n"])}),
+)
+
+
+@st.composite
+def corpora(draw):
+    names = draw(st.sampled_from([("train",), ("train", "test"), ("train", "val", "test")]))
+    splits = {name: [*draw(st.lists(rows, max_size=12)), (name, "a", {"author": ""})] for name in names}
+    return corpus_of(group="author", **splits)
+
+
+@given(corpora(), st.sampled_from(["majority", "drop", "first"]))
+def test_after_a_repair_the_checks_pass_and_the_receipt_is_whole(corpus, conflicts):
+    repaired = Repair(near_duplicates=True, groups=True, conflicts=conflicts).apply(corpus)
+    for check in (check_leakage, check_near_duplicates, check_groups, check_conflicts):
+        assert not {finding.severity for finding in check(repaired).findings()} & {"problem", "warning"}
+
+    step = repaired.receipt.steps[-1]
+    gone = {(removal.split, removal.sample_id) for removal in step.removed}
+    assert not gone & {(removal.kept_split, removal.kept_sample_id) for removal in step.removed}
+    for name, frame in corpus.splits.items():
+        left = [text for row, text in enumerate(frame["text"]) if (name, row) not in gone]
+        assert repaired.splits[name]["text"].tolist() == left
+    if "test" in corpus.splits:
+        before, after = (set(map(normalize, each.splits["test"]["text"])) for each in (corpus, repaired))
+        assert after == before - {""}
+    assert Repair(**step.settings).apply(corpus).fingerprint == repaired.fingerprint
+
+
+@given(corpora())
+def test_exact_copies_alone_give_the_removers_rows(corpus):
+    assert Repair(conflicts="first").apply(corpus).fingerprint == LeakageRemover().apply(corpus).fingerprint
+
+
+def test_each_removed_copy_names_the_row_kept():
+    step = Repair().apply(corpus_of(train=[("Card was declined", "a")] * 3)).receipt.steps[-1]
+    assert removed_rows(step)[["sample_id", "kept_sample_id"]].values.tolist() == [[1, 0], [2, 0]]
+    assert repair_sentence(step) == "This repair removes 2 rows: 2 repeats."
+
+
+@pytest.mark.parametrize(
+    ("conflicts", "left"),
+    [("majority", {"won": 1, "z": 0}), ("drop", {"z": 0}), ("first", {"won": 0, "tied": 1, "z": 0})],
+)
+def test_conflicts_are_settled_as_asked_and_the_rule_is_noted(conflicts, left):
+    corpus = corpus_of(train=[("won", "a"), ("won", "b"), ("won", "b"), ("tied", "b"), ("tied", "a"), ("z", "a")])
+    repair = Repair(conflicts=conflicts)
+    frame = repair.process(corpus.splits)["train"]
+    assert dict(zip(frame["text"], frame["label"], strict=True)) == left
+    assert "2 texts had more than one label. The rule:" in repair.notes[0]
+
+
+def test_the_test_split_keeps_its_label_or_else_has_it_withheld():
+    corpus = corpus_of(train=[("x", "a"), ("x", "a"), ("z", "a")], test=[("x", "b"), ("y", "a"), ("y", "b")])
+    repaired = Repair().apply(corpus)
+    assert repaired.splits["test"]["label"].tolist() == [1, UNLABELLED]
+    assert "1 (was a)" in repaired.receipt.steps[-1].notes[1]
+    assert corpus.splits["test"]["label"].tolist() == [1, 0, 1]
+
+
+def test_near_duplicates_with_different_labels_stay_within_a_split():
+    corpus = corpus_of(train=[(TEXT, "a"), (f"{TEXT} again", "a"), (TEXT.replace("was", "was not"), "b")])
+    assert Repair(near_duplicates=True).apply(corpus).splits["train"]["label"].tolist() == [0, 1]
+
+
+def test_a_template_is_thinned_to_a_few_rows():
+    corpus = corpus_of(train=[(f"n{number} {TEXT}", "a") for number in range(2000)])
+    assert Repair(near_duplicates=True).apply(corpus).sizes == {"train": 1}
+
+
+def test_an_emptied_split_is_refused_and_a_lost_class_is_announced():
+    with pytest.raises(InputError, match="every row of the training split"):
+        Repair().apply(corpus_of(train=[("x", "a")], test=[("x", "a")]))
+    repaired = Repair().apply(corpus_of(train=[("x", "a"), ("y", "b")], test=[("x", "a")]))
+    assert repaired.receipt.steps[-1].notes == ('Warning: the training split is left with no text of class "a".',)
+
+
+def test_settings_that_cannot_work_are_refused():
+    with pytest.raises(InputError, match="majority, drop or first"):
+        Repair(conflicts="vote")
+    with pytest.raises(InputError, match="group"):
+        Repair(groups=True).apply(corpus_of(train=[("x", "a")]))
+
+
+def test_the_section_asks_about_conflicts_and_stores_a_copy(workspace):
+    def script():
+        from pages.audit import repair
+        from pyhighlights_core.audit.near.check import NearSettings
+        from tests.helpers import corpus_of
+
+        repair.render(corpus_of(train=[("x", "a"), ("x", "a"), ("x", "b"), ("y", "a"), ("z", "b")]), NearSettings())
+
+    app = AppTest.from_function(script, default_timeout=60).run()
+    assert app.metric[0].value == "5 → 3"
+    app.radio[0].set_value("drop").run().button[0].click().run()
+    assert workspace.corpus(app.session_state["corpus"]).splits["train"]["text"].tolist() == ["y", "z"]
