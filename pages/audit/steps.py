@@ -13,25 +13,25 @@ from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
 from pyhighlights_core.corpus.annotators import HighlightRule, TieRule, has_annotators
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.preprocessors import Preprocessor
-from pyhighlights_core.corpus.statistics import describe
 from pyhighlights_core.corpus.step_summary import removed_rows, sentences
 from pyhighlights_core.wording import count, listing, split_name
 
 _SHOWN_ROWS = 1_000
 _WORDS = {"majority": "Most annotators", "union": "Any annotator", "intersection": "Every annotator"}
+_COPIES = {"test": "The one in the test split", "train": "The one in the training split"}
 _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
 
 
 def _copies(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Each text is kept once, ignoring letter case and spacing. Blank texts go too.")
-    first = st.radio("Which copy stays", ["test", "train"], format_func="The one in the {} split".format, key=key)
+    first = st.radio("Which copy stays", list(_COPIES), format_func=_COPIES.__getitem__, key=key)
     return preprocessors.LeakageRemover(preprocessors.PRIORITY[:: 1 if first == "test" else -1])
 
 
 def _length(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Long texts slow training down. They are removed whole, since cutting one could cut off its evidence.")
     unit = "characters" if corpus.tokenizer == "characters" else "words"
-    usual = max(1, int(describe(dict([next(iter(corpus.splits.items()))]))["tokens_p95"][0]))
+    usual = max(1, int(next(iter(corpus.splits.values()))["tokens"].map(len).quantile(0.95)))
     return preprocessors.LengthFilter(st.number_input(f"Most {unit} in a text", 1, value=usual, key=key, width=220))
 
 
@@ -87,6 +87,8 @@ def render(corpus: Corpus) -> None:
         for title, form in _FORMS.items():
             if form is not _annotators or has_annotators(corpus):
                 st.button(title, icon=":material/add:", on_click=plan.append, args=((title, uuid.uuid4().hex),))
+    if not complete:
+        st.caption("Finish or delete the steps that have no result yet. Then you can save.")
     if not plan or not complete:
         return
     changed = result.fingerprint != corpus.fingerprint

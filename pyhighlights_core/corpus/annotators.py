@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -68,15 +69,17 @@ class AnnotationAggregator(Preprocessor):
     def _aggregated(self, splits: Splits, classes: Sequence[str]) -> dict[str, pd.DataFrame]:
         require_column(splits, self.annotator_labels)
         ids = self._class_ids(splits, classes)
-        result, removals, ties = {}, [], 0
+        result, removals, ties, relabelled, remarked = {}, [], 0, 0, 0
         for name, frame in splits.items():
-            result[name], tied = self._voted(frame, ids)
+            voted, tied = self._voted(frame, ids)
             ties += int(tied.sum())
-            if self.ties == "drop":
-                removals += removals_of(name, frame, tied, "no majority")
-                result[name] = renumbered(result[name][~tied])
+            gone = tied & (self.ties == "drop")
+            removals += removals_of(name, frame, gone, "no majority")
+            relabelled += _changed(frame[~gone], voted[~gone], "label")
+            remarked += _changed(frame[~gone], voted[~gone], "highlights")
+            result[name] = renumbered(voted[~gone])
         self._record(splits, removals)
-        self.notes = []
+        self.notes = [f"The label of {count(relabelled, 'text')} and the highlights of {remarked:,} changed."]
         if ties and self.ties == "keep":
             self.notes.append(f"{count(ties, 'text')} with no majority took the earliest of the tied votes.")
         return result
@@ -97,23 +100,32 @@ class AnnotationAggregator(Preprocessor):
         """`frame` with every row decided, and which rows were ties."""
         # most_common keeps equal counts in the order first met, which is the annotators' order.
         leaders = [Counter(cast_votes(votes)).most_common(2) for votes in frame[self.annotator_labels]]
-        labels = np.array([ids[top[0][0]] if top else UNLABELLED for top in leaders], dtype=np.int64)
+        # A row that nobody voted on keeps its label, unless the ids are about to mean other classes.
+        given = frame["label"].fillna(UNLABELLED) if "label" in frame and not self.labels else repeat(UNLABELLED)
+        labels = np.array([ids[top[0][0]] if top else own for top, own in zip(leaders, given, strict=False)], np.int64)
         tied = np.array([len(top) == 2 and top[0][1] == top[1][1] for top in leaders], dtype=bool)
         voted = frame.assign(label=labels)
         if self.annotator_highlights in frame:
-            marks = map(self._marked, frame[self.annotator_highlights], map(len, frame["tokens"]))
+            present = frame["highlights"] if "highlights" in frame else repeat(None)
+            marks = map(self._marked, frame[self.annotator_highlights], map(len, frame["tokens"]), present)
             voted["highlights"] = pd.Series(list(marks), index=frame.index, dtype=object)
         return voted, tied
 
-    def _marked(self, marks: Any, width: int) -> list[int] | None:
+    def _marked(self, marks: Any, width: int, present: list[int] | None) -> list[int] | None:
         # An empty list says that nothing was marked; None says that nobody was asked.
         if not is_list(marks) or (len(marks) and not any(map(is_list, marks))):
-            return None
+            return present
         usable = usable_marks(marks, width)
         if not usable:
             return [0] * width
         needed = {"majority": len(usable) // 2 + 1, "union": 1, "intersection": len(usable)}[self.highlights]
         return [int(sum(word) >= needed) for word in zip(*usable, strict=True)]
+
+
+def _changed(before: pd.DataFrame, after: pd.DataFrame, column: str) -> int:
+    if column not in before:
+        return len(after) if column in after else 0
+    return sum(not np.array_equal(old, new) for old, new in zip(before[column], after[column], strict=True))
 
 
 def with_majority(corpus: Corpus) -> Corpus:

@@ -20,7 +20,8 @@ def require_column(splits: Splits, column: str) -> None:
 
 
 def sample_ids(frame: pd.DataFrame) -> np.ndarray:
-    return frame["sample_id"].to_numpy() if "sample_id" in frame else np.arange(len(frame))
+    numbered = "sample_id" in frame and pd.api.types.is_integer_dtype(frame["sample_id"])
+    return frame["sample_id"].to_numpy() if numbered else np.arange(len(frame))
 
 
 def is_list(value: Any) -> bool:

@@ -115,6 +115,11 @@ def _bundles(pool: pd.DataFrame, group: str | None) -> np.ndarray:
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
+def _growth(rows: np.ndarray, filled: np.ndarray, quotas: np.ndarray) -> np.ndarray:
+    """How much adding `rows` would grow the chi-square distance from the quotas, up to a constant."""
+    return rows * (2 * filled + rows) / quotas
+
+
 class _Placing:
     """Gives each bundle a place, which is an index into `shares`. A label below 0 counts for nothing."""
 
@@ -154,9 +159,10 @@ class _Placing:
         filled = np.zeros_like(self.quotas)
         for bundle in bundles:
             labels, rows = self._content(bundle)
-            # How much the chi-square distance from the quotas would grow in each place.
-            growth = (rows * (2 * filled[:, labels] + rows) / self.quotas[:, labels]).sum(axis=1)
-            self.place[bundle] = growth.argmin()
+            by_class = _growth(rows, filled[:, labels], self.quotas[:, labels]).sum(axis=1)
+            by_size = _growth(rows.sum(), filled.sum(axis=1), self.quotas.sum(axis=1))
+            # Weighted: with many classes, lopsided groups would otherwise all avoid the small splits.
+            self.place[bundle] = (by_class + filled.shape[1] * by_size).argmin()
             filled[self.place[bundle], labels] += rows
         return filled
 

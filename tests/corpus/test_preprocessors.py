@@ -155,3 +155,11 @@ def test_label_agreement_equals_alpha_over_all_classes_at_once(votes):
     counts = np.array([[row.count(name) for name in "abc"] for row in votes])
     expected = krippendorff.alpha(value_counts=counts, level_of_measurement="nominal")
     assert agreement(voted(*((row, None) for row in votes))).labels == pytest.approx(expected)
+
+
+def test_a_row_that_no_annotator_judged_keeps_what_it_had():
+    unjudged = {"highlights": [1], "annotator_labels": [], "annotator_highlights": None}
+    judged = {"highlights": [1], "annotator_labels": ["b"], "annotator_highlights": [[0]]}
+    result = AnnotationAggregator().apply(corpus_of(train=[("p", "b", unjudged), ("q", "a", judged)]))
+    assert result.splits["train"][["label", "highlights"]].values.tolist() == [[1, [1]], [1, [0]]]
+    assert result.receipt.steps[0].notes == ("The label of 1 text and the highlights of 1 changed.",)

@@ -60,7 +60,7 @@ def test_too_few_groups_get_a_message():
         Splitter().apply(corpus)
 
 
-@pytest.mark.parametrize(("classes", "groups"), [(77, 8000), (2, 50), (9, 50)])
+@pytest.mark.parametrize(("classes", "groups"), [(77, 8000), (2, 50), (9, 50), (30, 50)])
 def test_shares_hold_with_many_classes_or_few_groups(classes, groups):
     chance = np.random.RandomState(0)
     group = (chance.random_sample(8000) ** 2 * groups).astype(int)

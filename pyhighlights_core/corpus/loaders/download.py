@@ -79,8 +79,8 @@ def _copy(source: Path, path: Path, sha256: str | None) -> None:
         raise InputError(f"There is no file {source}.")
     if sha256 and (found := digest(source)) != sha256.lower():
         raise InputError(
-            f"{source.name} is not the expected file: its SHA-256 digest is {found}, not {sha256}. "
-            "It may be incomplete, or another release. Fetch it again, and hand it over as it came, not unpacked."
+            f"{source.name} is not the expected file. It may be incomplete, or another release. Fetch it again, and "
+            f"hand it over as it came, not unpacked. (Its SHA-256 digest begins {found[:12]}, not {sha256[:12]}.)"
         )
     with replacing(path) as scratch:
         shutil.copyfile(source, scratch)
