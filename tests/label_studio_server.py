@@ -6,12 +6,17 @@ Starting one takes most of a minute. To share one between test runs, keep
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from playwright.sync_api import TimeoutError as WaitedTooLong
 
 from scripts.label_studio import Server, running
+
+TEXT = ".lsf-htx-richtext"
+MARKS = f"{TEXT} .htx-highlight"
 
 
 @pytest.fixture(scope="session")
@@ -27,6 +32,8 @@ def label_studio(tmp_path_factory):
 def log_in(page, server):
     """Also keeps the browser on this computer: Label Studio's pages fetch tips and scripts from outside."""
     page.context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
+    # A service worker's requests would pass that route by.
+    page.context.add_init_script("if (navigator.serviceWorker) navigator.serviceWorker.register = async () => ({})")
     page.goto(f"{server.url}/user/login/")
     page.fill("#email", server.login)
     page.fill("#password", server.password)
@@ -35,7 +42,13 @@ def log_in(page, server):
 
 
 def open_task(page, server, project, task):
-    page.goto(f"{server.url}/projects/{project}/data?task={task}")
+    """Given a direct link, Label Studio loads the task twice at once, and now and then draws no marks: load again."""
+    for _ in range(3):
+        page.goto(f"{server.url}/projects/{project}/data?task={task}")
+        page.locator(TEXT).wait_for()
+        with suppress(WaitedTooLong):
+            page.locator(MARKS).first.wait_for(timeout=10_000)
+            return
 
 
 def open_queue(page, server, project):
@@ -45,7 +58,7 @@ def open_queue(page, server, project):
 
 def marked_words(page):
     """The marked words of the open task, in reading order. Waits for the first."""
-    marks = page.locator(".lsf-htx-richtext .htx-highlight")
+    marks = page.locator(MARKS)
     marks.first.wait_for()
     return marks.all_text_contents()
 

@@ -10,7 +10,7 @@ from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count
 
-Runs = Annotated[list[str], typer.Argument(metavar="RUN...", help="name/started, or a name for its newest run.")]
+Runs = Annotated[list[str], typer.Argument(metavar="RUN", help="name/started, or a name for its newest run.")]
 Only = Annotated[str | None, typer.Option(metavar="CLASS", help="Keep the texts of one class.")]
 Column = Annotated[
     Literal["label", "predicted"], typer.Option(help="Whether --only goes by a text's label or by the prediction.")
