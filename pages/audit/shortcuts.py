@@ -13,7 +13,6 @@ from pyhighlights_core.runs.marks import load_marks, set_mark
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import split_name
 
-_DRAWN = 12
 _ANSWERS: dict[Mark, str] = {"evidence": "Yes, it is evidence", "artefact": "No, it is an artefact"}
 _TERMS = {
     "Texts": "How many distinct training texts have the feature.",
@@ -32,7 +31,7 @@ def render(corpus: Corpus, result: ShortcutResult) -> None:
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
         if not result.shortcuts:
             return
-        st.plotly_chart(ranking_figure(result.ranking(marks, _DRAWN), result.bar), config={"displayModeBar": False})
+        st.plotly_chart(ranking_figure(result, marks), config={"displayModeBar": False})
         st.caption(
             f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed line."
         )
@@ -54,7 +53,7 @@ def _inspect(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
         )
         shortcut = by_key[key]
         st.markdown(
-            f"**{plain(sentences.reading(shortcut, marks))}.** {plain(sentences.details(shortcut, result.split))}"
+            f"**{plain(sentences.reading(shortcut, marks))}.** {plain(sentences.describe(shortcut, result.split))}"
         )
         _marking(corpus, shortcut, marks)
         tabs = st.tabs([plain(f"Texts of class {shortcut.class_name}"), "Exceptions"])

@@ -1,5 +1,7 @@
 """The shortcut ranking against its shuffled control."""
 
+from typing import Any, Protocol
+
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -8,12 +10,22 @@ from pyhighlights_core.figures.theme import BLUE, GREEN, GREY, RED, label, style
 # Each group has a hatching too, so that colour is not the only signal.
 _GROUPS = {"Shortcut": (RED, "x"), "To look at": (BLUE, ""), "Evidence": (GREEN, "/"), "No concern": (GREY, ".")}
 _GROUP_OF = {"alarm": "Shortcut", "undecided": "To look at", "evidence": "Evidence"}
+_DRAWN = 12
 _LONGEST = 32
 
 
-def ranking_figure(shortcuts: pd.DataFrame, bar: float) -> go.Figure:
-    """A bar per row of `shortcuts` (feature, label, g, standing), and a line at the G that chance reaches."""
-    rows = shortcuts.reset_index(drop=True)
+class Ranked(Protocol):
+    """The audit's `ShortcutResult`, which figures may not import."""
+
+    @property
+    def bar(self) -> float: ...
+
+    def ranking(self, marks: Any, most: int) -> pd.DataFrame: ...
+
+
+def ranking_figure(result: Ranked, marks: Any) -> go.Figure:
+    """A bar for each of the strongest features, and a line at the G that chance reaches."""
+    rows, bar = result.ranking(marks, _DRAWN).head(2 * _DRAWN), result.bar
     names = pd.Series([f"{_short(row.feature)} → {_short(row.label)}" for row in rows.itertuples()])
     groups = rows["standing"].map(_GROUP_OF).fillna("No concern")
     figure = go.Figure()

@@ -22,21 +22,22 @@ def collapse(
     holders = np.split(by_column.indices, by_column.indptr[1:-1])
     hits = np.array([np.count_nonzero(labels[held] == label) for held, label in zip(holders, classes, strict=True)])
     g = g_statistic(hits, support, sizes[classes], rows)
+    width = max(map(len, phrases))
+    words = np.array([(phrase * width)[:width] for phrase in phrases])
     waiting, leaders = np.ones(len(phrases), bool), dict[int, list[int]]()
     while waiting.any() and len(leaders) < most:
         leader = int(waiting.argmax())
         waiting[leader] = False
-        label, held, words = classes[leader], holders[leader], set(phrases[leader])
+        label, held = classes[leader], holders[leader]
         peers = np.flatnonzero(waiting & (classes == label))
-        both, both_hits = (
-            np.bincount(matrix[some].indices, minlength=len(phrases))[peers]
-            for some in (held, held[labels[held] == label])
-        )
+        met = matrix[held]
+        in_class = np.repeat(labels[held] == label, np.diff(met.indptr))
+        both, both_hits = (np.bincount(met.indices, weights, len(phrases))[peers] for weights in (None, in_class))
         same_rows = both >= _SAME_ROWS * (support[peers] + support[leader] - both)
         left = g_statistic(
             hits[peers] - both_hits, support[peers] - both, sizes[label] - hits[leader], rows - len(held)
         )
-        share_a_word = np.array([not words.isdisjoint(phrases[peer]) for peer in peers], bool)
+        share_a_word = (words[peers, :, None] == words[leader]).any(axis=(1, 2))
         joining = peers[same_rows | (share_a_word & (left < np.minimum(bar, g[peers] / 2)))]
         waiting[joining] = False
         leaders[leader] = joining.tolist()

@@ -109,6 +109,8 @@ class ShortcutDetector:
     def _ranking(self, frame: pd.DataFrame) -> pd.DataFrame:
         frame = self._labelled(frame)
         labels, classes = pd.factorize(frame[self.label], sort=True)
+        if not all(isinstance(row, list | tuple | np.ndarray | str) for row in frame[self.tokens].to_numpy()):
+            raise InputError(f"The column {quoted(self.tokens)} must hold a list of tokens in every row.")
         encoded = encode(frame[self.tokens].tolist())
         ngrams = count_ngrams(encoded, self.max_length, self.min_support)
         cuts = _length_cuts(encoded.lengths)
@@ -121,23 +123,22 @@ class ShortcutDetector:
         scores = score(matrix, labels)
         batches = list(shuffles(labels, np.arange(len(labels)), self.permutations, self.seed))
         shares, precision = np.bincount(labels) / len(labels), scores.hits / scores.support
-        ranking = pd.DataFrame(
-            {
-                "feature": pd.Series(names + [f"length >= {cut}" for cut in cuts], dtype="str"),
-                "support": scores.support,
-                "accuracy": best_accuracy(matrix, labels[None]),
-                "permuted": np.max([best_accuracy(matrix, batch) for batch in batches], axis=0),
-                "mutual_information": scores.mutual_information,
-                "baseline": shares.max(),
-                "label": classes[scores.label],
-                "precision": precision,
-                "lift": precision / shares[scores.label],
-                "g": scores.g,
-                "p_value": p_values(scores.g, chance_maxima(matrix, batches)),
-                "words": pd.Series(phrases + [()] * len(cuts), dtype=object),
-            }
-        )
-        return ranking.sort_values(["accuracy", "mutual_information"], ascending=False, ignore_index=True)
+        columns = {
+            "feature": np.array(names + [f"length >= {cut}" for cut in cuts], object),
+            "support": scores.support,
+            "accuracy": best_accuracy(matrix, labels[None]),
+            "permuted": np.max([best_accuracy(matrix, batch) for batch in batches], axis=0),
+            "mutual_information": scores.mutual_information,
+            "baseline": np.full(len(precision), shares.max()),
+            "label": classes.to_numpy()[scores.label],
+            "precision": precision,
+            "lift": precision / shares[scores.label],
+            "g": scores.g,
+            "p_value": p_values(scores.g, chance_maxima(matrix, batches)),
+            "words": np.fromiter(phrases + [()] * len(cuts), object),
+        }
+        order = np.lexsort((-columns["mutual_information"], -columns["accuracy"]))
+        return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
 
 
 def ablation_gate(corpus: Corpus) -> Ablation:

@@ -1,13 +1,12 @@
 """Tokens as integers, and which rows hold which n-gram, as a sparse matrix."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 
@@ -43,15 +42,26 @@ class Encoded:
             found = found[self.ids[found + offset] == token]
         return found[self.row_at[found] == self.row_at[found + len(phrase) - 1]]
 
+    def grown(self, phrase: list[int], most: int) -> list[int]:
+        """`phrase` with the tokens that stand around it wherever it occurs, up to `most` in all."""
+        found = self.find(phrase)
+        rows = self.row_at[found]
+        before, after = (found - self.starts[rows]).min(), (self.starts[rows] + self.lengths[rows] - found).min()
+        start, end = 0, len(phrase)
+        while end - start < most and -start < before and np.ptp(self.ids[found + start - 1]) == 0:
+            start -= 1
+        while end - start < most and end < after and np.ptp(self.ids[found + end]) == 0:
+            end += 1
+        return list(self.ids[found[0] + start : found[0] + end].tolist())
+
     def spell(self, phrase: Sequence[int]) -> tuple[str, ...]:
         return tuple(self.vocabulary[token] for token in phrase)
 
 
-def encode(documents: Collection[Sequence[str]]) -> Encoded:
-    lengths = np.fromiter(map(len, documents), np.int64, len(documents))
-    index: dict[str, int] = defaultdict(count().__next__)
-    ids = np.fromiter(map(index.__getitem__, chain.from_iterable(documents)), np.int32, lengths.sum())
-    return Encoded(ids, lengths, list(index))
+def encode(documents: Sequence[Sequence[str]]) -> Encoded:
+    rows = pa.array(documents, pa.large_list(pa.large_string()))
+    words = rows.values.dictionary_encode()
+    return Encoded(words.indices.to_numpy(), np.diff(rows.offsets.to_numpy()), words.dictionary.to_pylist())
 
 
 @dataclass(frozen=True, eq=False)

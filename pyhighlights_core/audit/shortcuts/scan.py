@@ -25,6 +25,7 @@ Edge = Literal["first", "last"]
 
 _MOST_CANDIDATES = 3000
 _MOST_PHRASES = 150
+_LONGEST_PHRASE = 12
 _MOST_EDGE_WORDS = 5
 _RUNNERS_UP = 10
 # A word counts as a first or last word only if its place adds this much to its G.
@@ -60,7 +61,7 @@ class _Scan:
         self, corpus: Corpus, sample: Sample, max_length: int, min_support: int, permutations: int, seed: int
     ) -> None:
         self.corpus, self.sample, self.evidence = corpus, sample, Evidence(sample)
-        words, scanned = sample.words, sample.scanned
+        self.max_length, words, scanned = max_length, sample.words, sample.scanned
         self.labels = sample.labels[:scanned]
         self.ngrams = count_ngrams(words.take(np.arange(len(words.lengths)) < scanned), max_length, min_support)
         self.edges: dict[Edge, np.ndarray] = {"first": words.starts, "last": words.starts + words.lengths - 1}
@@ -98,24 +99,31 @@ class _Scan:
         leaders = collapse(self.ngrams.matrix[:, ranked], phrases, classes, self.labels, self.bar, _MOST_PHRASES)
         for leader, joined in leaders.items():
             phrase, label = phrases[leader], classes[leader]
-            feature, *variants = (self._phrase_feature(phrases[at]) for at in [leader, *joined])
+            parts = [phrases[at] for at in joined]
+            if len(phrase) == self.max_length > 1:
+                phrase, parts = words.grown(phrase, _LONGEST_PHRASE), [phrase, *parts]
+            feature, *variants = dict.fromkeys(map(self._phrase_feature, [phrase, *parts]))
             positions = words.find(phrase)
             gold = self.evidence.at(positions, len(phrase), label)
             shortcut = self._shortcut(feature, ranked[leader], self._rows_at(positions), gold)
             yield replace(shortcut, variants=tuple(variants))
 
     def edge_words(self) -> Iterator[Shortcut]:
-        words = self.sample.words
+        """First and last words whose place matters, beyond the word itself."""
+        words, scanned = self.sample.words, self.sample.scanned
         for edge, positions in self.edges.items():
-            columns = self.columns[edge]
+            columns, open_rows = self.columns[edge], np.ones(scanned, bool)
             for token in np.argsort(-self.g[columns], kind="stable")[:_MOST_EDGE_WORDS]:
                 column, word = columns[token], words.vocabulary[token]
-                label = self.scores.label[column]
                 if self.g[column] <= self.bar:
                     break
-                anywhere = self._rows_at(words.find([token]))[: len(self.labels)]
-                if self.g[column] > _PLACE_MATTERS * Tally.of(anywhere, self.labels == label).g:
-                    holds = words.ids[positions] == token
+                label, holds = self.scores.label[column], words.ids[positions] == token
+                in_class = self.labels == label
+                anywhere = Tally.of(self._rows_at(words.find([token]))[:scanned], in_class)
+                # Where a stronger word takes the place in one class, every common word seems to go with the other.
+                undisplaced = Tally.of(holds[:scanned][open_rows], in_class[open_rows])
+                open_rows &= ~holds[:scanned]
+                if undisplaced.g > max(self.bar, _PLACE_MATTERS * anywhere.g):
                     clause = f"{'start' if edge == 'first' else 'end'} with {quoted(word)}"
                     feature = Feature(f"{edge}:{word}", "surface", f"{edge} word: {word}", clause, (word,), edge)
                     yield self._shortcut(feature, column, holds, self.evidence.at(positions[holds], 1, label))

@@ -58,13 +58,13 @@ def reading(shortcut: Shortcut, marks: Marks) -> str:
     return "To look at" if standing == "undecided" else "Could be chance"
 
 
-def details(shortcut: Shortcut, split: str) -> str:
+def describe(shortcut: Shortcut, split: str) -> str:
     """All that is known of one feature."""
     sentence = _counts(shortcut, split)
     if gold := shortcut.gold:
-        sentence += f" It is highlighted {gold.share:.0%} of the time; any word of these texts, {gold.base_rate:.0%}."
-    if shortcut.variants:
-        sentence += f" It also stands for {listing((quoted(variant.name) for variant in shortcut.variants), _NAMED)}."
+        sentence += f" It is highlighted {gold.share:.0%} of the time, against {gold.base_rate:.0%} for any word there."
+    if others := [quoted(other.name) for other in shortcut.variants if other.name not in shortcut.feature.name]:
+        sentence += f" It also stands for {listing(others, _NAMED)}."
     return sentence
 
 
@@ -82,17 +82,16 @@ def _counts(shortcut: Shortcut, split: str) -> str:
 
 
 def _alarm(result: "ShortcutResult", kind: str, shortcuts: list[Shortcut]) -> Finding:
-    first, name = shortcuts[0], quoted(shortcuts[0].feature.name)
     if kind == "order" and _sorted_by_label(result):
         return Finding(CHECK, "warning", f"The {split_name(result.split)} rows are sorted by label.", _ADVICE[kind])
     opening = {
-        "artefact": f"{name}, marked as an artefact, gives the label away",
-        "words": f"{name} gives the label away from outside the gold highlights",
+        "artefact": "A marked artefact gives the label away",
+        "words": "A phrase outside the gold highlights gives the label away",
         "surface": "The look of a text gives its label away",
         "column": "Another column gives the label away",
         "order": "The order of the rows gives the label away",
     }[kind]
-    sentence = f"{opening}: {_counts(first, result.split)}"
+    sentence = f"{opening}: {_counts(shortcuts[0], result.split)}"
     if others := [f"{quoted(other.feature.name)} ({other.class_name})" for other in shortcuts[1:]]:
         sentence += f" Likewise {listing(others, _NAMED)}."
     severity: Severity = "problem" if any(_inflates_scores(kind, shortcut) for shortcut in shortcuts) else "warning"

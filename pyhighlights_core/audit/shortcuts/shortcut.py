@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -66,7 +67,7 @@ class Tally:
     def lift(self) -> float:
         return self.precision * self.rows / self.size if self.size else 0.0
 
-    @property
+    @cached_property
     def g(self) -> float:
         return float(statistics.g_statistic(self.hits, self.support, self.size, self.rows))
 

@@ -11,14 +11,15 @@ from pyhighlights_core.audit.shortcuts.statistics import g_statistic
 
 _SLOT = regex.compile(r"https?://|www\.|@\w|\P{L}*\d\P{L}*$")
 _HASHES = 32
-_AGREEING = 18
+# Texts must agree on more hashes in a crowd, or all that carry one long sign-off would pass for a template.
+_AGREEING, _AGREEING_IN_A_CROWD, _CROWD = 13, 18, 30
 _ROWS_AT_ONCE = 4096
 _ONE_CLASS = 0.9
 _BEYOND_CHANCE = 15.0
 
 
 def find_templates(encoded: Encoded) -> np.ndarray:
-    """A number per row, shared by texts that have over half their word pairs in common. No row may be empty."""
+    """A number per row, shared by texts that have about half their word pairs in common. No row may be empty."""
     signatures = _min_hashes(encoded.respelt(lambda word: "0" if _SLOT.match(word) else word))
     rows = np.arange(len(signatures))
     links = []
@@ -30,7 +31,8 @@ def find_templates(encoded: Encoded) -> np.ndarray:
         pairs = np.stack([rows, first[bucket]])
         pairs = pairs[:, pairs[0] != pairs[1]]
         agreeing = np.count_nonzero(signatures[pairs[0]] == signatures[pairs[1]], axis=1)
-        links.append(pairs[:, agreeing >= _AGREEING].astype(np.int32))
+        needed = np.where(np.bincount(bucket)[bucket[pairs[0]]] > _CROWD, _AGREEING_IN_A_CROWD, _AGREEING)
+        links.append(pairs[:, agreeing >= needed].astype(np.int32))
     left, right = np.hstack(links)
     graph = sparse.coo_array((np.ones(len(left), bool), (left, right)), shape=(len(rows), len(rows)))
     return np.asarray(connected_components(graph, directed=False)[1])

@@ -1,0 +1,218 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import shortcut_corpora as generated
+from pyhighlights_core.audit.shortcuts import check_shortcuts
+from pyhighlights_core.corpus.loaders import builtin
+from pyhighlights_core.corpus.preprocessors import LeakageRemover
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.figures.shortcuts import ranking_figure
+from pyhighlights_core.runs.marks import load_marks, set_mark
+from pyhighlights_core.sources import open_corpus
+from tests.helpers import corpus_of
+
+
+def rows(change, count=400, seed=0):
+    """Random texts of alternating class. `change(text, positive, row)` returns the text, or it and its columns."""
+    made = []
+    for row, words in enumerate(generated.random_texts(np.random.default_rng(seed), count)):
+        changed = change(" ".join(words), row % 2 == 1, row)
+        text, columns = changed if isinstance(changed, tuple) else (changed, {})
+        made.append((text, ("neg", "pos")[row % 2], columns))
+    return made
+
+
+def scan(change, **others):
+    return check_shortcuts(corpus_of(train=rows(change), **others))
+
+
+def alarms(result, marks=None):
+    return [record["feature"] for record in result.to_json(marks or {})["shortcuts"] if record["alarm"]]
+
+
+def severities(result, marks=None):
+    return [finding.severity for finding in result.findings(marks or {})]
+
+
+def significant(corpus):
+    return any(shortcut.significant for shortcut in check_shortcuts(corpus).shortcuts)
+
+
+@pytest.fixture(scope="module")
+def demo():
+    return check_shortcuts(builtin("demo"))
+
+
+def test_the_demo_has_one_alarm_and_toy_none(demo):
+    assert alarms(demo) == ["sent via tripnotes app so excuse typos"]
+    assert severities(demo) == ["problem"]
+    assert demo.shortcuts[0].holds_on("test")
+    assert severities(check_shortcuts(builtin("toy"))) == ["passed"]
+
+
+def test_examples_mark_the_feature_as_it_was_typed(demo):
+    for in_class, name in ((True, "negative"), (False, "positive")):
+        example = demo.examples(demo.shortcuts[0], in_class=in_class)[0]
+        ((start, end, *_),) = example.stretches
+        assert (example.class_name, example.text[start:end]) == (name, "Sent via TripNotes app so excuse typos.")
+
+
+def test_a_long_example_is_cut_around_its_feature():
+    result = scan(lambda text, positive, row: f"{'👩‍🔬 ' * 300}{text} {'Superb' if positive and row % 3 else ''}")
+    example = result.examples(result.shortcuts[0])[0]
+    assert len(example.text) < 410
+    assert [example.text[start:end] for start, end, *_ in example.stretches] == ["Superb"]
+
+
+@pytest.mark.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])
+def test_a_rare_cue_comes_first_even_under_a_flood_of_one_template(corpus):
+    top = check_shortcuts(corpus(0)).shortcuts[0]
+    assert (top.feature.name, top.label, top.significant) == (generated.CUE, 1, True)
+
+
+def test_pet_words_fool_the_scan_only_without_the_group():
+    corpora = [generated.authored(seed, 600, 20) for seed in range(8)]
+    assert sum(map(significant, corpora)) <= 1
+    assert all(significant(replace(corpus, group=None, annotation_columns=("author",))) for corpus in corpora[:2])
+    assert check_shortcuts(generated.authored(0, cue=0.5)).shortcuts[0].significant
+
+
+def test_templates_and_copies_are_not_independent_evidence():
+    assert sum(significant(generated.templated(seed, 600, 60)) for seed in range(8)) <= 1
+    copies = [("Win  a prize", "pos"), ("win a PRIZE", "pos")] * 100
+    result = check_shortcuts(corpus_of(train=rows(lambda text, *_: text) + copies))
+    assert (result.scanned, severities(result)) == (401, ["passed"])
+
+
+@pytest.mark.parametrize(
+    ("feature", "change"),
+    [
+        ("has a URL", lambda text, row: f"{text} https://example.org/{text[:4]}"),
+        ("has an emoji", lambda text, row: f"{text} {chr(0x1F600 + row % 60)}"),
+        ("digits >= 1", lambda text, row: f"{row} {text}"),
+        ("capitals > 80%", lambda text, row: text.upper()),
+        ("has the sign !", lambda text, row: f"{text}!"),
+        ("length >= 24", lambda text, row: " ".join((text.split() * 4)[:24])),
+    ],
+)
+def test_surface_features_raise_the_alarm(feature, change):
+    result = scan(lambda text, positive, row: change(text, row) if positive and row % 3 else text)
+    assert feature in alarms(result)
+    assert "warning" in severities(result)
+
+
+def test_a_first_word_counts_only_when_its_place_does():
+    assert alarms(scan(lambda text, positive, row: f"so {text}" if positive else f"{text[:10]}so {text[10:]}")) == [
+        "first word: so"
+    ]
+    evidence = scan(lambda text, positive, row: f"{'superb' if positive else 'dire'} {text}")
+    assert severities(evidence) == ["note"]
+
+
+def test_marks_move_the_verdict():
+    result = scan(lambda text, positive, row: f"{text[:5]}zzq{text[9:]}" if positive and row % 3 else text)
+    assert severities(result) == ["note"]
+    assert severities(result, {"words:zzq": "artefact"}) == ["problem"]
+    assert severities(result, {"words:zzq": "evidence"}) == ["passed"]
+
+
+def test_a_significant_trifle_is_no_alarm():
+    corpus = corpus_of(train=rows(lambda text, positive, row: f"{text}!" if row % 50 == 1 else text, 3000))
+    result = check_shortcuts(corpus)
+    assert result.shortcuts[0].significant
+    assert severities(result) == ["passed"]
+
+
+def test_columns_are_judged_but_ids_and_annotations_are_not():
+    def columns(text, positive, row):
+        key = str(row + 1000 * positive)
+        own = {"score": str(positive + row / 1000), "author": f"user {row % 20}", "noise": str(row % 3)}
+        return text, own | {"review_id": key, "stars": str(positive)}
+
+    result = check_shortcuts(replace(corpus_of(train=rows(columns)), annotation_columns=("stars",)))
+    assert sorted(name.split()[0] for name in alarms(result)) == ["author", "score"]
+    assert [shortcut.tally.support for shortcut in result.shortcuts[:2]] == [200, 200]
+
+
+def test_a_sorted_file_is_called_sorted():
+    ordered = sorted(
+        rows(lambda text, positive, row: (text, {"n": str(row // 2 + 200 * positive)})), key=lambda r: r[1]
+    )
+    (finding,) = check_shortcuts(corpus_of(train=ordered)).findings({})
+    assert (finding.severity, finding.sentence) == ("warning", "The training rows are sorted by label.")
+
+
+def test_a_finding_is_checked_on_the_other_splits():
+    def shout(text, positive, row):
+        return text.upper() if positive else text
+
+    result = scan(shout, val=rows(shout, 100, 1), test=rows(lambda text, *_: text, 100, 2))
+    assert "This holds on validation. This does not hold on test." in result.findings({})[0].sentence
+
+
+@pytest.mark.parametrize("whole_text", [0, 1])
+def test_a_class_highlighted_never_or_wholly_puts_nothing_outside_the_evidence(whole_text):
+    def annotate(text, positive, row):
+        marks = [1, *[0] * len(text.split())] if positive else [whole_text] * (len(text.split()) + 1)
+        return f"{'vile' if positive else 'hello'} {text}", {"highlights": marks}
+
+    standings = {record["feature"]: record["standing"] for record in scan(annotate).to_json({})["shortcuts"]}
+    assert (standings["vile"], standings["hello"]) == ("evidence", "undecided")
+    assert "alarm" not in standings.values()
+
+
+ROW = st.tuples(
+    st.text("aA1!<$ \n好😀", max_size=8),
+    st.sampled_from(["x", "y", "z", None]),
+    st.fixed_dictionaries({"by": st.sampled_from(["", "1", "inf", "b"])}),
+)
+
+
+@settings(max_examples=30)
+@given(
+    st.lists(ROW, max_size=30), st.lists(ROW, max_size=5), st.sampled_from(["whitespace", "characters"]), st.booleans()
+)
+def test_any_corpus_gets_a_verdict(train, test, tokenizer, grouped):
+    corpus = corpus_of(tokenizer, "by" if grouped and train else None, train=train, test=test)
+    result = check_shortcuts(corpus, min_support=1)
+    assert result.findings({})
+    assert len(json.loads(json.dumps(result.to_json({}), allow_nan=False))["shortcuts"]) == len(result.table({}))
+    assert all(result.examples(shortcut) for shortcut in result.shortcuts[:2])
+
+
+def test_the_figure_keeps_users_words_as_text():
+    result = scan(lambda text, positive, row: f"{text} <b>$x$</b>" if positive and row % 3 else text)
+    assert "&lt;b&gt;&#36;x&#36;&lt;/b&gt; → pos" in ranking_figure(result, {}).layout.yaxis.ticktext
+
+
+def test_marks_survive_a_repair_and_each_other(demo, workspace):
+    with ThreadPoolExecutor(4) as tabs:
+        list(tabs.map(lambda shortcut: set_mark(workspace, demo.corpus, shortcut, "evidence"), demo.shortcuts[:8]))
+    repaired = LeakageRemover().apply(demo.corpus)
+    marks = load_marks(workspace, repaired)
+    assert (len(marks), alarms(check_shortcuts(repaired), marks)) == (8, [])
+    set_mark(workspace, repaired, demo.shortcuts[0], None)
+    assert len(alarms(demo, load_marks(workspace, demo.corpus))) == 1
+
+
+def test_damaged_marks_are_named_and_not_overwritten(demo, workspace):
+    set_mark(workspace, demo.corpus, demo.shortcuts[0], "artefact")
+    (path,) = workspace.root.glob("marks/*.json")
+    path.write_text('{"format": 1, "marks": []}')
+    with pytest.raises(InputError, match="damaged"):
+        set_mark(workspace, demo.corpus, demo.shortcuts[0], "evidence")
+    assert path.read_text() == '{"format": 1, "marks": []}'
+
+
+def test_real_corpora_read_as_their_owners_would(real_data):
+    assert alarms(check_shortcuts(open_corpus(real_data / "sms-spam" / "SMSSpamCollection")))[0] == "digits >= 5"
+    found = check_shortcuts(open_corpus(real_data / "banking77")).findings({})
+    assert [finding.sentence for finding in found if finding.severity != "note"] == [
+        "The training rows are sorted by label."
+    ]
