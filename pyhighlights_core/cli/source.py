@@ -25,7 +25,7 @@ _FLAGS = {
     "group": ("COLUMN", 'The column with each text\'s author, document or patient. "" for none.'),
     "annotator": ("COLUMN", 'The column that names the annotator, if each has a row of their own. "" for none.'),
     "one_label": ("LABEL", "Where a text has several labels, the one to ask about as yes or no."),
-    "tokens": (None, "How a text is cut into words."),
+    "tokens": ("KIND", "How a text is cut into words: whitespace, punctuation or characters."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "header": (None, "Whether the first row names the columns."),
     "separator": ("CHARACTER", 'What stands between two cells, such as ";" or tab.'),
