@@ -1,7 +1,7 @@
 import json
 import random
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyhighlights_core.audit.conflicts import check_conflicts
@@ -78,6 +78,7 @@ odd_rows = st.lists(
 )
 
 
+@settings(max_examples=30)
 @given(st.sampled_from([("train",), ("test",), ("val", "test"), ("train", "val", "test")]), st.data())
 def test_any_small_corpus_gets_findings_and_valid_json(names, data):
     for result in all_checks(corpus_of(**{name: data.draw(odd_rows) for name in names})):

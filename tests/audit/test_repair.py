@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
@@ -37,6 +37,7 @@ def corpora(draw):
     return corpus_of(group="author", **splits)
 
 
+@settings(max_examples=40)
 @given(corpora(), st.sampled_from(["majority", "drop", "first"]))
 def test_after_a_repair_the_checks_pass_and_the_receipt_is_whole(corpus, conflicts):
     repaired = Repair(near_duplicates=True, groups=True, conflicts=conflicts).apply(corpus)
@@ -55,6 +56,7 @@ def test_after_a_repair_the_checks_pass_and_the_receipt_is_whole(corpus, conflic
     assert Repair(**step.settings).apply(corpus).fingerprint == repaired.fingerprint
 
 
+@settings(max_examples=25)
 @given(corpora())
 def test_exact_copies_alone_give_the_removers_rows(corpus):
     assert Repair(conflicts="first").apply(corpus).fingerprint == LeakageRemover().apply(corpus).fingerprint

@@ -66,8 +66,7 @@ class NearDuplicates:
         ]
         if self.overlaps and not findings:
             findings.append(Finding("near-duplicates", "passed", "No text has a near-duplicate in another split."))
-        findings += self._within_findings() + self._paraphrase_findings()
-        return findings
+        return findings + self._within_findings() + self._paraphrase_findings()
 
     def _within_findings(self) -> list[Finding]:
         found = {name: within.rows for name, within in self.within.items() if within.overlap}
