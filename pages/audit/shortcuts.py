@@ -33,7 +33,8 @@ def render(corpus: Corpus, result: ShortcutResult) -> None:
             return
         st.plotly_chart(ranking_figure(result, marks), config={"displayModeBar": False})
         st.caption(
-            f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed line."
+            f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed "
+            "line. Copies of a text count once, as do the texts of a template that has one class."
         )
         _inspect(corpus, result, marks)
         with st.expander("The ranking as a table"):

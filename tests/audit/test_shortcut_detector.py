@@ -15,7 +15,7 @@ from pyhighlights_core.audit.shortcuts.statistics import chance_maxima, g_statis
 from pyhighlights_core.corpus.loaders import ToyLoader
 from pyhighlights_core.errors import InputError
 
-ROWS = st.lists(st.tuples(st.lists(st.sampled_from("abc"), max_size=7), st.integers(0, 15)), min_size=1, max_size=30)
+ROWS = st.lists(st.tuples(st.lists(st.sampled_from("abc"), max_size=7), st.integers(0, 25)), min_size=1, max_size=30)
 
 
 def toy(*triggers):
@@ -92,6 +92,11 @@ def test_the_gate_names_a_leftover_and_a_class_without_highlights():
     marks = [[mark * label for mark in row] for row, label in zip(frame["highlights"], frame["label"], strict=True)]
     with pytest.raises(InputError, match="Having a hole at all"):
         ShortcutDetector().check(frame.assign(highlights=marks))
+
+
+def test_tokens_must_be_strings():
+    with pytest.raises(InputError, match="list of strings"):
+        ShortcutDetector().report(pd.DataFrame({"tokens": [[1], 2], "label": [0, 1]}))
 
 
 def test_ablation_keeps_lengths_and_its_input():

@@ -115,6 +115,12 @@ def test_a_first_word_counts_only_when_its_place_does():
     assert severities(evidence) == ["note"]
 
 
+def test_the_length_that_a_phrase_adds_is_no_second_finding():
+    result = scan(lambda text, positive, row: text[:34] + " call now" * (positive and row % 3 > 0))
+    assert [shortcut.standing({}) for shortcut in result.shortcuts[:2]] == ["undecided", "side effect"]
+    assert severities(result) == ["note"]
+
+
 def test_marks_move_the_verdict():
     result = scan(lambda text, positive, row: f"{text[:5]}zzq{text[9:]}" if positive and row % 3 else text)
     assert severities(result) == ["note"]

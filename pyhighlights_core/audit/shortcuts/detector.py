@@ -6,6 +6,7 @@ from itertools import groupby
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from pyhighlights_core.audit.shortcuts.ngrams import count_ngrams, encode, incidence
@@ -68,7 +69,7 @@ class ShortcutDetector:
 
         Rows are taken as they are, copies included. `check_shortcuts` is the scan that allows for those.
         """
-        return self._ranking(frame).drop(columns="words")
+        return self._ranking(frame)[0]
 
     def check(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The report without the highlighted tokens. Raises if anything in it beats the best of all shuffles."""
@@ -81,19 +82,19 @@ class ShortcutDetector:
         """`check`, as an answer and not an error. It reads the annotated rows only."""
         frame = self._labelled(frame)
         blanked = ablated(frame.assign(tokens=frame[self.tokens])).dropna(subset="highlights")
-        ranking = self._ranking(blanked.assign(**{self.tokens: blanked["tokens"]}))
+        ranking, phrases = self._ranking(blanked.assign(**{self.tokens: blanked["tokens"]}))
         bar = ranking["permuted"].max()
         survivors = ranking[ranking["accuracy"] > bar].assign(margin=lambda rows: rows["accuracy"] - bar)
         if survivors.empty:
             sentence = f"With the highlights blanked out of {count(len(blanked), 'text')}, nothing predicts the label."
         else:
-            best = survivors.iloc[0]
+            best, names = survivors.iloc[0], dict(zip(phrases, survivors["feature"], strict=False))
             sentence = (
                 f"With the highlights blanked out, the label is still predicted by {count(len(survivors), 'feature')}. "
                 f"The best is right on {best['accuracy']:.1%} of the texts; the permuted best is {bar:.1%} "
                 f"(baseline {best['baseline']:.1%}, margin {best['margin']:.1%}). "
-            ) + " ".join(_causes(survivors, blanked["highlights"], blanked[self.label], classes))
-        return Ablation(ranking.drop(columns="words"), survivors.drop(columns="words"), sentence)
+            ) + " ".join(_causes(names, blanked["highlights"], blanked[self.label], classes))
+        return Ablation(ranking, survivors, sentence)
 
     def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
         for column in (self.tokens, self.label):
@@ -104,14 +105,17 @@ class ShortcutDetector:
         known = labels.unique() if labels.nunique() == 2 else labels[labels != UNLABELLED].unique()
         if not len(known):
             raise InputError("There is nothing to scan: no row has a label.")
-        return frame[frame[self.label].isin(known)]
+        keep = frame[self.label].isin(known)
+        return frame if keep.all() else frame[keep]
 
-    def _ranking(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def _ranking(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
+        """The report, and the tokens of each of its features. A length has none."""
         frame = self._labelled(frame)
         labels, classes = pd.factorize(frame[self.label], sort=True)
-        if not all(isinstance(row, list | tuple | np.ndarray | str) for row in frame[self.tokens].to_numpy()):
-            raise InputError(f"The column {quoted(self.tokens)} must hold a list of tokens in every row.")
-        encoded = encode(frame[self.tokens].tolist())
+        try:
+            encoded = encode(frame[self.tokens].tolist())
+        except pa.ArrowException as error:
+            raise InputError(f"The column {quoted(self.tokens)} must hold a list of strings in every row.") from error
         ngrams = count_ngrams(encoded, self.max_length, self.min_support)
         cuts = _length_cuts(encoded.lengths)
         by_length = incidence(*np.nonzero(encoded.lengths[:, None] >= cuts), len(labels))
@@ -135,10 +139,10 @@ class ShortcutDetector:
             "lift": precision / shares[scores.label],
             "g": scores.g,
             "p_value": p_values(scores.g, chance_maxima(matrix, batches)),
-            "words": np.fromiter(phrases + [()] * len(cuts), object),
         }
         order = np.lexsort((-columns["mutual_information"], -columns["accuracy"]))
-        return pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
+        ranking = pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
+        return ranking, np.fromiter(phrases + [()] * len(cuts), object)[order]
 
 
 def ablation_gate(corpus: Corpus) -> Ablation:
@@ -157,8 +161,9 @@ def _length_cuts(lengths: np.ndarray) -> np.ndarray:
     return cuts[:: len(cuts) * len(lengths) // _MOST_LENGTH_CELLS + 1]
 
 
-def _causes(survivors: pd.DataFrame, highlights: pd.Series, labels: pd.Series, classes: Sequence[str]) -> list[str]:
-    phrases = dict(zip(survivors["words"], survivors["feature"], strict=True))
+def _causes(
+    phrases: dict[tuple[str, ...], str], highlights: pd.Series, labels: pd.Series, classes: Sequence[str]
+) -> list[str]:
     holes = [len(words) for words in phrases if set(words) == {FILLER}]
     beside = [quoted(name) for words, name in phrases.items() if FILLER in words and set(words) != {FILLER}]
     outside = [quoted(name) for words, name in phrases.items() if words and FILLER not in words]
@@ -174,7 +179,7 @@ def _causes(survivors: pd.DataFrame, highlights: pd.Series, labels: pd.Series, c
     elif holes:
         widths = by_class(highlights.map(_widest_hole), ".3g")
         causes.append(f"The width of the hole gives the class away: in tokens, a text's widest averages {widths}.")
-    elif beside:
+    elif beside and not outside:
         causes.append(f"What stands beside the hole ({FILLER}) gives the class away: {listing(beside, 3)}.")
     if outside:
         causes.append(f"Wording outside the highlights predicts it: {listing(outside, 3)}.")

@@ -15,6 +15,7 @@ from pyhighlights_core.audit.shortcuts.result import ShortcutResult, chance_bar
 from pyhighlights_core.audit.shortcuts.sample import Sample, draw_sample
 from pyhighlights_core.audit.shortcuts.shortcut import LEVEL, Feature, Gold, Shortcut, Tally, min_strength
 from pyhighlights_core.audit.shortcuts.shuffles import shuffles
+from pyhighlights_core.audit.shortcuts.side_effects import with_side_effects
 from pyhighlights_core.audit.shortcuts.statistics import chance_maxima, p_values, score
 from pyhighlights_core.audit.shortcuts.surface import Family, families
 from pyhighlights_core.corpus.corpus import Corpus
@@ -50,7 +51,7 @@ def check_shortcuts(
     found = [shortcut for rank, shortcut in enumerate(found) if shortcut.significant or rank < _RUNNERS_UP]
     return replace(
         result,
-        shortcuts=tuple(_with_side_effects(found, sample, scan.bar)),
+        shortcuts=tuple(with_side_effects(found, sample, scan.bar)),
         features=scan.tried,
         chance=tuple(scan.maxima.tolist()),
     )
@@ -168,27 +169,3 @@ def _groups(names: pd.Series) -> np.ndarray:
     """A number per group. A row that names none is a group of its own."""
     codes = pd.factorize(names.mask(names == ""))[0]
     return np.asarray(np.where(codes < 0, len(codes) + np.arange(len(codes)), codes))
-
-
-def _with_side_effects(shortcuts: list[Shortcut], sample: Sample, bar: float) -> Iterator[Shortcut]:
-    """A stray phrase also makes its texts longer, and ends them in its own last word. That is one fault, not three."""
-
-    def mask(shortcut: Shortcut) -> np.ndarray:
-        return np.bincount(shortcut.holders, minlength=len(sample.rows))[: sample.scanned] > 0
-
-    def explains(cause: Shortcut, effect: Shortcut) -> bool:
-        # Beside a phrase that nearly all its class has, too few rows are left to tell.
-        if cause.tally.hits > 0.9 * cause.tally.size:
-            return False
-        rest = ~mask(cause)
-        left = Tally.of(mask(effect)[rest], sample.labels[: sample.scanned][rest] == effect.label)
-        return left.g < min(bar, effect.tally.g / 4)
-
-    causes: list[Shortcut] = []
-    for shortcut in shortcuts:
-        if shortcut.standing({}) in ("alarm", "weak") and shortcut.feature.kind in ("words", "surface"):
-            cause = next((cause.feature for cause in causes if explains(cause, shortcut)), None)
-            shortcut = replace(shortcut, side_effect_of=cause)
-        if shortcut.feature.kind == "words" and shortcut.standing({}) == "alarm":
-            causes.append(shortcut)
-        yield shortcut

@@ -14,8 +14,11 @@ Mark = Literal["evidence", "artefact"]
 Marks = Mapping[str, Mark]
 Standing = Literal["chance", "evidence", "undecided", "side effect", "weak", "alarm"]
 
-LEVEL = 0.05
-"""A feature is significant below this p-value, which holds for all features together."""
+LEVEL = 0.025
+"""A feature is significant below this p-value, which holds for all features together.
+
+At most 5% of clean corpora may show one. The other half is room for templates that go unrecognised.
+"""
 
 # G at one-sided p = 0.05, and the G at which a true effect would reach that 19 times in 20.
 _CONFIRMS, _WOULD_CONFIRM = 2.7, 10.8

@@ -33,7 +33,7 @@ def shuffles(labels: np.ndarray, blocks: np.ndarray, count: int, seed: int) -> I
     for done in range(0, count, _BATCH):
         batch = np.empty((min(_BATCH, count - done), len(labels)), labels.dtype)
         for shuffled in batch:
-            shuffled[free_rows] = random.permutation(free_labels)[free_block]
+            shuffled[free_rows] = free_labels[random.permutation(len(free_labels))][free_block]
             donors[by_size] = np.argsort(size_class + random.random(len(sizes)))
             reordered = other_labels[np.argsort(other_block + random.random(len(other_rows)))]
             donor = donors[other_block]

@@ -15,7 +15,7 @@ from pyhighlights_core.audit.shortcuts.ngrams import support_of
 
 MIN_HITS = 3
 # Up to here a dense product per class beats a sparse one, whose cost does not grow with the classes.
-_FEW_CLASSES = 12
+_FEW_CLASSES = 20
 
 
 def _xlogx(counts: Any) -> Any:
