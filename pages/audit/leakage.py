@@ -18,9 +18,14 @@ _PAIRS, _PAIRS_A_PAGE = 60, 5
 
 
 def near_settings() -> NearSettings:
-    """Draw the folded settings of the near-duplicate search, and return what is chosen."""
+    """What is chosen in `render_near_settings`, which may be drawn later on the page or not at all."""
+    percent = st.session_state.get("near-threshold", 100 * THRESHOLD)
+    return NearSettings(percent / 100, ENCODERS.get(st.session_state.get("near-encoder", "No")))
+
+
+def render_near_settings() -> None:
     with st.expander("Near-duplicate settings"):
-        percent = st.slider(
+        st.slider(
             "How alike must two texts be?",
             round(100 * LOWEST_THRESHOLD),
             100,
@@ -28,16 +33,17 @@ def near_settings() -> NearSettings:
             step=5,
             format="%d%%",
             key="near-threshold",
+            persist_state="session",
             help="The share of words that both texts have, in the same order. Signs, numbers and links do not count.",
         )
-        language = st.radio(
+        st.radio(
             "Also look for paraphrases: the same thing said in other words",
             ["No", *ENCODERS],
             horizontal=True,
             key="near-encoder",
+            persist_state="session",
             help="Downloads a small language model once, and can take a few minutes.",
         )
-    return NearSettings(percent / 100, ENCODERS.get(language))
 
 
 def render_exact(leakage: Leakage) -> None:
