@@ -16,7 +16,7 @@ class Encoded:
 
     ids: np.ndarray
     lengths: np.ndarray
-    vocabulary: list[str]
+    vocabulary: np.ndarray
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -61,7 +61,8 @@ class Encoded:
 def encode(documents: Sequence[Sequence[str]]) -> Encoded:
     rows = pa.array(documents, pa.large_list(pa.large_string()))
     words = rows.values.dictionary_encode()
-    return Encoded(words.indices.to_numpy(), np.diff(rows.offsets.to_numpy()), words.dictionary.to_pylist())
+    vocabulary = words.dictionary.to_numpy(zero_copy_only=False)
+    return Encoded(words.indices.to_numpy(), np.diff(rows.offsets.to_numpy()), vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +80,10 @@ class NGrams:
 
     def spelt(self) -> list[tuple[str, ...]]:
         """The tokens of every n-gram."""
-        vocabulary, phrases = np.array(self.encoded.vocabulary, object), list[tuple[str, ...]]()
+        phrases: list[tuple[str, ...]] = []
         for width in np.unique(self.widths):
             places = self.positions[self.widths == width, None] + np.arange(width)
-            phrases += map(tuple, vocabulary[self.encoded.ids[places]].tolist())
+            phrases += zip(*self.encoded.vocabulary[self.encoded.ids[places.T]].tolist(), strict=True)
         return phrases
 
 
