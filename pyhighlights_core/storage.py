@@ -1,15 +1,24 @@
 """Files that appear whole or not at all, and JSON that carries a format version."""
 
 import json
+import os
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_data_path
+
 from pyhighlights_core.errors import InputError
 
 FORMAT = 1
+
+
+def default_home() -> Path:
+    """`HIGHLIGHTS_HOME`, else the user's data folder."""
+    chosen = os.environ.get("HIGHLIGHTS_HOME") or user_data_path("highlights-workbench", appauthor=False)
+    return Path(chosen).expanduser()
 
 
 @contextmanager

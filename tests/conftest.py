@@ -7,6 +7,8 @@ from hypothesis import settings
 from pyhighlights_core.runs.workspace import Workspace
 from scripts.browser import installed_chromium
 
+pytest_plugins = ["tests.label_studio_server"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

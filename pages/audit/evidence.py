@@ -8,29 +8,21 @@ import streamlit as st
 
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.headings import heading, readable
 from pyhighlights_core.audit.index import EXAMPLES
-from pyhighlights_core.wording import split_name
 
-_BADGES = {
+BADGES = {
     "problem": ":red-badge[:material/error: Problem]",
     "warning": ":orange-badge[:material/warning: Warning]",
     "note": ":blue-badge[:material/info: Note]",
     "passed": ":green-badge[:material/check: Passed]",
-}
-_TITLES = {
-    "sample_id": "Row",
-    "twin_split": "Also in",
-    "twin_sample_id": "Its row",
-    "twin_label": "Its label",
-    "kept_split": "Kept in its place",
-    "kept_sample_id": "Kept row",
 }
 
 
 def show_answer(findings: Iterable[Finding]) -> None:
     """The sentences, then each piece of advice once."""
     findings = list(findings)
-    st.markdown("  \n".join(f"{_BADGES[finding.severity]} {plain(finding.sentence)}" for finding in findings))
+    st.markdown("  \n".join(f"{BADGES[finding.severity]} {plain(finding.sentence)}" for finding in findings))
     if advice := " ".join(dict.fromkeys(finding.advice for finding in findings if finding.advice)):
         st.caption(plain(advice))
 
@@ -39,12 +31,11 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
     """A frame of examples, with readable headings. `columns` configures some of them."""
     if frame.empty:
         return
-    splits = {name: frame[name].map(split_name) for name in frame if name.endswith("split")}
-    titles = {name: _TITLES.get(name, split_name(name).replace("_", " ").capitalize()) for name in frame}
+    titles = {name: heading(name) for name in frame}
     # A taller row wraps its text.
     row_height = 60 if "text" in frame and frame["text"].str.len().median() > 60 else 35
     st.dataframe(
-        frame.assign(**splits),
+        readable(frame),
         hide_index=True,
         height=min(38 + row_height * len(frame), 340),
         row_height=row_height,

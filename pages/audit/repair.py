@@ -34,8 +34,8 @@ def _repaired(fingerprint: str, settings: dict[str, Any], _corpus: Corpus) -> Co
         return str(error)
 
 
-@st.fragment
-def render(corpus: Corpus, near: NearSettings) -> None:
+@st.dialog("Repair a copy", width="large")
+def dialog(corpus: Corpus, near: NearSettings) -> None:
     st.caption("Repair makes a copy, and the original stays. The test split loses only its own repeats and blanks.")
     settings = asdict(_choices(corpus, near))
     wanted = (corpus.fingerprint, settings)

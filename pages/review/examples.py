@@ -19,7 +19,9 @@ _OUTCOMES: dict[str, Outcome | None] = {"All": None, "Right": "right", "Wrong": 
 def render(run: Run, seed: int, split: str) -> None:
     predictions = _predictions(str(run.folder), seed, split, run)
     if example := st.query_params.get("example"):
-        st.button("Show all texts", icon=":material/arrow_back:", on_click=st.query_params.pop, args=["example"])
+        if st.button("Show all texts", icon=":material/arrow_back:"):
+            del st.query_params["example"]
+            st.rerun()
         _cards(run, predictions[predictions["sample_id"].astype(str) == example])
         return
 

@@ -7,16 +7,8 @@ from pages.widgets import scores
 from pages.widgets.choice import linked_choice
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.corpus.corpus import SPLITS
-from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import split_name
-
-
-@st.dialog("Send to Label Studio", width="large")
-def send_dialog(run: Run) -> None:
-    with showing_errors():
-        send.render(run)
-
 
 st.title("Is the model right for the right words?")
 
@@ -34,7 +26,7 @@ with seed_column:
 with split_column:
     split = linked_choice("Split", "split", {name: split_name(name).capitalize() for name in reversed(SPLITS)})
 if send_column.button("Send to Label Studio", icon=":material/send:", type="primary", width="stretch"):
-    send_dialog(run)
+    send.dialog(run)
 
 with showing_errors():
     scores.headline(run)

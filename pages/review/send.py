@@ -14,8 +14,8 @@ from pyhighlights_core.wording import count, split_name
 _COLUMNS: dict[Column, str] = {"label": "The text's label", "predicted": "The model's prediction"}
 
 
-@st.fragment
-def render(run: Run) -> None:
+@st.dialog("Send to Label Studio", width="large")
+def dialog(run: Run) -> None:
     st.caption("Label Studio is an annotation tool. Each text opens there with the model's words marked, to correct.")
     with showing_errors():
         others = [one for one in Workspace().runs() if one.id != run.id and one.state == "finished"]

@@ -4,8 +4,8 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from pages.audit import repair
-from pages.widgets.plain import plain, showing_errors
+from pages.audit import leakage, repair
+from pages.widgets.plain import plain
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.training.launch import MOST_SEEDS, start_training
 from pyhighlights_core.training.plan import Plan, plan_training
@@ -29,8 +29,8 @@ def render(corpus: Corpus) -> None:
     st.caption(plain(" ".join([*plan.notes, plan.sparsity_note(plan.settings(changes))])))
 
     with st.container(horizontal=True):
-        if plan.leaks and st.button("Repair it first", type="primary", icon=":material/healing:"):
-            _repair_dialog(corpus)
+        if plan.leaks and st.button("Repair it first", type="primary", icon=":material/build:"):
+            repair.dialog(corpus, leakage.near_settings())
         label = "Start anyway" if plan.leaks else "Start"
         start = st.button(label, type="secondary" if plan.leaks else "primary", icon=":material/play_arrow:")
     if start:
@@ -41,12 +41,6 @@ def render(corpus: Corpus) -> None:
 @st.cache_resource(max_entries=4, show_spinner="Reading the training split…")
 def _plan(fingerprint: str, _corpus: Corpus) -> Plan:
     return plan_training(_corpus)
-
-
-@st.dialog("Repair a copy", width="large")
-def _repair_dialog(corpus: Corpus) -> None:
-    with showing_errors():
-        repair.render(corpus)
 
 
 def _settings_form(plan: Plan) -> dict[str, Any]:

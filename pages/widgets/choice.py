@@ -18,7 +18,8 @@ def linked_choice(label: str, name: str, titles: Mapping[str, str], help: str | 
     if not titles:
         return None
     key = f"{name}-choice"
-    st.session_state[key] = current = wanted if wanted in titles else next(iter(titles))
+    current = str(wanted) if wanted in titles else next(iter(titles))
+    st.session_state[key] = current
     remember(name, current)
     st.selectbox(
         label,

@@ -7,6 +7,9 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
 
+# The session key that is set while the Audit page shows its loading form in place of the current corpus.
+LOADING = "loading"
+
 
 def corpus_picker() -> Corpus | None:
     """None while the workspace is empty."""
@@ -20,6 +23,7 @@ def corpus_picker() -> Corpus | None:
 def switch_to(corpus: Corpus) -> None:
     """Store `corpus`, make it the current one, and draw the page again."""
     remember("corpus", Workspace().store(corpus))
+    st.session_state.pop(LOADING, None)
     st.rerun()
 
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, index_of
-from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.audit.overview import class_counts
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 # A difference is reported only if it is both unlikely by chance and large enough to matter.
@@ -147,11 +148,7 @@ def _word_counts(index: RowIndex, keys: np.ndarray) -> np.ndarray:
 def check_drift(corpus: Corpus) -> Drift:
     """Lengths and words are compared over distinct texts, as copies are no further evidence."""
     index = index_of(corpus)
-    labels = {name: index.labels[index.rows(name)] for name in index.names}
-    counts = pd.DataFrame(
-        {name: np.bincount(found[found != UNLABELLED], minlength=len(index.classes)) for name, found in labels.items()},
-        index=list(index.classes),
-    )
+    counts = class_counts(corpus)
     keys = {name: np.setdiff1d(index.keys[index.rows(name)], [NOTHING]) for name in index.names}
     others = [name for name in index.names if name != "train" and len(keys[name])]
     if not others or not len(keys.get("train", ())):

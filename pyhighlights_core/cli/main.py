@@ -1,7 +1,7 @@
 """Gathers the commands, and turns bad input into a message and exit status 2."""
 
 import functools
-import importlib.util
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -37,5 +37,4 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for _name in COMMANDS:
-    if importlib.util.find_spec(f"pyhighlights_core.cli.{_name}"):
-        cli.command(_name)(_guarded(importlib.import_module(f"pyhighlights_core.cli.{_name}").command))
+    cli.command(_name)(_guarded(importlib.import_module(f"pyhighlights_core.cli.{_name}").command))

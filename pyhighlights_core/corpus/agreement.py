@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-import krippendorff
 import numpy as np
 
 from pyhighlights_core.corpus.annotators import cast_votes, has_annotators, usable_marks
@@ -62,21 +61,21 @@ def agreement(corpus: Corpus) -> Agreement | None:
 
 
 def _label_alpha(votes: list[list[str]]) -> float | None:
-    # The library needs texts × classes² of memory. Nominal alpha is exactly this weighted mean of yes/no alphas.
-    totals = Counter(vote for row in votes for vote in row)
-    if len(totals) < 2:
-        return None
-    voters = np.array(list(map(len, votes)))
-    texts, flat = np.repeat(np.arange(len(votes)), voters), np.array([vote for row in votes for vote in row])
-    alphas = [_yes_no_alpha(np.bincount(texts[flat == name], minlength=len(votes)), voters) for name in totals]
-    return float(np.average(np.array(alphas), weights=[total * (len(flat) - total) for total in totals.values()]))
+    alike = np.array([sum(times**2 for times in Counter(row).values()) for row in votes])
+    totals = np.array(list(Counter(vote for row in votes for vote in row).values()))
+    return _alpha(np.array(list(map(len, votes))), alike, totals)
 
 
 def _yes_no_alpha(yes: np.ndarray, judges: np.ndarray) -> float | None:
-    counts = np.stack([yes, judges - yes], axis=1).astype(np.int64)
-    if not counts.any(axis=0).all():
-        return None
-    return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
+    no = judges - yes
+    return _alpha(judges, yes**2 + no**2, np.array([yes.sum(), no.sum()]))
+
+
+def _alpha(judges: np.ndarray, alike: np.ndarray, totals: np.ndarray) -> float | None:
+    """Nominal alpha, from each unit's number of judges and sum of squared value counts, and each value's total."""
+    judgements = float(totals.sum())
+    expected = judgements**2 - np.square(totals, dtype=float).sum()
+    return float(1 - (judgements - 1) * ((judges**2 - alike) / (judges - 1)).sum() / expected) if expected else None
 
 
 def _reading(subject: str, alpha: float | None) -> str:

@@ -103,5 +103,10 @@ class Corpus:
         """What stands between two tokens when a phrase is spelt out."""
         return "" if self.tokenizer == "characters" else " "
 
+    @property
+    def unit(self) -> str:
+        """What a reader calls its tokens."""
+        return "characters" if self.tokenizer == "characters" else "words"
+
     def class_name(self, label: int) -> str | None:
         return None if label == UNLABELLED else self.classes[label]

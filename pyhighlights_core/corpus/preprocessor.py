@@ -48,7 +48,9 @@ class Preprocessor(ABC):
         return dataclasses.replace(corpus, splits=self.process(corpus.splits))
 
     def _settings(self) -> dict[str, Any]:
-        fields = dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
+        if not dataclasses.is_dataclass(self):
+            return {}
+        fields = dataclasses.fields(self)
         return {field.name: to_jsonable_python(getattr(self, field.name)) for field in fields if field.init}
 
     def _record(self, splits: Splits, removals: Sequence[Removal]) -> None:

@@ -39,3 +39,8 @@ class Receipt(_Record):
     notes: tuple[str, ...] = ()
     """Sentences about the source that its user should read: merged class names, blank texts, its credit."""
     steps: tuple[Step, ...] = ()
+
+    @property
+    def all_notes(self) -> list[str]:
+        """The source's notes, then each step's."""
+        return [*self.notes, *(note for step in self.steps for note in step.notes)]

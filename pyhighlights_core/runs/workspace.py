@@ -1,19 +1,16 @@
 """The folder that holds a user's corpora and runs."""
 
 import itertools
-import os
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord, load_folder, save_folder
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import MANIFEST_FILE, Manifest, Run
-from pyhighlights_core.storage import write_json
+from pyhighlights_core.storage import default_home, write_json
 from pyhighlights_core.wording import quoted
 
 
@@ -21,8 +18,7 @@ class Workspace:
     """`root`, by default `HIGHLIGHTS_HOME`, else the user's data folder."""
 
     def __init__(self, root: str | Path | None = None) -> None:
-        chosen = root or os.environ.get("HIGHLIGHTS_HOME") or user_data_path("highlights-workbench", appauthor=False)
-        self.root = Path(chosen).expanduser().absolute()
+        self.root = Path(root or default_home()).expanduser().absolute()
 
     def store(self, corpus: Corpus) -> str:
         """Keep `corpus` and return its fingerprint. Equal content is kept once, with its first receipt."""

@@ -9,13 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pyhighlights_core import __version__
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Manifest, Run
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.training.plan import plan_training
 from pyhighlights_core.training.settings import MODELS
+from pyhighlights_core.version import __version__
 from pyhighlights_core.wording import listing, quoted
 
 MOST_SEEDS = 100

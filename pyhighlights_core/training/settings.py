@@ -15,38 +15,78 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     recipe: Literal["workbench", "published"] = Field(
-        "workbench", title="Recipe", description="workbench has our improvements; published is the method's own form."
+        default="workbench",
+        title="Recipe",
+        description="workbench has our improvements; published is the method's own form.",
     )
     sparsity: float = Field(
-        0.2, gt=0, le=1, title="Share of words to keep", description="The selector aims to mark this share of a text."
+        default=0.2,
+        gt=0,
+        le=1,
+        title="Share of words to keep",
+        description="The selector aims to mark this share of a text.",
     )
     epochs: int = Field(
-        30, ge=1, le=10_000, title="Epochs, at most", description="One epoch is one pass over the training split."
+        default=30,
+        ge=1,
+        le=10_000,
+        title="Epochs, at most",
+        description="One epoch is one pass over the training split.",
     )
     patience: int = Field(
-        5, ge=1, le=10_000, title="Patience", description="Stop after this many epochs with no gain on validation."
+        default=5,
+        ge=1,
+        le=10_000,
+        title="Patience",
+        description="Stop after this many epochs with no gain on validation.",
     )
-    batch_size: int = Field(64, ge=1, le=4096, title="Batch size", description="Texts per learning step.")
-    learning_rate: float = Field(0.003, gt=0, le=1, title="Learning rate", description="The size of Adam's steps.")
-    embedding_size: int = Field(64, ge=1, le=2048, title="Embedding size", description="Numbers learnt per word.")
-    hidden_size: int = Field(64, ge=1, le=2048, title="Hidden size", description="The GRU's size in each direction.")
+    batch_size: int = Field(default=64, ge=1, le=4096, title="Batch size", description="Texts per learning step.")
+    learning_rate: float = Field(
+        default=0.003, gt=0, le=1, title="Learning rate", description="The size of Adam's steps."
+    )
+    embedding_size: int = Field(
+        default=64, ge=1, le=2048, title="Embedding size", description="Numbers learnt per word."
+    )
+    hidden_size: int = Field(
+        default=64, ge=1, le=2048, title="Hidden size", description="The GRU's size in each direction."
+    )
     vocabulary_size: int = Field(
-        20_000, ge=3, le=500_000, title="Vocabulary size", description="Rarer words all read as one unknown word."
+        default=20_000,
+        ge=3,
+        le=500_000,
+        title="Vocabulary size",
+        description="Rarer words all read as one unknown word.",
     )
     dropout: float = Field(
-        0.2, ge=0, lt=1, title="Dropout", description="The share of signals muted in training, against rote learning."
+        default=0.2,
+        ge=0,
+        lt=1,
+        title="Dropout",
+        description="The share of signals muted in training, against rote learning.",
     )
     sparsity_weight: float = Field(
-        2.0, ge=0, le=1000, title="Sparsity weight", description="How hard the share of words to keep is enforced."
+        default=2.0,
+        ge=0,
+        le=1000,
+        title="Sparsity weight",
+        description="How hard the share of words to keep is enforced.",
     )
     contiguity_weight: float = Field(
-        0.3, ge=0, le=1000, title="Contiguity weight", description="Higher favours phrases over scattered words."
+        default=0.3,
+        ge=0,
+        le=1000,
+        title="Contiguity weight",
+        description="Higher favours phrases over scattered words.",
     )
     class_weights: bool = Field(
-        True, title="Weigh rare classes up", description="A mistake on a rare class costs more than on a common one."
+        default=True,
+        title="Weigh rare classes up",
+        description="A mistake on a rare class costs more than on a common one.",
     )
     baselines: bool = Field(
-        True, title="Score baselines", description="Also score a whole-text classifier and randomly chosen words."
+        default=True,
+        title="Score baselines",
+        description="Also score a whole-text classifier and randomly chosen words.",
     )
 
     @property

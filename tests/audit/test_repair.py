@@ -118,7 +118,7 @@ def test_the_section_asks_about_conflicts_and_stores_a_copy(workspace):
         from pyhighlights_core.audit.near.check import NearSettings
         from tests.helpers import corpus_of
 
-        repair.render(corpus_of(train=[("x", "a"), ("x", "a"), ("x", "b"), ("y", "a"), ("z", "b")]), NearSettings())
+        repair.dialog(corpus_of(train=[("x", "a"), ("x", "a"), ("x", "b"), ("y", "a"), ("z", "b")]), NearSettings())
 
     app = AppTest.from_function(script, default_timeout=60).run()
     assert app.metric[0].value == "5 → 3"

@@ -9,7 +9,7 @@ def section():
     from pages.review import send
     from pyhighlights_core.runs.workspace import Workspace
 
-    send.render(Workspace().run("fr"))
+    send.dialog(Workspace().run("fr"))
 
 
 @pytest.fixture

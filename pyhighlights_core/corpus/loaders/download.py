@@ -1,7 +1,6 @@
 """Fetches a file once, checks its digest, and unpacks it once."""
 
 import hashlib
-import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -9,10 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_data_path
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.storage import replacing
+from pyhighlights_core.storage import default_home, replacing
 
 Progress = Callable[[int, int], None]
 """Told the bytes so far and the bytes in all; the second is 0 when the server does not say."""
@@ -21,8 +19,7 @@ _CHUNK_BYTES = 256 * 1024
 
 
 def default_directory() -> Path:
-    home = os.environ.get("HIGHLIGHTS_HOME") or user_data_path("highlights-workbench", appauthor=False)
-    return Path(home).expanduser() / "downloads"
+    return default_home() / "downloads"
 
 
 def is_remote(url: str | Path) -> bool:

@@ -1,0 +1,24 @@
+"""The overview section: sizes, classes, lengths, and where the corpus came from."""
+
+import streamlit as st
+
+from pages.widgets.plain import plain
+from pyhighlights_core.audit.overview import Overview
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.reading.preview import without_flags
+from pyhighlights_core.figures.overview import class_balance, length_shares
+
+
+def render(corpus: Corpus, overview: Overview) -> None:
+    st.table(overview.table(), hide_index=True, border="horizontal")
+    st.caption(
+        "A model learns from the **training** split, is stopped by its score on **validation**, and is judged on "
+        "**test**. **Gold highlights** are the words that the corpus marks as the evidence. "
+        f"Lengths are in {corpus.unit}."
+    )
+    classes, lengths = st.columns(2)
+    classes.plotly_chart(class_balance(overview.classes), config={"displayModeBar": False})
+    lengths.plotly_chart(length_shares(overview.lengths, corpus.unit), config={"displayModeBar": False})
+    if notes := corpus.receipt.all_notes:
+        st.subheader("About this corpus", anchor=False)
+        st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in notes))

@@ -1,0 +1,132 @@
+"""All checks of one corpus, and the verdict that they add up to."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
+from pyhighlights_core.audit.cost import LeakCost, check_cost
+from pyhighlights_core.audit.drift import Drift, check_drift
+from pyhighlights_core.audit.finding import SEVERITIES, Finding
+from pyhighlights_core.audit.groups import GroupLeakage, check_groups
+from pyhighlights_core.audit.label_errors import LabelErrors, check_label_errors
+from pyhighlights_core.audit.leakage import Leakage, check_leakage
+from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, check_near_duplicates
+from pyhighlights_core.audit.overview import Overview, check_overview
+from pyhighlights_core.audit.shortcuts import Marks, ShortcutResult, check_shortcuts
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.wording import count, listing
+
+# In the order they run: the quick ones first, so that a page has something to show at once.
+CHECKS = {
+    "overview": "Counting texts and classes",
+    "leakage": "Looking for copies",
+    "conflicts": "Looking for conflicting labels",
+    "groups": "Looking for shared groups",
+    "shortcuts": "Looking for shortcuts",
+    "near": "Looking for near-duplicates",
+    "drift": "Comparing the splits",
+    "label_errors": "Looking for doubtful labels",
+    "cost": "Measuring what the leak costs",
+}
+# Each `--fail-on` name, and the checks whose problems and warnings fail it.
+GATES = {
+    "leakage": ("leakage", "groups"),
+    "near-duplicates": ("near-duplicates",),
+    "conflicts": ("conflicts",),
+    "shortcuts": ("shortcuts",),
+}
+_REPAIRED = ("leakage", "groups", "near-duplicates", "repeats", "conflicts")
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """A check that has not run yet is None. `audit_corpus` gives an audit with all of them."""
+
+    corpus: Corpus
+    near_settings: NearSettings = field(default_factory=NearSettings)
+    marks: Marks = field(default_factory=dict)
+    """What an expert called each predictive feature. Changing them runs no check again."""
+    overview: Overview | None = None
+    leakage: Leakage | None = None
+    conflicts: Conflicts | None = None
+    groups: GroupLeakage | None = None
+    shortcuts: ShortcutResult | None = None
+    near: NearDuplicates | None = None
+    drift: Drift | None = None
+    label_errors: LabelErrors | None = None
+    cost: LeakCost | None = None
+
+    @property
+    def pending(self) -> list[str]:
+        return [check for check in CHECKS if getattr(self, check) is None]
+
+    def advanced(self) -> "Audit":
+        """This audit with its next check done."""
+        check = self.pending[0]
+        if check == "near":
+            return replace(self, near=check_near_duplicates(self.corpus, self.near_settings))
+        if check == "cost":
+            assert self.leakage and self.near
+            return replace(self, cost=check_cost(self.corpus, self.leakage, self.near))
+        return replace(self, **{check: _OF_THE_CORPUS_ALONE[check](self.corpus)})
+
+    def with_near_settings(self, settings: NearSettings) -> "Audit":
+        return replace(self, near_settings=settings, near=None, cost=None)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The gravest first."""
+        results = (self.leakage, self.groups, self.near, self.cost, self.conflicts, self.label_errors, self.drift)
+        found = [finding for result in results if result for finding in result.findings()]
+        found += self.shortcuts.findings(self.marks) if self.shortcuts else []
+        return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+
+    @property
+    def verdict(self) -> str:
+        severities = [finding.severity for finding in self.findings]
+        faults = listing(count(n, kind) for kind in ("problem", "warning") if (n := severities.count(kind)))
+        if self.pending:
+            return f"So far: {faults or 'no fault found'}."
+        if "problem" in severities:
+            return f"Not as it is: {faults}."
+        return f"With care: {faults}." if faults else "Yes, as far as these checks can tell."
+
+    @property
+    def repairable(self) -> bool:
+        return any(finding.check in _REPAIRED and finding.severity != "passed" for finding in self.findings)
+
+    def failed_gates(self, gates: Collection[str] = GATES) -> list[str]:
+        faulty = {finding.check for finding in self.findings if finding.severity in ("problem", "warning")}
+        return [gate for gate in gates if faulty.intersection(GATES[gate])]
+
+    def to_json(self) -> dict[str, Any]:
+        document: dict[str, Any] = {
+            "corpus": {"name": self.corpus.name, "fingerprint": self.corpus.fingerprint},
+            "notes": list(self.corpus.receipt.notes),
+            "verdict": self.verdict,
+            "findings": [asdict(finding) for finding in self.findings],
+        }
+        for check in CHECKS:
+            if result := getattr(self, check):
+                document |= result.to_json(self.marks) if check == "shortcuts" else result.to_json()
+        return document
+
+
+_OF_THE_CORPUS_ALONE: dict[str, Any] = {
+    "overview": check_overview,
+    "leakage": check_leakage,
+    "conflicts": check_conflicts,
+    "groups": check_groups,
+    "shortcuts": check_shortcuts,
+    "drift": check_drift,
+    "label_errors": check_label_errors,
+}
+
+
+def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Marks | None = None) -> Audit:
+    """Run every check. Read the result through `verdict`, `findings` and `to_json()`."""
+    audit = Audit(corpus, near or NearSettings(), marks or {})
+    while audit.pending:
+        audit = audit.advanced()
+    return audit

@@ -1,0 +1,105 @@
+"""Every page and section draws, for empty, ordinary and odd workspaces."""
+
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from pages.audit.background import audit_job
+from pyhighlights_core.audit.near.check import NearSettings
+from pyhighlights_core.corpus.loaders import builtin
+from tests.helpers import corpus_of, stored_run, wait_until
+
+TABS = ["Overview", "Leakage", "Labels", "Shortcuts", "Drift", "Prepare", "Download"]
+
+
+def opened(page=None, **query):
+    app = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=120).run()
+    app.query_params.update(query)
+    if page:
+        app.switch_page(f"pages/{page}/page.py")
+    app.run()
+    assert not app.exception
+    return app
+
+
+def click(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+    assert not app.exception
+
+
+def audited(workspace, corpus):
+    fingerprint = workspace.store(corpus)
+    wait_until(lambda: not audit_job(corpus, NearSettings()).running)
+    return fingerprint
+
+
+@pytest.mark.parametrize(("page", "hint"), [("train", "no corpus yet"), ("review", "no predictions yet")])
+def test_an_empty_page_says_what_to_do(page, hint):
+    assert hint in opened(page).info[0].value
+
+
+def test_the_demo_opens_on_its_verdict_and_training_offers_the_repair(workspace):
+    app = opened()
+    click(app, "Open the demo")
+    audited(workspace, builtin("demo"))
+    assert app.run().subheader[0].value.startswith("Not as it is")
+
+    app = opened("train")
+    assert "test texts are also in training" in app.warning[0].value
+    assert {"Repair it first", "Start anyway"} <= {button.label for button in app.button}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: builtin("demo"),
+        lambda: corpus_of(train=[("yes", "a"), ("no", "b")]),
+        lambda: corpus_of(
+            train=[("好吃", "a"), ("", "b"), ("好吃", "b")], test=[("好吃", None)], tokenizer="characters"
+        ),
+    ],
+    ids=["demo", "two rows", "blank, conflicting and unlabelled"],
+)
+def test_every_audit_section_draws_and_no_click_audits_again(workspace, make):
+    corpus = make()
+    fingerprint = audited(workspace, corpus)
+    before = audit_job(corpus, NearSettings()).audit
+    for tab in TABS:
+        app = opened(corpus=fingerprint, tab=tab)
+        assert not app.error
+        assert [shown.label for shown in app.tabs if shown.children] == [tab]
+    assert audit_job(corpus, NearSettings()).audit is before
+
+
+def test_another_threshold_repeats_only_the_near_duplicate_search(workspace):
+    corpus = builtin("demo")
+    audited(workspace, corpus)
+    usual, strict = audit_job(corpus, NearSettings()), audit_job(corpus, NearSettings(1.0))
+    wait_until(lambda: not strict.running)
+    assert strict.audit.shortcuts is usual.audit.shortcuts
+    assert strict.audit.near.report()["overlap"].sum() < usual.audit.near.report()["overlap"].sum()
+
+
+def test_a_corpus_that_cannot_train_gets_a_message(workspace):
+    workspace.store(corpus_of(train=[("yes", "a"), ("no", "b")]))
+    assert "too few texts" in opened("train").error[0].value
+
+
+def test_a_damaged_corpus_and_a_damaged_run_get_messages(workspace):
+    run = stored_run(workspace, corpus_of(train=[("gone", "a"), ("too", "b")], test=[("x", "a")]))
+    (workspace.root / "corpora" / run.corpus_fingerprint / "train.parquet").write_bytes(b"")
+    for page in (None, "train", "review"):
+        assert "damaged" in opened(page).error[0].value
+
+
+def test_review_filters_and_counts(workspace):
+    test = [(f"text {number}", "ab"[number % 2]) for number in range(25)]
+    stored_run(workspace, corpus_of(train=[("x", "a"), ("y", "b")], test=test), predicted=lambda row, seed: 0)
+    app = opened("review")
+    counted = lambda: next(text.value for text in app.markdown if "wrong" in text.value)  # noqa: E731
+    assert counted() == "**25 texts**, 12 wrong"
+    next(box for box in app.selectbox if box.label == "Label").select("b").run()
+    assert counted() == "**12 texts**, 12 wrong"
+    app.text_input[0].input("TEXT 2").run()
+    assert counted() == "**2 texts**, 2 wrong"
