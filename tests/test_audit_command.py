@@ -26,13 +26,7 @@ def test_the_json_of_a_small_file(highlights, tmp_path):
     train, test = document["splits"]["train"], document["splits"]["test"]
     assert (train["rows"], train["annotated"], train["highlight_rate"]) == (3, 0, None)
     assert (train["labels"], test["labels"], test["unlabelled"]) == ({"neg": 2, "pos": 1}, {"neg": 1, "pos": 0}, 1)
-    assert document["leakage"][0] | {"size": 2} == {
-        "left": "train",
-        "right": "test",
-        "overlap": 1,
-        "ratio": 0.5,
-        "size": 2,
-    }
+    assert document["leakage"][0].items() >= {"left": "train", "right": "test", "overlap": 1, "ratio": 0.5}.items()
     assert (document["repeats"], document["conflicts"]) == ({"train": 1, "test": 0}, 1)
     assert (document["group_leakage"], document["shortcuts"]) == ([], [])
     assert highlights("audit", path, "--fail-on", "leakage").exit_code == 1
@@ -92,6 +86,4 @@ def test_the_report_opens_offline_with_its_figures(highlights, page, tmp_path, s
     assert (requests, errors) == ([path.as_uri()], [])
     assert page.title().startswith("Audit of")
     assert "test texts are also in training" in page.locator(".verdict").inner_text()
-    assert (attack if source == "markup" else "TripNotes") in page.locator("table").nth(
-        1
-    ).inner_text() + page.inner_text("body")
+    assert (attack if source == "markup" else "TripNotes") in page.inner_text("body")

@@ -10,7 +10,7 @@ from pyhighlights_core.corpus.corpus import SPLITS
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import split_name
 
-st.title("Is the model right for the right words?")
+st.title("Is the model right for the right words?", anchor=False)
 
 runs = {run.id: run for run in Workspace().runs() if run.state != "damaged" and run.finished_seeds}
 if not runs:

@@ -6,7 +6,7 @@ from pages.train import run_list, start_form
 from pages.widgets.corpus_picker import corpus_picker
 from pages.widgets.plain import showing_errors
 
-st.title("Train a model that shows its words")
+st.title("Train a model that shows its words", anchor=False)
 st.caption(
     "A selector marks a few words of each text, and a predictor reads only those. "
     "So you can see what each answer rests on."

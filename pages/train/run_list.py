@@ -18,7 +18,7 @@ def render() -> None:
     runs = Workspace().runs()
     if not runs:
         return
-    st.subheader("Runs")
+    st.subheader("Runs", anchor=False)
     active = [run for run in reversed(runs) if run.is_active]
     for run in active:
         _live_card(run)

@@ -28,6 +28,7 @@ def curve_figure(curves: pd.DataFrame, column: str, target: float | None = None)
         )
     if target is not None:
         figure.add_hline(target, line={"color": GREY, "dash": "dot"}, annotation_text="target")
-        figure.update_yaxes(tickformat=".0%", rangemode="tozero")
+        figure.update_yaxes(tickformat=".0%")
+    figure.update_yaxes(rangemode="tozero")
     figure.update_xaxes(title="Epoch", dtick=max(1, int(curves["epoch"].max()) // 6))
     return styled(figure, height=240)
