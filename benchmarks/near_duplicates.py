@@ -1,13 +1,11 @@
-"""Near-duplicates: recall and precision against brute force, speed beside datasketch and semhash, and growth.
+"""Near-duplicates: recall and precision against brute force, and speed beside datasketch and semhash.
 
-python -m benchmarks.near_duplicates quality SOURCE... [--encoder NAME]
-python -m benchmarks.near_duplicates growth SOURCE [--rows 100000 1000000]
+python -m benchmarks.near_duplicates SOURCE... [--encoder NAME]
 """
 
 import argparse
 import json
 import random
-import resource
 import subprocess
 import tempfile
 import time
@@ -16,11 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-from pyhighlights_core.audit.conflicts import check_conflicts
-from pyhighlights_core.audit.cost import check_cost
-from pyhighlights_core.audit.drift import check_drift
-from pyhighlights_core.audit.label_errors import check_label_errors
-from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
 from pyhighlights_core.audit.near.paraphrases import encode
 from pyhighlights_core.audit.near.similarity import FEWEST_WORDS, Wordings, wording
@@ -110,52 +103,13 @@ def quality(source: str, options: argparse.Namespace) -> None:
         )
 
 
-def growth(source: str, options: argparse.Namespace) -> None:
-    """Time all the checks on generated texts: a chain of the source's word pairs, one template, or one text."""
-    draw = random.Random(0)
-    words = [word for frame in open_corpus(source).splits.values() for tokens in frame["tokens"] for word in tokens]
-    following: dict[str, list[str]] = {}
-    for word, after in zip(words, words[1:] + words[:1], strict=True):
-        following.setdefault(word, []).append(after)
-
-    def chain() -> str:
-        text = [draw.choice(words)]
-        for _ in range(draw.randint(7, 24)):
-            text.append(draw.choice(following[text[-1]]))
-        return " ".join(text)
-
-    def template() -> str:
-        return "Dear {}, your order of {} has left our store and will be with you in three days".format(
-            *draw.choices(words, k=2)
-        )
-
-    cases = [("warm-up", chain, 1_000), ("one text", lambda: "the same text, again and again", 50_000)]
-    cases += [("one template", template, 50_000), *(("chain", chain, rows) for rows in options.rows)]
-    for name, make, rows in cases:
-        corpus = corpus_of(
-            **{split: [make() for _ in range(rows * n // 10)] for split, n in (("train", 8), ("val", 1), ("test", 1))}
-        )
-        started = time.process_time()
-        leakage, near = check_leakage(corpus), check_near_duplicates(corpus)
-        searched = time.process_time() - started
-        check_conflicts(corpus), check_label_errors(corpus), check_drift(corpus), check_cost(corpus, leakage, near)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-        print(
-            f"{name:12} {rows:>9,} rows: {time.process_time() - started:.1f} s, of which copies and "
-            f"near-duplicates {searched:.1f} s; peak memory {peak:.2f} GiB",
-            flush=True,
-        )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("benchmark", choices=["quality", "growth"])
     parser.add_argument("sources", nargs="+")
     parser.add_argument("--most", type=int, default=10_000, help="texts taken from each source")
-    parser.add_argument("--rows", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--encoder", help="a sentence encoder, which adds semhash")
     parser.add_argument("--peer-python", default=".venv-peers/bin/python")
     arguments = parser.parse_args()
     check_near_duplicates(corpus_of(train=["loads the libraries before timing", "loads the libraries before that"]))
     for name in arguments.sources:
-        {"quality": quality, "growth": growth}[arguments.benchmark](name, arguments)
+        quality(name, arguments)

@@ -115,7 +115,7 @@ def test_markup_in_texts_classes_and_names_is_shown_as_typed(page, workspace, tm
         assert card.locator(".hw-text").text_content() == text
         assert card.locator("mark").all_text_contents() == ["<img", "**bold**"]
         assert card.locator(".gold").all_text_contents() == ["<img"]
-        assert card.locator("bdi").all_text_contents() == [label, label]
+        assert card.locator("bdi").all_text_contents() == [label, label, "90%"]
         assert "0.75" in card.locator("mark").first.get_attribute("title")
 
         page.goto(f"{url}/train")

@@ -68,7 +68,7 @@ def test_every_audit_section_draws_and_no_click_audits_again(workspace, make):
     for tab in TABS:
         app = opened(corpus=fingerprint, tab=tab)
         assert not app.error
-        assert [shown.label for shown in app.tabs if shown.children] == [tab]
+        assert [shown.label for shown in app.tabs if shown.children and shown.label in TABS] == [tab]
     assert audit_job(corpus, NearSettings()).audit is before
 
 

@@ -118,8 +118,8 @@ class ShortcutDetector:
             raise InputError(f"The column {quoted(self.tokens)} must hold a list of strings in every row.") from error
         ngrams = count_ngrams(encoded, self.max_length, self.min_support)
         cuts = _length_cuts(encoded.lengths)
-        rows, columns = np.nonzero(encoded.lengths[:, None] >= cuts)
-        by_length = incidence(rows, columns, len(labels))
+        long_enough, reached = np.nonzero(encoded.lengths[:, None] >= cuts)
+        by_length = incidence(long_enough, reached, len(labels))
         matrix = sparse.hstack([ngrams.matrix, by_length], format="csr").astype(np.float32)
 
         phrases = ngrams.spelt()
