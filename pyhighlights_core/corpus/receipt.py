@@ -1,8 +1,11 @@
 """Where a corpus came from, and everything done to it since."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, StringConstraints
+
+# A loaded receipt is a user's input, and a fingerprint names a folder.
+Fingerprint = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
 
 
 class _Record(BaseModel):
@@ -25,7 +28,7 @@ class Step(_Record):
 
     step: str
     settings: dict[str, Any]
-    parent: str
+    parent: Fingerprint
     """The fingerprint of the corpus that the step was applied to."""
     rows_before: dict[str, int]
     rows_after: dict[str, int]
