@@ -1,4 +1,4 @@
-"""The one error that users are meant to read."""
+"""The errors that users are meant to read."""
 
 
 class InputError(ValueError):
@@ -6,3 +6,7 @@ class InputError(ValueError):
 
     A page shows it as plain text; the command line prints it and exits with 2.
     """
+
+
+class DamagedFile(InputError):
+    """A file of ours that cannot be read back, as opposed to one that a later version wrote."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import DamagedFile, InputError
 
 FORMAT = 1
 
@@ -46,10 +46,14 @@ def read_json(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is damaged: it is not valid JSON.") from error
+        raise DamagedFile(f"{path} is damaged: it is not valid JSON.") from error
     version = document.pop("format", None) if isinstance(document, dict) else None
     if not isinstance(version, int):
         raise InputError(f"{path} was not written by Highlights Workbench: it has no format version.")
-    if version > FORMAT:
-        raise InputError(f"{path} was written by a newer Highlights Workbench (format {version}). Upgrade to open it.")
+    check_format(version, path)
     return dict(document)
+
+
+def check_format(version: int, source: object) -> None:
+    if version > FORMAT:
+        raise InputError(f"{source} comes from a newer Highlights Workbench (format {version}). Upgrade to open it.")

@@ -1,5 +1,6 @@
 """Small pieces of English shared by findings, notes and messages."""
 
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -19,7 +20,10 @@ def listing(items: Iterable[object], most: int = 5, last: str = "and") -> str:
 def quoted(value: object, most: int = 60) -> str:
     """A user's value in quotation marks, on one line, cut to `most` characters."""
     text = " ".join(str(value).split())
-    return f'"{text[: most - 1]}…"' if len(text) > most else f'"{text}"'
+    text = f"{text[: most - 1]}…" if len(text) > most else text
+    # Isolated, or right-to-left words would pull the sentence's next number in between the marks.
+    right_to_left = any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+    return f'"\u2068{text}\u2069"' if right_to_left else f'"{text}"'
 
 
 def split_name(split: str) -> str:

@@ -1,4 +1,6 @@
 import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -78,3 +80,15 @@ def test_filters(workspace, corpus):
 def test_a_run_with_no_finished_seed_says_so(workspace, corpus):
     with pytest.raises(InputError, match="no predictions"):
         read_predictions(stored_run(workspace, corpus, seeds=()))
+
+
+def test_readers_never_take_each_other_for_the_worker(workspace, corpus):
+    run = stored_run(workspace, corpus)
+    (run.folder / "events.jsonl").unlink()
+    with run.worker_lock():
+        run.log("started")
+        assert run.state == "running"
+    with ThreadPoolExecutor(4) as readers:
+        assert set(readers.map(lambda _: run.state, range(200))) == {"interrupted"}
+    shutil.rmtree(run.folder)
+    assert (run.is_active, workspace.runs()) == (False, [])

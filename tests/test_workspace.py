@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -41,3 +43,16 @@ def test_a_newer_format_is_refused(workspace, corpus):
 def test_a_fingerprint_is_never_a_path(workspace, corpus):
     workspace.store(corpus)
     assert not workspace.holds(f"../corpora/{corpus.fingerprint}")
+
+
+@pytest.mark.parametrize("file", ["train.parquet", "receipt.json"])
+def test_loading_it_again_mends_a_damaged_corpus(workspace, corpus, file):
+    (workspace.root / "corpora" / workspace.store(corpus) / file).write_bytes(b"cut")
+    assert workspace.corpus(workspace.store(corpus)).sizes == corpus.sizes
+
+
+def test_a_split_name_is_never_a_path_and_their_order_is_fixed(corpus):
+    with pytest.raises(InputError, match="train, val or test"):
+        replace(corpus, splits={"../out": corpus.splits["train"]})
+    assert replace(corpus, splits=dict(reversed(corpus.splits.items()))).fingerprint == corpus.fingerprint
+    assert replace(corpus, annotation_columns=("author",)).fingerprint != corpus.fingerprint

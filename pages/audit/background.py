@@ -5,21 +5,28 @@ import threading
 
 import streamlit as st
 
+from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 
+_STARTING = threading.Lock()
+# Checks of all jobs take turns: they need much memory, and threads would not make them faster.
+_CHECKING = threading.Lock()
+
 
 class AuditJob:
     def __init__(self, audit: Audit) -> None:
         self.audit = audit
-        self.resume()
+        self.error, self.stopping = "", False
+        self._thread = self._started()
 
     def resume(self) -> None:
-        self.error, self.stopping = "", False
-        self._thread = threading.Thread(target=self._work, daemon=True)
-        self._thread.start()
+        with _STARTING:
+            self.error, self.stopping = "", False
+            if not self.running:
+                self._thread = self._started()
 
     def stop(self) -> None:
         """The check under way ends first."""
@@ -29,10 +36,18 @@ class AuditJob:
     def running(self) -> bool:
         return self._thread.is_alive()
 
+    def _started(self) -> threading.Thread:
+        thread = threading.Thread(target=self._work, daemon=True)
+        thread.start()
+        return thread
+
     def _work(self) -> None:
         try:
-            while self.audit.pending and not self.stopping:
-                self.audit = self.audit.advanced()
+            while self.audit.pending:
+                with _CHECKING:
+                    if self.stopping:
+                        return
+                    self.audit = self.audit.advanced()
         except InputError as error:
             self.error = str(error)
         except Exception as error:
@@ -46,14 +61,17 @@ def _stop_all(jobs: dict[NearSettings, AuditJob]) -> None:
 
 
 @st.cache_resource(max_entries=3, show_spinner=False, on_release=_stop_all)
-def _jobs(fingerprint: str) -> dict[NearSettings, AuditJob]:
+def _jobs(key: tuple[str, str]) -> dict[NearSettings, AuditJob]:
     return {}
 
 
 def audit_job(corpus: Corpus, near: NearSettings) -> AuditJob:
     """The one job for this corpus and these settings, shared by every tab. Other settings reuse its other checks."""
-    jobs = _jobs(corpus.fingerprint)
-    if near not in jobs:
-        furthest = min((job.audit for job in jobs.values()), key=lambda done: len(done.pending), default=Audit(corpus))
-        jobs[near] = AuditJob(furthest.with_near_settings(near))
-    return jobs[near]
+    jobs = _jobs(cache_key(corpus))
+    with _STARTING:
+        if near not in jobs:
+            _stop_all(jobs)
+            audits = [job.audit for job in jobs.values()]
+            furthest = min(audits, key=lambda audit: len(audit.pending), default=Audit(corpus))
+            jobs[near] = AuditJob(furthest.with_near_settings(near))
+        return jobs[near]

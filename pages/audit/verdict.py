@@ -47,7 +47,7 @@ def _live(job: AuditJob, marks: Marks, drawn: list[str]) -> None:
 def _findings(audit: Audit) -> None:
     st.subheader(audit.verdict, anchor=False)
     findings = audit.findings
-    faults = [finding for finding in findings if finding.severity in ("problem", "warning")]
+    faults = [finding for finding in findings if finding.is_fault]
     _lines(faults)
     if rest := findings[len(faults) :]:
         notes = sum(finding.severity == "note" for finding in rest)
@@ -67,9 +67,7 @@ def _lines(findings: list[Finding]) -> None:
 
 
 def _next_steps(audit: Audit) -> None:
-    urgent = bool(audit.failed_gates(["leakage", "near-duplicates", "conflicts"])) or any(
-        finding.check == "repeats" and finding.severity == "warning" for finding in audit.findings
-    )
+    urgent = audit.needs_repair
     with st.container(horizontal=True):
         icon = ":material/build:"
         if audit.repairable and st.button("Repair a copy", type="primary" if urgent else "secondary", icon=icon):

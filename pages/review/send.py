@@ -31,7 +31,7 @@ def dialog(run: Run) -> None:
             "Seeds", shared, placeholder="All seeds", help="Each seed is one training, with its own marked words."
         )
         rows = _choose_rows(runs, seeds)
-        texts = _count_texts(str(Workspace().root), [(one.id, one.finished_seeds) for one in runs], rows)
+        texts = _count_texts([(str(one.folder), one.finished_seeds) for one in runs], rows, runs)
         if not texts:
             st.info(plain(f"Nothing to send. {rows.why_none}"))
             return
@@ -52,16 +52,15 @@ def _choose_rows(runs: list[Run], seeds: list[int]) -> Rows:
         list(_COLUMNS),
         format_func=_COLUMNS.__getitem__,
         disabled=only is None,
-        help="By label: did the model find the right words? By prediction: do its words justify its answer?",
+        help="Going by the prediction includes the model's false alarms, and works on texts with no label.",
     )
     return Rows(split, seeds or None, only, column)
 
 
 @st.cache_data(max_entries=32, show_spinner=False)
-def _count_texts(root: str, runs: list[tuple[str, tuple[int, ...]]], rows: Rows) -> int:
+def _count_texts(folders: list[tuple[str, tuple[int, ...]]], rows: Rows, _runs: list[Run]) -> int:
     """A run comes with its finished seeds, so that one more of them renews the count."""
-    frame = rows.read([Workspace(root).run(name) for name, _ in runs])
-    return int(frame.loc[frame["chosen"], "key"].nunique())
+    return rows.count_texts(_runs)
 
 
 def _download(runs: list[Run], rows: Rows, what: str) -> None:
@@ -103,8 +102,7 @@ def _send(runs: list[Run], rows: Rows, what: str) -> None:
     st.caption("Sending again adds only what is missing, and never touches an annotation.")
     if not submitted:
         return
-    # An address copied from one of our messages carries the unseen joiner that `plain` puts into links.
-    server = Server.at(address.replace("\u2060", ""), key)
+    server = Server.at(address, key)
     bar = st.progress(0.0, "Connecting…")
     try:
         pushed = push(

@@ -5,6 +5,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from pages.audit import leakage, repair
+from pages.widgets.corpus_picker import cache_key
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.training.launch import MOST_SEEDS, start_training
@@ -15,10 +16,10 @@ _SEEDS_HELP = "Each seed trains the model again from another random start. Three
 
 
 def render(corpus: Corpus) -> None:
-    plan = _plan(corpus.fingerprint, corpus)
-    if plan.leaks:
-        leaks = plain(" ".join(plan.leaks))
-        st.warning(f"**This corpus leaks.** {leaks} Scores will look better than they are.", icon=":material/warning:")
+    plan = _plan(cache_key(corpus), corpus)
+    leaks = bool(plan.leak_warning)
+    if leaks:
+        st.warning(f"**This corpus leaks.** {plain(plan.leak_warning)}", icon=":material/warning:")
 
     method_column, seeds_column, name_column = st.columns([2, 1, 2])
     model = method_column.selectbox("Method", list(MODELS), format_func=MODELS.__getitem__)
@@ -29,17 +30,17 @@ def render(corpus: Corpus) -> None:
     st.caption(plain(" ".join([*plan.notes, plan.sparsity_note(plan.settings(changes))])))
 
     with st.container(horizontal=True):
-        if plan.leaks and st.button("Repair it first", type="primary", icon=":material/build:"):
+        if leaks and st.button("Repair it first", type="primary", icon=":material/build:"):
             repair.dialog(corpus, leakage.near_settings())
-        label = "Start anyway" if plan.leaks else "Start"
-        start = st.button(label, type="secondary" if plan.leaks else "primary", icon=":material/play_arrow:")
+        label = "Start anyway" if leaks else "Start"
+        start = st.button(label, type="secondary" if leaks else "primary", icon=":material/play_arrow:")
     if start:
         run = start_training(corpus, model=model, seeds=range(seeds), name=name, settings=changes)
         st.session_state["run"] = run.id
 
 
 @st.cache_resource(max_entries=4, show_spinner="Reading the training split…")
-def _plan(fingerprint: str, _corpus: Corpus) -> Plan:
+def _plan(key: tuple[str, str], _corpus: Corpus) -> Plan:
     return plan_training(_corpus)
 
 

@@ -27,6 +27,11 @@ def switch_to(corpus: Corpus) -> None:
     st.rerun()
 
 
+def cache_key(corpus: Corpus) -> tuple[str, str]:
+    """With the workspace, since another one may hold the same content under another name and receipt."""
+    return str(Workspace().root), corpus.fingerprint
+
+
 @st.cache_resource(max_entries=4, show_spinner="Opening the corpus…")
 def stored_corpus(root: str, fingerprint: str) -> Corpus:
     return Workspace(root).corpus(fingerprint)

@@ -6,15 +6,23 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.errors import InputError
+
+_ADDRESS = re.compile(r"(https?://[^\s`\"]*[\w/])")
+_SIGN = re.compile(r"([!-/:-@\[-`{-~])")
+# Streamlit finds links, emoji codes, icons and arrows after unescaping. A word joiner breaks them up unseen.
+_STILL_MARKUP = re.compile(r"(\\[:@]|www|\\-(?=\\[->])|\\[<>](?=\\[-=])|\\~(?=\\=))(?=\S)")
 
 
 def plain(text: object) -> str:
     """`text` for a place that Streamlit renders as Markdown: labels, captions, alerts, radio options."""
-    escaped = re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", str(text))
-    # Links, emoji codes, icons and arrows are found after unescaping; a word joiner keeps them apart unseen.
-    escaped = re.sub(r"(\\[:@]|www|\\-(?=\\[->])|\\[<>](?=\\[-=])|\\~(?=\\=))(?=\S)", "\\1\u2060", escaped)
-    return escaped.replace("\n", "  \n")
+    # An address is set as code, which is no link either, and can be copied intact.
+    pieces = [
+        f"`{piece}`" if position % 2 else _STILL_MARKUP.sub("\\1\u2060", _SIGN.sub(r"\\\1", piece))
+        for position, piece in enumerate(_ADDRESS.split(str(text)))
+    ]
+    return re.sub(r"\s*\n\s*", "  \n", "".join(pieces))
 
 
 @contextmanager
@@ -23,4 +31,4 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        st.error(plain(error), icon=":material/error:")
+        st.error(plain(without_flags(str(error))), icon=":material/error:")

@@ -13,4 +13,9 @@ def headline(run: Run) -> None:
 
 def table(run: Run) -> None:
     st.table(summary.score_table(run), hide_index=True, border="horizontal")
-    st.caption("  \n".join(f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()))
+    terms = [f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()]
+    if run.baselines():
+        terms.append(
+            "The last two lines show what reading everything would gain, and what choosing words blindly loses."
+        )
+    st.caption("  \n".join(terms))

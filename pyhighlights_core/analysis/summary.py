@@ -12,7 +12,7 @@ METRICS = {
     "highlight_f1": ("Highlight F1", "How well the selected words match the gold words, from 0 to 1."),
     "selection_rate": ("Words kept", "The share of a text that the selector keeps, and so all the predictor reads."),
 }
-_BASELINES = {"whole_text": "A simple model on the whole text", "random_words": "This predictor on random words"}
+_BASELINES = {"whole_text": "Simple model, whole text", "random_words": "This model, random words"}
 
 
 def score_table(run: Run) -> pd.DataFrame:

@@ -96,8 +96,12 @@ class Audit:
     def repairable(self) -> bool:
         return any(finding.check in _REPAIRED and finding.severity != "passed" for finding in self.findings)
 
+    @property
+    def needs_repair(self) -> bool:
+        return any(finding.check in _REPAIRED and finding.is_fault for finding in self.findings)
+
     def failed_gates(self, gates: Collection[str] = GATES) -> list[str]:
-        faulty = {finding.check for finding in self.findings if finding.severity in ("problem", "warning")}
+        faulty = {finding.check for finding in self.findings if finding.is_fault}
         return [gate for gate in gates if faulty.intersection(GATES[gate])]
 
     def to_json(self) -> dict[str, Any]:

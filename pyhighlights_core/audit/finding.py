@@ -19,3 +19,7 @@ class Finding:
     sentence: str
     advice: str = ""
     """Why it matters and what to do, in one sentence."""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.severity in ("problem", "warning")

@@ -68,4 +68,8 @@ def _print(audit: Audit) -> None:
         if finding.advice and finding.severity != "passed":
             stdout.print(f"{'':<9}{finding.advice}", style="dim")
     assert audit.overview
-    print_table(audit.overview.table())
+    # One column a split: the other way round is too wide for a terminal.
+    print_table(audit.overview.table().set_index("Split").T.reset_index(names=""))
+    if audit.repairable:
+        stdout.print("To repair a copy: highlights prepare SOURCE --remove-leakage --near --out DIR")
+    stdout.print("To read the texts behind each finding, add --html FILE or open the Audit page.")

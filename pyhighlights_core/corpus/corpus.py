@@ -12,6 +12,8 @@ import pandas as pd
 
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import quoted
 
 Splits = Mapping[str, pd.DataFrame]
 
@@ -72,10 +74,17 @@ class Corpus:
     """The user's columns that are part of the annotation, and so predict the label by right."""
     receipt: Receipt = field(default_factory=Receipt)
 
+    def __post_init__(self) -> None:
+        # A split's name becomes a file's, and their order is part of the fingerprint.
+        if unknown := [name for name in self.splits if name not in SPLITS]:
+            raise InputError(f"A split is called train, val or test, not {quoted(unknown[0])}.")
+        object.__setattr__(self, "splits", {name: self.splits[name] for name in SPLITS if name in self.splits})
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content. The name and the receipt are no part of it."""
-        digest = hashlib.sha256(json.dumps([self.classes, self.tokenizer, self.group]).encode())
+        roles = [self.classes, self.tokenizer, self.group, *sorted(self.annotation_columns)]
+        digest = hashlib.sha256(json.dumps(roles).encode())
         for name, frame in self.splits.items():
             for column in sorted(frame.columns):
                 digest.update(json.dumps([name, column]).encode())

@@ -2,17 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
-from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.corpus.corpus import SPLITS, Corpus
+from pyhighlights_core.corpus.receipt import Fingerprint, Receipt
 from pyhighlights_core.corpus.text import Tokenizer
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import DamagedFile
 from pyhighlights_core.storage import read_json, replacing, write_json
 from pyhighlights_core.wording import count
 
@@ -24,8 +24,8 @@ class CorpusRecord(Receipt):
     """The content of `receipt.json`: everything about a corpus but its rows."""
 
     name: str
-    fingerprint: str
-    rows: dict[str, int]
+    fingerprint: Fingerprint
+    rows: dict[Annotated[str, Field(pattern=f"^({'|'.join(SPLITS)})$")], int]
     classes: tuple[str, ...]
     tokenizer: Tokenizer
     group: str | None
@@ -35,7 +35,7 @@ class CorpusRecord(Receipt):
     def title(self) -> str:
         """What tells this corpus from its copies in a list."""
         done = dict.fromkeys(_DONE.get(step.step, "edited") for step in self.steps)
-        history = ", ".join(done) or "original"
+        history = ", ".join(done) or ("generated" if self.source.get("builtin") in ("demo", "toy") else "original")
         return f"{self.name} · {history} · {count(sum(self.rows.values()), 'text')} · {self.fingerprint[:6]}"
 
     @classmethod
@@ -56,7 +56,7 @@ class CorpusRecord(Receipt):
         try:
             return cls.model_validate(read_json(path))
         except ValidationError as error:
-            raise InputError(f"{path} is not the receipt of a corpus, or is damaged.") from error
+            raise DamagedFile(f"{path} is not the receipt of a corpus, or is damaged.") from error
 
     def write(self, path: Path) -> None:
         write_json(path, self.model_dump(mode="json"))
@@ -82,12 +82,21 @@ def load_folder(folder: Path) -> Corpus:
     return corpus
 
 
+def is_whole(path: Path) -> bool:
+    """Whether a Parquet file is there to its end, which is quick to tell."""
+    try:
+        pq.read_metadata(path)
+    except (OSError, pa.ArrowException):
+        return False
+    return True
+
+
 def read_frame(path: Path) -> pd.DataFrame:
     """A Parquet file of ours, with Python lists where pandas would give arrays."""
     try:
         table = pq.read_table(path)
     except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path} is missing or damaged.") from error
+        raise DamagedFile(f"{path} is missing or damaged.") from error
     return pd.DataFrame({name: _series(name, table[name]) for name in table.column_names})
 
 

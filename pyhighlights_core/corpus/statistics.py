@@ -1,4 +1,4 @@
-"""How long the texts of each split are, and how much of them the annotation marks."""
+"""Sizes, lengths and highlight rates, split by split."""
 
 import math
 
@@ -21,10 +21,7 @@ COLUMNS = [
 
 
 def describe(splits: Splits) -> pd.DataFrame:
-    """One row per split. `highlight_rate` is marked tokens over all tokens of the annotated rows.
-
-    A split with no annotated row has NaN there: zero would say that its annotation marks nothing.
-    """
+    """One row per split. `highlight_rate` pools the annotated rows' tokens, and is NaN if there are none."""
     return pd.DataFrame([_described(name, frame) for name, frame in splits.items()], columns=COLUMNS)
 
 

@@ -12,6 +12,9 @@ from pyhighlights_core.wording import quoted
 
 Tokenizer = Literal["whitespace", "punctuation", "characters"]
 
+# The scripts that are written without spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+
 # \X is one character as a reader sees it, so an accent or a joined emoji is never cut in two.
 _CHARACTER = regex.compile(r"\X")
 _WORD_OR_SIGN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*(?:['\u2019][\p{L}\p{M}]+)*|\X")

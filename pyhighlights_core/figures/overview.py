@@ -20,7 +20,7 @@ def class_balance(counts: pd.DataFrame) -> go.Figure:
     title = "Texts per class"
     if len(ranked) > _SHOWN_CLASSES:
         half = _SHOWN_CLASSES // 2
-        title = f"Texts in the {half} largest and the {half} smallest of {len(ranked):,} classes"
+        title = f"{half} largest and {half} smallest of {len(ranked):,}"
         ranked = pd.concat([ranked.head(half), ranked.tail(half)])
     names = [label(name) for name in ranked.index]
     figure = go.Figure()

@@ -12,7 +12,6 @@ from pyhighlights_core.review.client import Server, connected
 from pyhighlights_core.review.labelling import Controls, find_controls, is_blank, labelling_config
 from pyhighlights_core.review.tasks import Rows, classes_of, prediction, task_data
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count, listing, quoted
 
 TITLE_LENGTHS = range(3, 51)
@@ -67,7 +66,7 @@ def push(
     started, done, new_predictions = False, 0, 0
     try:
         # Two pushes at once would both find the same texts missing.
-        with connected(server) as client, FileLock(Workspace().root / "label-studio.lock"):
+        with connected(server) as client, FileLock(runs[0].workspace_root / "label-studio.lock"):
             project = _Project(client, title, classes_of(runs))
             started, tasks_before = True, len(project.versions)
             progress(done, len(texts))

@@ -40,6 +40,10 @@ class Rows:
         frame = pd.concat([self._read(run) for run in {run.id: run for run in runs}.values()], ignore_index=True)
         return frame.assign(chosen=True if self.only is None else frame[self.column] == self.only)
 
+    def count_texts(self, runs: Sequence[Run]) -> int:
+        frame = self.read(runs)
+        return int(frame.loc[frame["chosen"], "key"].nunique())
+
     @property
     def why_none(self) -> str:
         """Why no row was chosen."""

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
-import pyarrow.parquet as pq
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import load_folder, read_frame
+from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame
+from pyhighlights_core.corpus.receipt import Fingerprint
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.events import Event, append_event, read_events
 from pyhighlights_core.storage import read_json, replacing, write_json
@@ -33,7 +33,7 @@ class Manifest(BaseModel):
 
     name: str
     created: float
-    corpus: str
+    corpus: Fingerprint
     corpus_name: str
     classes: tuple[str, ...]
     model: str
@@ -52,6 +52,10 @@ class Run:
     @property
     def id(self) -> str:
         return f"{self.folder.parent.name}/{self.folder.name}"
+
+    @property
+    def workspace_root(self) -> Path:
+        return self.folder.parents[2]
 
     @property
     def title(self) -> str:
@@ -85,7 +89,7 @@ class Run:
         return tuple(self._results())
 
     def corpus(self) -> Corpus:
-        return load_folder(self.folder.parents[2] / "corpora" / self.corpus_fingerprint)
+        return load_folder(self.workspace_root / "corpora" / self.corpus_fingerprint)
 
     @property
     def state(self) -> State:
@@ -93,26 +97,33 @@ class Run:
 
     def status(self) -> tuple[State, str]:
         """The state, and the cause of one that went wrong."""
-        # Asked before the events are read: a worker writes its ending, then lets go of the lock.
-        alive = self._worker_is_alive()
-        events = {event["event"]: event for event in self.events()}
         try:
-            created, finished_seeds = self.manifest.created, self.finished_seeds
+            created = self.manifest.created
+            events = self._last_events()
+            had_begun = bool(events)
+            alive = events.keys().isdisjoint(_ENDINGS) and self._worker_is_alive()
+            # Again, since a worker that has just let go of its lock wrote its ending first.
+            events = self._last_events()
+            self._check_files(finished="finished" in events)
         except InputError as error:
             return "damaged", str(error)
-        for path in map(self._predictions_path, finished_seeds):
-            try:
-                pq.read_metadata(path)
-            except (OSError, ValueError):
-                return "damaged", f"{path} is missing or cut short."
-        if "finished" in events and len(finished_seeds) < len(self.seeds):
-            return "damaged", f"{self.folder / 'results.json'} is missing or incomplete."
         for ending in _ENDINGS:
             if ending in events:
                 return ending, events[ending].get("cause", "")
-        if alive or (not events and time.time() - created < _SECONDS_TO_START):
+        if alive or (not had_begun and time.time() - created < _SECONDS_TO_START):
             return "running" if "started" in events else "queued", ""
         return "interrupted", "Its worker stopped without a word, as when the computer shuts down. Start it again."
+
+    def _last_events(self) -> dict[str, Event]:
+        return {event["event"]: event for event in self.events()}
+
+    def _check_files(self, finished: bool) -> None:
+        seeds = self.finished_seeds
+        for path in map(self._predictions_path, seeds):
+            if not is_whole(path):
+                raise InputError(f"{path} is missing or cut short.")
+        if finished and len(seeds) < len(self.seeds):
+            raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.")
 
     @property
     def is_active(self) -> bool:
@@ -132,8 +143,11 @@ class Run:
         return FileLock(self.folder / "worker.lock")
 
     def _worker_is_alive(self) -> bool:
+        if not (self.folder / "worker.lock").exists():
+            return False
         try:
-            with self.worker_lock().acquire(blocking=False):
+            # One look at a time: otherwise two readers would each take the other for the worker.
+            with FileLock(self.folder / "looking.lock"), self.worker_lock().acquire(blocking=False):
                 return False
         except Timeout:
             return True

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord, load_folder, save_folder
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord, is_whole, load_folder, save_folder
+from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.runs.run import MANIFEST_FILE, Manifest, Run
 from pyhighlights_core.storage import default_home, write_json
 from pyhighlights_core.wording import quoted
@@ -21,9 +21,14 @@ class Workspace:
         self.root = Path(root or default_home()).expanduser().absolute()
 
     def store(self, corpus: Corpus) -> str:
-        """Keep `corpus` and return its fingerprint. Equal content is kept once, with its first receipt."""
-        if not self.holds(corpus.fingerprint):
-            save_folder(corpus, self._corpus_folder(corpus.fingerprint))
+        """Keep `corpus` and return its fingerprint. Equal content is kept once, unless that copy is damaged."""
+        folder = self._corpus_folder(corpus.fingerprint)
+        with suppress(DamagedFile):
+            if self.holds(corpus.fingerprint):
+                stored = self.record(corpus.fingerprint)
+                if all(is_whole(folder / f"{split}.parquet") for split in stored.rows):
+                    return corpus.fingerprint
+        save_folder(corpus, folder)
         return corpus.fingerprint
 
     def holds(self, fingerprint: str) -> bool:

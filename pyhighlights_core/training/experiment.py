@@ -29,7 +29,8 @@ class Experiment:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.settings = Settings.model_validate(run.manifest.settings)
-        splits = run.corpus().splits
+        self.corpus = run.corpus()
+        splits = self.corpus.splits
         train = labelled(splits["train"])
         self.vocabulary = Vocabulary.of(train["tokens"], self.settings.vocabulary_size, fold=self.settings.improved)
         self.train = EncodedSplit(train, self.vocabulary)
@@ -51,7 +52,7 @@ class Experiment:
             selected = predictions["test"]["selected"].tolist()
             random_words = baselines.random_words(model, self.splits["test"], selected, seed)
             compared = {"whole_text": self.whole_text, "random_words": random_words}
-        save_model(self.run.model_path(seed), model, self.settings, self.vocabulary)
+        save_model(self.run.model_path(seed), model, self.vocabulary, self.corpus)
         self.run.store_seed(
             seed,
             pd.concat(predictions.values(), ignore_index=True)[["split", "sample_id", *PREDICTION_COLUMNS]],

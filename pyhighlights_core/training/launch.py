@@ -43,7 +43,6 @@ def start_training(
         raise InputError(f"Give from 1 to {MOST_SEEDS} seeds, each between 0 and {_LARGEST_SEED:,}.")
     plan = plan_training(corpus)
     resolved = plan.settings(settings)
-    leaks = [f"{leak} Scores will look better than they are; repair the corpus first." for leak in plan.leaks]
     workspace = workspace or Workspace()
     fingerprint = workspace.store(plan.corpus)
     run = workspace.create_run(
@@ -56,7 +55,7 @@ def start_training(
             model=model,
             seeds=tuple(dict.fromkeys(seeds)),
             settings=resolved.model_dump(),
-            notes=(*leaks, *plan.notes, plan.sparsity_note(resolved)),
+            notes=tuple(filter(None, [plan.leak_warning, *plan.notes, plan.sparsity_note(resolved)])),
             versions={"highlights-workbench": __version__, "torch": version("torch")},
         )
     )

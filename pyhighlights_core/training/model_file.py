@@ -1,4 +1,4 @@
-"""A model built from its settings, and kept in one safetensors file with them."""
+"""A model built from its settings, and kept in one safetensors file."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,10 @@ from pathlib import Path
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.models.fr import FR
 from pyhighlights_core.models.gru import GruEncoder
-from pyhighlights_core.storage import FORMAT, replacing
+from pyhighlights_core.storage import FORMAT, check_format, replacing
 from pyhighlights_core.training.settings import Settings
 from pyhighlights_core.training.vocabulary import Vocabulary
 
@@ -21,22 +22,29 @@ def build_model(settings: Settings, vocabulary: Vocabulary, classes: int) -> FR:
     return FR(encoder, classes, at_least_one=settings.improved)
 
 
-def save_model(path: Path, model: FR, settings: Settings, vocabulary: Vocabulary) -> None:
-    metadata = {
-        "format": str(FORMAT),
-        "settings": settings.model_dump_json(),
-        "vocabulary": json.dumps(vocabulary.keys),
+def save_model(path: Path, model: FR, vocabulary: Vocabulary, corpus: Corpus) -> None:
+    """The file says all that applying the model takes, in terms that do not move when a recipe does."""
+    description = {
+        "model": "fr",
+        "encoder": "gru",
+        "at_least_one": model.at_least_one,
+        "classes": corpus.classes,
+        "tokenizer": corpus.tokenizer,
+        "fold": vocabulary.fold,
+        "vocabulary": vocabulary.keys,
     }
     with replacing(path) as scratch:
-        scratch.write_bytes(save(model.state_dict(), metadata))
+        scratch.write_bytes(save(model.state_dict(), {"format": str(FORMAT), "model": json.dumps(description)}))
 
 
 def load_model(path: Path) -> tuple[FR, Vocabulary]:
+    """For prediction only: dropout is off."""
     with safe_open(path, "pt") as stored:
         metadata = stored.metadata()
-    settings = Settings.model_validate_json(metadata["settings"])
-    vocabulary = Vocabulary(json.loads(metadata["vocabulary"]), fold=settings.improved)
-    weights = load_file(path)
-    model = build_model(settings, vocabulary, classes=len(weights["predictor.bias"]))
+    check_format(int(metadata["format"]), path)
+    description, weights = json.loads(metadata["model"]), load_file(path)
+    words, embedding_size = weights["encoder.embeddings.weight"].shape
+    encoder = GruEncoder(words, embedding_size, len(weights["encoder.norm.weight"]) // 2, dropout=0.0)
+    model = FR(encoder, len(description["classes"]), description["at_least_one"])
     model.load_state_dict(weights)
-    return model.eval(), vocabulary
+    return model.eval(), Vocabulary(description["vocabulary"], description["fold"])

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus, labelled
 from pyhighlights_core.corpus.splitting import Splitter
@@ -25,7 +26,8 @@ class Plan:
     corpus: Corpus
     """With all three splits."""
     notes: tuple[str, ...]
-    leaks: tuple[str, ...]
+    leak_warning: str
+    """Empty if no text or group is in two splits."""
     highlight_rate: float | None
     """Of the training split, like everything here that becomes a setting."""
     batch_size: int
@@ -57,13 +59,16 @@ def plan_training(corpus: Corpus) -> Plan:
             "No validation text has a label, so training could not tell when to stop. "
             "Label some, or load the corpus without that split and one is cut from training."
         )
-    found = check_leakage(corpus).leak_findings()
+    found = check_leakage(corpus).leak_findings() + check_groups(corpus).findings()
+    leaks = [finding.sentence for finding in found if finding.severity != "passed"]
     statistics = describe({"train": train}).iloc[0]
     fitting = min(len(train) // _LEAST_STEPS, _MOST_BATCH_WORDS // max(1, statistics["tokens_mean"]))
     return Plan(
         corpus,
         notes=(*notes, *_label_notes(corpus)),
-        leaks=tuple(finding.sentence for finding in found if finding.severity != "passed"),
+        leak_warning=" ".join([*leaks, "Scores may look better than they are: repair the corpus first."])
+        if leaks
+        else "",
         highlight_rate=None if pd.isna(statistics["highlight_rate"]) else float(statistics["highlight_rate"]),
         batch_size=int(np.clip(fitting, _SMALLEST_BATCH, Settings().batch_size)),
     )

@@ -15,7 +15,7 @@ _SECONDS_BETWEEN_LOOKS = 0.5
 
 
 def work(run: Run) -> None:
-    workspace = Workspace(run.folder.parents[2])
+    workspace = Workspace(run.workspace_root)
     with run.worker_lock():
         run.log("queued")
         try:

@@ -106,7 +106,7 @@ def test_a_run_outlives_a_click_a_closed_tab_and_a_restart(page, workspace, tmp_
 
 def test_markup_in_texts_classes_and_names_is_shown_as_typed(page, workspace, tmp_path):
     text = "<img src=x onerror=alert(1)> **bold** :red[x] $a^2$ &amp;\n\n    # title\n  www.example.org :smile:"
-    label, name = "<i>**R&D**</i> US$5", "*my* :blue[run] www.example.org a--b -> :smile:"
+    label, name = "<i>**R&D**</i> US$5", "*my* :blue[run] www.example.org https://example.org/a_b a--b -> :smile:"
     corpus = corpus_of(train=[("a", label), ("b", "other")], test=[(text, label, {"highlights": [1] + [0] * 10})])
     run = stored_run(workspace, corpus, selected=lambda tokens, seed: [0, 3][: len(tokens)], name=name)
     with running_app(tmp_path / "app.log") as url:

@@ -10,7 +10,7 @@ def rows(prefix, marks=None, n=20):
     return [(f"{prefix} number {i} here", "ab"[i % 2], {"highlights": marks}) for i in range(n)]
 
 
-def test_the_sparsity_target_is_read_off_the_training_split_only():
+def test_only_training_highlights_set_the_default_sparsity():
     dense = [1, 1, 1, 1]
     plan = plan_training(corpus_of(train=rows("x", [1, 0, 0, 0]), val=rows("y", dense), test=rows("z", dense)))
     assert plan.settings().sparsity == 0.25
@@ -35,12 +35,12 @@ def test_missing_splits_are_cut_and_the_plan_says_so():
     plan = plan_training(corpus_of(train=rows("x", n=100)))
     assert plan.corpus.sizes == {"train": 80, "val": 10, "test": 10}
     assert "10 validation rows and 10 test rows" in plan.notes[0]
-    assert plan.leaks == ()
+    assert not plan.leak_warning
 
 
 def test_a_leak_is_named():
     plan = plan_training(corpus_of(train=rows("x"), val=rows("y"), test=rows("X", n=3) + rows("z", n=7)))
-    assert plan.leaks == ("3 of 10 test texts are also in training.",)
+    assert plan.leak_warning.startswith("3 of 10 test texts are also in training. Scores")
 
 
 def test_a_class_that_training_lacks_is_named():

@@ -5,6 +5,7 @@ import json
 import psutil
 import pytest
 import torch
+from filelock import FileLock
 
 from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.corpus.corpus import Corpus
@@ -85,9 +86,11 @@ def test_runs_queue_and_can_be_cancelled_or_killed():
 
 def test_a_failure_ends_the_run_with_its_cause(workspace):
     corpus = builtin("toy")
-    (workspace.root / "corpora" / workspace.store(corpus) / "val.parquet").write_bytes(b"cut short")
+    with FileLock(workspace.root / "queue.lock"):
+        run = start_training(corpus)
+        (workspace.root / "corpora" / corpus.fingerprint / "val.parquet").write_bytes(b"cut short")
     with pytest.raises(InputError, match=r"failed.*val\.parquet is missing or damaged"):
-        start_training(corpus, settings={"recipe": "published"}).wait()
+        run.wait()
 
 
 def test_the_published_recipe_trains():
