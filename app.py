@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 st.set_page_config(page_title="Highlights Workbench", page_icon=":material/ink_highlighter:", layout="wide")
-st.logo(Path(__file__).parent / "pages" / "widgets" / "logo.svg", size="medium")
+st.logo(Path(__file__).parent / "pages" / "frame" / "logo.svg", size="medium")
 # Streamlit leaves a hand's breadth empty above the title, which would push the answer off a laptop's screen.
 st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 4rem; max-width: 84rem; }</style>")
 

@@ -5,7 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pyhighlights_core.analysis.predictions import filter_predictions, read_predictions
+from pyhighlights_core.analysis.summary import headline, tally
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.progress import Progress, progress
 from tests.helpers import corpus_of, stored_run
 
 
@@ -92,3 +94,19 @@ def test_readers_never_take_each_other_for_the_worker(workspace, corpus):
         assert set(readers.map(lambda _: run.state, range(200))) == {"interrupted"}
     shutil.rmtree(run.folder)
     assert (run.is_active, workspace.runs()) == (False, [])
+
+
+def test_the_summary_says_what_it_counts(workspace, corpus):
+    run = stored_run(workspace, corpus, seeds=(0, 1), predicted=lambda row, seed: 1)
+    assert headline(run).startswith("Averaged over 2 seeds")
+    assert tally(read_predictions(run, seeds=[0])) == "3 texts: 1 right, 1 wrong, 1 without a label"
+    assert tally(read_predictions(run).head(0)) == "0 texts"
+
+
+def test_time_left_leaves_the_slow_first_step_out(workspace, corpus):
+    run = stored_run(workspace, corpus)
+    run.manifest.settings["epochs"] = 10
+    steps = [{"event": "step", "seed": 0, "time": 60 + 5 * epochs, "epochs_done": epochs} for epochs in (1, 1.5, 2)]
+    events = [{"event": "seed", "seed": 0, "time": 0}, *steps]
+    (run.folder / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
+    assert progress(run) == Progress(0.2, "Epoch 1 · about 40 seconds left")

@@ -37,7 +37,7 @@ def evidence(audit: Audit) -> None:
                 when_ready((leakage.render_groups, audit.groups), (leakage.render_cost, audit.cost))
             case "Labels":
                 when_ready((labels.render_conflicts, audit.conflicts), (labels.render_label_errors, audit.label_errors))
-                steps.render_agreement(corpus)
+                labels.render_agreement(corpus)
             case "Shortcuts":
                 when_ready((lambda found: shortcuts.render(corpus, found), audit.shortcuts))
             case "Drift":

@@ -3,15 +3,18 @@
 import streamlit as st
 
 from pages.widgets import scores
+from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.analysis.summary import METRICS
 from pyhighlights_core.figures.curves import curve_figure
 from pyhighlights_core.runs.progress import curves, progress
-from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.run import ACTIVE, Run, State
 from pyhighlights_core.runs.workspace import Workspace
 
 _BADGES = {"queued": "gray", "running": "blue", "finished": "green", "cancelled": "gray"}
 _RUNS_AT_FIRST = 8
+# The session key that is set while a dialog covers the page, which drawing the page again would close.
+DIALOG_OPEN = "dialog-open"
 
 
 def render() -> None:
@@ -33,11 +36,15 @@ def render() -> None:
 
 @st.fragment(run_every=1.5)
 def _live_card(run: Run) -> None:
-    if not run.is_active:
+    state = run.state
+    if state not in ACTIVE and not st.session_state.get(DIALOG_OPEN):
         st.rerun()
     with st.container(border=True), showing_errors():
+        if state not in ACTIVE:
+            _ended_card(run, unfolded=False)
+            return
         with st.container(horizontal=True, vertical_alignment="center"):
-            _heading(run)
+            _heading(run, state)
             st.button("Cancel", key=f"cancel-{run.id}", on_click=run.cancel, icon=":material/stop:")
         now = progress(run)
         st.progress(now.share, now.sentence)
@@ -49,9 +56,9 @@ def _ended_card(run: Run, unfolded: bool) -> None:
     state, cause = run.status()
     has_results = state != "damaged" and bool(run.finished_seeds)
     with st.container(horizontal=True, vertical_alignment="center"):
-        _heading(run)
-        kind = "primary" if unfolded else "secondary"
-        if has_results and st.button("Read its predictions", key=f"read-{run.id}", type=kind):  # type: ignore[arg-type]
+        _heading(run, state)
+        if has_results and st.button("Read its predictions", run.id, type="primary" if unfolded else "secondary"):
+            st.session_state.pop(AWAITED_RUN, None)
             st.switch_page("pages/review/page.py", query_params={"run": run.id})
     if cause:
         st.error(plain(cause))
@@ -68,8 +75,7 @@ def _ended_card(run: Run, unfolded: bool) -> None:
             st.caption(plain(" ".join(run.manifest.notes)))
 
 
-def _heading(run: Run) -> None:
-    state = run.state
+def _heading(run: Run, state: State) -> None:
     st.markdown(
         f":{_BADGES.get(state, 'red')}-badge[{state.capitalize()}] &nbsp; **{plain(run.title)}**", width="stretch"
     )

@@ -1,32 +1,32 @@
 """A choice that the URL holds, so that a link can be sent, and that outlasts a visit to another page."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import streamlit as st
+
+# The session key of the run that this user started last, until Review has opened it.
+AWAITED_RUN = "awaited-run"
 
 
 def remember(name: str, value: str) -> None:
     st.session_state[name] = st.query_params[name] = value
 
 
-def linked_choice(label: str, name: str, titles: Mapping[str, str], help: str | None = None) -> str | None:
-    """One key of `titles`, by default the first. None if there is nothing to choose."""
+def linked_choice(label: str, name: str, titles: Mapping[str, str], on_change: Callable[[], None] | None = None) -> str:
+    """One key of `titles`, by default the first."""
     linked = st.query_params.get(name)
     wanted = linked or st.session_state.get(name)
     if linked and linked not in titles and linked != st.session_state.get(name):
         st.toast(f"The link names a {name} that is not here.", icon=":material/link_off:", duration="long")
-    if not titles:
-        return None
     key = f"{name}-choice"
     current = str(wanted) if wanted in titles else next(iter(titles))
     st.session_state[key] = current
     remember(name, current)
-    st.selectbox(
-        label,
-        list(titles),
-        format_func=titles.__getitem__,
-        key=key,
-        help=help,
-        on_change=lambda: remember(name, st.session_state[key]),
-    )
+
+    def changed() -> None:
+        remember(name, st.session_state[key])
+        if on_change:
+            on_change()
+
+    st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, on_change=changed)
     return current

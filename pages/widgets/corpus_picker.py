@@ -15,9 +15,12 @@ def corpus_picker() -> Corpus | None:
     """None while the workspace is empty."""
     workspace = Workspace()
     root = str(workspace.root)
-    titles = {fingerprint: _title(root, fingerprint) for fingerprint in workspace.fingerprints()}
-    fingerprint = linked_choice("Corpus", "corpus", titles)
-    return stored_corpus(root, fingerprint) if fingerprint else None
+    entries = {fingerprint: _entry(root, fingerprint) for fingerprint in workspace.fingerprints()}
+    if not entries:
+        return None
+    # Training stores the splits that it cuts. Those copies come last, or a new tab would open on one.
+    titles = {fingerprint: entries[fingerprint][0] for fingerprint in sorted(entries, key=lambda one: entries[one][1])}
+    return stored_corpus(root, linked_choice("Corpus", "corpus", titles))
 
 
 def switch_to(corpus: Corpus) -> None:
@@ -38,8 +41,10 @@ def stored_corpus(root: str, fingerprint: str) -> Corpus:
 
 
 @st.cache_data(show_spinner=False)
-def _title(root: str, fingerprint: str) -> str:
+def _entry(root: str, fingerprint: str) -> tuple[str, bool]:
+    """Its title, and whether it comes last."""
     try:
-        return Workspace(root).record(fingerprint).title
+        record = Workspace(root).record(fingerprint)
     except InputError:
-        return f"Unreadable corpus · {fingerprint}"
+        return f"Unreadable corpus · {fingerprint}", True
+    return record.title, bool(record.steps) and record.steps[-1].step == "Splitter"

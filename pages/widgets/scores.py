@@ -9,13 +9,13 @@ from pyhighlights_core.runs.run import Run
 
 def headline(run: Run) -> None:
     st.markdown(plain(summary.headline(run)))
+    if warning := run.manifest.leak_warning:
+        st.markdown(f":orange-badge[:material/warning: Its corpus leaks] :small[{plain(warning)}]")
 
 
 def table(run: Run) -> None:
     st.table(summary.score_table(run), hide_index=True, border="horizontal")
     terms = [f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()]
     if run.baselines():
-        terms.append(
-            "The last two lines show what reading everything would gain, and what choosing words blindly loses."
-        )
+        terms.append("The other two lines show what reading everything gains, and what choosing blindly loses.")
     st.caption("  \n".join(terms))

@@ -16,4 +16,4 @@ def command(port: Annotated[int | None, typer.Option(min=1, max=65535, help="By 
     # A wheel carries the app inside the package; in a checkout it sits beside it.
     folder = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
     sys.argv = ["streamlit", "run", os.fspath(folder / "app.py"), *([f"--server.port={port}"] if port else [])]
-    runpy.run_module("streamlit", run_name="__main__")
+    runpy.run_path(os.fspath(folder / "pages" / "frame" / "serve.py"))

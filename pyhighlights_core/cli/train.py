@@ -33,12 +33,12 @@ def command(
     """Train a select-then-predict model, and wait for its scores."""
     settings = dict(map(_key_and_value, changes or ()))
     run = start_training(corpus, model=model, seeds=parse_seeds(seeds) or (), name=name, settings=settings)
-    for note in run.manifest.notes:
+    for note in run.notes:
         stderr.print(note)
     _follow(run)
     run.wait()
     if as_json:
-        print_json({"run": run.id, "metrics": run.metrics(), "baselines": run.baselines(), "notes": run.manifest.notes})
+        print_json({"run": run.id, "metrics": run.metrics(), "baselines": run.baselines(), "notes": run.notes})
         return
     stdout.print(headline(run))
     print_table(score_table(run))

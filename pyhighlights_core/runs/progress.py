@@ -51,10 +51,14 @@ def progress(run: Run) -> Progress:
 
     doing = "scoring" if stopped else f"epoch {current['epoch'] + 1}"
     where = f"Seed {len(begun)} of {len(run.seeds)}, {doing}" if len(run.seeds) > 1 else doing.capitalize()
-    if not done:
-        return Progress(0.0, where)
-    seconds_left = left * (events[-1]["time"] - begun[0]["time"]) / done
-    return Progress(done / (done + left), f"{where} · about {_duration(seconds_left)} left")
+    share = done / (done + left) if done else 0.0
+    # Timed from the first report on: the step before it also loads libraries.
+    reports = [event for event in events if event["event"] == "step" and event["seed"] == begun[0]["seed"]]
+    timed = done - reports[0]["epochs_done"] if len(reports) > 2 or (reports and earlier) else 0
+    if timed <= 0:
+        return Progress(share, where)
+    seconds_left = left * (events[-1]["time"] - reports[0]["time"]) / timed
+    return Progress(share, f"{where} · about {_duration(seconds_left)} left")
 
 
 def _duration(seconds: float) -> str:

@@ -23,6 +23,7 @@ Scores = dict[str, dict[str, float | None]]
 """Metric values by split, or by baseline. None is a metric that cannot be measured."""
 
 MANIFEST_FILE = "manifest.json"
+ACTIVE: tuple[State, ...] = ("queued", "running")
 _ENDINGS: tuple[State, ...] = ("finished", "cancelled", "failed")
 # A new worker takes its lock within a second or two; until then nothing tells it from a dead one.
 _SECONDS_TO_START = 60
@@ -39,6 +40,7 @@ class Manifest(BaseModel):
     model: str
     seeds: tuple[int, ...]
     settings: dict[str, Any]
+    leak_warning: str = ""
     notes: tuple[str, ...] = ()
     versions: dict[str, str] = {}
 
@@ -118,6 +120,8 @@ class Run:
         return {event["event"]: event for event in self.events()}
 
     def _check_files(self, finished: bool) -> None:
+        if not self.folder.is_dir():
+            raise InputError(f"{self.folder} has been deleted.")
         seeds = self.finished_seeds
         for path in map(self._predictions_path, seeds):
             if not is_whole(path):
@@ -126,8 +130,13 @@ class Run:
             raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.")
 
     @property
+    def notes(self) -> list[str]:
+        """What its user should know about how it was set up."""
+        return list(filter(None, [self.manifest.leak_warning, *self.manifest.notes]))
+
+    @property
     def is_active(self) -> bool:
-        return self.state in ("queued", "running")
+        return self.state in ACTIVE
 
     def wait(self) -> "Run":
         """Block until the run has finished. Raises with the cause if it ends any other way."""

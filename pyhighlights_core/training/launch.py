@@ -55,7 +55,8 @@ def start_training(
             model=model,
             seeds=tuple(dict.fromkeys(seeds)),
             settings=resolved.model_dump(),
-            notes=tuple(filter(None, [plan.leak_warning, *plan.notes, plan.sparsity_note(resolved)])),
+            leak_warning=plan.leak_warning,
+            notes=(*plan.notes, plan.sparsity_note(resolved)),
             versions={"highlights-workbench": __version__, "torch": version("torch")},
         )
     )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.leakage import check_leakage
+from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus, labelled
 from pyhighlights_core.corpus.splitting import Splitter
 from pyhighlights_core.corpus.statistics import describe
@@ -27,7 +28,7 @@ class Plan:
     """With all three splits."""
     notes: tuple[str, ...]
     leak_warning: str
-    """Empty if no text or group is in two splits."""
+    """Empty if no text, near-duplicate or group is in two splits."""
     highlight_rate: float | None
     """Of the training split, like everything here that becomes a setting."""
     batch_size: int
@@ -59,19 +60,21 @@ def plan_training(corpus: Corpus) -> Plan:
             "No validation text has a label, so training could not tell when to stop. "
             "Label some, or load the corpus without that split and one is cut from training."
         )
-    found = check_leakage(corpus).leak_findings() + check_groups(corpus).findings()
-    leaks = [finding.sentence for finding in found if finding.severity != "passed"]
     statistics = describe({"train": train}).iloc[0]
     fitting = min(len(train) // _LEAST_STEPS, _MOST_BATCH_WORDS // max(1, statistics["tokens_mean"]))
     return Plan(
         corpus,
         notes=(*notes, *_label_notes(corpus)),
-        leak_warning=" ".join([*leaks, "Scores may look better than they are: repair the corpus first."])
-        if leaks
-        else "",
+        leak_warning=_leak_warning(corpus),
         highlight_rate=None if pd.isna(statistics["highlight_rate"]) else float(statistics["highlight_rate"]),
         batch_size=int(np.clip(fitting, _SMALLEST_BATCH, Settings().batch_size)),
     )
+
+
+def _leak_warning(corpus: Corpus) -> str:
+    found = check_leakage(corpus).leak_findings() + check_groups(corpus).findings()
+    leaks = [finding.sentence for finding in found + check_near_duplicates(corpus).findings() if finding.is_fault]
+    return " ".join([*leaks, "Scores may look better than they are unless it is repaired."]) if leaks else ""
 
 
 def _require_two_classes(corpus: Corpus) -> None:

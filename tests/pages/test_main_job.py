@@ -113,6 +113,7 @@ def test_markup_in_texts_classes_and_names_is_shown_as_typed(page, workspace, tm
         page.goto(f"{url}/review?run={run.id}&example=0")
         card = page.locator(".hw-card")
         assert card.locator(".hw-text").text_content() == text
+        assert page.get_by_role("dialog").count() == 0, "the first link after a start must not be 'not found'"
         assert card.locator("mark").all_text_contents() == ["<img", "**bold**"]
         assert card.locator(".gold").all_text_contents() == ["<img"]
         assert card.locator("bdi").all_text_contents() == [label, label, "90%"]
@@ -122,3 +123,21 @@ def test_markup_in_texts_classes_and_names_is_shown_as_typed(page, workspace, tm
         heading = page.locator("strong", has_text="my")
         assert heading.text_content().replace("\u2060", "").startswith(name)
         assert heading.locator("a, em").count() == 0
+
+
+def test_review_pages_through_and_back_returns_to_the_same_place(page, workspace, tmp_path):
+    test = [(f"{'odd' if number % 2 else 'even'} {number}", "ab"[number % 2]) for number in range(45)]
+    stored_run(workspace, corpus_of(train=[("x", "a"), ("y", "b")], test=test))
+    with running_app(tmp_path / "app.log") as url:
+        first = page.locator(".hw-card .hw-text").first
+        page.goto(f"{url}/review")
+        page.get_by_role("button", name="Page 5").click()
+        expect(first).to_have_text("even 40")
+        page.get_by_label("Search").fill("odd")
+        page.keyboard.press("Enter")
+        expect(first).to_have_text("odd 1")
+        page.get_by_role("button", name="Page 2").click()
+        page.get_by_role("link", name="Text 23").click()
+        expect(page.locator(".hw-card")).to_have_count(1)
+        page.go_back()
+        expect(first).to_have_text("odd 21")

@@ -97,9 +97,9 @@ def test_review_filters_and_counts(workspace):
     test = [(f"text {number}", "ab"[number % 2]) for number in range(25)]
     stored_run(workspace, corpus_of(train=[("x", "a"), ("y", "b")], test=test), predicted=lambda row, seed: 0)
     app = opened("review")
-    counted = lambda: next(text.value for text in app.markdown if "wrong" in text.value)  # noqa: E731
-    assert counted() == "**25 texts**, 12 wrong"
+    counted = lambda: next(text.value for text in app.markdown if text.value.endswith("wrong**"))  # noqa: E731
+    assert counted() == "**25 texts: 13 right, 12 wrong**"
     next(box for box in app.selectbox if box.label == "Label").select("b").run()
-    assert counted() == "**12 texts**, 12 wrong"
+    assert counted() == "**12 texts: 12 wrong**"
     app.text_input[0].input("TEXT 2").run()
-    assert counted() == "**2 texts**, 2 wrong"
+    assert counted() == "**2 texts: 2 wrong**"

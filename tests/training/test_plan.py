@@ -66,3 +66,11 @@ def test_what_cannot_train_is_refused_before_a_run_exists(workspace, splits, arg
     with pytest.raises(InputError, match=message):
         start_training(corpus_of(**splits), **arguments)
     assert workspace.runs() == []
+
+
+def test_near_duplicates_and_shared_groups_are_leaks_too():
+    clause = "the supplier may end this agreement at any time and without giving a reason"
+    train, test = [*rows("x"), (clause, "a", {"by": "Ann"})], [(f"{clause}, really", "a"), ("hi", "b", {"by": "Ann"})]
+    warning = plan_training(corpus_of(train=train, val=rows("y"), test=test, group="by")).leak_warning
+    assert "near-duplicate" in warning
+    assert '"by"' in warning

@@ -68,7 +68,7 @@ def test_runs_queue_and_can_be_cancelled_or_killed():
     try:
         wait_until(lambda: len(curves(first)) > 1 and second.events() and third.events())
         assert [run.state for run in (first, second, third)] == ["running", "queued", "queued"]
-        assert "left" in progress(first).sentence
+        wait_until(lambda: "left" in progress(first).sentence)
 
         second.cancel()
         wait_until(lambda: second.state == "cancelled")
