@@ -15,9 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
+from pyhighlights_core.audit.near.links import TYPO_WORDS
 from pyhighlights_core.audit.near.paraphrases import encode
 from pyhighlights_core.audit.near.similarity import FEWEST_WORDS, Wordings, wording
-from pyhighlights_core.audit.words import spell
+from pyhighlights_core.audit.near.typos import typo_similarity
+from pyhighlights_core.audit.words import letters, spell
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.corpus.text import normalize, tokenize
 from pyhighlights_core.sources import open_corpus
@@ -58,13 +60,18 @@ def planted(texts: list[str], separator: str, draw: random.Random) -> list[str]:
 
 def brute_force(train: list[str], test: list[str]) -> set[int]:
     """The test texts that have a near-duplicate in training, by comparing every pair."""
-    wordings = Wordings.of(list(map(wording, spell(train + test))))
-    others = np.flatnonzero(wordings.words[: len(train)] >= FEWEST_WORDS)
-    return {
-        place
-        for place in np.flatnonzero(wordings.words[len(train) :] >= FEWEST_WORDS).tolist()
-        if wordings.similarity(others, np.full(len(others), len(train) + place), THRESHOLD).any()
-    }
+    texts = train + test
+    wordings, spelt = Wordings.of(list(map(wording, spell(texts)))), letters(texts)
+    long = np.flatnonzero(wordings.words[: len(train)] >= FEWEST_WORDS)
+    short = [spelt[place] for place in range(len(train)) if 0 < wordings.words[place] < TYPO_WORDS]
+
+    def has_twin(place: int) -> bool:
+        words, text = wordings.words[place], spelt[place]
+        if 0 < words < TYPO_WORDS and any(text == other or typo_similarity(text, other) for other in short):
+            return True
+        return words >= FEWEST_WORDS and wordings.compare(long, np.full(len(long), place), THRESHOLD)[0].any()
+
+    return {place for place in range(len(test)) if has_twin(len(train) + place)}
 
 
 def run_peer(python: str, peer: str, train: list[str], test: list[str], encoder: str | None) -> tuple[set[int], float]:

@@ -1,22 +1,21 @@
 """Repeats the steps of a receipt, and checks that they give the same corpus."""
 
 import dataclasses
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus import preprocessors
-from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, renumbered
 from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord
-from pyhighlights_core.corpus.preprocessors import Pipeline, Preprocessor
+from pyhighlights_core.corpus.preprocessors import Preprocessor
 from pyhighlights_core.corpus.receipt import Step
+from pyhighlights_core.corpus.rows import with_splits
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import listing, quoted
 
-# A receipt can name these and nothing else, so it never chooses what code runs.
+# A receipt can name these and Repair, and nothing else, so it never chooses what code runs.
 STEPS: dict[str, Any] = {
     step.__name__: step
     for step in (
@@ -28,7 +27,6 @@ STEPS: dict[str, Any] = {
         preprocessors.LeakageRemover,
         preprocessors.LengthFilter,
         preprocessors.Splitter,
-        Repair,
     )
 }
 
@@ -37,11 +35,6 @@ def read_receipt(path: str | Path) -> CorpusRecord:
     """A `receipt.json`, or the one in a folder."""
     path = Path(path).expanduser()
     return CorpusRecord.read(path / RECEIPT_FILE if path.is_dir() else path)
-
-
-def pipeline_of(steps: Iterable[Step]) -> Pipeline:
-    """A receipt's steps, ready to be applied to any corpus."""
-    return Pipeline([_rebuilt(step) for step in steps])
 
 
 def replay(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus:
@@ -54,20 +47,34 @@ def replay(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus:
             f"not {stages[0]}. {_source_of(record, corpus)} Nothing was replayed."
         )
     start = stages.index(corpus.fingerprint)
-    for number, step in enumerate(pipeline_of(record.steps[start:]).steps, start + 1):
-        corpus = step.apply(corpus)
+    for number, step in enumerate(record.steps[start:], start + 1):
+        corpus = _as_recorded(step, corpus) if step.step == "Repair" else _rebuilt(step).apply(corpus)
         if corpus.fingerprint != stages[number]:
             raise InputError(
-                f"Step {number}, {type(step).__name__}, gave other rows than the receipt records: the fingerprint is "
+                f"Step {number}, {step.step}, gave other rows than the receipt records: the fingerprint is "
                 f"{corpus.fingerprint}, not {stages[number]}. The receipt was edited, or written by a version of "
                 "Highlights Workbench in which this step worked differently."
             )
     return corpus
 
 
+def _as_recorded(step: Step, corpus: Corpus) -> Corpus:
+    """The search for near-duplicates may be tuned later, so a repair is taken from its record and not run again."""
+    splits = {}
+    for name, frame in corpus.splits.items():
+        gone, withheld = (
+            frame["sample_id"].isin([row.sample_id for row in rows if row.split == name])
+            for rows in (step.removed, step.withheld)
+        )
+        splits[name] = renumbered(frame.assign(label=frame["label"].mask(withheld, UNLABELLED))[~gone])
+    return dataclasses.replace(with_splits(corpus, splits), receipt=corpus.receipt.followed_by(step))
+
+
 def _rebuilt(step: Step) -> Preprocessor:
     if step.step not in STEPS:
-        raise InputError(f"The receipt has a step {quoted(step.step)} that is not one of {listing(STEPS, len(STEPS))}.")
+        raise InputError(
+            f"The receipt has a step {quoted(step.step)} that is not one of {', '.join(STEPS)} and Repair."
+        )
     kind = STEPS[step.step]
     if unknown := step.settings.keys() - {field.name for field in dataclasses.fields(kind) if field.init}:
         raise InputError(f"The receipt gives {step.step} the unknown setting {listing(map(quoted, sorted(unknown)))}.")

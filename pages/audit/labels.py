@@ -1,10 +1,12 @@
-"""The labels section: texts with several labels, and labels worth a second look."""
+"""The labels section: texts with several labels, labels worth a second look, and how far annotators agree."""
 
 import streamlit as st
 
 from pages.audit.evidence import show_answer, show_rows
 from pyhighlights_core.audit.conflicts import Conflicts
 from pyhighlights_core.audit.label_errors import LabelErrors
+from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
+from pyhighlights_core.corpus.corpus import Corpus
 
 
 def render_conflicts(conflicts: Conflicts) -> None:
@@ -20,3 +22,20 @@ def render_label_errors(errors: LabelErrors) -> None:
         errors.examples()[["text", "label", "suggested", "confidence", "split", "sample_id"]],
         confidence=st.column_config.NumberColumn("Model's confidence", format="percent"),
     )
+
+
+@st.cache_resource(max_entries=8, show_spinner="Comparing the annotators…")
+def _agreement(_corpus: Corpus, fingerprint: str) -> Agreement | None:
+    return agreement(_corpus)
+
+
+def render_agreement(corpus: Corpus) -> None:
+    """Draws nothing for a corpus without annotators."""
+    found = _agreement(corpus, corpus.fingerprint)
+    if found is None:
+        return
+    cards = (("labels", found.labels, found.label_sentence), ("words", found.words, found.word_sentence))
+    for column, (subject, alpha, sentence) in zip(st.columns(2, border=True), cards, strict=True):
+        column.metric(f"Annotators' agreement on {subject}", None if alpha is None else f"{alpha:.2f}")
+        column.write(sentence)
+    st.caption(SCALE)

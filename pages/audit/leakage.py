@@ -34,7 +34,9 @@ def render_near_settings() -> None:
             format="%d%%",
             key="near-threshold",
             persist_state="session",
-            help="The share of words that both texts have, in the same order. Signs, numbers and links do not count.",
+            help="The share of words that both texts have, in the same order. Signs, numbers and links do not count. "
+            "One word can change a short text's meaning, so texts of under 8 words that differ in one "
+            "are listed only below 80%.",
         )
         st.radio(
             "Also look for paraphrases: the same thing said in other words",
@@ -100,6 +102,7 @@ def _browse_pairs(near: NearDuplicates) -> None:
     kinds = {
         "Across splits": near.examples(_PAIRS),
         "Within a split": near.within_examples(_PAIRS),
+        "With different labels": near.conflict_examples(_PAIRS),
         "Paraphrases": near.paraphrase_examples(_PAIRS),
     }
     found = [kind for kind, pairs in kinds.items() if len(pairs)]

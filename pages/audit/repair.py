@@ -10,9 +10,11 @@ from pages.widgets.corpus_picker import switch_to
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.near.check import NearSettings
-from pyhighlights_core.audit.repair import Repair, removed_rows, repair_sentence
-from pyhighlights_core.audit.repair_plan import SETTLEMENTS, WARNING, Settlement
+from pyhighlights_core.audit.repair import Repair
+from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.rows import WARNING
+from pyhighlights_core.corpus.step_summary import removal_sentence, removed_rows
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import split_name
 
@@ -47,7 +49,7 @@ def dialog(corpus: Corpus, near: NearSettings) -> None:
         st.error(plain(repaired), icon=":material/error:")
         return
     step = repaired.receipt.steps[-1]
-    st.markdown(f"**{plain(repair_sentence(step))}**")
+    st.markdown(f"**{plain(removal_sentence(step))}**")
     if not step.removed:
         return
     for column, (split, after) in zip(st.columns(len(step.rows_after)), step.rows_after.items(), strict=True):

@@ -1,4 +1,4 @@
-"""Preprocessing steps that the user adds and orders, and how far the annotators agree."""
+"""Preprocessing steps that the user adds and orders."""
 
 import uuid
 from collections.abc import Callable
@@ -6,17 +6,16 @@ from typing import get_args
 
 import streamlit as st
 
+from pages.audit.evidence import show_rows
 from pages.widgets.corpus_picker import switch_to
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus import preprocessors
-from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
 from pyhighlights_core.corpus.annotators import HighlightRule, TieRule, has_annotators
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.preprocessors import Preprocessor
 from pyhighlights_core.corpus.step_summary import removed_rows, sentences
 from pyhighlights_core.wording import count, listing, split_name
 
-_SHOWN_ROWS = 1_000
 _WORDS = {"majority": "Most annotators", "union": "Any annotator", "intersection": "Every annotator"}
 _COPIES = {"test": "The one in the test split", "train": "The one in the training split"}
 _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
@@ -30,9 +29,9 @@ def _copies(corpus: Corpus, key: str) -> Preprocessor:
 
 def _length(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Long texts slow training down. They are removed whole, since cutting one could cut off its evidence.")
-    unit = "characters" if corpus.tokenizer == "characters" else "words"
     usual = max(1, int(next(iter(corpus.splits.values()))["tokens"].map(len).quantile(0.95)))
-    return preprocessors.LengthFilter(st.number_input(f"Most {unit} in a text", 1, value=usual, key=key, width=220))
+    most = st.number_input(f"Most {corpus.unit} in a text", 1, value=usual, key=key, width=220)
+    return preprocessors.LengthFilter(most)
 
 
 def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
@@ -61,7 +60,7 @@ def _splits(corpus: Corpus, key: str) -> Preprocessor:
 
 
 def _weights(corpus: Corpus, key: str) -> Preprocessor:
-    st.caption("The rarer a class, the more a mistake on it counts in training. This step changes no row.")
+    st.caption("These weights would even out the classes. Training uses their square roots. No row changes.")
     return preprocessors.ClassWeights()
 
 
@@ -133,10 +132,8 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
         st.info(plain(" ".join(sentences(done))))
         if done.removed:
             with st.expander("See the removed rows"):
-                shown = done.model_copy(update={"removed": done.removed[:_SHOWN_ROWS]})
-                st.dataframe(removed_rows(shown), hide_index=True, column_config={"Text": {"width": "large"}})
-                if len(done.removed) > _SHOWN_ROWS:
-                    st.caption(f"The first {_SHOWN_ROWS:,}. The saved corpus's receipt lists them all.")
+                show_rows(removed_rows(done))
+                st.caption("The saved corpus's receipt lists every one.")
         return result
     return None
 
@@ -157,20 +154,3 @@ def _history(corpus: Corpus) -> str:
 @st.cache_resource(max_entries=8, show_spinner="Applying the step…")
 def _applied(_corpus: Corpus, _step: Preprocessor, identity: tuple[str, ...]) -> Corpus:
     return _step.apply(_corpus)
-
-
-@st.cache_resource(max_entries=8, show_spinner="Comparing the annotators…")
-def _agreement(_corpus: Corpus, fingerprint: str) -> Agreement | None:
-    return agreement(_corpus)
-
-
-def render_agreement(corpus: Corpus) -> None:
-    """Draws nothing for a corpus without annotators."""
-    found = _agreement(corpus, corpus.fingerprint)
-    if found is None:
-        return
-    cards = (("labels", found.labels, found.label_sentence), ("words", found.words, found.word_sentence))
-    for column, (subject, alpha, sentence) in zip(st.columns(2, border=True), cards, strict=True):
-        column.metric(f"Annotators' agreement on {subject}", None if alpha is None else f"{alpha:.2f}")
-        column.write(sentence)
-    st.caption(SCALE)

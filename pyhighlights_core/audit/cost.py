@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES, RowIndex, index_of
+from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.leakage import Leakage
 from pyhighlights_core.audit.near.check import NearDuplicates
 from pyhighlights_core.audit.quick_model import QuickModel, can_learn
@@ -34,10 +34,9 @@ class LeakCost:
         if self.split is None:
             return []
         leaked, clean = int(self.leaked.sum()), int((~self.leaked).sum())
-        texts = count(leaked, f"leaked {split_name(self.split)} text")
-        sentence = f"A quick model is right on {self.right[self.leaked].mean():.0%} of the {texts}"
+        sentence = f"A quick model {_result(self.right[self.leaked], f'leaked {split_name(self.split)} text')}"
         if clean:
-            sentence += f", and on {self.right[~self.leaked].mean():.0%} of the {count(clean, 'clean one')}"
+            sentence += f", and {_result(self.right[~self.leaked], 'clean one')}"
         advice = []
         if self.right_without is not None:
             seen, unseen = f"{self.right.mean():.1%}", f"{self.right_without.mean():.1%}"
@@ -55,11 +54,6 @@ class LeakCost:
         """For the leaked, the clean and all `texts`: their `rows`, `accuracy` and `accuracy_without_copies`."""
         return pd.DataFrame(self._scores(), columns=["texts", "rows", "accuracy", "accuracy_without_copies"])
 
-    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
-        """Leaked rows that the model gets right only while their copies are in training."""
-        still_right = self.right if self.right_without is None else self.right_without
-        return self.index.frame(self.rows[self.leaked & self.right & ~still_right][:most])
-
     def _scores(self) -> list[dict[str, Any]]:
         def share(right: np.ndarray | None, which: np.ndarray) -> float | None:
             return None if right is None else round(float(right[which].mean()), 4)
@@ -75,6 +69,13 @@ class LeakCost:
             for name, which in parts.items()
             if which.any()
         ]
+
+
+def _result(right: np.ndarray, noun: str) -> str:
+    if len(right) == 1:
+        return f"gets the one {noun} {'right' if right[0] else 'wrong'}"
+    part = f"{right.sum():,}" if len(right) < FEWEST_TELLING_ROWS else f"{right.mean():.0%}"
+    return f"is right on {part} of the {count(len(right), noun)}"
 
 
 def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCost:

@@ -1,6 +1,6 @@
 """Drift: how validation and test differ from training in classes, lengths and words."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,12 @@ SIGNIFICANT = 0.001
 CLASS_SHIFT, CLASS_FACTOR, LENGTH_SHIFT = 0.1, 2.0, 0.15
 UNSEEN_FACTOR, UNSEEN_EXCESS = 1.5, 0.03
 _SYMBOLS, _BLOCK = 0x110000, 50_000
+_MEASURES = ["split", "median_length", "training_median_length", "unseen_words", "expected_unseen_words"]
+# Public, so that a new field of SplitDrift does not become so by accident.
+_JSON_KEYS = [
+    *_MEASURES,
+    *("class_shift", "only_here", "only_in_training", "classes_drift", "length_drifts", "words_drift"),
+]
 
 
 @dataclass(frozen=True)
@@ -55,12 +61,11 @@ class Drift:
     def _findings(self, drift: SplitDrift) -> list[Finding]:
         name, findings = split_name(drift.split), []
         if drift.only_here:
-            sentence = f"Training has no text of {_classes(drift.only_here)} found in {name}: "
+            sentence = f"The {name} split has texts of {_classes(drift.only_here)}, but training has none."
             advice = "A model cannot predict a class that it has never seen. Check the spelling, or move some texts."
-            findings.append(Finding("drift", "problem", f"{sentence}{listing(map(quoted, drift.only_here))}.", advice))
+            findings.append(Finding("drift", "problem", sentence, advice))
         if drift.only_in_training:
-            missing = listing(map(quoted, drift.only_in_training))
-            sentence = f"The {name} split has no text of {_classes(drift.only_in_training)}: {missing}."
+            sentence = f"The {name} split has no text of {_classes(drift.only_in_training)}."
             findings.append(Finding("drift", "warning", sentence, "Its scores say nothing about what it lacks."))
         if drift.classes_drift:
             shares = self.shares()
@@ -87,12 +92,11 @@ class Drift:
         return findings
 
     def to_json(self) -> dict[str, Any]:
-        return {"drift": [asdict(drift) for drift in self.splits]}
+        return {"drift": [{key: getattr(drift, key) for key in _JSON_KEYS} for drift in self.splits]}
 
     def comparison(self) -> pd.DataFrame:
         """One line a split: its median length beside training's, and its share of unseen words beside the usual."""
-        columns = ["split", "median_length", "training_median_length", "unseen_words", "expected_unseen_words"]
-        return pd.DataFrame(map(asdict, self.splits), columns=columns)
+        return pd.DataFrame(self.to_json()["drift"], columns=_MEASURES)
 
     def shares(self) -> pd.DataFrame:
         """`counts` as shares of each split that has labels."""
@@ -106,7 +110,7 @@ class Drift:
 
 
 def _classes(names: tuple[str, ...]) -> str:
-    return count(len(names), "class", "classes")
+    return f"the {'class' if len(names) == 1 else 'classes'} {listing(map(quoted, names))}"
 
 
 def _class_drift(here: np.ndarray, training: np.ndarray) -> tuple[float | None, bool]:

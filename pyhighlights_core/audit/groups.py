@@ -11,6 +11,7 @@ from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, index_of,
 from pyhighlights_core.audit.leakage import SERIOUS_LEAK
 from pyhighlights_core.audit.overlap import Overlap, headlines, key_overlaps, records, table
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count, quoted
 
 
@@ -60,11 +61,10 @@ class GroupLeakage:
 
 
 def check_groups(corpus: Corpus) -> GroupLeakage:
-    """Compare the splits by the corpus's group column. An empty cell is no group."""
+    """Compare the splits by the corpus's group column. Case and spacing are ignored, as in `Splitter`."""
     index = index_of(corpus)
     if corpus.group is None:
         return GroupLeakage(index, None, np.full(len(index.keys), NOTHING), ())
-    # Letter case is kept: identifiers may differ in nothing else.
-    groups = key_codes("" if pd.isna(value) else str(value).strip() for value in index.column(corpus.group))
+    groups = key_codes(map(normalize, index.column(corpus.group)))
     overlaps = key_overlaps(groups, {name: index.rows(name) for name in index.names})
     return GroupLeakage(index, corpus.group, groups, overlaps)

@@ -73,6 +73,10 @@ class RowIndex:
             return as_array(["".join(text.lower().split()) for text in self.texts.iloc[self.first[keys]]])
         return as_array([self.spellings[key] for key in keys.tolist()])
 
+    def disagree(self, rows: np.ndarray, twins: np.ndarray) -> np.ndarray:
+        """Whether each row and its twin are both labelled, and differently."""
+        return np.asarray(self.usable[rows] & self.usable[twins] & (self.labels[rows] != self.labels[twins]))
+
     def class_names(self, labels: np.ndarray) -> list[str]:
         return ["" if label == UNLABELLED else self.classes[label] for label in labels]
 

@@ -121,11 +121,11 @@ class Leakage:
         return self.index.pairs(*first_pairs(leaks, most))
 
     def repeat_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
-        """The texts that a split repeats most, with their number of `copies`."""
+        """The texts that a split repeats most, with their number of `copies`. Very short ones come last."""
         index, rows = self.index, np.concatenate(list(self.repeats.values()))
         texts = index.keys[rows] * len(index.names) + index.split[rows]
         _, first, repeats = np.unique(texts, return_index=True, return_counts=True)
-        top = np.argsort(-repeats, kind="stable")[:most]
+        top = np.lexsort((-repeats, index.lengths[rows[first]] < VERY_SHORT))[:most]
         return index.frame(rows[first[top]]).assign(copies=repeats[top] + 1)
 
 

@@ -1,4 +1,4 @@
-"""What one split shares with another, be it texts, near-duplicates or groups."""
+"""Texts, near-duplicates or groups that two splits have in common."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace

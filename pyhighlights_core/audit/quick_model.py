@@ -66,10 +66,10 @@ class QuickModel:
         rows = rows[np.union1d(np.arange(min(affordable, len(rows))), first)]
         seen = self.features[index.keys[rows]]
         self.columns = np.flatnonzero(np.bincount(seen.indices, minlength=1))
-        with warnings.catch_warnings(action="ignore"):
-            # A rough fit is the point, so stopping early is no news.
-            model = LinearSVC(dual=True, tol=0.3, max_iter=15, random_state=0)
-            model.fit(seen[:, self.columns], index.labels[rows])
+        # A rough fit is the point, so stopping early is no news. `catch_warnings` would not be safe in a thread.
+        warnings.filterwarnings("ignore", "Liblinear failed to converge", module=r"sklearn\.svm")
+        model = LinearSVC(dual=True, tol=0.3, max_iter=15, random_state=0)
+        model.fit(seen[:, self.columns], index.labels[rows])
         self.classes: np.ndarray = model.classes_
         # Two classes come as one score; each gets its own here.
         sides = np.array([[-1.0], [1.0]]) if len(present) == 2 else 1.0

@@ -10,7 +10,8 @@ from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
 from pyhighlights_core.audit.near.links import Links, find_links
 from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, renumbered
 from pyhighlights_core.corpus.preprocessors import LeakageRemover
-from pyhighlights_core.corpus.receipt import Removal
+from pyhighlights_core.corpus.receipt import Removal, WithheldLabel
+from pyhighlights_core.corpus.rows import CONFLICT, WARNING
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -20,7 +21,7 @@ SETTLEMENTS: dict[Settlement, str] = {
     "drop": "Drop the text",
     "first": "Keep the first label, looking in test, then validation, then training",
 }
-WARNING = "Warning:"
+NEAR, NEAR_CONFLICT = "near-duplicate", "near-duplicate with a conflicting label"
 # Thinning one split is worth a few searches. Leaks between splits are searched for until none is left.
 _THINNING_ROUNDS = 3
 
@@ -32,6 +33,7 @@ class Plan:
         self.kept = np.ones(len(index.keys), bool)
         self.reasons = np.empty(len(index.keys), object)
         self.keepers = np.full(len(index.keys), NOTHING)
+        self.withheld: list[WithheldLabel] = []
         self.notes: list[str] = []
         self.priority = [name for name in dict.fromkeys((*SPLITS[::-1], *index.names)) if name in index.names]
 
@@ -54,23 +56,27 @@ class Plan:
             label = _winner(self.labels[voters].tolist(), how)
             if label is not None:
                 agree = self.labels[rows] == label
-                self.remove(rows[~agree], "conflicting label", rows[agree][0])
+                self.remove(rows[~agree], CONFLICT, rows[agree][0])
             elif in_test[rows[0]]:
-                self.remove(rows[1:], "conflicting label", rows[0])
+                self.remove(rows[1:], CONFLICT, rows[0])
                 withheld.append(rows[0])
             else:
-                self.remove(rows, "conflicting label", NOTHING)
+                self.remove(rows, CONFLICT, NOTHING)
         if conflicts:
             texts = count(len(conflicts), "text")
             exception = " A text in the test split stays, and only its labels there count." if in_test.any() else ""
             self.notes.append(f"{texts} had more than one label. The rule: {SETTLEMENTS[how].lower()}.{exception}")
         if withheld:
             rows = np.array(withheld)
-            changes = map("{} (was {})".format, index.sample_ids[rows], index.class_names(self.labels[rows]))
+            ids = index.sample_ids[rows].tolist()
+            names = index.class_names(self.labels[rows])
+            self.withheld = [
+                WithheldLabel(split="test", sample_id=row, label=name) for row, name in zip(ids, names, strict=True)
+            ]
             self.labels[rows] = UNLABELLED
             self.notes.append(
                 f"The test split itself disagrees about {count(len(rows), 'text')}, now left without a label and so "
-                f"out of every score. Row ids before the repair: {listing(changes, most=len(rows))}."
+                "out of every score. The receipt keeps the former labels."
             )
 
     def remove_shared_groups(self, groups: np.ndarray) -> None:
@@ -99,10 +105,18 @@ class Plan:
             for split in self.priority:
                 rows = self.rows(split)
                 twins = links.closest(claimed)[0][links.nodes[rows]]
-                self.remove(rows[twins != NOTHING], "near-duplicate", twins[twins != NOTHING])
+                rows, twins = rows[twins != NOTHING], twins[twins != NOTHING]
+                self.remove(rows, NEAR, twins)
+                self.reasons[rows[self.index.disagree(rows, twins)]] = NEAR_CONFLICT
                 if split != "test" and rounds <= _THINNING_ROUNDS:
                     self._thin(self.rows(split), links)
                 claimed = np.append(claimed, self.rows(split))
+        if conflicts := int((self.reasons == NEAR_CONFLICT).sum()):
+            self.notes.append(
+                f"{count(conflicts, 'near-duplicate was', 'near-duplicates were')} removed although the twin in the "
+                "other split has another label. Either one label is wrong, or they are different texts that a higher "
+                "threshold would keep."
+            )
 
     def _thin(self, rows: np.ndarray, links: Links) -> None:
         """Within a split, twins under different labels both stay: their difference is what a model should learn."""
@@ -121,21 +135,21 @@ class Plan:
             if stand_ins[node, label] == row:
                 keepers[node, label] = row
             else:
-                self.remove(row, "near-duplicate", stand_ins[node, label])
+                self.remove(row, NEAR, stand_ins[node, label])
 
     def guard_what_is_left(self) -> None:
         for split in self.index.names:
             before, after = self.index.rows(split), self.rows(split)
-            if len(before) and not len(after):
+            if split == "train" and len(before) and not len(after):
                 reasons = listing(
                     f"{n:,} for {quoted(reason)}" for reason, n in Counter(self.reasons[before]).most_common()
                 )
                 raise InputError(
-                    f"This repair would remove every row of the {split_name(split)} split ({reasons}). Nothing was "
-                    "changed. Repair less, or cut the splits anew first."
+                    f"This repair would remove every row of the training split ({reasons}). Nothing was changed. "
+                    "Repair less, or cut the splits anew first."
                 )
             lost = np.setdiff1d(self.index.labels[before], [UNLABELLED, *np.unique(self.labels[after])])
-            if len(lost):
+            if len(lost) and len(after):
                 names = listing(map(quoted, self.index.class_names(lost)))
                 self.notes.append(f"{WARNING} the {split_name(split)} split is left with no text of class {names}.")
 

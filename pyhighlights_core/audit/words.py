@@ -1,24 +1,26 @@
 """Texts spelt with one code point a word, so that string libraries and NumPy compare words at their full speed."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from zlib import crc32
 
 import numpy as np
 import regex
+
+from pyhighlights_core.corpus.text import UNSPACED
 
 # Where a symbol lies says what it stands for. Below FIRST_SYLLABLE: a link, a number, a user name or a sign.
 FIRST_SYLLABLE, FIRST_WORD = 0x100, 0x10000
 _LINK, _NUMBER, _HANDLE, _FIRST_SIGN, _SURROGATES, _END = 1, 2, 3, 4, 0xD800, 0x110000
 _LONGEST_WORD = 40
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
 PIECE = regex.compile(
     r"(?P<link>(?:https?://|www\.)[!-~]+)"
     r"|(?P<handle>@[a-z0-9_]+|\brt\b)"
     rf"|(?P<number>\d(?:[.,:/-]?\d|{_LETTER}){{0,{_LONGEST_WORD}}})"
-    rf"|(?P<syllable>{_UNSPACED}\p{{M}}*)"
+    rf"|(?P<syllable>[{UNSPACED}&&[\p{{L}}\p{{N}}]]\p{{M}}*)"
     rf"|(?P<word>(?!\p{{M}}){_LETTER}+(?:['’`]{_LETTER}+)*)"
     r"|\S",
     regex.VERSION1 | regex.IGNORECASE,
@@ -45,17 +47,29 @@ def _spell_piece(match: "regex.Match[str]") -> str:
     return "".join(_symbol(part, FIRST_SYLLABLE, _SURROGATES) for part in ([piece] if kind == "syllable" else piece))
 
 
-class _Spellings(dict[str, str]):
-    def __missing__(self, word: str) -> str:
-        folded = word if word.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", word).casefold())
-        spelling = self[word] = "".join(map(_spell_piece, PIECE.finditer(folded)))
-        return spelling
+def _pieces(word: str) -> "Iterator[regex.Match[str]]":
+    return PIECE.finditer(
+        word if word.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", word).casefold())
+    )
+
+
+def _word_by_word(texts: Iterable[str], write: Callable[["regex.Match[str]"], str]) -> list[str]:
+    written = cache(lambda word: "".join(map(write, _pieces(word))))
+    return ["".join(map(written, text.lower().split())) for text in texts]
 
 
 def spell(texts: Iterable[str]) -> list[str]:
     """Each text with one symbol for each word, sign, or character of a script that has no spaces."""
-    lookup = _Spellings().__getitem__
-    return ["".join(map(lookup, text.lower().split())) for text in texts]
+    return _word_by_word(texts, _spell_piece)
+
+
+def letters(texts: Iterable[str]) -> list[str]:
+    """Each text's words and numbers, folded and one space apart. Scripts without spaces get one between characters."""
+
+    def write(piece: "regex.Match[str]") -> str:
+        return f"{piece[0].translate(_APOSTROPHES)} " if piece.lastgroup in ("word", "syllable", "number") else ""
+
+    return [text[:-1] for text in _word_by_word(texts, write)]
 
 
 def as_array(spellings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

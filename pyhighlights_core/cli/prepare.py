@@ -9,7 +9,7 @@ import typer
 from pydantic import ValidationError
 
 from pyhighlights_core.audit.repair import Repair
-from pyhighlights_core.audit.repair_plan import Settlement
+from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus import preprocessors as steps
@@ -17,6 +17,7 @@ from pyhighlights_core.corpus.annotators import HighlightRule, TieRule
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import RECEIPT_FILE
 from pyhighlights_core.corpus.reading import ReadOptions, dataset_id
+from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.corpus.step_summary import sentences
 from pyhighlights_core.corpus.writing import write_splits
 from pyhighlights_core.errors import InputError
@@ -80,7 +81,7 @@ def command(
     groups: Annotated[bool, _flag("--separate-groups", _REPAIRING, "Keep each --group in one split as well.")] = False,
     conflicts: Annotated[
         Settlement | None,
-        _flag("--conflicts", _REPAIRING, "Which label stays where copies differ: first unless given."),
+        _flag("--conflicts", _REPAIRING, "Which label stays where copies differ: majority unless given."),
     ] = None,
     receipt: Annotated[
         Path | None, typer.Option("--replay", metavar="RECEIPT", help="Repeat a receipt's steps and check the result.")
@@ -102,12 +103,8 @@ def command(
         raise InputError("--val-share, --test-share and --seed say how to split. Add --cut-splits or --resplit.")
     if threshold is not None and not near:
         raise InputError("--threshold says how alike near-duplicates are. Add --near to remove them.")
-    if near or groups or conflicts:
-        chosen.append(
-            Repair(near_duplicates=near, groups=groups, conflicts=conflicts or "first", **_given(threshold=threshold))
-        )
-    elif remove_leakage:
-        chosen.append(steps.LeakageRemover())
+    if remove_leakage or near or groups or conflicts:
+        chosen.append(Repair(near_duplicates=near, groups=groups, **_given(threshold=threshold, conflicts=conflicts)))
     if receipt and chosen:
         raise InputError(
             "--replay takes its steps from the receipt. Leave out the other steps, or run them afterwards."
@@ -139,13 +136,17 @@ def _report(corpus: Corpus, earlier_steps: int, out: Path, replayed: bool, as_js
     applied = corpus.receipt.steps[earlier_steps:]
     if as_json:
         done = [
-            step.model_dump(exclude={"parent"}) | {"removed": len(step.removed), "notes": sentences(step)}
+            step.model_dump(exclude={"parent", "removed", "withheld"})
+            | {"removed": len(step.removed), "withheld": len(step.withheld), "notes": sentences(step)}
             for step in applied
         ]
         print_json({"out": str(out), "fingerprint": corpus.fingerprint, "rows": corpus.sizes, "steps": done})
         return
     for step in applied:
         stdout.print(f"{step.step}: " + "\n  ".join(sentences(step)))
+        if not replayed and any(removal.reason == CONFLICT for removal in step.removed):
+            others = listing((rule for rule in SETTLEMENTS if rule != step.settings["conflicts"]), last="or")
+            stdout.print(f"  For another rule on conflicting labels, add --conflicts {others}.")
     rows = listing(count(rows, f"{split_name(name)} row") for name, rows in corpus.sizes.items())
     stdout.print(f"Wrote {rows} to {out}, with {RECEIPT_FILE}.")
     stdout.print(f"Fingerprint: {corpus.fingerprint}" + (", the same as in the receipt." if replayed else ""))

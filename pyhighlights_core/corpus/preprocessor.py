@@ -9,19 +9,20 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits
-from pyhighlights_core.corpus.receipt import Removal, Step
+from pyhighlights_core.corpus.receipt import Removal, Step, WithheldLabel
 
 
 class Preprocessor(ABC):
-    """Turns one set of splits into another, and leaves its input alone.
+    """A step of preparation. It builds new frames, so the ones passed in stay as they were.
 
     Write a step as a dataclass: its fields are the settings that go into the receipt, and its
-    constructor takes them back from JSON. `process` sets the three attributes below as it needs.
+    constructor takes them back from JSON. `process` sets the attributes below as it needs.
     """
 
     removed: dict[str, int]
-    """How many rows each split lost in the last `process`."""
+    """Per split, the number of rows that the latest `process` took out."""
     removals: Sequence[Removal] = ()
+    withheld: Sequence[WithheldLabel] = ()
     notes: Sequence[str] = ()
 
     @abstractmethod
@@ -37,11 +38,11 @@ class Preprocessor(ABC):
             parent=corpus.fingerprint,
             rows_before=corpus.sizes,
             rows_after=result.sizes,
-            removed=tuple(self.removals),
+            removed=_with_class_names(self.removals, corpus),
+            withheld=tuple(self.withheld),
             notes=tuple(self.notes),
         )
-        receipt = corpus.receipt.model_copy(update={"steps": (*corpus.receipt.steps, step)})
-        return dataclasses.replace(result, receipt=receipt)
+        return dataclasses.replace(result, receipt=corpus.receipt.followed_by(step))
 
     def _processed(self, corpus: Corpus) -> Corpus:
         """A step that reads or changes more than the frames (class names, the group) overrides this."""
@@ -58,3 +59,9 @@ class Preprocessor(ABC):
         self.removed = dict.fromkeys(splits, 0)
         for removal in removals:
             self.removed[removal.split] += 1
+
+
+def _with_class_names(removals: Sequence[Removal], corpus: Corpus) -> tuple[Removal, ...]:
+    names = dict(enumerate(corpus.classes))
+    labels = {split: corpus.splits[split]["label"].tolist() for split in {removal.split for removal in removals}}
+    return tuple(row.model_copy(update={"label": names.get(labels[row.split][row.sample_id])}) for row in removals)

@@ -18,9 +18,19 @@ class Removal(_Record):
     split: str
     sample_id: int
     text: str
+    label: str | None = None
+    """Its class name, if it had one."""
     reason: str
     kept_split: str | None = None
     kept_sample_id: int | None = None
+
+
+class WithheldLabel(_Record):
+    """A row that stayed but lost its label, by its id before the step."""
+
+    split: str
+    sample_id: int
+    label: str
 
 
 class Step(_Record):
@@ -33,6 +43,7 @@ class Step(_Record):
     rows_before: dict[str, int]
     rows_after: dict[str, int]
     removed: tuple[Removal, ...] = ()
+    withheld: tuple[WithheldLabel, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -42,6 +53,9 @@ class Receipt(_Record):
     notes: tuple[str, ...] = ()
     """Sentences about the source that its user should read: merged class names, blank texts, its credit."""
     steps: tuple[Step, ...] = ()
+
+    def followed_by(self, step: Step) -> "Receipt":
+        return self.model_copy(update={"steps": (*self.steps, step)})
 
     @property
     def all_notes(self) -> list[str]:

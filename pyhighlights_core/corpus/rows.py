@@ -9,7 +9,11 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.corpus.receipt import Removal
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import listing, quoted, split_name
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+WARNING = "Warning:"
+CONFLICT = "conflicting label"
+LARGE_LOSS = 0.1
 
 
 def require_column(splits: Splits, column: str) -> None:
@@ -35,6 +39,22 @@ def removals_of(split: str, frame: pd.DataFrame, gone: np.ndarray, reason: str) 
         Removal(split=split, sample_id=sample_id, text=str(text), reason=reason)
         for sample_id, text in zip(sample_ids(frame)[gone].tolist(), texts, strict=True)
     ]
+
+
+def loss_warnings(before: Splits, after: Splits) -> list[str]:
+    """A note for each split of which a repair takes a large share."""
+    warnings = []
+    for name, frame in before.items():
+        split, lost = split_name(name), len(frame) - len(after[name])
+        if lost and lost == len(frame):
+            remedy = " Training will cut a new one." if name in ("val", "test") else ""
+            warnings.append(f"{WARNING} no row of the {split} split is left.{remedy}")
+        elif lost and lost >= LARGE_LOSS * len(frame):
+            warnings.append(
+                f"{WARNING} this takes {lost / len(frame):.0%} of the {split} split, and leaves "
+                f"{count(len(after[name]), 'row')}. Read some of the removed rows before you rely on the result."
+            )
+    return warnings
 
 
 def with_splits(corpus: Corpus, splits: Splits) -> Corpus:

@@ -7,11 +7,14 @@ import pandas as pd
 from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.wording import count, listing, split_name
 
+_SHOWN_ROWS = 200
+_COLUMNS = ["reason", "split", "sample_id", "text", "label", "kept_split", "kept_sample_id"]
 
-def sentences(step: Step) -> list[str]:
-    """How many rows went from where and why, then the step's own notes."""
+
+def removal_sentence(step: Step) -> str:
+    """How many rows went from where, and why."""
     if not step.removed:
-        return list(step.notes) or ["No row was removed."]
+        return "No row was removed."
     splits = Counter(removal.split for removal in step.removed)
     reasons = Counter(removal.reason for removal in step.removed).most_common()
     where = listing(
@@ -20,23 +23,21 @@ def sentences(step: Step) -> list[str]:
         if splits[name]
     )
     why = ", ".join(f"{reason}: {rows:,}" for reason, rows in reasons) if len(reasons) > 1 else reasons[0][0]
-    emptied = [f"No {split_name(name)} split is left." for name in splits if not step.rows_after.get(name)]
-    return [f"Removed {where} ({why}).", *emptied, *step.notes]
+    return f"Removed {where} ({why})."
 
 
-def removed_rows(step: Step) -> pd.DataFrame:
-    """One row per removal. Ids are those before the step."""
-    table = pd.DataFrame(
-        [
-            (
-                split_name(row.split),
-                row.sample_id,
-                row.reason,
-                row.text,
-                row.kept_split and f"{split_name(row.kept_split)}, id {row.kept_sample_id}",
-            )
-            for row in step.removed
-        ],
-        columns=["Split", "Id", "Reason", "Text", "Copy that stays"],
-    )
-    return table.dropna(axis="columns", how="all").fillna("")
+def sentences(step: Step) -> list[str]:
+    """What was removed, then the step's own notes."""
+    return [removal_sentence(step), *step.notes] if step.removed or not step.notes else list(step.notes)
+
+
+def removed_rows(step: Step, most: int = _SHOWN_ROWS) -> pd.DataFrame:
+    """The first rows that a step removed, taking some of each reason. Ids are those before the step."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for removal in step.removed:
+        seen[removal.reason] += 1
+        turns.append((seen[removal.reason], removal))
+    chosen = [removal.model_dump() for _, removal in sorted(turns, key=lambda turn: turn[0])[:most]]
+    frame = pd.DataFrame(chosen, columns=_COLUMNS).astype({"kept_sample_id": "Int64"})
+    return frame.sort_values("reason", kind="stable", ignore_index=True).dropna(axis="columns", how="all")

@@ -5,11 +5,12 @@ from html import escape
 import pandas as pd
 import plotly.graph_objects as go
 
-from pyhighlights_core.figures.marked import marked_text
+from pyhighlights_core.figures.marked import Stretch, marked_text
 from pyhighlights_core.figures.theme import RED, SPLIT_COLOURS, label, styled
 from pyhighlights_core.wording import split_name
 
 _SHOWN_CLASSES = 12
+_WHOLE, _AROUND = 600, 80
 _PAIR = "display:grid;grid-template-columns:1fr 1fr;gap:0 1.5rem;padding:.6rem 0;border-top:1px solid #8884"
 
 
@@ -73,11 +74,34 @@ def marked_pairs(pairs: pd.DataFrame) -> str:
 def _side(pair: dict, prefix: str) -> str:
     place = f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}"
     facts = [place, pair[prefix + "label"], "" if prefix else f"{pair['similarity']:.0%} alike"]
-    text = marked_text(pair[prefix + "text"], pair[prefix + "marks"])
+    text = marked_text(*_excerpt(pair[prefix + "text"], pair[prefix + "marks"]))
     return (
         f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, facts)))}</small>'
         f'<div style="max-height:12rem;overflow:auto">{text}</div></div>'
     )
+
+
+def _excerpt(text: str, marks: list[Stretch]) -> tuple[str, list[Stretch]]:
+    """Of a long text, only the places where a difference starts or ends, as many as fit."""
+    if len(text) <= _WHOLE:
+        return text, marks
+    windows: list[list[int]] = []
+    for edge in [edge for mark in marks for edge in (mark.start, mark.end) if 0 < edge < len(text)] or [0]:
+        start, end = max(edge - _AROUND, 0), min(edge + _AROUND, len(text))
+        if windows and start <= windows[-1][1]:
+            windows[-1][1] = end
+        else:
+            windows.append([start, end])
+        if sum(end - start for start, end in windows) >= _WHOLE:
+            break
+    shown, moved = "", []
+    for start, end in windows:
+        shown += " … " if start else ""
+        shift = len(shown) - start
+        inside = (mark for mark in marks if mark.start < end and mark.end > start)
+        moved += [Stretch(max(mark.start, start) + shift, min(mark.end, end) + shift) for mark in inside]
+        shown += text[start:end]
+    return shown + (" …" if windows[-1][1] < len(text) else ""), moved
 
 
 def _cell(overlap: int, ratio: float) -> str:

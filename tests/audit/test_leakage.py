@@ -74,11 +74,16 @@ def test_conflicts_count_texts_across_all_splits():
     assert conflicts.examples().values.tolist() == [["Fine", "a (2) and b (1)", "training 0, training 1 and test 0"]]
 
 
+def test_real_texts_come_before_repeated_numbers():
+    corpus = corpus_of(train=[("1.", "a")] * 9 + [("You may leave at any time", "a")] * 2)
+    assert check_leakage(corpus).repeat_examples()["copies"].tolist() == [2, 9]
+
+
 def test_groups_are_shared_unless_the_cell_is_empty():
     def rows(*authors):
         return [("text", "a", {"author": author}) for author in authors]
 
-    groups = check_groups(corpus_of(group="author", train=rows("k", "k", "m", ""), test=rows("k", "n", "")))
+    groups = check_groups(corpus_of(group="author", train=rows("k", "k", "m", ""), test=rows("K ", "n", "")))
     assert groups.findings()[0].sentence == '1 of 3 test texts shares its "author" with a text in training.'
     assert groups.examples().to_dict("records") == [{"group": "k", "train": 2, "test": 1}]
     assert check_groups(corpus_of(train=rows("k"))).findings() == []

@@ -9,6 +9,7 @@ from pyhighlights_core.audit.near.check import NearSettings, check_near_duplicat
 from pyhighlights_core.audit.near.difference import differences
 from pyhighlights_core.audit.near.links import find_links
 from pyhighlights_core.audit.near.similarity import Wordings, wording
+from pyhighlights_core.audit.near.typos import find_typos, typo_similarity
 from pyhighlights_core.audit.words import spell
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.leakage import marked_pairs
@@ -47,6 +48,20 @@ def near(train, test, **settings):
         ("وصل الطرد يوم الاثنين لكن الصندوق كان مبللا جدا", "وصل الطرد يوم الجمعة، لكن الصندوق كان مبللا جدا"),
         ("पार्सल सोमवार को आया लेकिन डिब्बा पूरी तरह गीला था", "पार्सल शुक्रवार को आया लेकिन डिब्बा पूरी तरह गीला था।"),
         ("le café était très bon", "le cafe\u0301 e\u0301tait tre\u0300s b\u200bon"),
+        ("ok", "Ok!"),
+        ("Great product, thanks", "great product thanks!!"),
+        ("好吃又便宜。", "好吃又便宜！"),
+        ("café très bon", "cafe\u0301 tre\u0300s bon"),
+        ("བཀྲ་ཤིས་བདེ་ལེགས", "བཀྲ་ཤིས་བདེ་ལེགས།"),
+        ("STRASSE", "straße"),
+        ("Section 2", "Section 2."),
+        ("thanks @amy", "RT @bob: thanks"),
+        ("Thank you!", "thank yuo"),
+        ("Where is my transfer?", "Where is my tranfer"),
+        ("Wrong exchange rate", "Wrong exchenge rate"),
+        ("My topup failed", "My top-up failed"),
+        ("Where are the virtual cards?", "Where are the virtual cards located?"),
+        ("You may stop using the services at will", f"{TEXT} You may stop using the services at will."),
     ],
     ids=lambda texts: ascii(texts[1][:24]),
 )
@@ -59,8 +74,13 @@ def test_changed_copies_are_found_from_both_sides(texts):
 @pytest.mark.parametrize(
     "texts",
     [
-        ("ok", "Ok!"),
         ("1.", "2."),
+        ("1.", "1)"),
+        ("Section 1", "Section 2"),
+        ("It is not working", "It is now working"),
+        ("Very good food", "Very good mood"),
+        ("Model xk2000", "Model xk2001"),
+        ("horse", "house"),
         ("", "?"),
         ("3. Limitation of Liability", "12. Limitation of liability."),
         ("How do I activate my new card?", "How do I cancel my new card?"),
@@ -68,7 +88,7 @@ def test_changed_copies_are_found_from_both_sides(texts):
         ("the box was wet", TEXT),
         ("w1 w2 w3 w4 w5 w6", "w7 w8 w9 w10 w11 w12"),
         (" ".join(LONG.split()[::200]), LONG),
-        ("味道很好", "味道很好！"),
+        ("味道很好啊", "味道很差啊"),
     ],
     ids=lambda texts: ascii(texts[0][:24]),
 )
@@ -90,6 +110,42 @@ def test_the_threshold_decides():
         NearSettings(80)
 
 
+def test_a_lower_threshold_reaches_shorter_texts_and_a_typo_counts_in_letters():
+    texts = ["How do I activate my new card?"], ["How do I cancel my new card?"]
+    assert near(*texts, threshold=0.75).examples()["similarity"].tolist() == [round(6 / 7, 3)]
+    assert near([TEXT], [TEXT.replace("parcel", "parcle")], threshold=0.95).examples()["similarity"][0] > 0.98
+    assert near(["Thank you"], ["Thank yuo"], threshold=0.9).examples().empty
+
+
+def test_the_search_for_typos_agrees_with_brute_force():
+    draw = random.Random(0)
+    texts = sorted({"".join(draw.choices("abc", k=draw.randint(8, 10))) for _ in range(600)})
+    truth = {(a, b) for a in range(len(texts)) for b in range(a) if typo_similarity(texts[a], texts[b])}
+    found = {(max(pair), min(pair)) for *pair, _ in find_typos(texts)}
+    assert found <= truth and len(found) >= 0.95 * len(truth) > 100
+
+
+@pytest.mark.parametrize(("hosts", "leaked"), [(5, 5), (300, 0)])
+def test_boilerplate_makes_no_copies_of_the_texts_that_hold_it(hosts, leaked):
+    result = near([" ".join(f"t{host}w{word}" for word in range(40)) + f" {TEXT}" for host in range(hosts)], [TEXT])
+    assert result.overlaps[1].overlap == leaked
+    assert any("inside more than 5 longer ones" in finding.sentence for finding in result.findings()) == (not leaked)
+
+
+def test_pairs_with_different_labels_are_counted_and_shown():
+    train = [(TEXT, "a"), (f"{TEXT} Sadly", "b"), ("Thank you", "a"), ("See you", "a")]
+    result = check_near_duplicates(corpus_of(train=train, test=[("Thank you!", "b"), ("See you!", None)]))
+    assert result.findings()[-1].sentence == "The labels differ in 2 of 3 pairs of near-duplicates."
+    assert result.conflict_examples()["text"].tolist() == ["Thank you!", f"{TEXT} Sadly"]
+    assert result.to_json()["near_conflicts"] == 2
+
+
+def test_a_long_pair_is_shown_around_its_differences():
+    markup = marked_pairs(near([LONG], [LONG.replace(" w1500 ", " other ")]).examples())
+    assert len(markup) < 1500 and ">other</mark> w1501" in markup and ">w1500</mark>" in markup
+    assert len(marked_pairs(near([LONG], [f"{LONG} {LONG.replace('w', 'v')}"]).examples())) < 1500
+
+
 def test_one_split_shows_each_pair_once():
     result = check_near_duplicates(corpus_of(train=[(TEXT, "a"), (TEXT, "a"), (f"{TEXT}!", "a"), ("other", "b")]))
     assert result.to_json()["near_repeats"] == {"train": 2}
@@ -106,7 +162,7 @@ def test_the_search_agrees_with_brute_force(vocabulary):
     truth = {
         row
         for row, text in enumerate(test, len(train))
-        if text not in train and wordings.similarity(others, np.full(len(train), row), 0.8).any()
+        if text not in train and wordings.compare(others, np.full(len(train), row), 0.8)[0].any()
     }
     found = set(near(train, test).overlaps[0].rows)
     assert found <= truth

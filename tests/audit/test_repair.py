@@ -7,9 +7,10 @@ from pyhighlights_core.audit.conflicts import check_conflicts
 from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
-from pyhighlights_core.audit.repair import Repair, removed_rows, repair_sentence
+from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.preprocessors import LeakageRemover
+from pyhighlights_core.corpus.step_summary import removal_sentence, removed_rows
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from tests.helpers import corpus_of
@@ -65,7 +66,7 @@ def test_exact_copies_alone_give_the_removers_rows(corpus):
 def test_each_removed_copy_names_the_row_kept():
     step = Repair().apply(corpus_of(train=[("Card was declined", "a")] * 3)).receipt.steps[-1]
     assert removed_rows(step)[["sample_id", "kept_sample_id"]].values.tolist() == [[1, 0], [2, 0]]
-    assert repair_sentence(step) == "This repair removes 2 rows: 2 repeats."
+    assert removal_sentence(step) == "Removed 2 of 3 training rows (repeat)."
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,9 @@ def test_the_test_split_keeps_its_label_or_else_has_it_withheld():
     corpus = corpus_of(train=[("x", "a"), ("x", "a"), ("z", "a")], test=[("x", "b"), ("y", "a"), ("y", "b")])
     repaired = Repair().apply(corpus)
     assert repaired.splits["test"]["label"].tolist() == [1, UNLABELLED]
-    assert "1 (was a)" in repaired.receipt.steps[-1].notes[1]
+    assert [dict(row) for row in repaired.receipt.steps[-1].withheld] == [
+        {"split": "test", "sample_id": 1, "label": "a"}
+    ]
     assert corpus.splits["test"]["label"].tolist() == [1, 0, 1]
 
 
@@ -98,11 +101,26 @@ def test_a_template_is_thinned_to_a_few_rows():
     assert Repair(near_duplicates=True).apply(corpus).sizes == {"train": 1}
 
 
-def test_an_emptied_split_is_refused_and_a_lost_class_is_announced():
+def test_emptied_training_is_refused_and_a_lost_class_is_announced():
     with pytest.raises(InputError, match="every row of the training split"):
         Repair().apply(corpus_of(train=[("x", "a")], test=[("x", "a")]))
     repaired = Repair().apply(corpus_of(train=[("x", "a"), ("y", "b")], test=[("x", "a")]))
-    assert repaired.receipt.steps[-1].notes == ('Warning: the training split is left with no text of class "a".',)
+    assert repaired.receipt.steps[-1].notes[0] == 'Warning: the training split is left with no text of class "a".'
+
+
+@pytest.mark.parametrize("step", [Repair(), LeakageRemover()])
+def test_an_emptied_validation_split_and_a_large_loss_get_warnings(step):
+    repaired = step.apply(corpus_of(train=[("x", "a"), ("y", "a")], val=[("x", "a")], test=[("x", "a")]))
+    assert repaired.sizes == {"train": 1, "test": 1}
+    assert step.notes[0].startswith("Warning: this takes 50% of the training split")
+    assert step.notes[1] == "Warning: no row of the validation split is left. Training will cut a new one."
+
+
+def test_a_near_duplicate_with_another_label_is_recorded_as_a_conflict():
+    corpus = corpus_of(train=[(TEXT, "a"), ("z", "a")], test=[(f"{TEXT}!", "b")])
+    step = Repair(near_duplicates=True).apply(corpus).receipt.steps[-1]
+    assert [(row.label, row.reason) for row in step.removed] == [("a", "near-duplicate with a conflicting label")]
+    assert step.notes[0].startswith("1 near-duplicate was removed although the twin")
 
 
 def test_settings_that_cannot_work_are_refused():

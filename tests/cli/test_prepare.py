@@ -38,9 +38,12 @@ def prepare(highlights, tmp_path):
 
 def test_removing_leakage_says_what_went_and_what_became_of_conflicts(prepare, tmp_path):
     said = prepare("demo", "--remove-leakage").stdout
-    assert "Removed 61 of 2,400 training rows (leakage: 36, repeat: 25)." in said
-    assert "10 texts had copies with different labels" in said
-    assert open_corpus(tmp_path / "out").fingerprint == LeakageRemover().apply(builtin("demo")).fingerprint
+    assert "Removed 71 of 2,400 training rows (leakage: 36, conflicting label: 20, repeat: 15)." in said
+    assert "10 texts had more than one label. The rule: keep the most frequent" in said
+    assert "add --conflicts drop or first" in said
+    assert open_corpus(tmp_path / "out").fingerprint == Repair().apply(builtin("demo")).fingerprint
+    prepare("demo", "--remove-leakage", "--conflicts", "first", out="first")
+    assert open_corpus(tmp_path / "first").fingerprint == LeakageRemover().apply(builtin("demo")).fingerprint
 
 
 def test_near_and_conflicts_remove_the_rest_of_what_was_planted(prepare):
@@ -57,7 +60,7 @@ def test_banking77_is_left_with_its_published_counts(prepare, real_data):
 def test_a_receipt_replays_with_its_reading_options(prepare, reviews, tmp_path):
     flags = "--rename", "<=3=low", "--max-length", 9, "--cut-splits", "--seed", 4, "--remove-leakage", "--json"
     first = json.loads(prepare(*reviews, *flags).stdout)
-    assert [step["step"] for step in first["steps"]] == ["LabelMapper", "LengthFilter", "Splitter", "LeakageRemover"]
+    assert [step["step"] for step in first["steps"]] == ["LabelMapper", "LengthFilter", "Splitter", "Repair"]
     again = prepare(reviews[0], "--replay", tmp_path / "out" / "receipt.json", out="again")
     assert f"{first['fingerprint']}, the same as in the receipt" in again.stdout
     for name in ("train.jsonl", "val.jsonl", "test.jsonl"):
@@ -67,6 +70,22 @@ def test_a_receipt_replays_with_its_reading_options(prepare, reviews, tmp_path):
     changed = prepare(reviews[0], "--replay", tmp_path / "out", out="changed")
     assert changed.exit_code == 2 and '"reviews.csv", with other content' in changed.stderr
     assert not (tmp_path / "changed").exists()
+
+
+def test_a_repair_replays_from_its_record_and_is_still_checked(tmp_path, monkeypatch):
+    corpus = corpus_of(
+        train=[("Thanks!", "a"), ("z", "a")], val=[("y", "a")], test=[("thanks", "a"), ("y", "a"), ("y", "b")]
+    )
+    repaired = Repair(near_duplicates=True).apply(corpus)
+    write_splits(repaired, tmp_path)
+    monkeypatch.delattr(Repair, "_repaired")
+    again = replay(tmp_path, corpus)
+    assert (again.fingerprint, again.receipt) == (repaired.fingerprint, repaired.receipt)
+    receipt = json.loads((tmp_path / "receipt.json").read_text())
+    receipt["steps"][0]["withheld"] = []
+    (tmp_path / "receipt.json").write_text(json.dumps(receipt))
+    with pytest.raises(InputError, match="Step 1, Repair, gave other rows"):
+        replay(tmp_path, corpus)
 
 
 def test_every_kind_of_step_replays_from_any_stage(tmp_path):
@@ -86,6 +105,7 @@ def test_every_kind_of_step_replays_from_any_stage(tmp_path):
         ({"settings": {"seed": "many"}}, "cannot be used. seed"),
         ({"settings": {"val": 2}}, "must leave some rows"),
         ({"settings": {"colour": 1}}, 'unknown setting "colour"'),
+        ({"parent": "../../elsewhere"}, "is damaged"),
         ({"step": "Shuffler"}, 'a step "Shuffler"'),
     ],
 )

@@ -44,7 +44,7 @@ def test_each_removed_copy_names_the_row_that_stayed():
         (1, "repeat", "train", 0),
         (2, "repeat", "train", 0),
         (3, "blank", None, None),
-        (4, "leakage", "test", 1),
+        (4, "conflicting label", "test", 1),
     ]
     assert remover.removed == {"train": 4, "test": 0}
     assert step.notes[0].startswith("1 text had copies with different labels")

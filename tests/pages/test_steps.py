@@ -4,11 +4,11 @@ from tests.helpers import corpus_of
 
 SCRIPT = """
 import streamlit as st
-from pages.audit import steps
+from pages.audit import labels, steps
 from pyhighlights_core.runs.workspace import Workspace
 
 corpus = Workspace().corpus(st.session_state["corpus"])
-steps.render_agreement(corpus)
+labels.render_agreement(corpus)
 steps.render(corpus)
 """
 
@@ -29,9 +29,9 @@ def test_steps_run_in_the_order_shown_and_are_saved_with_a_receipt(workspace):
     press(app, "Remove copies")
     press(app, "Remove long texts")
     app.number_input[0].set_value(2).run()
-    assert [table.value["Text"].tolist() for table in app.dataframe] == [["A b c"], ["a b c"]]
+    assert [table.value["text"].tolist() for table in app.dataframe] == [["A b c"], ["a b c"]]
     press(app, "Up")
-    assert [table.value["Text"].tolist() for table in app.dataframe] == [["a b c", "A b c"]]
+    assert [table.value["text"].tolist() for table in app.dataframe] == [["a b c", "A b c"]]
     press(app, "Cut validation and test splits")
     assert "too few texts" in app.error[0].value
     assert "Save as a new corpus" not in [button.label for button in app.button]
@@ -48,4 +48,4 @@ def test_annotators_get_their_agreement_and_their_step(workspace):
     app = opened(workspace, corpus_of(train=rows))
     assert app.metric[0].value == "0.53"
     press(app, "Combine the annotators")
-    assert app.dataframe[0].value[["Text", "Reason"]].values.tolist() == [["text 2", "no majority"]]
+    assert app.dataframe[0].value[["text", "reason"]].values.tolist() == [["text 2", "no majority"]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from typing import Any
 
@@ -11,16 +12,16 @@ import pandas as pd
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_rows, index_of
 from pyhighlights_core.audit.near.difference import differences
-from pyhighlights_core.audit.near.links import Links, find_links
+from pyhighlights_core.audit.near.links import MOST_HOSTS, Links, find_links
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
 from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, headlines, records, table
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import count
+from pyhighlights_core.wording import count, quoted
 
 THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
 # Higher than for exact copies: some near-duplicates are different texts that happen to look alike.
-SERIOUS_NEAR_LEAK = 0.15
+SERIOUS_NEAR_LEAK = 0.2
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class NearDuplicates:
     """Rows with an exact copy in `left` are left out."""
     within: Mapping[str, NearOverlap]
     """In each split, the distinct texts that resemble another."""
+    boilerplate: np.ndarray
     paraphrases: NearOverlap | None = None
 
     def findings(self) -> list[Finding]:
@@ -66,7 +68,43 @@ class NearDuplicates:
         ]
         if self.overlaps and not findings:
             findings.append(Finding("near-duplicates", "passed", "No text has a near-duplicate in another split."))
-        return findings + self._within_findings() + self._paraphrase_findings()
+        return findings + self._within_findings() + self._side_findings() + self._paraphrase_findings()
+
+    @cached_property
+    def _across_pairs(self) -> list[NearOverlap]:
+        return [overlap for leak in headlines(self.overlaps) for overlap in self.overlaps if overlap is leak]
+
+    @cached_property
+    def _within_pairs(self) -> list[NearOverlap]:
+        """Each pair once."""
+        halves = []
+        for within in self.within.values():
+            twin_of = np.full(len(self.index.keys), NOTHING)
+            twin_of[within.rows] = within.twins
+            halves.append(within.take((within.rows > within.twins) | (twin_of[within.twins] != within.rows)))
+        return halves
+
+    @cached_property
+    def _conflicts(self) -> list[NearOverlap]:
+        pairs = self._across_pairs + self._within_pairs
+        return [found.take(self.index.disagree(found.rows, found.twins)) for found in pairs]
+
+    def _side_findings(self) -> list[Finding]:
+        findings = []
+        if conflicts := _total(self._conflicts):
+            pairs = count(_total(self._across_pairs + self._within_pairs), "pair")
+            sentence = f"The labels differ in {conflicts:,} of {pairs} of near-duplicates."
+            advice = "Where they differ, either one label is wrong or the small difference matters."
+            findings.append(Finding("near-duplicates", "note", sentence, advice))
+        if len(self.boilerplate):
+            sentence = (
+                f"{count(len(self.boilerplate), 'text stands', 'texts each stand')} inside more than {MOST_HOSTS} "
+                f"longer ones: {quoted(self.index.texts.iloc[self.boilerplate[0]])}"
+                f"{', for one' if len(self.boilerplate) > 1 else ''}."
+            )
+            advice = "Such boilerplate does not make the longer texts near-duplicates, and Repair leaves them in."
+            findings.append(Finding("near-duplicates", "note", sentence, advice))
+        return findings
 
     def _within_findings(self) -> list[Finding]:
         found = {name: within.rows for name, within in self.within.items() if within.overlap}
@@ -93,6 +131,7 @@ class NearDuplicates:
         return {
             "near_leakage": records(self.overlaps),
             "near_repeats": {name: within.overlap for name, within in self.within.items()},
+            "near_conflicts": _total(self._conflicts),
             "near_threshold": self.settings.threshold,
             "paraphrases": None if self.paraphrases is None else self.paraphrases.overlap,
         }
@@ -102,22 +141,20 @@ class NearDuplicates:
 
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """Pairs across splits, with their `similarity`, and in `marks` and `twin_marks` where they differ."""
-        leaks = headlines(self.overlaps)
-        return self._pairs([overlap for leak in leaks for overlap in self.overlaps if overlap is leak], most)
+        return self._pairs(self._across_pairs, most)
 
     def within_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
-        """Pairs within a split, each once."""
-        halves = []
-        for within in self.within.values():
-            twin_of = np.full(len(self.index.keys), NOTHING)
-            twin_of[within.rows] = within.twins
-            halves.append(within.take((within.rows > within.twins) | (twin_of[within.twins] != within.rows)))
-        return self._pairs([half for half in halves if half.overlap], most)
+        return self._pairs(self._within_pairs, most)
+
+    def conflict_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+        """Pairs whose labels differ, across splits or within one."""
+        return self._pairs(self._conflicts, most)
 
     def paraphrase_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         return self._pairs([] if self.paraphrases is None else [self.paraphrases], most)
 
     def _pairs(self, overlaps: list[NearOverlap], most: int) -> pd.DataFrame:
+        overlaps = [overlap for overlap in overlaps if overlap.overlap]
         # Evenly from the most to the least similar: the best pairs alone would flatter the threshold.
         each = max(most // max(len(overlaps), 1), 1)
         samples = [o.take(np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
@@ -128,6 +165,10 @@ class NearDuplicates:
             marks=pd.Series([pair[0] for pair in marks], dtype=object),
             twin_marks=pd.Series([pair[1] for pair in marks], dtype=object),
         )
+
+
+def _total(overlaps: list[NearOverlap]) -> int:
+    return sum(overlap.overlap for overlap in overlaps)
 
 
 def _found(overlap: NearOverlap) -> NearOverlap:
@@ -162,7 +203,7 @@ def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) 
     overlaps = tuple(_across(index, links, left, right) for left, right in permutations(index.names, 2))
     within = {name: _within(index, links, name) for name in index.names}
     if settings.encoder is None:
-        return NearDuplicates(index, settings, overlaps, within)
+        return NearDuplicates(index, settings, overlaps, within, links.boilerplate)
 
     # Paraphrases are looked for only where no copy or near-duplicate was found.
     holders = first_rows(links.nodes, np.arange(len(links.nodes)))[links.nodes]
@@ -171,5 +212,7 @@ def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) 
         rows = np.flatnonzero((index.split > 0) & (index.split[holders] == index.split))
     else:
         known, rows = within[index.names[0]].rows, index.first
-    rows, twins, cosines = find_paraphrases(index, links.nodes, np.setdiff1d(rows, known), settings.encoder)
-    return NearDuplicates(index, settings, overlaps, within, NearOverlap("", "", rows, twins, len(holders), cosines))
+    long = np.where(links.nodes < links.long_nodes, links.nodes, NOTHING)
+    rows, twins, cosines = find_paraphrases(index, long, np.setdiff1d(rows, known), settings.encoder)
+    paraphrases = NearOverlap("", "", rows, twins, len(holders), cosines)
+    return NearDuplicates(index, settings, overlaps, within, links.boilerplate, paraphrases)

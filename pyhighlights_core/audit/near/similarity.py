@@ -10,10 +10,10 @@ from rapidfuzz.distance import LCSseq
 
 from pyhighlights_core.audit.words import FIRST_SYLLABLE, FIRST_WORD, as_array
 
-# Short texts resemble each other by chance, and one word can turn a short question into another.
-# So two texts must share 4 words, 7 if one word differs, and 10 if more do.
+# Short texts resemble each other by chance, and one word can turn a short question into another. So two
+# texts must share 4 words, and 3 more for each of the first two that are replaced; an added word counts half.
 FEWEST_WORDS, WORDS_PER_EDIT, COUNTED_EDITS = 4, 3, 2
-FEWEST_CONTAINED_WORDS = 10
+FEWEST_CONTAINED_WORDS, FEWEST_QUOTED_WORDS = 10, 8
 
 _ASIDES = re.compile(f"[\\x00-{chr(FIRST_SYLLABLE - 1)}]+")
 
@@ -42,26 +42,30 @@ class Wordings:
     def take(self, which: np.ndarray) -> "Wordings":
         return Wordings(self.texts[which], self.lengths[which], self.words[which])
 
-    def similarity(self, first: np.ndarray, second: np.ndarray, threshold: float) -> np.ndarray:
+    def compare(self, first: np.ndarray, second: np.ndarray, threshold: float) -> tuple[np.ndarray, np.ndarray]:
         """For each pair the share of words that both have, in the same order, or 0 if that is below `threshold`.
 
-        A text is also compared with the stretch of a longer one that fits it best. There a differing
-        word counts twice, since a long text offers many stretches to choose from.
+        A text is also compared with the stretch of a longer one that fits it best. There a differing word counts
+        twice, since a long text offers many stretches to choose from. The second array marks the pairs found so.
         """
         swap = self.lengths[first] > self.lengths[second]
         short, long = np.where(swap, second, first), np.where(swap, first, second)
         shared = process.cpdist(self.texts[short], self.texts[long], scorer=LCSseq.similarity, dtype=np.int64)
         mean_length = (self.lengths[short] + self.lengths[long]) / 2
         words_per_symbol = (self.words[short] + self.words[long]) / 2 / mean_length
-        edits = np.minimum((self.lengths[long] - shared) * words_per_symbol, COUNTED_EDITS)
-        enough = shared * words_per_symbol >= FEWEST_WORDS + WORDS_PER_EDIT * edits
-        whole = np.where(enough, shared / mean_length, 0)
+        words = shared * words_per_symbol + 1e-9
+        edits = np.minimum((mean_length - shared) * words_per_symbol, COUNTED_EDITS)
+        # Whoever lowers the threshold asks for looser pairs among short texts too.
+        per_edit = np.interp(threshold, [0.7, 0.8], [1, WORDS_PER_EDIT])
+        whole = np.where(words >= np.floor(FEWEST_WORDS + per_edit * edits + 1e-9), shared / mean_length, 0)
 
         threshold -= 1e-9
         inside = 2 * shared / self.lengths[short] - 1
-        hopeful = (whole < threshold) & (inside >= threshold) & (shared * words_per_symbol >= FEWEST_CONTAINED_WORDS)
+        fewest = np.where(inside == 1, FEWEST_QUOTED_WORDS, FEWEST_CONTAINED_WORDS)
+        hopeful = (whole < threshold) & (inside >= threshold) & (words >= fewest)
         fit = process.cpdist(
             self.texts[short[hopeful]], self.texts[long[hopeful]], scorer=fuzz.partial_ratio, dtype=np.float64
         )
         whole[hopeful] = np.minimum(inside[hopeful], fit / 50 - 1)
-        return np.where(whole >= threshold, whole, 0)
+        alike = whole >= threshold
+        return np.where(alike, whole, 0), hopeful & alike

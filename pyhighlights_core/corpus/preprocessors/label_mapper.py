@@ -19,7 +19,7 @@ _VOTES = "annotator_labels"
 
 @dataclass
 class LabelMapper(Preprocessor):
-    """Rewrites the values of `column`, lists element by element. A value that `mapping` does not name stays.
+    """Looks up each value of `column` in `mapping`, inside lists too, and replaces those that it finds.
 
     On a `Corpus`, `mapping` holds class names (a whole number is a class id), and the class names, the labels
     and the annotators' votes change together.

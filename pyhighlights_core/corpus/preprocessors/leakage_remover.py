@@ -9,17 +9,17 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits, renumbered
 from pyhighlights_core.corpus.preprocessor import Preprocessor
 from pyhighlights_core.corpus.receipt import Removal
-from pyhighlights_core.corpus.rows import require_column, sample_ids, with_splits
+from pyhighlights_core.corpus.rows import CONFLICT, loss_warnings, require_column, sample_ids, with_splits
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count
 
-# From the split that must stay whole to the one that can spare rows.
+# Where two splits hold a text, the one named first keeps it.
 PRIORITY = ("test", "val", "train")
 
 
 @dataclass
 class LeakageRemover(Preprocessor):
-    """Drops leaked, repeated and blank rows. Of equal texts, the first row of the first split in `priority` stays."""
+    """Keeps each text once, and no blank one. Of equal texts, the first row of the first split in `priority` stays."""
 
     priority: Sequence[str] = PRIORITY
     key: str = "text"
@@ -48,14 +48,16 @@ class LeakageRemover(Preprocessor):
                     keep[position] = True
                     continue
                 kept_split, kept_id, kept_label = first[key]
+                reason = "repeat" if kept_split == name else "leakage"
                 if kept_label != labels[position] and UNLABELLED not in (kept_label, labels[position]):
                     disputed.add(key)
+                    reason = CONFLICT
                 removals.append(
                     Removal(
                         split=name,
                         sample_id=sample_id,
                         text=str(texts[position]),
-                        reason="repeat" if kept_split == name else "leakage",
+                        reason=reason,
                         kept_split=kept_split,
                         kept_sample_id=kept_id,
                     )
@@ -68,6 +70,7 @@ class LeakageRemover(Preprocessor):
                 f"{count(len(disputed), 'text')} had copies with different labels. "
                 "The copy that stayed kept its own label, which may be the wrong one."
             ]
+        self.notes = [*self.notes, *loss_warnings(splits, result)]
         return {name: result[name] for name in splits}
 
     def _processed(self, corpus: Corpus) -> Corpus:

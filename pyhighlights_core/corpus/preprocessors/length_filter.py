@@ -6,13 +6,13 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits, renumbered
 from pyhighlights_core.corpus.preprocessor import Preprocessor
-from pyhighlights_core.corpus.rows import removals_of, require_column, with_splits
+from pyhighlights_core.corpus.rows import loss_warnings, removals_of, require_column, with_splits
 from pyhighlights_core.errors import InputError
 
 
 @dataclass
 class LengthFilter(Preprocessor):
-    """Drops rows of more than `max_length` tokens. Cutting them short would cut their highlights too."""
+    """Keeps the rows of at most `max_length` tokens. The others go whole, highlights and all."""
 
     max_length: int
     column: str = "tokens"
@@ -30,6 +30,7 @@ class LengthFilter(Preprocessor):
             removals += removals_of(name, frame, long, "too long")
             result[name] = renumbered(frame[~long])
         self._record(splits, removals)
+        self.notes = loss_warnings(splits, result)
         return result
 
     def _processed(self, corpus: Corpus) -> Corpus:

@@ -1,4 +1,4 @@
-"""Weights for a loss, read off one split. These steps change no row."""
+"""Weights that offset unequal classes. Their steps only count."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from pyhighlights_core.wording import listing, quoted, split_name
 
 
 def class_weights(labels: Iterable[Any], classes: int | None = None) -> list[float]:
-    """`n / (classes * count)` per class, over the labelled rows. `classes` defaults to the largest label plus one."""
+    """For each class, the size of an average class over its own. Without `classes`, the highest id is the last."""
     counts = _class_counts(labels, classes)
     if not counts.all():
         raise InputError(
@@ -63,7 +63,7 @@ def _link_counts(links: Iterable[Any], entries: int) -> tuple[np.ndarray, int]:
 
 @dataclass
 class ClassWeights(Preprocessor):
-    """Reads the class frequencies of `split` into `counts` and `weights`."""
+    """After a run, `counts` has the rows of each class in `split`, and `weights` what would balance them."""
 
     split: str = "train"
     classes: int | None = None
