@@ -10,7 +10,7 @@ from pyhighlights_core.figures.overview import class_balance, length_shares
 
 
 def render(corpus: Corpus, overview: Overview) -> None:
-    st.table(overview.table(), hide_index=True, border="horizontal")
+    st.table(overview.table().map(plain), hide_index=True, border="horizontal")
     st.caption(
         "A model learns from the **training** split, is stopped by its score on **validation**, and is judged on "
         "**test**. **Gold highlights** are the words that the corpus marks as the evidence. "

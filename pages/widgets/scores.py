@@ -14,7 +14,7 @@ def headline(run: Run) -> None:
 
 
 def table(run: Run) -> None:
-    st.table(summary.score_table(run), hide_index=True, border="horizontal")
+    st.table(summary.score_table(run).map(plain), hide_index=True, border="horizontal")
     terms = [f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()]
     if run.baselines():
         terms.append("The other two lines show what reading everything gains, and what choosing blindly loses.")

@@ -24,7 +24,7 @@ class Settings(BaseModel):
         gt=0,
         le=1,
         title="Share of words to keep",
-        description="The selector aims to mark this share of a text.",
+        description="From 0 to 1: at 0.2 the selector aims to mark a fifth of a text.",
     )
     epochs: int = Field(
         default=30,
