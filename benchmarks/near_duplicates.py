@@ -69,7 +69,7 @@ def brute_force(train: list[str], test: list[str]) -> set[int]:
         words, text = wordings.words[place], spelt[place]
         if 0 < words < TYPO_WORDS and any(text == other or typo_similarity(text, other) for other in short):
             return True
-        return words >= FEWEST_WORDS and wordings.compare(long, np.full(len(long), place), THRESHOLD)[0].any()
+        return bool(words >= FEWEST_WORDS and wordings.compare(long, np.full(len(long), place), THRESHOLD)[0].any())
 
     return {place for place in range(len(test)) if has_twin(len(train) + place)}
 
