@@ -1,6 +1,7 @@
 """Generated corpora whose shortcuts are known, for the shortcut benchmarks and tests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice, product
 from string import ascii_lowercase
 
@@ -65,6 +66,12 @@ def templated(seed: int, rows: int = 1500, templates: int = 150, loyalty: float 
     for text in texts:
         text[random.integers(len(text) - 1)] = _WORDS[random.integers(len(_WORDS))]
     return as_corpus(texts, labels)
+
+
+def with_users(seed: int, rows: int = 1500, users: int = 300) -> Corpus:
+    """No shortcut, and a column of many values, some of which lean to a class by chance."""
+    corpus, user = unrelated(seed, rows), np.random.default_rng(seed + 1).integers(users, size=rows)
+    return replace(corpus, splits={"train": corpus.splits["train"].assign(user=[f"u{number}" for number in user])})
 
 
 def flooded(seed: int, copies: int = 50_000, numbered: bool = True) -> Corpus:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks import shortcut_corpora as generated
-from pyhighlights_core.audit.shortcuts import check_shortcuts
+from pyhighlights_core.audit.shortcuts import ShortcutDetector, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.sources import open_corpus
 
@@ -18,6 +18,7 @@ PLANTED: dict[str, Callable[[int], Corpus]] = {
 UNRELATED: dict[str, Callable[[int], Corpus]] = {
     "2 classes": generated.unrelated,
     "20 classes": partial(generated.unrelated, classes=20),
+    "a column of 300 users": generated.with_users,
     "authors of one class each": generated.authored,
     "authors 80% one class": partial(generated.authored, loyalty=0.8),
     "templates of one class each": generated.templated,
@@ -31,6 +32,15 @@ def relabelled(corpus: Corpus, seed: int) -> Corpus:
     return Corpus(corpus.name, {"train": train.assign(label=labels)}, corpus.classes, corpus.tokenizer, corpus.group)
 
 
+def fails_gate(seed: int, positives: float) -> bool:
+    """The ablation gate on labels that have nothing to do with the texts."""
+    random = np.random.default_rng(seed)
+    texts = generated.random_texts(random, 1500)
+    frame = generated.as_corpus(texts, (random.random(len(texts)) < positives).astype(int)).splits["train"]
+    frame = frame.assign(highlights=[[1] + [0] * (len(text) - 1) for text in texts])
+    return len(ShortcutDetector(separator=" ", seed=seed + 1000).ablate(frame).survivors) > 0
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", nargs="*", help="real corpora, scanned with their labels shuffled")
@@ -40,6 +50,9 @@ def main() -> None:
         tops = [check_shortcuts(make(seed)).shortcuts[0] for seed in range(20)]
         found = sum(top.feature.name == generated.CUE and top.significant for top in tops)
         print(f"{name}: first and significant in {found} of 20", flush=True)
+    for positives in (0.5, 0.03):
+        failed = sum(fails_gate(seed, positives) for seed in range(3 * arguments.corpora))
+        print(f"ablation gate, {positives:.0%} positive: {failed} of {3 * arguments.corpora} clean corpora fail")
     real = {source: partial(relabelled, open_corpus(source)) for source in arguments.sources}
     for name, make in (UNRELATED | real).items():
         results = (check_shortcuts(make(seed), seed=seed + 1000) for seed in range(arguments.corpora))

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.audit.shortcuts import Mark, Marks, Shortcut, ShortcutResult, ablation_gate, sentences
-from pyhighlights_core.audit.shortcuts.shortcut import min_strength
+from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.figures.marked import marked_text
 from pyhighlights_core.figures.shortcuts import ranking_figure
@@ -31,14 +31,15 @@ def render(corpus: Corpus, result: ShortcutResult) -> None:
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
         if not result.shortcuts:
             return
-        st.plotly_chart(ranking_figure(result, marks), config={"displayModeBar": False})
-        st.caption(
-            f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed "
-            "line. Copies of a text count once, as do the texts of a template that has one class."
-        )
+        if result.chance:
+            st.plotly_chart(ranking_figure(result, marks), config={"displayModeBar": False})
+            st.caption(
+                f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed "
+                "line. In this test, copies of a text count once, as do the texts of a template that has one class."
+            )
         _inspect(corpus, result, marks)
         with st.expander("The ranking as a table"):
-            _table(corpus, result, marks)
+            _table(result, marks)
         if any(frame["highlights"].notna().any() for frame in corpus.splits.values()):
             _gate(corpus)
 
@@ -85,12 +86,12 @@ def _marking(corpus: Corpus, shortcut: Shortcut, marks: Marks) -> None:
     st.caption("The verdict follows your answer, which is kept for repaired copies too.")
 
 
-def _table(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
+def _table(result: ShortcutResult, marks: Marks) -> None:
     table = result.table(marks, most=len(result.shortcuts))
     config = {name: st.column_config.Column(help=meaning) for name, meaning in _TERMS.items()}
     st.dataframe(table, hide_index=True, column_config=config)
     terms = " ".join(f"**{name}**: {meaning}" for name, meaning in _TERMS.items() if name in table)
-    st.caption(f"{terms} A shortcut counts in the verdict from strength {min_strength(len(corpus.classes))}.")
+    st.caption(f"{terms} A shortcut counts in the verdict from strength {MIN_STRENGTH}.")
 
 
 def _gate(corpus: Corpus) -> None:

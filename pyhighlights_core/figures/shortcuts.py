@@ -9,7 +9,7 @@ from pyhighlights_core.figures.theme import BLUE, GREEN, GREY, RED, label, style
 
 # Each group has a hatching too, so that colour is not the only signal.
 _GROUPS = {"Shortcut": (RED, "x"), "To look at": (BLUE, ""), "Evidence": (GREEN, "/"), "No concern": (GREY, ".")}
-_GROUP_OF = {"alarm": "Shortcut", "undecided": "To look at", "evidence": "Evidence"}
+_GROUP_OF = {"alarm": "Shortcut", "undecided": "To look at", "note": "To look at", "evidence": "Evidence"}
 _DRAWN = 12
 _LONGEST = 32
 

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.stats import chi2_contingency
 from sklearn.metrics import mutual_info_score
 
+from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import ShortcutDetector, ablated
 from pyhighlights_core.audit.shortcuts.shuffles import shuffles
 from pyhighlights_core.audit.shortcuts.statistics import chance_maxima, g_statistic, score
@@ -92,6 +93,13 @@ def test_the_gate_names_a_leftover_and_a_class_without_highlights():
     marks = [[mark * label for mark in row] for row, label in zip(frame["highlights"], frame["label"], strict=True)]
     with pytest.raises(InputError, match="Having a hole at all"):
         ShortcutDetector().check(frame.assign(highlights=marks))
+
+
+def test_the_gate_sees_a_cue_for_a_rare_class():
+    frame = generated.rare_cue(0).splits["train"]
+    frame = frame.assign(highlights=[[1] + [0] * (len(tokens) - 1) for tokens in frame["tokens"]])
+    with pytest.raises(InputError, match=f'class 1 .* times as likely.*predicts it: "{generated.CUE}"'):
+        ShortcutDetector(separator=" ").check(frame)
 
 
 def test_tokens_must_be_strings():

@@ -3,12 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import check_shortcuts
+from pyhighlights_core.audit.shortcuts.shortcut import Tally
 from pyhighlights_core.corpus.loaders import builtin
 from pyhighlights_core.corpus.preprocessors import LeakageRemover
 from pyhighlights_core.errors import InputError
@@ -16,6 +18,11 @@ from pyhighlights_core.figures.shortcuts import ranking_figure
 from pyhighlights_core.runs.marks import load_marks, set_mark
 from pyhighlights_core.sources import open_corpus
 from tests.helpers import corpus_of
+
+FOOTER = (
+    "\nThis message and any attachments are confidential and intended solely for the addressee. "
+    "If you received it in error please notify the sender and delete it immediately."
+)
 
 
 def rows(change, count=400, seed=0):
@@ -99,12 +106,93 @@ def test_templates_and_copies_are_not_independent_evidence():
         ("capitals > 80%", lambda text, row: text.upper()),
         ("has the sign !", lambda text, row: f"{text}!"),
         ("length >= 24", lambda text, row: " ".join((text.split() * 4)[:24])),
+        ("has the sign £", lambda text, row: f"{text}£"),
+        ("has HTML markup", lambda text, row: text.replace(" ", "<br>", 1)),
+        ("has a line break", lambda text, row: text.replace(" ", "\n", 1)),
+        ("has a doubled space", lambda text, row: text.replace(" ", "  ", 1)),
+        ("has a closing full stop", lambda text, row: f"{text}."),
     ],
 )
 def test_surface_features_raise_the_alarm(feature, change):
     result = scan(lambda text, positive, row: change(text, row) if positive and row % 3 else text)
-    assert feature in alarms(result)
+    assert alarms(result) == [feature]
     assert "warning" in severities(result)
+    assert result.examples(result.shortcuts[0])
+
+
+def test_a_sign_is_told_by_having_it_and_not_by_lacking_it():
+    made = [(text + "😀" * (row % 5 < 3), "ab"[row % 5 < 3]) for row, (text, *_) in enumerate(rows(lambda t, *_: t))]
+    assert alarms(check_shortcuts(corpus_of(train=made))) == ["has an emoji"]
+
+
+@pytest.mark.parametrize("classes", [10, 11, 30])
+def test_with_any_number_of_classes_urls_alarm_and_the_capitals_of_a_word_do_not(classes):
+    made = []
+    for row, (text, *_) in enumerate(rows(lambda text, *_: text, 1500)):
+        label, turn = row % classes, row // classes
+        added = {3: f" http://x.co/{text[:4]}" * (turn % 3 == 0), 4: " PIN", 5: " top-up"}.get(label, "")
+        made.append((text + added, f"c{label}"))
+    assert alarms(check_shortcuts(corpus_of(train=made))) == ["has a URL"]
+
+
+@pytest.mark.parametrize("every", [2, 10])
+def test_a_long_footer_comes_first_with_all_its_texts_and_takes_the_blame(every):
+    result = scan(lambda text, positive, row: text[:39] + FOOTER * (row % every == 1))
+    top = result.shortcuts[0]
+    assert alarms(result) == ["this message and any attachments are confidential and intended solely for the…"]
+    assert (top.standing({}), top.tally.hits, top.tally.support) == ("alarm", 400 // every, 400 // every)
+    assert severities(result) == ["warning"]
+    assert severities(result, {top.feature.key: "evidence"}) == ["passed"]
+
+
+def test_a_large_template_of_one_class_is_a_finding_and_its_texts_are_counted():
+    def parcel(text, positive, row):
+        if positive and row < 240:
+            return f"Your parcel {row} is waiting at the depot, please claim it"
+        return f"{text[:5]}claim{text[9:]}" if positive else text
+
+    result = scan(parcel)
+    supports = {shortcut.feature.name: shortcut.tally.support for shortcut in result.shortcuts}
+    assert alarms(result) == ["template: your parcel … is waiting at the depot please claim it"]
+    assert (supports[alarms(result)[0]], supports["claim"]) == (120, 200)
+    (template,) = (shortcut for shortcut in result.shortcuts if shortcut.feature.kind == "template")
+    assert result.examples(template)[0].text.startswith("Your parcel")
+
+
+def test_a_corpus_of_nothing_but_templates_is_not_let_off():
+    forms = ("your parcel {} is waiting at the depot", "we owe you {} pounds since last May")
+    assert severities(scan(lambda text, positive, row: forms[positive].format(row))) == ["warning"]
+
+
+def test_too_few_groups_cannot_tell_and_their_names_are_stripped():
+    def shout(text, positive, row):
+        return text.upper() if positive else text, {"by": f"{'aAbB'[row % 4]}{' ' * (row % 3)}"}
+
+    (finding,) = check_shortcuts(corpus_of("whitespace", "by", train=rows(shout))).findings({})
+    assert finding.severity == "note"
+    assert finding.sentence.startswith("Cannot tell") and "from 4 groups" in finding.sentence
+
+
+def test_a_common_word_that_only_tracks_length_gives_way():
+    result = scan(lambda text, positive, row: text if positive else text[:24])
+    assert {shortcut.standing({}) for shortcut in result.shortcuts[1:]} <= {"side effect", "chance"}
+    assert result.shortcuts[1].side_effect_of.key == "length"
+
+
+def test_a_telling_phrase_is_not_folded_into_its_commonest_word():
+    def terms(text, positive, row):
+        added = (
+            "at any time"
+            if row % 8 == 1
+            else "any"
+            if row % 16 in (0, 2, 3, 5, 7, 11, 13)
+            else ("at", "time")[row // 16 % 2]
+        )
+        return f"{text[:9]} {added} {text[10:]}"
+
+    names = [shortcut.feature.name for shortcut in check_shortcuts(corpus_of(train=rows(terms, 2000))).shortcuts]
+    assert names[0] == "any"
+    assert "at any time" in names
 
 
 def test_a_first_word_counts_only_when_its_place_does():
@@ -113,6 +201,7 @@ def test_a_first_word_counts_only_when_its_place_does():
     ]
     evidence = scan(lambda text, positive, row: f"{'superb' if positive else 'dire'} {text}")
     assert severities(evidence) == ["note"]
+    assert "alone settles the label: 200 of the 200" in evidence.findings({})[0].sentence
 
 
 def test_the_length_that_a_phrase_adds_is_no_second_finding():
@@ -146,12 +235,49 @@ def test_columns_are_judged_but_ids_and_annotations_are_not():
     assert [shortcut.tally.support for shortcut in result.shortcuts[:2]] == [200, 200]
 
 
+@pytest.mark.parametrize(
+    ("column", "value"),
+    [
+        ("created", lambda positive, row: str(day(positive, row) + pd.Timedelta(seconds=row))),
+        ("created", lambda positive, row: f"{day(positive, row):%d/%m/%Y}"),
+        ("user", lambda positive, row: f"u{row % 200}"),
+        ("user_id", lambda positive, row: str(row % 200)),
+        ("word_number", lambda positive, row: str(7 * row + 9000 * positive)),
+    ],
+)
+def test_a_column_that_settles_the_label_is_found_whole(column, value):
+    made = rows(lambda text, positive, row: (text, {column: value(positive, row)}), 800)
+    top = check_shortcuts(corpus_of(train=made)).shortcuts[0]
+    assert (top.feature.key, top.standing({})) == (f"column:{column}", "alarm")
+    assert (top.tally.hits, top.tally.support) == (400, 400)
+
+
+def day(positive, row):
+    return pd.Timestamp(2019 + 3 * positive, 1, 1) + pd.Timedelta(days=row)
+
+
+def test_a_column_of_many_unrelated_values_is_not_pooled_into_a_shortcut():
+    for seed in range(4):
+        users = np.random.default_rng(seed).integers(100, size=400)
+        assert not alarms(scan(lambda text, positive, row, users=users: (text, {"user": f"u{users[row]}"})))
+
+
 def test_a_sorted_file_is_called_sorted():
     ordered = sorted(
         rows(lambda text, positive, row: (text, {"n": str(row // 2 + 200 * positive)})), key=lambda r: r[1]
     )
-    (finding,) = check_shortcuts(corpus_of(train=ordered)).findings({})
-    assert (finding.severity, finding.sentence) == ("warning", "The training rows are sorted by label.")
+    result = check_shortcuts(corpus_of(train=ordered))
+    assert severities(result) == ["passed", "note"]
+    assert result.findings({})[1].sentence == "The training rows are sorted by label."
+    assert (result.shortcuts[0].feature.kind, result.shortcuts[0].significant) == ("order", True)
+    assert severities(result, {"order": "artefact"}) == ["problem"]
+
+
+@pytest.mark.parametrize(("hits", "holds"), [(0, None), (1, None), (2, None), (4, True)])
+def test_a_small_split_does_not_refute_a_rare_cue(demo, hits, holds):
+    held_out = {"val": Tally(hits, hits + 6, 18, 600), "test": Tally(1, 60, 180, 6000)}
+    cue = replace(demo.shortcuts[0], tally=Tally(36, 83, 144, 4800), held_out=held_out)
+    assert (cue.holds_on("val"), cue.holds_on("test")) == (holds, False)
 
 
 def test_a_finding_is_checked_on_the_other_splits():
@@ -219,6 +345,4 @@ def test_damaged_marks_are_named_and_not_overwritten(demo, workspace):
 def test_real_corpora_read_as_their_owners_would(real_data):
     assert alarms(check_shortcuts(open_corpus(real_data / "sms-spam" / "SMSSpamCollection")))[0] == "digits >= 5"
     found = check_shortcuts(open_corpus(real_data / "banking77")).findings({})
-    assert [finding.sentence for finding in found if finding.severity != "note"] == [
-        "The training rows are sorted by label."
-    ]
+    assert {finding.severity for finding in found} == {"note"}

@@ -1,5 +1,7 @@
 """Many n-grams, one finding."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
@@ -9,12 +11,18 @@ _SAME_ROWS = 0.7
 
 
 def collapse(
-    matrix: sparse.csr_array, phrases: list[list[int]], classes: np.ndarray, labels: np.ndarray, bar: float, most: int
+    matrix: sparse.csr_array,
+    phrases: list[list[int]],
+    whole: Callable[[int], list[int]],
+    classes: np.ndarray,
+    labels: np.ndarray,
+    bar: float,
+    most: int,
 ) -> dict[int, list[int]]:
     """Up to `most` leading columns of `matrix`, each with the later ones that add nothing to it.
 
-    Columns come strongest first. One joins a leader of its class if they fire on nearly the same rows, or if
-    they share a word and, without the leader's rows, it loses half its G and no longer clears `bar`.
+    Columns come strongest first. One joins a leader of its class if they fire on nearly the same rows, or if it
+    shares a word with the leader's `whole` phrase and tells little more, either among the leader's rows or beyond.
     """
     by_column = matrix.tocsc()
     rows, sizes = len(labels), np.bincount(labels)
@@ -37,8 +45,10 @@ def collapse(
         left = g_statistic(
             hits[peers] - both_hits, support[peers] - both, sizes[label] - hits[leader], rows - len(held)
         )
-        share_a_word = (words[peers, :, None] == words[leader]).any(axis=(1, 2))
-        joining = peers[same_rows | (share_a_word & (left < np.minimum(bar, g[peers] / 2)))]
+        # "at any time" says far more than "any", though it has no row beyond it.
+        among = g_statistic(both_hits, both, hits[leader], len(held))
+        adds_little = (left < np.minimum(bar, g[peers] / 2)) & (among < np.maximum(bar, g[peers] / 4))
+        joining = peers[same_rows | (adds_little & (words[peers, :, None] == whole(leader)).any(axis=(1, 2)))]
         waiting[joining] = False
         leaders[leader] = joining.tolist()
     return leaders

@@ -1,16 +1,18 @@
 """The ranking and the ablation gate on a bare frame, for notebooks and tests of a corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
+from pandas.api.types import infer_dtype
 from scipy import sparse
 
-from pyhighlights_core.audit.shortcuts.ngrams import count_ngrams, encode, incidence
-from pyhighlights_core.audit.shortcuts.shuffles import shuffles
+from pyhighlights_core.audit.shortcuts.ngrams import Encoded, count_ngrams, encode
+from pyhighlights_core.audit.shortcuts.shuffles import free_shuffles
 from pyhighlights_core.audit.shortcuts.statistics import best_accuracy, chance_maxima, p_values, score
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, labelled
 from pyhighlights_core.corpus.text import normalize
@@ -20,6 +22,8 @@ from pyhighlights_core.wording import count, listing, quoted
 FILLER = "▮"
 _MOST_LENGTH_CELLS = 50_000_000
 _SHOWN = 10
+# Each 2 of G makes chance e times rarer, so this second test adds about a tenth to the false failures.
+_G_MARGIN = 5.0
 
 
 def ablated(frame: pd.DataFrame, filler: str = FILLER, separator: str = "") -> pd.DataFrame:
@@ -43,7 +47,7 @@ class Ablation:
 
     report: pd.DataFrame
     survivors: pd.DataFrame
-    """The rows of `report` that beat every feature on every shuffle, with their `margin`."""
+    """The rows of `report` that beat every feature on every shuffle, in accuracy by `margin`, or in G."""
     sentence: str
 
 
@@ -82,19 +86,30 @@ class ShortcutDetector:
         """`check`, as an answer and not an error. It reads the annotated rows only."""
         frame = self._labelled(frame)
         blanked = ablated(frame.assign(tokens=frame[self.tokens])).dropna(subset="highlights")
-        ranking, phrases = self._ranking(blanked.assign(**{self.tokens: blanked["tokens"]}))
+        ranking, phrases, best_g = self._ranking(blanked.assign(**{self.tokens: blanked["tokens"]}))
         bar = ranking["permuted"].max()
-        survivors = ranking[ranking["accuracy"] > bar].assign(margin=lambda rows: rows["accuracy"] - bar)
+        # Accuracy cannot see a cue for a rare class, as always naming the common one is right so often.
+        surviving = (ranking["accuracy"] > bar) | (ranking["g"] > best_g + _G_MARGIN)
+        survivors = ranking[surviving].assign(margin=lambda rows: rows["accuracy"] - bar)
         if survivors.empty:
             sentence = f"With the highlights blanked out of {count(len(blanked), 'text')}, nothing predicts the label."
-        else:
-            best, names = survivors.iloc[0], dict(zip(phrases, survivors["feature"], strict=False))
-            sentence = (
-                f"With the highlights blanked out, the label is still predicted by {count(len(survivors), 'feature')}. "
-                f"The best is right on {best['accuracy']:.1%} of the texts; the permuted best is {bar:.1%} "
-                f"(baseline {best['baseline']:.1%}, margin {best['margin']:.1%}). "
-            ) + " ".join(_causes(names, blanked["highlights"], blanked[self.label], classes))
-        return Ablation(ranking, survivors, sentence)
+            return Ablation(ranking, survivors, sentence)
+        best = survivors.iloc[0]
+        score = (
+            f"is right on {best['accuracy']:.1%} of the texts; the permuted best is {bar:.1%} "
+            f"(baseline {best['baseline']:.1%}, margin {best['margin']:.1%})"
+        )
+        if best["margin"] <= 0:
+            survivors = survivors.sort_values("g", ascending=False)
+            best = survivors.iloc[0]
+            score = (
+                f"makes class {_class_name(best['label'], classes)} {best['lift']:.1f} times as likely, with a G of "
+                f"{best['g']:.0f}; the permuted best is {best_g:.0f} (margin {best['g'] - best_g:.0f})"
+            )
+        names = dict(zip(phrases(survivors.index.to_numpy()), survivors["feature"], strict=True))
+        causes = " ".join(_causes(names, blanked["highlights"], blanked[self.label], classes))
+        opening = f"With the highlights blanked out, the label is still predicted by {count(len(survivors), 'feature')}"
+        return Ablation(ranking, survivors, f"{opening}. The best {score}. {causes}")
 
     def _labelled(self, frame: pd.DataFrame) -> pd.DataFrame:
         for column in (self.tokens, self.label):
@@ -108,25 +123,31 @@ class ShortcutDetector:
         keep = frame[self.label].isin(known)
         return frame if keep.all() else frame[keep]
 
-    def _ranking(self, frame: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-        """The report, and the tokens of each of its features. A length has none."""
+    def _encoded(self, frame: pd.DataFrame) -> Encoded:
+        with suppress(TypeError):
+            encoded = encode(frame[self.tokens].tolist())
+            if encoded.ids.min(initial=0) == 0 and infer_dtype(encoded.vocabulary) in ("string", "empty"):
+                return encoded
+        raise InputError(f"The column {quoted(self.tokens)} must hold a list of strings in every row.")
+
+    def _ranking(
+        self, frame: pd.DataFrame
+    ) -> tuple[pd.DataFrame, Callable[[np.ndarray], list[tuple[str, ...]]], float]:
+        """The report, the tokens of any of its rows (a length has none), and the best G on any shuffle."""
         frame = self._labelled(frame)
         labels, classes = pd.factorize(frame[self.label], sort=True)
-        try:
-            encoded = encode(frame[self.tokens].tolist())
-        except pa.ArrowException as error:
-            raise InputError(f"The column {quoted(self.tokens)} must hold a list of strings in every row.") from error
+        encoded = self._encoded(frame)
         ngrams = count_ngrams(encoded, self.max_length, self.min_support)
         cuts = _length_cuts(encoded.lengths)
-        long_enough, reached = np.nonzero(encoded.lengths[:, None] >= cuts)
-        by_length = incidence(long_enough, reached, len(labels))
-        matrix = sparse.hstack([ngrams.matrix, by_length], format="csr").astype(np.float32)
+        matrix = sparse.hstack([ngrams.matrix, _reaching(encoded.lengths, cuts)], format="csr")
+        matrix.data = np.ones(matrix.nnz, np.float32)
 
         phrases = ngrams.spelt()
         joinable = self.separator or all(len(word) == 1 for word in encoded.vocabulary)
         names = list(map(self.separator.join if joinable else repr, phrases))
         scores = score(matrix, labels)
-        batches = list(shuffles(labels, np.arange(len(labels)), self.permutations, self.seed))
+        batches = list(free_shuffles(labels, self.permutations, self.seed))
+        maxima = chance_maxima(matrix, batches)
         shares, precision = np.bincount(labels) / len(labels), scores.hits / scores.support
         columns = {
             "feature": np.array(names + [f"length >= {cut}" for cut in cuts], object),
@@ -139,11 +160,15 @@ class ShortcutDetector:
             "precision": precision,
             "lift": precision / shares[scores.label],
             "g": scores.g,
-            "p_value": p_values(scores.g, chance_maxima(matrix, batches)),
+            "p_value": p_values(scores.g, maxima),
         }
         order = np.lexsort((-columns["mutual_information"], -columns["accuracy"]))
         ranking = pd.DataFrame({name: values[order] for name, values in columns.items()}, copy=False)
-        return ranking, np.fromiter(phrases + [()] * len(cuts), object)[order]
+
+        def tokens_of(rows: np.ndarray) -> list[tuple[str, ...]]:
+            return [encoded.spell(ngrams.phrase(at)) if at < len(names) else () for at in order[rows]]
+
+        return ranking, tokens_of, float(maxima.max())
 
 
 def ablation_gate(corpus: Corpus) -> Ablation:
@@ -162,6 +187,14 @@ def _length_cuts(lengths: np.ndarray) -> np.ndarray:
     return cuts[:: len(cuts) * len(lengths) // _MOST_LENGTH_CELLS + 1]
 
 
+def _reaching(lengths: np.ndarray, cuts: np.ndarray) -> sparse.csr_array:
+    """Which rows are at least as long as which cut."""
+    reached = np.searchsorted(cuts, lengths, side="right")
+    pointers = np.append(0, np.cumsum(reached)).astype(np.int32)
+    columns = np.arange(pointers[-1], dtype=np.int32) - np.repeat(pointers[:-1], reached)
+    return sparse.csr_array((np.ones(len(columns), bool), columns, pointers), shape=(len(lengths), len(cuts)))
+
+
 def _causes(
     phrases: dict[tuple[str, ...], str], highlights: pd.Series, labels: pd.Series, classes: Sequence[str]
 ) -> list[str]:
@@ -171,7 +204,7 @@ def _causes(
 
     def by_class(values: pd.Series, spec: str) -> str:
         means = values.groupby(labels).mean().dropna().items()
-        return listing(f"{mean:{spec}} in class {quoted(classes[at]) if classes else at}" for at, mean in means)
+        return listing(f"{mean:{spec}} in class {_class_name(at, classes)}" for at, mean in means)
 
     causes = []
     if 1 in holes:
@@ -187,6 +220,10 @@ def _causes(
     if () in phrases:
         causes.append("The length of the text predicts it.")
     return causes
+
+
+def _class_name(label: Any, classes: Sequence[str]) -> str:
+    return quoted(classes[label]) if classes else str(label)
 
 
 def _widest_hole(marks: Sequence[int]) -> int:

@@ -40,11 +40,15 @@ class Evidence:
     def matching(self, pattern: str, holds: np.ndarray, label: int) -> Gold | None:
         """For the tokens that match `pattern`, in some of the rows of the mask `holds`."""
         rows = np.flatnonzero(holds & (self.rates > 0) & (self.sample.labels == label))
-        search, tokens, starts = regex.compile(pattern).search, self.sample.rows["tokens"], self.sample.words.starts
+        search, tokens, starts = (
+            regex.compile(pattern).search,
+            self.sample.rows["tokens"].to_numpy(),
+            self.sample.words.starts,
+        )
         positions = [
             starts[row] + at
             for row in rows[:: len(rows) // _TEXTS_READ + 1]
-            for at, token in enumerate(tokens.iloc[row])
+            for at, token in enumerate(tokens[row])
             if search(token)
         ]
         return self.at(np.array(positions, int), 1, label)

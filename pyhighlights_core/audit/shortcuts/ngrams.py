@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from scipy import sparse
 
 
@@ -30,6 +30,17 @@ class Encoded:
         """The rows where the mask `rows` is true."""
         return Encoded(self.ids[np.repeat(rows, self.lengths)], self.lengths[rows], self.vocabulary)
 
+    def reordered(self, order: np.ndarray) -> "Encoded":
+        lengths = self.lengths[order]
+        shifts = np.repeat(self.starts[order] - (np.cumsum(lengths) - lengths), lengths)
+        return Encoded(self.ids[shifts + np.arange(len(shifts))], lengths, self.vocabulary)
+
+    def rows_at(self, positions: np.ndarray) -> np.ndarray:
+        """A mask of the rows that `positions` lie in."""
+        holds = np.zeros(len(self.lengths), bool)
+        holds[self.row_at[positions]] = True
+        return holds
+
     def respelt(self, spell: Callable[[str], str]) -> "Encoded":
         """Tokens that `spell` makes equal share an id. It runs once per distinct token."""
         words = encode([list(map(spell, self.vocabulary))])
@@ -42,27 +53,31 @@ class Encoded:
             found = found[self.ids[found + offset] == token]
         return found[self.row_at[found] == self.row_at[found + len(phrase) - 1]]
 
-    def grown(self, phrase: list[int], most: int) -> list[int]:
-        """`phrase` with the tokens that stand around it wherever it occurs, up to `most` in all."""
-        found = self.find(phrase)
-        rows = self.row_at[found]
-        before, after = (found - self.starts[rows]).min(), (self.starts[rows] + self.lengths[rows] - found).min()
-        start, end = 0, len(phrase)
-        while end - start < most and -start < before and np.ptp(self.ids[found + start - 1]) == 0:
-            start -= 1
-        while end - start < most and end < after and np.ptp(self.ids[found + end]) == 0:
-            end += 1
-        return list(self.ids[found[0] + start : found[0] + end].tolist())
+    def grown(self, phrase: list[int], found: np.ndarray, most: int) -> list[int]:
+        """`phrase`, which starts at `found`, with the tokens around nine in ten of those, up to `most` in all."""
+        needed = 0.9 * len(found)
+        for step in (-1, 1):
+            while len(phrase) < most:
+                beside = found + (len(phrase) if step > 0 else -1)
+                within = (beside >= 0) & (beside < len(self.ids))
+                within[within] = self.row_at[beside[within]] == self.row_at[found[within]]
+                tokens = np.where(within, self.ids[beside * within], -1)
+                # A token that most places have is their median.
+                token = int(np.partition(tokens, len(tokens) // 2)[len(tokens) // 2])
+                if token < 0 or np.count_nonzero(tokens == token) < needed:
+                    break
+                found = found[tokens == token] + min(step, 0)
+                phrase = [*phrase, token] if step > 0 else [token, *phrase]
+        return phrase
 
     def spell(self, phrase: Sequence[int]) -> tuple[str, ...]:
         return tuple(self.vocabulary[token] for token in phrase)
 
 
 def encode(documents: Sequence[Sequence[str]]) -> Encoded:
-    rows = pa.array(documents, pa.large_list(pa.large_string()))
-    words = rows.values.dictionary_encode()
-    vocabulary = words.dictionary.to_numpy(zero_copy_only=False)
-    return Encoded(words.indices.to_numpy(), np.diff(rows.offsets.to_numpy()), vocabulary)
+    lengths = np.fromiter(map(len, documents), np.int64, len(documents))
+    ids, vocabulary = pd.factorize(np.fromiter(chain.from_iterable(documents), object, lengths.sum()))
+    return Encoded(ids.astype(np.int32), lengths, vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,16 +110,16 @@ def count_ngrams(encoded: Encoded, max_length: int, min_support: int) -> NGrams:
     for width in range(1, max_length + 1):
         if width > 1:
             # An n-gram is no more frequent than the two shorter ones inside it, so only survivors are joined.
-            joined = np.flatnonzero((np.diff(positions) == 1) & (np.diff(row_at[positions]) == 0))
+            joined = np.flatnonzero((np.diff(positions) == 1) & (np.diff(row_at.take(positions)) == 0))
             pairs = (codes[joined].astype(np.int64) << 32) | codes[joined + 1]
             positions, codes = positions[joined], pd.factorize(pairs)[0].astype(np.int32)
         positions, codes = _kept(np.bincount(codes) >= min_support, positions, codes)
-        block = incidence(row_at[positions], codes, rows)
+        block = incidence(row_at.take(positions), codes, rows)
         frequent = support_of(block) >= min_support
         positions, codes = _kept(frequent, positions, codes)
         place = np.empty(frequent.sum(), np.int32)
         place[codes[::-1]] = positions[::-1]
-        blocks.append(block[:, frequent])
+        blocks.append(block if frequent.all() else block[:, frequent])
         places.append(place)
     widths = np.repeat(np.arange(1, max_length + 1), [len(place) for place in places])
     return NGrams(sparse.hstack(blocks, format="csr"), np.concatenate(places), widths, encoded)
@@ -126,5 +141,5 @@ def support_of(matrix: sparse.csr_array) -> np.ndarray:
 
 def _kept(keep: np.ndarray, positions: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The occurrences of the codes to `keep`, which are numbered from 0 again."""
-    alive = keep[codes]
-    return positions[alive], (np.cumsum(keep, dtype=np.int32) - 1)[codes[alive]]
+    alive = np.flatnonzero(keep.take(codes))
+    return positions.take(alive), (np.cumsum(keep, dtype=np.int32) - 1).take(codes.take(alive))

@@ -44,12 +44,15 @@ class ShortcutResult:
     """The `sample_id` of each row that was read. The first level of the index names its split."""
     scanned: int = 0
     echoes: int = 0
-    """Rows left out of the scan because their template has one class and counts once."""
+    """Further rows, which only repeat a template and its label. They are counted, but not tested."""
     shortcuts: tuple[Shortcut, ...] = ()
-    """Strongest first."""
+    """Strongest first, then the side effects, then what chance explains."""
     features: int = 0
     chance: tuple[float, ...] = field(default=(), repr=False)
     """The best G of any feature, for each shuffle of the labels."""
+    perfect: float = 0.0
+    """The G of a feature that gives a class away entirely."""
+    groups: int = 0
 
     @property
     def split(self) -> str:
@@ -87,7 +90,7 @@ class ShortcutResult:
             "Texts": [shortcut.tally.support for shortcut in shortcuts],
             "Precision": [f"{shortcut.tally.precision:.0%}" for shortcut in shortcuts],
             "Lift": [round(shortcut.tally.lift, 1) for shortcut in shortcuts],
-            "Strength": [round(shortcut.tally.strength, 2) for shortcut in shortcuts],
+            "Strength": [round(shortcut.tested.strength, 2) for shortcut in shortcuts],
         }
         answers = {True: "yes", False: "no", None: "too few"}
         for split in shortcuts[0].held_out if shortcuts else ():
@@ -125,8 +128,8 @@ def _record(shortcut: Shortcut, marks: Marks) -> dict[str, Any]:
         "mark": shortcut.mark(marks),
         "precision": round(tally.precision, 4),
         "lift": round(tally.lift, 4),
-        "strength": round(tally.strength, 4),
-        "g": round(tally.g, 2),
+        "strength": round(shortcut.tested.strength, 4),
+        "g": round(shortcut.tested.g, 2),
         "holds": {split: shortcut.holds_on(split) for split in shortcut.held_out},
         "inside_highlights": round(gold.share, 4) if gold else None,
         "variants": [variant.name for variant in shortcut.variants[:_MOST_VARIANTS]],

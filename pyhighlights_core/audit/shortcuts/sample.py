@@ -8,9 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.shortcuts.ngrams import Encoded, encode
+from pyhighlights_core.audit.shortcuts.shortcut import Feature
 from pyhighlights_core.audit.shortcuts.templates import echoes, find_templates
 from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.wording import quoted
+
+_NAMED, _BOILERPLATE = 12, 8
 
 
 def fold(token: str) -> str:
@@ -18,21 +22,28 @@ def fold(token: str) -> str:
     return token.lower().strip(".,;:!?\"'()…“”‘’«»") or token
 
 
+def phrase_feature(words: tuple[str, ...], separator: str) -> Feature:
+    scale = 1 if separator else 2  # A word is about two characters in the scripts without spaces.
+    shown = words[: _NAMED * scale]
+    name = separator.join(shown) + ("…" if shown != words else "")
+    clause, boilerplate = f"contain {quoted(name, 100)}", len(words) >= _BOILERPLATE * scale
+    return Feature(f"words:{' '.join(shown)}", "words", name, clause, words, boilerplate=boilerplate)
+
+
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Each distinct, labelled text once. The first `scanned` rows are searched; the others check the findings."""
+    """Each distinct, labelled text once.
+
+    The first `scanned` rows are searched. The rest of their split only repeats a template and its label,
+    and is counted but not tested. The other splits check the findings.
+    """
 
     rows: pd.DataFrame
     """The first level of the index names the split."""
     words: Encoded
     templates: np.ndarray
-    """Per scanned row, which template it follows."""
-    echoes: int
-    """How many rows were left out because their template has one class and is already in."""
-
-    @property
-    def scanned(self) -> int:
-        return len(self.templates)
+    """Per row of the first split, which template it follows."""
+    scanned: int
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -63,5 +74,7 @@ def draw_sample(corpus: Corpus) -> Sample | None:
     searched = rows.index.codes[0] == rows.index.codes[0][0]
     templates = find_templates(words.take(searched))
     echo = echoes(templates, rows["label"].to_numpy()[searched])
-    keep = np.concatenate([~echo, np.ones(len(rows) - len(echo), bool)])
-    return Sample(rows[keep], words.take(keep), templates[~echo], int(echo.sum()))
+    order = np.concatenate([np.argsort(echo, kind="stable"), np.arange(len(echo), len(rows))])
+    if echo.any():
+        rows, words, templates = rows.iloc[order], words.reordered(order), templates[order[: len(echo)]]
+    return Sample(rows, words, templates, int(np.count_nonzero(~echo)))

@@ -9,10 +9,10 @@ import numpy as np
 
 from pyhighlights_core.audit.shortcuts import statistics
 
-Kind = Literal["words", "surface", "column", "order"]
+Kind = Literal["words", "template", "surface", "column", "order"]
 Mark = Literal["evidence", "artefact"]
 Marks = Mapping[str, Mark]
-Standing = Literal["chance", "evidence", "undecided", "side effect", "weak", "alarm"]
+Standing = Literal["chance", "evidence", "undecided", "side effect", "note", "weak", "alarm"]
 
 LEVEL = 0.025
 """A feature is significant below this p-value, which holds for all features together.
@@ -20,13 +20,11 @@ LEVEL = 0.025
 At most 5% of clean corpora may show one. The other half is room for templates that go unrecognised.
 """
 
-# G at one-sided p = 0.05, and the G at which a true effect would reach that 19 times in 20.
-_CONFIRMS, _WOULD_CONFIRM = 2.7, 10.8
+MIN_STRENGTH = 0.2
+"""The effect size from which a feature can raise the alarm."""
 
-
-def min_strength(classes: int) -> float:
-    """The effect size from which a feature can raise the alarm. A hint at one class of many gains a model little."""
-    return 0.2 if classes <= 10 else 0.6
+# G at one-sided p = 0.05, and the log of odds of 1,000 to 1.
+_CONFIRMS, _REFUTES = 2.7, 6.9
 
 
 @dataclass(frozen=True)
@@ -41,6 +39,8 @@ class Feature:
     edge: Literal["first", "last"] | None = None
     pattern: str | None = None
     """The characters that the feature counts, as a regular expression."""
+    boilerplate: bool = False
+    """A phrase too long for people to have hit on it one by one."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,12 @@ class Tally:
     def strength(self) -> float:
         return statistics.strength(self.hits, self.support, self.size, self.rows)
 
+    def log_likelihood(self, in_class: float, elsewhere: float) -> float:
+        """Of these counts, if the feature is in those shares of the class and of the other texts."""
+        others = self.support - self.hits
+        counts = [self.hits, self.size - self.hits, others, self.rows - self.size - others]
+        return float(np.dot(counts, np.log([in_class, 1 - in_class, elsewhere, 1 - elsewhere])))
+
 
 @dataclass(frozen=True)
 class Gold:
@@ -101,9 +107,10 @@ class Shortcut:
     label: int
     class_name: str
     tally: Tally
+    """On all distinct texts, so that their owner can check the counts."""
+    tested: Tally
+    """On the texts that count as independent. The G and the strength are these."""
     p_value: float
-    strong: bool
-    """Whether it reaches `min_strength`."""
     held_out: Mapping[str, Tally]
     gold: Gold | None
     """None where too few highlighted texts of the class have the feature."""
@@ -117,6 +124,10 @@ class Shortcut:
     def significant(self) -> bool:
         return self.p_value < LEVEL
 
+    @property
+    def strong(self) -> bool:
+        return self.tested.strength >= MIN_STRENGTH
+
     def holds_on(self, split: str) -> bool | None:
         """Whether it predicts its class on `split` too. None if that split has too few texts to tell."""
         tally = self.held_out.get(split)
@@ -124,8 +135,13 @@ class Shortcut:
             return None
         if tally.g >= _CONFIRMS:
             return True
-        expected = tally.rows * self.tally.g / self.tally.rows
-        return False if expected >= _WOULD_CONFIRM and tally.size >= statistics.MIN_HITS else None
+        # Not confirmed is not yet refuted: the counts must fit "no link" far better than they fit training.
+        seen, anywhere = self.tally, _rate(tally.support, tally.rows)
+        as_seen = tally.log_likelihood(
+            _rate(seen.hits, seen.size), _rate(seen.support - seen.hits, seen.rows - seen.size)
+        )
+        refuted = tally.log_likelihood(anywhere, anywhere) - as_seen > _REFUTES
+        return False if refuted and statistics.MIN_HITS <= tally.size < tally.rows else None
 
     def mark(self, marks: Marks) -> Mark | None:
         """A variant's mark counts, since after a repair another of the n-grams may lead."""
@@ -140,10 +156,17 @@ class Shortcut:
         if mark is None and self.side_effect_of:
             return "side effect"
         if mark is None and self.feature.kind == "words" and not (self.gold and self.gold.outside):
-            return "undecided"
+            return "alarm" if self.feature.boilerplate and self.strong else "undecided"
+        if mark is None and self.feature.kind == "order":
+            return "note"
         return "alarm" if self.strong else "weak"
 
     @property
     def _inside_gold(self) -> bool:
         # A digit or a sign is let off only when it is mostly highlighted, not just more often than other words.
         return self.gold is not None and self.gold.inside and (bool(self.feature.words) or self.gold.share >= 0.5)
+
+
+def _rate(part: int, whole: int) -> float:
+    """A share that is never quite 0 or 1."""
+    return (part + 0.5) / (whole + 1)

@@ -8,6 +8,14 @@ _BATCH = 33
 _SMALL_BLOCK = 8
 
 
+def free_shuffles(labels: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
+    """`count` shuffles of `labels`, a few at a time, for rows that are all independent."""
+    random = np.random.default_rng(seed)
+    for done in range(0, count, _BATCH):
+        batch = np.tile(labels, (min(_BATCH, count - done), 1))
+        yield random.permuted(batch, axis=1, out=batch).astype(np.min_scalar_type(labels.max()))
+
+
 def shuffles(labels: np.ndarray, blocks: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
     """`count` shuffles of `labels`, a few at a time. Rows with one value in `blocks` are one group or template.
 
@@ -34,6 +42,8 @@ def shuffles(labels: np.ndarray, blocks: np.ndarray, count: int, seed: int) -> I
         batch = np.empty((min(_BATCH, count - done), len(labels)), labels.dtype)
         for shuffled in batch:
             shuffled[free_rows] = free_labels[random.permutation(len(free_labels))][free_block]
+            if not len(other_rows):
+                continue
             donors[by_size] = np.argsort(size_class + random.random(len(sizes)))
             reordered = other_labels[np.argsort(other_block + random.random(len(other_rows)))]
             donor = donors[other_block]

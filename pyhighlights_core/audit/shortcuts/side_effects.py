@@ -1,45 +1,174 @@
-"""A stray phrase also makes its texts longer, and adds its capitals. That is one fault, not three."""
+"""A URL also brings slashes, and "PIN" brings capitals. A feature that goes when its cause does is no fault itself."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import regex
 
-from pyhighlights_core.audit.shortcuts.sample import Sample
-from pyhighlights_core.audit.shortcuts.shortcut import Shortcut, Tally
+from pyhighlights_core.audit.shortcuts.measure import Measure, best_cut
+from pyhighlights_core.audit.shortcuts.sample import Sample, phrase_feature
+from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH, Feature, Shortcut, Tally
+from pyhighlights_core.audit.shortcuts.surface import TRACES
 
-_PHRASES_TRIED = 5
+_ROWS_READ, _CARRIERS_READ = 20_000, 200
+_PHRASES_TRIED, _CARRIERS_TRIED, _ENDINGS_TRIED = 5, 8, 3
+_PREDICTS = 15.0
+_COMMON = 0.05
+_WORDING = regex.compile(r"[\p{L}\p{N}]")
 
 
-def with_side_effects(shortcuts: list[Shortcut], sample: Sample, bar: float) -> Iterator[Shortcut]:
-    """`shortcuts`, strongest first, each naming the stronger phrase that accounts for it, if one does."""
-    labels, lengths = sample.labels[: sample.scanned], sample.words.lengths[: sample.scanned]
-
-    def mask(shortcut: Shortcut) -> np.ndarray:
-        return np.bincount(shortcut.holders, minlength=len(sample.rows))[: sample.scanned] > 0
-
-    def explains(phrase: Shortcut, effect: Shortcut) -> bool:
-        in_class = labels == effect.label
-        if effect.feature.key == "length":
-            shortened = lengths - len(phrase.feature.words) * mask(phrase)
-            return _trend(shortened, in_class) < min(bar, _trend(lengths, in_class) / 4)
-        # Only a phrase that raises the alarm may take another's over. And beside one that nearly all
-        # its class has, too few rows are left to tell.
-        if phrase.standing({}) != "alarm" or phrase.tally.hits > 0.9 * phrase.tally.size:
-            return False
-        rest = ~mask(phrase)
-        return Tally.of(mask(effect)[rest], in_class[rest]).g < min(bar, effect.tally.g / 4)
-
-    phrases: list[Shortcut] = []
-    for shortcut in shortcuts:
+def with_side_effects(
+    shortcuts: list[Shortcut], sample: Sample, looks: Mapping[str, Measure], separator: str, bar: float
+) -> list[Shortcut]:
+    """`shortcuts`, which come strongest first, each naming the feature that accounts for it, if one does."""
+    trial, causes = _Trial(sample, separator, bar), dict[Shortcut, Feature | None]()
+    significant = [shortcut for shortcut in shortcuts if shortcut.significant]
+    phrases = [shortcut for shortcut in significant if shortcut.feature.kind == "words"]
+    traces = [each for each in significant if each.feature.key in TRACES and each.standing({}) == "alarm"]
+    artefacts: list[Shortcut] = []
+    for shortcut in significant:
         if shortcut.standing({}) in ("alarm", "weak") and shortcut.feature.kind in ("words", "surface"):
-            cause = next((phrase.feature for phrase in phrases if explains(phrase, shortcut)), None)
-            shortcut = replace(shortcut, side_effect_of=cause)
-        if shortcut.feature.kind == "words" and (len(phrases) < _PHRASES_TRIED or shortcut.standing({}) == "alarm"):
-            phrases.append(shortcut)
-        yield shortcut
+            # A URL or an emoji at the end of some texts takes the place of their last words.
+            rivals = artefacts + (traces if shortcut.feature.edge else [])
+            causes[shortcut] = next((each.feature for each in rivals if trial.takes_over(each, shortcut)), None)
+            if shortcut.feature.edge and not causes[shortcut]:
+                causes[shortcut] = trial.ending(shortcut)
+        if shortcut in phrases and shortcut.standing({}) == "alarm" and not causes[shortcut]:
+            artefacts.append(shortcut)
+
+    suspects = list(dict.fromkeys([*artefacts[:_PHRASES_TRIED], *phrases[:_PHRASES_TRIED]]))
+    by_key = {shortcut.feature.key: shortcut for shortcut in significant}
+    for key, look in looks.items():
+        if (effect := by_key.get(key)) and effect.standing({}) != "evidence" and not causes.get(effect):
+            causes[effect] = trial.cause(effect, look, suspects)
+            suspects += [effect] if look.pattern and not causes[effect] else []
+
+    if (length := by_key.get("length")) and not causes.get(length):
+        wordy = (each for each in phrases if each.standing({}) != "evidence" and trial.only_length(each))
+        causes |= dict.fromkeys(wordy, length.feature)
+    return [replace(shortcut, side_effect_of=causes.get(shortcut)) for shortcut in shortcuts]
 
 
-def _trend(values: np.ndarray, in_class: np.ndarray) -> float:
-    """Rows times the squared correlation, which is on the scale of G."""
-    return float(len(values) * np.corrcoef(values, in_class)[0, 1] ** 2) if np.ptp(values) else 0.0
+class _Trial:
+    """Takes a suspect out of the scanned texts, or of an even sample of very many, and measures again."""
+
+    def __init__(self, sample: Sample, separator: str, bar: float) -> None:
+        self.sample, self.separator, self.bar = sample, separator, bar
+        self.rows = np.arange(sample.scanned)
+        if sample.scanned > _ROWS_READ:
+            self.rows = np.sort(np.random.default_rng(0).choice(sample.scanned, _ROWS_READ, replace=False))
+        self.labels = sample.labels[self.rows]
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        return np.asarray(self.sample.rows["text"].iloc[self.rows], object)
+
+    def takes_over(self, artefact: Shortcut, effect: Shortcut) -> bool:
+        # Beside an artefact that nearly all its class has, too few rows are left to tell. But it does
+        # leave the first and last places to the common words of the other classes.
+        if artefact.tested.hits > 0.9 * artefact.tested.size:
+            return effect.feature.edge is not None and effect.label != artefact.label
+        rest, holds, in_class = ~self._mask(artefact), self._mask(effect), self.labels == effect.label
+        return Tally.of(holds[rest], in_class[rest]).g < min(self.bar, Tally.of(holds, in_class).g / 4)
+
+    def cause(self, effect: Shortcut, look: Measure, suspects: list[Shortcut]) -> Feature | None:
+        holds, in_class, values = self._mask(effect), self.labels == effect.label, look.values[self.rows]
+        if not holds.any():
+            return None
+        before, sign = Tally.of(holds, in_class), 1 if values[holds].mean() > values.mean() else -1
+        for feature, pattern, rows in self._removals(effect, suspects):
+            rows = rows & (values > 0)
+            # A cause must be in a good part of the texts that make the feature predict.
+            if sign > 0 and np.count_nonzero(rows & holds & in_class) < before.hits / 4:
+                continue
+            assert look.gauge
+            strip, left = regex.compile(pattern).sub, values.copy()
+            left[rows] = look.gauge(pa.array([strip("", text) for text in self.texts[rows]], pa.large_string()))
+            if self._gone(before, Tally.of(sign * left >= best_cut(sign * left, in_class), in_class)):
+                return feature
+        return None
+
+    def ending(self, effect: Shortcut) -> Feature | None:
+        """The phrase that a first or last word owes its place to, as "from" does to "come from"."""
+        words, holds, in_class = self.sample.words, self._mask(effect), self.labels == effect.label
+        rows = self.rows[holds & in_class & (words.lengths[self.rows] > 1)]
+        starts = words.starts[rows] + (words.lengths[rows] - 2 if effect.feature.edge == "last" else 0)
+        pairs = Counter(zip(words.ids[starts].tolist(), words.ids[starts + 1].tolist(), strict=True))
+        found = self._predictive([list(pair) for pair, _ in pairs.most_common(_ENDINGS_TRIED)], effect)
+        if found and self._gone(Tally.of(holds, in_class), Tally.of(holds & ~found[1], in_class)):
+            return found[0][0]
+        return None
+
+    def only_length(self, phrase: Shortcut) -> bool:
+        """Whether a common word predicts mostly because long texts have more of it."""
+        if phrase.tested.support < _COMMON * phrase.tested.rows or phrase.feature.boilerplate:
+            return False
+        holds, in_class = self._mask(phrase), self.labels == phrase.label
+        lengths = self.sample.words.lengths[self.rows] - len(phrase.feature.words) * holds
+        band = np.unique((4 * np.log2(lengths + 1)).astype(int), return_inverse=True)[1]
+        excess = in_class - (np.bincount(band, in_class) / np.bincount(band))[band]
+        return bool(excess[holds].sum() < (in_class - in_class.mean())[holds].sum() / 2)
+
+    def _removals(self, effect: Shortcut, suspects: list[Shortcut]) -> Iterator[tuple[Feature, str, np.ndarray]]:
+        """Each possible cause, the pattern that takes it out of a text, and the rows that have it."""
+        trace = effect.feature.key in TRACES
+        for suspect in suspects:
+            feature = suspect.feature
+            if suspect.tested.g < effect.tested.g / 2:
+                continue
+            # What is too weak for an alarm anyway is worth a trial only against one.
+            if not (effect.strong or suspect.feature.boilerplate or suspect.standing({}) == "alarm"):
+                continue
+            if feature.pattern:
+                yield feature, feature.pattern, self._mask(suspect)
+            elif feature.boilerplate or suspect.standing({}) == "alarm":
+                yield feature, rf"\s*{self._spelling(feature)}\p{{P}}*", self._mask(suspect)
+            elif not trace and (not effect.feature.pattern or _WORDING.search(feature.name)):
+                yield feature, self._spelling(feature), self._mask(suspect)
+        if (
+            effect.strong
+            and effect.feature.pattern
+            and not trace
+            and (found := self._predictive(self._carriers(effect), effect))
+        ):
+            yield found[0][0], "|".join(map(self._spelling, found[0])), found[1]
+
+    def _carriers(self, effect: Shortcut) -> list[list[int]]:
+        """The words that most often hold the feature's characters, in its class."""
+        words, search = self.sample.words, regex.compile(effect.feature.pattern or "").search
+        rows = self.rows[self._mask(effect) & (self.labels == effect.label)]
+        rows = rows[:: len(rows) // _CARRIERS_READ + 1]
+        carriers = Counter(
+            int(words.ids[start + at])
+            for start, tokens in zip(words.starts[rows], self.sample.rows["tokens"].iloc[rows], strict=True)
+            for at, token in enumerate(tokens)
+            if search(token) and _WORDING.search(token)
+        )
+        return [[word] for word, _ in carriers.most_common(_CARRIERS_TRIED)]
+
+    def _predictive(self, phrases: list[list[int]], effect: Shortcut) -> tuple[list[Feature], np.ndarray] | None:
+        """Those that predict the class however they are written, best first, and their rows. None if too weak."""
+        words, in_class = self.sample.words, self.labels == effect.label
+        masks = [words.rows_at(words.find(phrase))[self.rows] for phrase in phrases]
+        g = np.array([Tally.of(mask, in_class).g for mask in masks])
+        kept = [at for at in np.argsort(-g) if g[at] > _PREDICTS]
+        if not kept or g[kept].sum() < Tally.of(self._mask(effect), in_class).g / 2:
+            return None
+        features = [phrase_feature(words.spell(phrases[at]), self.separator) for at in kept]
+        return features, np.any([masks[at] for at in kept], axis=0)
+
+    def _spelling(self, phrase: Feature) -> str:
+        spelling = r"[\s\p{P}]*".join(map(regex.escape, phrase.words))
+        return rf"(?i:(?<!\w){spelling}(?!\w))" if self.separator else f"(?i:{spelling})"
+
+    def _gone(self, before: Tally, after: Tally) -> bool:
+        return after.g < before.g / 2 and (after.g <= self.bar or after.strength < MIN_STRENGTH)
+
+    def _mask(self, shortcut: Shortcut) -> np.ndarray:
+        mask = np.zeros(len(self.sample.rows), bool)
+        mask[shortcut.holders] = True
+        return mask[self.rows]

@@ -99,8 +99,8 @@ def p_values(g: Any, maxima: np.ndarray) -> Any:
 
 def best_accuracy(matrix: sparse.csr_array, labellings: np.ndarray) -> np.ndarray:
     """Per feature, the best score on any labelling of the rule 'this class if present, else that class'."""
-    present = np.zeros((len(labellings), matrix.shape[1]), np.float32)
-    absent = present.copy()
+    present = np.zeros((len(labellings), matrix.shape[1]), np.float32, order="F")
+    absent = np.zeros_like(present)
     for sizes, hits in _hits_by_class(matrix, labellings):
         hits = hits.toarray() if sparse.issparse(hits) else hits
         np.maximum(present, hits, out=present)

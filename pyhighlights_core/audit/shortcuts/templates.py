@@ -1,12 +1,14 @@
 """Which texts were filled in from one template. A rough, linear-time answer is enough to shuffle by."""
 
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 import regex
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pyhighlights_core.audit.shortcuts.ngrams import Encoded
+from pyhighlights_core.audit.shortcuts.ngrams import Encoded, incidence, support_of
 from pyhighlights_core.audit.shortcuts.statistics import g_statistic
 
 _SLOT = regex.compile(r"https?://|www\.|@\w|\P{L}*\d\P{L}*$")
@@ -16,11 +18,53 @@ _AGREEING, _AGREEING_IN_A_CROWD, _CROWD = 13, 18, 30
 _ROWS_AT_ONCE = 4096
 _ONE_CLASS = 0.9
 _BEYOND_CHANCE = 15.0
+# Texts that keep this many words of their own, and this share, are different texts under one footer.
+_OWN_WORDS, _OWN_SHARE, _FEW = 4, 0.1, 8
+_FIXED, _FIXED_WORDS = 0.8, 4
 
 
 def find_templates(encoded: Encoded) -> np.ndarray:
-    """A number per row, shared by texts that have about half their word pairs in common. No row may be empty."""
-    signatures = _min_hashes(encoded.respelt(lambda word: "0" if _SLOT.match(word) else word))
+    """A number per row, shared by texts that have about half their word pairs in common. No row may be empty.
+
+    Texts that share a long footer and little else are compared again without it.
+    """
+    masked = encoded.respelt(lambda word: "0" if _SLOT.match(word) else word)
+    templates = _alike(masked)
+    many = np.bincount(templates)[templates] >= _FEW
+    if not many.any():
+        return templates
+    crowd, family = masked.take(many), templates[many]
+    own = ~_shared(crowd, family)
+    lengths = np.bincount(crowd.row_at[own], minlength=len(family))
+    wordy = lengths >= np.maximum(_OWN_WORDS, _OWN_SHARE * crowd.lengths)
+    apart = (np.bincount(family, wordy)[family] >= np.bincount(family)[family] / 2) & (lengths > 0)
+    if apart.any():
+        rest = Encoded(crowd.ids[own], lengths, crowd.vocabulary).take(apart)
+        templates[np.flatnonzero(many)[apart]] = len(templates) + _alike(rest)
+    return templates
+
+
+def fixed_parts(members: Encoded) -> list[list[int]]:
+    """The phrases that nearly all texts of one template have, in order. None of them, if they are not half a text."""
+    fixed = support_of(incidence(members.row_at, members.ids, len(members.lengths))) >= _FIXED * len(members.lengths)
+    kept = np.bincount(members.row_at, fixed[members.ids])
+    if np.median(kept) < max(_FIXED_WORDS, np.median(members.lengths) / 2):
+        return []
+    typical = members.ids[members.row_at == np.argsort(kept, kind="stable")[len(kept) // 2]].tolist()
+    return [list(run) for is_fixed, run in groupby(typical, lambda token: fixed[token]) if is_fixed]
+
+
+def _shared(encoded: Encoded, family: np.ndarray) -> np.ndarray:
+    """Per position, whether it is in a pair of words that half the rows of its family have."""
+    owner = family[encoded.row_at[:-1]].astype(np.int64)
+    pairs = pd.factorize((encoded.ids[:-1].astype(np.int64) << 32) | encoded.ids[1:])[0]
+    codes = pd.factorize((owner << 32) | pairs)[0]
+    common = (np.bincount(codes)[codes] >= np.bincount(family)[owner] / 2) & (np.diff(encoded.row_at) == 0)
+    return np.asarray(np.append(common, False) | np.append(False, common))
+
+
+def _alike(encoded: Encoded) -> np.ndarray:
+    signatures = _min_hashes(encoded)
     rows = np.arange(len(signatures))
     links = []
     for band in signatures.view(np.uint32).T:
