@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from pages.audit.evidence import show_rows
-from pages.widgets.corpus_picker import switch_to
+from pages.widgets.corpus_picker import cache_key, switch_to
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.near.check import NearSettings
@@ -28,7 +28,7 @@ def _conflicts(fingerprint: str, _corpus: Corpus) -> Conflicts:
 
 
 @st.cache_resource(max_entries=4, show_spinner="Working out the repair…")
-def _repaired(fingerprint: str, settings: dict[str, Any], _corpus: Corpus) -> Corpus | str:
+def _repaired(key: tuple[str, str], settings: dict[str, Any], _corpus: Corpus) -> Corpus | str:
     """The repaired corpus, or why there is none: a refusal is worth caching too."""
     try:
         return Repair(**settings).apply(_corpus)
@@ -40,7 +40,7 @@ def _repaired(fingerprint: str, settings: dict[str, Any], _corpus: Corpus) -> Co
 def dialog(corpus: Corpus, near: NearSettings) -> None:
     st.caption("Repair makes a copy, and the original stays. The test split loses only its own repeats and blanks.")
     settings = asdict(_choices(corpus, near))
-    wanted = (corpus.fingerprint, settings)
+    wanted = (cache_key(corpus), settings)
     if sum(corpus.sizes.values()) > _INSTANT_ROWS and st.session_state.get("repair-preview") != wanted:
         st.button("Preview the repair", on_click=st.session_state.update, args=({"repair-preview": wanted},))
         return

@@ -2,12 +2,12 @@
 
 import uuid
 from collections.abc import Callable
-from typing import get_args
+from typing import Final, get_args
 
 import streamlit as st
 
 from pages.audit.evidence import show_rows
-from pages.widgets.corpus_picker import switch_to
+from pages.widgets.corpus_picker import cache_key, switch_to
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus import preprocessors
 from pyhighlights_core.corpus.annotators import HighlightRule, TieRule, has_annotators
@@ -23,39 +23,51 @@ _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
 
 def _copies(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Each text is kept once, ignoring letter case and spacing. Blank texts go too.")
-    first = st.radio("Which copy stays", list(_COPIES), format_func=_COPIES.__getitem__, key=key)
+    first = st.radio("Which copy stays", list(_COPIES), format_func=_COPIES.__getitem__, key=key, persist_state=_KEPT)
     return preprocessors.LeakageRemover(preprocessors.PRIORITY[:: 1 if first == "test" else -1])
 
 
 def _length(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Long texts slow training down. They are removed whole, since cutting one could cut off its evidence.")
     usual = max(1, int(next(iter(corpus.splits.values()))["tokens"].map(len).quantile(0.95)))
-    most = st.number_input(f"Most {corpus.unit} in a text", 1, value=usual, key=key, width=220)
+    most = st.number_input(f"Most {corpus.unit} in a text", 1, value=usual, key=key, persist_state=_KEPT, width=220)
     return preprocessors.LengthFilter(most)
 
 
 def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
     left, right = st.columns(2)
-    classes = left.multiselect("Classes", corpus.classes, key=key, help="Choose one to rename, or several to merge.")
-    name = right.text_input("Their new name", key=f"{key}-name")
+    classes = left.multiselect(
+        "Classes", corpus.classes, key=key, persist_state=_KEPT, help="Choose one to rename, or several to merge."
+    )
+    name = right.text_input("Their new name", key=f"{key}-name", persist_state=_KEPT)
     return preprocessors.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
 
 
 def _annotators(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("A text gets the label with most votes. To merge classes first, put that step above this one.")
     left, right = st.columns(2)
-    words = left.radio("Keep a word marked by", get_args(HighlightRule), format_func=_WORDS.__getitem__, key=key)
-    ties = right.radio("When the vote is tied", get_args(TieRule), format_func=_TIES.__getitem__, key=f"{key}-ties")
+    words = left.radio(
+        "Keep a word marked by", get_args(HighlightRule), format_func=_WORDS.__getitem__, key=key, persist_state=_KEPT
+    )
+    ties = right.radio(
+        "When the vote is tied",
+        get_args(TieRule),
+        format_func=_TIES.__getitem__,
+        key=f"{key}-ties",
+        persist_state=_KEPT,
+    )
     return preprocessors.AnnotationAggregator(highlights=words, ties=ties)
 
 
 def _splits(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("A model learns from training texts, is tuned on validation texts, and is scored on test texts.")
     with st.container(horizontal=True):
-        val = st.number_input("Validation, %", 0, 49, 10, key=f"{key}-val", width=150)
-        test = st.number_input("Test, %", 0, 49, 10, key=f"{key}-test", width=150)
-        seed = st.number_input("Seed", 0, key=f"{key}-seed", width=150, help="Another number picks other rows.")
-    resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key)
+        val = st.number_input("Validation, %", 0, 49, 10, key=f"{key}-val", persist_state=_KEPT, width=150)
+        test = st.number_input("Test, %", 0, 49, 10, key=f"{key}-test", persist_state=_KEPT, width=150)
+        seed = st.number_input(
+            "Seed", 0, key=f"{key}-seed", persist_state=_KEPT, width=150, help="Another number picks other rows."
+        )
+    resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key, persist_state=_KEPT)
     return preprocessors.Splitter(val / 100, test / 100, seed, resplit)
 
 
@@ -127,7 +139,7 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
         if step is None:
             st.caption("Fill in both fields to see the result.")
             return None
-        result = _applied(corpus, step, (corpus.fingerprint, corpus.name, _history(corpus), repr(step)))
+        result = _applied(corpus, step, (*cache_key(corpus), _history(corpus), repr(step)))
         done = result.receipt.steps[-1]
         st.info(plain(" ".join(sentences(done))))
         if done.removed:
