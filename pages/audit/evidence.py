@@ -32,12 +32,12 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
     if frame.empty:
         return
     titles = {name: heading(name) for name in frame}
-    # A taller row wraps its text.
-    row_height = 60 if "text" in frame and frame["text"].str.len().median() > 60 else 35
+    # A row over 64 pixels high wraps its text.
+    row_height = 72 if "text" in frame and frame["text"].str.len().median() > 60 else 35
     st.dataframe(
         readable(frame),
         hide_index=True,
-        height=min(38 + row_height * len(frame), 340),
+        height=min(38 + row_height * len(frame), 400),
         row_height=row_height,
         placeholder="",
         column_config={**titles, "text": st.column_config.TextColumn("Text", width="large"), **columns},

@@ -16,6 +16,8 @@ from pyhighlights_core.corpus.preprocessors import Preprocessor
 from pyhighlights_core.corpus.step_summary import removed_rows, sentences
 from pyhighlights_core.wording import count, listing, split_name
 
+# A step outlasts a look at another tab, so its settings must too.
+_KEPT: Final = "session"
 _WORDS = {"majority": "Most annotators", "union": "Any annotator", "intersection": "Every annotator"}
 _COPIES = {"test": "The one in the test split", "train": "The one in the training split"}
 _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}

@@ -141,3 +141,20 @@ def test_review_pages_through_and_back_returns_to_the_same_place(page, workspace
         expect(page.locator(".hw-card")).to_have_count(1)
         page.go_back()
         expect(first).to_have_text("odd 21")
+
+
+def test_a_step_keeps_its_setting_across_a_look_at_another_tab(page, workspace, tmp_path):
+    workspace.store(corpus_of(train=[("word " * length, "ab"[length % 2]) for length in range(1, 21)]))
+    with running_app(tmp_path / "app.log") as url:
+        page.goto(f"{url}/?tab=Prepare")
+        button(page, "Train on this corpus").wait_for()
+        button(page, "Remove long texts").click()
+        page.get_by_label("Most words in a text").fill("7")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("7 training rows.")).to_be_visible()
+        page.get_by_role("tab", name="Download").click()
+        button(page, "Download the receipt").wait_for()
+        page.get_by_role("tab", name="Prepare").click()
+        button(page, "Save as a new corpus").click()
+        wait_until(lambda: len(workspace.corpora()) == 2)
+    assert workspace.corpora()[0].rows == {"train": 7}
