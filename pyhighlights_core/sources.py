@@ -9,6 +9,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.loaders import BUILTINS, PUBLISHED, builtin, builtin_name
 from pyhighlights_core.corpus.preprocessors import Grouping
 from pyhighlights_core.corpus.reading import ReadOptions, dataset_id, read_corpus
+from pyhighlights_core.corpus.reading.opening import HUB_HINT
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count, listing, quoted
@@ -71,5 +72,5 @@ def _stored(word: str, workspace: Workspace) -> Corpus:
     raise InputError(
         f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one. "
         + (f"Did you mean {quoted(close[0])}? " if close else "")
-        + f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}."
+        + f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}. {HUB_HINT}"
     )

@@ -10,7 +10,7 @@ _USES = {
     "CSV": "Opens almost anywhere. A cell that starts like a formula gets an apostrophe in front, so it never runs.",
     "Excel": "For reading and editing by hand. Every cell is text, so none runs as a formula.",
     "JSON Lines": "For scripts: one object a line.",
-    "Parquet": "Small and exact. It carries the receipt too.",
+    "Parquet": "Small and exact. It carries the receipt too, and so the texts of the rows that steps removed.",
 }
 
 
@@ -44,4 +44,6 @@ def render(corpus: Corpus) -> None:
         icon=":material/receipt_long:",
         on_click="ignore",
     )
-    st.caption("The receipt says where the corpus came from, and which rows each step removed and why.")
+    st.caption(
+        "The receipt says where the corpus came from, and which rows each step removed and why, with their texts."
+    )

@@ -14,7 +14,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.reading.building import build_corpus
 from pyhighlights_core.corpus.reading.decoding import ENCODINGS
-from pyhighlights_core.corpus.reading.labels import several_labels
+from pyhighlights_core.corpus.reading.label_cells import several_labels
 from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.preview import first_rows, summary, without_flags
 from pyhighlights_core.corpus.reading.proposal import propose
@@ -109,7 +109,8 @@ def _remembered(slot: str, asked: object, work: Callable[[], Any]) -> Any:
 def _open(given: Sequence[UploadedFile] | str, options: ReadOptions) -> Source:
     if isinstance(given, str):
         return open_source(given, options)
-    with tempfile.TemporaryDirectory() as folder:
+    # Hidden, so that no corpus is named after it.
+    with tempfile.TemporaryDirectory(prefix=".") as folder:
         paths = [Path(folder, Path(file.name).name or "upload") for file in given]
         for path, file in zip(paths, given, strict=True):
             path.write_bytes(file.getbuffer())

@@ -1,4 +1,4 @@
-"""Several annotators' judgements of a text, reduced to one label and one highlight."""
+"""What several annotators agree on, and how far they agree."""
 
 import dataclasses
 from collections import Counter

@@ -108,7 +108,7 @@ def _json_lines(corpus: Corpus) -> bytes:
 
 
 def _parquet(corpus: Corpus) -> bytes:
-    receipt = {RECEIPT_KEY: CorpusRecord.of(corpus).model_dump_json()}
+    receipt = {RECEIPT_KEY: receipt_json(corpus)}
     data = io.BytesIO()
     pq.write_table(pa.Table.from_pylist(list(_rows(corpus))).replace_schema_metadata(receipt), data)
     return data.getvalue()

@@ -7,8 +7,8 @@ from typing import Any
 
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord
+from pyhighlights_core.corpus.given_files import digest
 from pyhighlights_core.corpus.reading.names import split_called
-from pyhighlights_core.corpus.reading.source import sha256
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import replacing
 
@@ -51,7 +51,7 @@ def _refuse_overwriting(corpus: Corpus, folder: Path) -> None:
     for path in sorted(folder.glob("*")):
         is_split = split_called(path.name.partition(".")[0])
         # A file of ours that the user edited and loaded is theirs now.
-        if is_split and (path.name not in ours or sha256(path) in sources):
+        if is_split and (path.name not in ours or digest(path) in sources):
             raise InputError(
                 f"{folder} already holds {path.name}, which is not a split as Highlights Workbench wrote it. "
                 "Name another folder, so that your own files stay as they are."

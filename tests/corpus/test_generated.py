@@ -58,7 +58,7 @@ def test_toy_arrangements_are_equally_likely():
         ({"contaminations": 1}, "none has a piece"),
         ({"vocabulary_size": 24}, "between 1 and 23"),
         ({"url": "nowhere.jsonl"}, "no file nowhere.jsonl"),
-        ({"url": "corpus.pkl"}, r"read_pickle\('corpus.pkl'\).to_json"),
+        ({"url": "corpus.pkl"}, r"(?s)corpus.pkl is a pickle.*read_pickle"),
         ({"url": "http://127.0.0.1/corpus.jsonl"}, "Give the sha256"),
     ],
 )

@@ -254,3 +254,11 @@ def test_the_real_hatexplain_has_its_published_row_counts(downloads):
     decided = {name: frame[frame["label"] != UNLABELLED] for name, frame in splits.items()}
     assert sum(map(len, decided.values())) == 20148 - 919
     assert sum(map(len, remove_leakage(decided).values())) == 20148 - 919 - 37
+
+
+def test_a_login_page_is_not_kept_in_place_of_an_unpinned_archive(host, tmp_path):
+    url = host.serve("movies.tar.gz", b"<html>Log in</html>")["url"]
+    with pytest.raises(InputError, match="download it again"):
+        MoviesLoader(url=url, sha256=None, directory=tmp_path / "cache").load()
+    host.serve("movies.tar.gz", movies())
+    assert "train" in MoviesLoader(url=url, sha256=None, directory=tmp_path / "cache").load()

@@ -28,7 +28,8 @@ PLAIN = "text,label\n" + "".join(f"{text},{label}\n" for text, label in ROWS)
         PLAIN.replace("Cold", "text,label\nCold"),
         "Hotel reviews\nExported:,2024-01-02\n\n" + PLAIN,
         "sep=;\n" + PLAIN.replace(",", ";"),
-        f"```csv\n{PLAIN}```\n",
+        "text,label\n" + "".join(f"'{text}','{label}'\n" for text, label in ROWS),
+        "\ufeff" + PLAIN.replace("Cold", "\ufefftext,label\nCold"),
         "label\ttext\n" + "".join(f"{label}\t{text}\n" for text, label in ROWS),
     ],
 )
@@ -55,8 +56,52 @@ def test_a_stray_quote_beside_real_ones(load):
     assert rows(corpus) == [('"Never again', "neg"), ("Warm, clean", "pos"), ("Two\nlines", "pos")]
 
 
-def test_quotes_escaped_with_a_backslash(load):
-    assert rows(load('text,label\n"He said \\"no\\", twice",neg\n"Fine",pos\n'))[0] == ('He said "no", twice', "neg")
+def test_backslashes_and_apostrophes_stay(load):
+    texts = ['"say \\"no\\" in C:\\temp"', "sad :\\ day", "'tis the boys'", "'quite so'"]
+    assert rows(load("text,label\n" + "".join(f"{text},{n % 2}\n" for n, text in enumerate(texts)))) == list(
+        zip(texts, "0101", strict=True)
+    )
+
+
+@pytest.mark.parametrize("between", ["no label yet", "Lovely\tpos\t", "Lovely\tpos\tcheck", "Lovely\tpos\nunseen"])
+def test_ragged_lines_between_two_stray_quotes_are_rows(load, between):
+    content = f'text\tlabel\tnote\n"Never again\tneg\n{between}\nscreen of 32"\tpos\nok\tpos\tx\nbad\tneg\n'
+    assert [text for text, _ in rows(load(content))] == [line.split("\t")[0] for line in content.splitlines()[1:]]
+
+
+def test_a_quoted_letter_with_tabs_stays_one_text_and_is_noted(load):
+    corpus = load('text\tlabel\n"Dear team,\n\tthe room\nwas cold"\tneg\nok\tpos\nbad\tneg\n')
+    assert rows(corpus)[0] == ("Dear team,\n\tthe room\nwas cold", "neg")
+    assert "read as one text, in 1 place (line 2)" in notes(corpus)
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_letters_that_share_their_greetings_stay_whole(load, separator):
+    expected = [(f"Hello,\n\tDear all,\nroom {n} was cold\n\tRegards,\nAnn", "ab"[n % 2]) for n in range(6)]
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator).writerows([("text", "label"), *expected])
+    assert rows(load(file.getvalue())) == expected
+
+
+@pytest.mark.parametrize("separator", ";|")
+def test_the_rarer_separator_wins_a_tie(load, separator):
+    expected = [(f"room {n} was fine, really", "ab"[n % 2]) for n in range(6)]
+    assert rows(load("\n".join(map(separator.join, expected)))) == expected
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        "No.,Outcome",
+        "What did you think of your stay with us?,How would you rate it?",
+        "0,1",
+        "Exported,2024-01-01\nComplaint,Outcome",
+        "Project,Hotels\nAuthor,Ann\n\nComplaint,Outcome",
+    ],
+)
+def test_a_first_row_whose_label_never_comes_again_is_a_header(load, top):
+    expected = [(f"room {n} was fine", "ab"[n % 2]) for n in range(12)]
+    assert rows(load("\n".join([top, *map(",".join, expected)]))) == expected
 
 
 def test_a_quote_that_cannot_be_placed_names_its_line(load):

@@ -14,6 +14,7 @@ from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.archives import unpack
 from pyhighlights_core.corpus.reading import ReadOptions, dataset_id, read_corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.sources import open_corpus
 from tests.files.views import notes, rows
 
 ROWS = [("NA", "1"), ("007", "0"), ("two\nlines", "1")]
@@ -78,6 +79,63 @@ def test_a_folder_of_split_files_among_strays(write, tmp_path):
     corpus = read_corpus(tmp_path)
     assert corpus.sizes == {"train": 3, "val": 3, "test": 6}
     assert "Not read: queries.csv and train_old.csv." in notes(corpus)
+    assert "Joined end to end: test-00000.csv and test-00001.csv." in notes(corpus)
+
+
+@pytest.mark.parametrize("files", [("a_v1.csv", "a_v2.csv"), ("train_0.csv", "train_1.csv", "test_0.csv")])
+def test_versions_and_folds_are_not_joined(load, files):
+    with pytest.raises(InputError, match="several tables that could be meant"):
+        load(zipped(dict.fromkeys(files, CSV)), "a.zip")
+
+
+ITEMS = FRAME.to_dict("records")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.zip", zipped({"reviews.csv": CSV, "test.csv": CSV, "other.csv": "x,y\n1,2"})),
+        ("a.xlsx", workbook(Sheet1=FRAME, Test=FRAME, other=FRAME[["label"]])),
+        ("a.json", json.dumps({"data": ITEMS, "test": ITEMS, "other": [{"x": 1}]})),
+    ],
+    ids=range(3),
+)
+def test_the_one_like_table_beside_a_test_split_is_for_training(load, name, content):
+    corpus = load(content, name)
+    assert corpus.sizes == {"train": 3, "test": 3}
+    assert "was read as the training split" in notes(corpus)
+    assert "other" in notes(corpus)
+
+
+def test_whatever_is_left_out_is_named(load):
+    assert "Not read: eval.txt." in notes(load(zipped(dict.fromkeys(["train.txt", "eval.txt"], CSV)), "a.zip"))
+    assert '"eval"' in notes(load(json.dumps({"train": ITEMS, "eval": ITEMS}), "a.json"))
+
+
+@pytest.mark.parametrize("classes", [("hr", "sales", "testing"), ("development", "sales", "training")])
+def test_class_folders_lose_nothing_unsaid(load, classes):
+    files = {f"mail/{label}/{name}": "words" for label in classes for name in ("notice 1.txt", "2.md", "2020/3", "4")}
+    corpus = load(zipped(files | {"mail/spam/1.msg": "x", "docs/README": "Hello"}), "a.zip")
+    assert (corpus.classes, corpus.sizes) == (classes, {"train": 12})
+    assert "mail/spam/1.msg" in notes(corpus)
+    assert "3 inner folders" in notes(corpus)
+
+
+def test_a_merged_label_holds_for_each_of_its_rows(load):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    for row in ("text", "label"), ("a", "x"), ("b",), ("c", "y"), ("d",):
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(data)
+    corpus = load(data.getvalue(), "a.xlsx")
+    assert rows(corpus) == [("a", "x"), ("b", "x"), ("c", "y"), ("d", None)]
+    assert "1 merged cell" in notes(corpus)
+
+
+def test_split_files_are_named_after_their_folder(write):
+    assert read_corpus(write("hotels/train.csv", CSV)).name == "hotels"
+    assert read_corpus([write("hotels/train.csv", CSV), write("hotels/test.csv", CSV)]).name == "hotels"
+    assert read_corpus(write(".upload/train.csv", CSV)).name == "train"
 
 
 def test_files_that_do_not_say_their_split(write):
@@ -119,8 +177,10 @@ def test_a_hugging_face_dataset(tmp_path, monkeypatch):
 
 def test_a_mistyped_path_is_no_dataset_id(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "data").mkdir()
-    assert [dataset_id(word) for word in ("owner/name", "data/name", "dta/train.csv")] == ["owner/name", None, None]
+    assert [dataset_id(word) for word in ("hf:owner/name", "data/reviews")] == ["owner/name", None]
+    for opener in read_corpus, open_corpus:
+        with pytest.raises(InputError, match="hf:owner/name"):
+            opener("data/reviews")
 
 
 def test_a_pickle_is_refused_with_the_line_that_converts_it(load):

@@ -49,6 +49,7 @@ def test_a_span_that_cuts_a_word_marks_it_and_is_counted(load):
         ("Dear team,\r\n\r\nrefund  denied", [[14, 28]], [0, 0, 1, 1]),
         ("Dear team,\r\n\r\nrefund  denied", "refund denied", [0, 0, 1, 1]),
         ("a badge is bad", "bad", [0, 0, 0, 1]),
+        ("Bad service and a badge", "bad", [1, 0, 0, 0, 0]),
         ("rated 1 of 10", "10", [0, 0, 0, 1]),
         ("Good, really!", [1, 0, 0, 0], [1, 0, 0, 0]),
     ],
@@ -62,6 +63,7 @@ def test_alignment(load, text, cell, expected):
     [
         ([0, 1, 0], 'the text has 4 words, but "highlights" has 3 marks'),
         ([0, 2, 0, 1], "not a list of 0s and 1s"),
+        ([1, 3], "seems to count words"),
         ([[4, 99]], "the span 4–99"),
         ("approved", '"approved", which is not in the text'),
     ],
@@ -111,6 +113,20 @@ def test_a_label_studio_export(load):
     tasks[0]["annotations"].append(annotation(2, "neg", (0, 6)))
     frame = load(json.dumps(tasks), "project.json").splits["train"]
     assert frame["annotator_highlights"].tolist() == [[[0, 1], [1, 1]], [[0]], None]
+
+
+def test_a_span_over_a_space_is_counted(load):
+    assert "In 1 row, a span covers only spaces" in notes(load(jsonl([[10, 11]]), "a.jsonl"))
+
+
+def test_label_studio_spans_belong_to_their_own_field(load):
+    tasks = []
+    for label in "ab":
+        done = annotation(1, label, (0, 2), (4, 7))
+        done["result"][0]["to_name"], done["result"][1]["to_name"] = "title", "text"
+        tasks.append({"data": {"text": "not bad", "title": "so so so"}, "annotations": [done]})
+    assert marks(load(json.dumps(tasks), "a.json")) == [[0, 1]] * 2
+    assert marks(load(json.dumps(tasks), "a.json", text="title")) == [[1, 0, 0]] * 2
 
 
 @given(

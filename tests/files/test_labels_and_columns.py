@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pyhighlights_core.corpus.preprocessors import KnowledgeWeights
 from pyhighlights_core.corpus.reading import read_corpus
 from pyhighlights_core.errors import InputError
 from tests.files.views import notes, rows
@@ -39,7 +40,12 @@ def test_a_test_file_without_the_label_column_is_unlabelled(write):
 
 @pytest.mark.parametrize(
     "content",
-    ["text,labels\na,\"['fee', 'law']\"\nb,['law']\nc,['fee']", "text,label\na,fee; law\nb,law\nc,fee"],
+    [
+        *(f'text,label\na,"fee{join}law"\nb,law\nc,fee' for join in ("; ", ", ", "\n", "/", " + ")),
+        "text,labels\na,\"['fee', 'law']\"\nb,['law']\nc,['fee']",
+        "text,label\na,\"{'fee', 'law'}\"\nb,{'law'}\nc,{'fee'}",
+        'text,label\na,"[fee, law]"\nb,[law]\nc,[fee]',
+    ],
 )
 def test_several_labels_are_never_joined(load, content):
     with pytest.raises(InputError, match=r'(?s)row 2: .* several labels.*--one-label\): "fee" or "law"'):
@@ -51,6 +57,43 @@ def test_several_labels_are_never_joined(load, content):
 
 def test_a_comma_inside_a_class_name_is_no_list(load):
     assert load('text,label\na,"Sport, leisure"\nb,News').classes == ("News", "Sport, leisure")
+
+
+def test_what_may_be_several_labels_is_noted_and_can_be_asked_about(load):
+    content = 'text,label\na,"fee, law"\nb,fee\nc,other'
+    assert 'Read as one class each: "fee, law"' in notes(load(content))
+    assert rows(load(content, one_label="law")) == [("a", "yes"), ("b", "no"), ("c", "no")]
+
+
+def test_a_decimal_comma_is_no_list(load):
+    assert set(load("text;label\na;1,5\nb;2,5\nc;1\nd;2\ne;5").classes) == {"1", "1,5", "2", "2,5", "5"}
+
+
+def test_a_vector_of_labels_is_named_by_position(load):
+    content = 'text,labels\na,"[1,0,0]"\nb,"[0,1,1]"\nc,"[0,0,0]"'
+    with pytest.raises(InputError, match='"position 1", "position 2" or "position 3"'):
+        load(content)
+    assert rows(load(content, one_label="1")) == [("a", "yes"), ("b", "no"), ("c", "no")]
+
+
+def test_a_blank_beside_ticks_means_no(write):
+    files = [write("train.csv", "text,fee\na,1\nb,\nc,1"), write("test.csv", "text,id\nd,7")]
+    corpus = read_corpus(files)
+    assert rows(corpus) + rows(corpus, "test") == [("a", "1"), ("b", "0"), ("c", "1"), ("d", None)]
+    assert 'an empty cell was read as "0"' in notes(corpus)
+
+
+def test_classes_do_not_split_unsaid(load):
+    assert load("text,label\na,pos\nb,pos\u200b\nc,\u200fneg\nd,neg").classes == ("neg", "pos")
+    assert '"0.5", "0.50" and ".5" are the same number' in notes(load("text,label\na,0.5\nb,0.50\nc,.5"))
+    assert "no class in common" in notes(load("text,label,split\na,pos,train\nb,neg,train\nc,1,test"))
+
+
+def test_a_usual_name_does_not_win_unsaid(load):
+    lines = [f"room {n} was cold,{'ab'[n % 2]},{'xyz'[n % 3]}," for n in range(12)]
+    corpus = load("Complaint,Outcome,Topic,Comment\n" + "\n".join(lines) + "see me")
+    assert rows(corpus)[0] == ("room 0 was cold", "x")
+    assert 'The label was taken from "Topic", not "Outcome"' in notes(corpus)
 
 
 def test_one_column_per_label(load):
@@ -104,6 +147,7 @@ def test_text_without_spaces_is_cut_into_characters(load):
         ("text,label\na,x\nb,y", {"label": "verdict"}, 'no column "verdict".*"text" and "label"'),
         ("text,label\na,x\nb,X", {}, 'only one class, "x"'),
         ("text,label,split\na,x,train\n\nb,y,holdout", {}, 'row 4: "split" holds "holdout"'),
+        ("text,label,set\na,x,train\nb,y,holdout", {}, 'row 3: "set" holds "holdout"'),
         ("text,label\n" + "".join(f"x,some text {n}\n" for n in range(50)), {}, "50 different values in 50 rows"),
         (
             "q,a,label\nhow so,like this,1\nwhy not,because of it,0\nand then,no idea,0",
@@ -116,3 +160,10 @@ def test_text_without_spaces_is_cut_into_characters(load):
 def test_bad_input_names_its_cause(load, content, options, message):
     with pytest.raises(InputError, match=message):
         load(content, **options)
+
+
+def test_knowledge_lists_read_from_a_file_can_be_weighed(load):
+    items = [{"text": "a", "label": n % 2, "knowledge": links} for n, links in enumerate([[0], [0, 1], [], None])]
+    step = KnowledgeWeights(2)
+    step.apply(load(json.dumps(items), "a.json"))
+    assert step.weights == [0.5, 2.0]

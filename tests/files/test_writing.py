@@ -95,3 +95,9 @@ def test_the_users_own_split_files_stay(write, tmp_path):
     with pytest.raises(InputError, match=r"already holds train\.jsonl"):
         write_splits(awkward(), tmp_path)
     assert path.read_text() == "mine"
+
+
+def test_a_parquet_receipt_from_a_later_version_is_refused(load, monkeypatch):
+    monkeypatch.setattr("pyhighlights_core.corpus.downloads.FORMAT", 99)
+    with pytest.raises(InputError, match=r"newer Highlights Workbench \(format 99"):
+        load(download(awkward(), "Parquet").data, "a.parquet")

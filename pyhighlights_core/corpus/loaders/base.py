@@ -28,10 +28,10 @@ class HighlightLoader(ABC):
 
     @abstractmethod
     def read(self) -> dict[str, pd.DataFrame]:
-        """Parse the corpus into one frame per split."""
+        """What a subclass supplies: the frames, by split name."""
 
     def load(self) -> dict[str, pd.DataFrame]:
-        """The splits, parsed once and kept."""
+        """What `read` gives. Later calls reuse it."""
         return self._splits
 
     def corpus(self) -> Corpus:
@@ -43,7 +43,7 @@ class HighlightLoader(ABC):
         return Corpus(self.name, splits, classes, self.tokenizer, receipt=receipt)
 
     def knowledge(self) -> Sequence[Sequence[str]] | None:
-        """The corpus's knowledge base, each entry as tokens. Most corpora have none."""
+        """Tokenized entries that the column `knowledge` points to, if a subclass has any."""
         return None
 
     @cached_property

@@ -8,9 +8,10 @@ from typing import Any
 
 from pyhighlights_core.corpus.annotators import with_majority
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.given_files import digest
 from pyhighlights_core.corpus.loaders.base import HighlightLoader
 from pyhighlights_core.corpus.loaders.demo import DemoLoader
-from pyhighlights_core.corpus.loaders.download import Progress, digest
+from pyhighlights_core.corpus.loaders.download import Progress
 from pyhighlights_core.corpus.loaders.eraser import ERASERLoader, MoviesLoader
 from pyhighlights_core.corpus.loaders.hatexplain import HateXplainLoader
 from pyhighlights_core.corpus.loaders.r2a import R2A_SHA256, R2A_URL, BeerLoader, HotelLoader

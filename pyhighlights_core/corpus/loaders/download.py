@@ -9,6 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from pyhighlights_core.corpus.given_files import digest
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import default_home, replacing
 
@@ -24,11 +25,6 @@ def default_directory() -> Path:
 
 def is_remote(url: str | Path) -> bool:
     return str(url).startswith(("http://", "https://"))
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def cached_path(directory: Path, name: str, url: str | Path, sha256: str | None) -> Path:
@@ -64,11 +60,23 @@ def fetch_archive(
             return root
         unpacked = Path(scratch, "new")
         unpacked.mkdir()
-        unpack(archive, unpacked)
+        with forgotten_if_unreadable(archive):
+            unpack(archive, unpacked)
         if root.is_dir():
             root.rename(Path(scratch, "old"))
         unpacked.rename(root)
     return root
+
+
+@contextmanager
+def forgotten_if_unreadable(*cached: Path) -> Iterator[None]:
+    """Without a digest, a login page is cached in a file's place, and would never be fetched anew."""
+    try:
+        yield
+    except InputError:
+        for path in cached:
+            path.unlink(missing_ok=True)
+        raise
 
 
 def _copy(source: Path, path: Path, sha256: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Documents with evidence spans, from the ERASER benchmark."""
+"""Reads an ERASER archive: a folder of documents, and per split the word ranges that annotators marked."""
 
 import json
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ from pyhighlights_core.wording import listing, quoted
 
 
 class ERASERLoader(HighlightLoader):
-    """A task with one document per row. The highlight is the union of the row's evidence spans."""
+    """One document a row. A word is highlighted if any piece of the row's evidence covers it."""
 
     URL = "https://www.eraserbenchmark.com/zipped/{task}.tar.gz"
     SHA256 = "66e18d4e6c9df9e9f5544572b0bfe92a39673f74ecbfc3859b46cedb2f5b2dee"
@@ -62,7 +62,7 @@ class ERASERLoader(HighlightLoader):
         }
 
     def read_jsonl(self, path: Path, documents: Path) -> list[dict[str, Any]]:
-        """One split's rows, each with its class name as `label`."""
+        """The rows in `path`, with `label` still a class name."""
         rows = []
         for number, line in enumerate(path.read_bytes().splitlines(), start=1):
             place = f"{path.name}, line {number}"
@@ -90,4 +90,4 @@ def _row(annotation: dict[str, Any], documents: Path, place: str) -> dict[str, A
 
 
 class MoviesLoader(ERASERLoader):
-    """Film reviews, negative or positive. Its test split is marked far more densely than its training split."""
+    """Film reviews, negative or positive. Expect many more marked words in test than in training."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus, make_frame
 from pyhighlights_core.corpus.loaders.base import HighlightLoader
-from pyhighlights_core.corpus.loaders.download import cached_path, fetch_file
+from pyhighlights_core.corpus.loaders.download import cached_path, fetch_file, forgotten_if_unreadable
 from pyhighlights_core.corpus.loaders.published_files import reading
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.errors import InputError
@@ -88,6 +88,8 @@ class HateXplainLoader(HighlightLoader):
         }
 
     def read(self) -> dict[str, pd.DataFrame]:
-        corpus = read_hatexplain(**self.download_files())
+        files = self.download_files()
+        with forgotten_if_unreadable(*files.values()):
+            corpus = read_hatexplain(**files)
         self.notes = corpus.receipt.notes
         return dict(corpus.splits)

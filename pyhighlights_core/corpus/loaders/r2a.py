@@ -1,4 +1,4 @@
-"""Beer and hotel reviews, from the R2A archive."""
+"""Reads the R2A archive, one aspect of its beer or hotel ratings at a time."""
 
 import csv
 from collections.abc import Mapping

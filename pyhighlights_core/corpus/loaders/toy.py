@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import COLUMNS, make_frame, renumbered
 from pyhighlights_core.corpus.folder import read_frame
+from pyhighlights_core.corpus.given_files import refuse_pickle
 from pyhighlights_core.corpus.loaders.base import HighlightLoader
 from pyhighlights_core.corpus.loaders.chance import pick, shuffled
 from pyhighlights_core.corpus.loaders.download import cached_path, fetch_archive, fetch_file, is_remote
@@ -25,7 +26,7 @@ _ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 class ToyLoader(HighlightLoader):
     """Generates a corpus, or reads the one at `url`. Each character is a token, and the patterns are the highlights.
 
-    A class's trigger is a pattern, or several that must all appear. The filler uses no letter of any pattern.
+    `triggers` gives each class the patterns that all its texts hold. The filler uses no letter of any pattern.
     `contaminations` scatters that many unmarked pieces of patterns through each text, so that no piece gives a
     class away.
     """
@@ -158,7 +159,7 @@ class ToyLoader(HighlightLoader):
         given = PurePosixPath(urlsplit(str(self.url)).path) if is_remote(self.url) else Path(self.url)
         path = cached_path(self.directory, self.archive_name or given.name, self.url, self.sha256)
         if not path.name.endswith(_ARCHIVES):
-            _refuse_pickle(given.name)
+            refuse_pickle(given.name)
             return fetch_file(self.url, path, self.sha256, self.progress)
         root = fetch_archive(self.url, path, path.with_name("unpacked"), self.sha256, self.progress)
         files = sorted(file for file in root.rglob("*") if file.is_file())
@@ -191,16 +192,8 @@ class ToyLoader(HighlightLoader):
         return {name: renumbered(frame.iloc[positions]) for name, positions in rows.items()}
 
 
-def _refuse_pickle(name: str) -> None:
-    if name.endswith((".pkl", ".pickle")):
-        raise InputError(
-            f"{name} is a pickle, which can run any code when it is opened. If you trust it, convert it in Python:\n"
-            f"import pandas; pandas.read_pickle({name!r}).to_json('corpus.jsonl', orient='records', lines=True)"
-        )
-
-
 def _read_table(path: Path) -> pd.DataFrame:
-    _refuse_pickle(path.name)
+    refuse_pickle(path.name)
     if path.suffix == ".parquet":
         return read_frame(path)
     try:

@@ -1,5 +1,6 @@
 """Weights that offset unequal classes. Their steps only count."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -50,8 +51,17 @@ def _class_counts(labels: Iterable[Any], classes: int | None) -> np.ndarray:
     return np.bincount(ids, minlength=classes or 0)
 
 
+def _entries(cell: Any) -> Any:
+    """A user's column holds text, so a list read from a file is spelt out in it."""
+    if not isinstance(cell, str) or not cell.strip():
+        return cell
+    if not re.fullmatch(r"\s*\[\s*(-?\d{1,9}\s*(,\s*-?\d{1,9}\s*)*)?\]\s*", cell):
+        raise InputError(f'"knowledge" holds {quoted(cell)}. Give a list of entry numbers, such as [0, 2].')
+    return [int(number) for number in re.findall(r"-?\d+", cell)]
+
+
 def _link_counts(links: Iterable[Any], entries: int) -> tuple[np.ndarray, int]:
-    annotated = [set(row) for row in links if is_list(row)]
+    annotated = [set(row) for row in map(_entries, links) if is_list(row)]
     if not annotated:
         raise InputError("No row lists its knowledge base entries, so they have no weights.")
     linked = np.array([entry for row in annotated for entry in row], dtype=np.int64)

@@ -14,6 +14,7 @@ from pyhighlights_core.corpus.folder import CorpusRecord
 from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.table import Table
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.storage import check_format
 from pyhighlights_core.wording import listing, quoted
 
 RECEIPT_KEY = b"highlights_workbench"
@@ -31,9 +32,20 @@ def read_parquet(path: Path, name: str) -> Table:
             receipt = (file.schema_arrow.metadata or {}).get(RECEIPT_KEY)
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(f"{name} is a damaged Parquet file. Copy or export it again.") from error
-    with suppress(ValueError):
-        table.record = CorpusRecord.model_validate_json(receipt or "")
+    table.record = _record(receipt, name) if receipt else None
     return table
+
+
+def _record(receipt: bytes, name: str) -> CorpusRecord | None:
+    """With a damaged receipt, the rows are still a table."""
+    try:
+        document = json.loads(receipt)
+        check_format(document.pop("format"), name)
+        return CorpusRecord.model_validate(document)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None
 
 
 def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
@@ -52,7 +64,7 @@ def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
         raise
     except Exception as error:  # The library passes on whatever its network and file layers raise.
         raise InputError(
-            f"{quoted(dataset)} is no file here, and could not be loaded as a Hugging Face dataset: "
+            f"{quoted(dataset)} could not be loaded as a Hugging Face dataset: "
             f"{quoted(error, 400)}\nCheck the name and the network. A subset is named as hf:owner/name:subset."
         ) from error
     splits = {title: names.split_in(title) for title in map(str, loaded)}

@@ -14,6 +14,7 @@ from pyhighlights_core.corpus.reading import labels, names
 from pyhighlights_core.corpus.reading.collector import collector_paused
 from pyhighlights_core.corpus.reading.highlights import read_highlights
 from pyhighlights_core.corpus.reading.judgements import LABELS, gathered, listed_judgements, rows_per_text
+from pyhighlights_core.corpus.reading.label_cells import is_yes_no
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.proposal import propose
 from pyhighlights_core.corpus.reading.source import Source
@@ -37,7 +38,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     notes = [*source.notes, *(note for table in source.tables for note in table.notes), *proposal.notes]
     _check_roles(source, roles, notes)
     # A column named after the label is its yes/no column already.
-    one_label = None if options.one_label and source.find(options.one_label) == roles["label"] else options.one_label
+    one_label = None if options.one_label and source.named(options.one_label) == roles["label"] else options.one_label
     given = token_column(source)
     consumed = {given, *ANNOTATOR_COLUMNS, *(roles[role] for role in ("text", "split", "highlights", "annotator"))}
     own = _own_columns(source, consumed if one_label else consumed | {roles["label"]}, notes)
@@ -50,8 +51,8 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     splits = _splits(source, roles["split"], notes)
     columns: _Columns = {"split": splits, "text": texts, "tokens": tokens, "label": [""] * len(source)}
     if roles["label"]:
-        columns["label"] = labels.without_withheld(labels.read_labels(source, roles["label"], one_label), splits, notes)
-        notes += labels.tidied_note(source.columns[roles["label"]])
+        found = labels.read_labels(source, roles["label"], one_label, notes)
+        columns["label"] = labels.without_withheld(found, splits, notes)
     if one_label:
         notes.append(f"The classes yes and no say whether a text has the label {quoted(one_label)}.")
     columns["highlights"] = (
@@ -113,8 +114,21 @@ def _own_columns(source: Source, consumed: set[str | None], notes: list[str]) ->
     return own
 
 
+def _splits_of_tables(source: Source, title: str, notes: list[str]) -> list[str | None]:
+    splits = [table.split for table in source.tables]
+    if not title and any(splits) and "train" not in splits and splits.count(None) == 1:
+        notes.append(f"{source.tables[splits.index(None)].name} was read as the training split.")
+        splits = [split or "train" for split in splits]
+    for split in dict.fromkeys(splits):
+        joined = [table.name for table, its in zip(source.tables, splits, strict=True) if its == split]
+        if len(joined) > 1:
+            notes.append(f"Joined end to end: {listing(joined)}.")
+    return splits
+
+
 def _splits(source: Source, title: str, notes: list[str]) -> list[str]:
-    of_files = [table.split for table in source.tables for _ in table.rows]
+    of_tables = _splits_of_tables(source, title, notes)
+    of_files = [split for table, split in zip(source.tables, of_tables, strict=True) for _ in table.rows]
     cells = list(map(as_text, source.columns[title])) if title else [""] * len(source)
     if not title and not any(of_files):
         return ["train"] * len(source)
@@ -167,6 +181,7 @@ def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[s
             "needed: add texts of another class, or choose another column (--label)."
         )
     columns["label"] = [named.get(label) for label in columns["label"]]
+    notes += labels.apart_notes(classes, columns["label"], columns["split"])
     if LABELS in columns:
         columns[LABELS] = [[named[label] for label in row] for row in columns[LABELS]]
     return classes
@@ -177,13 +192,14 @@ def _annotation_columns(source: Source, label: str, own: Sequence[str]) -> list[
     if not label:
         return []
     sample = source.sample
-    one_of_several = names.key(label) not in names.USUAL["label"] and labels.is_yes_no(sample[label])
+    one_of_several = names.key(label) not in names.USUAL["label"] and is_yes_no(sample[label])
     return [
         title
         for title in own
         if title == label
+        or title.startswith(names.HIGHLIGHTS_OF)
         or "label" in names.key(title).split("_")
-        or (one_of_several and labels.is_yes_no(sample[title]))
+        or (one_of_several and is_yes_no(sample[title]))
     ]
 
 

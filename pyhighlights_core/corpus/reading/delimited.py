@@ -3,17 +3,20 @@
 import csv
 import io
 import re
+from collections import Counter
 from typing import Any, NamedTuple
 
 import clevercsv
 
 from pyhighlights_core.corpus import limits
+from pyhighlights_core.corpus.reading.grid import from_grid
 from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.table import Table, from_grid
+from pyhighlights_core.corpus.reading.table import Table
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted
 
-SEPARATORS = (",", "\t", ";", "|")
+# The rarest in prose comes first.
+SEPARATORS = ("\t", "|", ";", ",")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 
 csv.field_size_limit(2**31 - 1)
@@ -23,24 +26,29 @@ class _Parsed(NamedTuple):
     grid: list[list[str]]
     strays: dict[int, int]
     """For each row whose quotes meant nothing, its line."""
+    doubtful: list[int]
+    """The lines where a cell starts that could also be several rows."""
 
 
 def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     limits.ROWS.check(text.count("\n") / 4, name)
-    lines = io.StringIO(text.removesuffix("\x1a"), newline="").readlines()
+    # Files that were joined end to end keep their byte-order marks.
+    lines = io.StringIO(text.removesuffix("\x1a").replace("\n\ufeff", "\n"), newline="").readlines()
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
     if declared:
         lines = lines[1:]
-    separator = _separator(options.separator or (declared[1] if declared else _detected(lines)))
+    separator, quote = _dialect(lines, options.separator or (declared[1] if declared else None))
     limits.CELLS.check(text.count(separator), name)
     first = next((line for line in lines if separator in line), "")
     # "text, label": the space belongs to the separator. Anywhere else it belongs to the text.
     padded = separator != "\t" and first.count(separator) == first.count(separator + " ") > 0
-    parsed = _parse(lines, separator, skipinitialspace=padded)
-    if parsed.strays and '\\"' in text:
-        escaped = _parse(lines, separator, skipinitialspace=padded, escapechar="\\")
-        parsed = parsed if escaped.strays else escaped
+    parsed = _parse(lines, separator, skipinitialspace=padded, quotechar=quote)
     grid, notes = _settle_strays(parsed, lines, separator, name) if parsed.strays else (parsed.grid, [])
+    if parsed.doubtful:
+        notes.append(
+            f"{name}: a quoted cell with tabs and line breaks was read as one text, in "
+            f"{count(len(parsed.doubtful), 'place')} (line {listing(parsed.doubtful)}). Are its quotation marks meant?"
+        )
     table = from_grid(name, grid, options)
     table.notes += notes
     return table
@@ -53,15 +61,26 @@ def _separator(chosen: str) -> str:
     return separator
 
 
-def _detected(lines: list[str]) -> str:
+def _dialect(lines: list[str], chosen: str | None) -> tuple[str, str]:
+    """The separator and the quotation mark. CleverCSV's escape character would delete backslashes."""
     start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
     sample = "".join(start)[:_SAMPLE_CHARACTERS].replace("\0", " ")
     if len(sample) == _SAMPLE_CHARACTERS:
         sample = sample.rpartition("\n")[0] or sample
     # Every text may happen to hold a comma, but no prose has a tab in every line.
     candidates = ("\t",) if all("\t" in line.strip(" \r\n") for line in start) else SEPARATORS
+    candidates = (_separator(chosen),) if chosen else candidates
     dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if sample else None
-    return str((dialect and dialect.delimiter) or candidates[0])
+    # It gives no answer where two separators fit equally.
+    separator = (dialect and dialect.delimiter) or max(candidates, key=lambda sign: _in_first_row(sign, sample))
+    # Only where every cell but a number is in single quotes can none of them be an apostrophe.
+    cell = r"(?:'(?:[^']|'')*'|[-\d.]*)"
+    all_quoted = re.compile(rf"{cell}(?:{re.escape(separator)}{cell})*\s*").fullmatch
+    return separator, "'" if dialect and dialect.quotechar == "'" and all(map(all_quoted, lines[1:])) else '"'
+
+
+def _in_first_row(separator: str, sample: str) -> bool:
+    return len(next(csv.reader(io.StringIO(sample, newline=""), delimiter=separator), [])) > 1
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -70,8 +89,8 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _parse(lines: list[str], separator: str, **dialect: Any) -> _Parsed:
     """Read by the rules of CSV. A row that breaks them is one line, with its quotes as typed."""
-    parsed, start = _Parsed([], {}), 0
-    plain_cells = {cell for line in lines[:5000] if '"' not in line for cell in enumerate(_split(line, separator))}
+    parsed, start = _Parsed([], {}, []), 0
+    seen = Counter(cell for line in lines[:5000] if '"' not in line for cell in enumerate(_split(line, separator)))
     while start < len(lines):
         offset = start
         reader = csv.reader(
@@ -80,8 +99,10 @@ def _parse(lines: list[str], separator: str, **dialect: Any) -> _Parsed:
         try:
             for row in reader:
                 end = offset + reader.line_num
-                if end - start > 1 and _are_rows(lines[start:end], separator, row, plain_cells):
+                if end - start > 1 and _are_rows(lines[start:end], separator, row, seen):
                     raise csv.Error
+                if end - start > 1 and separator == "\t" and any("\t" in cell for cell in row):
+                    parsed.doubtful.append(start + 1)
                 parsed.grid.append(row)
                 start = end
         except csv.Error:
@@ -91,16 +112,25 @@ def _parse(lines: list[str], separator: str, **dialect: Any) -> _Parsed:
     return parsed
 
 
-def _are_rows(lines: list[str], separator: str, as_one: list[str], plain_cells: set[tuple[int, str]]) -> bool:
+def _are_rows(lines: list[str], separator: str, as_one: list[str], seen: Counter[tuple[int, str]]) -> bool:
     """Whether two stray quotes, lines apart, only look like one quoted cell with line breaks."""
-    rows = [_split(line, separator) for line in lines if line.strip()]
-    if len(as_one) < 2 or any(len(row) != len(as_one) for row in rows):
+    filled = [line for line in lines if line.strip()]
+    # Prose holds commas but hardly tabs, so lines with tabs may be ragged and still be rows.
+    if len(as_one) > 1 and all(len(_split(line, separator)) == len(as_one) for line in filled):
+        if separator == "\t":
+            return True
+    elif separator != "\t":
         return False
-    # Prose holds commas but hardly tabs. With commas, a column must also hold what other rows do, as labels would.
-    return separator == "\t" or any(
-        2 * sum(bool(cell) and (cell == own or (position, cell) in plain_cells) for cell in cells) > len(cells)
-        for position, (own, *cells) in enumerate(zip(as_one, *rows, strict=True))
-    )
+    # A column must then hold what other rows do, as labels would, and more often than one row explains.
+    celled = [line for line in filled if separator in line]
+    known: Counter[int] = Counter()
+    for line in celled:
+        # An indented line is prose, and a line without quotes has counted itself once.
+        for place, cell in enumerate(_split(line, separator)) if line[0] != separator else ():
+            known[place] += bool(cell) and (
+                [cell] == as_one[place : place + 1] or seen[place, cell] > ('"' not in line)
+            )
+    return any(times > max(len(celled) / 2, place < len(as_one)) for place, times in known.items())
 
 
 def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str) -> tuple[list[list[str]], list[str]]:
@@ -108,7 +138,7 @@ def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str)
     widths = [len(row) for row in sound[:1000]] or [len(parsed.grid[0])]
     width = max(set(widths), key=widths.count)
     for position, line in parsed.strays.items():
-        if len(parsed.grid[position]) != width:
+        if separator != "\t" and len(parsed.grid[position]) != width:
             raise InputError(
                 f"{name}, line {line}: a quotation mark opens a cell and is not closed where the cell ends: "
                 f'{quoted(lines[line - 1])}.\nClose it, and double each quotation mark inside a quoted cell (""). '

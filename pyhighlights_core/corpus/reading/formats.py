@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from pyhighlights_core.corpus import limits
+from pyhighlights_core.corpus.given_files import PICKLE_SUFFIXES, refuse_pickle
 from pyhighlights_core.corpus.reading.arrow_files import read_parquet
 from pyhighlights_core.corpus.reading.decoding import decode
 from pyhighlights_core.corpus.reading.delimited import read_delimited
@@ -15,8 +16,8 @@ from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, as_type
 from pyhighlights_core.errors import InputError
 
 _JSON = {".json", ".jsonl", ".ndjson"}
-_PICKLE = {".pkl", ".pickle"}
-TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", *_JSON, *_PICKLE}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", *_WORKBOOKS, *_JSON, *PICKLE_SUFFIXES}
 
 _OTHER_FORMATS = re.compile(
     rb"%PDF|\x89PNG|\xff\xd8\xff|SQLite format|7z\xbc|Rar!|BZh\d1AY|\xfd7zXZ|ARROW1|<\?xml|<!DOC"
@@ -28,12 +29,7 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
     suffix = path.suffix.lower()
     with path.open("rb") as file:
         start = file.read(16)
-    if suffix in _PICKLE or re.match(rb"\x80[\x02-\x05]", start):
-        raise InputError(
-            f"{name} is a pickle, which can run code when opened, so it is never read here. "
-            "If you trust it, convert it:\n"
-            "python -c \"import sys, pandas; pandas.read_pickle(sys.argv[1]).to_parquet('corpus.parquet')\" FILE"
-        )
+    refuse_pickle(name, start)
     if start.startswith(b"PAR1"):
         return [read_parquet(path, name)]
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -41,9 +37,6 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if _OTHER_FORMATS.match(start):
         raise InputError(f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.")
     text, notes = decode(path.read_bytes(), name, options.encoding)
-    # A table pasted from a chat or a wiki, still in its code fence. The lines stay, for their numbers.
-    if fenced := re.fullmatch(r"```\w*(\r?\n.*\n)```\s*", text, re.DOTALL):
-        text = fenced[1]
     looks_like_json = re.match(r'\s*(\[\s*)?\{\s*"', text) and suffix not in {".csv", ".tsv"}
     if suffix in _JSON or looks_like_json:
         tables = read_json_tables(text, name, options)

@@ -34,6 +34,7 @@ class Aligned:
     marks: list[int] | None
     cuts_a_word: bool = False
     found_twice: bool = False
+    only_space: bool = False
 
 
 def marks_in(cell: Any) -> list[int] | None:
@@ -98,7 +99,7 @@ def read_highlights(
     source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[str]
 ) -> list[list[int] | None]:
     kind = kind_of(source.filled(title, text_title))
-    highlights, cut, twice, problems = [], [], [], {}
+    highlights, cut, twice, empty, problems = [], [], [], [], {}
     for row, (cell, text, words) in enumerate(zip(source.columns[title], texts, tokens, strict=True)):
         try:
             aligned = align(cell, kind, text, words)
@@ -108,19 +109,37 @@ def read_highlights(
         highlights.append(aligned.marks)
         cut += [row] * aligned.cuts_a_word
         twice += [row] * aligned.found_twice
+        empty += [row] * aligned.only_space
     if problems:
         raise source.refusal(
             list(problems),
             next(iter(problems.values())).replace("{column}", quoted(title), 1),
             f"{_ADVICE[kind]}, or leave the cell empty if nobody marked this text.",
         )
+    if kind == "spans":
+        _refuse_word_positions(source, title, tokens, sorted({*cut, *empty}))
     for rows, what in (
+        (empty, "a span covers only spaces, and marks no word"),
         (cut, "a highlight starts or ends inside a word, so that whole word is marked"),
         (twice, "a marked phrase occurs more than once, and only the first is marked"),
     ):
         if rows:
             notes.append(f"In {count(len(rows), 'row')}, {what} ({listing(source.places(rows, 3), 3)}).")
     return highlights
+
+
+def _refuse_word_positions(source: Source, title: str, tokens: list[list[str]], misfits: list[int]) -> None:
+    """Numbers that mostly miss the words' edges, and never pass the count of words, do not count characters."""
+    if not misfits:
+        return
+    spanned = {row: spans for row, cell in enumerate(source.columns[title]) if (spans := spans_in(cell))}
+    if 2 * len(misfits) > len(spanned) and all(end <= len(tokens[row]) for row in spanned for _, end in spanned[row]):
+        cell = as_text(source.columns[title][misfits[0]])
+        raise source.refusal(
+            misfits,
+            f"{quoted(title)} holds {quoted(cell)}, which seems to count words, not characters.",
+            f"{_ADVICE['spans']}, or one 0 or 1 per word.",
+        )
 
 
 def align(cell: Any, kind: Kind, text: str, tokens: Sequence[str]) -> Aligned:
@@ -143,7 +162,8 @@ def align(cell: Any, kind: Kind, text: str, tokens: Sequence[str]) -> Aligned:
     marks = [int(1 in covered[start:end]) for start, end in offsets(tokens, text)]
     edges = {edge for span in spans for edge in span if _inside_a_word(text, edge)}
     cuts = bool(edges) and not edges <= {start for start, _ in offsets(tokens, text)}
-    return Aligned(marks, cuts, any(len(found) > 1 for found in places))
+    only_space = any(text[start:end].isspace() for start, end in spans)
+    return Aligned(marks, cuts, any(len(found) > 1 for found in places), only_space)
 
 
 def _inside_a_word(text: str, edge: int) -> bool:
@@ -181,7 +201,12 @@ def _occurrences(phrase: str, text: str) -> list[Span]:
     while start >= 0:
         spans.append((start, start + len(phrase)))
         start = text.find(phrase, start + len(phrase))
-    if phrase and not spans:
+    if phrase and not _whole_words(spans, text):
         pattern = r"\s+".join(map(re.escape, phrase.split()))
-        spans = [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
-    return [span for span in spans if not any(_inside_a_word(text, edge) for edge in span)] or spans
+        loose = [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
+        return _whole_words(loose, text) or spans or loose
+    return _whole_words(spans, text)
+
+
+def _whole_words(spans: list[Span], text: str) -> list[Span]:
+    return [span for span in spans if not any(_inside_a_word(text, edge) for edge in span)]

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.reading import names
+from pyhighlights_core.corpus.reading.grid import from_grid
 from pyhighlights_core.corpus.reading.label_studio import annotation_rows, is_export
 from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.table import Table, from_grid
+from pyhighlights_core.corpus.reading.table import Table, with_training
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import listing, quoted
 
@@ -73,13 +75,12 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
         items = document if isinstance(document, list) else [document]
         return [_from_items(name, items, range(1, len(items) + 1), "item", options)]
     parts: dict[str, Any] = {key: part for key, part in document.items() if part and isinstance(part, list | dict)}
-    if splits := {key: split for key in parts if (split := names.split_called(key))}:
-        tables = []
-        for key, split in splits.items():
-            for table in _from_document(f"{name} ({key})", parts[key], options):
-                table.split = split
-                tables.append(table)
-        return tables
+    if splits := [key for key in parts if names.split_called(key)]:
+        read = partial(_from_key, name, parts, options)
+        others = (partial(read, key) for key in parts if key not in splits)
+        tables = with_training([table for key in splits for table in read(key)], others)
+        used = [key for key in parts if any(table.name.startswith(f"{name} ({key})") for table in tables)]
+        return _noting_the_rest(tables, name, [key for key in parts if key not in used])
     if isinstance(parts.get("columns"), list) and isinstance(parts.get("data"), list):
         return _from_document(name, [parts["columns"], *parts["data"]], options)
     if len(parts) == len(document) > 1 and (rows := _transposed(parts)):
@@ -92,7 +93,23 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
             f"{name} holds several lists: {listing(map(quoted, lists))}. Save the one with the texts alone."
         )
     wrapped = lists and not any(names.key(key) in names.USUAL["label"] and key not in parts for key in document)
-    return _from_document(name, parts[lists[0]] if wrapped else [document], options)
+    if not wrapped:
+        return _from_document(name, [document], options)
+    tables = _from_document(name, parts.pop(lists[0]), options)
+    return _noting_the_rest(tables, name, list(parts))
+
+
+def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) -> list[Table]:
+    tables = _from_document(f"{name} ({key})", parts[key], options)
+    for table in tables:
+        table.split = names.split_called(key)
+    return tables
+
+
+def _noting_the_rest(tables: list[Table], name: str, keys: list[str]) -> list[Table]:
+    if keys:
+        tables[0].notes.append(f"Not read in {name}: {listing(map(quoted, keys))}.")
+    return tables
 
 
 def _transposed(parts: dict[str, Any]) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
 from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.cells import as_list
 from pyhighlights_core.corpus.reading.highlights import marks_in
-from pyhighlights_core.corpus.reading.labels import spelling
+from pyhighlights_core.corpus.reading.label_cells import spelling
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.corpus.reading.table import as_text
 

@@ -3,75 +3,45 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.cells import as_list
+from pyhighlights_core.corpus.reading.label_cells import (
+    JOINS,
+    POSITION,
+    TICKS,
+    is_ticked,
+    label_lists,
+    parts,
+    several_labels,
+    spelling,
+)
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+(?:[eE]\+?0+)?|,00?|[eE]\+0+)?")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_JOINS = re.compile(r"[;|,]")
-_PLURAL_HEADERS = {"labels", "tags", "categories", "topics"}
 _FEWEST_ROWS_TO_JUDGE, _MOST_DISTINCT = 10, 0.9
 
 
-def spelling(cell: Any) -> str:
-    """A label without the spacing and the decimals that spreadsheets add. 007 stays 007."""
-    text = " ".join(as_text(cell).split()).replace("\u2212", "-")
-    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
-
-
-def is_yes_no(cells: Iterable[Any]) -> bool:
-    values = {spelling(cell).casefold() for cell in set(map(as_text, cells))} - {"", "-1"}
-    return bool(values) and any(values <= pair for pair in ({"0", "1"}, {"true", "false"}, {"yes", "no"}))
-
-
-def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
-    """The labels in each distinct cell, by the cell's text."""
-    lists = {}
-    for text in dict.fromkeys(map(as_text, cells)):
-        listed = as_list(text)
-        lists[text] = list(filter(None, map(spelling, [text] if listed is None else listed)))
-    alone = {labels[0].casefold() for labels in lists.values() if len(labels) == 1}
-    parts = {
-        text: list(filter(None, map(spelling, _JOINS.split(text))))
-        for text, labels in lists.items()
-        if labels == [spelling(text)] and _JOINS.search(labels[0])
-    }
-    # "Sports, Leisure" is one class, unless Sports and Leisure are classes too or the header is a plural.
-    joined = any(
-        len(labels) > 1 and (all if "," in text else any)(label.casefold() in alone for label in labels)
-        for text, labels in parts.items()
-    )
-    return lists | parts if joined or names.key(title) in _PLURAL_HEADERS else lists
-
-
-def several_labels(title: str, cells: Sequence[Any]) -> list[str]:
-    """The labels to choose from if some text has more than one, the commonest first."""
-    lists = label_lists(title, cells)
-    if all(len(labels) < 2 for labels in lists.values()):
-        return []
-    return [label for label, _ in Counter(label for cell in cells for label in lists[as_text(cell)]).most_common()]
-
-
-def read_labels(source: Source, title: str, one_label: str | None) -> list[str]:
+def read_labels(source: Source, title: str, one_label: str | None, notes: list[str]) -> list[str]:
     """Each row's label, or "" where it has none."""
     texts = list(map(as_text, source.columns[title]))
     lists = label_lists(title, texts)
     _refuse_a_text_column(source, title, texts, lists)
     if one_label:
         wanted = spelling(one_label).casefold()
-        has = {text: wanted in map(str.casefold, labels) for text, labels in lists.items()}
+        # Asking for one label says that the cells are lists, whatever joins them.
+        has = {
+            text: any(label.casefold() in (wanted, POSITION + wanted) for label in labels + _all_parts(labels))
+            for text, labels in lists.items()
+        }
         if not any(has.values()):
-            found = dict.fromkeys(label for labels in lists.values() for label in labels)
+            offered = dict.fromkeys(label for labels in lists.values() for label in labels)
             raise InputError(
                 f"{source.name}: no text has the label {quoted(one_label)} in {quoted(title)}. "
-                f"Choose one of {listing(map(quoted, found), 20, 'or')}."
+                f"Choose one of {listing(map(quoted, offered), 20, 'or')}."
             )
         return [("yes" if has[text] else "no") if text.strip() else "" for text in texts]
     if several := [row for row, text in enumerate(texts) if len(lists[text]) > 1]:
@@ -81,7 +51,35 @@ def read_labels(source: Source, title: str, one_label: str | None) -> list[str]:
             f"{quoted(title)} holds several labels, {quoted(texts[several[0]])}.",
             f"Choose one to ask about as yes or no (--one-label): {choices}.",
         )
-    return ["".join(lists[text]) for text in texts]
+    notes += _tidied_note(lists) + _joined_note(["".join(labels) for labels in lists.values()])
+    found = ["".join(lists[text]) for text in texts]
+    return _blanks_as_no(source, title, found, notes) if is_ticked(found) else found
+
+
+def _all_parts(labels: list[str]) -> list[str]:
+    return [part for label in labels for part in parts(label, JOINS)]
+
+
+def _joined_note(labels: list[str]) -> list[str]:
+    """Classes that could be several labels, on evidence too weak for a refusal."""
+    alone = set(map(str.casefold, labels))
+    doubtful = [
+        label
+        for label in dict.fromkeys(labels)
+        if (len(cut := parts(label.casefold(), JOINS)) > 1 and not alone.isdisjoint(cut))
+        or (" " in label and alone.issuperset(label.casefold().split()))
+    ]
+    note = f"Read as one class each: {listing(map(quoted, doubtful))}. Are they several labels (--one-label)?"
+    return [note] if doubtful else []
+
+
+def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[str]) -> list[str]:
+    """In a file that has the column, that is. One that lacks it stays unlabelled."""
+    tick = next(filter(None, labels))
+    no, lacking = TICKS[tick.casefold()], set(map(id, source.lacking(title)))
+    blanks = ["" if id(table) in lacking else no for table in source.tables for _ in table.rows]
+    notes.append(f"{quoted(title)} holds only {quoted(tick)} or nothing, so an empty cell was read as {quoted(no)}.")
+    return [label or blank for label, blank in zip(labels, blanks, strict=True)]
 
 
 def _refuse_a_text_column(source: Source, title: str, texts: list[str], lists: dict[str, list[str]]) -> None:
@@ -122,16 +120,39 @@ def class_names(labels: Iterable[str], notes: list[str]) -> dict[str, str]:
     return {way: ways[0] for ways in spellings.values() for way in ways}
 
 
-def tidied_note(cells: Iterable[Any]) -> list[str]:
+def _tidied_note(texts: Iterable[str]) -> list[str]:
     """Says so where `spelling` joined labels that were typed differently."""
     ways: dict[str, list[str]] = {}
-    for text in dict.fromkeys(map(as_text, cells)):
+    for text in texts:
         ways.setdefault(spelling(text), []).append(f'"{text}"')
     return [
         f"{listing(typed)} were read as one class, {quoted(label)}."
         for label, typed in ways.items()
         if label and len(typed) > 1
     ]
+
+
+def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[str]:
+    """Classes that stay apart, though they may mean the same. As codes, 1.1 and 1.10 do differ."""
+    by_value: dict[float, list[str]] = {}
+    for name in classes:
+        if re.fullmatch(r"-?\d*\.?\d+", name):
+            by_value.setdefault(float(name), []).append(quoted(name))
+    notes = [
+        f"{listing(ways)} are the same number, but were kept as different classes. Spell them alike to join them."
+        for ways in by_value.values()
+        if len(ways) > 1
+    ]
+    used = {(split, label) for split, label in zip(splits, labels, strict=True) if label}
+    trained = sorted(label for split, label in used if split == "train")
+    for held_out in ("val", "test") if trained else ():
+        own = sorted(label for split, label in used if split == held_out)
+        if own and set(own).isdisjoint(trained):
+            notes.append(
+                f"The {split_name(held_out)} split ({listing(map(quoted, own), 3)}) has no class in common with the "
+                f"training split ({listing(map(quoted, trained), 3)}). Are they spelt differently?"
+            )
+    return notes
 
 
 def in_order(classes: Iterable[str]) -> tuple[str, ...]:

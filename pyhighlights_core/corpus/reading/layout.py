@@ -3,7 +3,8 @@
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from pyhighlights_core.wording import listing, quoted
 
 PACKED_SUFFIXES = {".gz", ".tgz", ".zip", ".tar"}
 _PLAIN_SUFFIXES = {"", ".txt", ".text", ".eml"}
+_SHARD = re.compile(r"(part|shard|chunk)[\W_]?\d+|(?<!\d)0\d{3,4}(?!\d)", re.I)
 _STRAY = re.compile(r"(readme|licen[cs]e|notice|citation|changelog|dataset_infos?)\b|source\.|receipt\.json", re.I)
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$")
 
@@ -65,25 +67,59 @@ def unpacked(member: Member, scratch: Path) -> list[Member]:
     return [file._replace(name=member.name.parent / file.name if file.split else prefix / file.name) for file in inner]
 
 
-def class_files(members: Sequence[Member]) -> list[Member]:
-    """The texts of a corpus kept as a folder per class; none for any other layout."""
+def class_files(members: Sequence[Member]) -> dict[Member, tuple[str | None, str]]:
+    """The texts of a corpus kept as a folder per class, each with its split and class; none for any other layout."""
     if any(file.split and file.name.suffix.lower() in TABLE_SUFFIXES for file in members):
-        return []
+        return {}
+    plain = _PLAIN_SUFFIXES | {".md"}
     texts = [
         file
         for file in members
-        if (file.name.suffix.lower() in _PLAIN_SUFFIXES or not file.name.suffix[1:].isalpha())
-        and file.name.parent.name
-        and not names.split_called(file.name.parent.name)
-        and not _STRAY.match(file.name.name)
+        if file.name.parent.name and (file.name.suffix.lower() in plain or not file.name.suffix[1:].isalpha())
     ]
-    return texts if len({file.name.parent.name for file in texts}) > 1 else []
+    paths = [file.name.parent.parts for file in texts if not _STRAY.match(file.name.name)]
+    wrapper = tuple(os.path.commonprefix(paths))  # noqa: RUF071  (of tuples, so it compares whole folders)
+    inside = ((file, file.name.parent.parts) for file in texts)
+    folders = {file: parts[len(wrapper) :] for file, parts in inside if parts[: len(wrapper)] == wrapper != parts}
+    placed: dict[Member, tuple[str | None, str]]
+    if 2 * sum(bool(parts[1:] and names.split_in(parts[0])) for parts in folders.values()) > len(folders):
+        placed = {
+            file: (split, parts[1])
+            for file, parts in folders.items()
+            if len(parts) > 1 and (split := names.split_in(parts[0]))
+        }
+    else:
+        placed = {
+            file: (names.split_called(parts[-1]) if parts[1:] else None, parts[0]) for file, parts in folders.items()
+        }
+    # "training" can be a class, but train/ and test/ with a file each hold tables.
+    sizes = Counter(label for file, (_, label) in placed.items() if not _STRAY.match(file.name.name))
+    as_splits = [size for label, size in sizes.items() if names.split_called(label)]
+    if len(sizes) <= max(1, len(as_splits)) or 1 in as_splits:
+        return {}
+    return {file: place for file, place in placed.items() if place[1] in sizes}
+
+
+def unread_note(members: Sequence[Member], used: Iterable[Member]) -> list[str]:
+    """Names every file that was left out, but for a README and its kin beside the data."""
+    left = {file.name for file in members} - {file.name for file in used}
+    unread = sorted(name for name in left if name.parent.name or not _STRAY.match(name.name))
+    return [f"Not read: {listing(unread)}."] if unread else []
+
+
+def unnamed_tables(members: Sequence[Member]) -> list[Member]:
+    """The files that could be a table, and whose name is no split's."""
+    return [file for file in _readable(members) if not file.split]
+
+
+def _readable(members: Sequence[Member]) -> list[Member]:
+    suffixes = TABLE_SUFFIXES | PACKED_SUFFIXES | _PLAIN_SUFFIXES
+    return [file for file in members if not _STRAY.match(file.name.name) and file.name.suffix.lower() in suffixes]
 
 
 def table_files(members: Sequence[Member], name: str) -> list[Member]:
     """The split files among `members`, else the only table."""
-    readable = TABLE_SUFFIXES | PACKED_SUFFIXES | _PLAIN_SUFFIXES
-    files = [file for file in members if not _STRAY.match(file.name.name) and file.name.suffix.lower() in readable]
+    files = _readable(members)
     if len(members) == 1:
         return list(members)
     if not files:
@@ -97,12 +133,12 @@ def table_files(members: Sequence[Member], name: str) -> list[Member]:
 
 
 def _one_set(files: list[Member], name: str) -> list[Member]:
-    """train.csv wins over train_old.csv. Files that differ only in a number are the parts of one table."""
+    """train.csv wins over train_old.csv. Shards are one table, but other numbers may be versions or folds."""
     files = [file for file in files if names.split_called(file.name.name.partition(".")[0])] or files
-    if len({re.sub(r"\d+", "", file.name.name) for file in files}) > 1 or len({file.name.parent for file in files}) > 1:
+    if len({_SHARD.sub("", file.name.name) for file in files}) > 1 or len({file.name.parent for file in files}) > 1:
         raise InputError(
             f"{name} holds several tables that could be meant: {listing(quoted(file.name) for file in files)}. "
-            "Name the files to load, or call them train, val and test."
+            "Name the files to load, which joins them, or call them train, val and test."
         )
     return files
 

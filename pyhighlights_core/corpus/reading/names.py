@@ -14,8 +14,8 @@ USUAL = {
         "utterance clause passage post texte texto testo tekst"
     ),
     "label": _words(
-        "label labels gold_label class category sentiment target intent polarity classification categories "
-        "tags tag topic étiquette etiqueta etichetta klasse classe kategorie categoria catégorie"
+        "label labels gold_label class category sentiment stance verdict target intent polarity classification "
+        "categories tags tag topic étiquette etiqueta etichetta klasse classe kategorie categoria catégorie"
     ),
     "split": _words("split data_split partition set subset fold dataset"),
     "highlights": _words(
@@ -25,6 +25,8 @@ USUAL = {
     "annotator": _words("annotator annotator_id rater rater_id worker worker_id coder labeler labeller"),
 }
 IDS = _words("id text_id textid item_id post_id task_id sample_id")
+HIGHLIGHTS_OF = "highlights of "
+"""How a column of spans starts whose file says which column they belong to."""
 
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),

@@ -3,46 +3,39 @@
 import hashlib
 import json
 import os
-import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.annotators import with_majority
-from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord
+from pyhighlights_core.corpus.folder import CorpusRecord
+from pyhighlights_core.corpus.given_files import digest
 from pyhighlights_core.corpus.loaders import read_hatexplain
 from pyhighlights_core.corpus.reading import layout, names
 from pyhighlights_core.corpus.reading.arrow_files import read_dataset
 from pyhighlights_core.corpus.reading.collector import collector_paused
 from pyhighlights_core.corpus.reading.decoding import decode
-from pyhighlights_core.corpus.reading.formats import TABLE_SUFFIXES, read_tables
+from pyhighlights_core.corpus.reading.formats import read_tables
 from pyhighlights_core.corpus.reading.layout import Member
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.prepared import restored
-from pyhighlights_core.corpus.reading.source import Source, sha256
-from pyhighlights_core.corpus.reading.table import Table
+from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.corpus.reading.table import Table, with_training
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.wording import count, listing, quoted
 
 SourcePaths = str | Path | Sequence[str | Path]
 
+HUB_HINT = "A Hugging Face dataset is named as hf:owner/name."
 _MOST_LISTED_FILES = 100
 _UNLABELLED_FOLDERS = {"unsup", "unlabelled", "unlabeled"}
 
 
 def dataset_id(source: SourcePaths) -> str | None:
-    """The Hugging Face id in `hf:ID`, or in a bare `owner/name` that cannot be a mistyped path."""
-    if not isinstance(source, str):
-        return None
-    if source.startswith("hf:"):
-        return source.removeprefix("hf:")
-    path = Path(source)
-    is_file_name = path.suffix.lower() in TABLE_SUFFIXES | layout.PACKED_SUFFIXES | {".txt"}
-    return (
-        source if re.fullmatch(r"\w[\w.-]*/[\w.-]+", source) and not path.parent.exists() and not is_file_name else None
-    )
+    return source.removeprefix("hf:") if isinstance(source, str) and source.startswith("hf:") else None
 
 
 @collector_paused()
@@ -61,7 +54,7 @@ def open_source(source: SourcePaths, options: ReadOptions) -> Source:
 def _existing(given: str | Path) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (links keep their own name)
     if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110  (false, not an error, for a name too long)
-        raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling and the folder.")
+        raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling. {HUB_HINT}")
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{given} is a pipe or a device. Save its content as a file and name that.")
     return path
@@ -73,48 +66,57 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
     members = (
         [inner for file in given for inner in layout.unpacked(file, scratch)] if given else layout.members_of(paths[0])
     )
-    source = Source(name, [], {})
+    source = Source(name, [], {}, folder=_naming_folder(paths))
     if used := layout.hatexplain_files(members):
         source.whole = with_majority(read_hatexplain(*(file.path for file in used)))
-    elif used := layout.class_files(members):
-        source.tables = _class_tables(used, name, options, source.notes)
+    elif placed := layout.class_files(members):
+        used = list(placed)
+        source.tables = _class_tables(placed, name, options, source.notes)
     else:
-        receipt = layout.receipt_among(members)
-        # Files named one by one are all meant; a folder or an archive may hold strays.
-        used = (
-            [file for file in members if file != receipt]
-            if given == members != [receipt]
-            else layout.table_files(members, name)
-        )
-        _read_tables(source, used, _record(receipt), scratch, options)
-    tables = {file.name for file in members if file.name.suffix.lower() in TABLE_SUFFIXES}
-    if unread := sorted(tables - {file.name for file in used} - {PurePosixPath(RECEIPT_FILE)}):
-        source.notes.append(f"Not read: {listing(unread)}.")
+        used = _read_tables(source, members, given == members, scratch, options)
+    source.notes += layout.unread_note(members, used)
     source.origin = {"files": _digests(given or used, name)}
     return source
 
 
+def _naming_folder(paths: list[Path]) -> str:
+    folder, *others = {path.parent.name for path in paths}
+    only_splits = all(names.split_called(path.name.partition(".")[0]) for path in paths)
+    return layout.printable(folder) if only_splits and not others and not folder.startswith(".") else ""
+
+
 def _digests(files: list[Member], name: str) -> dict[str, str]:
-    digests = {str(file.name): sha256(file.path) for file in files}
+    digests = {str(file.name): digest(file.path) for file in files}
     if len(digests) <= _MOST_LISTED_FILES:
         return digests
     return {name: hashlib.sha256(json.dumps(digests).encode()).hexdigest()}
 
 
 def _read_tables(
-    source: Source, files: list[Member], record: CorpusRecord | None, scratch: Path, options: ReadOptions
-) -> None:
+    source: Source, members: list[Member], all_meant: bool, scratch: Path, options: ReadOptions
+) -> list[Member]:
+    """Fills `source`, and returns the files used. A folder or an archive may hold strays; named files are all meant."""
+    receipt = layout.receipt_among(members)
+    record = _record(receipt)
+    files = [file for file in members if file != receipt] if all_meant else []
+    files = files or layout.table_files(members, source.name)
+    read = partial(_tables, scratch=scratch, options=options)
     # A step may have emptied a split of ours.
     filled = [file for file in files if not record or file.path.stat().st_size] or files
-    source.tables = [table for file in filled for table in _tables(file, scratch, options)]
+    source.tables = [table for file in filled for table in read(file)]
+    if not all_meant and all(file.split for file in files):
+        source.tables = with_training(source.tables, (partial(read, file) for file in layout.unnamed_tables(members)))
+        paths = {table.path for table in source.tables}
+        files = [file for file in members if file in files or file.path in paths]
     limits.ROWS.check(len(source), source.name)
     record = record or source.tables[0].record
     if record and options == ReadOptions():
         source.whole = restored(source, record)
         if not source.whole:
             source.notes.append("The rows no longer match their receipt, so they were read as a new corpus.")
-    if len(source.tables) == 1:
+    if len(source.tables) == len(members) == 1:
         source.tables[0].split = None
+    return files
 
 
 def _given_files(paths: list[Path]) -> list[Member]:
@@ -132,29 +134,34 @@ def _given_files(paths: list[Path]) -> list[Member]:
 
 
 def _tables(file: Member, scratch: Path, options: ReadOptions) -> list[Table]:
-    inner = layout.table_files(layout.unpacked(file, scratch), str(file.name))
+    members = layout.unpacked(file, scratch)
+    inner = layout.table_files(members, str(file.name))
     tables = []
     for each in inner:
         for table in read_tables(each.path, str(each.name), options):
-            table.split = table.split or each.split
+            table.split, table.path = table.split or each.split, file.path
             tables.append(table)
+    tables[0].notes += layout.unread_note(members, inner)
     return tables
 
 
-def _class_tables(files: list[Member], name: str, options: ReadOptions, notes: list[str]) -> list[Table]:
+def _class_tables(
+    files: dict[Member, tuple[str | None, str]], name: str, options: ReadOptions, notes: list[str]
+) -> list[Table]:
     limits.UNPACKED_SIZE.check(sum(file.path.stat().st_size for file in files) / limits.MEGABYTE, name)
     by_split: dict[str | None, dict[str, list[str]]] = {}
     guessed = []
-    for file in files:
+    for file, (split, label) in files.items():
         limits.CHARACTERS.check(file.path.stat().st_size / 4, str(file.name))
         text, guess = decode(file.path.read_bytes(), str(file.name), options.encoding)
         guessed += guess
-        split = next(filter(None, map(names.split_called, file.name.parent.parts)), None)
         columns = by_split.setdefault(split, {"text": [], "label": [], "file": []})
         columns["text"].append(text)
-        columns["label"].append("" if file.name.parent.name.lower() in _UNLABELLED_FOLDERS else file.name.parent.name)
+        columns["label"].append("" if label.lower() in _UNLABELLED_FOLDERS else label)
         columns["file"].append(str(file.name))
     notes += ["Each file was read as one text, with its folder as its class.", *guessed[:3]]
+    if inner := sorted({file.name.parent for file, (_, label) in files.items() if file.name.parent.name != label}):
+        notes.append(f"The outer folder is the class, also for {count(len(inner), 'inner folder')}: {listing(inner)}.")
     return [
         Table(name, dict(columns), range(len(columns["text"])), "file", split) for split, columns in by_split.items()
     ]

@@ -11,16 +11,16 @@ from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
 from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.cells import as_list
 from pyhighlights_core.corpus.reading.highlights import fits, marks_in, spans_in
-from pyhighlights_core.corpus.reading.labels import is_yes_no
+from pyhighlights_core.corpus.reading.label_cells import is_ticked, is_yes_no
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.corpus.reading.table import as_text
-from pyhighlights_core.corpus.text import Tokenizer, tokenize
+from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.wording import listing, quoted
 
 ROLES = ("text", "label", "split", "highlights", "group", "annotator")
 
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]")
+_UNSPACED = regex.compile(UNSPACED)
 _LABEL_WORD = re.compile(r"label|class|categor|sentiment|target|intent")
 _LEAST_GROUPS = 10
 _LONGEST_CLASS_NAME = 60
@@ -43,7 +43,7 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
             if (title := wanted and source.find(wanted)) is None:
                 raise source.no_column(wanted, role)
             proposal.columns[role] = title
-    if options.one_label and "label" not in proposal.columns and (title := source.find(options.one_label)):
+    if options.one_label and "label" not in proposal.columns and (title := source.named(options.one_label)):
         proposal.columns["label"] = title
     finder = _Finder(source, proposal)
     for role in ("split", "text", "highlights", "label", "annotator", "group"):
@@ -81,18 +81,23 @@ class _Finder:
                 f"Say which (--{role})."
             )
         elif ranked:
-            self.proposal.notes.append(
-                f"The {role} was taken from {quoted(ranked[0])} (--{role} names another column)."
-            )
+            self._chosen(role, ranked[0], [])
         return ranked[0] if ranked else None
 
+    def _chosen(self, role: str, title: str, others: list[str]) -> str:
+        instead = f", not {listing(map(quoted, others), last='or')}" if others else ""
+        self.proposal.notes.append(
+            f"The {role} was taken from {quoted(title)}{instead} (--{role} names another column)."
+        )
+        return title
+
     def split(self) -> str | None:
+        """A column of split names. Under a usual header one is enough, and the other values are then refused."""
         for title, cells in self._free.items():
-            values = set(_filled(cells))
-            named = values and all(map(names.split_called, values))
-            if (values and names.key(title) == "split") or (named and title in self._usual("split")):
+            called = set(map(names.split_called, set(_filled(cells))))
+            if called and (names.key(title) == "split" or (title in self._usual("split") and called != {None})):
                 return title
-            if named and title not in self._usual("label") and "train" in map(names.split_called, values):
+            if "train" in called and None not in called and title not in self._usual("label"):
                 return title
         return None
 
@@ -105,19 +110,32 @@ class _Finder:
                 len(text.split()) + len(_UNSPACED.findall(text)) for text in set(filled) if re.search(r"[^\W\d]", text)
             )
             lengths[title] = words * len(set(filled))
+        taken = self._usual("label") + self._usual("highlights")
+        ranked = sorted(
+            (title for title in lengths if lengths[title] and title not in taken), key=lambda t: -lengths[t]
+        )
         usual = self._usual("text")
         if usual and names.key(usual[0]) == "text":
             return usual[0]
-        taken = self._usual("label") + self._usual("highlights")
-        candidates = [title for title in usual or lengths if lengths[title] and title not in taken]
-        ranked = sorted(candidates, key=lambda title: -lengths[title])
-        if len(ranked) == 1 and usual:
-            return ranked[0]
         if not ranked:
             return next(iter(usual), None) or next((title for title in lengths if names.key(title) == "tokens"), None)
-        return self._best("text", ranked, [title for title in ranked if lengths[title] > lengths[ranked[0]] * 0.6])
+        # A usual name does not make up for a column that is mostly empty.
+        sizes = {title: len(_filled(self._free[title])) for title in ranked}
+        named = [title for title in ranked if title in usual and 2 * sizes[title] > sizes[ranked[0]]]
+        best = (named or ranked)[0]
+        rivals = [title for title in ranked if title != best and lengths[title] > lengths[best] * 0.6]
+        if len(named) == 1:
+            return self._chosen("text", best, rivals) if rivals else best
+        return self._best("text", [best], [best, *(title for title in rivals if title in named or not named)])
 
     def highlights(self) -> str | None:
+        own = names.HIGHLIGHTS_OF + self.proposal.columns["text"]
+        if others := [title for title in self._free if title.startswith(names.HIGHLIGHTS_OF) and title != own]:
+            self.proposal.notes.append(
+                f"Not the text's own, so not read as highlights: {listing(map(quoted, others))}."
+            )
+        if own in self._free:
+            return own
         for title in self._usual("highlights"):
             pairs = self.source.filled(title, self.proposal.columns["text"])
             if "highlight" in names.key(title) or 2 * sum(fits(*pair) for pair in pairs) >= len(pairs):
@@ -132,23 +150,26 @@ class _Finder:
         return None
 
     def label(self) -> str | None:
-        if usual := self._usual("label"):
-            if len(usual) > 1 and names.key(usual[0]) not in ("label", "labels"):
-                return self._best("label", usual, usual[:1])
+        usual = self._usual("label")
+        if usual and names.key(usual[0]) in ("label", "labels"):
             return usual[0]
-        if ANNOTATOR_COLUMNS[0] in self.source.columns:
+        if not usual and ANNOTATOR_COLUMNS[0] in self.source.columns:
             return None
         distinct = {}
         for title, cells in self._free.items():
             filled = _filled(cells)
             few = len(set(filled)) < len(filled) or len(filled) < 10
-            if few and len(set(filled)) > 1 and sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled):
+            varied = len(set(filled)) > 1 or is_ticked(cells)
+            if few and varied and sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled):
                 distinct[title] = len(set(filled))
         others = self._usual("group") + self._usual("annotator")
         ranked = sorted(
             (title for title in distinct if title not in others and names.key(title) not in names.IDS),
             key=distinct.__getitem__,
         )
+        if usual:
+            others = [title for title in dict.fromkeys(usual + ranked) if title != usual[0]]
+            return self._chosen("label", usual[0], others) if others else usual[0]
         rivals = (
             [title for title in ranked if names.key(title).endswith("label")]
             or [title for title in ranked if _LABEL_WORD.search(names.key(title))]

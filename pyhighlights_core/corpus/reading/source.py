@@ -1,13 +1,11 @@
 """Everything that a source holds, as one table whose rows remember where they came from."""
 
-import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, islice
-from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.corpus.corpus import Corpus
@@ -28,11 +26,13 @@ class Source:
     notes: list[str] = field(default_factory=list)
     whole: Corpus | None = None
     """The corpus itself, where the layout leaves nothing to choose."""
+    folder: str = ""
+    """The folder of files that are named after their splits and nothing else."""
 
     @property
     def title(self) -> str:
-        """The name without its file extensions."""
-        return re.sub(r"(\.[A-Za-z]{2,7})+(?=$|,| and )", "", self.name)
+        """What the corpus is called."""
+        return self.folder or re.sub(r"(\.[A-Za-z]{2,7})+(?=$|,| and )", "", self.name)
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -71,12 +71,13 @@ class Source:
     def sheets(self) -> Sequence[str]:
         return next((table.sheets for table in self.tables if table.sheets), ())
 
+    def named(self, wanted: str) -> str | None:
+        return next((title for title in self.columns if names.key(title) == names.key(wanted)), None)
+
     def find(self, wanted: str) -> str | None:
-        titles = list(self.columns)
-        for key in names.key(wanted), names.key(f"column {wanted}"):
-            if matching := [title for title in titles if names.key(title) == key]:
-                return matching[0]
-        return titles[int(wanted) - 1] if wanted in map(str, range(1, len(titles) + 1)) else None
+        """A column by its header or its position."""
+        positions = {str(position): title for position, title in enumerate(self.columns, 1)}
+        return self.named(wanted) or self.named(f"column {wanted}") or positions.get(wanted)
 
     def lacking(self, title: str) -> list[Table]:
         return [table for table in self.tables if names.key(title) not in map(names.key, table.columns)]
@@ -107,8 +108,3 @@ class Source:
     def refusal(self, rows: Sequence[int], problem: str, advice: str) -> InputError:
         """The error for `problem` in the first of `rows`, naming the others too."""
         return InputError(f"{self.where(rows[0])}: {problem}\n{advice}\n{same_problem(self.places(rows[1:], 20), 20)}")
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
