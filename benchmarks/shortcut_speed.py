@@ -54,7 +54,7 @@ def beside_peer(source: str, rows: int, peer_python: str) -> None:
     for name, permutations, scan in scans:
         command = [peer_python, "-c", PEER, str(permutations)]
         peer = float(subprocess.run(command, input=given, stdout=subprocess.PIPE, text=True, check=True).stdout)
-        ours = seconds(scan, repeats=5)
+        ours = seconds(scan, repeats=15)
         print(
             f"{name}, {permutations} shuffles: {ours:.3f} s, pyhighlights {peer:.1f} s, {peer / ours:.0f}x", flush=True
         )

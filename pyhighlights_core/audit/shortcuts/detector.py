@@ -13,7 +13,7 @@ from scipy import sparse
 
 from pyhighlights_core.audit.shortcuts.ngrams import Encoded, count_ngrams, encode
 from pyhighlights_core.audit.shortcuts.shuffles import free_shuffles
-from pyhighlights_core.audit.shortcuts.statistics import best_accuracy, chance_maxima, p_values, score
+from pyhighlights_core.audit.shortcuts.statistics import accuracies, p_values, score
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, labelled
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
@@ -146,14 +146,13 @@ class ShortcutDetector:
         joinable = self.separator or all(len(word) == 1 for word in encoded.vocabulary)
         names = list(map(self.separator.join if joinable else repr, phrases))
         scores = score(matrix, labels)
-        batches = list(free_shuffles(labels, self.permutations, self.seed))
-        maxima = chance_maxima(matrix, batches)
+        accuracy, permuted, maxima = accuracies(matrix, labels, free_shuffles(labels, self.permutations, self.seed))
         shares, precision = np.bincount(labels) / len(labels), scores.hits / scores.support
         columns = {
             "feature": np.array(names + [f"length >= {cut}" for cut in cuts], object),
             "support": scores.support,
-            "accuracy": best_accuracy(matrix, labels[None]),
-            "permuted": np.max([best_accuracy(matrix, batch) for batch in batches], axis=0),
+            "accuracy": accuracy,
+            "permuted": permuted,
             "mutual_information": scores.mutual_information,
             "baseline": np.full(len(precision), shares.max()),
             "label": classes.to_numpy()[scores.label],

@@ -76,7 +76,9 @@ class Encoded:
 
 def encode(documents: Sequence[Sequence[str]]) -> Encoded:
     lengths = np.fromiter(map(len, documents), np.int64, len(documents))
-    ids, vocabulary = pd.factorize(np.fromiter(chain.from_iterable(documents), object, lengths.sum()))
+    tokens = np.fromiter(chain.from_iterable(documents), object, lengths.sum())
+    # Unasked, pandas sizes its table for every token to be a new word.
+    ids, vocabulary = pd.factorize(tokens, size_hint=len(tokens) // 5)
     return Encoded(ids.astype(np.int32), lengths, vocabulary)
 
 

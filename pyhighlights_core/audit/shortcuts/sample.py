@@ -15,6 +15,7 @@ from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import quoted
 
 _NAMED, _BOILERPLATE = 12, 8
+_AT_ONCE = 10_000
 
 
 def fold(token: str) -> str:
@@ -66,7 +67,8 @@ def draw_sample(corpus: Corpus) -> Sample | None:
     frames = {name: labelled(frame) for name, frame in corpus.splits.items()}
     rows = pd.concat(frames)
     # Hashes, so that a million texts are not held a second time. A leaked test row goes with the repeats.
-    keys = pd.Series(np.fromiter(map(hash, map(normalize, rows["text"])), np.int64, len(rows)))
+    texts = (text for at in range(0, len(rows), _AT_ONCE) for text in rows["text"].iloc[at : at + _AT_ONCE].tolist())
+    keys = pd.Series(np.fromiter(map(hash, map(normalize, texts)), np.int64, len(rows)))
     rows = rows[~keys.duplicated().to_numpy() & (rows["tokens"].map(len) > 0).to_numpy()]
     if rows.empty:
         return None

@@ -17,7 +17,7 @@ from pyhighlights_core.audit.shortcuts.surface import TRACES
 _ROWS_READ, _CARRIERS_READ = 20_000, 200
 _PHRASES_TRIED, _CARRIERS_TRIED, _ENDINGS_TRIED = 5, 8, 3
 _PREDICTS = 15.0
-_COMMON = 0.05
+_COMMON, _LEFT_BY_LENGTH = 0.05, 0.6
 _WORDING = regex.compile(r"[\p{L}\p{N}]")
 
 
@@ -48,7 +48,8 @@ def with_side_effects(
             suspects += [effect] if look.pattern and not causes[effect] else []
 
     if (length := by_key.get("length")) and not causes.get(length):
-        wordy = (each for each in phrases if each.standing({}) != "evidence" and trial.only_length(each))
+        signs = [each for each in significant if each.feature.pattern and not (each.strong or causes.get(each))]
+        wordy = (each for each in phrases + signs if each.standing({}) != "evidence" and trial.only_length(each))
         causes |= dict.fromkeys(wordy, length.feature)
     return [replace(shortcut, side_effect_of=causes.get(shortcut)) for shortcut in shortcuts]
 
@@ -104,14 +105,14 @@ class _Trial:
         return None
 
     def only_length(self, phrase: Shortcut) -> bool:
-        """Whether a common word predicts mostly because long texts have more of it."""
+        """Whether a common word or sign predicts mostly because long texts have more of it."""
         if phrase.tested.support < _COMMON * phrase.tested.rows or phrase.feature.boilerplate:
             return False
         holds, in_class = self._mask(phrase), self.labels == phrase.label
         lengths = self.sample.words.lengths[self.rows] - len(phrase.feature.words) * holds
         band = np.unique((4 * np.log2(lengths + 1)).astype(int), return_inverse=True)[1]
         excess = in_class - (np.bincount(band, in_class) / np.bincount(band))[band]
-        return bool(excess[holds].sum() < (in_class - in_class.mean())[holds].sum() / 2)
+        return bool(excess[holds].sum() < (in_class - in_class.mean())[holds].sum() * _LEFT_BY_LENGTH)
 
     def _removals(self, effect: Shortcut, suspects: list[Shortcut]) -> Iterator[tuple[Feature, str, np.ndarray]]:
         """Each possible cause, the pattern that takes it out of a text, and the rows that have it."""

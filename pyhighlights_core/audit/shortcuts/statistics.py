@@ -70,26 +70,33 @@ def score(matrix: sparse.csr_array, labels: np.ndarray) -> Scores:
 
 def chance_maxima(matrix: sparse.csr_array, batches: Iterable[np.ndarray]) -> np.ndarray:
     """For each shuffle, the largest G that any feature reaches with any class."""
-    supports, level = np.unique(support_of(matrix), return_inverse=True)
-    order = np.argsort(level, kind="stable")
-    level_starts = np.searchsorted(level[order], np.arange(len(supports)))
-    maxima = []
-    for labellings in batches:
-        best = np.zeros(len(labellings))
-        for sizes, hits in _hits_by_class(matrix, labellings):
-            # G rises with hits and falls with support, so only a record of hits can be the maximum.
-            # That leaves a few logarithms a shuffle, not one a feature.
-            if sparse.issparse(hits):
-                most = np.zeros((len(labellings), len(supports)), np.float32)
-                cell = np.flatnonzero(hits.data >= MIN_HITS)
-                shuffle = np.repeat(np.arange(len(labellings)), np.diff(np.searchsorted(cell, hits.indptr)))
-                np.maximum.at(most.ravel(), shuffle * len(supports) + level[hits.indices[cell]], hits.data[cell])
-            else:
-                most = np.maximum.reduceat(hits.T[order], level_starts).T
-            shuffle, at = np.nonzero(np.diff(np.maximum.accumulate(most, axis=1), axis=1, prepend=0))
-            np.maximum.at(best, shuffle, g_statistic(most[shuffle, at], supports[at], sizes[shuffle], matrix.shape[0]))
-        maxima.append(best)
-    return np.concatenate(maxima)
+    best_g = _BestG(matrix)
+    return np.concatenate([np.max([best_g(*table) for table in _hits_by_class(matrix, each)], 0) for each in batches])
+
+
+class _BestG:
+    """For each labelling, the largest G of any feature with one class."""
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        self.rows = matrix.shape[0]
+        self.supports, self.level = np.unique(support_of(matrix), return_inverse=True)
+        self.order = np.argsort(self.level, kind="stable")
+        self.level_starts = np.searchsorted(self.level[self.order], np.arange(len(self.supports)))
+
+    def __call__(self, sizes: np.ndarray, hits: Any) -> np.ndarray:
+        # G rises with hits and falls with support, so only a record of hits can be the maximum.
+        # That leaves a few logarithms a shuffle, not one a feature.
+        if sparse.issparse(hits):
+            most = np.zeros((len(sizes), len(self.supports)), np.float32)
+            cell = np.flatnonzero(hits.data >= MIN_HITS)
+            shuffle = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(cell, hits.indptr)))
+            np.maximum.at(most.ravel(), shuffle * len(self.supports) + self.level[hits.indices[cell]], hits.data[cell])
+        else:
+            most = np.maximum.reduceat(hits.T[self.order], self.level_starts).T
+        shuffle, at = np.nonzero(np.diff(np.maximum.accumulate(most, axis=1), axis=1, prepend=0))
+        best = np.zeros(len(sizes))
+        np.maximum.at(best, shuffle, g_statistic(most[shuffle, at], self.supports[at], sizes[shuffle], self.rows))
+        return best
 
 
 def p_values(g: Any, maxima: np.ndarray) -> Any:
@@ -97,15 +104,28 @@ def p_values(g: Any, maxima: np.ndarray) -> Any:
     return (1 + len(maxima) - np.searchsorted(np.sort(maxima), g)) / (1 + len(maxima))
 
 
-def best_accuracy(matrix: sparse.csr_array, labellings: np.ndarray) -> np.ndarray:
-    """Per feature, the best score on any labelling of the rule 'this class if present, else that class'."""
-    present = np.zeros((len(labellings), matrix.shape[1]), np.float32, order="F")
-    absent = np.zeros_like(present)
-    for sizes, hits in _hits_by_class(matrix, labellings):
-        hits = hits.toarray() if sparse.issparse(hits) else hits
-        np.maximum(present, hits, out=present)
-        np.maximum(absent, sizes[:, None].astype(np.float32) - hits, out=absent)
-    return np.asarray((present + absent).max(axis=0).astype(np.float64) / matrix.shape[0])
+def accuracies(
+    matrix: sparse.csr_array, labels: np.ndarray, batches: Iterable[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Per feature, the score of the rule 'this class if present, else that class' and its best on any shuffle.
+
+    The same products give `chance_maxima`, which comes third.
+    """
+    best_g, permuted, maxima = _BestG(matrix), [], []
+    for batch in batches:
+        labellings = np.vstack([labels.astype(batch.dtype), batch])
+        present = np.zeros((len(labellings), matrix.shape[1]), np.float32, order="F")
+        absent, g = np.zeros_like(present), np.zeros(len(labellings))
+        for sizes, hits in _hits_by_class(matrix, labellings):
+            np.maximum(g, best_g(sizes, hits), out=g)
+            hits = hits.toarray() if sparse.issparse(hits) else hits
+            np.maximum(present, hits, out=present)
+            np.maximum(absent, sizes[:, None].astype(np.float32) - hits, out=absent)
+        right = present + absent
+        permuted.append(right[1:].max(axis=0))
+        maxima.append(g[1:])
+    rows = np.float64(matrix.shape[0])
+    return right[0] / rows, np.max(permuted, axis=0) / rows, np.concatenate(maxima)
 
 
 def _hits_by_class(matrix: sparse.csr_array, labellings: np.ndarray) -> Iterator[tuple[np.ndarray, Any]]:
@@ -114,7 +134,7 @@ def _hits_by_class(matrix: sparse.csr_array, labellings: np.ndarray) -> Iterator
     sizes = np.array([np.bincount(labels, minlength=classes) for labels in labellings]).T
     if classes <= _FEW_CLASSES:
         by_row = np.ascontiguousarray(labellings.T)
-        rest = support_of(matrix).astype(np.float32)[:, None].repeat(len(labellings), axis=1)
+        rest = (matrix.T @ np.ones(rows, np.float32))[:, None].repeat(len(labellings), axis=1)
         for label in range(classes - 1):
             hits = matrix.T @ (by_row == label).astype(np.float32)
             rest -= hits

@@ -41,7 +41,7 @@ def looks(corpus: Corpus, sample: Sample) -> Iterator[Measure]:
     def measure(key: str, gauge: Callable[..., np.ndarray], words: Callable[..., tuple[str, str]], of: str) -> Measure:
         return Measure(key, "surface", gauge(of, texts), sample.scanned, words, of, partial(gauge, of))
 
-    some_texts = "".join(text[:500] for text in sample.rows["text"].iloc[:: len(texts) // 2000 + 1].tolist())
+    some_texts = "".join(text[:500] for text in sample.rows["text"].iloc[:: len(texts) // 1000 + 1].tolist())
     signs = [sign for sign, _ in Counter(some_texts).most_common() if _SIGN.match(sign)][:_MOST_SIGNS]
     things = TRACES | {f"sign:{sign}": (f"the sign {sign}", f"\\{sign}" if sign.isascii() else sign) for sign in signs}
     for key, (thing, pattern) in things.items():
