@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -158,9 +159,10 @@ def _column_choices(source: Source, options: ReadOptions, identity: str, main: A
 def _finish(corpus: Corpus) -> None:
     if corpus.receipt.notes:
         st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in corpus.receipt.notes))
+    name = st.text_input("Name", corpus.name, width=320).strip() or corpus.name
     if st.button("Load", type="primary", icon=":material/arrow_forward:", key="loading-load"):
         with st.spinner("Storing the corpus…"):
             st.session_state["corpora-loaded"] += 1
             for slot in ("source", "sheet", "corpus"):
                 st.session_state.pop(f"remembered-{slot}", None)
-            switch_to(corpus)
+            switch_to(replace(corpus, name=name))

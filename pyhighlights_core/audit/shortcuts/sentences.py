@@ -18,10 +18,11 @@ _NEVER_HIGHLIGHTED = 0.05
 _NEAR_PERFECT = 0.95
 # From this share of a perfect feature's G, chance hides all but the crudest shortcut.
 _BLIND = 0.25
-_MARK = "mark it as evidence on the Audit page."
+_MARK = "mark it as evidence in the Audit page's Shortcuts tab."
 _ADVICE = {
     "artefact": "A model can score well on this alone. Remove it from the texts, or add it to every class.",
-    "words": "A model can score well on this without reading the evidence. Remove it from the texts. "
+    "words": "A model can score well on this without reading the evidence. Repair never edits a text: "
+    "delete it in your file, or train and see on the Review page whether the model selects it. "
     f"If it is a fair reason for the label, {_MARK}",
     "template": f"A model can score well by knowing the template. Keep a few of its texts. If it is fair, {_MARK}",
     "surface": f"A model can score well on this without reading. If it is a fair sign, {_MARK}",

@@ -87,7 +87,7 @@ class Source:
         missing = f"no column {quoted(wanted)} for the {role}" if wanted else f"no {role} column that could be found"
         return InputError(
             f"{name} has {missing}. Its columns are {listing(map(quoted, titles), 20)}. "
-            f"Choose one of them (--{role}), or mend the header."
+            f"Choose one of them (--{role}), or mend the header. If the first row is a text, say so (--no-header)."
         )
 
     def where(self, row: int) -> str:
