@@ -86,7 +86,6 @@ def columns(corpus: Corpus, sample: Sample) -> Iterator[Measure | Categories]:
 
 
 def cells(column: pd.Series) -> pd.Series:
-    """Stripped, with letter case kept, as the check for group leakage compares them."""
     return column.astype("str").fillna("").str.strip()
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from pyhighlights_core.audit.index import key_codes
 from pyhighlights_core.audit.shortcuts.collapse import collapse
-from pyhighlights_core.audit.shortcuts.columns import Categories, cells, columns
+from pyhighlights_core.audit.shortcuts.columns import Categories, columns
 from pyhighlights_core.audit.shortcuts.evidence import Evidence
 from pyhighlights_core.audit.shortcuts.measure import Measure
 from pyhighlights_core.audit.shortcuts.ngrams import count_ngrams, incidence
@@ -23,6 +24,7 @@ from pyhighlights_core.audit.shortcuts.statistics import chance_maxima, g_statis
 from pyhighlights_core.audit.shortcuts.surface import looks, row_order
 from pyhighlights_core.audit.shortcuts.templates import fixed_parts
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
@@ -238,5 +240,5 @@ class _Scan:
 
 def _groups(names: pd.Series) -> np.ndarray:
     """A number per group. A row that names none is a group of its own."""
-    codes = pd.factorize(cells(names).replace("", None))[0]
+    codes = key_codes(map(normalize, names.tolist()))
     return np.asarray(np.where(codes < 0, len(codes) + np.arange(len(codes)), codes))
