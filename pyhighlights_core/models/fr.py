@@ -8,7 +8,7 @@ from typing import NamedTuple
 from torch import Tensor, nn
 
 from pyhighlights_core.models.gru import PADDING, GruEncoder
-from pyhighlights_core.models.selection import Selection, select
+from pyhighlights_core.models.selection import Rule, Selection, select
 
 
 class Output(NamedTuple):
@@ -20,17 +20,17 @@ class Output(NamedTuple):
 
 
 class FR(nn.Module):
-    def __init__(self, encoder: GruEncoder, classes: int, at_least_one: bool) -> None:
+    def __init__(self, encoder: GruEncoder, classes: int, rule: Rule) -> None:
         super().__init__()
         self.encoder = encoder
         self.selector = nn.Linear(encoder.width, 2)
         self.predictor = nn.Linear(encoder.width, classes)
-        self.at_least_one = at_least_one
+        self.rule = rule
 
     def forward(self, ids: Tensor) -> Output:
         words = (ids != PADDING).float()
         states = self.encoder(ids, words)
-        selection = select(self.selector(states), words, sample=self.training, at_least_one=self.at_least_one)
+        selection = select(self.selector(states), words, sample=self.training, rule=self.rule)
         return Output(selection, self.predict(ids, selection.kept), self.predictor(self.encoder.pool(states, words)))
 
     def predict(self, ids: Tensor, kept: Tensor) -> Tensor:

@@ -1,10 +1,13 @@
 """From drop/keep logits to a 0/1 mark per word, and the penalties on those marks."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+
+# larger_logit keeps each word whose keep logit wins. expected_count keeps the best words, as many as sampling would.
+Rule = Literal["larger_logit", "expected_count"]
 
 
 class Selection(NamedTuple):
@@ -14,13 +17,17 @@ class Selection(NamedTuple):
     """Each word's probability of being kept."""
 
 
-def select(logits: Tensor, words: Tensor, *, sample: bool, at_least_one: bool) -> Selection:
-    """Keep a word when its keep logit wins, under Gumbel noise if `sample`. `words` is 0 on padding."""
+def select(logits: Tensor, words: Tensor, *, sample: bool, rule: Rule) -> Selection:
+    """Decide on each word, under Gumbel noise if `sample`. `words` is 0 on padding."""
     scores = logits.softmax(dim=-1)[..., 1] * words
     soft = functional.gumbel_softmax(logits)[..., 1] * words if sample else scores
     hard = soft > 0.5
-    if at_least_one:
-        # Otherwise "no words" can become the selector's private code for one class.
+    if rule == "expected_count":
+        if not sample:
+            # An unsure selector, as on long texts, keeps its share by chance in training though no word's logit wins.
+            ranks = scores.argsort(dim=1, descending=True, stable=True).argsort(dim=1)
+            hard = ranks < scores.sum(dim=1, keepdim=True).round()
+        # At least one, or "no words" can become the selector's private code for one class.
         hard = hard.scatter(1, soft.argmax(dim=1, keepdim=True), True)
     # The bracket is exactly zero, so a dropped word's weight is too.
     return Selection((hard + (soft - soft.detach())) * words, scores)

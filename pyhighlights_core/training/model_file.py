@@ -19,7 +19,7 @@ def build_model(settings: Settings, vocabulary: Vocabulary, classes: int) -> FR:
     if settings.improved:
         # At torch's own scale a word's random start outweighs what its few occurrences can teach.
         encoder.embeddings.weight.data *= 0.1
-    return FR(encoder, classes, at_least_one=settings.improved)
+    return FR(encoder, classes, "expected_count" if settings.improved else "larger_logit")
 
 
 def save_model(path: Path, model: FR, vocabulary: Vocabulary, corpus: Corpus) -> None:
@@ -27,7 +27,7 @@ def save_model(path: Path, model: FR, vocabulary: Vocabulary, corpus: Corpus) ->
     description = {
         "model": "fr",
         "encoder": "gru",
-        "at_least_one": model.at_least_one,
+        "rule": model.rule,
         "classes": corpus.classes,
         "tokenizer": corpus.tokenizer,
         "fold": vocabulary.fold,
@@ -45,6 +45,6 @@ def load_model(path: Path) -> tuple[FR, Vocabulary]:
     description, weights = json.loads(metadata["model"]), load_file(path)
     words, embedding_size = weights["encoder.embeddings.weight"].shape
     encoder = GruEncoder(words, embedding_size, len(weights["encoder.norm.weight"]) // 2, dropout=0.0)
-    model = FR(encoder, len(description["classes"]), description["at_least_one"])
+    model = FR(encoder, len(description["classes"]), description["rule"])
     model.load_state_dict(weights)
     return model.eval(), Vocabulary(description["vocabulary"], description["fold"])

@@ -19,7 +19,7 @@ from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _SPARSITY_RANGE = (0.05, 0.6)
 # A batch small enough that an epoch takes this many steps, and holds no more than this many words.
-_LEAST_STEPS, _MOST_BATCH_WORDS, _SMALLEST_BATCH = 30, 12_000, 4
+_LEAST_STEPS, _MOST_BATCH_WORDS, _SMALLEST_BATCH = 30, 24_000, 4
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def _train(run: Run, workspace: Workspace) -> bool:
         # A GRU's steps are too small to share out, and threads that wait on a busy core slow it many times over.
         # One thread also makes a seed's result independent of the number of cores.
         torch.set_num_threads(1)
+        # Gradients fade to almost nothing along a long text, and a CPU is very slow on such numbers.
+        torch.set_flush_denormal(True)
         experiment = Experiment(run)
         try:
             for seed in run.seeds:

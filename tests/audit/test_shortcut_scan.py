@@ -164,9 +164,9 @@ def test_a_corpus_of_nothing_but_templates_is_not_let_off():
     assert severities(scan(lambda text, positive, row: forms[positive].format(row))) == ["warning"]
 
 
-def test_too_few_groups_cannot_tell_and_their_names_are_stripped():
+def test_too_few_groups_cannot_tell_and_their_names_are_folded():
     def shout(text, positive, row):
-        return text.upper() if positive else text, {"by": f"{'aAbB'[row % 4]}{' ' * (row % 3)}"}
+        return text.upper() if positive else text, {"by": f"{'abcdABCD'[row % 8]}{' ' * (row % 3)}"}
 
     (finding,) = check_shortcuts(corpus_of("whitespace", "by", train=rows(shout))).findings({})
     assert finding.severity == "note"

@@ -10,9 +10,9 @@ from pyhighlights_core.models.selection import contiguity_penalty, select, spars
 WORD = st.integers(1, 49)
 
 
-def small_model(at_least_one=True):
+def small_model():
     torch.manual_seed(0)
-    return FR(GruEncoder(50, 8, 6, dropout=0.2), classes=3, at_least_one=at_least_one).eval()
+    return FR(GruEncoder(50, 8, 6, dropout=0.2), classes=3, rule="expected_count").eval()
 
 
 @given(st.lists(st.tuples(WORD, WORD, st.booleans()), min_size=1, max_size=30))
@@ -61,11 +61,17 @@ def test_an_empty_selection_pools_to_zeros():
     assert torch.equal(model.predict(torch.tensor([[3, 4]]), torch.zeros(1, 2))[0], model.predictor.bias)
 
 
-@pytest.mark.parametrize(("at_least_one", "kept"), [(True, [0, 1, 0]), (False, [0, 0, 0])])
-def test_the_best_word_stays_when_none_wins(at_least_one, kept):
+@pytest.mark.parametrize(("rule", "kept"), [("expected_count", [0, 1, 0]), ("larger_logit", [0, 0, 0])])
+def test_the_best_word_stays_when_none_wins(rule, kept):
     logits = torch.tensor([[[3.0, 0.0], [1.0, 0.0], [0.0, 9.0]]])
-    selection = select(logits, torch.tensor([[1.0, 1.0, 0.0]]), sample=False, at_least_one=at_least_one)
+    selection = select(logits, torch.tensor([[1.0, 1.0, 0.0]]), sample=False, rule=rule)
     assert selection.kept.tolist() == [kept]
+
+
+def test_an_unsure_selector_keeps_as_many_words_as_it_does_in_training():
+    chances = torch.tensor([[0.4, 0.1, 0.45, 0.3, 0.35, 0.3]])
+    logits = torch.stack([1 - chances, chances], dim=-1).log()
+    assert select(logits, torch.ones(1, 6), sample=False, rule="expected_count").kept.tolist() == [[1, 0, 1, 0, 0, 0]]
 
 
 def test_penalties_by_hand():
