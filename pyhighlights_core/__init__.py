@@ -24,6 +24,7 @@ from pyhighlights_core.corpus.loaders import (
 from pyhighlights_core.corpus.preprocessors import (
     AnnotationAggregator,
     ClassWeights,
+    Grouping,
     KnowledgeWeights,
     LabelMapper,
     LeakageRemover,
@@ -39,6 +40,7 @@ from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.statistics import describe
 from pyhighlights_core.corpus.writing import write_splits
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.replay import replay_receipt
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.sources import open_corpus
 from pyhighlights_core.training.launch import start_training
@@ -50,6 +52,7 @@ __all__ = [
     "ClassWeights",
     "Corpus",
     "ERASERLoader",
+    "Grouping",
     "HateXplainLoader",
     "HighlightLoader",
     "HotelLoader",
@@ -80,6 +83,7 @@ __all__ = [
     "open_corpus",
     "read_predictions",
     "remove_leakage",
+    "replay_receipt",
     "start_training",
     "write_splits",
 ]

@@ -37,7 +37,7 @@ def read_receipt(path: str | Path) -> CorpusRecord:
     return CorpusRecord.read(path / RECEIPT_FILE if path.is_dir() else path)
 
 
-def replay(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus:
+def replay_receipt(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus:
     """The corpus of `receipt`, made again from `corpus`: its source, or any stage on the way."""
     record = receipt if isinstance(receipt, CorpusRecord) else read_receipt(receipt)
     stages = [*(step.parent for step in record.steps), record.fingerprint]

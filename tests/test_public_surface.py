@@ -13,6 +13,7 @@ AnnotationAggregator BeerLoader ClassWeights Corpus ERASERLoader HateXplainLoade
 KnowledgeWeights LabelMapper LeakageDetector LeakageRemover LengthFilter MoviesLoader NearSettings Pipeline Preprocessor
 R2ALoader ReadOptions Repair ShortcutDetector Splitter ToyLoader Workspace __version__ ablated audit_corpus
 class_weights describe html_report link_weights open_corpus read_predictions remove_leakage start_training write_splits
+Grouping replay_receipt
 """
 
 

@@ -21,7 +21,7 @@ from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.corpus.step_summary import sentences
 from pyhighlights_core.corpus.writing import write_splits
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.replay import read_receipt, replay
+from pyhighlights_core.replay import read_receipt, replay_receipt
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _FILTERING, _SPLITTING, _REPAIRING = "1. Classes and lengths", "2. Splitting", "3. Repairing"
@@ -110,7 +110,7 @@ def command(
             "--replay takes its steps from the receipt. Leave out the other steps, or run them afterwards."
         )
 
-    prepared = replay(receipt, corpus) if receipt else steps.Pipeline(chosen).apply(corpus)
+    prepared = replay_receipt(receipt, corpus) if receipt else steps.Pipeline(chosen).apply(corpus)
     write_splits(prepared, out)
     _report(prepared, len(corpus.receipt.steps), out, bool(receipt), as_json)
 

@@ -17,7 +17,7 @@ from pyhighlights_core.corpus.preprocessors import (
 from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.writing import write_splits
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.replay import replay
+from pyhighlights_core.replay import replay_receipt
 from pyhighlights_core.sources import open_corpus
 from tests.helpers import corpus_of
 
@@ -79,13 +79,13 @@ def test_a_repair_replays_from_its_record_and_is_still_checked(tmp_path, monkeyp
     repaired = Repair(near_duplicates=True).apply(corpus)
     write_splits(repaired, tmp_path)
     monkeypatch.delattr(Repair, "_repaired")
-    again = replay(tmp_path, corpus)
+    again = replay_receipt(tmp_path, corpus)
     assert (again.fingerprint, again.receipt) == (repaired.fingerprint, repaired.receipt)
     receipt = json.loads((tmp_path / "receipt.json").read_text())
     receipt["steps"][0]["withheld"] = []
     (tmp_path / "receipt.json").write_text(json.dumps(receipt))
     with pytest.raises(InputError, match="Step 1, Repair, gave other rows"):
-        replay(tmp_path, corpus)
+        replay_receipt(tmp_path, corpus)
 
 
 def test_every_kind_of_step_replays_from_any_stage(tmp_path):
@@ -94,8 +94,8 @@ def test_every_kind_of_step_replays_from_any_stage(tmp_path):
     for step in (KnowledgeWeights(2), LabelMapper({0: 1}), Splitter(seed=2), ClassWeights(), Repair(), LengthFilter(2)):
         stages.append(step.apply(stages[-1]))
     write_splits(stages[-1], tmp_path)
-    assert replay(tmp_path, stages[0]).receipt == stages[-1].receipt
-    assert {replay(tmp_path, stage).fingerprint for stage in stages} == {stages[-1].fingerprint}
+    assert replay_receipt(tmp_path, stages[0]).receipt == stages[-1].receipt
+    assert {replay_receipt(tmp_path, stage).fingerprint for stage in stages} == {stages[-1].fingerprint}
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_an_edited_receipt_is_found_out(tmp_path, edit, message):
     receipt["steps"][0] |= edit
     (tmp_path / "receipt.json").write_text(json.dumps(receipt))
     with pytest.raises(InputError, match=message):
-        replay(tmp_path, corpus)
+        replay_receipt(tmp_path, corpus)
 
 
 @pytest.mark.parametrize(
