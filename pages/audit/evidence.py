@@ -33,7 +33,7 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
         return
     titles = {name: heading(name) for name in frame}
     # A row over 64 pixels high wraps its text.
-    row_height = 72 if "text" in frame and frame["text"].str.len().median() > 60 else 35
+    row_height = 88 if "text" in frame and frame["text"].str.len().median() > 60 else 35
     st.dataframe(
         readable(frame),
         hide_index=True,
