@@ -100,7 +100,7 @@ def _remembered(slot: str, asked: object, work: Callable[[], Any]) -> Any:
             with st.spinner("Reading…"):
                 st.session_state[key] = (asked, work())
         except InputError as error:
-            st.session_state[key] = (asked, without_flags(str(error)))
+            st.session_state[key] = (asked, str(error))
     result = st.session_state[key][1]
     if isinstance(result, str):
         raise InputError(result)

@@ -12,13 +12,15 @@ from pages.widgets.corpus_picker import cache_key
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.training.launch import MOST_SEEDS, start_training
+from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.training.launch import MOST_SEEDS, start_planned
 from pyhighlights_core.training.plan import Plan, plan_training
 from pyhighlights_core.training.settings import MODELS, Settings
 
 _SEEDS_HELP = "Each seed trains the model again from another random start. Three or more show how much is luck."
 # The form has no open bounds, so it stops this short of them.
 _NEARLY_ZERO = 1e-6
+_SCHEMAS = Settings.model_json_schema()["properties"]
 
 
 def render(corpus: Corpus) -> None:
@@ -44,7 +46,7 @@ def render(corpus: Corpus) -> None:
         # With its splits cut, since that is where the leak was found.
         repair.dialog(plan.corpus, NearSettings())
     if start:
-        run = start_training(corpus, model=model, seeds=range(seeds), name=name, settings=changes)
+        run = start_planned(plan, model, range(seeds), name, changes, Workspace())
         st.session_state[AWAITED_RUN] = run.id
 
 
@@ -71,7 +73,7 @@ def _settings_form(plan: Plan) -> dict[str, Any]:
 def _field(name: str, field: FieldInfo, default: float) -> float | None:
     if isinstance(default, bool):
         return st.checkbox(str(field.title), default, key=f"set-{name}-{default}", help=field.description)
-    bounds = Settings.model_json_schema()["properties"][name]
+    bounds = _SCHEMAS[name]
     kind = type(default)
     return st.number_input(
         str(field.title),

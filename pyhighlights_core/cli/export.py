@@ -1,20 +1,14 @@
 """`highlights export`: files that Label Studio imports."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from pyhighlights_core.cli.options import Seeds, Split, parse_seeds
+from pyhighlights_core.cli.options import Column, Only, Runs, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count
-
-Runs = Annotated[list[str], typer.Argument(metavar="RUN", help="name/started, or a name for its newest run.")]
-Only = Annotated[str | None, typer.Option(metavar="CLASS", help="Keep the texts of one class.")]
-Column = Annotated[
-    Literal["label", "predicted"], typer.Option(help="Whether --only goes by a text's label or by the prediction.")
-]
 
 
 def command(

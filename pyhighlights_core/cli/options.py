@@ -1,12 +1,17 @@
 """Flags that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
+Runs = Annotated[list[str], typer.Argument(metavar="RUN", help="name/started, or a name for its newest run.")]
+Only = Annotated[str | None, typer.Option(metavar="CLASS", help="Keep the texts of one class.")]
+Column = Annotated[
+    Literal["label", "predicted"], typer.Option(help="Whether --only goes by a text's label or by the prediction.")
+]
 Seeds = Annotated[str | None, typer.Option(help="Seeds, such as 0,1. By default every finished one.")]
 Split = Annotated[str, typer.Option(help="train, val or test.")]
 

@@ -5,8 +5,7 @@ from typing import Annotated
 import typer
 from rich.progress import Progress
 
-from pyhighlights_core.cli.export import Column, Only, Runs
-from pyhighlights_core.cli.options import Seeds, Split, parse_seeds
+from pyhighlights_core.cli.options import Column, Only, Runs, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.runs.workspace import Workspace
 

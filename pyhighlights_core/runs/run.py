@@ -102,10 +102,11 @@ class Run:
         try:
             created = self.manifest.created
             events = self._last_events()
-            had_begun = bool(events)
-            alive = events.keys().isdisjoint(_ENDINGS) and self._worker_is_alive()
-            # Again, since a worker that has just let go of its lock wrote its ending first.
-            events = self._last_events()
+            had_begun, alive = bool(events), False
+            if events.keys().isdisjoint(_ENDINGS):
+                alive = self._worker_is_alive()
+                # Again, since a worker that has just let go of its lock wrote its ending first.
+                events = self._last_events()
             self._check_files(finished="finished" in events)
         except InputError as error:
             return "damaged", str(error)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import RECEIPT_FILE, CorpusRecord, is_whole, load_folder, save_folder
+from pyhighlights_core.corpus.receipt import FINGERPRINT_PATTERN
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.runs.run import MANIFEST_FILE, Manifest, Run
 from pyhighlights_core.storage import default_home, write_json
@@ -32,7 +33,7 @@ class Workspace:
         return corpus.fingerprint
 
     def holds(self, fingerprint: str) -> bool:
-        well_formed = re.fullmatch(r"[0-9a-f]{16}", fingerprint) is not None
+        well_formed = re.fullmatch(FINGERPRINT_PATTERN, fingerprint) is not None
         return well_formed and (self._corpus_folder(fingerprint) / RECEIPT_FILE).is_file()
 
     def corpus(self, fingerprint: str) -> Corpus:

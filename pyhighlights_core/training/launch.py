@@ -13,7 +13,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Manifest, Run
 from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.training.plan import plan_training
+from pyhighlights_core.training.plan import Plan, plan_training
 from pyhighlights_core.training.settings import MODELS
 from pyhighlights_core.version import __version__
 from pyhighlights_core.wording import listing, quoted
@@ -37,14 +37,25 @@ def start_training(
     A missing validation or test split is cut first. `settings` changes the defaults for this corpus.
     """
     model = model.lower()
+    # Before planning, which takes seconds on a large corpus.
     if model not in MODELS:
         raise InputError(f"There is no model {quoted(model)}. Choose {listing(MODELS, last='or')}.")
     if not 0 < len(seeds) <= MOST_SEEDS or not all(0 <= seed <= _LARGEST_SEED for seed in seeds):
         raise InputError(f"Give from 1 to {MOST_SEEDS} seeds, each between 0 and {_LARGEST_SEED:,}.")
-    plan = plan_training(corpus)
-    resolved = plan.settings(settings)
-    workspace = workspace or Workspace()
-    fingerprint = workspace.store(plan.corpus)
+    return start_planned(plan_training(corpus), model, seeds, name, settings, workspace or Workspace())
+
+
+def start_planned(
+    plan: Plan,
+    model: str,
+    seeds: Sequence[int],
+    name: str | None,
+    settings: Mapping[str, Any] | None,
+    workspace: Workspace,
+) -> Run:
+    """For a caller that has the plan already, and offers only valid models and seeds."""
+    corpus, resolved = plan.corpus, plan.settings(settings)
+    fingerprint = workspace.store(corpus)
     run = workspace.create_run(
         Manifest(
             name=(name or "").strip() or f"{corpus.name}-{model}",
