@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import permutations
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from pyhighlights_core.audit.index import NOTHING, first_rows
 from pyhighlights_core.wording import listing, split_name
 
 COLUMNS = ["left", "right", "overlap", "size", "ratio"]
+_O = TypeVar("_O", bound="Overlap")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +59,9 @@ def key_overlaps(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> tuple[Over
     return tuple(overlaps)
 
 
-def headlines(overlaps: Sequence[Overlap]) -> list[Overlap]:
+def headlines(overlaps: Sequence[_O]) -> list[_O]:
     """One overlap for each two splits that share anything, told from the later split's side. Test comes first."""
-    chosen: dict[frozenset[str], Overlap] = {}
+    chosen: dict[frozenset[str], _O] = {}
     for overlap in overlaps:
         if overlap.overlap:
             chosen.setdefault(frozenset((overlap.left, overlap.right)), overlap)

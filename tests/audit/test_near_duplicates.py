@@ -206,3 +206,10 @@ def test_too_many_texts_for_paraphrases_are_refused(monkeypatch):
 def test_checks_share_one_index():
     corpus = corpus_of(train=[(TEXT, "a")])
     assert check_near_duplicates(corpus).index is index_of(corpus)
+
+
+def test_a_corpus_is_searched_once_for_each_setting():
+    corpus = corpus_of(train=[(TEXT, "a")], test=[(f"{TEXT} Again.", "a")])
+    usual, strict = check_near_duplicates(corpus), check_near_duplicates(corpus, NearSettings(1))
+    assert check_near_duplicates(corpus, NearSettings()) is usual
+    assert (usual.settings.threshold, strict.settings.threshold) == (0.8, 1)

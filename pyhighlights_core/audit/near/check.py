@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -72,7 +73,7 @@ class NearDuplicates:
 
     @cached_property
     def _across_pairs(self) -> list[NearOverlap]:
-        return [overlap for leak in headlines(self.overlaps) for overlap in self.overlaps if overlap is leak]
+        return headlines(self.overlaps)
 
     @cached_property
     def _within_pairs(self) -> list[NearOverlap]:
@@ -197,8 +198,18 @@ def _within(index: RowIndex, links: Links, split: str) -> NearOverlap:
     return _found(NearOverlap(split, split, distinct, twins, len(rows), similarities))
 
 
+_SEARCHED: WeakKeyDictionary[Corpus, dict[NearSettings, NearDuplicates]] = WeakKeyDictionary()
+
+
 def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) -> NearDuplicates:
-    index, settings = index_of(corpus), settings or NearSettings()
+    """Kept for as long as the corpus is: the audit, the warning before training and the results all ask."""
+    searched, settings = _SEARCHED.setdefault(corpus, {}), settings or NearSettings()
+    if settings not in searched:
+        searched[settings] = _search(index_of(corpus), settings)
+    return searched[settings]
+
+
+def _search(index: RowIndex, settings: NearSettings) -> NearDuplicates:
     links = find_links(index, settings.threshold)
     overlaps = tuple(_across(index, links, left, right) for left, right in permutations(index.names, 2))
     within = {name: _within(index, links, name) for name in index.names}
