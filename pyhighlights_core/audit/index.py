@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.words import as_array, spell
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.corpus.rows import sample_ids
 from pyhighlights_core.corpus.text import normalize
 
 NOTHING = -1
@@ -39,7 +40,7 @@ class RowIndex:
         self.names = list(corpus.splits)
         self.split = np.repeat(np.arange(len(self.names)), list(corpus.sizes.values()))
         self.labels = self.column("label").fillna(UNLABELLED).to_numpy(np.int64)
-        self.sample_ids = self.column("sample_id").to_numpy(np.int64)
+        self.sample_ids = np.concatenate(list(map(sample_ids, corpus.splits.values())))
         self.texts = self.column("text").fillna("")
         self.keys = key_codes(map(normalize, self.texts))
         self.first = first_rows(self.keys, np.arange(len(self.keys)))[:NOTHING]

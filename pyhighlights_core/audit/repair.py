@@ -11,7 +11,7 @@ from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
 from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Plan, Settlement
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
 from pyhighlights_core.corpus.preprocessor import Preprocessor
-from pyhighlights_core.corpus.rows import loss_warnings, with_splits
+from pyhighlights_core.corpus.rows import loss_warnings, require_column, with_splits
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import listing, quoted
 
@@ -37,7 +37,15 @@ class Repair(Preprocessor):
             )
 
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
-        classes = 1 + max(int(frame["label"].to_numpy().max(initial=UNLABELLED)) for frame in splits.values())
+        for column in ("text", "label"):
+            require_column(splits, column)
+        labels = pd.Series([label for frame in splits.values() for label in frame["label"].dropna().unique()])
+        if len(labels) and not pd.api.types.is_numeric_dtype(labels):
+            raise InputError(
+                f"Repair needs class ids counted from 0, but a label is {quoted(labels[0])}. "
+                "Load the file with open_corpus, and repair that with apply."
+            )
+        classes = 1 + int(max(labels, default=UNLABELLED))
         return self._repaired(Corpus("", splits, tuple(map(str, range(classes)))))
 
     def _processed(self, corpus: Corpus) -> Corpus:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
 from pyhighlights_core.audit.near.links import Links, find_links
-from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, renumbered
-from pyhighlights_core.corpus.preprocessors import LeakageRemover
+from pyhighlights_core.corpus.corpus import UNLABELLED, renumbered
+from pyhighlights_core.corpus.preprocessors import PRIORITY, LeakageRemover
 from pyhighlights_core.corpus.receipt import Removal, WithheldLabel
 from pyhighlights_core.corpus.rows import CONFLICT, WARNING
 from pyhighlights_core.errors import InputError
@@ -35,7 +35,7 @@ class Plan:
         self.keepers = np.full(len(index.keys), NOTHING)
         self.withheld: list[WithheldLabel] = []
         self.notes: list[str] = []
-        self.priority = [name for name in dict.fromkeys((*SPLITS[::-1], *index.names)) if name in index.names]
+        self.priority = [name for name in PRIORITY if name in index.names]
 
     def rows(self, split: str) -> np.ndarray:
         rows = self.index.rows(split)

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -121,6 +122,16 @@ def test_a_near_duplicate_with_another_label_is_recorded_as_a_conflict():
     step = Repair(near_duplicates=True).apply(corpus).receipt.steps[-1]
     assert [(row.label, row.reason) for row in step.removed] == [("a", "near-duplicate with a conflicting label")]
     assert step.notes[0].startswith("1 near-duplicate was removed although the twin")
+
+
+def test_bare_frames_need_only_texts_and_class_ids():
+    frame, repair = pd.DataFrame({"text": ["x", "y", "X", "z"], "label": [0, 1, 0, None]}), Repair(near_duplicates=True)
+    assert repair.process({"train": frame})["train"]["label"].tolist() == [0, 1, UNLABELLED]
+    assert [(row.sample_id, row.kept_sample_id) for row in repair.removals] == [(2, 0)]
+    with pytest.raises(InputError, match='a label is "ham"'):
+        repair.process({"train": frame.assign(label="ham")})
+    with pytest.raises(InputError, match='no column "label"'):
+        repair.process({"train": frame[["text"]]})
 
 
 def test_settings_that_cannot_work_are_refused():
