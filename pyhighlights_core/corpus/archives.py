@@ -3,10 +3,13 @@
 import errno
 import gzip
 import lzma
+import os
+import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
@@ -16,6 +19,9 @@ from pyhighlights_core.wording import quoted
 
 _DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
 _NOT_THE_ARCHIVES_FAULT = {errno.ENOSPC, errno.EACCES, errno.EROFS, errno.ENOENT}
+# Windows refuses or drops these, and takes the "D:" of notes/D:/a.txt for another drive.
+_UNFIT = re.compile(r'[<>:"|?*\x00-\x1f]|[. ]$')
+_ON_WINDOWS = os.name == "nt"
 
 
 def is_archive(path: Path) -> bool:
@@ -32,16 +38,18 @@ def unpack(archive: Path, folder: Path) -> None:
     written = 0
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        for number, (name, size, content) in enumerate(_members(archive), 1):
-            limits.FILES.check(number, archive.name)
-            limits.UNPACKED_SIZE.check((written + size) / limits.MEGABYTE, archive.name)
-            target = folder.joinpath(*_parts(name, archive))
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with content, target.open("wb") as file:
-                # Counted as it arrives: gzip declares no size, and others may declare a wrong one.
-                while block := content.read(limits.MEGABYTE):
-                    written += file.write(block)
-                    limits.UNPACKED_SIZE.check(written / limits.MEGABYTE, archive.name)
+        # Closed on a refusal too, or Windows could not delete the archive.
+        with closing(_members(archive)) as members:
+            for number, (name, size, content) in enumerate(members, 1):
+                limits.FILES.check(number, archive.name)
+                limits.UNPACKED_SIZE.check((written + size) / limits.MEGABYTE, archive.name)
+                target = folder.joinpath(*_parts(name, archive))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:
+                    # Counted as it arrives: gzip declares no size, and others may declare a wrong one.
+                    while block := content.read(limits.MEGABYTE):
+                        written += file.write(block)
+                        limits.UNPACKED_SIZE.check(written / limits.MEGABYTE, archive.name)
     except (*_DAMAGED, OSError) as error:
         if getattr(error, "errno", None) in _NOT_THE_ARCHIVES_FAULT:
             raise
@@ -60,7 +68,7 @@ def _is_office_file(path: Path) -> bool:
         return False
 
 
-def _members(archive: Path) -> Iterator[tuple[str, int, IO[bytes] | gzip.GzipFile]]:
+def _members(archive: Path) -> Generator[tuple[str, int, IO[bytes] | gzip.GzipFile], None, None]:
     with archive.open("rb") as file:
         zipped = file.read(2) == b"PK"
     if zipped:
@@ -68,7 +76,8 @@ def _members(archive: Path) -> Iterator[tuple[str, int, IO[bytes] | gzip.GzipFil
             entries = [entry for entry in bundle.infolist() if not entry.filename.endswith(("/", "\\"))]
             limits.UNPACKED_SIZE.check(sum(entry.file_size for entry in entries) / limits.MEGABYTE, archive.name)
             for entry in entries:
-                yield entry.filename, entry.file_size, bundle.open(entry)
+                with bundle.open(entry) as unzipped:
+                    yield entry.filename, entry.file_size, unzipped
     elif _is_tar(archive):
         with tarfile.open(archive) as tar:
             for member in tar:
@@ -92,4 +101,6 @@ def _parts(name: str, archive: Path) -> tuple[str, ...]:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or PureWindowsPath(name).drive or ".." in path.parts:
         raise InputError(f"{archive.name} holds {quoted(name)}, which points outside the archive. It was refused.")
+    if _ON_WINDOWS:
+        return tuple(_UNFIT.sub(lambda sign: f"%{ord(sign[0]):02X}", part) for part in path.parts)
     return path.parts
