@@ -48,6 +48,14 @@ def test_a_clean_corpus_gets_a_clean_verdict(highlights):
     assert {finding["severity"] for finding in document["findings"]} == {"passed"}
 
 
+def test_shared_groups_get_a_hint_that_mends_them(highlights, tmp_path):
+    rows = (f"text {n},{'ab'[n % 2]},g{n // 4},{'train' if n % 4 else 'test'}\n" for n in range(40))
+    (path := tmp_path / "grouped.csv").write_text("text,label,group,split\n" + "".join(rows))
+    assert "add --resplit" in highlights("audit", path).stdout
+    highlights("prepare", path, "--remove-leakage", "--near", "--resplit", "--out", tmp_path / "out")
+    assert highlights("audit", tmp_path / "out", "--fail-on", "leakage").exit_code == 0
+
+
 def test_an_unknown_gate_is_bad_input(highlights):
     result = highlights("audit", "toy", "--fail-on", "leaks")
     assert (result.exit_code, 'no check "leaks"' in result.stderr) == (2, True)

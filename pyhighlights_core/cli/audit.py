@@ -41,7 +41,7 @@ def command(
             status.update(CHECKS[audit.pending[0]])
             audit = audit.advanced()
     if html:
-        with replacing(html) as scratch:
+        with replacing(html.expanduser()) as scratch:
             scratch.write_text(html_report(audit), encoding="utf-8")
         stderr.print(f"Wrote {html}.")
     if as_json:
@@ -72,4 +72,6 @@ def _print(audit: Audit) -> None:
     print_table(audit.overview.table().set_index("Split").T.reset_index(names=""))
     if audit.repairable:
         stdout.print("To repair a copy: highlights prepare SOURCE --remove-leakage --near --out DIR")
+    if any(finding.check == "groups" and finding.is_fault for finding in audit.findings):
+        stdout.print("Groups stay shared unless you add --resplit, or --separate-groups to keep the test split.")
     stdout.print("To read the texts behind each finding, add --html FILE or open the Audit page.")

@@ -31,15 +31,17 @@ def _flag(name: str, panel: str, sentence: str, metavar: str | None = None) -> A
     return typer.Option(name, help=sentence, metavar=metavar, show_default=False, rich_help_panel=panel)
 
 
+def _is_unprepared(source: str) -> bool:
+    path = Path(source).expanduser()
+    return bool(dataset_id(source)) or (path.exists() and not (path / RECEIPT_FILE).exists())
+
+
 def _reading_as_recorded(run: Callable[..., None]) -> Callable[..., None]:
     """With --replay, read the original files as the receipt says they were read, unless a flag says otherwise."""
 
     @functools.wraps(run)
     def filled(**arguments: Any) -> None:
-        source = arguments["source"][0]
-        if arguments["receipt"] and (
-            dataset_id(source) or (Path(source).exists() and not Path(source, RECEIPT_FILE).exists())
-        ):
+        if arguments["receipt"] and _is_unprepared(arguments["source"][0]):
             try:
                 options = ReadOptions.model_validate(read_receipt(arguments["receipt"]).source.get("options", {}))
             except ValidationError as error:

@@ -9,7 +9,6 @@ import typer
 
 from pyhighlights_core.cli.output import stderr
 from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.sources import open_corpus
 
 _SOURCE = typer.Argument(
@@ -39,8 +38,7 @@ def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(source: list[str], **arguments: Any) -> None:
         options = ReadOptions(**{name: arguments.pop(name) for name in _FLAGS})
-        chosen = source[0] if len(source) == 1 else source
-        corpus = open_corpus(chosen, None if options == ReadOptions() else options, Workspace())
+        corpus = open_corpus(source, options)
         for note in corpus.receipt.notes:
             stderr.print(note)
         command(corpus, **arguments)

@@ -29,7 +29,7 @@ def json_line(record: dict[str, Any]) -> str:
 
 def write_splits(corpus: Corpus, folder: str | Path) -> None:
     """Write train.jsonl, val.jsonl, test.jsonl and receipt.json, in place of an earlier write."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     _refuse_overwriting(corpus, folder)
     for split in SPLITS:
         path = folder / f"{split}.jsonl"

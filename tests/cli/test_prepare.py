@@ -72,6 +72,15 @@ def test_a_receipt_replays_with_its_reading_options(prepare, reviews, tmp_path):
     assert not (tmp_path / "changed").exists()
 
 
+def test_a_home_folder_that_the_shell_left_as_typed(highlights, reviews, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    highlights("prepare", *reviews, "--cut-splits", "--out", "~/out")
+    again = highlights("prepare", "~/reviews.csv", "--replay", "~/out", "--out", "~/again")
+    assert "the same as in the receipt" in again.stdout
+    assert (tmp_path / "again" / "test.jsonl").is_file()
+
+
 def test_a_repair_replays_from_its_record_and_is_still_checked(tmp_path, monkeypatch):
     corpus = corpus_of(
         train=[("Thanks!", "a"), ("z", "a")], val=[("y", "a")], test=[("thanks", "a"), ("y", "a"), ("y", "b")]
