@@ -10,6 +10,7 @@ from pyhighlights_core.corpus.loaders import BUILTINS, PUBLISHED, builtin, built
 from pyhighlights_core.corpus.preprocessors import Grouping
 from pyhighlights_core.corpus.reading import ReadOptions, dataset_id, read_corpus
 from pyhighlights_core.corpus.reading.opening import HUB_HINT
+from pyhighlights_core.corpus.reading.options import given_flags
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count, listing, quoted
@@ -44,8 +45,7 @@ def open_corpus(
 
 
 def _refuse_reading_options(word: str, options: ReadOptions) -> None:
-    given = [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_none=True) if name != "group"]
-    if given:
+    if given := [flag for flag in given_flags(options) if flag != "--group"]:
         raise InputError(
             f"{listing(given)} can only say how a file is read, and {quoted(word)} is a corpus that has been read "
             "already. It takes --group alone."

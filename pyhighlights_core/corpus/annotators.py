@@ -1,4 +1,4 @@
-"""What several annotators agree on, and how far they agree."""
+"""What several annotators agree on."""
 
 import dataclasses
 from collections import Counter

@@ -4,6 +4,7 @@ import pytest
 
 from pyhighlights_core.corpus.preprocessors import KnowledgeWeights
 from pyhighlights_core.corpus.reading import read_corpus
+from pyhighlights_core.corpus.reading.lines import read_lines
 from pyhighlights_core.errors import InputError
 from tests.files.views import notes, rows
 
@@ -167,3 +168,14 @@ def test_knowledge_lists_read_from_a_file_can_be_weighed(load):
     step = KnowledgeWeights(2)
     step.apply(load(json.dumps(items), "a.json"))
     assert step.weights == [0.5, 2.0]
+
+
+@pytest.mark.parametrize("rest", ["Wording,Sentiment\ngood,pos\nbad,neg", "Free,1 of 2\na,pos\nb,neg\nc,pos\nd,neg"])
+def test_a_second_header_in_a_short_table_is_pointed_out(load, rest):
+    assert "1 row has a label that no other row has (row 2)" in notes(load(f"text,label\n{rest}"))
+    assert not notes(load("text,label\ngood,pos\nbad,neg\nfine,pos"))
+
+
+def test_new_texts_in_a_table_without_any_are_refused(write):
+    with pytest.raises(InputError, match="no text column"):
+        read_lines(write("numbers.csv", "id,score\n1,0.5\n2,0.7\n"))

@@ -1,6 +1,5 @@
 """Weights that offset unequal classes. Their steps only count."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
 from pyhighlights_core.corpus.preprocessor import Preprocessor
+from pyhighlights_core.corpus.reading.cells import as_list
 from pyhighlights_core.corpus.rows import is_list, require_column
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import listing, quoted, split_name
@@ -55,20 +55,20 @@ def _entries(cell: Any) -> Any:
     """A user's column holds text, so a list read from a file is spelt out in it."""
     if not isinstance(cell, str) or not cell.strip():
         return cell
-    if not re.fullmatch(r"\s*\[\s*(-?\d{1,9}\s*(,\s*-?\d{1,9}\s*)*)?\]\s*", cell):
+    entries = as_list(cell)
+    if entries is None or not all(isinstance(entry, int) for entry in entries):
         raise InputError(f'"knowledge" holds {quoted(cell)}. Give a list of entry numbers, such as [0, 2].')
-    return [int(number) for number in re.findall(r"-?\d+", cell)]
+    return entries
 
 
 def _link_counts(links: Iterable[Any], entries: int) -> tuple[np.ndarray, int]:
     annotated = [set(row) for row in map(_entries, links) if is_list(row)]
     if not annotated:
         raise InputError("No row lists its knowledge base entries, so they have no weights.")
-    linked = np.array([entry for row in annotated for entry in row], dtype=np.int64)
-    outside = linked[(linked < 0) | (linked >= entries)]
-    if len(outside):
+    linked = [entry for row in annotated for entry in row]
+    if outside := [entry for entry in linked if not 0 <= entry < entries]:
         raise InputError(f"A row links to the entry {outside[0]}, but there are {entries}, counted from 0.")
-    return np.bincount(linked, minlength=entries), len(annotated)
+    return np.bincount(np.array(linked, np.int64), minlength=entries), len(annotated)
 
 
 @dataclass

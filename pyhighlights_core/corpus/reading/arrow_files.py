@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.folder import CorpusRecord
 from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.table import Table
+from pyhighlights_core.corpus.reading.table import Table, no_rows
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import check_format
 from pyhighlights_core.wording import listing, quoted
@@ -91,7 +91,7 @@ def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> T
             binary = pa.types.is_binary(part.type) or pa.types.is_large_binary(part.type)
             column += (part.cast(pa.large_string()) if binary else part).to_pylist()
     if not cells or not cells[0]:
-        raise InputError(f"{name} is empty. Give one row per text, with its label.")
+        raise no_rows(name)
     columns = dict(zip(schema.names, cells, strict=True))
     columns.pop("__index_level_0__", None)
     for title, classes in _class_names(schema).items():

@@ -15,9 +15,10 @@ from pyhighlights_core.corpus.reading.collector import collector_paused
 from pyhighlights_core.corpus.reading.highlights import read_highlights
 from pyhighlights_core.corpus.reading.judgements import LABELS, gathered, listed_judgements, rows_per_text
 from pyhighlights_core.corpus.reading.label_cells import is_yes_no
-from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.proposal import propose
+from pyhighlights_core.corpus.reading.options import ReadOptions, given_flags
+from pyhighlights_core.corpus.reading.proposal import propose_or_refuse
 from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.corpus.reading.splits import read_splits
 from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.corpus.reading.texts import read_texts, token_column
 from pyhighlights_core.corpus.receipt import Receipt
@@ -31,11 +32,9 @@ _Columns = dict[str, list[Any]]
 def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     if source.whole:
         return _as_it_is(source, source.whole, options)
-    proposal = propose(source, options)
-    if proposal.doubts:
-        raise InputError("\n".join(proposal.doubts))
+    proposal = propose_or_refuse(source, options)
     roles = proposal.columns
-    notes = [*source.notes, *(note for table in source.tables for note in table.notes), *proposal.notes]
+    notes = source.all_notes + proposal.notes
     _check_roles(source, roles, notes)
     # A column named after the label is its yes/no column already.
     one_label = None if options.one_label and source.named(options.one_label) == roles["label"] else options.one_label
@@ -48,7 +47,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         raise InputError(f"{source.name}: {quoted(roles['group'])} cannot be the group, since it has another role.")
 
     texts, tokens = read_texts(source, roles["text"], proposal.tokens, given)
-    splits = _splits(source, roles["split"], notes)
+    splits = read_splits(source, roles["split"], notes)
     columns: _Columns = {"split": splits, "text": texts, "tokens": tokens, "label": [""] * len(source)}
     if roles["label"]:
         found = labels.read_labels(source, roles["label"], one_label, notes)
@@ -80,16 +79,15 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
 
 
 def _as_it_is(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
-    if chosen := [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_none=True)]:
+    if chosen := given_flags(options):
         raise InputError(f"{source.name} is in a published layout, which leaves nothing for {listing(chosen)} to say.")
     receipt = corpus.receipt.model_copy(update={"source": corpus.receipt.source or {**source.origin, "options": {}}})
     return dataclasses.replace(corpus, receipt=receipt)
 
 
 def _check_roles(source: Source, roles: dict[str, str], notes: list[str]) -> None:
-    for role in ("text", "label"):
-        if not roles[role] and (role == "text" or LABELS not in source.columns):
-            raise source.no_column("", role)
+    if not roles["label"] and LABELS not in source.columns:
+        raise source.no_column("", "label")
     if roles["text"] == roles["label"]:
         raise InputError(
             f"{source.name}: {quoted(roles['text'])} cannot be both the text and the label. Choose another."
@@ -114,60 +112,29 @@ def _own_columns(source: Source, consumed: set[str | None], notes: list[str]) ->
     return own
 
 
-def _splits_of_tables(source: Source, title: str, notes: list[str]) -> list[str | None]:
-    splits = [table.split for table in source.tables]
-    if not title and any(splits) and "train" not in splits and splits.count(None) == 1:
-        notes.append(f"{source.tables[splits.index(None)].name} was read as the training split.")
-        splits = [split or "train" for split in splits]
-    for split in dict.fromkeys(splits):
-        joined = [table.name for table, its in zip(source.tables, splits, strict=True) if its == split]
-        if len(joined) > 1:
-            notes.append(f"Joined end to end: {listing(joined)}.")
-    return splits
-
-
-def _splits(source: Source, title: str, notes: list[str]) -> list[str]:
-    of_tables = _splits_of_tables(source, title, notes)
-    of_files = [split for table, split in zip(source.tables, of_tables, strict=True) for _ in table.rows]
-    cells = list(map(as_text, source.columns[title])) if title else [""] * len(source)
-    if not title and not any(of_files):
-        return ["train"] * len(source)
-    called = {cell: names.split_called(cell) for cell in set(cells)}
-    splits = [called[cell] if cell.strip() else of_file for cell, of_file in zip(cells, of_files, strict=True)]
-    if wrong := [row for row, split in enumerate(splits) if not split]:
-        if not title:
-            unnamed = next(table.name for table in source.tables if not table.split)
-            raise InputError(f"The name of {unnamed} does not say which split it is. Put train, val or test in it.")
-        cell = cells[wrong[0]]
-        raise source.refusal(
-            wrong,
-            f"{quoted(title)} holds {quoted(cell)}, which is no split."
-            if cell.strip()
-            else f"{quoted(title)} is empty.",
-            'Write train, val or test, or load the file without a split column (--split "").',
-        )
-    if len(set(splits)) == 1 and splits[0] != "train":
-        notes.append(f"There is only a {splits[0]} split, so it is treated as a corpus that has not been split yet.")
-        return ["train"] * len(source)
-    return list(map(str, splits))
-
-
 def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[str]:
     blank = [row for row, text in enumerate(columns["text"]) if not text.strip()]
     if len(blank) == len(source):
         raise InputError(f"{source.name}: every text is blank. Choose the column that holds the texts (--text).")
     unlabelled = [row for row, label in enumerate(columns["label"]) if has_labels and not label]
-    sizes = Counter(map(str.casefold, columns["label"]))
-    lone = [row for row, label in enumerate(columns["label"]) if label and sizes[label.casefold()] == 1]
     return [
         f"{count(len(rows), 'row has', 'rows have')} {what} ({listing(source.places(rows, 3), 3)}). {meaning}"
         for rows, what, meaning in (
             (blank, "a blank text", "A blank text is kept, and matches nothing."),
             (unlabelled, "no label", "Unlabelled rows count for leakage, but not in training or scores."),
-            (lone if len(source) > 10 * len(lone) else [], "a label that no other row has", "Is it a slip or a total?"),
+            (_odd_labels(columns["label"]), "a label that no other row has", "Is it a slip, a total or a header?"),
         )
         if rows
     ]
+
+
+def _odd_labels(found: list[str]) -> list[int]:
+    """The rows with a label of their own, where that stands out. In a short table any class may have one row."""
+    sizes = Counter(label.casefold() for label in found if label)
+    lone = [row for row, label in enumerate(found) if sizes[label.casefold()] == 1]
+    if len(found) > 10 * len(lone) or (len(lone) == 1 and len(sizes) > 2):
+        return lone
+    return [row for row in lone if names.key(found[row]) in names.USUAL["label"]]
 
 
 def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[str]) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from typing import Any
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.table import Table, as_text, is_blank, same_problem
+from pyhighlights_core.corpus.reading.table import Table, as_text, is_blank, no_rows, same_problem
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -23,7 +23,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     limits.ROWS.check(len(grid), name)
     numbers = [number for number, row in enumerate(grid, 1) if not all(map(is_blank, row))]
     if not numbers:
-        raise InputError(f"{name} is empty. Give one row per text, with its label.")
+        raise no_rows(name)
     notes = []
     start, is_header = _header(grid, numbers[:_ROWS_COMPARED], options)
     header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
@@ -45,7 +45,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
         widths = [len(grid[number - 1]) for number in numbers[:1000]]
         header = [""] * max(set(widths), key=widths.count)
     if not numbers:
-        raise InputError(f"{name} has a header but no rows. Give one row per text, with its label.")
+        raise no_rows(name, "has a header but no rows")
     rows = [grid[number - 1] for number in numbers]
     notes += _check_widths(name, rows, numbers, len(header))
     return Table(name, _columns(header, rows), numbers, notes=notes)

@@ -7,7 +7,7 @@ from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.decoding import decode
 from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.proposal import ROLES, propose
+from pyhighlights_core.corpus.reading.proposal import ROLES, propose_or_refuse
 from pyhighlights_core.corpus.reading.texts import read_texts
 from pyhighlights_core.errors import InputError
 
@@ -35,8 +35,5 @@ def read_lines(path: Path, column: str | None = None, header: bool | None = None
     source = open_source(path, options)
     if source.whole:
         return [text for frame in source.whole.splits.values() for text in frame["text"]], []
-    proposal = propose(source, options)
-    if proposal.doubts:
-        raise InputError("\n".join(proposal.doubts))
-    notes = [*source.notes, *(note for table in source.tables for note in table.notes), *proposal.notes]
-    return read_texts(source, proposal.columns["text"], proposal.tokens, None)[0], notes
+    proposal = propose_or_refuse(source, options)
+    return read_texts(source, proposal.columns["text"], proposal.tokens, None)[0], source.all_notes + proposal.notes

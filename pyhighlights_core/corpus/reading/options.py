@@ -24,3 +24,8 @@ class ReadOptions(BaseModel):
     header: bool | None = None
     separator: str | None = None
     encoding: str | None = None
+
+
+def given_flags(options: ReadOptions) -> list[str]:
+    """The choices that were made, as the command line spells them."""
+    return [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_none=True)]

@@ -16,6 +16,7 @@ from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import listing, quoted
 
 ROLES = ("text", "label", "split", "highlights", "group", "annotator")
@@ -50,6 +51,16 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
         if role not in proposal.columns:
             proposal.columns[role] = getattr(finder, role)() or ""
     proposal.tokens = options.tokens or finder.tokens()
+    return proposal
+
+
+def propose_or_refuse(source: Source, options: ReadOptions) -> Proposal:
+    """For where nobody can be asked: a proposal with a text column and no doubts."""
+    proposal = propose(source, options)
+    if proposal.doubts:
+        raise InputError("\n".join(proposal.doubts))
+    if not proposal.columns["text"]:
+        raise source.no_column("", "text")
     return proposal
 
 

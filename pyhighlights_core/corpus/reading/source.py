@@ -68,6 +68,11 @@ class Source:
         return list(islice(((cell, as_text(words)) for cell, words in pairs if not is_blank(cell)), _SAMPLED_ROWS))
 
     @property
+    def all_notes(self) -> list[str]:
+        """Its own notes, then each table's."""
+        return [*self.notes, *(note for table in self.tables for note in table.notes)]
+
+    @property
     def sheets(self) -> Sequence[str]:
         return next((table.sheets for table in self.tables if table.sheets), ())
 

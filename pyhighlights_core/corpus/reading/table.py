@@ -65,6 +65,10 @@ def with_training(named: list[Table], others: Iterable[Callable[[], list[Table]]
     return alike + named
 
 
+def no_rows(name: str, cause: str = "is empty") -> InputError:
+    return InputError(f"{name} {cause}. Give one row per text, with its label.")
+
+
 def same_problem(places: Sequence[str], most: int = 5) -> str:
     """How a message about one row ends."""
     return (f"The same problem is in {listing(places, most)}. " if places else "") + "Nothing was imported."

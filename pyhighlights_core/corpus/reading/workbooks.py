@@ -14,7 +14,7 @@ from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.grid import from_grid
 from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.table import Table, as_text, with_training
+from pyhighlights_core.corpus.reading.table import Table, as_text, no_rows, with_training
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -36,7 +36,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
             f"{name} is no workbook, is damaged or has a password. Save it again from your spreadsheet program."
         ) from error
     if not filled:
-        raise InputError(f"{name} is empty. Give one row per text, with its label.")
+        raise no_rows(name)
     called = {title: f"{name} (sheet {title})" if len(filled) > 1 else name for title in filled}
 
     def read(title: str) -> list[Table]:
