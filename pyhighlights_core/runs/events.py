@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,10 +20,9 @@ def append_event(path: Path, event: str, **details: Any) -> None:
         log.write((b"" if log.read(1) in (b"", b"\n") else b"\n") + line.encode() + b"\n")
 
 
-def read_events(path: Path) -> list[Event]:
+def newest_first(path: Path) -> Iterator[Event]:
     """Every whole line. One that is still being written, or that a crash cut short, is left out."""
-    events = []
-    for line in path.read_bytes().splitlines() if path.is_file() else ():
+    for line in reversed(path.read_bytes().splitlines()) if path.is_file() else ():
         with suppress(ValueError):
-            events.append(json.loads(line))
-    return [event for event in events if isinstance(event, dict) and "event" in event]
+            if isinstance(event := json.loads(line), dict) and "event" in event:
+                yield event

@@ -15,7 +15,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs import results
-from pyhighlights_core.runs.events import Event, append_event, read_events
+from pyhighlights_core.runs.events import Event, append_event, newest_first
 from pyhighlights_core.runs.manifest import Kind, Manifest
 from pyhighlights_core.runs.spread import Scores, summarised
 from pyhighlights_core.storage import read_json, replacing, write_json
@@ -24,6 +24,7 @@ from pyhighlights_core.wording import listing
 State = Literal["queued", "running", "finished", "cancelled", "failed", "interrupted", "damaged"]
 
 MANIFEST_FILE = "manifest.json"
+_EVENTS_FILE = "events.jsonl"
 ACTIVE: tuple[State, ...] = ("queued", "running")
 RESUMABLE: tuple[State, ...] = ("cancelled", "failed", "interrupted")
 _ENDINGS: tuple[State, ...] = ("finished", "cancelled", "failed")
@@ -153,12 +154,12 @@ class Run:
         return "interrupted", "Its worker stopped without a word, as when the computer shuts down. Resume it to go on."
 
     def _last_events(self) -> dict[str, Event]:
-        """The latest of each kind, since the run was last resumed."""
+        """Its ending alone if it has one, else the latest event of each kind since it was last resumed."""
         latest: dict[str, Event] = {}
-        for event in self.events():
-            if event["event"] == "resumed":
-                latest = {}
-            latest[event["event"]] = event
+        for event in newest_first(self.folder / _EVENTS_FILE):
+            latest.setdefault(event["event"], event)
+            if event["event"] in ("resumed", *_ENDINGS):
+                break
         return latest
 
     @property
@@ -191,7 +192,8 @@ class Run:
 
     @property
     def is_active(self) -> bool:
-        return self.state in ACTIVE
+        # Checking the files of a run that has ended is most of what its state costs.
+        return not self.has_ended and self.state in ACTIVE
 
     def wait(self) -> "Run":
         """Block until the run has finished. Raises with the cause if it ends any other way."""
@@ -252,10 +254,10 @@ class Run:
         self.log(ending, **details)
 
     def log(self, event: str, **details: Any) -> None:
-        append_event(self.folder / "events.jsonl", event, **details)
+        append_event(self.folder / _EVENTS_FILE, event, **details)
 
     def events(self) -> list[Event]:
-        return read_events(self.folder / "events.jsonl")
+        return list(newest_first(self.folder / _EVENTS_FILE))[::-1]
 
     def model_path(self, seed: int) -> Path:
         return self.folder / f"model-seed={seed}.safetensors"
