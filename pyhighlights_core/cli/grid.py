@@ -12,10 +12,8 @@ from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.cli.trained import run_document
 from pyhighlights_core.cli.waiting import follow
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.training.grid import read_grid
-from pyhighlights_core.training.launch import start_planned
-from pyhighlights_core.training.plan import plan_training
+from pyhighlights_core.training.launch import start_cells
 
 
 @takes_corpus
@@ -26,7 +24,7 @@ def command(
 ) -> None:
     """Train every method of a TOML file with every combination of its settings."""
     grid = read_grid(file.read_bytes(), file.name).beside(file.parent)
-    runs = start_planned(plan_training(corpus), grid, Workspace())
+    runs = start_cells(corpus, grid)
     for note in dict.fromkeys(note for run in runs for note in run.notes):
         stderr.print(note)
     follow(*runs)

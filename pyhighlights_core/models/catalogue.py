@@ -28,6 +28,10 @@ class Card:
     evolved: bool
     """Its selector is found by search, and gets no gradient."""
 
+    def aims_at_sparsity(self, improved: bool) -> bool:
+        """As published, a search keeps as few words as it can."""
+        return improved or not self.evolved
+
 
 def _card(path: Path) -> Card:
     module = ast.parse(path.read_bytes())

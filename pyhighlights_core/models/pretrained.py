@@ -20,9 +20,12 @@ def short_name(model: str) -> str:
     return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or model
 
 
-def best_device() -> str:
+def best_device(wanted: str = "auto") -> str:
+    """The accelerator that is present, unless the CPU is `wanted`."""
     import torch
 
+    if wanted == "cpu":
+        return wanted
     if torch.cuda.is_available():
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"

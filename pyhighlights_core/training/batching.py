@@ -12,7 +12,6 @@ from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.models.lesson import UNANNOTATED
 from pyhighlights_core.models.subwords import Subwords
 from pyhighlights_core.models.vocabulary import PADDING, Vocabulary
-from pyhighlights_core.training.knowledge import Knowledge
 
 # Lengths are jittered by up to this share before sorting, so batches differ from one epoch to the next.
 _LENGTH_JITTER = 0.25
@@ -21,11 +20,11 @@ _SCORING_WORDS, _SCORING_TEXTS, _MOST_SCORING_WORDS = 2048, 32, 32_768
 
 
 class EncodedSplit:
-    def __init__(self, frame: pd.DataFrame, lexicon: Vocabulary | Subwords, knowledge: Knowledge | None = None) -> None:
-        self.frame = frame.assign(gold_links=knowledge.links(frame)) if knowledge else frame
+    def __init__(self, frame: pd.DataFrame, lexicon: Vocabulary | Subwords, entries: int = 0) -> None:
+        """`entries` counts those of a knowledge base. To learn from them, `frame` needs a column `gold_links`."""
+        self.frame, self.entries = frame, entries
         self.ids = [np.array(lexicon.encode(tokens), dtype=np.int32) for tokens in frame["tokens"]]
         self.lengths = np.array([len(ids) for ids in self.ids], dtype=np.int64)
-        self.entries = len(knowledge.entries) if knowledge else 0
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -28,7 +28,8 @@ def carry_out(run: Run) -> None:
     if settings.baselines:
         run.report(0, 1, "Scoring the whole-text baseline")
         compared["whole_text"] = baselines.whole_text(materials.corpus, run.corpus_fingerprint)
-    seeds = [seed for seed in run.seeds if seed not in run.finished_seeds]
+    finished = run.finished_seeds
+    seeds = [seed for seed in run.seeds if seed not in finished]
     statuses: dict[int, Status] = {}
 
     def task(seed: int) -> Callable[[], Iterator[Status | Saved | Finished]]:

@@ -37,8 +37,8 @@ def start_training(
     A missing validation or test split is cut first. `settings` changes the defaults for this corpus. The grounded
     model takes `knowledge`, a file or list of entries, and `links`, the column with each text's entry numbers.
     """
-    grid = Grid([model], seeds, {key: [value] for key, value in (settings or {}).items()}, name, knowledge, links)
-    return start_planned(plan_training(corpus), grid, workspace or Workspace())[0]
+    one_each = {key: [value] for key, value in (settings or {}).items()}
+    return start_cells(corpus, Grid([model], seeds, one_each, name, knowledge, links), workspace)[0]
 
 
 def start_grid(
@@ -53,13 +53,13 @@ def start_grid(
     workspace: Workspace | None = None,
 ) -> list[Run]:
     """As `start_training`, with one run for each model and each combination of the `settings` that are lists."""
-    grid = Grid(models, seeds, settings or {}, name, knowledge, links)
-    return start_planned(plan_training(corpus), grid, workspace or Workspace())
+    return start_cells(corpus, Grid(models, seeds, settings or {}, name, knowledge, links), workspace)
 
 
-def start_planned(plan: Plan, grid: Grid, workspace: Workspace) -> list[Run]:
+def start_cells(corpus: Corpus, grid: Grid, workspace: Workspace | None = None) -> list[Run]:
     """Every cell is checked before the first is queued."""
-    return start_manifests(plan.corpus, planned_manifests(plan, grid), workspace)
+    plan = plan_training(corpus)
+    return start_manifests(plan.corpus, planned_manifests(plan, grid), workspace or Workspace())
 
 
 def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Workspace) -> list[Run]:

@@ -35,10 +35,10 @@ class Materials:
 
     @cached_property
     def device(self) -> str:
-        wanted, present = self.settings.device, best_device()
-        if wanted not in ("auto", "cpu", present):
+        wanted, found = self.settings.device, best_device(self.settings.device)
+        if wanted not in ("auto", found):
             raise InputError(f"torch finds no {wanted} device here. Start a new run with the device auto or cpu.")
-        return present if wanted == "auto" else wanted
+        return found
 
     @cached_property
     def _entries(self) -> list[list[str]]:
@@ -57,7 +57,10 @@ class Materials:
 
     @cached_property
     def splits(self) -> dict[str, EncodedSplit]:
-        return {name: EncodedSplit(frame, self.lexicon, self.knowledge) for name, frame in self.corpus.splits.items()}
+        frames = self.corpus.splits
+        if self.knowledge:
+            frames = {name: frame.assign(gold_links=self.knowledge.links(frame)) for name, frame in frames.items()}
+        return {name: EncodedSplit(frame, self.lexicon, len(self._entries)) for name, frame in frames.items()}
 
     @cached_property
     def train(self) -> EncodedSplit:

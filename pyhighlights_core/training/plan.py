@@ -92,7 +92,7 @@ class Plan:
             notes.append(f"Set, but with no bearing on this {METHODS[model].title} run: {listing(idle, 20)}.")
         if settings.supervised:
             notes.append(f"The selector learns from the gold words of {count(self.annotated, 'training text')}.")
-        if settings.improved or not METHODS[model].evolved:
+        if METHODS[model].aims_at_sparsity(settings.improved):
             gold = (
                 ""
                 if self.highlight_rate is None

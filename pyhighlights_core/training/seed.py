@@ -11,6 +11,7 @@ import torch
 
 from pyhighlights_core.analysis.collapse import collapse_warnings
 from pyhighlights_core.analysis.metrics import all_scores
+from pyhighlights_core.models.catalogue import METHODS
 from pyhighlights_core.models.method import Method
 from pyhighlights_core.models.methods.genspp import GenSPP
 from pyhighlights_core.runs.spread import Scores
@@ -106,7 +107,8 @@ def _train_and_score(
         metrics["test"] |= eval_x_scores(outsider, test, frames["test"])
 
     everything = pd.concat(frames.values(), ignore_index=True)
-    target = None if settings.supervised or (isinstance(model, GenSPP) and not settings.improved) else settings.sparsity
+    has_aim = not settings.supervised and METHODS[materials.method].aims_at_sparsity(settings.improved)
+    target = settings.sparsity if has_aim else None
     warnings = [*collapse_warnings(everything, classes, target), *trainer.warnings, *materials.remarks()]
     stored = everything[["split", "sample_id", *PREDICTION_COLUMNS, *(["links"] if materials.knowledge else [])]]
     yield Finished(model_bytes(model, materials), stored, metrics, compared, meter.read(), warnings)

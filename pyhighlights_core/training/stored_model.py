@@ -25,7 +25,7 @@ class StoredModel:
         finished = run.require_finished(() if seed is None else [seed])
         path = run.model_path(finished[0] if seed is None else seed)
         self._model, self._parts, self._tokenizer = load_model(path, pretrained_name(run))
-        self._model.to("cpu" if self._parts.settings.device == "cpu" else best_device())
+        self._model.to(best_device(self._parts.settings.device))
         # An open vocabulary grows as it reads, and several tabs may share this model.
         self._reading = threading.Lock()
 
@@ -43,6 +43,4 @@ class StoredModel:
             return probabilities_from(self._model, self._encoded({"tokens": [list(tokens)]}), [selected])[0]
 
     def _encoded(self, columns: dict[str, list]) -> EncodedSplit:
-        split = EncodedSplit(pd.DataFrame(columns), self._parts.lexicon)
-        split.entries = len(self._parts.knowledge)
-        return split
+        return EncodedSplit(pd.DataFrame(columns), self._parts.lexicon, len(self._parts.knowledge))
