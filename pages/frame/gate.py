@@ -1,7 +1,5 @@
 """Who may get in. It runs before every page."""
 
-from importlib.util import find_spec
-
 import streamlit as st
 
 from pages.widgets import visitor
@@ -20,8 +18,6 @@ def checked_policy(address: str | None) -> Policy:
         raise InputError(f"{ALLOW} says who may log in, but .streamlit/secrets.toml has no [auth] section.")
     if not policy.allowed:
         raise InputError(f"The login is set up, but {ALLOW} admits nobody. List email addresses, or @example.org.")
-    if not find_spec("authlib"):
-        raise InputError('The login needs an extra: pip install "streamlit[auth]"')
     return policy
 
 
