@@ -179,3 +179,8 @@ def test_a_second_header_in_a_short_table_is_pointed_out(load, rest):
 def test_new_texts_in_a_table_without_any_are_refused(write):
     with pytest.raises(InputError, match="no text column"):
         read_lines(write("numbers.csv", "id,score\n1,0.5\n2,0.7\n"))
+
+
+def test_a_total_row_without_a_split_is_named(load):
+    with pytest.raises(InputError, match=r'row 4: "split" is empty.\n.*delete a row'):
+        load("text,label,split\ngood,1,train\nbad,0,test\nTotal,1,")

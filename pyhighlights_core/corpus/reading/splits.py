@@ -25,7 +25,7 @@ def read_splits(source: Source, title: str, notes: list[str]) -> list[str]:
             f"{quoted(title)} holds {quoted(cell)}, which is no split."
             if cell.strip()
             else f"{quoted(title)} is empty.",
-            'Write train, val or test, or load the file without a split column (--split "").',
+            'Write train, val or test, delete a row that is no text, or load without a split column (--split "").',
         )
     if len(set(splits)) == 1 and splits[0] != "train":
         notes.append(f"There is only a {splits[0]} split, so it is treated as a corpus that has not been split yet.")
