@@ -6,7 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from pages.widgets.choice import linked_choice
+from pages.results.choosing import choose_seed
 from pages.widgets.plain import plain
 from pyhighlights_core.analysis import calibration_words as words
 from pyhighlights_core.analysis.calibration import Calibration, run_calibration
@@ -19,10 +19,7 @@ _MOST_LINES = 7
 
 
 def render(run: Run) -> None:
-    seed = run.finished_seeds[0] if run.finished_seeds else None
-    if len(run.finished_seeds) > 1:
-        with st.container(width=200):
-            seed = int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in run.finished_seeds}))
+    seed = choose_seed(run.require_finished())
     try:
         calibration = _measured(str(run.folder), seed, run)
     except InputError as error:
@@ -32,7 +29,7 @@ def render(run: Run) -> None:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Measuring…")
-def _measured(folder: str, seed: int | None, _run: Run) -> Calibration:
+def _measured(folder: str, seed: int, _run: Run) -> Calibration:
     return run_calibration(_run, seed=seed)
 
 
@@ -44,7 +41,7 @@ def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] |
         st.caption(plain(without_flags("\n".join(calibration.notes))))
     for column, measure in zip(st.columns(3), words.MAIN, strict=False):
         (title, meaning), value = words.MEASURES[measure], calibration.metrics[measure]
-        column.metric(title, "-" if value is None else f"{value:.3f}")
+        column.metric(title, words.number(value))
         bounds = calibration.intervals.get(measure)
         column.caption(meaning + (f" Likely between {bounds[0]:.3f} and {bounds[1]:.3f}." if bounds else ""))
 

@@ -13,6 +13,8 @@ from pyhighlights_core.wording import count
 
 # The session key of the tab to open next. The tabs' own key cannot be set once they are drawn.
 NEXT_VIEW = "next-results-view"
+# The session key of a sentence to show once, above that tab.
+NOTICE = "results-notice"
 
 
 def choose_group(groups: Sequence[Group]) -> Group:
@@ -71,6 +73,13 @@ def _title_and_parent(root: str, fingerprint: str) -> tuple[str, str]:
 def choose_entry(label: str, name: str, entries: Sequence[Entry]) -> Entry:
     by_id = {entry.run.id: entry for entry in entries}
     return by_id[linked_choice(label, name, {key: entry.run.title for key, entry in by_id.items()})]
+
+
+def choose_seed(seeds: Sequence[int]) -> int:
+    if len(seeds) == 1:
+        return seeds[0]
+    with st.container(width=120):
+        return int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in seeds}))
 
 
 def open_run(run_id: str) -> None:

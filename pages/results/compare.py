@@ -6,7 +6,7 @@ from pages.results import loaded
 from pages.results.choosing import NEXT_VIEW, choose_entry
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import comparison
+from pyhighlights_core.analysis import bootstrap, comparison
 from pyhighlights_core.analysis.same_texts import comparable_elsewhere
 from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.analysis.terms import title
@@ -55,6 +55,6 @@ def render(group: Group, every: list[Entry]) -> None:
     st.plotly_chart(gaps(found, list(map(title, found["metric"]))), config={"displayModeBar": False})
     st.dataframe(comparison.readable(found), hide_index=True)
     st.caption(
-        f"A paired bootstrap: the texts and the seeds were drawn anew {comparison.RESAMPLES:,} times, with the same "
+        f"A paired bootstrap: the texts and the seeds were drawn anew {bootstrap.RESAMPLES:,} times, with the same "
         "texts for both runs. A gap is called real if its 95% interval leaves out zero."
     )

@@ -1,15 +1,18 @@
 """Bringing in a run: an archive from another workspace, or the predictions of another tool."""
 
+from collections.abc import Callable
+
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.results.choosing import open_run
+from pages.results.choosing import NOTICE, open_run
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import stored_corpus
+from pages.widgets.memo import forget, remembered
 from pages.widgets.plain import plain, showing_errors
 from pages.widgets.uploads import on_disk
 from pyhighlights_core.analysis.imported.columns import find_columns, titles
-from pyhighlights_core.analysis.imported.importing import KEEP, read_imported
+from pyhighlights_core.analysis.imported.importing import KEEP, already_here, read_imported
 from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.preview import first_rows, without_flags
@@ -59,8 +62,7 @@ def _archive(workspace: Workspace, upload: UploadedFile) -> None:
     st.caption("This is the archive of a run. Its corpus comes with it.")
     if st.button("Import", type="primary", icon=":material/upload:"):
         with on_disk(upload) as (path,), st.spinner("Checking the archive…"):
-            run = import_vetted(path, workspace, visitor.allow_run)
-        _open(run)
+            _add(workspace, upload.name, lambda: import_vetted(path, workspace, visitor.allow_run))
 
 
 def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
@@ -88,14 +90,14 @@ def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
     ending = st.container()
     with answer, showing_errors():
         corpus = stored_corpus(str(workspace.root), fingerprint) if fingerprint else None
-        with st.spinner("Checking the rows…"):
-            imported = read_imported(source, columns, corpus, keep)
+        asked = (identity, columns, fingerprint, keep)
+        imported = remembered("import", asked, lambda: read_imported(source, columns, corpus, keep))
         st.success(plain(f"Ready to import: {imported.summary}"), icon=":material/check_circle:")
         for note in imported.notes:
             ending.caption(plain(without_flags(note)))
         if ending.button("Import", type="primary", icon=":material/upload:"):
             visitor.allow_work(rows=len(source))
-            _open(imported.store(workspace, name))
+            _add(workspace, source.name, lambda: imported.store(workspace, name))
 
 
 def _column_choices(source: Source, found: dict[str, str], identity: str) -> dict[str, str]:
@@ -108,7 +110,12 @@ def _column_choices(source: Source, found: dict[str, str], identity: str) -> dic
     return chosen
 
 
-def _open(run: Run) -> None:
+def _add(workspace: Workspace, file_name: str, store: Callable[[], Run]) -> None:
+    earlier = {run.id for run in workspace.runs()}
+    run = store()
+    if run.id in earlier:
+        st.session_state[NOTICE] = already_here(file_name, run)
+    forget("import")
     st.session_state["runs-imported"] += 1
     open_run(run.id)
     st.rerun()

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.results import loaded
-from pages.widgets.choice import linked_choice
+from pages.results.choosing import choose_seed
 from pages.widgets.plain import plain
 from pyhighlights_core.analysis import agreement
 from pyhighlights_core.analysis.table import Entry
@@ -19,10 +19,8 @@ _STYLE = (
 
 def render(entry: Entry) -> None:
     answer, choices = st.container(), st.container(horizontal=True)
-    seed = entry.seeds[0]
-    if len(entry.seeds) > 1:
-        with choices, st.container(width=120):
-            seed = int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in entry.seeds}))
+    with choices:
+        seed = choose_seed(entry.seeds)
     classes = entry.manifest.classes
     matrix = loaded.of_run(entry, seed, lambda rows: agreement.confusion(rows[rows["seed"] == seed], classes))
     if not matrix.to_numpy().any():
@@ -68,8 +66,5 @@ def render_seeds(entry: Entry) -> None:
         return
     pairs = loaded.of_run(entry, "agreement", agreement.seed_agreement)
     st.markdown(f"**{plain(agreement.agreement_sentence(pairs))}**")
-    titles = {"same_class": "Same class", "word_overlap": "Same words", "chance_overlap": "Same words by chance"}
-    table = pairs[list(titles)].map("{:.0%}".format, na_action="ignore").dropna(axis=1).rename(columns=titles)
-    table.insert(0, "Seeds", [f"{row.first} and {row.second}" for row in pairs.itertuples()])
-    st.dataframe(table, hide_index=True, width="content")
+    st.dataframe(agreement.agreement_table(pairs), hide_index=True, width="content")
     st.caption("A seed fixes the luck of one training. Words that every seed selects say more than those of one.")

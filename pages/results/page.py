@@ -3,9 +3,9 @@
 import streamlit as st
 
 from pages.results import compare, importing, manage, one_run, overview
-from pages.results.choosing import NEXT_VIEW, choose_group
+from pages.results.choosing import NEXT_VIEW, NOTICE, choose_group
 from pages.widgets import visitor
-from pages.widgets.plain import showing_errors
+from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.analysis.table import by_corpus, read_entries
 
 st.title("How good are the runs?", anchor=False)
@@ -27,6 +27,8 @@ names = ["All runs", "One run", "Compare two", "Import"]
 tabs = dict(zip(names, st.tabs(names, key="view", on_change="rerun", bind="query-params"), strict=True))
 name = next(name for name, tab in tabs.items() if tab.open)
 with tabs[name], showing_errors():
+    if notice := st.session_state.pop(NOTICE, None):
+        st.info(plain(notice))
     match name:
         case "All runs":
             compare.offer(group, entries)

@@ -6,8 +6,8 @@ from html import escape
 import streamlit as st
 
 from pyhighlights_core.analysis.table import Section
-from pyhighlights_core.analysis.table_lines import Line, lines, mean_and_std, number, remarks
-from pyhighlights_core.analysis.terms import title
+from pyhighlights_core.analysis.table_lines import Line, cell, lines, remarks
+from pyhighlights_core.analysis.terms import number, title
 
 _STYLE = """
 .hw-results { max-height: 34rem; overflow: auto; }
@@ -40,7 +40,7 @@ def _row(line: Line, metrics: Sequence[str], baseline_style: str) -> str:
         values = line.values.get(metric, [])
         in_view = line.entry and len(values) > 1 and set(values) != {None}
         seeds = " · ".join(number(metric, value) for value in values) if in_view else ""
-        cells.append(f"<td>{mean_and_std(metric, values)}{_small(seeds)}</td>")
+        cells.append(f"<td>{cell(line, metric)}{_small(seeds)}</td>")
     return f'<tr class="{"run" if line.entry else baseline_style}">{"".join(cells)}</tr>'
 
 

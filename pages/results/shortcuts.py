@@ -1,12 +1,11 @@
 """A run against its corpus's audit: the words that it selects most, and its scores on leaks and artefacts."""
 
-import pandas as pd
 import streamlit as st
 
 from pages.results import loaded
 from pages.widgets import visitor
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import audited
+from pyhighlights_core.analysis import audited, leaks
 from pyhighlights_core.analysis.table import Entry
 from pyhighlights_core.audit.shortcuts import Marks, Shortcut, check_shortcuts
 from pyhighlights_core.figures.results import words
@@ -49,7 +48,7 @@ def render_slices(entry: Entry) -> None:
     scores = loaded.of_run(entry, ("artefacts", marks), lambda rows: audited.artefact_scores(rows, suspects, marks))
     st.markdown(f"**{plain(audited.artefact_sentence(scores))}**")
     if not scores.empty:
-        st.dataframe(_artefact_table(scores), hide_index=True)
+        st.dataframe(audited.artefact_table(scores), hide_index=True)
     st.caption("An artefact points the wrong way in a text that holds it but has another label.")
     _link_to_audit(entry)
 
@@ -58,28 +57,12 @@ def _leaks(entry: Entry) -> None:
     if "train" not in loaded.corpus(entry).splits or entry.split == "train":
         st.markdown("**There are no separate training texts here, so leaks cannot be looked for.**")
         return
-    leaked = loaded.of_corpus(entry, entry.split, lambda corpus: audited.leaked_texts(corpus, entry.split))
-    st.markdown(f"**{plain(audited.leak_sentence(loaded.predictions(entry), leaked))}**")
+    leaked = loaded.of_corpus(entry, entry.split, lambda corpus: leaks.leaked_texts(corpus, entry.split))
+    st.markdown(f"**{plain(leaks.leak_sentence(loaded.predictions(entry), leaked))}**")
     if leaked:
-        scores = loaded.of_run(entry, "leaks", lambda rows: audited.leak_scores(rows, leaked))
-        st.dataframe(audited.leak_table(scores), hide_index=True, width="content")
+        scores = loaded.of_run(entry, "leaks", lambda rows: leaks.leak_scores(rows, leaked))
+        st.dataframe(leaks.leak_table(scores), hide_index=True, width="content")
         st.caption("A model can remember a leaked text. The score on clean ones is the one to expect on new texts.")
-
-
-def _artefact_table(scores: pd.DataFrame) -> pd.DataFrame:
-    shares = scores[["wrong_way_accuracy", "followed", "right_way_accuracy"]].map("{:.0%}".format).replace("nan%", "-")
-    return pd.DataFrame(
-        {
-            "Artefact": scores["feature"],
-            "Points to": scores["points_to"],
-            "Called so by": scores["marked"].map({True: "your mark", False: "the audit"}),
-            "Wrong way: texts": scores["wrong_way_texts"],
-            "Wrong way: accuracy": shares["wrong_way_accuracy"],
-            "Model follows it": shares["followed"],
-            "Right way: texts": scores["right_way_texts"],
-            "Right way: accuracy": shares["right_way_accuracy"],
-        }
-    )
 
 
 def _link_to_audit(entry: Entry) -> None:

@@ -10,11 +10,10 @@ from pages.review import reviewer, what_if, words
 from pages.review.queues import VISITED, Chosen, open_text, start_over
 from pages.review.saving import saving, show_failure
 from pages.review.scope import Scope, predicted_splits
-from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.review.queues import judged_by, next_open, without
-from pyhighlights_core.review.verdicts import VERDICTS, Verdict, Verdicts
+from pyhighlights_core.review.verdicts import VERDICTS, Verdict, values_of
 from pyhighlights_core.review.verdicts_share import share_right
 from pyhighlights_core.wording import split_name
 
@@ -65,26 +64,26 @@ class _Desk:
         self.scope, self.queue, self.sample_id, self.name = scope, queue, sample_id, reviewer.name()
         self.key = f"{scope.run.id}:{scope.seed}:{scope.split}:{sample_id}:{self.name}"
         self.address = (scope.run, scope.seed, scope.split, sample_id, self.name)
-        self.store, self.verdicts = Verdicts(visitor.workspace()), scope.verdicts()
+        self.store, self.verdicts = scope.store, scope.verdicts()
         self.order = queue.order(self.verdicts)
         self.done = judged_by(self.verdicts, self.name, queue.name)
-        corrections = self.store.corrections(scope.run)
-        self.correction = self._mine(corrections[corrections["split"] == scope.split])
-        self.judgement = self._mine(self.verdicts)
+        self.correction, self.judgement = self._mine(scope.corrections()), self._mine(self.verdicts)
 
     def _mine(self, rows: pd.DataFrame) -> dict[Any, Any]:
-        mine = rows[(rows["sample_id"] == self.sample_id) & (rows["reviewer"] == self.name)]
-        return dict(mine.iloc[0]) if len(mine) else {}
+        places = (
+            at for at, who in enumerate(values_of(rows, "sample_id", "reviewer")) if who == (self.sample_id, self.name)
+        )
+        return next((dict(rows.iloc[at]) for at in places), {})
 
     def draw(self) -> None:
-        scope, row = self.scope, next(self.scope.one(self.sample_id).itertuples())
+        scope, row = self.scope, self.scope.row(self.sample_id)
         text_column, verdict_column = st.columns([3.1, 1], gap="medium")
         with verdict_column, st.container(key="review-verdict", gap="xsmall"):
             self._verdict()
         with text_column:
             self._steps()
             _say_what_teaches(scope)
-            words.render(scope, row, self.correction.get("selected"), self._save_words)
+            words.render(scope, row, self.name, self.correction.get("selected"), self._save_words)
             self._progress()
             what_if.extras(scope, row)
 
@@ -100,7 +99,7 @@ class _Desk:
             st.button("Show all texts", type="tertiary", icon=":material/list:", on_click=open_text, args=[None])
 
     def _verdict(self) -> None:
-        reviewer.field()
+        reviewer.field(self.name)
         st.markdown("**Are these words a fair reason?**")
         given = self.judgement.get("verdict")
         for number, (verdict, title) in enumerate(VERDICTS.items(), 1):

@@ -39,9 +39,9 @@ def render(scope: Scope, queue: Chosen) -> None:
     if queue.name != "all":
         st.caption(QUEUES[queue.name][1])
 
-    rows = predictions.loc[order[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]]
+    rows = list(predictions.loc[order[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]].itertuples())
     cards = []
-    for row in rows.itertuples():
+    for row in rows:
         link = urlencode({**st.query_params.to_dict(), "example": row.sample_id})
         given = verdicts.loc[verdicts["sample_id"] == row.sample_id, "verdict"].dropna().unique()
         badge = f"Judged: {', '.join(VERDICTS[verdict].lower() for verdict in given)}" if len(given) else ""

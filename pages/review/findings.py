@@ -4,11 +4,10 @@ import streamlit as st
 
 from pages.review import queues
 from pages.review.scope import Scope
-from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.review.queues import QUEUES
-from pyhighlights_core.review.verdicts import VERDICTS, Verdicts
+from pyhighlights_core.review.verdicts import VERDICTS
 from pyhighlights_core.review.verdicts_share import share_right
 from pyhighlights_core.review.verdicts_table import review_table
 
@@ -26,9 +25,7 @@ def render(scope: Scope) -> None:
     )
     st.button("Judge the random sample", icon=":material/gavel:", type="primary", on_click=_open_random)
 
-    corrections = Verdicts(visitor.workspace()).corrections(scope.run)
-    corrections = corrections[corrections["split"] == scope.split]
-    table = review_table(verdicts, corrections, scope.predictions, scope.run.classes, scope.corpus.separator)
+    table = review_table(verdicts, scope.corrections(), scope.predictions, scope.run.classes, scope.corpus.separator)
     if table.empty:
         return
     st.dataframe(

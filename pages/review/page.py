@@ -12,18 +12,18 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import split_name
 
 
-def choose(runs: dict[str, Run]) -> Scope:
+def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
     run_column, seed_column, split_column, other_column = st.columns([4, 1.2, 1.6, 4])
     with run_column:
         run = runs[linked_choice("Run", "run", {name: run.title for name, run in runs.items()}, queues.start_over)]
     with seed_column:
-        seed = int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in run.finished_seeds}))
+        seed = int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in seeds[run]}))
     with split_column:
         titles = {name: split_name(name).capitalize() for name in predicted_splits(run, seed)}
         split = linked_choice("Split", "split", titles, queues.start_over)
     with other_column:
         nearest = sorted(runs.values(), key=lambda one: (one is not run, one.manifest.corpus != run.manifest.corpus))
-        others = {f"{one.id}:{other}": (one, other) for one in nearest for other in one.finished_seeds}
+        others = {f"{one.id}:{other}": (one, other) for one in nearest for other in seeds[one]}
         del others[f"{run.id}:{seed}"]
         titles = {
             name: f"Seed {other} of this run" if one is run else title_of(one, other)
@@ -57,8 +57,9 @@ title_column, send_column, pull_column = st.columns([5.4, 2, 2.2], vertical_alig
 title_column.title("Is the model right for the right words?", anchor=False)
 
 every_run = visitor.workspace().runs()
-runs = {run.id: run for run in reviewable(every_run)}
-training = any(run.id not in runs and run.is_active and run.manifest.kind == "training" for run in every_run)
+seeds = reviewable(every_run)
+runs = {run.id: run for run in seeds}
+training = any(run not in seeds and run.kind == "training" and run.is_active for run in every_run)
 if training or not runs:
     st.info(
         "A model is still training. Its predictions can be read here as soon as one seed has finished."
@@ -72,9 +73,9 @@ if st.session_state.get(AWAITED_RUN) in runs and "run" not in st.query_params:
     remember("run", st.session_state.pop(AWAITED_RUN))
 
 with showing_errors():
-    scope = choose(runs)
+    scope = choose(runs, seeds)
     if send_column.button("Send to Label Studio", icon=":material/send:", width="stretch"):
-        send.dialog(scope.run)
+        send.dialog(scope.run, list(seeds))
     with pull_column:
         pull.render(scope.run)
     show(scope)

@@ -9,7 +9,7 @@ from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus.agreement import SCALE
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.rows import WARNING
-from pyhighlights_core.review.feedback import Feedback, review_corrections, table
+from pyhighlights_core.review.feedback import Feedback, review_corrections
 from pyhighlights_core.review.pull import HOW_TO_EXPORT, pull, pull_file
 from pyhighlights_core.runs.run import Run
 
@@ -83,9 +83,8 @@ def _show(feedback: Feedback) -> None:
         st.markdown(plain(" ".join(feedback.finding_sentences)), help=SCALE if feedback.agreement else None)
     for note in feedback.studio.notes:
         st.warning(plain(note), icon=":material/warning:")
-    for rows in (feedback.annotators(), feedback.model_versions()):
-        if len(rows) > 1:
-            st.dataframe(table(rows), hide_index=True)
+    for table in feedback.tables():
+        st.dataframe(table, hide_index=True)
     if feedback.corpus is None:
         st.info(feedback.why_no_corpus)
     else:

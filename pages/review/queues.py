@@ -11,7 +11,7 @@ from pages.review.scope import Scope
 from pages.widgets import visitor
 from pyhighlights_core.analysis.predictions import Outcome, filter_predictions
 from pyhighlights_core.audit.shortcuts.shortcut import Marks
-from pyhighlights_core.review.queues import QUEUES, Queue, queued, without
+from pyhighlights_core.review.queues import QUEUES, Queue, judged_by, queued, without
 from pyhighlights_core.runs.marks import load_marks
 
 _OUTCOMES: dict[str, Outcome | None] = {"All": None, "Right": "right", "Wrong": "wrong"}
@@ -30,7 +30,7 @@ class Chosen:
         """A text that was just judged stays among the unreviewed, or there would be no way back to it."""
         if self.name != "unreviewed":
             return self.sample_ids
-        judged = set(verdicts.loc[verdicts["verdict"].notna(), "sample_id"])
+        judged = judged_by(verdicts, "", self.name)
         return without(self.sample_ids, judged - st.session_state.get(VISITED, set()))
 
 

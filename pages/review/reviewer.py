@@ -21,8 +21,7 @@ def name() -> str:
     return reviewer_key(visitor.reviewer_name() or st.session_state[_TYPED])
 
 
-def field() -> None:
-    current = name()
+def field(current: str) -> None:
     if visitor.reviewer_name():
         st.caption(plain(f"Judging as {current}"))
         return
@@ -35,8 +34,8 @@ def field() -> None:
     )
 
 
-def cookie() -> str | None:
+def cookie(current: str) -> str | None:
     """What the page should set, so that a new tab knows the typed name."""
-    if visitor.reviewer_name() or not name():
+    if not current or visitor.reviewer_name():
         return None
-    return f"{_COOKIE}={quote(name(), safe='')}; path=/; max-age={_SECONDS_KEPT}; samesite=lax"
+    return f"{_COOKIE}={quote(current, safe='')}; path=/; max-age={_SECONDS_KEPT}; samesite=lax"

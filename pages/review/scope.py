@@ -1,6 +1,8 @@
 """The predictions on show: one seed of one run on one split, read once and then looked up by position."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -13,6 +15,7 @@ from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.figures.prediction import Shown, legend
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.workspace import Workspace
 
 _FIND_WORDS = '<div class="hw-text hw-legend">Open a text, then “Which words does the answer rest on?” below it.</div>'
 
@@ -39,17 +42,23 @@ class Scope:
         """Indexed by `sample_id`."""
         return _predictions(self.key, self)
 
-    def one(self, sample_id: int) -> pd.DataFrame:
+    def row(self, sample_id: int) -> Any:
         # A slice: picking by label would first join all the chunks of the text column.
         predictions = self.predictions
         position = predictions.index.get_loc(sample_id)
-        return predictions.iloc[position : position + 1]
+        return next(predictions.iloc[position : position + 1].itertuples())
+
+    @cached_property
+    def store(self) -> Verdicts:
+        return Verdicts(Workspace(self.run.workspace_root))
 
     def verdicts(self) -> pd.DataFrame:
-        rows = Verdicts(visitor.workspace()).of(self.run)
-        return rows[(rows["seed"] == self.seed) & (rows["split"] == self.split)]
+        return self.store.of(self.run, seed=self.seed, split=self.split)
 
-    def legend(self, rows: pd.DataFrame) -> str:
+    def corrections(self) -> pd.DataFrame:
+        return self.store.corrections(self.run, split=self.split)
+
+    def legend(self, rows: Sequence[Any]) -> str:
         kind = self.run.manifest.kind
         return legend(rows, kind == "training") + _FIND_WORDS * (kind == "zero-shot")
 
@@ -68,7 +77,7 @@ class Scope:
             # A repaired or corrected copy numbers its rows anew, so there the text itself is looked up.
             sample_id = row.sample_id if same_row else _ids_by_text(theirs.key, theirs).get(row.text)
             if sample_id is not None and sample_id in theirs.predictions.index:
-                return [ours, Shown(next(theirs.one(sample_id).itertuples()), run.classes, title)]
+                return [ours, Shown(theirs.row(sample_id), run.classes, title)]
         return [ours._replace(title=f"{title} has no prediction on this text.")]
 
 

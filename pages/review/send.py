@@ -4,11 +4,9 @@ import streamlit as st
 
 from pages.review import studio
 from pages.review.scope import predicted_splits
-from pages.widgets import visitor
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.review.export import HOW_TO_IMPORT, task_files, zipped
 from pyhighlights_core.review.push import TITLE_LENGTHS, Pushed, push
-from pyhighlights_core.review.queues import reviewable
 from pyhighlights_core.review.tasks import Column, Rows, classes_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
@@ -18,11 +16,10 @@ _COLUMNS: dict[Column, str] = {"label": "The text's label", "predicted": "The mo
 
 # The rerun ends the progress bar's timer.
 @st.dialog("Send to Label Studio", width="large", on_dismiss="rerun")
-def dialog(run: Run) -> None:
+def dialog(run: Run, every: list[Run]) -> None:
     st.caption("Label Studio is an annotation tool. Each text opens there with the model's words marked, to correct.")
     with showing_errors():
-        others = [one for one in reviewable(visitor.workspace().runs()) if one.id != run.id]
-        offered = {one.id: one for one in [run, *others]}
+        offered = {one.id: one for one in [run, *every]}
         left, right = st.columns([2, 1])
         ids = left.multiselect(
             "Runs",

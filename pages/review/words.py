@@ -23,8 +23,10 @@ _clickable = st.components.v2.component(
 _COMPONENT, _DRAFTS, _TAKEN = "review-words", "review-drafts", "review-click"
 
 
-def render(scope: Scope, row: Any, saved: list[int] | None, save: Callable[[list[int] | None], None]) -> None:
-    """`saved` is this reviewer's correction, which `save` stores, or with None removes."""
+def render(
+    scope: Scope, row: Any, name: str, saved: list[int] | None, save: Callable[[list[int] | None], None]
+) -> None:
+    """`saved` is the correction by the reviewer `name`, which `save` stores, or with None removes."""
     key, original = _key(scope, row.sample_id), sorted(row.selected)
     stored = original if saved is None else saved
     if _drafts().get(key) == stored:
@@ -37,9 +39,9 @@ def render(scope: Scope, row: Any, saved: list[int] | None, save: Callable[[list
         data={
             "text": key,
             "clicked": st.session_state.get(_TAKEN),
-            "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend(scope.one(row.sample_id)),
+            "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend([row]),
             "selected": selected,
-            "cookie": reviewer.cookie(),
+            "cookie": reviewer.cookie(name),
         },
         on_clicked_change=lambda: None,
     )
@@ -57,7 +59,7 @@ def render(scope: Scope, row: Any, saved: list[int] | None, save: Callable[[list
     # Drawn last: the first answer loads the model, and the buttons need not wait for that.
     answer = st.container()
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Save as the right words", f"keep:{key}", shortcut="S", disabled=not reviewer.name(), on_click=keep)
+        st.button("Save as the right words", f"keep:{key}", shortcut="S", disabled=not name, on_click=keep)
         if key in _drafts():
             st.button("Undo my clicks", type="tertiary", on_click=undo)
             st.badge("Not saved yet", color="orange", icon=":material/edit:")

@@ -9,7 +9,7 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.wording import count, quoted
 
-_COLUMNS = ["first", "second", "same_class", "word_overlap", "chance_overlap"]
+_TITLES = {"same_class": "Same class", "word_overlap": "Same words", "chance_overlap": "Same words by chance"}
 _LOW_OVERLAP = 0.5
 
 
@@ -29,11 +29,11 @@ def seed_agreement(predictions: pd.DataFrame) -> pd.DataFrame:
         half = (one.sum() + other.sum()) / 2 or np.nan
         same = (both["predicted_x"] == both["predicted_y"]).mean()
         rows.append([first, second, same, shared / half, (one * other / lengths.clip(lower=1)).sum() / half])
-    return pd.DataFrame(rows, columns=_COLUMNS)
+    return pd.DataFrame(rows, columns=["first", "second", *_TITLES])
 
 
 def agreement_sentence(agreement: pd.DataFrame) -> str:
-    same, overlap, chance = agreement[_COLUMNS[2:]].mean()
+    same, overlap, chance = agreement[list(_TITLES)].mean()
     sentence = f"Two seeds give the same class to {same:.0%} of the texts."
     if pd.isna(overlap):
         return sentence
@@ -41,6 +41,12 @@ def agreement_sentence(agreement: pd.DataFrame) -> str:
     if overlap < _LOW_OVERLAP:
         sentence += " So read one seed's words as one explanation among several."
     return sentence
+
+
+def agreement_table(agreement: pd.DataFrame) -> pd.DataFrame:
+    table = agreement[list(_TITLES)].map("{:.0%}".format, na_action="ignore").dropna(axis=1).rename(columns=_TITLES)
+    table.insert(0, "Seeds", [f"{row.first} and {row.second}" for row in agreement.itertuples()])
+    return table
 
 
 def confusion(predictions: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:

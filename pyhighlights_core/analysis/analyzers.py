@@ -11,15 +11,14 @@ import pandas as pd
 from pyhighlights_core.analysis.predictions import joined_predictions
 from pyhighlights_core.analysis.selections import position_shares, spelt
 from pyhighlights_core.analysis.table import Entry, measured, newest_by_name, read_entries
+from pyhighlights_core.analysis.terms import as_pair
 from pyhighlights_core.corpus.corpus import COLUMNS
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.spread import spread
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import count
 
 PREDICTIONS = "predictions-seed=*.parquet"
-UNMEASURED = "-"
 
 _LOG = logging.getLogger(__name__)
 _PREDICTION_COLUMNS = ["run", "seed", "split", *COLUMNS, "predicted", "confidence", "selected", "scores"]
@@ -86,11 +85,6 @@ class MetricsAnalyzer(Analyzer):
         if self.pairs or isinstance(pair, str):
             return pair
         return " ± ".join(f"{number:.4f}" for number in pair if number is not None)
-
-
-def as_pair(values: Sequence[float | None]) -> tuple[float, float | None] | str:
-    found = spread(values)
-    return UNMEASURED if found["mean"] is None else (found["mean"], found["std"])
 
 
 class PredictionAnalyzer(Analyzer):

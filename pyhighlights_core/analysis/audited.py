@@ -1,4 +1,4 @@
-"""A run read against its corpus's audit: the shortcuts that it selects, and what leaks and artefacts do to it."""
+"""A run read against its corpus's audit: the shortcuts that it selects, and what artefacts do to it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -6,21 +6,12 @@ from collections.abc import Sequence
 import pandas as pd
 import regex
 
-from pyhighlights_core.analysis.metrics import all_scores
-from pyhighlights_core.analysis.table import by_metric
-from pyhighlights_core.analysis.table_lines import mean_and_std
-from pyhighlights_core.analysis.terms import title
-from pyhighlights_core.audit.index import index_of
-from pyhighlights_core.audit.leakage import check_leakage
-from pyhighlights_core.audit.near.check import NearSettings, check_near_duplicates
-from pyhighlights_core.audit.overlap import Overlap
 from pyhighlights_core.audit.shortcuts import Marks, Shortcut, ShortcutResult
 from pyhighlights_core.audit.shortcuts.sample import fold
-from pyhighlights_core.corpus.corpus import Corpus, labelled
+from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count, listing, quoted
 
-CLEAN = "Clean"
 _FEWEST_TELLING_TEXTS = 30
 
 
@@ -77,50 +68,6 @@ def words_sentence(words: Sequence[pd.DataFrame]) -> str:
     return "The audit calls none of the words that it selects most a shortcut."
 
 
-def leaked_texts(corpus: Corpus, split: str) -> dict[int, str]:
-    """By sample id, how a text of `split` is found in training: the rows that the audit counts as leaked."""
-    if split == "train" or "train" not in corpus.splits:
-        return {}
-    found: dict[str, Sequence[Overlap]] = {
-        "Near-duplicate in training": check_near_duplicates(corpus, NearSettings()).overlaps,
-        "Copy in training": check_leakage(corpus).overlaps,
-    }
-    return {
-        sample_id: kind
-        for kind, overlaps in found.items()
-        for overlap in overlaps
-        if (overlap.left, overlap.right) == ("train", split)
-        for sample_id in index_of(corpus).sample_ids[overlap.rows].tolist()
-    }
-
-
-def leak_scores(predictions: pd.DataFrame, leaked: dict[int, str]) -> pd.DataFrame:
-    """For the clean texts and each kind of leaked ones: their number, and each metric's values by seed."""
-    rows = labelled(predictions)
-    kinds = rows["sample_id"].map(lambda sample_id: leaked.get(sample_id, CLEAN))
-    return pd.DataFrame(
-        {"kind": kind, "texts": part["sample_id"].nunique()}
-        | by_metric([all_scores(seed) for _, seed in part.groupby("seed", sort=False)])
-        for kind, part in rows.groupby(kinds)
-    )
-
-
-def leak_table(scores: pd.DataFrame) -> pd.DataFrame:
-    metrics = [name for name in ("accuracy", "f1", "highlight_f1") if any(map(any, scores[name]))] or ["accuracy"]
-    cells = {title(name): [mean_and_std(name, values) for values in scores[name]] for name in metrics}
-    return pd.DataFrame({"Kind of text": scores["kind"], "Texts": scores["texts"].map("{:,}".format), **cells})
-
-
-def leak_sentence(predictions: pd.DataFrame, leaked: dict[int, str]) -> str:
-    rows = labelled(predictions)
-    is_leaked = rows["sample_id"].isin(leaked)
-    if not is_leaked.any():
-        return "None of these texts has a copy or a near-duplicate in training, so no score rests on memory."
-    parts = [(rows[is_leaked], "leaked text"), (rows[~is_leaked], "clean text")]
-    shares = [f"{_right(part):.0%} of {count(part['sample_id'].nunique(), noun)}" for part, noun in parts if len(part)]
-    return f"It is right on {listing(shares)}.{_if_few(rows.loc[is_leaked, 'sample_id'].nunique())}"
-
-
 def artefact_scores(predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]], marks: Marks) -> pd.DataFrame:
     """For each suspect, the texts that hold it but have another label, beside those where it points the right way.
 
@@ -138,13 +85,29 @@ def artefact_scores(predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]
                 "points_to": shortcut.class_name,
                 "marked": shortcut.mark(marks) == "artefact",
                 "wrong_way_texts": wrong_way["sample_id"].nunique(),
-                "wrong_way_accuracy": _right(wrong_way),
+                "wrong_way_accuracy": accuracy(wrong_way),
                 "followed": (wrong_way["predicted"] == shortcut.label).mean(),
                 "right_way_texts": right_way["sample_id"].nunique(),
-                "right_way_accuracy": _right(right_way),
+                "right_way_accuracy": accuracy(right_way),
             }
         )
     return pd.DataFrame(lines)
+
+
+def artefact_table(scores: pd.DataFrame) -> pd.DataFrame:
+    shares = scores[["wrong_way_accuracy", "followed", "right_way_accuracy"]].map("{:.0%}".format).replace("nan%", "-")
+    return pd.DataFrame(
+        {
+            "Artefact": scores["feature"],
+            "Points to": scores["points_to"],
+            "Called so by": scores["marked"].map({True: "your mark", False: "the audit"}),
+            "Wrong way: texts": scores["wrong_way_texts"],
+            "Wrong way: accuracy": shares["wrong_way_accuracy"],
+            "Model follows it": shares["followed"],
+            "Right way: texts": scores["right_way_texts"],
+            "Right way: accuracy": shares["right_way_accuracy"],
+        }
+    )
 
 
 def artefact_sentence(scores: pd.DataFrame) -> str:
@@ -160,12 +123,12 @@ def artefact_sentence(scores: pd.DataFrame) -> str:
     )
     if worst["right_way_texts"]:
         sentence += f", against {worst['right_way_accuracy']:.0%} where it points the right way"
-    return f"{sentence}.{_if_few(worst['wrong_way_texts'])}"
+    return f"{sentence}.{if_few(worst['wrong_way_texts'])}"
 
 
-def _right(rows: pd.DataFrame) -> float:
+def accuracy(rows: pd.DataFrame) -> float:
     return float((rows["label"] == rows["predicted"]).mean())
 
 
-def _if_few(texts: int) -> str:
+def if_few(texts: int) -> str:
     return " So few texts give only a rough figure." if texts < _FEWEST_TELLING_TEXTS else ""

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from pyhighlights_core.analysis.calibration_groups import NO_GROUP, SMALLEST_SHARE, Groups, compare_groups
 from pyhighlights_core.analysis.calibration_metrics import Tally, known
-from pyhighlights_core.analysis.predictions import read_predictions
+from pyhighlights_core.analysis.predictions import joined_predictions
+from pyhighlights_core.analysis.table import Entry
 from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Run
@@ -121,13 +122,13 @@ def run_calibration(run: Run, split: str = "test", seed: int | None = None) -> C
     With two classes a score is the probability of the second. With more it is the confidence in the class
     predicted, and the outcome is whether that class is right.
     """
-    predictions = labelled(read_predictions(run, split, run.finished_seeds[:1] if seed is None else [seed]))
+    corpus, split = run.corpus(), Entry.of(run, split).split
+    predictions = labelled(joined_predictions(run, corpus, split, run.finished_seeds[:1] if seed is None else [seed]))
     if predictions.empty:
         raise InputError(f"No {split_name(split)} text has a label, so there is nothing to hold confidence against.")
     confidence = predictions["confidence"].astype(float)
     if confidence.isna().all():
         raise InputError("These predictions come without a confidence, so their calibration cannot be measured.")
-    corpus = run.corpus()
     texts = corpus.splits[split].set_index("sample_id")
     groups = texts.loc[predictions["sample_id"], corpus.group] if corpus.group in texts else None
     notes = (f"{count(left, 'text')} without a confidence are left out.",) if (left := confidence.isna().sum()) else ()

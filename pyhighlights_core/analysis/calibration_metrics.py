@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.analysis.wilson import wilson_interval
+
 BINS = 10
 # A score of exactly 0 or 1 that is wrong would make the log loss infinite.
 _NEARLY_ZERO = 1e-15
@@ -56,16 +58,9 @@ class Tally:
         bins = self._bins(equal_mass)
         rows, claimed, yes = (np.bincount(bins, each) for each in (self.rows, self.scores * self.rows, self.yes))
         rows, claimed, yes = (each[rows > 0] for each in (rows, claimed, yes))
-        z = 1.96
-        centre, reach = yes + z**2 / 2, z * np.sqrt(yes * (rows - yes) / rows + z**2 / 4)
+        low, high = wilson_interval(yes, rows)
         return pd.DataFrame(
-            {
-                "rows": rows.astype(int),
-                "score": claimed / rows,
-                "observed": yes / rows,
-                "low": ((centre - reach) / (rows + z**2)).clip(0, 1),
-                "high": ((centre + reach) / (rows + z**2)).clip(0, 1),
-            }
+            {"rows": rows.astype(int), "score": claimed / rows, "observed": yes / rows, "low": low, "high": high}
         )
 
     def roc(self) -> pd.DataFrame:

@@ -84,10 +84,10 @@ def threshold_note(calibration: Calibration) -> str:
 def cell(calibration: Calibration, measure: str) -> str:
     """'0.250 (0.150 to 0.500)'."""
     value, bounds = calibration.metrics[measure], calibration.intervals.get(measure)
-    return _number(value) + (f" ({bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else "")
+    return number(value) + (f" ({bounds[0]:.3f} to {bounds[1]:.3f})" if bounds else "")
 
 
-def _number(value: float | None) -> str:
+def number(value: float | None) -> str:
     return "-" if pd.isna(value) else f"{value:.3f}"
 
 
@@ -110,11 +110,11 @@ def group_table(calibration: Calibration, measures: Sequence[str]) -> pd.DataFra
     if not (groups := calibration.groups):
         return pd.DataFrame()
     rows = [
-        {"Group": name, "Rows": f"{int(row['rows']):,}"} | {MEASURES[each][0]: _number(row[each]) for each in measures}
+        {"Group": name, "Rows": f"{int(row['rows']):,}"} | {MEASURES[each][0]: number(row[each]) for each in measures}
         for name, row in groups.table.iterrows()
     ]
     if len(rows) > 1 and set(measures) <= set(groups.ratios):
-        ratios = {MEASURES[each][0]: _number(groups.ratios[each]) for each in measures}
+        ratios = {MEASURES[each][0]: number(groups.ratios[each]) for each in measures}
         rows.append({"Group": "Lowest ÷ highest", "Rows": ""} | ratios)
     return pd.DataFrame(rows)
 

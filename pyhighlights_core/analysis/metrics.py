@@ -82,9 +82,14 @@ def _link_scores(predictions: pd.DataFrame) -> Metrics:
     }
 
 
+def is_suggested(predictions: pd.DataFrame) -> pd.Series:
+    """Per row, whether its gold highlights began as a model's suggestion."""
+    return predictions.get(SUGGESTED, pd.Series("", predictions.index)) == "yes"
+
+
 def all_scores(predictions: pd.DataFrame, classes: Sequence[str] = ()) -> Metrics:
     """Highlights that began as a model's suggestion flatter it, so they are scored apart."""
-    suggested = predictions.get(SUGGESTED, pd.Series("", predictions.index)) == "yes"
+    suggested = is_suggested(predictions)
     return {
         **class_scores(predictions, classes),
         **highlight_scores(predictions[~suggested]),

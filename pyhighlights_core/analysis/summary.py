@@ -1,49 +1,12 @@
 """A run's results in words and as a table, for the page and the command line alike."""
 
-from typing import Any
-
 import pandas as pd
 
 from pyhighlights_core.analysis.predictions import outcomes
+from pyhighlights_core.analysis.terms import DETAILS, METRICS, UNMEASURED, written
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
 
-METRICS = {
-    "f1": ("F1", "How well the classes are predicted, from 0 to 1, with rare and common classes counting alike."),
-    "accuracy": ("Accuracy", "The share of texts that get the right class."),
-    "highlight_f1": ("Highlight F1", "How well the selected words match the gold words, from 0 to 1."),
-    "selection_rate": ("Words kept", "The share of a text that the selector keeps, and so all the predictor reads."),
-}
-DETAILS = {
-    "highlight_precision": ("Highlight precision", "The share of the selected words that are gold words."),
-    "highlight_recall": ("Highlight recall", "The share of the gold words that are selected."),
-    "highlight_iou": ("Highlight IoU", "Words both selected and gold, over words that are either."),
-    "suggested_highlight_f1": ("Highlight F1, suggested", "On gold words that began as a model's, and so flatter it."),
-    "selection_size": ("Words kept per text", "On average."),
-    "empty_rate": ("Empty selections", "The share of texts in which the selector, left to itself, keeps no word."),
-    "sufficiency": ("Sufficiency", "How much surer the whole text makes it than its own words. Lower is better."),
-    "comprehensiveness": ("Comprehensiveness", "How much less sure it is without its words. Higher is better."),
-    "eval_x_accuracy": (
-        "EVAL-X accuracy",
-        "An independent reader's, on these words. Far lower hints at a private code.",
-    ),
-    "eval_x_probability": ("EVAL-X probability", "What that reader gives the right class, on average."),
-    "eval_x_agreement": ("EVAL-X agreement", "How often that reader gives the model's answer."),
-    "eval_x_whole_text_accuracy": ("EVAL-X on whole texts", "That reader's accuracy with every word."),
-    "eval_x_gold_accuracy": ("EVAL-X on gold words", "That reader's accuracy with the gold words."),
-    "link_f1": ("Link F1", "How well the explanations that apply are found, each counting alike."),
-    "link_micro_f1": ("Link F1, pooled", "The same over all links together."),
-    "link_exact_match": ("Links all right", "The share of texts that get exactly their explanations."),
-    "seconds": ("Seconds", "To train and score one seed."),
-    "peak_memory_mb": ("Peak memory, MB", "The most that its process was seen to hold."),
-}
-_STYLES = {
-    "selection_rate": ".0%",
-    "empty_rate": ".0%",
-    "selection_size": ".1f",
-    "seconds": ",.0f",
-    "peak_memory_mb": ",.0f",
-}
 # Selected words whose highlight F1 is less than this many times that of random ones are no clear gain.
 _CLEAR_GAIN = 1.05
 _BASELINES = {"whole_text": "Simple model, whole text", "random_words": "This model, random words"}
@@ -53,7 +16,8 @@ def score_table(run: Run) -> pd.DataFrame:
     """Test scores of the run and its baselines as text: the mean, with ± std over several seeds."""
     rows = {"This model": run.metrics()["test"]} | {_BASELINES[name]: row for name, row in run.baselines().items()}
     return pd.DataFrame(
-        {"On the test split": name} | {title: _cell(metric, row.get(metric)) for metric, (title, _) in METRICS.items()}
+        {"On the test split": name}
+        | {title: written(metric, row.get(metric)) for metric, (title, _) in METRICS.items()}
         for name, row in rows.items()
     )
 
@@ -61,14 +25,14 @@ def score_table(run: Run) -> pd.DataFrame:
 def detail_table(run: Run) -> pd.DataFrame:
     """The other measures that the run has, as text."""
     spreads = run.metrics()["test"] | run.cost()
-    rows = [(title, _cell(metric, spreads.get(metric)), meaning) for metric, (title, meaning) in DETAILS.items()]
-    return pd.DataFrame([row for row in rows if row[1] != "-"], columns=["Measure", "Value", "Meaning"])
+    rows = [(title, written(metric, spreads.get(metric)), meaning) for metric, (title, meaning) in DETAILS.items()]
+    return pd.DataFrame([row for row in rows if row[1] != UNMEASURED], columns=["Measure", "Value", "Meaning"])
 
 
 def class_table(run: Run) -> pd.DataFrame:
     test = run.metrics()["test"]
     return pd.DataFrame(
-        (name, _cell("f1", test[f"f1/{name}"]), _cell("empty_rate", test.get(f"empty_rate/{name}")))
+        (name, written("f1", test[f"f1/{name}"]), written("empty_rate", test.get(f"empty_rate/{name}")))
         for name in run.classes
         if f"f1/{name}" in test
     ).rename(columns=dict(enumerate(["Class", "F1", "Empty selections"])))
@@ -92,13 +56,6 @@ def cautions(run: Run) -> list[str]:
             f"{chance:.2f}), so the marks show little. Train for more epochs or on more texts, or keep fewer words."
         )
     return found
-
-
-def _cell(metric: str, spread: dict[str, Any] | None) -> str:
-    if spread is None or spread["mean"] is None:
-        return "-"
-    style = _STYLES.get(metric, "z.3f")
-    return " ± ".join(format(spread[part], style) for part in ("mean", "std") if spread[part] is not None)
 
 
 def headline(run: Run) -> str:

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean
 from typing import Any
 
 from pydantic import ValidationError
@@ -13,7 +14,6 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.seed_result import SeedResult
-from pyhighlights_core.runs.spread import spread
 from pyhighlights_core.wording import listing, quoted
 
 Values = dict[str, list[float | None]]
@@ -93,7 +93,7 @@ class Entry:
         return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
     def mean(self, metric: str) -> float | None:
-        return spread(self.scores.get(metric, []))["mean"]
+        return mean(self.scores, metric)
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,6 +187,11 @@ def by_corpus(entries: Iterable[Entry]) -> list[Group]:
 def by_metric(seeds: Sequence[Mapping[str, Any]]) -> Values:
     names = dict.fromkeys(name for seed in seeds for name in seed)
     return {name: [seed.get(name) for seed in seeds] for name in names}
+
+
+def mean(values: Values, metric: str) -> float | None:
+    known = [value for value in values.get(metric, []) if value is not None]
+    return fmean(known) if known else None
 
 
 def measured(lines: Iterable[Values]) -> list[str]:

@@ -5,11 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.analysis.analyzers import as_pair
 from pyhighlights_core.analysis.latex import escape, tabular
 from pyhighlights_core.analysis.table import Entry, Group, Values, measured
 from pyhighlights_core.analysis.table_lines import lines
-from pyhighlights_core.analysis.terms import title
+from pyhighlights_core.analysis.terms import as_pair, title
 from pyhighlights_core.corpus import spreadsheet_cells
 from pyhighlights_core.runs.spread import spread
 
@@ -32,7 +31,7 @@ def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[s
     ]
 
 
-def as_csv(groups: Sequence[Group], metrics: Sequence[str] = ()) -> str:
+def as_csv(groups: Sequence[Group], metrics: Sequence[str] = ()) -> bytes:
     """A row for each run, and one for each of its baselines. A metric that was not measured is an empty cell."""
     entries = _entries(groups)
     metrics = metrics or measured(entry.scores for entry in entries)
@@ -43,7 +42,7 @@ def as_csv(groups: Sequence[Group], metrics: Sequence[str] = ()) -> str:
         for entry in entries
         for baseline, values in {"": entry.scores, **entry.baselines}.items()
     ]
-    return spreadsheet_cells.as_csv(pd.DataFrame(rows), "\n").decode("utf-8-sig") if rows else ""
+    return spreadsheet_cells.as_csv(pd.DataFrame(rows), "\n") if rows else b""
 
 
 def as_latex(groups: Sequence[Group], metrics: Sequence[str] = ()) -> str:

@@ -1,19 +1,13 @@
 """The results table as people read it: its lines, its numbers and its headline."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
 
-from pyhighlights_core.analysis.analyzers import UNMEASURED
-from pyhighlights_core.analysis.table import OWN_BASELINE, Entry, Group, Section, Values
-from pyhighlights_core.analysis.terms import title
-from pyhighlights_core.runs.spread import spread
+from pyhighlights_core.analysis.table import OWN_BASELINE, Entry, Group, Section, Values, mean
+from pyhighlights_core.analysis.terms import mean_and_std, number, title
 from pyhighlights_core.wording import count, quoted
-
-_STYLES = {"selection_rate": ".0%", "empty_rate": ".0%", "selection_size": ".1f", "seconds": ",.0f"}
-_STYLES["peak_memory_mb"] = _STYLES["seconds"]
 
 
 class Line(NamedTuple):
@@ -34,23 +28,19 @@ def lines(section: Section) -> list[Line]:
     return found + [Line(f"Baseline: {title(name)}", values) for name, values in section.baselines]
 
 
-def number(metric: str, value: float | None) -> str:
-    return UNMEASURED if value is None else format(value, _STYLES.get(metric.partition("/")[0], "z.3f"))
-
-
-def mean_and_std(metric: str, values: Sequence[float | None]) -> str:
-    return " ± ".join(number(metric, part) for part in spread(values).values() if part is not None) or UNMEASURED
+def cell(line: Line, metric: str) -> str:
+    return mean_and_std(metric, line.values.get(metric, []))
 
 
 def remarks(entry: Entry) -> list[str]:
     """What a reader of the line must know before quoting it."""
     done, planned = len(entry.seeds), len(entry.manifest.seeds)
-    chance, own = spread(entry.baselines.get(OWN_BASELINE, {}).get("highlight_f1", [])), entry.mean("highlight_f1")
+    chance, own = mean(entry.baselines.get(OWN_BASELINE, {}), "highlight_f1"), entry.mean("highlight_f1")
     found = {
         f"{done} of {planned} seeds": done < planned,
         "its corpus leaks": entry.manifest.leak_warning,
         "has a warning": entry.has_warnings,
-        "highlights no better than random": own is not None and chance["mean"] is not None and own <= chance["mean"],
+        "highlights no better than random": own is not None and chance is not None and own <= chance,
     }
     return [remark for remark, holds in found.items() if holds]
 
@@ -62,7 +52,7 @@ def leader(group: Group) -> Entry:
 
 def whole_text_f1(group: Group) -> float | None:
     baselines = (entry.baselines["whole_text"] for entry in group.entries if "whole_text" in entry.baselines)
-    return spread(next(baselines, {}).get("f1", []))["mean"]
+    return mean(next(baselines, {}), "f1")
 
 
 def seed_points(group: Group) -> pd.DataFrame:

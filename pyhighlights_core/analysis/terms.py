@@ -1,8 +1,40 @@
-"""What the results table calls each metric and baseline, and what it means."""
+"""What each metric and baseline is called, what it means, and how its values are written."""
+
+from collections.abc import Sequence
 
 from pyhighlights_core.analysis.calibration_words import MEASURES
-from pyhighlights_core.analysis.summary import DETAILS, METRICS
+from pyhighlights_core.runs.spread import spread
 
+UNMEASURED = "-"
+METRICS = {
+    "f1": ("F1", "How well the classes are predicted, from 0 to 1, with rare and common classes counting alike."),
+    "accuracy": ("Accuracy", "The share of texts that get the right class."),
+    "highlight_f1": ("Highlight F1", "How well the selected words match the gold words, from 0 to 1."),
+    "selection_rate": ("Words kept", "The share of a text that the selector keeps, and so all the predictor reads."),
+}
+DETAILS = {
+    "highlight_precision": ("Highlight precision", "The share of the selected words that are gold words."),
+    "highlight_recall": ("Highlight recall", "The share of the gold words that are selected."),
+    "highlight_iou": ("Highlight IoU", "Words both selected and gold, over words that are either."),
+    "suggested_highlight_f1": ("Highlight F1, suggested", "On gold words that began as a model's, and so flatter it."),
+    "selection_size": ("Words kept per text", "On average."),
+    "empty_rate": ("Empty selections", "The share of texts in which the selector, left to itself, keeps no word."),
+    "sufficiency": ("Sufficiency", "How much surer the whole text makes it than its own words. Lower is better."),
+    "comprehensiveness": ("Comprehensiveness", "How much less sure it is without its words. Higher is better."),
+    "eval_x_accuracy": (
+        "EVAL-X accuracy",
+        "An independent reader's, on these words. Far lower hints at a private code.",
+    ),
+    "eval_x_probability": ("EVAL-X probability", "What that reader gives the right class, on average."),
+    "eval_x_agreement": ("EVAL-X agreement", "How often that reader gives the model's answer."),
+    "eval_x_whole_text_accuracy": ("EVAL-X on whole texts", "That reader's accuracy with every word."),
+    "eval_x_gold_accuracy": ("EVAL-X on gold words", "That reader's accuracy with the gold words."),
+    "link_f1": ("Link F1", "How well the explanations that apply are found, each counting alike."),
+    "link_micro_f1": ("Link F1, pooled", "The same over all links together."),
+    "link_exact_match": ("Links all right", "The share of texts that get exactly their explanations."),
+    "seconds": ("Seconds", "To train and score one seed."),
+    "peak_memory_mb": ("Peak memory, MB", "The most that its process was seen to hold."),
+}
 _TERMS = {
     **MEASURES,
     **DETAILS,
@@ -15,6 +47,13 @@ _TERMS = {
     "random_words": ("The same model, random words", "As many words, chosen blindly: what selecting gains."),
     "bm25": ("BM25", "A search by keywords."),
     **METRICS,
+}
+_STYLES = {
+    "selection_rate": ".0%",
+    "empty_rate": ".0%",
+    "selection_size": ".1f",
+    "seconds": ",.0f",
+    "peak_memory_mb": ",.0f",
 }
 
 
@@ -30,3 +69,21 @@ def meanings(keys: list[str]) -> dict[str, str]:
     """One line for each of them that has one, by title."""
     names = (key.partition("/")[0].partition("@")[0] for key in keys)
     return dict(_TERMS[name] for name in names if name in _TERMS)
+
+
+def number(metric: str, value: float | None) -> str:
+    return UNMEASURED if value is None else format(value, _STYLES.get(metric.partition("/")[0], "z.3f"))
+
+
+def written(metric: str, summary: dict[str, float | None] | None) -> str:
+    """A `spread` as "mean ± std"."""
+    return " ± ".join(number(metric, part) for part in (summary or {}).values() if part is not None) or UNMEASURED
+
+
+def mean_and_std(metric: str, values: Sequence[float | None]) -> str:
+    return written(metric, spread(values))
+
+
+def as_pair(values: Sequence[float | None]) -> tuple[float, float | None] | str:
+    found = spread(values)
+    return UNMEASURED if found["mean"] is None else (found["mean"], found["std"])

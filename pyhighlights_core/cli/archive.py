@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
+from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.runs.archive import archive_name, export_run
 from pyhighlights_core.runs.workspace import Workspace
 
 
 def command(
-    run: Annotated[str, typer.Argument(help="name/started, or a name for its newest run.")],
+    run: OneRun,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The zip file to write, or a folder for it.")] = Path(),
     as_json: AsJson = False,
 ) -> None:

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from pyhighlights_core.analysis.imported.importing import KEEP, import_predictions
+from pyhighlights_core.analysis.imported.importing import KEEP, already_here, import_predictions
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.archive import import_run, is_run_archive
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.sources import open_corpus
-from pyhighlights_core.wording import quoted
 
 
 def _column(holds: str) -> Any:
@@ -54,8 +53,7 @@ def command(
         stderr.print(note)
     if run.id in earlier:
         (stderr if as_json else stdout).print(
-            f"{file.name} is here already as {run.id}, named {quoted(run.manifest.name)}. Nothing was changed."
-            + " Rename it on the Results page." * (name not in (None, run.manifest.name))
+            already_here(file.name, run) + " Rename it on the Results page." * (name not in (None, run.manifest.name))
         )
     if as_json:
         print_json({"run": run.id, "metrics": run.metrics(), "notes": run.notes})

@@ -1,12 +1,9 @@
-"""highlights predictions"""
-
-from typing import Annotated
+"""`highlights predictions`: each text with its selected words."""
 
 import pandas as pd
-import typer
 
 from pyhighlights_core.analysis.predictions import read_predictions
-from pyhighlights_core.cli.options import Seeds, Split, parse_seeds
+from pyhighlights_core.cli.options import OneRun, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.runs.workspace import Workspace
@@ -26,7 +23,7 @@ _COLUMNS = [
 
 
 def command(
-    run: Annotated[str, typer.Argument(help="name/started, or a name for its newest run.")],
+    run: OneRun,
     split: Split = "test",
     seeds: Seeds = None,
     as_json: AsJson = False,

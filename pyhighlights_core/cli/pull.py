@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
 from pyhighlights_core.cli.transfer import cancellable_progress
 from pyhighlights_core.errors import InputError
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def command(
-    run: Annotated[str, typer.Argument(metavar="RUN", help="name/started, or a name for its newest run.")],
+    run: OneRun,
     project: Annotated[
         str, typer.Option(metavar="TITLE", help="The project to read. By default every one that holds the run.")
     ] = "",
@@ -29,8 +30,6 @@ def command(
 
     The server is at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY. Nothing there is changed.
     """
-    from pyhighlights_core.review.feedback import table
-
     workspace = Workspace()
     feedback = _gather(workspace.run(run), project, file)
     if corpus := feedback.corpus:
@@ -41,9 +40,8 @@ def command(
         print_json(feedback.to_json())
         return
     stdout.print("\n".join([*feedback.progress_sentences, *feedback.finding_sentences]))
-    for rows in (feedback.annotators(), feedback.model_versions()):
-        if len(rows) > 1:
-            print_table(table(rows))
+    for table in feedback.tables():
+        print_table(table)
     if corpus is None:
         stdout.print(feedback.why_no_corpus)
         return

@@ -1,5 +1,6 @@
 """`highlights push`: runs into a Label Studio project."""
 
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -36,7 +37,6 @@ def command(
     if pushed is None:
         stderr.print(f"Nothing to send, so no project was created or changed. {rows.why_none}")
     if as_json:
-        keys = ("project", "tasks", "url", "new_tasks", "new_predictions", "model_version", "not_prefilled")
-        print_json({key: getattr(pushed, key) for key in keys} if pushed else {"project": None, "tasks": 0})
+        print_json(asdict(pushed) if pushed else {"project": None, "tasks": 0})
     elif pushed:
         stdout.print(f"{pushed.summary}\n{pushed.url}")

@@ -3,11 +3,12 @@
 from typing import Annotated, Literal
 
 import typer
+from rich.cells import cell_len, set_cell_size
 
 from pyhighlights_core.analysis import comparison, table, table_formats
 from pyhighlights_core.analysis.latex import tabular
 from pyhighlights_core.analysis.same_texts import comparable_elsewhere
-from pyhighlights_core.analysis.table_lines import lines, mean_and_std, remarks
+from pyhighlights_core.analysis.table_lines import cell, lines, remarks
 from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.cli.options import Split
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
@@ -58,8 +59,15 @@ def command(
         if shown and (others := comparable_elsewhere(shown[0], shown)):
             pair = f"{shown[0].run.id} {others[0].run.id}" + ("" if split == "test" else f" --split {split}")
             stderr.print(f"Two tables are on the same texts. To score runs alike: highlights results {pair} --compare")
+    elif form == "csv":
+        _print_file(table_formats.as_csv(groups, wanted).decode("utf-8-sig"))
     else:
-        typer.echo({"csv": table_formats.as_csv, "latex": table_formats.as_latex}[form](groups, wanted), nl=False)
+        _print_file(table_formats.as_latex(groups, wanted))
+
+
+def _print_file(text: str) -> None:
+    """As UTF-8, which a redirected output on Windows is not."""
+    typer.echo(text.encode(), nl=False)
 
 
 def _print_group(group: table.Group, wanted: list[str]) -> None:
@@ -67,18 +75,18 @@ def _print_group(group: table.Group, wanted: list[str]) -> None:
     for section in group.sections:
         metrics = wanted or section.main_metrics
         rows = [[section.title, "Seeds", *map(title, metrics), ""]]
-        for name, values, entry in lines(section):
-            cells = [mean_and_std(metric, values.get(metric, [])) for metric in metrics]
-            about = [name, str(len(entry.seeds))] if entry else [f"  {name}", ""]
-            rows.append([*about, *cells, ", ".join(remarks(entry)) if entry else ""])
+        for line in lines(section):
+            about = [line.name, str(len(line.entry.seeds))] if line.entry else [f"  {line.name}", ""]
+            cells = [cell(line, metric) for metric in metrics]
+            rows.append([*about, *cells, ", ".join(remarks(line.entry)) if line.entry else ""])
         _print_rows(rows)
 
 
 def _print_rows(rows: list[list[str]]) -> None:
     """Padded by hand, since Rich's tables cut numbers short in a narrow terminal."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        stdout.print("  ".join(map(str.ljust, row, widths)).rstrip())
+        stdout.print("  ".join(map(set_cell_size, row, widths)).rstrip())
     stdout.print()
 
 
@@ -96,4 +104,4 @@ def _print_comparison(runs: list[Run], split: str, form: Form) -> None:
         _print_rows([list(readable), *readable.to_numpy().tolist()])
         stdout.print(comparison.verdict(found, first, second))
     else:
-        typer.echo(found.to_csv(index=False).rstrip() if form == "csv" else tabular(readable))
+        _print_file(found.to_csv(index=False, lineterminator="\n") if form == "csv" else f"{tabular(readable)}\n")

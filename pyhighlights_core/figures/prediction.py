@@ -49,14 +49,14 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
     )
 
 
-def legend(rows: pd.DataFrame, trained: bool = True) -> str:
+def legend(rows: Sequence[Any], trained: bool = True) -> str:
     """Of what `rows` show. Only a model `trained` here is known to have read nothing but its selected words."""
     entries = ["The model selected no words here." if trained else "This run marks no words."]
-    if any(map(len, rows["selected"])):
+    if any(len(row.selected) for row in rows):
         entries = [f'<mark class="marked">Selected</mark> by the model{": all that its predictor read" * trained}.']
-    if rows["highlights"].notna().any():
+    if any(row.highlights is not None for row in rows):
         entries.append('<span class="gold">Gold</span> words are those that the corpus marks as the evidence.')
-    if any(map(len, rows["scores"])):
+    if any(len(row.scores) for row in rows):
         entries.append("Hover over a word for its score.")
     return f'<div class="hw-text hw-legend">{"&emsp;".join(entries)}</div>'
 

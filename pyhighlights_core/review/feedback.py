@@ -122,6 +122,10 @@ class Feedback:
     def model_versions(self) -> list[dict[str, Any]]:
         return _grouped(_compared(self.annotations), "model_version", lambda one: one.model_version or "")
 
+    def tables(self) -> list[pd.DataFrame]:
+        """Annotators and model versions as a reader sees them, where there are several to compare."""
+        return [_table(rows) for rows in (self.annotators(), self.model_versions()) if len(rows) > 1]
+
     def to_json(self) -> dict[str, Any]:
         return {
             "project": self.projects[0].id if self.projects else None,
@@ -160,8 +164,7 @@ def review_corrections(run: Run) -> list[Annotation]:
     ]
 
 
-def table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    """`annotators()` or `model_versions()`, as a reader sees them."""
+def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
     for share in ("accepted", "words_kept"):
         frame[share] = ["-" if row[share] is None else f"{row[share]:.0%}" for row in rows]

@@ -1,6 +1,7 @@
 """Which texts deserve a reviewer's time, and in which order."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Literal
 
 import numpy as np
@@ -9,7 +10,9 @@ import pandas as pd
 from pyhighlights_core.analysis.predictions import outcomes
 from pyhighlights_core.audit.shortcuts.shortcut import Marks
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.review.queues_artefacts import holds_artefact, selects_artefact
+from pyhighlights_core.review.verdicts import values_of
 from pyhighlights_core.runs.run import Run
 
 Queue = Literal["all", "mistakes", "unsure", "wrong-words", "disagree", "artefact", "random", "unreviewed"]
@@ -50,13 +53,18 @@ QUEUES: dict[Queue, tuple[str, str, str]] = {
 _SAME_WORDS = 0.5
 
 
-def reviewable(runs: Iterable[Run]) -> list[Run]:
-    """The runs that have predictions on texts."""
-    return [
-        run
-        for run in runs
-        if run.state != "damaged" and run.manifest.kind in ("training", "imported", "zero-shot") and run.finished_seeds
-    ]
+def reviewable(runs: Iterable[Run]) -> dict[Run, tuple[int, ...]]:
+    """The runs that have predictions on texts, with their finished seeds.
+
+    Only the first is sure to be whole: checking every run's files is slow, and a damaged one says so when it is read.
+    """
+    found: dict[Run, tuple[int, ...]] = {}
+    for run in runs:
+        with suppress(InputError):
+            seeds = run.finished_seeds if run.kind in ("training", "imported", "zero-shot") else ()
+            if seeds and (found or run.state != "damaged"):
+                found[run] = seeds
+    return found
 
 
 def queued(queue: Queue, run: Run, corpus: Corpus, marks: Marks, predictions: pd.DataFrame) -> pd.DataFrame:
@@ -91,10 +99,11 @@ def judged_by(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
 
     The random queue does bring those that were judged in another: leaving out the troublesome would flatter the model.
     """
-    rows = verdicts[verdicts["verdict"].notna()]
-    if queue != "unreviewed":
-        rows = rows[(rows["reviewer"] == reviewer) & (rows["sampled"] | (queue != "random"))]
-    return set(rows["sample_id"].tolist())
+    return {
+        sample_id
+        for sample_id, verdict, name, sampled in values_of(verdicts, "sample_id", "verdict", "reviewer", "sampled")
+        if verdict and (queue == "unreviewed" or (name == reviewer and (sampled or queue != "random")))
+    }
 
 
 def without(order: np.ndarray, sample_ids: Collection[int]) -> np.ndarray:

@@ -61,8 +61,10 @@ class Rows:
             shown=frame["text"].map(shown_text),
             corpus=run.corpus_fingerprint,
             model_version=[f"{run.id} seed={seed}" for seed in frame["seed"]],
-            label=pd.Series([names.get(label) for label in frame["label"]], frame.index, dtype=object),
-            predicted=frame["predicted"].map(names),
+            **{
+                column: pd.Series(list(map(names.get, frame[column])), frame.index, dtype=object)
+                for column in get_args(Column)
+            },
         )
 
 
@@ -107,12 +109,13 @@ def marked_spans(tokens: Sequence[str], text: str, selected: Iterable[int], merg
 
 
 def prediction(row: Any, controls: Controls, merge: bool = False) -> dict[str, Any]:
-    """The selected words, then the predicted class."""
+    """The selected words, then the predicted class if the model gave one."""
     answers = [
         (controls.words, "labels", span | {"labels": [controls.span_label]})
         for span in marked_spans(row.tokens, row.text, row.selected, merge)
     ]
-    answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.predicted]]}))
+    if row.predicted is not None:
+        answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.predicted]]}))
     result = [
         {"from_name": name, "to_name": controls.text, "type": kind, "value": value} for name, kind, value in answers
     ]

@@ -37,8 +37,12 @@ CREATE TABLE IF NOT EXISTS corrections (
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-_VERDICT_COLUMNS = ["seed", "split", "sample_id", "reviewer", "verdict", "note", "sampled", "time"]
-_CORRECTION_COLUMNS = ["split", "sample_id", "reviewer", "selected", "label", "seed", "time"]
+_COLUMNS = {
+    "verdicts": ("seed", "split", "sample_id", "reviewer", "verdict", "note", "sampled", "time"),
+    "corrections": ("split", "sample_id", "reviewer", "selected", "label", "seed", "time"),
+}
+# The rest stay objects, or pandas would turn None into NaN and the labels beside it into floats.
+_TYPES = {"seed": int, "sample_id": int, "sampled": bool, "time": float}
 
 
 class Verdicts:
@@ -81,19 +85,18 @@ class Verdicts:
         """`label` indexes `run.classes`. None takes a correction back."""
         self._set("corrections", run, seed, split, sample_id, reviewer, label=None if label is None else int(label))
 
-    def of(self, run: Run) -> pd.DataFrame:
+    def of(self, run: Run, *, seed: int | None = None, split: str | None = None) -> pd.DataFrame:
         """One row per seed, text and reviewer, oldest first. A row with only a note has no `verdict`."""
-        rows = self._read("verdicts", _VERDICT_COLUMNS, run, "verdict IS NOT NULL OR note != ''")
-        return rows.astype({"sampled": bool})
+        seed = None if seed is None else int(seed)  # SQLite would take NumPy's for bytes, and match nothing.
+        return self._read("verdicts", "verdict IS NOT NULL OR note != ''", run=run.id, seed=seed, split=split)
 
-    def corrections(self, run: Run) -> pd.DataFrame:
+    def corrections(self, run: Run, *, split: str | None = None) -> pd.DataFrame:
         """One row per text and reviewer, oldest first.
 
         `selected` lists word positions and `label` indexes `run.classes`; either is None where it was left alone.
         `seed` is the one whose words the reviewer started from, and `time` is in seconds since 1970.
         """
-        rows = self._read("corrections", _CORRECTION_COLUMNS, run, "selected IS NOT NULL OR label IS NOT NULL")
-        return rows.assign(selected=pd.Series([cell and json.loads(cell) for cell in rows["selected"]], dtype=object))
+        return self._read("corrections", "selected IS NOT NULL OR label IS NOT NULL", run=run.id, split=split)
 
     def forget(self, run: Run) -> None:
         """Remove all that was said about a run, as when it is deleted."""
@@ -114,14 +117,18 @@ class Verdicts:
                 row,
             )
 
-    def _read(self, table: str, columns: list[str], run: Run, condition: str) -> pd.DataFrame:
-        rows = []
+    def _read(self, table: str, condition: str, **wanted: object) -> pd.DataFrame:
+        """Typed column by column: converting and filtering a whole frame took longer than the rest of a step."""
+        names, rows = _COLUMNS[table], []
         if self.path.exists():
+            matching = " AND ".join(f"{name} = :{name}" for name, value in wanted.items() if value is not None)
             with self._connected() as database:
-                query = f"SELECT {', '.join(columns)} FROM {table} WHERE run = ? AND ({condition}) ORDER BY time"
-                rows = database.execute(query, [run.id]).fetchall()
-        # As objects, or pandas would turn None into NaN and the labels beside it into floats.
-        return pd.DataFrame(rows, columns=columns, dtype=object).astype({"seed": int, "sample_id": int, "time": float})
+                query = f"SELECT {', '.join(names)} FROM {table} WHERE {matching} AND ({condition}) ORDER BY time"
+                rows = database.execute(query, wanted).fetchall()
+        columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
+        if "selected" in columns:
+            columns["selected"] = [cell and json.loads(cell) for cell in columns["selected"]]
+        return pd.DataFrame({name: pd.Series(cells, dtype=_TYPES.get(name, object)) for name, cells in columns.items()})
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
@@ -137,6 +144,11 @@ class Verdicts:
                 f"{self.path} cannot be used: {error}. It was left as it is. "
                 "Check that it can be written, or put a backup in its place."
             ) from error
+
+
+def values_of(rows: pd.DataFrame, *names: str) -> Iterator[tuple[Any, ...]]:
+    """Each row's values of `names`. On the few rows that people judge, this is far quicker than a frame's masks."""
+    return zip(*(rows[name].tolist() for name in names), strict=True)
 
 
 def reviewer_key(name: str) -> str:

@@ -1,16 +1,15 @@
 """How often a model is right for the right words, going by the verdicts on a random sample."""
 
+from collections import Counter
 from dataclasses import dataclass
-from math import sqrt
-from statistics import NormalDist
+from math import fsum
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.review.verdicts import VERDICTS, Verdict
+from pyhighlights_core.analysis.wilson import wilson_interval
+from pyhighlights_core.review.verdicts import VERDICTS, Verdict, values_of
 from pyhighlights_core.wording import count
-
-_Z = NormalDist().inv_cdf(0.975)
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,7 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
-        if not self.texts:
-            return 0.0, 1.0
-        right, texts = self.votes["right"], self.texts
-        reach = _Z * sqrt(right * (texts - right) / texts + _Z**2 / 4)
-        low, high = ((right + _Z**2 / 2 + side) / (texts + _Z**2) for side in (-reach, reach))
-        return max(low, 0.0), min(high, 1.0)
+        return wilson_interval(self.votes["right"], self.texts) if self.texts else (0.0, 1.0)
 
     @property
     def sentence(self) -> str:
@@ -56,11 +49,14 @@ def share_right(verdicts: pd.DataFrame, draw: np.ndarray) -> Share:
 
     The other queues seek out trouble, so their verdicts would say nothing about the rest.
     """
-    sample = verdicts[verdicts["sampled"] & verdicts["verdict"].notna()]
-    of_words = sample[sample["verdict"] != "wrong label"]
-    weights = 1 / of_words["sample_id"].map(of_words["sample_id"].value_counts())
-    places = np.flatnonzero(np.isin(draw, sample["sample_id"]))
-    votes = {verdict: float(weights[of_words["verdict"] == verdict].sum()) for verdict in VERDICTS}
-    del votes["wrong label"]
+    given = values_of(verdicts, "sample_id", "verdict", "sampled")
+    sample = [(sample_id, verdict) for sample_id, verdict, sampled in given if sampled and verdict]
+    voters = Counter(sample_id for sample_id, verdict in sample if verdict != "wrong label")
+    votes: dict[Verdict, float] = {
+        kind: fsum(1 / voters[sample_id] for sample_id, verdict in sample if verdict == kind)
+        for kind in VERDICTS
+        if kind != "wrong label"
+    }
+    places = np.flatnonzero(np.isin(draw, [sample_id for sample_id, _ in sample]))
     skipped = int(places[-1] + 1 - len(places)) if len(places) else 0
-    return Share(votes, of_words["sample_id"].nunique(), skipped, len(sample) - len(of_words))
+    return Share(votes, len(voters), skipped, len(sample) - voters.total())

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyhighlights_core.analysis import agreement, audited
+from pyhighlights_core.analysis import agreement, audited, leaks
 from pyhighlights_core.analysis.comparison import compare_predictions, compare_runs, verdict
 from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.audit.shortcuts import check_shortcuts
@@ -102,14 +102,14 @@ def test_leaked_texts_are_scored_beside_clean_ones(workspace):
     test = [("card was  declined", "neg"), (f"{long} again", "neg"), ("new one", "pos"), ("other words", "neg")]
     corpus = corpus_of(train=train, test=test)
     predictions = read_predictions(scored_run(workspace, corpus, predicted=wrong_on(3)))
-    leaked = audited.leaked_texts(corpus, "test")
+    leaked = leaks.leaked_texts(corpus, "test")
     assert leaked == {0: "Copy in training", 1: "Near-duplicate in training"}
-    assert audited.leak_table(audited.leak_scores(predictions, leaked))["Accuracy"].tolist() == [
+    assert leaks.leak_table(leaks.leak_scores(predictions, leaked))["Accuracy"].tolist() == [
         "0.500",
         "1.000",
         "1.000",
     ]
-    assert "100% of 2 leaked texts and 50% of 2 clean texts" in audited.leak_sentence(predictions, leaked)
+    assert "100% of 2 leaked texts and 50% of 2 clean texts" in leaks.leak_sentence(predictions, leaked)
 
 
 def test_a_marked_artefact_is_flagged_and_scored_where_it_misleads(workspace):

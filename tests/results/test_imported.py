@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pyhighlights_core.analysis.calibration import run_calibration
 from pyhighlights_core.analysis.comparison import compare_runs
 from pyhighlights_core.analysis.imported.importing import import_predictions
 from pyhighlights_core.analysis.predictions import read_predictions
@@ -163,3 +164,8 @@ def test_what_cannot_be_found_is_named(saved, highlights):
     assert 'row 3: "why" holds "splendid", which is not in the text' in result.stderr
     with pytest.raises(InputError, match=r"row 2: .* not in the test split"):
         import_predictions(path, corpus=reviews(), columns={"predicted": "verdict", "selected": "why"})
+
+
+def test_calibration_is_measured_on_the_only_split(saved):
+    rows = ["text,label,predicted,selected,confidence,split", "a b,neg,neg,a,0.75,val", "c d,pos,pos,c,0.75,val"]
+    assert run_calibration(import_predictions(saved(*rows))).metrics["ece"] == 0.25

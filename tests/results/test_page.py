@@ -122,6 +122,10 @@ def test_import_read_rename_export_delete_and_import_again(page, tmp_path):
 
         upload(tmp_path / "run.zip")
         assert Workspace().run("My LLM").manifest.comment == "First prompt"
+        expect(page.get_by_text("is here already")).to_have_count(0)
+        page.get_by_role("tab", name="Import").click()
+        upload(tmp_path / "run.zip")
+        expect(page.get_by_text(re.compile('run.zip is here already as .*, named "My LLM"'))).to_be_visible()
         page.locator(".st-key-cell-0-1 a").click()
         page.wait_for_url(re.compile(r"/review\?.*label=bad"))
         expect(page.locator(".hw-text", has_text="A dull film").first).to_be_visible(timeout=60_000)

@@ -115,3 +115,10 @@ def test_bad_input(highlights, workspace, tmp_path, monkeypatch, arguments, expe
     result = highlights(*arguments)
     assert result.exit_code == 2
     assert expected in result.stderr
+
+
+def test_a_text_that_got_no_answer_has_no_class_ticked(workspace, highlights, tmp_path):
+    highlights("export", stored_run(workspace, CORPUS, predicted=lambda row, seed: -1).id, "--out", tmp_path)
+    task = tasks_in(tmp_path)[0]
+    assert task["data"]["predicted"] is None
+    assert [part["type"] for part in task["predictions"][0]["result"]] == ["labels"]

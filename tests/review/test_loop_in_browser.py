@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from tests.app_server import running_app
-from tests.helpers import corpus_of, wait_until
+from tests.helpers import corpus_of, stored_run, wait_until
 from tests.label_studio_server import TEXT, log_in, mark_words, marked_words, open_queue, unmark_first
 from tests.review.playing import marked
 
@@ -30,20 +30,11 @@ def press(page, name):
     page.get_by_role("button", name=re.compile(rf"(^| ){re.escape(name)}$")).click()
 
 
-def finished_run(workspace, number):
-    wait_until(lambda: len(workspace.runs()) == number)
-    return workspace.runs()[0].wait()
-
-
-def test_train_push_correct_pull_and_retrain_with_supervision(page, workspace, label_studio, title, tmp_path):
+def test_push_correct_pull_and_retrain_with_supervision(page, workspace, label_studio, title, tmp_path):
     original = complaints()
-    workspace.store(original)
+    first = stored_run(workspace, original, lambda tokens, seed: [1, 2])
     owner = {"LABEL_STUDIO_URL": label_studio.url, "LABEL_STUDIO_API_KEY": label_studio.key}
     with running_app(tmp_path / "app.log", environment=owner) as url:
-        page.goto(f"{url}/train")
-        press(page, "Start")
-        first = finished_run(workspace, 1)
-
         page.goto(f"{url}/review?run={first.id}&split=train")
         press(page, "Send to Label Studio")
         page.get_by_label("Project title", exact=True).fill(title)
@@ -71,7 +62,8 @@ def test_train_push_correct_pull_and_retrain_with_supervision(page, workspace, l
         press(page, "Store as a new corpus")
         press(page, "Train on the corrections")
         press(page, "Start")
-        second = finished_run(workspace, 2)
+        wait_until(lambda: len(workspace.runs()) == 2)
+        second = workspace.runs()[0].wait()
 
     corpus = second.corpus()
     assert second.manifest.settings["supervised"] is True

@@ -174,6 +174,14 @@ def test_a_run_without_predictions_on_texts_is_left_out(workspace):
     assert widget(opened().selectbox, "Run").options == [run.title]
 
 
+def test_it_opens_on_a_whole_run_and_an_older_damaged_one_says_so(workspace):
+    older, whole, newest = (stored_run(workspace, CORPUS, name=name) for name in "abc")
+    for run in older, newest:
+        (run.folder / "predictions-seed=0.parquet").write_bytes(b"")
+    assert widget(opened().selectbox, "Run").value == whole.id
+    assert "damaged" in opened(run=older.id).error[0].value
+
+
 @pytest.mark.parametrize("number", ["99", "-1", "x", pytest.param("9" * 5000, id="huge")])
 def test_a_link_to_no_text_says_so(workspace, number):
     stored_run(workspace, CORPUS)

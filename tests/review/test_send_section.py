@@ -13,7 +13,7 @@ def section():
     from pages.review import send
     from pyhighlights_core.runs.workspace import Workspace
 
-    send.dialog(Workspace().run("fr"))
+    send.dialog(Workspace().run("fr"), Workspace().runs())
 
 
 @pytest.fixture

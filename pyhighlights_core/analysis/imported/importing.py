@@ -98,6 +98,10 @@ def import_predictions(
     return read_imported(source, columns or {}, corpus, keep).store(workspace or Workspace(), name)
 
 
+def already_here(file_name: str, run: Run) -> str:
+    return f"{file_name} is here already as {run.id}, named {quoted(run.manifest.name)}. Nothing was changed."
+
+
 def read_imported(source: Source, columns: Mapping[str, str], corpus: Corpus | None, keep: float | None) -> Imported:
     roles = find_columns(source, columns)
     require_columns(source, roles)
