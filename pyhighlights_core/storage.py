@@ -2,23 +2,38 @@
 
 import json
 import os
+import sys
+import time
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from platformdirs import user_data_path
 
 from pyhighlights_core.errors import DamagedFile, InputError
 
 FORMAT = 1
+_SECONDS_FOR_A_BUSY_FILE = 5 if sys.platform == "win32" else 0
+
+Result = TypeVar("Result")
 
 
 def default_home() -> Path:
     """`HIGHLIGHTS_HOME`, else the user's data folder."""
     chosen = os.environ.get("HIGHLIGHTS_HOME") or user_data_path("highlights-workbench", appauthor=False)
     return Path(chosen).expanduser()
+
+
+def once_free(use_file: Callable[[], Result]) -> Result:
+    """Windows refuses to move a file that a page or a virus scanner is reading, and to open one that is being moved."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_BUSY_FILE
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            return use_file()
+        time.sleep(0.01)
+    return use_file()
 
 
 @contextmanager
@@ -28,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield scratch
-        scratch.replace(path)
+        once_free(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -42,7 +57,7 @@ def write_json(path: Path, document: Mapping[str, Any]) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     """A document that `write_json` wrote, without its format version."""
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(once_free(path.read_bytes))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:

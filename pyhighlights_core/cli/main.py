@@ -9,7 +9,7 @@ from typing import Any
 import typer
 from typer.core import TyperGroup
 
-from pyhighlights_core.cli.output import stderr
+from pyhighlights_core.cli.output import stderr, write_utf8
 from pyhighlights_core.errors import InputError
 
 # Each is the function `command` in the module of that name.
@@ -54,7 +54,7 @@ def _group(names: tuple[str, ...], prefix: str, summary: str) -> typer.Typer:
 
     # No pretty exceptions: a traceback with its local variables could print a key.
     group = typer.Typer(cls=Lazy, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    group.callback(help=summary)(lambda: None)
+    group.callback(help=summary)(write_utf8)
     return group
 
 

@@ -1,6 +1,8 @@
 """What every command prints: one JSON document or plain text, with progress on standard error."""
 
+import io
 import json
+import sys
 from typing import Annotated
 
 import pandas as pd
@@ -14,6 +16,13 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document on
 # Markup off: a class or a text that holds [brackets] is the user's, not a style.
 stdout = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 stderr = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+def write_utf8() -> None:
+    """Windows gives a pipe or a file its local code page, which cannot spell most languages."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def print_json(document: object) -> None:

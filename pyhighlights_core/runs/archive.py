@@ -5,6 +5,7 @@ import json
 import tempfile
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -15,7 +16,7 @@ from pyhighlights_core.runs.archive_checks import check_run, checked_corpus
 from pyhighlights_core.runs.marks import load_marks
 from pyhighlights_core.runs.run import ACTIVE, Run
 from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.storage import FORMAT, read_json, replacing, write_json
+from pyhighlights_core.storage import FORMAT, once_free, read_json, replacing, write_json
 
 INDEX = "archive.json"
 
@@ -117,7 +118,7 @@ def _moved_in(run: Run, workspace: Workspace) -> Run:
     for attempt in itertools.count(1):
         here = Run(parent / (run.folder.name if attempt == 1 else f"{run.folder.name}-{attempt}"))
         if not here.folder.exists():
-            run.folder.rename(here.folder)
+            once_free(partial(run.folder.rename, here.folder))
             break
         if here.state != "damaged" and _identity(here) == _identity(run):
             break

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.storage import once_free
 
 
 def delete_run(run: Run) -> None:
@@ -16,6 +17,6 @@ def delete_run(run: Run) -> None:
         raise InputError(f"The run {run.id} is still at work. Cancel it first.")
     # Moved out first, so that nobody ever lists half a run.
     with tempfile.TemporaryDirectory(prefix=".deleting-", dir=run.workspace_root) as scratch:
-        run.folder.rename(Path(scratch, "run"))
+        once_free(lambda: run.folder.rename(Path(scratch, "run")))
     with suppress(OSError):
         run.folder.parent.rmdir()
