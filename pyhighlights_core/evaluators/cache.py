@@ -1,8 +1,6 @@
 """What a model has already computed, kept so that nobody waits for it twice."""
 
 import hashlib
-import json
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -65,24 +63,3 @@ class Cache:
 
 def _digest(key: str) -> bytes:
     return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
-
-
-def model_identity(name: str) -> str:
-    """Text that changes when the model's files do: a hub model's commit, or the state of a folder's files.
-
-    The hub's own errors pass through, so call it inside `models.pretrained.loading`.
-    """
-    folder = os.path.expanduser(name)  # noqa: PTH111
-    if os.path.isdir(folder):  # noqa: PTH112  (false, not an error, for a name too long)
-        return _folder_identity(Path(folder).resolve())
-    from huggingface_hub import hf_hub_download
-
-    # A downloaded file lies in a folder that is named after its commit.
-    return f"{name}@{Path(hf_hub_download(name, 'config.json')).parent.name}"
-
-
-def _folder_identity(folder: Path) -> str:
-    # One level down as well: sentence-transformers keeps its pooling and dense layers there.
-    files = sorted(path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern) if path.is_file())
-    states = [(str(path), (state := path.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns) for path in files]
-    return hashlib.sha256(json.dumps(states).encode()).hexdigest()

@@ -14,12 +14,13 @@ _BANDS = ("0: none found", "to 0.2", "to 0.4", "to 0.6", "to 0.8", "to 1")
 
 def query_scores(scores: Mapping[str, pd.Series], metric: str) -> go.Figure:
     """How many queries each search answers how well."""
-    figure = go.Figure()
+    figure, tallest = go.Figure(), 1
     for (name, values), colour, shape in zip(scores.items(), (BLUE, ORANGE), ("", "/"), strict=False):
         counts = np.bincount(np.searchsorted(_EDGES, values), minlength=len(_BANDS))
+        tallest = max(tallest, counts.max())
         marker = {"color": colour, "pattern": {"shape": shape, "fillmode": "overlay"}}
         figure.add_bar(x=_BANDS, y=counts, name=label(name), marker=marker, text=counts, textposition="outside")
-    figure.update_traces(cliponaxis=False)
     figure.update_xaxes(title=f"{metric} of a query", type="category")
-    figure.update_yaxes(title="Queries")
+    # With room for the number above the tallest bar.
+    figure.update_yaxes(title="Queries", range=[0, 1.15 * tallest])
     return styled(figure, 260)

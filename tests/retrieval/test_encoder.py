@@ -29,15 +29,20 @@ def encoded(monkeypatch):
     return seen
 
 
+def vectors(model, texts, role="passage"):
+    model.fill(texts, role)
+    return model.stored(texts, role)[0]
+
+
 def test_vectors_are_the_librarys_and_are_computed_once_for_a_text_and_prefix(minilm, encoded):
     texts = ["a cat", "", "a much longer text about a dog", "a cat"]
     plain = SentenceEncoder(minilm)
     library, _ = encoder._loaded(plain.name, plain.identity)
-    assert plain.encode(texts) == pytest.approx(library.encode(texts), abs=1e-5)
+    assert vectors(plain, texts) == pytest.approx(library.encode(texts), abs=1e-5)
     assert len(encoded) == 3
-    SentenceEncoder("all-MiniLM-L6-v2").encode([*texts, "new"])
+    vectors(SentenceEncoder("all-MiniLM-L6-v2"), [*texts, "new"])
     assert encoded[3:] == ["new"]
-    prefixed = SentenceEncoder(minilm, passage_prefix="passage: ").encode(["a cat"])
+    prefixed = vectors(SentenceEncoder(minilm, passage_prefix="passage: "), ["a cat"])
     assert prefixed == pytest.approx(library.encode(["passage: a cat"]), abs=1e-5)
 
 
@@ -71,16 +76,16 @@ def test_a_cancelled_encoding_resumes(minilm, beir, encoded, monkeypatch):
 def test_a_local_models_own_prefixes_and_similarity_count_and_so_does_a_change(minilm, tmp_path, monkeypatch):
     from huggingface_hub import hf_hub_download
 
-    SentenceEncoder(minilm).encode(["downloaded"])
+    vectors(SentenceEncoder(minilm), ["downloaded"])
     folder = shutil.copytree(hf_hub_download(minilm, "config.json").removesuffix("config.json"), tmp_path / "e5-small")
     monkeypatch.chdir(tmp_path)
     before = SentenceEncoder("e5-small")
-    vector = before.encode(["a cat"], "query")
+    vector = vectors(before, ["a cat"], "query")
     assert (before.name, before.prefix("query"), before.prefix("passage")) == (str(folder), "query: ", "passage: ")
     own = '{"prompts": {"query": "find: "}, "similarity_fn_name": "dot"}'
     (folder / "config_sentence_transformers.json").write_text(own)
     after = SentenceEncoder("e5-small")
-    assert not np.allclose(after.encode(["a cat"], "query"), vector)
+    assert not np.allclose(vectors(after, ["a cat"], "query"), vector)
     assert (after.prefix("query"), after.traits["similarity"]) == ("find: ", "dot")
 
 
@@ -92,4 +97,4 @@ def test_nearest_training_examples(minilm):
     assert len(rows) == 2
     assert rows["similarity"].is_monotonic_decreasing
     with pytest.raises(InputError, match="no training texts"):
-        nearest_examples(corpus_of(test=train), "hello")
+        nearest_examples(corpus_of(test=train), "hello", 2, SentenceEncoder(minilm))

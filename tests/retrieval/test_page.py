@@ -23,6 +23,10 @@ def press(app, label):
     assert not app.exception
 
 
+def folded_form(app):
+    return next(block for block in [*app.expander, *app.status] if block.label == "New run")
+
+
 def test_the_example_by_keywords_and_then_by_meaning(minilm):
     app = AppTest.from_function(section, default_timeout=120).run()
     assert "Upload all three" in app.info[0].value
@@ -30,7 +34,10 @@ def test_the_example_by_keywords_and_then_by_meaning(minilm):
     app.radio[1].set_value("bm25").run()
     press(app, "Start")
     assert app.subheader[0].value.startswith("BM25 puts a relevant document in the top 10")
+    assert not folded_form(app).proto.expanded
     press(app, "Try another model")
+    assert folded_form(app).proto.expanded and app.radio[0].value == "earlier"
+    app.radio[1].set_value("model").run()
     press(app, "Start")
     app.selectbox(key="k-choice").set_value("3").run()
     assert "MiniLM" in app.subheader[0].value

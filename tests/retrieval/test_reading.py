@@ -1,12 +1,13 @@
 import gzip
 import shutil
+from pathlib import PureWindowsPath
 
 import pandas as pd
 import pytest
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.audit import audit_collection
-from pyhighlights_core.evaluators.retrieval.reading import read_collection
+from pyhighlights_core.evaluators.retrieval.reading import _short_name, read_collection
 
 
 @pytest.mark.parametrize(
@@ -42,6 +43,12 @@ def test_workbooks_archives_and_single_files(beir, tmp_path):
     pd.DataFrame({"ID": [1, 2, 3], "Question": clean.queries["text"]}).to_excel(folder / "Questions.xlsx", index=False)
     files = [folder / "corpus.jsonl.gz", folder / "Questions.xlsx"]
     assert read_collection(files, qrels=folder / "qrels" / "test.tsv").fingerprint == clean.fingerprint
+
+
+@pytest.mark.parametrize(("other", "names"), [(r"C:\data\b", ["a", "b"]), (r"D:\data\a", ["C:/data/a", "D:/data/a"])])
+def test_pooled_folders_are_named_apart_on_any_drives(other, names):
+    folders = [PureWindowsPath(r"C:\data\a"), PureWindowsPath(other)]
+    assert [str(_short_name(folder, folders)) for folder in folders] == names
 
 
 def test_texts_and_ids_stay_as_typed(beir):

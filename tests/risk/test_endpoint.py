@@ -8,7 +8,6 @@ from pyhighlights_core.evaluators.risk.job import carry_out
 from pyhighlights_core.evaluators.risk.plan import plan_risk
 from pyhighlights_core.evaluators.risk.report import risk_report
 from pyhighlights_core.runs.run import Cancelled
-from pyhighlights_core.runs.worker import work
 from tests.risk.helpers import TASK, finished, knowing, people, true_chance
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")  # The route without a chat template.
@@ -141,8 +140,7 @@ def test_a_given_key_reaches_the_worker_but_no_file(server, workspace):
     assert run.state == "finished"
 
 
-def test_the_command_scores_a_corpus(server, highlights, monkeypatch):
-    monkeypatch.setattr("pyhighlights_core.evaluators.risk.plan.start_worker", lambda runs, secrets: work(runs))
+def test_the_command_scores_a_corpus(server, highlights, worker_in_this_process):
     server.say = lambda prompt: "0.25"
     flags = ["--endpoint", server.address, "--method", "numeric", "--rows", 12, "--set", "requests_per_minute=100000"]
     found = json.loads(highlights("evaluate", "risk", "demo", "--model", "m", *flags, "--json").stdout)

@@ -85,3 +85,17 @@ def test_costs_the_positive_class_and_groups_are_honoured(measure):
 def test_bad_input_names_its_cause(measure, text, flags, cause):
     result = measure(text, *flags, "--json")
     assert (result.exit_code, result.stdout) == (2, "") and cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("scores.json", "[]", "one row per case"),
+        ("scores.csv", "score,y\n.2,très léger\n.7,sévère à l'été\n", "was read as"),
+        ("scores.csv", "score,y\n" + ".2,0\n.7,1\n" * 9 + ".7,1,a,b\n", "separator"),
+    ],
+)
+def test_advice_is_for_a_table_of_scores_and_names_no_flag_of_a_corpus(highlights, tmp_path, name, content, said):
+    (tmp_path / name).write_text(content, encoding="cp1252")
+    output = highlights("evaluate", "risk", tmp_path / name, "--scores", "score", "--label", "y").output
+    assert said in output and "--encoding" not in output and "--separator" not in output

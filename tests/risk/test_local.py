@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -87,6 +89,15 @@ def test_a_model_that_never_states_a_probability_gets_no_score(llama):
         finished(plan_risk(people(), TASK, llama, rows=6, fit_rows=0, method="reasoning", max_tokens=2))
 
 
-def test_a_folder_without_a_model_says_so(tmp_path):
+@pytest.mark.parametrize(("gone", "cause"), [("*", "cannot be loaded"), ("token*", "has no tokenizer")])
+def test_an_incomplete_folder_says_so(tiny_model, gone, cause):
+    for path in (folder := Path(tiny_model("gpt2"))).glob(gone):
+        path.unlink()
+    with pytest.raises(InputError, match=cause):
+        finished(plan_risk(people(), TASK, folder))
+
+
+def test_a_model_that_is_not_there_is_refused_before_any_run(workspace):
     with pytest.raises(InputError, match="cannot be loaded"):
-        finished(plan_risk(people(), TASK, str(tmp_path)))
+        plan_risk(people(), TASK, "./no/such/folder").start()
+    assert not workspace.runs()

@@ -1,10 +1,9 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core.runs.worker import work
-from tests.app_server import running_app
+from pyhighlights_core.evaluators.risk.plan import plan_risk
 from tests.helpers import corpus_of, stored_run
-from tests.risk.helpers import people
+from tests.risk.helpers import TASK, finished, people
 
 
 def section():
@@ -24,8 +23,7 @@ def field(fields, label):
     return next(each for each in fields if each.label.startswith(label))
 
 
-def test_a_task_is_built_previewed_and_run(server, tmp_path, monkeypatch):
-    monkeypatch.setattr("pyhighlights_core.evaluators.risk.plan.start_worker", lambda runs, secrets: work(runs))
+def test_a_task_is_built_previewed_and_run(server, tmp_path, worker_in_this_process):
     people().to_csv(tmp_path / "people.csv", index=False)
     app = AppTest.from_function(section, default_timeout=120).run()
     app.text_input("risk-path").set_value(str(tmp_path / "people.csv")).run()
@@ -41,6 +39,28 @@ def test_a_task_is_built_previewed_and_run(server, tmp_path, monkeypatch):
     app.button("risk-start").click().run()
     assert not app.exception and [metric.label for metric in app.metric] == ["ECE", "Brier score", "ROC AUC"]
     assert app.table[0].value.iloc[:, 0].tolist()[2:] == ["Logistic regression", "Gradient boosting"]
+
+
+def test_a_saved_task_whose_filter_keeps_nothing_can_be_mended_in_the_form(tmp_path):
+    people().to_csv(tmp_path / "people.csv", index=False)
+    task = TASK.model_copy(update={"population": {"age": (">200",)}})
+    app = AppTest.from_function(section, default_timeout=120).run()
+    app.text_input("risk-path").set_value(str(tmp_path / "people.csv")).run()
+    app.file_uploader("risk-task-file").set_value(("task.toml", task.to_toml().encode(), "text/plain")).run()
+    assert "keeps no rows" in app.error[0].value
+    assert any(">200" in table.value.to_numpy().ravel().tolist() for table in app.dataframe)
+
+
+@pytest.mark.parametrize("name", ["evaluation", "run"])
+def test_a_link_opens_its_run_whichever_source_was_chosen_last_and_a_damaged_one_says_so(server, name):
+    plan = plan_risk(people(), TASK, "m", endpoint=server.address, requests_per_minute=10**6, rows=6, fit_rows=0)
+    damaged, _ = finished(plan), finished(plan)
+    (damaged.folder / "results.json").unlink()
+    app = AppTest.from_function(section, default_timeout=120).run()
+    app.radio("scores-choice").set_value("table").run()
+    app.query_params = {name: damaged.id}
+    assert app.run().selectbox("evaluation-choice").value == damaged.id
+    assert "missing or incomplete" in app.error[0].value
 
 
 def test_a_stored_corpus_is_offered_as_a_task(workspace):
@@ -59,10 +79,9 @@ def test_results_shows_a_runs_calibration_or_why_not(workspace, label):
     assert [it.value for it in app.metric] == ["0.100", "0.010", "-"] if label else "has a label" in app.info[0].value
 
 
-def test_an_uploaded_column_of_scores_is_measured_in_the_browser(page, tmp_path):
-    (tmp_path / "scores.csv").write_text("id,risk,outcome\n1,.15,0\n2,.15,1\n3,.85,1\n4,.85,1\n")
-    with running_app(tmp_path / "app.log") as address:
-        page.goto(f"{address}/evaluate?part=risk&scores=table")
-        page.locator("input[type=file]").set_input_files(tmp_path / "scores.csv")
-        page.get_by_text("Download the figures").wait_for()
-        assert page.get_by_test_id("stMetricValue").first.inner_text() == "0.250"
+def test_an_uploaded_column_of_scores_is_measured():
+    app = AppTest.from_function(section, default_timeout=120)
+    app.query_params["scores"] = "table"
+    scores = b"id,risk,outcome\n1,.15,0\n2,.15,1\n3,.85,1\n4,.85,1\n"
+    app.run().file_uploader("risk-file").set_value(("scores.csv", scores, "text/csv")).run()
+    assert not app.exception and app.metric[0].value == "0.250"

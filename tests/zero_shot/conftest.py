@@ -1,6 +1,7 @@
 import pytest
 
-from pyhighlights_core.evaluators.zero_shot import job, launch, nli
+from pyhighlights_core.evaluators.zero_shot import nli
+from pyhighlights_core.runs import worker
 from tests.zero_shot.models import tiny_model
 
 
@@ -10,13 +11,9 @@ def model(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def job_in_this_process(monkeypatch):
-    def work(runs):
-        for run in runs:
-            job.carry_out(run)
-            run.end("finished")
-
-    monkeypatch.setattr(launch, "start_worker", work)
+def _quick_runs(worker_in_this_process, monkeypatch):
+    """The runs of a comparison wait for each other."""
+    monkeypatch.setattr(worker, "_SECONDS_BETWEEN_LOOKS", 0.05)
 
 
 @pytest.fixture

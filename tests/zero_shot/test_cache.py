@@ -4,7 +4,8 @@ from contextlib import closing
 import pytest
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.cache import Cache, model_identity
+from pyhighlights_core.evaluators.cache import Cache
+from pyhighlights_core.evaluators.model_files import model_identity
 
 
 def test_values_come_back_by_key_in_any_number(tmp_path):

@@ -30,7 +30,7 @@ def test_typed_queries_are_checked_then_run_and_strategies_cost_nothing(workspac
     app.button("zero-shot-start").click().run()
     assert not app.exception and not app.error
     assert set(app.dataframe[0].value["queries"]) == {"class names", "typed queries"}
-    assert len(computed) == 8
+    assert len(computed) == 8 and app.text_area[0].value.endswith("games")
 
     app.multiselect("zero-shot-strategies").set_value(["threshold:0.25"]).run()
     assert set(app.dataframe[0].value["strategy"]) == {"threshold:0.25"} and len(computed) == 8

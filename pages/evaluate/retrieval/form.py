@@ -1,37 +1,33 @@
 """Starting a search: the collection, what its audit found, the model, then Start."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.evaluate.retrieval import findings, sources
 from pages.widgets import visitor
 from pages.widgets.choice import remember
-from pages.widgets.memo import forget
 from pages.widgets.plain import plain
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, languages
 from pyhighlights_core.evaluators.retrieval.collection import Collection
-from pyhighlights_core.evaluators.retrieval.encoder import require
-from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MOST_DEPTH, start_retrieval
+from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MOST_DEPTH, require_libraries, start_retrieval
 from pyhighlights_core.runs.run import Run
 
-OPEN, RUN = "retrieval-form", "ranking"
+RUN = "ranking"
 _METHODS = {"model": "By meaning, beside keywords", BM25: "By keywords alone (BM25)"}
 
 
-def open_on(run: Run | None) -> None:
+def open_on(run: Run) -> None:
     """Show the form, with the collection of `run` chosen."""
-    st.session_state[OPEN] = True
-    if run:
-        st.session_state.update({sources.SOURCE: "earlier", sources.EARLIER: run.manifest.inputs.get("collection")})
+    layout.unfold_form()
+    st.session_state.update({sources.SOURCE: "earlier", sources.EARLIER: run.manifest.inputs.get("collection")})
 
 
-def render(runs: Mapping[str, Run]) -> None:
-    require("ir_measures", "bm25s", "Stemmer")
-    if runs:
-        st.button("Back to the results", icon=":material/arrow_back:", on_click=st.session_state.pop, args=(OPEN, None))
+def render(runs: Sequence[Run]) -> None:
+    require_libraries()
     if not (audited := sources.render(runs)):
         return
     collection, audit = audited
@@ -44,17 +40,15 @@ def render(runs: Mapping[str, Run]) -> None:
     method = st.radio("Search", list(_METHODS), format_func=_METHODS.__getitem__, horizontal=True)
     meaning = "A sentence-transformers model: it turns texts into numbers, so that like meanings lie close together."
     model = BM25 if method == BM25 else visitor.model_field("Model", "embedding", "retrieval-model", meaning)
-    with st.expander("More settings"):
+    with st.expander("Expert settings"):
         settings = _settings(collection, encodes=method != BM25)
-    if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not model):
+    if layout.start_pressed("retrieval", bool(model)):
         visitor.allow_work(rows=len(collection.documents) + len(collection.queries))
         with st.spinner("Starting…"):
             run = start_retrieval(
                 replace(collection, name=name), model=model, workspace=visitor.workspace(), **settings
             )
         remember(RUN, run.id)
-        st.session_state.pop(OPEN, None)
-        forget(sources.READ)
         st.rerun()
 
 

@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.evaluate.retrieval import findings, form, queries
+from pages.widgets import visitor
 from pages.widgets.choice import linked_choice
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.spreadsheet_cells import as_csv
@@ -17,20 +19,17 @@ _USUAL_CUTOFFS = (1, 3, 5, 10, 20, 50, 100, 1000)
 
 def render(run: Run) -> None:
     result, audit = _opened(str(run.folder), run)
-    with st.container(border=True):
-        answer, choice = st.columns([5, 1])
-        with choice:
-            usual = (k for k in _USUAL_CUTOFFS if k <= result.settings.depth)
-            k = int(
-                linked_choice("Results that count", "k", {str(k): f"Top {k}" for k in (*result.settings.k, *usual)})
-            )
-        answer.subheader(plain(result.headline(k)), anchor=False)
-        answer.markdown(plain(result.comparison(k)))
-        for fault in (finding for finding in audit.findings if finding.is_fault):
-            st.markdown(f":orange-badge[:material/warning: Collection] {plain(fault.sentence)}")
-        for note in result.notes:
-            st.caption(plain(note))
-        st.button("Try another model", type="primary", icon=":material/swap_horiz:", on_click=form.open_on, args=(run,))
+    answer, choice = st.columns([5, 1])
+    with choice:
+        usual = (k for k in _USUAL_CUTOFFS if k <= result.settings.depth)
+        k = int(linked_choice("Results that count", "k", {str(k): f"Top {k}" for k in (*result.settings.k, *usual)}))
+    answer.subheader(plain(result.headline(k)), anchor=False)
+    answer.markdown(plain(result.comparison(k)))
+    for fault in (finding for finding in audit.findings if finding.is_fault):
+        st.markdown(f":orange-badge[:material/warning: Collection] {plain(fault.sentence)}")
+    for note in result.notes:
+        st.caption(plain(note))
+    st.button("Try another model", type="primary", icon=":material/swap_horiz:", on_click=form.open_on, args=(run,))
     views = {"scores": "Scores", "queries": "Worst queries", "audit": "Audit", "downloads": "Downloads"}
     st.session_state.setdefault("retrieval-view", views.get(st.query_params.get("view", ""), "Scores"))
     tabs = st.tabs(list(views.values()), key="retrieval-view", on_change="rerun")
@@ -44,7 +43,7 @@ def render(run: Run) -> None:
             {"scores": _scores, "queries": queries.render, "downloads": _downloads}[view](result, k)
 
 
-@st.cache_resource(max_entries=4, show_spinner="Opening the search…")
+@st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner="Opening the run…")
 def _opened(folder: str, _run: Run) -> tuple[RetrievalResult, CollectionAudit]:
     result = RetrievalResult(_run)
     return result, audit_collection(result.collection)
@@ -61,24 +60,14 @@ def _scores(result: RetrievalResult, k: int) -> None:
 
 
 def _downloads(result: RetrievalResult, k: int) -> None:
-    shared: dict = {"icon": ":material/download:", "on_click": "ignore"}
     with st.container(horizontal=True):
-        st.download_button(
-            "Scores of each query (CSV)",
-            lambda: as_csv(result.per_query(k).reset_index()),
-            "scores.csv",
-            "text/csv",
-            **shared,
-        )
-        st.download_button("Ranking (TREC run)", result.trec_run, "run.trec", "text/plain", **shared)
-        st.download_button("Judgements (TREC qrels)", result.trec_qrels, "qrels.txt", "text/plain", **shared)
+        layout.download("Every query's scores (CSV)", "scores.csv", lambda: as_csv(result.per_query(k).reset_index()))
+        layout.download("Ranking (TREC run)", "run.trec", result.trec_run)
+        layout.download("Judgements (TREC qrels)", "qrels.txt", result.trec_qrels)
     st.markdown("**Hard negatives** rank high for a query, though nobody judged them. They serve to train a model.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         most = result.settings.depth
         number = st.number_input("For each query", 1, most, min(10, most), width=160)
-        st.download_button(
-            "Hard negatives (JSON Lines)",
-            lambda: json_lines(result.hard_negatives(number)),
-            "negatives.jsonl",
-            **shared,
+        layout.download(
+            "Hard negatives (JSON Lines)", "negatives.jsonl", lambda: json_lines(result.hard_negatives(number))
         )

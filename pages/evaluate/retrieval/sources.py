@@ -1,6 +1,6 @@
 """Where a collection comes from: uploads, a folder, an earlier search or the example."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -18,7 +18,7 @@ from pyhighlights_core.evaluators.retrieval.example import example_collection
 from pyhighlights_core.evaluators.retrieval.reading import assembled, read_collection
 from pyhighlights_core.runs.run import Run
 
-SOURCE, EARLIER, READ = "retrieval-source", "retrieval-earlier", "retrieval-collection"
+SOURCE, EARLIER = "retrieval-source", "retrieval-earlier"
 _FILES = {
     "documents": "What is searched. Columns: **id**, **text**, and **title** if you like.",
     "queries": "The questions. Columns: **id**, **text**.",
@@ -28,7 +28,7 @@ _FILES = {
 Audited = tuple[Collection, CollectionAudit]
 
 
-def render(runs: Mapping[str, Run]) -> Audited | None:
+def render(runs: Sequence[Run]) -> Audited | None:
     """None until the user has given all that a collection needs."""
     ways = {"files": "Three files", "zip": "A zip"}
     ways |= {"folder": "A folder"} if visitor.may_type_paths() else {}
@@ -90,8 +90,8 @@ def _name(path: Path) -> str:
     return "My collection" if path.stem.lower().partition(".")[0] in ("corpus", "documents", "docs") else path.stem
 
 
-def _earlier(runs: Mapping[str, Run]) -> Audited:
-    newest = {str(run.manifest.inputs.get("collection")): run for run in reversed(list(runs.values()))}
+def _earlier(runs: Sequence[Run]) -> Audited:
+    newest = {str(run.manifest.inputs.get("collection")): run for run in reversed(runs)}
     titles = {fingerprint: f"{run.manifest.corpus_name} · {fingerprint[:6]}" for fingerprint, run in newest.items()}
     run = newest[st.selectbox("Which one", list(titles), format_func=titles.__getitem__, key=EARLIER)]
     return _remembered(run.folder, lambda: Collection.load(run.folder, run.manifest.corpus_name))
@@ -112,4 +112,4 @@ def _example() -> Audited:
 
 
 def _remembered(asked: object, read: Callable[[], Collection]) -> Audited:
-    return remembered(READ, asked, lambda: (collection := read(), audit_collection(collection)))
+    return remembered("retrieval-collection", asked, lambda: (collection := read(), audit_collection(collection)))

@@ -4,6 +4,7 @@ import json
 
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.evaluate.risk import table_choice
 from pages.evaluate.risk.task_form import GROUP_HELP
 from pages.results import calibration
@@ -11,6 +12,7 @@ from pages.widgets import visitor
 from pages.widgets.memo import remembered
 from pyhighlights_core.evaluators.risk import cells
 from pyhighlights_core.evaluators.risk.given_scores import likely_columns, measure_scores
+from pyhighlights_core.evaluators.risk.outcomes import classes_in
 
 
 def render() -> None:
@@ -27,7 +29,7 @@ def render() -> None:
     if not scores or not label:
         st.info("Choose the column with the scores, and the one that says what came true.")
         return
-    classes = remembered("risk-labels", (key, label), lambda: cells.classes_in(cells.texts(source, label)))
+    classes = remembered("risk-labels", (key, label), lambda: classes_in(cells.texts(source, label)))
     positive = places[2].selectbox("A score is the chance of", classes[::-1][:200], key=f"{key} {label} positive")
     group = places[3].selectbox(
         "Compare groups by", titles, None, placeholder="No groups", help=GROUP_HELP, key=f"{key} group"
@@ -39,5 +41,4 @@ def render() -> None:
         lambda: measure_scores(source, scores, label, group or "", positive or "", threshold=threshold),
     )
     calibration.show(measured, "risk-given")
-    figures = json.dumps(measured.to_dict(), indent=2)
-    st.download_button("Download the figures", figures, "calibration.json", type="primary", icon=":material/download:")
+    layout.download("The figures (JSON)", "calibration.json", lambda: json.dumps(measured.to_dict(), indent=2))

@@ -69,7 +69,9 @@ def _census() -> Chosen | None:
     name = task_place.selectbox("Question", list(acs.QUESTIONS), format_func=acs.QUESTIONS.__getitem__)
     states = states_place.text_input("States", placeholder="CA, NY").replace(",", " ").split()
     year = year_place.selectbox("Year", acs.YEARS)
-    typed = visitor.may_type_paths() and st.text_input("Folder with a local copy, in place of the download").strip()
+    typed = ""
+    if visitor.may_type_paths():
+        typed = st.text_input("Folder with a local copy, in place of the download").strip().strip('"')
     if not states and not typed:
         st.caption("Name a state, and its survey is downloaded once from the US Census Bureau.")
         return None

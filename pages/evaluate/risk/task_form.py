@@ -5,10 +5,13 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.evaluate.risk.table_choice import Chosen
 from pages.widgets.memo import remembered
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.evaluators.risk import cells
+from pyhighlights_core.evaluators.risk.numbers import numbers
+from pyhighlights_core.evaluators.risk.outcomes import classes_in
 from pyhighlights_core.evaluators.risk.tables import spelt_as_in, split_column
 from pyhighlights_core.evaluators.risk.task import RiskTask, validated
 from pyhighlights_core.wording import quoted
@@ -52,14 +55,14 @@ def render(chosen: Chosen) -> RiskTask:
             **_wording(source, start, key),
         }
         task = validated(RiskTask, start.model_dump(exclude={"positive", "threshold"}) | fields, "The task")
-        st.download_button("Save this task", task.to_toml(), "task.toml", icon=":material/download:")
+        layout.download("This task (TOML)", "task.toml", task.to_toml)
     return task
 
 
 def _outcome(chosen: Chosen, start: RiskTask, target: str, key: str) -> dict[str, str]:
     def look() -> tuple[list[str], bool]:
         column = cells.texts(chosen.source, target)
-        return cells.classes_in(column), bool(cells.numbers(column[column != ""]).notna().mean() > 0.5)
+        return classes_in(column), bool(numbers(column[column != ""]).notna().mean() > 0.5)
 
     classes, numeric = remembered("risk-classes", (chosen.identity, target), look)
     same = target == start.target

@@ -4,6 +4,7 @@ from typing import get_args
 
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key
 from pages.widgets.plain import plain, showing_errors
@@ -50,8 +51,9 @@ def render(corpus: Corpus) -> None:
         help=_HELP["texts"],
         key=f"zero-shot-size {corpus.fingerprint}",
     )
-    with st.expander("Models and expert settings"):
-        models = _models()
+    first = visitor.model_field("Model", "nli", "zero-shot-model-0", _HELP["model"])
+    with st.expander("Expert settings"):
+        models = list(dict.fromkeys(filter(None, [first, *_other_models()])))
         scoring = st.radio(
             "Scores", get_args(Scoring), format_func=_SCORINGS.__getitem__, horizontal=True, help=_HELP["scoring"]
         )
@@ -63,10 +65,10 @@ def render(corpus: Corpus) -> None:
         pairs = size * len(models) * len(prompts) * sum(len(one.entries) for one in sets)
         asked = f"For the class {quoted(first_class)}, the model is asked: {quoted(example, 150)}."
         st.caption(plain(f"{asked} {count(runs, 'run')}, {count(pairs, 'pair')} of a text and a query."))
-    if st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not runs, key="zero-shot-start"):
+    if layout.start_pressed("zero-shot", bool(runs)):
         # A row of the table of scores is what costs time here.
         visitor.allow_work(rows=size * max(len(one.entries) for one in sets), runs=runs)
-        with st.spinner("Looking at the model…"):
+        with st.spinner("Starting…"):
             start_zero_shot(
                 corpus,
                 models=models,
@@ -79,7 +81,7 @@ def render(corpus: Corpus) -> None:
         st.rerun()
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
+@st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner=False)
 def _rows(key: tuple[str, str], _corpus: Corpus) -> Rows:
     return Rows.of(_corpus)
 
@@ -117,12 +119,9 @@ def _query_sets(rows: Rows) -> list[queries.QuerySet]:
     return []
 
 
-def _models() -> list[str]:
+def _other_models() -> list[str]:
     number = st.number_input("Models to compare", 1, _MOST_MODELS, key="zero-shot-models", width=200)
-    named = [
-        visitor.model_field(
-            f"Model {place + 1}", "nli", f"zero-shot-model-{place}", _HELP["model"], "" if place else None
-        )
-        for place in range(number)
+    return [
+        visitor.model_field(f"Model {place + 1}", "nli", f"zero-shot-model-{place}", _HELP["model"], "")
+        for place in range(1, number)
     ]
-    return list(dict.fromkeys(filter(None, named)))

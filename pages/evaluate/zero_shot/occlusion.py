@@ -8,7 +8,7 @@ from pages.evaluate.zero_shot.outcome import stored_result
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain
-from pyhighlights_core.evaluators.cache import model_identity
+from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer

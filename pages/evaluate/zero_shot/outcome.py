@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus.spreadsheet_cells import as_csv
@@ -130,15 +131,8 @@ def _scores(result: ZeroShotResult) -> None:
         st.dataframe(table.head(_SHOWN_TEXTS), hide_index=True, column_config=formats | {"text": {"width": "large"}})
         if len(table) > _SHOWN_TEXTS:
             st.caption(f"The first {_SHOWN_TEXTS:,} of {len(table):,}. The download holds all.")
-        _download("The scores", "scores", lambda: table)
+        _download("Every text's scores", "scores", lambda: table)
 
 
 def _download(what: str, name: str, table: Callable[[], pd.DataFrame]) -> None:
-    st.download_button(
-        f"{what} (CSV)",
-        lambda: as_csv(table()),
-        f"zero-shot-{name}.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    layout.download(f"{what} (CSV)", f"zero-shot-{name}.csv", lambda: as_csv(table()))

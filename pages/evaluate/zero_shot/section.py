@@ -1,13 +1,13 @@
-"""Zero-shot: the results on one corpus, the runs under way, and the form that starts more."""
+"""Zero-shot: the form that starts runs on one corpus, those under way, and the results of all."""
 
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.evaluate.zero_shot import form, outcome
-from pages.widgets import run_card, visitor
+from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.corpus_picker import corpus_picker
 from pages.widgets.plain import showing_errors
-from pyhighlights_core.evaluators.zero_shot.launch import zero_shot_runs
 from pyhighlights_core.runs.run import ACTIVE
 
 
@@ -18,24 +18,22 @@ def render() -> None:
         st.info("There is no corpus yet. Load yours, or open the demo.")
         st.page_link("pages/audit/page.py", label="Go to Audit", icon=":material/arrow_forward:")
         return
-    states = {run: run.state for run in zero_shot_runs(visitor.workspace(), corpus.fingerprint)}
-    finished = [run for run, state in states.items() if state == "finished"]
-    # Containers that are always there, so that the form keeps its place, and its entries, as runs come and go.
+    runs = [
+        run
+        for run in layout.runs_of("zero-shot")
+        if corpus.fingerprint in (run.manifest.corpus, run.manifest.inputs.get("source"))
+    ]
+    with layout.new_run(runs):
+        form.render(corpus)
+    states = {run: run.state for run in runs}
+    # Containers that are always there, so that the results keep their place as runs come and go.
     under_way, results, stopped = st.container(), st.container(), st.container()
-    with under_way:
-        for run in reversed(states):
-            if states[run] in ACTIVE:
-                run_card.live(run)
+    for run, state in reversed(states.items()):
+        if state != "finished":
+            with under_way if state in ACTIVE else stopped:
+                layout.unfinished(run)
     with results, showing_errors():
-        if finished:
-            outcome.render(finished)
-    with stopped:
-        for run, state in states.items():
-            if state not in (*ACTIVE, "finished"):
-                with st.container(border=True), showing_errors():
-                    run_card.heading(run)
-    st.subheader("Try other queries, prompts or models" if states else "Describe your classes", anchor=False)
-    form.render(corpus)
+        outcome.render([run for run, state in states.items() if state == "finished"])
 
 
 def _follow_link() -> None:

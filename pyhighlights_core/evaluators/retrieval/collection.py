@@ -12,7 +12,7 @@ from pyhighlights_core.corpus.folder import read_frame
 from pyhighlights_core.corpus.reading.names import split_called
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.storage import replacing
+from pyhighlights_core.evaluators.stored import write_frame
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _PARTS = ("documents", "queries", "judgements")
@@ -94,8 +94,7 @@ class Collection:
 
     def save(self, folder: Path) -> None:
         for part in _PARTS:
-            with replacing(folder / f"{part}.parquet") as scratch:
-                getattr(self, part).to_parquet(scratch, index=False)
+            write_frame(folder / f"{part}.parquet", getattr(self, part))
 
     @classmethod
     def load(cls, folder: Path, name: str) -> "Collection":

@@ -1,6 +1,5 @@
 """Texts as vectors. Each is computed once for a model, in shards that an executor hands out."""
 
-import importlib.util
 import json
 import re
 import sys
@@ -12,7 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.cache import Cache, model_identity
+from pyhighlights_core.evaluators.batches import longest_first
+from pyhighlights_core.evaluators.cache import Cache
+from pyhighlights_core.evaluators.extras import require
+from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.models.pretrained import best_device, loading, located, short_name
 from pyhighlights_core.runs.executors import Executor, execute
 from pyhighlights_core.runs.workspace import Workspace
@@ -34,11 +36,6 @@ _PREFIXES: dict[str, dict[Role, str]] = {
 _PROMPT_NAMES: dict[Role, tuple[str, ...]] = {"query": ("query",), "passage": ("document", "passage", "corpus")}
 
 
-def require(*modules: str) -> None:
-    if not all(map(importlib.util.find_spec, modules)):
-        raise InputError('Retrieval needs an extra: pip install "highlights-workbench[retrieval]"')
-
-
 class SentenceEncoder:
     """A sentence-transformers model by its name or folder. A prefix of None is the model's own."""
 
@@ -51,20 +48,13 @@ class SentenceEncoder:
         executor: Executor = "local",
         workspace: Workspace | None = None,
     ) -> None:
-        require("sentence_transformers")
+        require("retrieval", "sentence_transformers")
         self.name, self.identity = _identified(located(model.strip()))
         self._prefixes: dict[Role, str | None] = {"query": query_prefix, "passage": passage_prefix}
         self._executor = executor
         self._cache = Cache((workspace or Workspace()).root / "cache" / "embeddings.sqlite")
 
-    def encode(self, texts: Sequence[str], role: Role = "passage") -> np.ndarray:
-        """One row a text, of length 1 if the model compares by cosine."""
-        if role not in _PROMPT_NAMES:
-            raise InputError(f'A text is encoded as a "query" or a "passage", not {quoted(role)}.')
-        self.fill(texts, role)
-        return self.stored(texts, role)[0] if len(texts) else np.empty((0, 0), np.float32)
-
-    def missing(self, texts: Sequence[str], role: Role) -> list[str]:
+    def _missing(self, texts: Sequence[str], role: Role) -> list[str]:
         distinct, missing = list(dict.fromkeys(texts)), []
         for start in range(0, len(distinct), _TEXTS_IN_LOOKUP):
             keys = {self._key(text, role): text for text in distinct[start : start + _TEXTS_IN_LOOKUP]}
@@ -75,7 +65,7 @@ class SentenceEncoder:
     def fill(self, texts: Sequence[str], role: Role, progress: Progress = lambda done, total: None) -> None:
         """Encode what the cache lacks. Each batch is stored as it comes, so an interruption loses no more than one."""
         # Alike in length, so that little is padding; the longest first, so that no device is left with a slow shard.
-        missing = sorted(self.missing(texts, role), key=len, reverse=True)
+        missing = sorted(self._missing(texts, role), key=len, reverse=True)
         left = set(missing)
 
         def task_of(start: int) -> Callable[[], Iterator[tuple[dict[str, Any], dict[str, bytes]]]]:
@@ -94,7 +84,7 @@ class SentenceEncoder:
             report()
 
     def stored(self, texts: Sequence[str], role: Role) -> tuple[np.ndarray, int]:
-        """After `fill`: the vectors, and how many of the texts were too long to be read to their end."""
+        """After `fill`: the vectors, of length 1 under cosine, and how many texts were too long to be read whole."""
         keys = [self._key(text, role) for text in texts]
         found = self._cache.get_many(keys)
         if len(found) < len(set(keys)):
@@ -153,18 +143,16 @@ def _encode_shard(
     model, traits = _loaded(name, identity)
     prefix = traits["prefixes"][role] if prefix is None else prefix
     most = int(min(traits["most_tokens"] or sys.maxsize, sys.maxsize))
-    lengths = dict(zip(texts, _token_counts(model, [prefix + text for text in texts]), strict=True))
-    waiting = sorted(texts, key=lengths.__getitem__, reverse=True)
+    lengths = _token_counts(model, [prefix + text for text in texts])
     budget = _TOKENS_IN_BATCH.get(model.device.type, _TOKENS_IN_BATCH["other"])
     encode = model.encode_query if role == "query" else model.encode_document
-    while waiting:
-        size = max(1, budget // max(1, min(lengths[waiting[0]], most)))
-        batch, waiting = waiting[:size], waiting[size:]
-        unit = traits["similarity"] == "cosine"
-        vectors = encode(batch, prompt=prefix, batch_size=size, normalize_embeddings=unit, show_progress_bar=False)
+    options = {"prompt": prefix, "normalize_embeddings": traits["similarity"] == "cosine", "show_progress_bar": False}
+    for chosen in longest_first([min(length, most) for length in lengths], budget):
+        batch = [texts[position] for position in chosen]
+        vectors = encode(batch, batch_size=len(batch), **options)
         if not np.isfinite(vectors).all():
             raise InputError(f"The model {quoted(name, 200)} gives vectors that are not numbers. Try another model.")
-        entries = np.column_stack([[lengths[text] > most for text in batch], vectors]).astype("<f4")
+        entries = np.column_stack([[lengths[position] > most for position in chosen], vectors]).astype("<f4")
         yield traits, {text: entry.tobytes() for text, entry in zip(batch, entries, strict=True)}
 
 

@@ -13,9 +13,10 @@ from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings
 from pyhighlights_core.evaluators.retrieval.metrics import score_frames
 from pyhighlights_core.evaluators.retrieval.result import BASELINE_FILE, NOTES_FILE, RANKING_FILE, trec_field
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, Hits, nearest
+from pyhighlights_core.evaluators.stored import write_frame
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.storage import replacing, write_json
+from pyhighlights_core.storage import write_json
 from pyhighlights_core.wording import count, listing, quoted
 
 
@@ -34,8 +35,7 @@ def carry_out(run: Run) -> None:
 
     def stored_scores(found: list[Hits], file: str) -> dict[str, float | None]:
         ranking = _ranking(found, queries["qid"], documents["docid"])
-        with replacing(run.folder / file) as scratch:
-            ranking.to_parquet(scratch, index=False)
+        write_frame(run.folder / file, ranking)
         return score_frames(grades, ranking, settings.k).mean().to_dict()
 
     found = search_bm25(texts, questions, depths, settings.language, partial(run.report, doing="Searching by keyword"))

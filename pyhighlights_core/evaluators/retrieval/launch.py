@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import get_args
 
 from pydantic import BaseModel, ValidationError
 
 from pyhighlights_core.errors import DamagedFile, InputError
+from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.retrieval.audit import audit_collection
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, check_language
 from pyhighlights_core.evaluators.retrieval.collection import Collection
-from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL, SentenceEncoder, require
+from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL, SentenceEncoder
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.runs.executors import Executor, require_executor
 from pyhighlights_core.runs.launch import start_worker
@@ -36,18 +38,20 @@ class RetrievalSettings(BaseModel):
 
     @classmethod
     def of(cls, run: Run) -> "RetrievalSettings":
-        if run.manifest.kind != "retrieval":
-            raise InputError(f"The run {run.id} is a {run.manifest.kind} run, not a retrieval run.")
         try:
             return cls.model_validate(run.manifest.settings)
         except ValidationError as error:
             raise DamagedFile(f"The manifest of the run {run.id} is damaged: settings are missing.") from error
 
 
+def require_libraries() -> None:
+    require("retrieval", "ir_measures", "bm25s", "Stemmer")
+
+
 def start_retrieval(
     collection: Collection,
     *,
-    model: str = DEFAULT_MODEL,
+    model: str | Path = DEFAULT_MODEL,
     k: int | Sequence[int] = 10,
     split: str | None = None,
     depth: int = DEPTH,
@@ -59,7 +63,7 @@ def start_retrieval(
     workspace: Workspace | None = None,
 ) -> Run:
     """Queue a search with `model`, or "bm25", and return at once. `RetrievalResult(run.wait())` has its results."""
-    require("ir_measures", "bm25s", "Stemmer")
+    require_libraries()
     cutoffs = tuple(dict.fromkeys([k] if isinstance(k, int) else k))
     if not cutoffs or not all(isinstance(number, int) and 1 <= number <= MOST_DEPTH for number in (*cutoffs, depth)):
         raise InputError(f"k, the depth and the number of negatives are whole numbers from 1 to {MOST_DEPTH:,}.")
@@ -76,7 +80,7 @@ def start_retrieval(
         language=language,
         executor=executor,
     )
-    run = create_run(collection, model, settings, name, workspace or Workspace())
+    run = create_run(collection, str(model), settings, name, workspace or Workspace())
     start_worker([run])
     return run
 

@@ -9,19 +9,13 @@ from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, ne
 
 
 def nearest_examples(
-    corpus: Corpus,
-    text: str,
-    number: int = 5,
-    encoder: SentenceEncoder | None = None,
-    progress: Progress = lambda done, total: None,
+    corpus: Corpus, text: str, number: int, encoder: SentenceEncoder, progress: Progress = lambda done, total: None
 ) -> pd.DataFrame:
     """`sample_id`, `text`, `label` as the class name, and `similarity`, the nearest first."""
     train = corpus.splits.get("train")
     if train is None or train.empty:
         raise InputError(f"{corpus.name} has no training texts to compare with.")
-    if number < 1:
-        raise InputError("Ask for at least one example.")
-    encoder, texts = encoder or SentenceEncoder(), train["text"].tolist()
+    texts = train["text"].tolist()
     # Like is compared with like, so both sides are encoded as queries.
     encoder.fill([*texts, text], "query", progress)
     starts = range(0, len(texts), DOCUMENTS_IN_CHUNK)

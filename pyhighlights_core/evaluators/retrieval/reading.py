@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
@@ -60,8 +60,7 @@ def files_read(source: Sequence[Path], qrels: Path | None) -> list[Path]:
     """The files on disk that `read_collection` takes a collection from, with the judgements that `qrels` replaces."""
     paths, judgements = list(map(_existing, source)), [_existing(qrels)] if qrels else []
     found = [*paths, *judgements, *(file.path for path in judgements for file in layout.members_of(path))]
-    for path in paths:
-        name = PurePosixPath(path.relative_to(_root(paths)).as_posix())
+    for path, name in _named_apart(paths).items():
         found += [file.path for file in layout.members_of(path) if _role(file._replace(name=name / file.name))]
     return found
 
@@ -87,16 +86,21 @@ def _existing(given: str | Path) -> Path:
     return Path(path)
 
 
-def _root(paths: list[Path]) -> Path:
-    return Path(os.path.commonpath([path if path.is_dir() else path.parent for path in paths]))
+def _short_name(path: PurePath, folders: Sequence[PurePath]) -> PurePosixPath:
+    """Without the start that `folders` share, which is nothing if they are on different drives."""
+    shared = os.path.commonprefix([folder.as_posix().split("/") for folder in folders])  # noqa: RUF071
+    return PurePosixPath(layout.printable("/".join(path.as_posix().split("/")[len(shared) :])))
+
+
+def _named_apart(paths: list[Path]) -> dict[Path, PurePosixPath]:
+    folders = [path if path.is_dir() else path.parent for path in paths]
+    return {path: _short_name(path, folders) for path in paths}
 
 
 def _members(paths: list[Path], scratch: Path) -> list[Member]:
     """Every file, unpacked, under a name that tells the sources apart."""
-    root = _root(paths)
     found = []
-    for path in dict.fromkeys(paths):
-        name = PurePosixPath(layout.printable(path.relative_to(root).as_posix()))
+    for path, name in _named_apart(paths).items():
         if path.is_dir():
             found += [file._replace(name=name / file.name) for file in layout.members_of(path)]
         elif _role_of(path.name) and path.suffix.lower() != ".zip":

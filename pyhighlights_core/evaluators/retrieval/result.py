@@ -14,6 +14,7 @@ from pyhighlights_core.evaluators.retrieval.bm25 import BM25
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings, method_name
 from pyhighlights_core.evaluators.retrieval.metrics import MEASURES, documents_by_query, score_frames
+from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import read_json
 from pyhighlights_core.wording import count
@@ -25,9 +26,8 @@ class RetrievalResult:
     """Where a method takes `k`, any cut-off up to the run's depth will do; by default it is the run's own."""
 
     def __init__(self, run: Run) -> None:
+        require_scores(run, "retrieval")
         self.run, self.settings = run, RetrievalSettings.of(run)
-        if not run.finished_seeds:
-            raise InputError(f"The run {run.id} has no results yet: it is {run.state}.")
         self.model, self.has_baseline = method_name(run.manifest.model), run.manifest.model != BM25
         self._scored: dict[tuple[tuple[int, ...], bool], pd.DataFrame] = {}
 

@@ -13,6 +13,7 @@ from pyhighlights_core.corpus.reading.layout import Member
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.table import Table, as_text, same_problem
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
 from pyhighlights_core.wording import count, listing, quoted
 
 _QUERY_IDS = ("query_id", "qid", "queryid", "q_id", "topic_id", "question_id")
@@ -100,7 +101,8 @@ def _trec_qrels(file: Member) -> list[Table]:
     """Lines of query, iteration, document and grade, set apart by any white space. No table for another format."""
     if file.name.suffix.lower() in TABLE_SUFFIXES - {".tsv", ".tab"}:
         return []
-    text, notes = decode(file.path.read_bytes(), str(file.name), None)
+    with expecting(_expected("judgements")):
+        text, notes = decode(file.path.read_bytes(), str(file.name), None)
     if not _TREC_LINE.match(text):
         return []
     lines = {number: fields for number, line in enumerate(text.splitlines(), 1) if (fields := line.split())}
@@ -113,20 +115,11 @@ def _trec_qrels(file: Member) -> list[Table]:
 
 
 def _tables(file: Member, role: str) -> list[Table]:
-    try:
+    with expecting(_expected(role)):
         # The reader knows a header by the columns of a labelled corpus, so `_named` looks for this one.
         tables = read_tables(file.path, str(file.name), ReadOptions(header=False))
-    except InputError as error:
-        # Its advice is for labelled texts as well, and names flags that only they have.
-        cause = re.sub(
-            r",? or name (its|another) \w+ \(--\w+\)| Give one \w+ per text, with its label\.", "", str(error)
-        )
-        raise InputError(f"{cause} {_expected(role)}" if cause.endswith("is empty.") else cause) from error
     for table in tables:
         table.split = table.split or file.split
-        table.notes = [
-            re.sub(r" (If letters|\(--sheet).*?(?=\.$)", "", note).replace("..", ".") for note in table.notes
-        ]
     return tables
 
 
@@ -144,7 +137,7 @@ def _positions(header: Sequence[str], wanted: Mapping[str, tuple[str, ...]]) -> 
 
 def _named(table: Table, role: str, notes: list[str]) -> pd.DataFrame:
     """The cells as text, under the names of `_COLUMNS`, and each row's `place` in its file."""
-    notes += [note for note in table.notes if "has no header" not in note]
+    notes += [unflagged(note) for note in table.notes if "has no header" not in note]
     header = list(table.columns)
     cells = pd.DataFrame({at: list(map(as_text, column)) for at, column in enumerate(table.columns.values())})
     cells.index = pd.Index(table.rows)

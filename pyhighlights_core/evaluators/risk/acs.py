@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import listing, quoted
@@ -35,10 +36,9 @@ def acs_task(
     workspace: Workspace | None = None,
 ) -> tuple[pd.DataFrame, RiskTask]:
     """The table and its task, from a local copy in `folder` (by default all its states), else by download."""
-    try:
-        import folktables
-    except ImportError as error:
-        raise InputError('The ACS tasks need an extra: pip install "highlights-workbench[risk]"') from error
+    require("risk", "folktables")
+    import folktables
+
     if name not in QUESTIONS:
         raise InputError(f"There is no ACS task {quoted(name)}. Choose {listing(QUESTIONS, 20, 'or')}.")
     if year not in YEARS:

@@ -13,7 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from pyhighlights_core.evaluators.risk.cells import comparable, numbers
+from pyhighlights_core.evaluators.risk.cells import comparable
+from pyhighlights_core.evaluators.risk.numbers import numbers
 from pyhighlights_core.evaluators.risk.prompts import FEATURE
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.risk.answers import Answer, Keep
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
@@ -44,10 +45,9 @@ class Endpoint:
         return "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in prompt.messages)
 
     def answer(self, rows: Sequence[Sequence[Prompt]], keep: Keep) -> None:
-        try:
-            import openai
-        except ImportError as error:
-            raise InputError('An endpoint needs an extra: pip install "highlights-workbench[risk]"') from error
+        require("risk", "openai")
+        import openai
+
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("The key holds a character that no key has. Copy it again.")
         transport = openai.DefaultHttpxClient(event_hooks={"request": [self._before_sending]}, follow_redirects=False)

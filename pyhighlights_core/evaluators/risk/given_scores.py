@@ -11,8 +11,10 @@ from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk import cells
+from pyhighlights_core.evaluators.risk.numbers import numbers, strict_numbers
+from pyhighlights_core.evaluators.risk.outcomes import classes_in, outcomes
 from pyhighlights_core.evaluators.risk.settings import Decision
-from pyhighlights_core.evaluators.risk.tables import AnyTable, open_table
+from pyhighlights_core.evaluators.risk.tables import AnyTable, open_table, reading_notes
 from pyhighlights_core.evaluators.risk.task import validated
 from pyhighlights_core.wording import count, quoted
 
@@ -26,14 +28,14 @@ def measure_scores(
     scores, label = cells.column_called(source, scores, "scores"), cells.column_called(source, label, "label")
     if scores == label:
         raise InputError(f"{quoted(label)} is named as both the scores and the label. Choose two columns.")
-    values, _ = cells.strict_numbers(source, scores, "A score is a probability between 0 and 1, or an empty cell.", ".")
+    values, _ = strict_numbers(source, scores, "A score is a probability between 0 and 1, or an empty cell.", ".")
     if outside := np.flatnonzero((values < 0) | (values > 1)).tolist():
         percentages = values.min() >= 0 and 2 < values.max() <= 100
         advice = "If these are percentages, divide them by 100." if percentages else "Give probabilities, not logits."
         problem = f"the score {values[outside[0]]:.10g} in {quoted(scores)} is outside the range 0 to 1. {advice}"
         raise cells.refusal(source, outside, problem)
-    notes = [*source.notes, *(note for each in source.tables for note in each.notes)]
-    labels, outcome = cells.outcomes(source, label, positive, None, notes)
+    notes = reading_notes(source)
+    labels, outcome = outcomes(source, label, positive, None, notes)
     kept = labels.notna()
     if labels[values.notna()].nunique() < 2:
         raise InputError(
@@ -55,8 +57,8 @@ def likely_columns(source: Source) -> tuple[str | None, str | None]:
     sample = {
         title: pd.Series(map(as_text, column), dtype="str").str.strip() for title, column in source.sample.items()
     }
-    values = {title: cells.numbers(column).dropna() for title, column in sample.items()}
+    values = {title: numbers(column).dropna() for title, column in sample.items()}
     scores = next((title for title, it in values.items() if it.between(0, 1).all() and (it % 1).any()), None)
-    pairs = [title for title, column in sample.items() if title != scores and len(cells.classes_in(column)) == 2]
+    pairs = [title for title, column in sample.items() if title != scores and len(classes_in(column)) == 2]
     usual = [title for title in pairs if names.key(title) in (*names.USUAL["label"], "y", "y_true", "outcome")]
     return scores, next(reversed(usual or pairs), None)

@@ -17,8 +17,8 @@ from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompter
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, report_of
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import RiskTask
+from pyhighlights_core.evaluators.stored import write_frame
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import count, split_name
 
 
@@ -51,8 +51,7 @@ def carry_out(run: Run) -> None:
         warnings.append("There are no classic baselines, for lack of training rows of both classes.")
 
     stored = asked.drop(columns=["asked", *(FEATURE + title for title in task.features)])
-    with replacing(run.folder / SCORES_FILE) as scratch:
-        stored.to_parquet(scratch, index=False)
+    write_frame(run.folder / SCORES_FILE, stored)
     report = report_of(run, stored, _threshold(train, settings, warnings))
     baselines = {name: baseline.metrics for name, baseline in report.baselines.items()}
     run.store_seed(0, None, {"test": report.calibration.metrics}, baselines, warnings=warnings)

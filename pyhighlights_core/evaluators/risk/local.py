@@ -6,23 +6,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import takewhile
-from os.path import expanduser
 from typing import Any, NamedTuple
 
 import torch
 from jinja2 import TemplateError
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.cache import model_identity
+from pyhighlights_core.evaluators.batches import longest_first
+from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer, model_identity
 from pyhighlights_core.evaluators.risk.answers import Answer, Keep
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
-from pyhighlights_core.models.pretrained import best_device, loading
+from pyhighlights_core.models.pretrained import best_device, loading, located
 from pyhighlights_core.wording import quoted
 
 # Of one batch: the tokens that it reads, which bounds the wait for Cancel, and those whose keys and values it holds.
 _TOKENS_READ, _TOKENS_HELD = 2048, 16_384
+_KIND = "transformer that continues text"
 
 
 class _Row(NamedTuple):
@@ -35,28 +36,17 @@ class _Row(NamedTuple):
 
 class LocalModel:
     def __init__(self, name: str, settings: Settings) -> None:
-        self.name, self.settings = expanduser(name), settings  # noqa: PTH111  (a hub's name is no path)
+        self.name, self.settings = located(name), settings
 
     @cached_property
     def tokenizer(self) -> Any:
-        with loading(self.name):
-            return AutoTokenizer.from_pretrained(self.name, trust_remote_code=False)
+        return load_tokenizer(self.name)
 
     @cached_property
     def model(self) -> Any:
-        device = best_device()
         # Half precision is slower on most processors, and moves scores in their second digit.
-        dtype = torch.float32 if device == "cpu" else "auto"
-        with loading(self.name):
-            model, report = AutoModelForCausalLM.from_pretrained(
-                self.name, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
-            )
-        if report["missing_keys"]:
-            raise self._unsuited()
-        return model.to(device).eval()
-
-    def _unsuited(self) -> InputError:
-        return InputError(f"{quoted(self.name, 200)} is not a transformer that continues text. Choose one that does.")
+        dtype = "float32" if best_device() == "cpu" else "auto"
+        return load_model(AutoModelForCausalLM, self.name, dtype, _KIND)
 
     def identity(self) -> str:
         with loading(self.name):
@@ -120,7 +110,7 @@ class LocalModel:
         given = {name: cache} | ({"logits_to_keep": 1} if "logits_to_keep" in takes else {})
         output = self.model(input_ids=torch.as_tensor(tokens, device=self.model.device), use_cache=True, **given)
         if name not in takes or output.get(name) is None:
-            raise self._unsuited()
+            raise InputError(f"{quoted(self.name, 200)} is not a {_KIND}. Choose one that is.")
         return output.logits[:, -1].float(), output[name]
 
     @cached_property
@@ -153,20 +143,19 @@ class LocalModel:
     def _reason(self, rows: list[_Row], keep: Keep) -> None:
         """Greedy, so that it can be repeated. Writing outweighs reading here, so batches are padded and full."""
         ends = torch.tensor(self.model.generation_config.eos_token_id or self.tokenizer.eos_token_id or 0).flatten()
-        rows = sorted(rows, key=lambda row: -len(row.stem))
-        while rows:
-            longest = len(rows[0].stem)
-            room = int(min(self.settings.max_tokens, self._window - longest))
-            # Alone, if the window leaves it less room than its neighbours should have.
-            size = max(1, _TOKENS_HELD // 2 // (longest + room)) if room == self.settings.max_tokens else 1
-            batch, rows = rows[:size], rows[size:]
+        budget, most = _TOKENS_HELD // 2, self.settings.max_tokens
+        # A row goes alone if the window leaves it less room than its neighbours should have.
+        lengths = [len(row.stem) + most if len(row.stem) + most <= self._window else budget for row in rows]
+        for chosen in longest_first(lengths, budget):
+            batch = [rows[position] for position in chosen]
+            longest = len(batch[0].stem)
             gaps = [longest - len(row.stem) for row in batch]
             tokens = torch.tensor([[int(ends[0])] * gap + row.stem for gap, row in zip(gaps, batch, strict=True)])
             mask = (torch.arange(longest) >= torch.tensor(gaps)[:, None]).long()
             written = self.model.generate(
                 input_ids=tokens.to(self.model.device),
                 attention_mask=mask.to(self.model.device),
-                max_new_tokens=room,
+                max_new_tokens=int(min(most, self._window - longest)),
                 do_sample=False,
                 pad_token_id=int(ends[0]),
             )[:, longest:].cpu()

@@ -13,18 +13,22 @@ import pandas as pd
 from pyhighlights_core.analysis.calibration_groups import NO_GROUP
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.extras import require
+from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.risk import cells, tables
 from pyhighlights_core.evaluators.risk.asking import backend_for
+from pyhighlights_core.evaluators.risk.conditions import population_rows
 from pyhighlights_core.evaluators.risk.endpoint import key_secrets
+from pyhighlights_core.evaluators.risk.outcomes import outcomes
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, Prompter, value_names
 from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
-from pyhighlights_core.models.pretrained import located
+from pyhighlights_core.evaluators.stored import write_frame
+from pyhighlights_core.models.pretrained import loading, located
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import count, listing, split_name
 
 ROWS_FILE = "rows.parquet"
@@ -75,6 +79,12 @@ class RiskPlan:
         """The run with all that it will read, not yet handed to a worker."""
         if not self.model:
             raise InputError("Name a language model (--model).")
+        # What would stop the worker at once is said here, before it has waited for its turn.
+        if self.settings.endpoint:
+            require("risk", "openai")
+        else:
+            with loading(self.model):
+                model_identity(self.model)
         libraries = ["scikit-learn"] if self.settings.endpoint else ["scikit-learn", "torch", "transformers"]
         manifest = Manifest(
             name=(name or "").strip() or f"{self.task.name}-risk",
@@ -91,8 +101,7 @@ class RiskPlan:
             versions=versions_of(*libraries),
         )
         run = (workspace or Workspace()).create_run(manifest)
-        with replacing(run.folder / ROWS_FILE) as scratch:
-            self.rows.to_parquet(scratch, index=False)
+        write_frame(run.folder / ROWS_FILE, self.rows)
         return run
 
     def start(self, name: str | None = None, key: str | None = None, workspace: Workspace | None = None) -> Run:
@@ -102,7 +111,9 @@ class RiskPlan:
         return run
 
 
-def plan_risk(table: tables.AnyTable, task: RiskTask | str | Path | None, model: str, **settings: Any) -> RiskPlan:
+def plan_risk(
+    table: tables.AnyTable, task: RiskTask | str | Path | None, model: str | Path, **settings: Any
+) -> RiskPlan:
     """`table` is a path, a frame or a corpus, and `task` may be a TOML file. A corpus with two classes needs none."""
     chosen = parse_settings(settings)
     if task is None:
@@ -114,12 +125,11 @@ def plan_risk(table: tables.AnyTable, task: RiskTask | str | Path | None, model:
         table = tables.with_splits(table, chosen)
     source = tables.open_table(table, task.target, next(iter(task.features or task.columns), ""))
     task = tables.spelt_as_in(source, task)
-    notes = [*source.notes, *(note for each in source.tables for note in each.notes)]
-    labels, outcome = cells.outcomes(source, task.target, task.positive, task.threshold, notes)
+    notes = tables.reading_notes(source)
+    labels, outcome = outcomes(source, task.target, task.positive, task.threshold, notes)
     labelled = kept = labels.notna()
-    for title, conditions in task.population.items():
-        kept = kept & cells.meeting(source, title, conditions)
     if task.population:
+        kept = labelled & population_rows(source, task.population)
         notes.append(f"The population filter keeps {kept.sum():,} of {count(int(labelled.sum()), 'row')}.")
     if labels[kept].nunique() < 2:
         which = "The rows that the population filter keeps" if task.population else f"The rows of {source.name}"
@@ -132,7 +142,7 @@ def plan_risk(table: tables.AnyTable, task: RiskTask | str | Path | None, model:
         rows["group"] = value_names(cells.spelt_alike(cells.texts(source, task.sensitive)), column, NO_GROUP)
     features = {FEATURE + title: cells.texts(source, title)[rows.index] for title in task.features}
     rows = pd.concat([rows, pd.DataFrame(features)], axis="columns").reset_index(drop=True)
-    return RiskPlan(task, model.strip(), chosen, rows, outcome, source.origin, tuple(notes))
+    return RiskPlan(task, str(model).strip(), chosen, rows, outcome, source.origin, tuple(notes))
 
 
 def _split(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from pyhighlights_core.analysis.calibration import Calibration
 from pyhighlights_core.corpus.folder import read_frame
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.runs.run import Run
 
 SCORES_FILE = "scores.parquet"
@@ -39,10 +39,7 @@ class RiskReport:
 
 
 def risk_report(run: Run) -> RiskReport:
-    if run.manifest.kind != "risk":
-        raise InputError(f"The run {run.id} is a {run.manifest.kind} run, not one of risk scores.")
-    if not run.finished_seeds:
-        raise InputError(f"The run {run.id} has no scores: it is {run.state}.")
+    require_scores(run, "risk")
     return report_of(run, read_frame(run.folder / SCORES_FILE), run.metrics()["test"]["threshold"]["mean"])
 
 

@@ -12,10 +12,12 @@ from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.corpus.reading.table import Table
 from pyhighlights_core.corpus.splitting import Splitter
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.risk.cells import classes_in, column_called, meeting, texts
+from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
+from pyhighlights_core.evaluators.risk.cells import column_called, texts
+from pyhighlights_core.evaluators.risk.outcomes import classes_in
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import RiskTask
-from pyhighlights_core.wording import count, listing, quoted
+from pyhighlights_core.wording import count, quoted
 
 AnyTable: TypeAlias = str | Path | pd.DataFrame | Corpus | Source
 
@@ -28,13 +30,13 @@ def open_table(table: AnyTable, label: str = "", other: str = "") -> Source:
         return frame_table(table, "The table")
     if isinstance(table, Corpus):
         return _corpus_table(table)
-    try:
+    with expecting("Give a header and one row per case, with what came true."):
         source = open_source(table, ReadOptions(label=label or None, text=other or None))
-    except InputError as error:
-        # The readers' advice is for a corpus.
-        advice = "one row per text, with its label", "a header and one row per case, with what came true"
-        raise InputError(str(error).replace(*advice)) from error
     return source if source.tables or not source.whole else _corpus_table(source.whole)
+
+
+def reading_notes(source: Source) -> list[str]:
+    return list(map(unflagged, [*source.notes, *(note for each in source.tables for note in each.notes)]))
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Source:
@@ -108,9 +110,4 @@ def spelt_as_in(source: Source, task: RiskTask) -> RiskTask:
         "population": {column_called(source, title, "filter"): it for title, it in task.population.items()},
         "columns": {column_called(source, title, "description"): it for title, it in task.columns.items()},
     }
-    task = task.model_copy(update=spelt)
-    met = [meeting(source, title, conditions) for title, conditions in task.population.items()]
-    if met and not pd.concat(met, axis="columns").all(axis="columns").any():
-        asked = listing(f"{quoted(title)} {listing(map(quoted, it))}" for title, it in task.population.items())
-        raise InputError(f"The population filter keeps no rows of {source.name}: none has {asked}. Loosen it.")
-    return task
+    return task.model_copy(update=spelt)

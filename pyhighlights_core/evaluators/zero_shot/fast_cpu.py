@@ -14,7 +14,11 @@ _ROWS_AT_ONCE = 256
 
 
 class _PackedLinear(nn.Module):
-    """Its weights are laid out for oneDNN once, where `nn.Linear` has them laid out again on every call."""
+    """Its weights are laid out for oneDNN once, where `nn.Linear` has them laid out again on every call.
+
+    That saves about 3% of the time on passages and 7% on short texts, for a second copy of the weights. The two
+    operators are private, so they rest on torch's pinned version, and on the test against the pipeline's scores.
+    """
 
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()

@@ -96,9 +96,3 @@ def _named_apart(sets: Sequence[QuerySet]) -> list[QuerySet]:
         seen[one.name] += 1
         apart.append(one if seen[one.name] == 1 else replace(one, name=f"{one.name} ({seen[one.name]})"))
     return apart
-
-
-def zero_shot_runs(workspace: Workspace, fingerprint: str) -> list[Run]:
-    """Those on one corpus, newest first."""
-    runs = (run for run in workspace.runs() if run.kind == "zero-shot")
-    return [run for run in runs if fingerprint in (run.manifest.corpus, run.manifest.inputs.get("source"))]

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.batches import within_budget
+from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer
 from pyhighlights_core.evaluators.zero_shot import fast_cpu
 from pyhighlights_core.evaluators.zero_shot.model_config import nli_outputs
-from pyhighlights_core.models.pretrained import best_device, loading
-from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.models.pretrained import best_device
+from pyhighlights_core.wording import quoted
 
 # On a CPU, enough to keep the multiplier busy and little enough to stay in its cache.
 _TOKENS_AT_ONCE = {"cpu": 1024, "mps": 8192, "cuda": 16384}
@@ -20,17 +22,8 @@ _USUAL_LENGTH, _ROOM_FOR_TEXT = 512, 16
 class NliModel:
     def __init__(self, name: str) -> None:
         self.outputs, self.device = nli_outputs(name), best_device()
-        with loading(name):
-            self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, padding_side="right")
-            model, report = AutoModelForSequenceClassification.from_pretrained(
-                name, use_safetensors=True, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
-            )
-        # transformers makes up what is missing, and the scores would be noise.
-        if missing := sorted(report["missing_keys"]):
-            raise InputError(f"{quoted(name, 200)} lacks the weights {listing(missing, 3)}. Save the whole NLI model.")
-        if len(self.tokenizer) <= len(self.tokenizer.all_special_ids):
-            raise InputError(f"{quoted(name, 200)} has no tokenizer. Save it in the same folder as the model.")
-        self.model = model.to(self.device).eval()
+        self.tokenizer = load_tokenizer(name, padding_side="right")
+        self.model = model = load_model(AutoModelForSequenceClassification, name, "float32", "NLI model")
         self.unpadded = self.device == "cpu" and fast_cpu.is_like_bert(model.config)
         if self.device == "cpu":
             fast_cpu.pack_weights(self.model)
@@ -47,7 +40,7 @@ class NliModel:
         lengths = np.array([len(ids) for ids in encoded["input_ids"]])
         # Where padding costs nothing, pairs with the same text stay together and share work.
         order = list(range(len(pairs))) if self.unpadded else np.argsort(lengths).tolist()
-        for chosen in _within_budget(order, lengths, _TOKENS_AT_ONCE[self.device]):
+        for chosen in within_budget(order, lengths.tolist(), _TOKENS_AT_ONCE[self.device]):
             unpadded = {name: [rows[position] for position in chosen] for name, rows in encoded.items()}
             batch = self.tokenizer.pad(unpadded, return_attention_mask=True, return_tensors="pt").to(self.device)
             with torch.inference_mode():
@@ -62,13 +55,3 @@ class NliModel:
                     f"The query {quoted(hypothesis)} takes {len(ids):,} of the {self.most_tokens:,} word pieces that "
                     "the model reads, which leaves no room for the text. Shorten it."
                 )
-
-
-def _within_budget(order: list[int], lengths: np.ndarray, budget: int) -> Iterator[list[int]]:
-    chosen: list[int] = []
-    for position in order:
-        if chosen and (len(chosen) + 1) * lengths[[*chosen, position]].max() > budget:
-            yield chosen
-            chosen = []
-        chosen.append(position)
-    yield chosen

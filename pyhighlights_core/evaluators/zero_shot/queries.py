@@ -11,6 +11,7 @@ from pyhighlights_core.corpus.reading.label_cells import spelling
 from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.reader_advice import expecting
 from pyhighlights_core.evaluators.zero_shot.rows import NAMED, Rows
 from pyhighlights_core.wording import listing, quoted
 
@@ -43,11 +44,9 @@ def query_set(given: Queries, classes: Sequence[str]) -> QuerySet:
 def read_queries(path: str | Path) -> QuerySet:
     if not os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113
         raise InputError(f"There is no file of queries {quoted(path, 200)}. Check the spelling.")
-    try:
+    with expecting("Give one row per query, with its class."):
         # Naming the columns lets the reader find their header below a title.
         source = open_source(Path(path), ReadOptions(text="query", label=NAMED))
-    except InputError as error:
-        raise InputError(str(error).replace("per text, with its label", "per query, with its class")) from error
     QUERIES.check(len(source), source.name)
     titles = [next(filter(None, map(source.named, usual)), None) for usual in (_CLASS_COLUMNS, _QUERY_COLUMNS)]
     if None in titles:

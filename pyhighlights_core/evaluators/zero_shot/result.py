@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -10,21 +9,18 @@ import pandas as pd
 
 from pyhighlights_core.corpus.folder import read_frame
 from pyhighlights_core.errors import DamagedFile, InputError
+from pyhighlights_core.evaluators.stored import require_scores, write_frame
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
 from pyhighlights_core.evaluators.zero_shot.rows import truth_of
 from pyhighlights_core.evaluators.zero_shot.scorer import Report, Scorer
 from pyhighlights_core.evaluators.zero_shot.strategies import MEASURES, Truth, measure, parse_strategies
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import listing, quoted
 
 Strategies = str | Iterable[str]
+_LOGITS_FILE = "logits.parquet"
 _SIDES = ["entailment", "contradiction"]
-
-
-def _logits_path(run: Run) -> Path:
-    return run.folder / "logits.parquet"
 
 
 def store_logits(run: Run, sample_ids: np.ndarray, logits: np.ndarray) -> None:
@@ -32,8 +28,7 @@ def store_logits(run: Run, sample_ids: np.ndarray, logits: np.ndarray) -> None:
     texts, queries, _ = logits.shape
     frame = pd.DataFrame({"sample_id": sample_ids.repeat(queries), "query": np.tile(np.arange(queries), texts)})
     frame[_SIDES] = logits[:, :, :2].reshape(-1, 2)
-    with replacing(_logits_path(run)) as scratch:
-        frame.to_parquet(scratch, index=False)
+    write_frame(run.folder / _LOGITS_FILE, frame)
 
 
 def hypotheses(run: Run) -> list[str]:
@@ -42,12 +37,11 @@ def hypotheses(run: Run) -> list[str]:
 
 class ZeroShotResult:
     def __init__(self, run: Run) -> None:
-        if run.manifest.kind != "zero-shot":
-            raise InputError(f"The run {run.id} is a {run.manifest.kind} run, not a zero-shot one.")
-        if not _logits_path(run).exists():
-            raise InputError(f"The run {run.id} has no scores: it is {run.state}, and holds no logits.parquet.")
+        # The job reads its logits this way too, before the run has finished.
+        if not (run.folder / _LOGITS_FILE).exists():
+            require_scores(run, "zero-shot")
         self.run, self.classes = run, run.classes
-        stored, splits, manifest = read_frame(_logits_path(run)), run.corpus().splits, run.manifest
+        stored, splits, manifest = read_frame(run.folder / _LOGITS_FILE), run.corpus().splits, run.manifest
         try:
             self.queries = pd.DataFrame(manifest.inputs["queries"], columns=["class", "query"])
             self.rows = splits["test"].iloc[stored["sample_id"].unique()]

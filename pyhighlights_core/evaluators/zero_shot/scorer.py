@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyhighlights_core.evaluators.cache import Cache, model_identity
+from pyhighlights_core.evaluators.cache import Cache
+from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.models.pretrained import loading
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.evaluate import layout
 from pages.evaluate.risk import table_choice, task_form
 from pages.widgets import visitor
 from pages.widgets.choice import remember
@@ -48,9 +49,10 @@ def render() -> None:
     st.code(remembered("risk-preview", plan, plan.preview), language=None, wrap_lines=True, height=280)
     st.markdown(plain(plan.summary))
     st.caption(plain(without_flags(" ".join([*plan.notes, "A prompt that was answered before is not sent again."]))))
-    if st.button("Start", type="primary", icon=":material/play_arrow:", key="risk-start"):
+    if layout.start_pressed("risk"):
         visitor.allow_work(rows=plan.requests * _rows_a_request(plan.settings))
-        remember(RUN, plan.start(key=key, workspace=visitor.workspace()).id)
+        with st.spinner("Starting…"):
+            remember(RUN, plan.start(key=key, workspace=visitor.workspace()).id)
         st.rerun()
 
 
@@ -65,8 +67,8 @@ def _model() -> tuple[str, str, dict[str, Any]]:
     own = visitor.configured_address("model")
     places = ["On this computer", "At an OpenAI-compatible address"]
     if not visitor.may_type_addresses() or st.radio("Where the model runs", places, horizontal=True) == places[0]:
-        meaning = "Its name on huggingface.co, or a folder."
-        return visitor.model_field("Language model", "language", "risk-model", help=meaning), "", {}
+        meaning = "A language model, by its name on huggingface.co or its folder."
+        return visitor.model_field("Model", "language", "risk-model", help=meaning), "", {}
     address_place, model_place, key_place = st.columns(3)
     address = visitor.reachable_address(address_place.text_input("Address", own, placeholder="https://…/v1"))
     model = model_place.text_input("Model's name there").strip()

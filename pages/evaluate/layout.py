@@ -1,0 +1,62 @@
+"""What the three parts lay out alike: the form above the runs, the choice of a run, its card, and downloads."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import streamlit as st
+
+from pages.widgets import run_card, visitor
+from pages.widgets.choice import linked_choice, remember
+from pages.widgets.plain import showing_errors
+from pyhighlights_core.runs.manifest import Kind
+from pyhighlights_core.runs.run import Run
+
+_UNFOLD = "unfold-new-run"
+
+
+def runs_of(kind: Kind) -> list[Run]:
+    """Newest first."""
+    return [run for run in visitor.workspace().runs() if run.kind == kind]
+
+
+@contextmanager
+def new_run(runs: Sequence[Run]) -> Iterator[None]:
+    """The place of the form. It is drawn even when folded, so that it keeps its entries for the next run."""
+    place = st.container()
+    if runs:
+        # The key changes with each run, which folds the form away and brings the new run into view.
+        key = f"new-run {runs[0].id}"
+        if st.session_state.pop(_UNFOLD, False):
+            st.session_state[key] = True
+        place = place.expander("New run", key=key, icon=":material/add:", on_change="rerun")
+    with place, showing_errors():
+        yield
+
+
+def unfold_form() -> None:
+    st.session_state[_UNFOLD] = True
+
+
+def start_pressed(kind: Kind, ready: bool = True) -> bool:
+    return st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not ready, key=f"{kind}-start")
+
+
+def chosen_run(runs: Sequence[Run], name: str) -> Run:
+    """The address holds it under `name`. Other pages link to a run of any kind as `run`."""
+    by_id = {run.id: run for run in runs}
+    if st.query_params.get("run") in by_id:
+        remember(name, st.query_params.pop("run"))
+    return by_id[linked_choice("Run", name, {run.id: run.title for run in runs})]
+
+
+def unfinished(run: Run, secrets: Callable[[], dict[str, str]] = dict) -> None:
+    """Its progress, or why it stopped. `secrets` asks for what Resume needs."""
+    if run.is_active:
+        run_card.live(run)
+        return
+    with st.container(border=True), showing_errors():
+        run_card.heading(run, secrets=secrets())
+
+
+def download(what: str, name: str, content: Callable[[], str | bytes]) -> None:
+    st.download_button(what, content, name, on_click="ignore", icon=":material/download:")

@@ -1,0 +1,83 @@
+"""A column as what came true: yes, no or not known."""
+
+import re
+
+import pandas as pd
+
+from pyhighlights_core.analysis.calibration import GUESSED
+from pyhighlights_core.corpus.reading.labels import in_order
+from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.risk.cells import MISSING, comparable, no_such_value, spelt_alike, texts
+from pyhighlights_core.evaluators.risk.conditions import compared, is_comparison
+from pyhighlights_core.evaluators.risk.numbers import all_numbers
+from pyhighlights_core.wording import count, listing, quoted
+
+_YES = ("1", "true", "yes", "y", "ja", "oui", "sí", "wahr", "vrai", "positive", "pos")
+_NO = ("false", "no", "n", "nein", "non", "falsch", "faux", "negative", "neg", "none", "-")
+_NOT = ("no", "not", "non")
+
+
+def classes_in(cells: pd.Series, positive: str = "") -> list[str]:
+    """Each under its commonest spelling, without the ways to say "missing". The likeliest to mean yes comes last."""
+    spelt = {comparable(name): name for name in in_order(spelt_alike(cells[cells != ""]).unique())}
+    sure = [key for key in spelt if key not in MISSING]
+    meant = {comparable(positive), "-" if "+" in sure else ""}
+    # "None" beside "mild" is a class. Beside numbers, or yes and no, it is a gap.
+    if not all_numbers(pd.Series([key for key in sure if key not in _YES + _NO], dtype="str")):
+        meant.add("none")
+
+    def says_no(key: str) -> bool:
+        negation = re.match(r"no[nt]?[\s_-]", key)
+        return key in _NO or bool(negation) or any(key.startswith(no) and key[len(no) :] in spelt for no in _NOT)
+
+    keys = [key for key in spelt if key not in MISSING or key in meant]
+    return [spelt[key] for key in sorted(keys, key=lambda key: (key in _YES, not says_no(key)))]
+
+
+def outcomes(
+    source: Source, title: str, positive: str, threshold: str | None, notes: list[str]
+) -> tuple[pd.Series, str]:
+    """Each row's 1, 0 or NaN, and what a 1 is called. `threshold` is None where there is no task to give one."""
+    cells = texts(source, title)
+    if positive and threshold:
+        raise InputError('Give either the value that means yes ("positive") or a "threshold", not both.')
+    if threshold:
+        if not is_comparison(threshold):
+            raise InputError(
+                f'A threshold is a comparison such as ">50000", not {quoted(threshold)}. '
+                'To name the value that means yes, use "positive".'
+            )
+        advice = 'In place of a threshold, name the value that means yes ("positive").'
+        labels, read = compared(source, title, threshold, advice)
+        share = f"{int(labels.sum()):,} of {count(int(labels.count()), 'row')}"
+        notes.append(f"The threshold is read as {quoted(title)} {read}, which makes {share} yes.")
+        name = f"{title} {threshold}"
+    else:
+        classes = classes_in(cells, positive)
+        positive = positive or _likely_positive(source, title, classes, threshold is not None, notes)
+        if len(others := [quoted(it) for it in classes if comparable(it) != comparable(positive)]) > 1:
+            notes.append(f"{listing(others)} all count as no.")
+        keys = cells.map(comparable)
+        labels = (keys == comparable(positive)).astype(float).where(keys.isin(list(map(comparable, classes))))
+        if not labels.any():
+            raise no_such_value(source, title, positive)
+        name = f"{title} is {positive}"
+    if len(gaps := cells[labels.isna()]):
+        ways = listing((quoted(way) if way else "empty" for way in gaps.unique()), last="or")
+        notes.append(f"Left out, since {quoted(title)} is {ways}: {count(len(gaps), 'row')}.")
+    return labels, quoted(name)
+
+
+def _likely_positive(source: Source, title: str, classes: list[str], in_task: bool, notes: list[str]) -> str:
+    if len(classes) < 2:
+        holds = f"only one class, {quoted(classes[0])}" if classes else "no label"
+        raise InputError(f"{quoted(title)} in {source.name} holds {holds}. Calibration needs rows of both classes.")
+    if len(classes) > 2:
+        raise InputError(
+            f"{quoted(title)} in {source.name} holds {len(classes):,} values, not two: {listing(map(quoted, classes))}."
+            f" Name the one that means yes (--positive){', or give the task a threshold such as >50000' * in_task}."
+        )
+    if comparable(classes[1]) not in _YES:
+        notes.append(f"{quoted(classes[1])} {GUESSED}, and {quoted(classes[0])} as no (--positive to swap).")
+    return classes[1]
