@@ -57,6 +57,9 @@ class Calibration:
         generator = np.random.default_rng(0)
         samples = pd.DataFrame(self.tally.resampled(generator).metrics(self.threshold) for _ in range(RESAMPLES))
         bounds = samples.dropna(axis="columns", how="all").quantile([0.025, 0.975])
+        # Noise only adds to an ECE, so resamples overstate it: their spread is put around the measured one.
+        for name in ("ece", "ece_equal_mass"):
+            bounds[name] = (bounds[name] - samples[name].median() + self.metrics[name]).clip(0, 1)
         return {str(name): (low, high) for name, (low, high) in bounds.items() if not np.isclose(low, high)}
 
     @cached_property

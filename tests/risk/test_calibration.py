@@ -112,3 +112,14 @@ def test_a_run_with_more_classes_is_measured_on_being_right(workspace):
     run = stored_run(workspace, corpus_of(test=[("x", "a"), ("y", "b"), ("z", "c")]))
     found = run_calibration(run).metrics
     assert (found["ece"], found["brier"], found["roc_auc"]) == (pytest.approx(0.1), pytest.approx(0.01), None)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_ece_lies_within_its_own_interval(seed):
+    generator = np.random.default_rng(seed)
+    scores = generator.random(40)
+    true = measure_calibration(generator.random(40) < scores, scores)
+    for name in ("ece", "ece_equal_mass"):
+        low, high = true.intervals[name]
+        assert 0 <= low < true.metrics[name] < high
+        assert true.metrics[name] - low > (high - low) / 3
