@@ -10,6 +10,7 @@ import asyncio
 import os
 import re
 import shutil
+import signal
 import socket
 import statistics
 import sys
@@ -124,10 +125,11 @@ def demo_steps(address: str) -> dict[str, Step]:
 
 
 async def sees_only_its_own(page: Page, number: int) -> bool:
-    await page.get_by_role("combobox").first.click()
-    await page.get_by_role("option").first.wait_for()
-    listed = " ".join(await page.get_by_role("option").all_text_contents())
-    return re.findall(r"visitor(\d+)", listed) == [str(number)]
+    # The list closes if the page is drawn again meanwhile.
+    while not (listed := await page.get_by_role("option").all_text_contents()):
+        await page.get_by_role("combobox").first.press("ArrowDown")
+        await asyncio.sleep(0.5)
+    return re.findall(r"visitor(\d+)", " ".join(listed)) == [str(number)]
 
 
 async def crowd(browser: Browser, home: Path, number: int) -> None:
@@ -189,4 +191,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--visitors", type=int, default=20)
     parser.add_argument("--runs", type=int, default=500)
+    # So that the server and the endless run are stopped too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     asyncio.run(main(**vars(parser.parse_args())))

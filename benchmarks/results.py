@@ -11,7 +11,8 @@ import pandas as pd
 
 from pyhighlights_core.analysis.comparison import compare_predictions
 from pyhighlights_core.analysis.table import MAIN_METRICS, by_corpus, read_entries
-from pyhighlights_core.analysis.table_lines import lines, mean_and_std
+from pyhighlights_core.analysis.table_lines import lines
+from pyhighlights_core.analysis.terms import mean_and_std
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.workspace import Workspace
 

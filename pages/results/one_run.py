@@ -12,8 +12,7 @@ from pyhighlights_core.analysis import summary
 from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.corpus.reading.preview import without_flags
 
-# What the Evaluate page calls a run of each kind in its address.
-_EVALUATED = {"zero-shot": "result", "risk": "evaluation", "retrieval": "run"}
+_EVALUATED = ("zero-shot", "risk", "retrieval")
 
 
 def render(group: Group) -> None:
@@ -37,7 +36,7 @@ def render(group: Group) -> None:
     if kind != "training" and entry.manifest.notes:
         st.caption(plain(without_flags(" ".join(entry.manifest.notes))))
     if kind in _EVALUATED:
-        query = {"part": kind, _EVALUATED[kind]: run.id}
+        query = {"part": kind, "run": run.id}
         query |= {"corpus": entry.manifest.corpus} if entry.manifest.corpus else {}
         st.page_link("pages/evaluate/page.py", label="See its report", icon=":material/analytics:", query_params=query)
     if entry.manifest.corpus:

@@ -1,5 +1,6 @@
 """`highlights results`: the table of all runs, or whether two of them really differ."""
 
+import codecs
 from typing import Annotated, Literal
 
 import typer
@@ -60,14 +61,9 @@ def command(
             pair = f"{shown[0].run.id} {others[0].run.id}" + ("" if split == "test" else f" --split {split}")
             stderr.print(f"Two tables are on the same texts. To score runs alike: highlights results {pair} --compare")
     elif form == "csv":
-        _print_file(table_formats.as_csv(groups, wanted).decode("utf-8-sig"))
+        typer.echo(table_formats.as_csv(groups, wanted).removeprefix(codecs.BOM_UTF8), nl=False)
     else:
-        _print_file(table_formats.as_latex(groups, wanted))
-
-
-def _print_file(text: str) -> None:
-    """As UTF-8, which a redirected output on Windows is not."""
-    typer.echo(text.encode(), nl=False)
+        typer.echo(table_formats.as_latex(groups, wanted), nl=False)
 
 
 def _print_group(group: table.Group, wanted: list[str]) -> None:
@@ -104,4 +100,4 @@ def _print_comparison(runs: list[Run], split: str, form: Form) -> None:
         _print_rows([list(readable), *readable.to_numpy().tolist()])
         stdout.print(comparison.verdict(found, first, second))
     else:
-        _print_file(found.to_csv(index=False, lineterminator="\n") if form == "csv" else f"{tabular(readable)}\n")
+        typer.echo(found.to_csv(index=False, lineterminator="\n").rstrip("\n") if form == "csv" else tabular(readable))

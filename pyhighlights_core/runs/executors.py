@@ -4,13 +4,13 @@ A task is a picklable call that yields messages. It touches no workspace, so a c
 whoever reads the messages stores them.
 """
 
-import importlib.util
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Literal, TypeVar
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.extras import require
 
 Executor = Literal["local", "ray"]
 Key = TypeVar("Key", bound=Hashable)
@@ -22,8 +22,8 @@ _connecting = threading.Lock()
 
 
 def require_executor(executor: Executor) -> None:
-    if executor == "ray" and importlib.util.find_spec("ray") is None:
-        raise InputError('A cluster needs an extra: pip install "highlights-workbench[ray]"')
+    if executor == "ray":
+        require("A cluster", "ray")
 
 
 def execute(

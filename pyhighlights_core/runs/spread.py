@@ -1,5 +1,6 @@
 """Scores over several seeds."""
 
+import math
 import statistics
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +22,9 @@ def summarised(seeds: Sequence[Scores]) -> dict[str, Any]:
 def spread(values: Sequence[float | None]) -> dict[str, float | None]:
     """The mean and the sample standard deviation, which one seed leaves undefined."""
     known = [value for value in values if value is not None]
-    return {
-        "mean": statistics.fmean(known) if known else None,
-        "std": statistics.stdev(known) if len(known) > 1 else None,
-    }
+    if len(known) < 2:
+        return {"mean": float(known[0]) if known else None, "std": None}
+    mean = statistics.fmean(known)
+    # Not statistics.stdev, whose exact fractions take half the time of a table of many runs.
+    std = math.dist(known, [mean] * len(known)) / math.sqrt(len(known) - 1) if len(set(known)) > 1 else 0.0
+    return {"mean": mean, "std": std}

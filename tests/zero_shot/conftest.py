@@ -1,7 +1,6 @@
 import pytest
 
 from pyhighlights_core.evaluators.zero_shot import nli
-from pyhighlights_core.runs import worker
 from tests.zero_shot.models import tiny_model
 
 
@@ -11,9 +10,8 @@ def model(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _quick_runs(worker_in_this_process, monkeypatch):
-    """The runs of a comparison wait for each other."""
-    monkeypatch.setattr(worker, "_SECONDS_BETWEEN_LOOKS", 0.05)
+def _quick_runs(worker_in_this_process):
+    pass
 
 
 @pytest.fixture

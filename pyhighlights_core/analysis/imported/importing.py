@@ -107,7 +107,7 @@ def read_imported(source: Source, columns: Mapping[str, str], corpus: Corpus | N
     require_columns(source, roles)
     if keep is not None and not (0 < keep <= 1 and roles["scores"]):
         raise InputError("The share of words to keep (--keep) is above 0 and at most 1, and needs a score per word.")
-    notes = [*source.notes, *(note for table in source.tables for note in table.notes)]
+    notes = source.all_notes
     tokenizer = corpus.tokenizer if corpus else _tokenizer(source, roles)
     given = token_column(source)
     texts, pieces = read_texts(source, roles["text"], tokenizer, given)

@@ -6,6 +6,7 @@ import numpy as np
 
 from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.extras import require
 from pyhighlights_core.wording import quoted
 
 ENCODERS = {
@@ -25,15 +26,14 @@ def encode(texts: list[str], encoder: str) -> np.ndarray:
             f"The search for paraphrases takes at most {MOST_TEXTS:,} different texts, and this corpus has "
             f"{len(texts):,}. Turn it off, or run it on a sample."
         )
+    require("The search for paraphrases", "sentence_transformers")
+    library = importlib.import_module("sentence_transformers")
     try:
-        library = importlib.import_module("sentence_transformers")
-    except ImportError as error:
-        raise InputError('To search for paraphrases, run: pip install "highlights-workbench[paraphrases]"') from error
-    try:
-        model = library.SentenceTransformer(encoder)
+        model = library.SentenceTransformer(encoder, model_kwargs={"use_safetensors": True})
     except (OSError, ValueError) as error:
         raise InputError(
-            f"The sentence encoder {quoted(encoder, 120)} could not be loaded. Check its name and the connection."
+            f"The sentence encoder {quoted(encoder, 120)} could not be loaded. "
+            "Check its name, the connection, and that it has safetensors weights."
         ) from error
     return model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 

@@ -14,6 +14,7 @@ from pyhighlights_core.corpus.folder import CorpusRecord
 from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.table import Table, no_rows
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.extras import require
 from pyhighlights_core.storage import check_format
 from pyhighlights_core.wording import listing, quoted
 
@@ -50,10 +51,9 @@ def _record(receipt: bytes, name: str) -> CorpusRecord | None:
 
 def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
     """The splits of `owner/name`, `owner/name:subset` or a local dataset folder, and notes."""
-    try:
-        import datasets
-    except ImportError as error:
-        raise InputError('Hugging Face datasets need an extra: pip install "highlights-workbench[hub]"') from error
+    require("A Hugging Face dataset", "datasets")
+    import datasets
+
     path, _, subset = (dataset, "", "") if Path(dataset).exists() else dataset.partition(":")
     try:
         builder = datasets.load_dataset_builder(path, subset or None)

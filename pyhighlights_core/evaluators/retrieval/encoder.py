@@ -13,8 +13,8 @@ import numpy as np
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.batches import longest_first
 from pyhighlights_core.evaluators.cache import Cache
-from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.model_files import model_identity
+from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import best_device, loading, located, short_name
 from pyhighlights_core.runs.executors import Executor, execute
 from pyhighlights_core.runs.workspace import Workspace
@@ -48,7 +48,7 @@ class SentenceEncoder:
         executor: Executor = "local",
         workspace: Workspace | None = None,
     ) -> None:
-        require("retrieval", "sentence_transformers")
+        require("Retrieval", "sentence_transformers")
         self.name, self.identity = _identified(located(model.strip()))
         self._prefixes: dict[Role, str | None] = {"query": query_prefix, "passage": passage_prefix}
         self._executor = executor

@@ -8,11 +8,11 @@ from typing import get_args
 from pydantic import BaseModel, ValidationError
 
 from pyhighlights_core.errors import DamagedFile, InputError
-from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.retrieval.audit import audit_collection
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, check_language
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL, SentenceEncoder
+from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.runs.executors import Executor, require_executor
 from pyhighlights_core.runs.launch import start_worker
@@ -45,7 +45,7 @@ class RetrievalSettings(BaseModel):
 
 
 def require_libraries() -> None:
-    require("retrieval", "ir_measures", "bm25s", "Stemmer")
+    require("Retrieval", "ir_measures", "bm25s", "Stemmer")
 
 
 def start_retrieval(

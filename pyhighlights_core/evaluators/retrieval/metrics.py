@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pyhighlights_core.evaluators.extras import require
+from pyhighlights_core.extras import require
 
 # Title and meaning.
 MEASURES = {
@@ -20,7 +20,7 @@ def score_ranking(
     grades: Mapping[str, Mapping[str, int]], ranking: Mapping[str, Sequence[str]], k: int | Sequence[int] = 10
 ) -> pd.DataFrame:
     """One row for each judged query and one column for each metric. `ranking` lists documents, best first."""
-    require("retrieval", "ir_measures")
+    require("Retrieval", "ir_measures")
     import ir_measures
 
     cutoffs = [k] if isinstance(k, int) else k

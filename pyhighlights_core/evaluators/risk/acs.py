@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
+from pyhighlights_core.extras import require
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import listing, quoted
 
@@ -36,7 +36,7 @@ def acs_task(
     workspace: Workspace | None = None,
 ) -> tuple[pd.DataFrame, RiskTask]:
     """The table and its task, from a local copy in `folder` (by default all its states), else by download."""
-    require("risk", "folktables")
+    require("An ACS task", "folktables")
     import folktables
 
     if name not in QUESTIONS:

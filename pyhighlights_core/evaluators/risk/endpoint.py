@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.risk.answers import Answer, Keep
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.extras import require
 from pyhighlights_core.services import SERVICES, configured_key
 from pyhighlights_core.wording import quoted
 
@@ -45,7 +45,7 @@ class Endpoint:
         return "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in prompt.messages)
 
     def answer(self, rows: Sequence[Sequence[Prompt]], keep: Keep) -> None:
-        require("risk", "openai")
+        require("An endpoint", "openai")
         import openai
 
         if not (self._key.isascii() and self._key.isprintable()):

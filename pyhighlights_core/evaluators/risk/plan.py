@@ -13,7 +13,6 @@ import pandas as pd
 from pyhighlights_core.analysis.calibration_groups import NO_GROUP
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.extras import require
 from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.risk import cells, tables
 from pyhighlights_core.evaluators.risk.asking import backend_for
@@ -24,6 +23,7 @@ from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, Prompter,
 from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.evaluators.stored import write_frame
+from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import loading, located
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
@@ -81,7 +81,7 @@ class RiskPlan:
             raise InputError("Name a language model (--model).")
         # What would stop the worker at once is said here, before it has waited for its turn.
         if self.settings.endpoint:
-            require("risk", "openai")
+            require("An endpoint", "openai")
         else:
             with loading(self.model):
                 model_identity(self.model)

@@ -36,7 +36,7 @@ def open_table(table: AnyTable, label: str = "", other: str = "") -> Source:
 
 
 def reading_notes(source: Source) -> list[str]:
-    return list(map(unflagged, [*source.notes, *(note for each in source.tables for note in each.notes)]))
+    return list(map(unflagged, source.all_notes))
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Source:
