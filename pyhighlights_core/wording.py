@@ -1,5 +1,6 @@
 """Small pieces of English shared by findings, notes and messages."""
 
+import difflib
 import unicodedata
 from collections.abc import Iterable
 
@@ -24,6 +25,11 @@ def quoted(value: object, most: int = 60) -> str:
     # Isolated, or right-to-left words would pull the sentence's next number in between the marks.
     right_to_left = any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
     return f'"\u2068{text}\u2069"' if right_to_left else f'"{text}"'
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append, with its leading space, or nothing."""
+    return "".join(f" Did you mean {quoted(name)}?" for name in difflib.get_close_matches(typed, list(known), n=1))
 
 
 def split_name(split: str) -> str:

@@ -21,7 +21,7 @@ def free_port():
 
 
 @contextmanager
-def running_app(log, command=HIGHLIGHTS_APP, *, port=None, environment=None, **options):
+def running_app(log, command=HIGHLIGHTS_APP, *, port=None, environment=None, logs_faults=False, **options):
     """In the folder of `log`, unless `options` for the process name another. `environment` adds to this process's."""
     port = port or free_port()
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("LABEL_STUDIO", "OPENAI"))}
@@ -38,7 +38,7 @@ def running_app(log, command=HIGHLIGHTS_APP, *, port=None, environment=None, **o
     finally:
         server.terminate()
         server.wait()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    assert logs_faults or "Traceback" not in log.read_text(), log.read_text()
 
 
 def _listens(port):

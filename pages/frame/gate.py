@@ -5,19 +5,19 @@ import streamlit as st
 from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.hosting.policy import ALLOW, UNGUARDED, Policy
+from pyhighlights_core.hosting.policy import UNGUARDED, Policy
+from pyhighlights_core.hosting.slips import check_login
+
+# Holds the link that a visitor wanted, from the press of Log in until they log out.
+WANTED_LINK = "highlights_link"
 
 
 def checked_policy(address: str | None) -> Policy:
     """Raises if a server on `address` is not safe to use as it is set up."""
     policy = visitor.policy()
     policy.check_listening(address)
-    if policy.mode != "team":
-        return policy
-    if not (st.secrets.load_if_toml_exists() and "auth" in st.secrets):
-        raise InputError(f"{ALLOW} says who may log in, but .streamlit/secrets.toml has no [auth] section.")
-    if not policy.allowed:
-        raise InputError(f"The login is set up, but {ALLOW} admits nobody. List email addresses, or @example.org.")
+    if policy.mode == "team":
+        check_login(policy, visitor.owners_settings())
     return policy
 
 
@@ -43,6 +43,12 @@ def render(reason: str) -> None:
     st.title("Highlights Workbench", anchor=False)
     if not reason:
         st.write("This server belongs to a team. Log in to go on.")
+        if WANTED_LINK in st.context.cookies:
+            st.warning(
+                "The last login did not finish. If that happens again, ask the server's owner to check that the login "
+                "provider is running, and `client_id` and `client_secret` in secrets.toml. The server's log says more.",
+                icon=":material/warning:",
+            )
         st.button("Log in", type="primary", icon=":material/login:", on_click=st.login)
         return
     st.error(plain(reason), icon=":material/lock:")

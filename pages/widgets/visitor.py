@@ -1,8 +1,9 @@
 """Who is looking at the page, and what they may ask of the server. Every page asks here."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -21,13 +22,17 @@ __all__ = ["configured_address", "configured_key"]
 COOKIE = "highlights_visitor"
 
 
-def policy() -> Policy:
+def owners_settings() -> Mapping[str, Any]:
     if st.secrets.load_if_toml_exists():
-        return Policy.read(st.secrets)
+        return st.secrets
     # Or one typing mistake in it would switch the login off.
     if any(Path(file).is_file() for file in st.get_option("secrets.files")):
         raise InputError("The server's secrets.toml cannot be read. Its owner has to mend it: it must be valid TOML.")
-    return Policy.read({})
+    return {}
+
+
+def policy() -> Policy:
+    return Policy.read(owners_settings())
 
 
 def demo() -> Demo | None:

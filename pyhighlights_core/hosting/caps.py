@@ -21,18 +21,18 @@ SUMMARY = (
 
 
 def check_work(rows: int, epochs: int, runs: int) -> None:
-    _check(rows, ROWS, "rows")
+    _check(rows, ROWS, "rows", "The rows of all the files that you give count together.")
     _check(epochs, EPOCHS, "epochs")
     _check(runs, RUNS_AT_ONCE, "runs or seeds at once")
 
 
 def check_upload(size: int) -> None:
-    _check(-(-size // limits.MEGABYTE), UPLOAD_MEGABYTES, "MB of files")
+    _check(-(-size // limits.MEGABYTE), UPLOAD_MEGABYTES, "MB of files", "Take a file off the list.")
 
 
-def _check(asked: int, most: int, unit: str) -> None:
+def _check(asked: int, most: int, unit: str, advice: str = "Ask for fewer.") -> None:
     if asked > most:
-        raise InputError(f"This demo takes up to {most:,} {unit}, and this needs {asked:,}. {OWN_COPY}")
+        raise InputError(f"This demo takes up to {most:,} {unit}, and this needs {asked:,}. {advice} {OWN_COPY}")
 
 
 def tighten_reading_limits() -> None:

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app_server import HIGHLIGHTS_APP, STREAMLIT_RUN, free_port, running_app
-from tests.helpers import corpus_of, stored_run
+from tests.helpers import corpus_of, stored_run, wait_until
 
 PATIENCE = {"timeout": 60_000}
 BOTH_WAYS = pytest.mark.parametrize("command", [HIGHLIGHTS_APP, STREAMLIT_RUN], ids=["highlights app", "streamlit run"])
@@ -74,13 +74,31 @@ def test_a_direct_link_on_a_cold_server_asks_for_the_login(command, provider, wo
         expect(page.get_by_text("is not on this server's list")).to_be_visible(**PATIENCE)
         assert "confidential" not in page.content()
 
+        page.get_by_role("button", name="Log out").click()
+        wait_until(lambda: page.wait_for_timeout(100) or not cookies(page) & {"highlights_link", "_streamlit_user"})
+
+
+def cookies(page):
+    return {cookie["name"] for cookie in page.context.cookies()}
+
+
+def test_a_provider_that_does_not_answer_leads_back_to_the_link_with_a_message(page, tmp_path):
+    port = free_port()
+    # This very server, which has no such document.
+    write_secrets(tmp_path, login_secrets(f"http://127.0.0.1:{port}/_stcore/absent", port))
+    with running_app(tmp_path / "app.log", port=port, logs_faults=True) as address:
+        page.goto(f"{address}/results")
+        page.get_by_role("button", name="Log in").click()
+        page.get_by_text("The last login did not finish").wait_for()
+        assert page.url == f"{address}/results"
+
 
 @pytest.mark.parametrize(
     ("command", "secrets", "flags", "message"),
     [
         (HIGHLIGHTS_APP, "", ["--address", "0.0.0.0"], "--no-login"),
         (STREAMLIT_RUN, "", ["--server.address", "0.0.0.0"], "HIGHLIGHTS_NO_LOGIN=1"),
-        (HIGHLIGHTS_APP, "[auth", [], "secrets.toml cannot be read"),
+        (HIGHLIGHTS_APP, "[auth", [], "(at end of document)"),
     ],
     ids=["highlights app beyond loopback", "streamlit run beyond loopback", "a typing mistake in the secrets"],
 )
@@ -93,3 +111,4 @@ def test_an_unguarded_server_does_not_start(command, secrets, flags, message, tm
     assert ended.returncode == 2
     assert message in ended.stderr
     assert "Traceback" not in ended.stderr
+    assert "http://" not in ended.stdout, "a server that refuses must not announce itself first"
