@@ -88,6 +88,17 @@ def test_any_cut_file_of_a_run_breaks_no_page_and_hides_no_other_run(workspace):
         assert not opened(page).exception
 
 
+def test_a_run_with_a_cut_model_is_damaged_and_is_not_archived_as_sound(workspace, highlights, tmp_path):
+    path = (run := trained(workspace)).model_path(0)
+    path.write_bytes(path.read_bytes()[:-1])
+    assert run.state == "damaged"
+    assert highlights("archive", run.id, "--out", tmp_path / "run.zip").exit_code == 2
+    assert "Repeating it" in highlights("resume", run.id).stderr
+    assert "Damaged" in highlights("results").stderr
+    path.unlink()
+    assert run.state == "finished"
+
+
 def test_a_workspace_of_a_newer_format_is_refused_untouched(workspace, highlights):
     run = stored_run(workspace, reviews(test=[("fine", "pos")]))
     (workspace.root / "workspace.json").write_text('{"format": 2}')

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import pandas as pd
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
+from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame
@@ -182,6 +183,13 @@ class Run:
         for path in map(self._predictions_path, seeds if self.manifest.corpus else ()):
             if not is_whole(path):
                 raise InputError(f"{path} is missing or cut short.")
+        # One that is gone may have been deleted to make room.
+        for path in filter(Path.exists, map(self.model_path, seeds)):
+            try:
+                with safe_open(path, "np"):
+                    pass
+            except (SafetensorError, OSError) as error:
+                raise InputError(f"{path} is cut short. Delete it to go on without that model.") from error
         if finished and len(seeds) < len(self.seeds):
             raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.")
 

@@ -27,7 +27,8 @@ def test_a_run_arrives_whole_and_only_once(workspace, elsewhere, highlights, tmp
     corpus = builtin("demo")
     run = scored_run(workspace, corpus)
     run.revise(name="Größe / best", comment="Keep")
-    run.model_path(0).write_bytes(b"\x80\x02 is how some safetensors files begin")
+    # An empty model whose header is 0x0280 bytes long, so that it begins as a pickle does.
+    run.model_path(0).write_bytes((0x0280).to_bytes(8, "little") + b"{}".ljust(0x0280))
     (run.folder / "worker.log").write_text("private")
     write_json(workspace.root / "marks" / f"{corpus.origin}.json", {"marks": {"words:x": "artefact"}})
     path = json.loads(highlights("archive", run.id, "--out", tmp_path, "--json").stdout)["path"]
