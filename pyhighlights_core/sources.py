@@ -1,6 +1,5 @@
 """What a SOURCE names: files, a built-in corpus or a stored one."""
 
-import difflib
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from pyhighlights_core.corpus.reading.opening import HUB_HINT
 from pyhighlights_core.corpus.reading.options import given_flags
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.wording import count, listing, quoted
+from pyhighlights_core.wording import count, did_you_mean, listing, quoted
 
 
 def open_corpus(
@@ -66,11 +65,11 @@ def _stored(word: str, workspace: Workspace) -> Corpus:
             for record in matches
         )
         raise InputError(
-            f"{len(matches)} stored corpora are named {quoted(word)}. Give a fingerprint:\n" + "\n".join(lines)
+            f"{len(matches)} stored corpora are named {quoted(word)}. Give a fingerprint, here newest first:\n"
+            + "\n".join(lines)
         )
-    close = difflib.get_close_matches(word, [*BUILTINS, *(record.name for record in records)], n=1)
+    hint = did_you_mean(word, [*BUILTINS, *(record.name for record in records)])
     raise InputError(
-        f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one. "
-        + (f"Did you mean {quoted(close[0])}? " if close else "")
-        + f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}. {HUB_HINT}"
+        f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one.{hint} "
+        f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}. {HUB_HINT}"
     )

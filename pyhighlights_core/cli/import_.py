@@ -49,9 +49,10 @@ def command(
             run.revise(name=name)
     else:
         run = import_predictions(file, name, corpus=open_corpus(corpus) if corpus else None, keep=keep, columns=columns)
-    for note in run.notes:
-        stderr.print(note)
-    if run.id in earlier:
+    if run.id not in earlier:
+        for note in run.notes:
+            stderr.print(note)
+    else:
         (stderr if as_json else stdout).print(
             already_here(file.name, run) + " Rename it on the Results page." * (name not in (None, run.manifest.name))
         )

@@ -4,13 +4,15 @@ import functools
 import importlib
 import keyword
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from pyhighlights_core.cli.output import stderr, write_utf8
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.version import __version__
+from pyhighlights_core.wording import did_you_mean, quoted
 
 # Each is the function `command` in the module of that name.
 COMMANDS = (
@@ -37,7 +39,20 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _group(names: tuple[str, ...], prefix: str, summary: str) -> typer.Typer:
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"highlights-workbench {__version__}")
+        raise typer.Exit
+
+
+def _before_any_command(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    """Can I trust this corpus, and is the model right for the right words?"""
+    write_utf8()
+
+
+def _group(names: tuple[str, ...], prefix: str) -> typer.Typer:
     """Commands whose modules are imported when called for, so that one does not wait for another's libraries."""
 
     class Lazy(TyperGroup):
@@ -46,6 +61,8 @@ def _group(names: tuple[str, ...], prefix: str, summary: str) -> typer.Typer:
 
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             if cmd_name not in names:
+                if cmd_name not in self.commands and (hint := did_you_mean(cmd_name, self.list_commands(ctx))):
+                    ctx.fail(f"There is no command {quoted(cmd_name)}.{hint}")
                 return super().get_command(ctx, cmd_name)
             module = prefix + cmd_name.replace("-", "_") + ("_" if keyword.iskeyword(cmd_name) else "")
             alone = typer.Typer(add_completion=False)
@@ -53,10 +70,11 @@ def _group(names: tuple[str, ...], prefix: str, summary: str) -> typer.Typer:
             return typer.main.get_command(alone)
 
     # No pretty exceptions: a traceback with its local variables could print a key.
-    group = typer.Typer(cls=Lazy, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    group.callback(help=summary)(write_utf8)
-    return group
+    return typer.Typer(
+        cls=Lazy, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, suggest_commands=False
+    )
 
 
-cli = _group(COMMANDS, "", "Can I trust this corpus, and is the model right for the right words?")
-cli.add_typer(_group(EVALUATIONS, "evaluate_", "Question a corpus with a pretrained model."), name="evaluate")
+cli = _group(COMMANDS, "")
+cli.callback()(_before_any_command)
+cli.add_typer(_group(EVALUATIONS, "evaluate_"), name="evaluate", help="Question a corpus with a pretrained model.")

@@ -47,7 +47,7 @@ def command(
         return
     stdout.print("\n".join(corpus.receipt.steps[-1].notes))
     stdout.print(f"Stored as {corpus.name}, with the fingerprint {corpus.fingerprint}.")
-    if "train" in corpus.splits and corpus.splits["train"]["highlights"].notna().any():
+    if any(one.split == "train" and one.selected is not None for one in feedback.corrections):
         stdout.print(f"To learn from its highlights: highlights train {corpus.fingerprint} --set supervised=true")
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.wording import did_you_mean, listing, quoted
 
 _ONLY_FOR = {
     "selectors": ("mgr",),
@@ -250,7 +250,7 @@ def parse_settings(values: Mapping[str, Any]) -> Settings:
         fault = error.errors()[0]
         key = fault["loc"][0]
         if fault["type"] == "extra_forbidden":
-            known = listing(Settings.model_fields, most=99)
-            raise InputError(f"There is no setting {quoted(key)}. The settings are {known}.") from error
+            hint, known = did_you_mean(str(key), Settings.model_fields), listing(Settings.model_fields, most=99)
+            raise InputError(f"There is no setting {quoted(key)}.{hint} The settings are {known}.") from error
         reason = fault["msg"].replace("Input should", "it should")
         raise InputError(f"The setting {key} cannot be {quoted(fault['input'])}: {reason}.") from error

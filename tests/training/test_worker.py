@@ -41,7 +41,9 @@ def test_toy_is_solved_for_the_right_reasons_at_default_settings(highlights, wor
 
 def test_one_command_repeats_a_run(workspace, highlights):
     first = trained(workspace, reviews(test=[("the pool was great", None), ("", None)]), seeds=(0, 1))
-    again = workspace.run(json.loads(highlights("repeat", first.id, "--json").stdout)["run"])
+    result = highlights("repeat", first.id, "--json")
+    assert f"The scores are those of {first.id}" in result.stderr
+    again = workspace.run(json.loads(result.stdout)["run"])
     assert again.id != first.id
     assert again.metrics() == first.metrics()
     assert again.metrics()["test"]["f1"] == {"mean": None, "std": None}
