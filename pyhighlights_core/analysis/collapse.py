@@ -1,4 +1,4 @@
-"""A selector that has stopped choosing words by what they say, put in words with what to try."""
+"""A model that has stopped going by what the words say, put in words with what to try."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.analysis.metrics import highlight_f1
+from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.wording import listing, quoted
 
 _NEARLY_ALWAYS = 0.8
 _FEWEST_TEXTS = 10
+# Below this, Cohen's kappa is commonly read as slight agreement.
+_SLIGHT = 0.2
 
 
 def collapse_warnings(predictions: pd.DataFrame, classes: Sequence[str], target: float | None) -> list[str]:
@@ -20,6 +23,21 @@ def collapse_warnings(predictions: pd.DataFrame, classes: Sequence[str], target:
         return []
     found = [_amount(rows, target) or _position(rows) or _silent_class(rows, classes), _one_answer(rows, classes)]
     return [warning for warning in found if warning]
+
+
+def guessing_warnings(test: pd.DataFrame, classes: Sequence[str]) -> list[str]:
+    """By Cohen's kappa, since with a rare class even a good model may be right less often than a constant one."""
+    rows = labelled(test)
+    if len(rows) < _FEWEST_TEXTS or min(rows["label"].nunique(), rows["predicted"].nunique()) < 2:
+        return []
+    shares = rows["label"].value_counts(normalize=True)
+    by_chance = (shares * rows["predicted"].value_counts(normalize=True)).sum()
+    if (rows["label"] == rows["predicted"]).mean() - by_chance >= _SLIGHT * (1 - by_chance):
+        return []
+    return [
+        f"Its answers on the {len(rows):,} test texts are little or no better than guesses: always answering "
+        f"{quoted(classes[shares.index[0]])} gets {shares.iloc[0]:.0%} right. Train on more texts, or keep more words."
+    ]
 
 
 def _amount(rows: pd.DataFrame, target: float | None) -> str:

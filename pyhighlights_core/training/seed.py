@@ -9,7 +9,7 @@ import pandas as pd
 import psutil
 import torch
 
-from pyhighlights_core.analysis.collapse import collapse_warnings
+from pyhighlights_core.analysis.collapse import collapse_warnings, guessing_warnings
 from pyhighlights_core.analysis.metrics import all_scores
 from pyhighlights_core.models.catalogue import METHODS
 from pyhighlights_core.models.method import Method
@@ -109,7 +109,8 @@ def _train_and_score(
     everything = pd.concat(frames.values(), ignore_index=True)
     has_aim = not settings.supervised and METHODS[materials.method].aims_at_sparsity(settings.improved)
     target = settings.sparsity if has_aim else None
-    warnings = [*collapse_warnings(everything, classes, target), *trainer.warnings, *materials.remarks()]
+    faults = collapse_warnings(everything, classes, target) or guessing_warnings(frames["test"], classes)
+    warnings = [*faults, *trainer.warnings, *materials.remarks()]
     stored = everything[["split", "sample_id", *PREDICTION_COLUMNS, *(["links"] if materials.knowledge else [])]]
     yield Finished(model_bytes(model, materials), stored, metrics, compared, meter.read(), warnings)
 

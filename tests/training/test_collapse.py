@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from pyhighlights_core.analysis.collapse import collapse_warnings
+from pyhighlights_core.analysis.collapse import collapse_warnings, guessing_warnings
 
 
 def warnings_for(selected, target=0.2, length=lambda row: 10 + row % 5, gold=None, predicted=lambda row: row % 2):
@@ -49,3 +49,12 @@ def test_what_the_corpus_or_the_user_asks_for_is_no_collapse():
     assert warnings_for(lambda row, length: [0, 1], gold=[0, 1]) == []
     assert warnings_for(lambda row, length: range(length), target=1.0) == []
     assert warnings_for(lambda row, length: [0], length=lambda row: 1) == []
+
+
+@pytest.mark.parametrize(
+    ("hits", "false_alarms", "guessing"), [(3, 27, True), (0, 5, True), (9, 15, False), (10, 0, False)]
+)
+def test_guessing_is_told_from_a_useful_model_of_a_rare_class(hits, false_alarms, guessing):
+    predicted = [1] * hits + [0] * (10 - hits) + [1] * false_alarms + [0] * (90 - false_alarms)
+    found = guessing_warnings(pd.DataFrame({"label": [1] * 10 + [0] * 90, "predicted": predicted}), ["fair", "unfair"])
+    assert ['always answering "fair" gets 90% right' in warning for warning in found] == [True] * guessing
