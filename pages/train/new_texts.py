@@ -5,15 +5,17 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import visitor
+from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain
 from pages.widgets.uploads import on_disk
-from pyhighlights_core.corpus.reading.lines import read_lines
+from pyhighlights_core.corpus.reading.lines import Lines, read_lines
 from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.corpus.spreadsheet_cells import as_csv
+from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.training.apply import answer_table, predict_texts
+from pyhighlights_core.training.apply import answer_table, answer_tally, predict_texts
 
-_ROWS_SHOWN = 200
+_TEXTS_SHOWN = 10
 
 
 def render(run: Run) -> None:
@@ -24,17 +26,28 @@ def render(run: Run) -> None:
         column = st.text_input("Column with the texts", placeholder="Found by its name", key=f"new-column-{run.id}")
         header = False if st.checkbox("The first row is a text too", key=f"new-header-{run.id}") else None
     visitor.allow_run(run)
-    table, notes = _answers(str(run.folder), upload.file_id, column.strip() or None, header, run, upload)
-    st.caption(plain(without_flags(" ".join(notes))))
-    st.dataframe(table.head(_ROWS_SHOWN), hide_index=True)
-    st.download_button(f"Download all {len(table):,}", as_csv(table), "answers.csv", key=f"get-{run.id}")
+    lines, answers = _answers(str(run.folder), upload.file_id, column.strip() or None, header, run, upload)
+    st.markdown(f"**{plain(answer_tally(answers, run.classes))}**")
+    st.download_button(
+        "Download your table with the answers",
+        lambda: as_csv(answer_table(answers, run.classes, lines.columns)),
+        "answers.csv",
+        key=f"get-{run.id}",
+        type="primary",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+    more = f"The first {_TEXTS_SHOWN} are shown." if len(answers) > _TEXTS_SHOWN else ""
+    st.caption(plain(without_flags(" ".join([*lines.notes, more]))))
+    shown = answers.head(_TEXTS_SHOWN).itertuples()
+    show_html("".join(prediction_card(Shown(row, run.classes)) for row in shown if row.tokens))
 
 
-@st.cache_data(max_entries=2, show_spinner="Reading the texts…")
+@st.cache_resource(max_entries=2, show_spinner="Reading the texts…")
 def _answers(
     folder: str, file_id: str, column: str | None, header: bool | None, _run: Run, _upload: UploadedFile
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[Lines, pd.DataFrame]:
     with on_disk(_upload) as (path,):
-        texts, notes = read_lines(path, column, header)
-    visitor.allow_work(rows=len(texts), runs=0)
-    return answer_table(predict_texts(_run, texts), _run.classes), notes
+        lines = read_lines(path, column, header)
+    visitor.allow_work(rows=len(lines.texts), runs=0)
+    return lines, predict_texts(_run, lines.texts)

@@ -57,6 +57,8 @@ def _ended_card(run: Run, unfolded: bool) -> None:
 
     run_card.heading(run, read_button)
     if damaged:
+        if run.kind:
+            _repeat_button(run)
         return
     if has_results:
         scores.headline(run)
@@ -64,6 +66,11 @@ def _ended_card(run: Run, unfolded: bool) -> None:
     if details.open:
         with details:
             _details(run, has_results)
+    if has_results:
+        applying = st.expander("Apply it to new texts", key=f"apply-{run.id}", on_change="rerun")
+        if applying.open:
+            with applying, showing_errors():
+                new_texts.render(run)
 
 
 def _details(run: Run, has_results: bool) -> None:
@@ -75,8 +82,10 @@ def _details(run: Run, has_results: bool) -> None:
         return
     with st.expander("All measures"):
         scores.details(run)
-    with st.expander("Apply it to new texts"), showing_errors():
-        new_texts.render(run)
+    _repeat_button(run)
+
+
+def _repeat_button(run: Run) -> None:
     again = "A new run with the same corpus, settings and seeds."
     if st.button("Repeat this run", f"repeat-{run.id}", again, icon=":material/replay:"):
         visitor.allow_run(run)

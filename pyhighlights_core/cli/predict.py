@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Apply a run's stored model to new texts."""
     stored = Workspace().run(run)
-    texts, notes = read_lines(file, text, header)
+    texts, notes, _ = read_lines(file, text, header)
     for note in notes:
         stderr.print(note)
     answers = with_class_names(predict_texts(stored, texts, seed), stored.classes)

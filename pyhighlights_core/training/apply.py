@@ -1,13 +1,15 @@
 """Applying a stored model, without loading torch until then."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
+from pyhighlights_core.corpus.reading.names import key, unused
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count, listing, quoted
 
 
 def predict_texts(run: Run, texts: str | Iterable[str], seed: int | None = None) -> pd.DataFrame:
@@ -31,11 +33,18 @@ def with_class_names(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFr
     return named
 
 
-def answer_table(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
-    """`predict_texts` for a spreadsheet."""
+def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """The user's table, whose columns are `given`, with the `answers` of `predict_texts` added on the right."""
     marked = [bracketed(row.text, row.tokens, row.selected) for row in answers.itertuples()]
-    table = with_class_names(answers, classes)[["text", "predicted", "confidence"]].astype({"confidence": float})
-    return table.round(3).assign(**{"selected words": marked})
+    added = with_class_names(answers, classes)[["predicted", "confidence"]].astype({"confidence": float}).round(3)
+    added = added.assign(**{"selected words": marked}).rename(columns=lambda name: unused(name, set(map(key, given))))
+    return pd.concat([pd.DataFrame(given), added], axis=1)
+
+
+def answer_tally(answers: pd.DataFrame, classes: Sequence[str]) -> str:
+    sizes = with_class_names(answers, classes)["predicted"].value_counts()
+    each = listing(f"{size:,} {quoted(name)}" for name, size in sizes.items()) or "none, as all are blank"
+    return f"The answers for {count(len(answers), 'text')}: {each}."
 
 
 def pretrained_name(run: Run) -> str | None:

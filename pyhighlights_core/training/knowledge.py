@@ -29,7 +29,7 @@ class Knowledge:
         """`entries` is a file with one a line, or a list. Raises unless every link in the corpus can be followed."""
         if entries is None:
             raise InputError("The grounded method needs its entries: a text file with one a line (--knowledge).")
-        lines = read_lines(Path(entries))[0] if isinstance(entries, str | Path) else entries
+        lines = read_lines(Path(entries)).texts if isinstance(entries, str | Path) else entries
         entries = [line.strip() for line in lines if line.strip()]
         if not 0 < len(entries) <= MOST_ENTRIES:
             raise InputError(f"A knowledge base has from 1 to {MOST_ENTRIES} entries. This one has {len(entries):,}.")

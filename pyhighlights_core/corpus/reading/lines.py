@@ -1,6 +1,7 @@
-"""Files that hold texts and nothing else."""
+"""Files of texts without labels."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.reading import names
@@ -8,14 +9,23 @@ from pyhighlights_core.corpus.reading.decoding import decode
 from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.proposal import ROLES, propose_or_refuse
+from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.corpus.reading.texts import read_texts
 from pyhighlights_core.errors import InputError
 
 _IN_NO_TEXT = "\x1f"
 
 
-def read_lines(path: Path, column: str | None = None, header: bool | None = None) -> tuple[list[str], list[str]]:
-    """The lines of a text file that are not blank, or the text column of a table; and what the reader noticed."""
+class Lines(NamedTuple):
+    texts: list[str]
+    notes: list[str]
+    """What the reader noticed."""
+    columns: dict[str, list[str]]
+    """The whole file as a table, with the texts among its columns."""
+
+
+def read_lines(path: Path, column: str | None = None, header: bool | None = None) -> Lines:
+    """The lines of a text file that are not blank, or the text column of a table."""
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     suffix, separator = path.suffix.lower(), None
@@ -26,7 +36,7 @@ def read_lines(path: Path, column: str | None = None, header: bool | None = None
         if not lines:
             raise InputError(f"{path.name} is empty.")
         if suffix != ".csv" and column is None:
-            return lines[1:] if header else lines, notes
+            return _alone(lines[1:] if header else lines, notes)
         # Under a header of one column, a comma belongs to its text.
         if names.key(lines[0]) in (*names.USUAL["text"], names.key(column or "text")):
             separator = _IN_NO_TEXT
@@ -34,6 +44,12 @@ def read_lines(path: Path, column: str | None = None, header: bool | None = None
     options = ReadOptions.model_validate(dict.fromkeys(ROLES, "") | chosen)
     source = open_source(path, options)
     if source.whole:
-        return [text for frame in source.whole.splits.values() for text in frame["text"]], []
+        return _alone([text for frame in source.whole.splits.values() for text in frame["text"]], [])
     proposal = propose_or_refuse(source, options)
-    return read_texts(source, proposal.columns["text"], proposal.tokens, None)[0], source.all_notes + proposal.notes
+    texts = read_texts(source, proposal.columns["text"], proposal.tokens, None)[0]
+    columns = {title: list(map(as_text, cells)) for title, cells in source.columns.items()}
+    return Lines(texts, source.all_notes + proposal.notes, columns)
+
+
+def _alone(texts: list[str], notes: list[str]) -> Lines:
+    return Lines(texts, notes, {"text": texts})
