@@ -41,8 +41,14 @@ def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
     classes = left.multiselect(
         "Classes", corpus.classes, key=key, persist_state=_KEPT, help="Choose one to rename, or several to merge."
     )
-    name = right.text_input("Their new name", key=f"{key}-name", persist_state=_KEPT)
+    name = right.text_input("Their new name", key=f"{key}-name", persist_state=_KEPT).strip()
     return preprocessors.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
+
+
+def _no_label(corpus: Corpus, key: str) -> Preprocessor | None:
+    st.caption('For a label such as "?" that is no class. Its texts stay, and are neither learnt from nor scored.')
+    classes = st.multiselect("Labels to take off", corpus.classes, key=key, persist_state=_KEPT)
+    return preprocessors.LabelMapper(dict.fromkeys(classes)) if classes else None
 
 
 def _annotators(corpus: Corpus, key: str) -> Preprocessor:
@@ -80,6 +86,7 @@ def _weights(corpus: Corpus, key: str) -> Preprocessor:
 
 _FORMS: dict[str, Callable[[Corpus, str], Preprocessor | None]] = {
     "Rename or merge classes": _classes,
+    "Take a label off": _no_label,
     "Combine the annotators": _annotators,
     "Remove long texts": _length,
     "Remove copies": _copies,
@@ -139,7 +146,7 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
     with showing_errors():
         step = _FORMS[title](corpus, key)
         if step is None:
-            st.caption("Fill in both fields to see the result.")
+            st.caption("Fill this in to see the result.")
             return None
         result = _applied(corpus, step, (*cache_key(corpus), _history(corpus), repr(step)))
         done = result.receipt.steps[-1]

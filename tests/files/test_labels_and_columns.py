@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pyhighlights_core import LabelMapper
 from pyhighlights_core.corpus.preprocessors import KnowledgeWeights
 from pyhighlights_core.corpus.reading import read_corpus
 from pyhighlights_core.corpus.reading.lines import read_lines
@@ -184,3 +185,13 @@ def test_new_texts_in_a_table_without_any_are_refused(write):
 def test_a_total_row_without_a_split_is_named(load):
     with pytest.raises(InputError, match=r'row 4: "split" is empty.\n.*delete a row'):
         load("text,label,split\ngood,1,train\nbad,0,test\nTotal,1,")
+
+
+@pytest.mark.parametrize("unsure", ["?", "??", "N/A", "tbd"])
+def test_a_label_that_stands_for_no_answer_is_pointed_out_and_can_be_taken_off(write, unsure):
+    rows = [f"clause {row},{unsure if row < 2 else 'ab'[row % 2]}" for row in range(30)]
+    corpus = read_corpus(write("clauses.csv", "\n".join(["text,label", *rows])))
+    assert any("2 rows have a label that may stand for no answer" in note for note in corpus.receipt.notes)
+    settled = LabelMapper({unsure: None}).apply(corpus)
+    assert (settled.classes, settled.splits["train"]["label"].tolist()[:4]) == (("a", "b"), [-1, -1, 0, 1])
+    assert settled.receipt.steps[-1].settings["mapping"] == {unsure: None}

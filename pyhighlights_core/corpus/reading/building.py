@@ -26,6 +26,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, listing, quoted
 
 _Columns = dict[str, list[Any]]
+_NO_ANSWER = {"", "-", "n/a", "#n/a", "tbd", "todo", "unsure"}
 
 
 @collector_paused()
@@ -122,10 +123,21 @@ def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[str]
         for rows, what, meaning in (
             (blank, "a blank text", "A blank text is kept, and matches nothing."),
             (unlabelled, "no label", "Unlabelled rows count for leakage, but not in training or scores."),
+            (
+                _unsure(columns["label"]),
+                "a label that may stand for no answer",
+                "It counts as a class. If it is none, empty those cells, or take the label off under Prepare.",
+            ),
             (_odd_labels(columns["label"]), "a label that no other row has", "Is it a slip, a total or a header?"),
         )
         if rows
     ]
+
+
+def _unsure(found: list[str]) -> list[int]:
+    """The few rows labelled "?", "n/a" or the like. Where there are many, it is a class."""
+    rows = [row for row, label in enumerate(found) if label and label.casefold().strip("?") in _NO_ANSWER]
+    return rows if len(found) > 10 * len(rows) else []
 
 
 def _odd_labels(found: list[str]) -> list[int]:
