@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.headings import heading, readable
+from pyhighlights_core.audit.headings import NUMBERING, heading, readable
 from pyhighlights_core.audit.index import EXAMPLES
 
 BADGES = {
@@ -42,5 +42,7 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
         placeholder="",
         column_config={**titles, "text": st.column_config.TextColumn("Text", width="large"), **columns},
     )
-    if len(frame) == EXAMPLES:
+    if "text" in frame:
+        st.caption(f"Only {EXAMPLES} are shown. " * (len(frame) == EXAMPLES) + NUMBERING)
+    elif len(frame) == EXAMPLES:
         st.caption(f"Only {EXAMPLES} are shown.")

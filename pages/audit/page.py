@@ -11,7 +11,9 @@ from pages.widgets import visitor
 from pages.widgets.corpus_picker import LOADING, corpus_picker
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.runs.marks import load_marks
+from pyhighlights_core.runs.workspace import Workspace
 
 
 def when_ready(*sections: tuple[Callable[[Any], None], object]) -> None:
@@ -48,10 +50,7 @@ def evidence(audit: Audit) -> None:
                 download.render(corpus)
 
 
-st.title("Can I trust this corpus?", anchor=False)
-
-workspace = visitor.workspace()
-if not workspace.fingerprints() or st.session_state.get(LOADING):
+def loading_form(workspace: Workspace) -> None:
     st.write(
         "A corpus is a set of texts with a label each. Load one to see what leaks between its splits, "
         "which labels conflict, and which shortcuts give the answer away."
@@ -60,18 +59,37 @@ if not workspace.fingerprints() or st.session_state.get(LOADING):
         st.button("Back to the audit", icon=":material/arrow_back:", on_click=st.session_state.pop, args=[LOADING])
     with showing_errors():
         welcome.render()
-    st.stop()
 
-picker_column, load_column = st.columns([7, 2], vertical_alignment="bottom")
-load_column.button(
-    "Load another corpus",
-    icon=":material/add:",
-    width="stretch",
-    on_click=st.session_state.update,
-    args=[{LOADING: True}],
-)
-with showing_errors():
-    with picker_column:
-        corpus = corpus_picker()
-    if corpus:
-        evidence(verdict.render(audit_job(corpus, leakage.near_settings()), load_marks(workspace, corpus)))
+
+def current_audit(workspace: Workspace) -> None:
+    picker_column, load_column = st.columns([7, 2], vertical_alignment="bottom")
+    load_column.button(
+        "Load another corpus",
+        icon=":material/add:",
+        width="stretch",
+        on_click=st.session_state.update,
+        args=[{LOADING: True}],
+    )
+    with showing_errors():
+        with picker_column:
+            corpus = corpus_picker()
+        if corpus:
+            _say_what_the_demo_is(corpus)
+            evidence(verdict.render(audit_job(corpus, leakage.near_settings()), load_marks(workspace, corpus)))
+
+
+def _say_what_the_demo_is(corpus: Corpus) -> None:
+    if corpus.receipt.source.get("builtin") == "demo" and not corpus.receipt.steps:
+        st.caption(
+            "These are generated hotel reviews, each labelled positive or negative, with faults planted in them. "
+            "The audit finds the faults, Repair removes what it can, and a model then marks the words it goes by."
+        )
+
+
+st.title("Can I trust this corpus?", anchor=False)
+
+workspace = visitor.workspace()
+if workspace.fingerprints() and not st.session_state.get(LOADING):
+    current_audit(workspace)
+else:
+    loading_form(workspace)

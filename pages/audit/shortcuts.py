@@ -63,7 +63,9 @@ def _inspect(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
             with tab:
                 examples = result.examples(shortcut, in_class=in_class)
                 for example in examples:
-                    st.caption(plain(f"{example.class_name} · {split_name(example.split)} · id {example.sample_id}"))
+                    st.caption(
+                        plain(f"{example.class_name} · {split_name(example.split)} · text no. {example.sample_id}")
+                    )
                     show_html(marked_text(example.text, example.stretches))
                 if not examples:
                     st.caption("No text of another class has this feature.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from pages.widgets.choice import linked_choice, remember
+from pages.widgets.choice import linked_choice, open_awaited_run, remember
 from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.analysis.table_lines import leader
 from pyhighlights_core.errors import InputError
@@ -20,6 +20,8 @@ NOTICE = "results-notice"
 def choose_group(groups: Sequence[Group]) -> Group:
     by_key = {group.key: group for group in groups}
     of_run = {entry.run.id: group for group in groups for entry in group.entries}
+    if "corpus" not in st.query_params:
+        open_awaited_run(of_run)
     wanted = st.query_params.get("run") or st.session_state.get("run")
     if wanted not in of_run and wanted != st.session_state.get("run"):
         st.toast("The link names a run that is not here.", icon=":material/link_off:", duration="long")

@@ -7,28 +7,30 @@ from pages.results.choosing import NEXT_VIEW, choose_entry
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain
 from pyhighlights_core.analysis import bootstrap, comparison
-from pyhighlights_core.analysis.same_texts import comparable_elsewhere
+from pyhighlights_core.analysis.same_texts import comparable_elsewhere, later_first
 from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.figures.results import gaps
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import quoted
 
 
 def offer(group: Group, every: list[Entry]) -> None:
     """The way from a table to the runs on the same texts that stand in another, as after corrections."""
     if others := comparable_elsewhere(group.entries[0], every):
-        older, newer = sorted([group.entries[0], others[0]], key=lambda entry: entry.manifest.created)
+        pair = later_first(group.entries[0].run, others[0].run)
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(
-                f"{plain(newer.manifest.name)} and {plain(older.manifest.name)} stand in separate tables, "
-                "but were scored on the same texts.",
+                f"{plain(quoted(others[0].manifest.name))} ran on another version of this corpus, "
+                "with the same test texts.",
                 width="stretch",
             )
-            st.button("Did it get better?", icon=":material/compare_arrows:", on_click=_open, args=[newer, older])
+            st.button("Did it get better?", icon=":material/compare_arrows:", on_click=_open, args=pair)
 
 
-def _open(first: Entry, second: Entry) -> None:
-    remember("run", first.run.id)
-    remember("against", second.run.id)
+def _open(first: Run, second: Run) -> None:
+    remember("run", first.id)
+    remember("against", second.id)
     st.session_state[NEXT_VIEW] = "Compare two"
 
 
@@ -50,10 +52,10 @@ def render(group: Group, every: list[Entry]) -> None:
     st.markdown(f"**{plain(comparison.verdict(found, first.run, second.run))}**")
     if found.empty:
         return
-    for caution in cautions:
-        st.warning(plain(caution), icon=":material/warning:")
+    st.dataframe(comparison.readable(found, first.run, second.run), hide_index=True)
+    if cautions:
+        st.info("\n".join(f"- {plain(caution)}" for caution in cautions))
     st.plotly_chart(gaps(found, list(map(title, found["metric"]))), config={"displayModeBar": False})
-    st.dataframe(comparison.readable(found), hide_index=True)
     st.caption(
         f"A paired bootstrap: the texts and the seeds were drawn anew {bootstrap.RESAMPLES:,} times, with the same "
         "texts for both runs. A gap is called real if its 95% interval leaves out zero."

@@ -15,10 +15,10 @@ from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.review.queues import judged_by, next_open, without
 from pyhighlights_core.review.verdicts import VERDICTS, Verdict, values_of
 from pyhighlights_core.review.verdicts_share import share_right
-from pyhighlights_core.wording import split_name
+from pyhighlights_core.wording import count, split_name
 
 _LONGEST_NOTE = 2000
-_LAST = "review-last"
+_LAST, _HELD = "review-last", "review-held"
 
 
 def render(scope: Scope, queue: Chosen) -> None:
@@ -64,10 +64,10 @@ class _Desk:
         self.scope, self.queue, self.sample_id, self.name = scope, queue, sample_id, reviewer.name()
         self.key = f"{scope.run.id}:{scope.seed}:{scope.split}:{sample_id}:{self.name}"
         self.address = (scope.run, scope.seed, scope.split, sample_id, self.name)
-        self.store, self.verdicts = scope.store, scope.verdicts()
+        self.store, self.verdicts, self.corrections = scope.store, scope.verdicts(), scope.corrections()
         self.order = queue.order(self.verdicts)
         self.done = judged_by(self.verdicts, self.name, queue.name)
-        self.correction, self.judgement = self._mine(scope.corrections()), self._mine(self.verdicts)
+        self.correction, self.judgement = self._mine(self.corrections), self._mine(self.verdicts)
 
     def _mine(self, rows: pd.DataFrame) -> dict[Any, Any]:
         places = (
@@ -83,7 +83,7 @@ class _Desk:
         with text_column:
             self._steps()
             _say_what_teaches(scope)
-            words.render(scope, row, self.name, self.correction.get("selected"), self._save_words)
+            words.render(scope, row, self.name, self.correction.get("selected"), self._save_words, self._settled)
             self._progress()
             what_if.extras(scope, row)
 
@@ -95,7 +95,7 @@ class _Desk:
             for label, key, to in ("Previous", "Left", place - 1), ("Next", "Right", place + 1):
                 target = order[to] if 0 <= to < len(order) else None
                 st.button(label, label, shortcut=key, disabled=target is None, on_click=open_text, args=[target])
-            st.markdown(f"**{where}** &nbsp; :small[text {self.sample_id}]", width="stretch")
+            st.markdown(f"**{where}** &nbsp; :small[(text no. {self.sample_id})]", width="stretch")
             st.button("Show all texts", type="tertiary", icon=":material/list:", on_click=open_text, args=[None])
 
     def _verdict(self) -> None:
@@ -146,10 +146,14 @@ class _Desk:
 
     def _progress(self) -> None:
         show_failure()
+        if st.session_state.get(_HELD) == self.key and words.unsaved(self.scope, self.sample_id):
+            st.warning("Your verdict is saved. To go on, save the words that you clicked, or undo the clicks.")
         judged = len(self.order) - len(without(self.order, self.done))
         if judged and judged == len(self.order):
             st.success("You have judged every text of this queue. The Verdicts tab sums them up.")
         lines = [st.session_state.pop(_LAST, ""), f"You have judged {judged:,} in this queue."]
+        if corrected := (self.corrections["reviewer"] == self.name).sum():
+            lines.append(f"You have corrected {count(corrected, f'{split_name(self.scope.split)} text')}.")
         if self.queue.name == "random":
             lines.append(share_right(self.verdicts, self.order).sentence)
         st.caption(plain(" ".join(lines).strip()))
@@ -180,9 +184,14 @@ class _Desk:
     def _save_words(self, selected: list[int] | None) -> None:
         self.store.correct_words(*self.address, selected)
 
+    def _settled(self) -> None:
+        if st.session_state.pop(_HELD, None) == self.key:
+            self._go_on()
+
     def _go_on(self) -> None:
         if words.unsaved(self.scope, self.sample_id):
-            st.session_state[_LAST] = f"The words that you changed in text {self.sample_id} are not saved yet."
+            st.session_state[_HELD] = self.key
+            return
         # Read again: a colleague, or another tab, may have gone on meanwhile.
         done = judged_by(self.scope.verdicts(), self.name, self.queue.name)
         if (following := next_open(self.order, done, after=self.sample_id)) is not None:

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.review import desk, examples, findings, pull, queues, send, what_if
 from pages.review.scope import Scope, predicted_splits, title_of
 from pages.widgets import scores, visitor
-from pages.widgets.choice import AWAITED_RUN, linked_choice, remember
+from pages.widgets.choice import linked_choice, open_awaited_run
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.review.queues import reviewable
 from pyhighlights_core.runs.run import Run
@@ -60,6 +60,8 @@ every_run = visitor.workspace().runs()
 seeds = reviewable(every_run)
 runs = {run.id: run for run in seeds}
 training = any(run not in seeds and run.kind == "training" and run.is_active for run in every_run)
+if not runs and (demo := visitor.demo()):
+    training = training or not demo.showcase.is_trained
 if training or not runs:
     st.info(
         "A model is still training. Its predictions can be read here as soon as one seed has finished."
@@ -67,15 +69,12 @@ if training or not runs:
         else "There are no predictions yet. Train a model, or import another model's on the Results page."
     )
     st.page_link("pages/train/page.py", label="Go to Train", icon=":material/arrow_forward:")
-if not runs:
-    st.stop()
-if st.session_state.get(AWAITED_RUN) in runs and "run" not in st.query_params:
-    remember("run", st.session_state.pop(AWAITED_RUN))
-
-with showing_errors():
-    scope = choose(runs, seeds)
-    if send_column.button("Send to Label Studio", icon=":material/send:", width="stretch"):
-        send.dialog(scope.run, list(seeds))
-    with pull_column:
-        pull.render(scope.run)
-    show(scope)
+if runs:
+    open_awaited_run(runs)
+    with showing_errors():
+        scope = choose(runs, seeds)
+        if send_column.button("Send to Label Studio", icon=":material/send:", width="stretch"):
+            send.dialog(scope.run, list(seeds))
+        with pull_column:
+            pull.render(scope.run)
+        show(scope)

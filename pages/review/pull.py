@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.review import studio
+from pages.review import studio, words
 from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
@@ -32,14 +32,17 @@ def render(run: Run) -> None:
 @st.dialog("Bring corrections back", width="large", on_dismiss="rerun")
 def dialog(run: Run) -> None:
     st.caption("Corrected words and labels go into a copy of the corpus, to train a better model on.")
+    words.warn_of_unsaved(run)
     with showing_errors():
         reviewed = bool(review_corrections(run))
         if not reviewed:
             st.caption("No words or labels have been corrected on this page. A verdict alone corrects nothing.")
         offered = {"server": studio.server_offered(), "file": True, "review": reviewed}
+        sources = [name for name in _SOURCES if offered[name]]
         source = st.radio(
             "Take corrections from",
-            [name for name in _SOURCES if offered[name]],
+            sources,
+            sources.index("server") if studio.in_use() else 0,
             format_func=_SOURCES.__getitem__,
             horizontal=True,
             help="Corrections saved on this page are always included.",
@@ -72,6 +75,7 @@ def _from_file(run: Run) -> None:
 
 
 def _from_review(run: Run) -> None:
+    st.caption("This leaves out whatever was annotated in Label Studio.")
     _show(Feedback.from_review(run))
 
 

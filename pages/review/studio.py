@@ -21,6 +21,11 @@ def server_offered() -> bool:
     return visitor.may_type_addresses() or bool(visitor.configured_address("label-studio"))
 
 
+def in_use() -> bool:
+    """Whether the server has a Label Studio of its own, or this user has reached one."""
+    return bool(visitor.configured_address("label-studio") or st.session_state.get(_LAST_ADDRESS))
+
+
 def login_fields() -> Callable[[], Server]:
     """Draws the fields. Call the result once the form is submitted: it raises for what may not be reached."""
     own = visitor.configured_address("label-studio")

@@ -12,6 +12,8 @@ from pages.review.scope import Scope
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.figures.marked import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import listing, split_name
 
 _HERE = Path(__file__)
 _clickable = st.components.v2.component(
@@ -24,9 +26,17 @@ _COMPONENT, _DRAFTS, _TAKEN = "review-words", "review-drafts", "review-click"
 
 
 def render(
-    scope: Scope, row: Any, name: str, saved: list[int] | None, save: Callable[[list[int] | None], None]
+    scope: Scope,
+    row: Any,
+    name: str,
+    saved: list[int] | None,
+    save: Callable[[list[int] | None], None],
+    settled: Callable[[], None],
 ) -> None:
-    """`saved` is the correction by the reviewer `name`, which `save` stores, or with None removes."""
+    """`saved` is the correction by the reviewer `name`, which `save` stores, or with None removes.
+
+    `settled` is called once clicks have been saved or undone.
+    """
     key, original = _key(scope, row.sample_id), sorted(row.selected)
     stored = original if saved is None else saved
     if _drafts().get(key) == stored:
@@ -50,11 +60,13 @@ def render(
     def keep() -> None:
         save(_drafts().get(key, stored))
         _drafts().pop(key, None)
+        settled()
 
     @saving
     def undo() -> None:
         if _drafts().pop(key, None) is None:
             save(None)
+        settled()
 
     # Drawn last: the first answer loads the model, and the buttons need not wait for that.
     answer = st.container()
@@ -68,6 +80,7 @@ def render(
             st.badge("Saved", color="green", icon=":material/check:")
         if is_long:
             st.toggle("Unfold the whole text", key="whole-text", persist_state="session")
+    warn_of_unsaved(scope.run, apart_from=key)
     with answer, showing_errors():
         if not what_if.has_model(scope):
             st.caption("Click words on and off to correct them. This run has no stored model to answer again.")
@@ -79,6 +92,16 @@ def render(
 
 def unsaved(scope: Scope, sample_id: int) -> bool:
     return _key(scope, sample_id) in _drafts()
+
+
+def warn_of_unsaved(run: Run, apart_from: str = "") -> None:
+    """Clicked words may be a question to the predictor, so they are never saved unasked."""
+    left = [key.rsplit(":", 2)[1:] for key in _drafts() if key.startswith(f"{run.id}:") and key != apart_from]
+    if left:
+        texts = listing(f"{split_name(split)} text {number}" for split, number in left)
+        st.warning(
+            f"The words that you clicked in {texts} are not saved, and go when this tab closes.", icon=":material/edit:"
+        )
 
 
 def _key(scope: Scope, sample_id: int) -> str:

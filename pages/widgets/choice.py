@@ -1,16 +1,22 @@
 """A choice that the URL holds, so that a link can be sent, and that outlasts a visit to another page."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import partial
 
 import streamlit as st
 
-# The session key of the run that this user started last, until Review has opened it.
+# The session key of the run that this user started last, until a page has opened it.
 AWAITED_RUN = "awaited-run"
 
 
 def remember(name: str, value: str) -> None:
     st.session_state[name] = st.query_params[name] = value
+
+
+def open_awaited_run(ready: Container[str]) -> None:
+    """Once it is `ready`, and unless a link names another."""
+    if st.session_state.get(AWAITED_RUN, "") in ready and "run" not in st.query_params:
+        remember("run", st.session_state.pop(AWAITED_RUN))
 
 
 def linked_choice(

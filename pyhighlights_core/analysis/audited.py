@@ -65,7 +65,7 @@ def _suspect(word: str, texts: list[str], suspects: dict[Shortcut, set[str]]) ->
 def words_sentence(words: Sequence[pd.DataFrame]) -> str:
     if flagged := dict.fromkeys(word for frame in words for word in frame.loc[frame["shortcut"] != "", "word"]):
         return f"It leans on what the audit calls a shortcut: {listing(map(quoted, flagged), 6)}."
-    return "The audit calls none of the words that it selects most a shortcut."
+    return "None of its most selected words is a shortcut that the audit found."
 
 
 def artefact_scores(predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]], marks: Marks) -> pd.DataFrame:

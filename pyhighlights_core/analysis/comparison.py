@@ -14,6 +14,10 @@ from pyhighlights_core.wording import listing, quoted
 
 COLUMNS = ["metric", "first", "second", "difference", "low", "high", "differs", "texts"]
 _APART = "suggested_highlight_f1"
+_NO_GOLD = (
+    "None of these texts has gold words, so only the answers are compared. "
+    "To compare the words, judge each run's random sample on the Review page."
+)
 
 
 def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
@@ -27,7 +31,9 @@ def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
 
 def compare_with_cautions(first: Run, second: Run, split: str) -> tuple[pd.DataFrame, list[str]]:
     frames, scored_against = paired_predictions(first, second, Entry.of(first, split).split)
-    return compare_predictions(*frames), list(filter(None, [scored_against, *_cautions(first, second)]))
+    no_gold = all(frame["selected"].map(len).any() and frame["highlights"].isna().all() for frame in frames)
+    cautions = [scored_against, *_cautions(first, second), _NO_GOLD * no_gold]
+    return compare_predictions(*frames), list(filter(None, cautions))
 
 
 def compare_predictions(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -63,8 +69,7 @@ def _word_counts(rows: pd.DataFrame, suggested: bool) -> np.ndarray:
 def verdict(comparison: pd.DataFrame, first: Run, second: Run) -> str:
     if comparison.empty:
         return "These texts have no labels and no gold highlights, so there is nothing to compare the runs by."
-    runs = (first, second)
-    names = [quoted(run.title if first.manifest.name == second.manifest.name else run.manifest.name) for run in runs]
+    runs, names = (first, second), _names(first, second)
     apart = comparison["metric"] == _APART
     comparison = comparison[~apart]
     sure, gap = comparison["differs"], comparison["difference"]
@@ -83,17 +88,26 @@ def verdict(comparison: pd.DataFrame, first: Run, second: Run) -> str:
     return " ".join(sentences)
 
 
+def _names(first: Run, second: Run) -> list[str]:
+    names = [run.manifest.name for run in (first, second)]
+    for candidates in (names, [first.title, second.title]):
+        if len(set(shown := list(map(quoted, candidates)))) > 1:
+            return shown
+    return ["The first", "The second"]
+
+
 def _has_one_seed(run: Run) -> bool:
     return run.manifest.kind == "training" and len(run.finished_seeds) == 1
 
 
 def _cautions(first: Run, second: Run) -> list[str]:
-    found = [
-        f"{quoted(run.manifest.name)} has one seed, so the luck of training is not counted. Train it with three."
-        for run in (first, second)
-        if _has_one_seed(run)
-    ]
-    if Entry.of(first).supervised != Entry.of(second).supervised:
+    found = []
+    if once := [name for name, run in zip(_names(first, second), (first, second), strict=True) if _has_one_seed(run)]:
+        who = f"{once[0]} has" if len(once) == 1 else "Each run has"
+        found.append(f"{who} one seed, so the luck of training is not counted. Three seeds each would count it.")
+    # Across corrections, learning from them is the very thing that is being tried.
+    same_corpus = first.corpus_fingerprint == second.corpus_fingerprint
+    if same_corpus and Entry.of(first).supervised != Entry.of(second).supervised:
         found.append("Only one of the two learnt from gold highlights, so the gap is not that of two methods alone.")
     if bool(first.manifest.leak_warning) != bool(second.manifest.leak_warning):
         leaking = first if first.manifest.leak_warning else second
@@ -101,12 +115,13 @@ def _cautions(first: Run, second: Run) -> list[str]:
     return found
 
 
-def readable(comparison: pd.DataFrame) -> pd.DataFrame:
+def readable(comparison: pd.DataFrame, first: Run, second: Run) -> pd.DataFrame:
+    first_name, second_name = _names(first, second)
     rows = [
         {
             "Score": title(row.metric),
-            "First": f"{row.first:.3f}",
-            "Second": f"{row.second:.3f}",
+            first_name: f"{row.first:.3f}",
+            second_name: f"{row.second:.3f}",
             "Gap": f"{row.difference:+.3f}",
             "95% interval": f"{row.low:+.3f} to {row.high:+.3f}",
             "Reading": "beyond chance" if row.differs else "could be chance",

@@ -16,6 +16,7 @@ from pyhighlights_core.analysis.table import Entry
 from pyhighlights_core.corpus.corpus import COLUMNS, SUGGESTED, Corpus, labelled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.wording import listing, quoted, split_name
 
 
@@ -62,18 +63,23 @@ def paired_predictions(first: Run, second: Run, split: str) -> tuple[list[pd.Dat
             f"Only one of {first.id} and {second.id} knows {listing(map(quoted, lone))}, so their scores cannot be "
             "compared. Run both on a corpus with the same classes."
         )
-    parents = {step.parent for corpus in corpora.values() for step in corpus.receipt.steps}
-
-    def lateness(run: Run) -> tuple[bool, bool, float]:
-        """A copy is later than its original, whichever was trained on last. One without labels scores nothing."""
-        has_labels = not labelled(corpora[run].splits[split]).empty
-        return has_labels, run.corpus_fingerprint not in parents, run.manifest.created
-
-    later = corpora[max(corpora, key=lateness)]
+    # One without labels scores nothing.
+    later = max((corpora[run] for run in later_first(first, second)), key=lambda one: _has_labels(one, split))
     return [_moved(run, corpus, later, split) for run, corpus in corpora.items()], (
         f"Both runs are scored against the labels and gold highlights of {quoted(later.name)} "
         f"({later.fingerprint[:6]}), so a score may differ from the one in its table."
     )
+
+
+def later_first(*runs: Run) -> list[Run]:
+    """A run on a copy is later than one on its original, whichever was trained last."""
+    records = [Workspace(run.workspace_root).record(run.corpus_fingerprint) for run in runs]
+    parents = {step.parent for record in records for step in record.steps}
+    return sorted(runs, key=lambda run: (run.corpus_fingerprint in parents, -run.manifest.created))
+
+
+def _has_labels(corpus: Corpus, split: str) -> bool:
+    return not labelled(corpus.splits[split]).empty
 
 
 def _moved(run: Run, own: Corpus, later: Corpus, split: str) -> pd.DataFrame:

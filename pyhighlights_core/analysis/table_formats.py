@@ -51,7 +51,10 @@ def as_latex(groups: Sequence[Group], metrics: Sequence[str] = ()) -> str:
     for group in groups:
         for section in group.sections:
             shown = metrics or section.main_metrics
-            rows = [[line.name, *(as_pair(line.values.get(name, [])) for name in shown)] for line in lines(section)]
+            rows = [
+                [line.name, *(as_pair(line.values.get(name, [])) for name in shown)]
+                for line in lines(section, indented=False)
+            ]
             frame = pd.DataFrame(rows, columns=[section.title, *map(title, shown)])
             tables.append(f"% {escape(group.title)}\n{tabular(frame)}\n")
     return "\n".join(tables)

@@ -17,14 +17,16 @@ class Line(NamedTuple):
     """None for a baseline."""
 
 
-def lines(section: Section) -> list[Line]:
-    """Each run with its own baseline below it, then the baselines that all share."""
+def lines(section: Section, indented: bool = True) -> list[Line]:
+    """Each run with its own baseline below it, which names it unless `indented`, then the baselines that all share."""
     found, names = [], Counter(entry.manifest.name for entry in section.entries)
     for entry in section.entries:
         name = entry.manifest.name if names[entry.manifest.name] == 1 else entry.run.title
         found.append(Line(name, entry.scores | entry.cost, entry))
         if OWN_BASELINE in entry.baselines:
-            found.append(Line(title(OWN_BASELINE), entry.baselines[OWN_BASELINE]))
+            found.append(
+                Line(title(OWN_BASELINE) if indented else f"{name}, random words", entry.baselines[OWN_BASELINE])
+            )
     return found + [Line(f"Baseline: {title(name)}", values) for name, values in section.baselines]
 
 

@@ -43,7 +43,7 @@ class Conflicts:
         index, lines = self.index, []
         for rows in self.texts[:most]:
             votes = Counter(index.class_names(index.labels[rows])).most_common()
-            places = (f"{split_name(index.names[index.split[row]])} {index.sample_ids[row]}" for row in rows)
+            places = (f"{split_name(index.names[index.split[row]])} text {index.sample_ids[row]}" for row in rows)
             lines.append((index.texts.iloc[rows[0]], listing(f"{name} ({n:,})" for name, n in votes), listing(places)))
         return pd.DataFrame(lines, columns=["text", "labels", "rows"])
 

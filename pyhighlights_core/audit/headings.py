@@ -5,13 +5,14 @@ import pandas as pd
 from pyhighlights_core.wording import split_name
 
 _HEADINGS = {
-    "sample_id": "Row",
+    "sample_id": "Text no.",
     "twin_split": "Also in",
-    "twin_sample_id": "Its row",
+    "twin_sample_id": "Its no.",
     "twin_label": "Its label",
     "kept_split": "Kept in its place",
-    "kept_sample_id": "Kept row",
+    "kept_sample_id": "Its no.",
 }
+NUMBERING = "Texts are numbered from 0 in each split. To find one in your file, search for its words."
 
 
 def heading(column: str) -> str:

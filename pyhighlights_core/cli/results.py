@@ -45,6 +45,8 @@ def command(
     if rest:
         stderr.print(f"No results: {listing(f'{run.id} ({run.state})' for run in rest)}.")
     shown = entries if named or every else table.newest_by_name(entries)
+    if damaged := [entry.run.id for entry in shown if entry.run.state == "damaged"]:
+        stderr.print(f"Damaged, though their scores are whole: {listing(damaged)}. `highlights runs` says how.")
     if older := len(entries) - len(shown):
         stderr.print(f"Left out: {count(older, 'older run')} of the same name. --all shows every run.")
     if not entries:
@@ -93,7 +95,7 @@ def _print_comparison(runs: list[Run], split: str, form: Form) -> None:
     found, cautions = comparison.compare_with_cautions(first, second, split)
     for caution in cautions:
         stderr.print(caution)
-    readable = comparison.readable(found)
+    readable = comparison.readable(found, first, second)
     if form == "json":
         print_json(found.to_dict("records"))
     elif form == "text":

@@ -144,7 +144,7 @@ def _notes(tally: dict[str, Counter[str]], trainable: bool) -> list[str]:
         "marked": "Set the highlights of {}.",
         "replaced": "For {}, they replace other highlights that the corpus had.",
         "relabelled": "Changed the label of {}.",
-        "suggested": "The highlights of {} began as a model's suggestion. They flatter it, and so are scored apart.",
+        "suggested": "The highlights of {} began as a model's, so they get a score of their own.",
         "words tied": "No word has a majority in {}, so the highlights there stay as they were.",
         "label tied": "No label has a majority in {}, so the label there stays as it was.",
     }
@@ -152,7 +152,7 @@ def _notes(tally: dict[str, Counter[str]], trainable: bool) -> list[str]:
     if held_out("corrected"):
         notes.append("Corrections to validation and test texts stay in their split: they score a model, not teach it.")
     if held_out("relabelled"):
-        notes.append(f"{WARNING} labels that score models changed, so compare with older runs under Compare two.")
+        notes.append(f"{WARNING} validation or test labels changed, so use Results, Compare two, for older runs.")
     if trainable and not tally["marked"]["train"] and not tally["relabelled"]["train"]:
         notes.append(f"{WARNING} no training text changed, so a model has nothing new to learn. Review that split too.")
     return notes

@@ -34,7 +34,7 @@ class Share:
     def sentence(self) -> str:
         left_out = f" Left out: {count(self.wrong_labels, 'verdict')} of “wrong label”." * bool(self.wrong_labels)
         if not self.texts:
-            return f"No words of the random sample have been judged yet.{left_out}"
+            return f"No words of this split's random sample have been judged yet.{left_out}"
         low, high = self.interval
         sentence = (
             f"The words were judged right in {self.right:.0%} of {count(self.texts, 'random text')} "

@@ -39,6 +39,8 @@ def faults(source):
         yield f"calls {starting[0]} without visitor.allow_work"
     if (opening := called & OPEN_A_RUNS_MODEL) and "allow_run" not in called:
         yield f"calls {min(opening)} without visitor.allow_run"
+    if any(ast.unparse(call.func) == "st.stop" for call in calls):
+        yield "calls st.stop, after which a timer of the last drawing can still fire, and blank the page"
     if "TemporaryDirectory" in called and "allow_uploads" not in called:
         yield "writes scratch files: call uploads.on_disk"
     fields = [call for call in calls if ast.unparse(call.func).endswith(".text_input") and call.args]

@@ -6,8 +6,15 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.analysis import agreement, audited, leaks
-from pyhighlights_core.analysis.comparison import compare_predictions, compare_runs, verdict
+from pyhighlights_core.analysis.comparison import (
+    compare_predictions,
+    compare_runs,
+    compare_with_cautions,
+    readable,
+    verdict,
+)
 from pyhighlights_core.analysis.predictions import read_predictions
+from pyhighlights_core.analysis.same_texts import later_first
 from pyhighlights_core.audit.shortcuts import check_shortcuts
 from pyhighlights_core.errors import InputError
 from tests.helpers import corpus_of
@@ -46,6 +53,10 @@ def test_the_comparison_has_the_tables_means_and_names_the_better_run(workspace,
 def test_runs_before_and_after_corrections_are_scored_against_the_corrections(workspace, highlights):
     new = scored_run(workspace, corrected(reviews()), name="new", selected=lambda *_: [2])
     old = scored_run(workspace, reviews(), name="old")
+    assert later_first(old, new) == [new, old], "the run on the corrections, though it was trained first"
+    found, cautions = compare_with_cautions(new, old, "test")
+    assert list(readable(found, new, old))[1:3] == ['"new"', '"old"']
+    assert sum("one seed" in caution for caution in cautions) == 1
     expected = {"accuracy": [0.95, 1], "highlight_f1": [0, 1], "suggested_highlight_f1": [1, 0]}
     for runs, columns in ((old, new), ["first", "second"]), ((new, old), ["second", "first"]):
         found = compare_runs(*runs).set_index("metric")

@@ -42,7 +42,7 @@ def test_a_test_correction_never_reaches_its_copy_in_training():
     assert after.splits["train"].drop(columns=SUGGESTED).equals(CORPUS.splits["train"])
     assert marked(after, "test") == [["good"], None]
     assert "no training text changed" in notes(after)
-    assert "labels that score models changed" in notes(after)
+    assert "validation or test labels changed" in notes(after)
 
 
 def test_a_majority_decides_and_every_vote_is_kept():

@@ -57,6 +57,15 @@ def test_judge_ask_the_predictor_correct_and_edit(page, workspace, tmp_path):
         wait_until(lambda: store.corrections(run)["label"].notna().any(), 60)
         expect(page).to_have_url(re.compile("example=2"))
 
+        # A verdict does not leave clicked words behind.
+        expect(words).to_have_text(read_predictions(run, seeds=[0])["tokens"][2])
+        words.first.click()
+        expect(page.get_by_text("Not saved yet")).to_be_visible()
+        press("3")
+        expect(page.get_by_text("To go on, save the words that you clicked")).to_be_visible()
+        page.get_by_role("button", name="Undo my clicks").click()
+        expect(page).to_have_url(re.compile("example=3"))
+
         # A new tab knows the reviewer, and so shows their words.
         tab = page.context.new_page()
         tab.goto(f"{url}/review?run={run.id}&example=1")
@@ -70,5 +79,6 @@ def test_judge_ask_the_predictor_correct_and_edit(page, workspace, tmp_path):
     assert store.of(run)[["sample_id", "reviewer", "verdict", "note"]].to_numpy().tolist() == [
         [0, "first; ü", "partly", ""],
         [1, "first; ü", "wrong label", "see 3 and 4"],
+        [2, "first; ü", "wrong", ""],
     ]
     assert store.corrections(run)[["selected", "label"]].to_numpy().tolist() == [[corrected, 1 - row["label"]]]

@@ -99,7 +99,7 @@ def _alarm(result: "ShortcutResult", kind: str, shortcuts: list[Shortcut]) -> Fi
         "artefact": "A marked artefact gives the label away",
         "words": f"{phrase} gives the label away",
         "template": "One template gives the label away",
-        "surface": "The look of a text gives its label away",
+        "surface": "The look of a text hints at its label",
         "column": "Another column gives the label away",
     }[kind]
     sentence = f"{opening}: {_counts(shortcuts[0], result.split)}"
