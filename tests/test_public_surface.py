@@ -24,16 +24,19 @@ def python_names():
         )
 
 
+def flags(command):
+    return [flag for p in command.params for flag in (*p.opts, *p.secondary_opts) if flag[0] == "-"]
+
+
 def commands(group, path):
+    if flags(group):
+        yield path, flags(group)
     for name in group.list_commands(None):
         command = group.get_command(None, name)
         if hasattr(command, "list_commands"):
             yield from commands(command, f"{path} {name}")
         else:
-            yield (
-                f"{path} {name}",
-                [flag for p in command.params for flag in (*p.opts, *p.secondary_opts) if flag[0] == "-"],
-            )
+            yield f"{path} {name}", flags(command)
 
 
 def offered():
