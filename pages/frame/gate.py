@@ -8,7 +8,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import UNGUARDED, Policy
 from pyhighlights_core.hosting.slips import check_login
 
-# Holds the link that a visitor wanted, from the press of Log in until they log out.
+# Holds the link that a visitor wanted, for ten minutes from the press of Log in, or until they log out.
 WANTED_LINK = "highlights_link"
 
 

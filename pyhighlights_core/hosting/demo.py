@@ -56,13 +56,15 @@ class Demo:
             raise InputError(f"Your workspace holds this demo's limit of {caps.STORED_MEGABYTES} MB. Delete a run.")
         if not runs:
             return
-        if sum(len(run.seeds) for run in _active(workspace)) + runs > caps.RUNS_AT_ONCE:
+        if _queued_seeds(workspace) + runs > caps.RUNS_AT_ONCE:
             raise InputError(
                 f"This demo takes up to {caps.RUNS_AT_ONCE} runs or seeds at once from each visitor. "
                 "Wait for yours to finish, or cancel one."
             )
-        if sum(len(_active(one)) for one in self._workspaces()) >= caps.QUEUE:
-            raise InputError(f"This demo's queue is full, with {caps.QUEUE} runs. Try again in a few minutes.")
+        if sum(map(_queued_seeds, self._workspaces())) + runs > caps.QUEUE:
+            raise InputError(
+                f"This demo's queue is full: it takes {caps.QUEUE} runs or seeds. Try again in a few minutes."
+            )
 
     def sweep(self, now: float) -> None:
         """Cancel the runs that have had their time, and delete the workspaces that nobody uses."""
@@ -91,6 +93,10 @@ class Demo:
 
 def _active(workspace: Workspace) -> list[Run]:
     return [run for run in workspace.runs() if run.is_active]
+
+
+def _queued_seeds(workspace: Workspace) -> int:
+    return sum(len(run.seeds) for run in _active(workspace))
 
 
 def _seconds_running(run: Run, now: float) -> float:

@@ -20,9 +20,10 @@ def check_login(policy: Policy, secrets: Mapping[str, Any]) -> None:
     login = secrets.get("auth")
     if not isinstance(login, Mapping):
         raise InputError(f"{ALLOW} says who may log in, but .streamlit/secrets.toml has no [auth] section.")
-    if missing := [key for key in _LOGIN_KEYS if not login.get(key)]:
+    # Streamlit also takes the provider's keys from [auth.default].
+    if missing := [key for key in _LOGIN_KEYS if key not in login and key not in login.get("default", ())]:
         raise InputError(f"The [auth] section of secrets.toml lacks {listing(missing)}. Check the spelling.")
-    if not str(login["redirect_uri"]).endswith("/oauth2callback"):
+    if not str(login.get("redirect_uri")).endswith("/oauth2callback"):
         raise InputError("In secrets.toml, redirect_uri must be this server's address followed by /oauth2callback.")
     if not any("@" in entry for entry in policy.allowed):
         raise InputError(

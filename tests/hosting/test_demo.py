@@ -9,6 +9,7 @@ import pytest
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
+from pages.widgets.plain import plain
 from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.reading import read_corpus
 from pyhighlights_core.errors import InputError
@@ -16,6 +17,7 @@ from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.demo import Demo
 from pyhighlights_core.hosting.showcase import Showcase
 from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.training.plan import Plan
 from tests.app_server import ROOT
 from tests.helpers import corpus_of, stored_run
 
@@ -88,6 +90,28 @@ def test_a_visitor_gets_the_runs_once_they_are_trained_and_only_once(demo):
     assert (len(demo.workspace("a").runs()), len(demo.workspace("b").runs())) == (1, 2)
 
 
+def test_a_host_that_builds_no_image_trains_the_runs_as_it_starts(workspace, monkeypatch, worker_in_this_process):
+    monkeypatch.setenv("HIGHLIGHTS_DEMO", "1")
+    usual, quick = Plan.settings, {"epochs": 1, "hidden_size": 4, "baselines": False}
+    monkeypatch.setattr(Plan, "settings", lambda *given: usual(*given).model_copy(update=quick))
+    app = visit()
+    assert app.subheader[0].value.startswith("Not as it is")
+    assert "still training" in app.switch_page("pages/review/page.py").run().info[0].value
+    Demo(workspace.root)._prepare()
+    assert app.run().selectbox[0].options[0].startswith("after repair")
+
+
+def test_the_pages_hold_a_visitor_to_the_caps(demo, monkeypatch):
+    app = visit().switch_page("pages/train/page.py").run()
+    app.number_input("set-epochs").set_value(caps.EPOCHS + 1)
+    click(app, "Start anyway")
+    assert f"up to {caps.EPOCHS} epochs" in app.error[0].value
+
+    app.switch_page("pages/evaluate/page.py").query_params = {"part": "risk", "scores": "model"}
+    upload(app.run(), "people.csv", caps.ROWS + 1)
+    assert plain(f"up to {caps.ROWS:,} rows") in app.error[0].value
+
+
 def test_an_idle_workspace_expires_once_its_runs_have_stopped(demo):
     idle, busy = demo.workspace("idle"), demo.workspace("../busy")
     assert idle.root.parent == busy.root.parent
@@ -120,8 +144,12 @@ def test_the_queue_is_capped_for_each_visitor_and_for_all(demo):
     demo.check_room(mine, 1)
     with pytest.raises(InputError, match="from each visitor"):
         demo.check_room(mine, 2)
-    for other in range(caps.QUEUE - 1):
+    for other in range(caps.QUEUE - caps.RUNS_AT_ONCE):
         queued(demo.workspace(str(other)))
+    demo.check_room(mine, 1)
+    with pytest.raises(InputError, match="queue is full"):
+        demo.check_room(demo.workspace("newcomer"), 2)
+    queued(demo.workspace("last"))
     with pytest.raises(InputError, match="queue is full"):
         demo.check_room(mine, 1)
     demo.check_room(mine, 0)

@@ -86,12 +86,13 @@ def test_the_wheel_does_the_main_job(user, page, tmp_path):
     check_the_app(user, [highlights, "app", "--port"], page, tmp_path / "app.log")
 
 
-def test_a_git_url_installs_the_app(user):
+def test_a_git_url_installs_the_app(user, page, tmp_path):
     install(user, f"git+{repository(user).as_uri()}")
     shutil.rmtree(user.home / "repository")
     user.run(script(user, "highlights"), "space", "--out", "space")
     for name in ("app.py", ".streamlit/config.toml", "pages/frame/logo.svg"):
         assert (user.home / "space" / name).read_bytes() == (ROOT / name).read_bytes()
+    check_the_app(user, [script(user, "highlights"), "app", "--port"], page, tmp_path / "app.log")
 
 
 def test_requirements_and_streamlit_run_are_enough(user, page, tmp_path):

@@ -7,7 +7,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.hosting.showcase import Showcase
-from tests.app_server import ROOT
+from pyhighlights_core.services import SERVICES
+from tests.app_server import ROOT, free_port
 from tests.helpers import stored_run
 
 FILES = [path for path in sorted((ROOT / "pages").rglob("*.py")) if path.name != "visitor.py"]
@@ -75,8 +76,9 @@ def test_the_check_sees_each_way_around(source):
 
 def test_no_page_of_the_demo_asks_for_a_path_shows_a_key_or_writes_to_the_shared_workspace(workspace, monkeypatch):
     monkeypatch.setenv("HIGHLIGHTS_DEMO", "1")
-    for name in ("LABEL_STUDIO_API_KEY", "OPENAI_API_KEY"):
-        monkeypatch.setenv(name, "the-owners-key")
+    for address, key in SERVICES.values():
+        monkeypatch.setenv(address, f"http://127.0.0.1:{free_port()}")
+        monkeypatch.setenv(key, "the-owners-key")
     showcase = Showcase(workspace.root)
     stored_run(showcase.workspace, next(iter(showcase.corpora.values())))
     (showcase.workspace.root / "trained").touch()
@@ -85,7 +87,10 @@ def test_no_page_of_the_demo_asks_for_a_path_shows_a_key_or_writes_to_the_shared
     for page, query in [("train", {}), ("review", {}), ("results", {}), *parts]:
         app.switch_page(f"pages/{page}/page.py").query_params = query
         assert not app.run().exception
-        assert not any("the-owners-key" in str(getattr(element, "proto", "")) for element in app.main)
+        if page == "review":
+            next(button for button in app.button if button.label == "Send to Label Studio").click().run()
+            assert any("This demo's Label Studio is at" in line.value for line in app.markdown)
+        assert not any("the-owners-key" in str(getattr(element, "proto", "")) for element in app)
         typed = [field.label for field in app.text_input if not field.disabled]
         assert [label for label in typed if re.search("|".join(FIELDS), label.lower())] == []
     assert {path.name for path in workspace.root.iterdir()} == {"showcase", "visitors"}

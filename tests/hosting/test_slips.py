@@ -20,11 +20,21 @@ def test_a_sound_set_up_draws_no_remark(tmp_path):
     assert doubts(Policy.read(secrets), secrets) == []
 
 
+def test_the_provider_may_have_a_table_of_its_own_and_an_empty_secret():
+    provider = {key: LOGIN[key] for key in ("client_id", "server_metadata_url")} | {"client_secret": ""}
+    secrets = SOUND | {"auth": {key: LOGIN[key] for key in LOGIN.keys() - provider.keys()} | {"default": provider}}
+    check_login(Policy.read(secrets), secrets)
+    assert doubts(Policy.read(secrets), secrets) == []
+
+
 @pytest.mark.parametrize(
     ("secrets", "message"),
     [
         ({"HIGHLIGHTS_ALLOW": "@example.org"}, r"no \[auth\] section"),
-        (SOUND | {"auth": LOGIN | {"client_secret": "", "client_secert": "hush"}}, "lacks client_secret"),
+        (
+            SOUND | {"auth": {key.replace("t_secret", "t_secert"): value for key, value in LOGIN.items()}},
+            "lacks client_secret",
+        ),
         (SOUND | {"auth": LOGIN | {"redirect_uri": "https://workbench.example.org"}}, "/oauth2callback"),
         ({"auth": LOGIN | {"HIGHLIGHTS_ALLOW": ["@example.org"]}}, r"Above the line \[auth\]"),
         (SOUND | {"HIGHLIGHTS_ALLOW": ["example.org"]}, "admits nobody"),

@@ -25,6 +25,7 @@ def render() -> None:
     chosen = table_choice.any_table()
     if chosen is None:
         return
+    visitor.allow_work(rows=len(chosen.source), runs=0)
     task = task_form.render(chosen)
     model, key, settings = _model()
     method_place, rows_place, shots_place = st.columns([2, 1, 1])
