@@ -1,5 +1,8 @@
 """The errors that users are meant to read."""
 
+import errno
+import os
+
 
 class InputError(ValueError):
     """Something the user can mend. The message says what, where, and what to do.
@@ -10,3 +13,14 @@ class InputError(ValueError):
 
 class DamagedFile(InputError):
     """A file of ours that cannot be read back, as opposed to one that a later version wrote."""
+
+
+def is_full_disk(error: Exception) -> bool:
+    # Libraries that write files in Rust or C report it in words alone.
+    return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or os.strerror(errno.ENOSPC) in str(error)
+
+
+def message(error: InputError | OSError) -> str:
+    if isinstance(error, OSError) and is_full_disk(error):
+        return "The disk is full. What was stored before is unharmed. Make room, then try again."
+    return str(error)

@@ -6,6 +6,7 @@ tests/pages, and two reviewers and a lost Label Studio in tests/review.
 
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core import MetricsAnalyzer, Verdicts, Workspace, audit_corpus, read_predictions, start_training
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.progress import curves
 from pyhighlights_core.runs.run import Run
@@ -99,6 +101,31 @@ def test_a_run_with_a_cut_model_is_damaged_and_is_not_archived_as_sound(workspac
     assert run.state == "finished"
 
 
+@contextmanager
+def no_room():
+    """The system itself refuses each write past a file's first bytes."""
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (16, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def test_a_corpus_or_a_verdict_that_finds_no_room_is_refused_and_spoils_nothing(workspace):
+    run, verdicts = stored_run(workspace, reviews(test=[("fine", "pos"), ("poor", "neg")])), Verdicts(workspace)
+    verdicts.judge(run, 0, "test", 0, "first", "right")
+    before = contents(workspace.root)
+    with pytest.raises(OSError), no_room():
+        workspace.store(reviews())
+    with pytest.raises(InputError, match="left as it is"), no_room():
+        verdicts.judge(run, 0, "test", 1, "first", "wrong")
+    assert verdicts.of(run)["verdict"].tolist() == ["right"]
+    assert contents(workspace.root) == before
+    assert workspace.corpus(workspace.store(reviews())).sizes == reviews().sizes
+
+
 def test_a_workspace_of_a_newer_format_is_refused_untouched(workspace, highlights):
     run = stored_run(workspace, reviews(test=[("fine", "pos")]))
     (workspace.root / "workspace.json").write_text('{"format": 2}')
@@ -120,6 +147,9 @@ def test_the_workspace_of_every_release_opens_whole(stored, workspace, highlight
         corpus = workspace.corpus(record.fingerprint)
         assert corpus.fingerprint == record.fingerprint
         assert audit_corpus(corpus).verdict
+        # Pages open on the newest corpus that they can use, so the least useful one is made the newest.
+        if "train" not in record.rows:
+            (workspace.root / "corpora" / record.fingerprint / "receipt.json").touch()
     assert [run.state for run in workspace.runs()] == ["finished"] * len(list(stored.glob("runs/*/*")))
     for run in workspace.runs():
         assert run.metrics()["test"]

@@ -50,11 +50,11 @@ def _loaded(root: str, fingerprint: str) -> Corpus:
 
 
 @st.cache_data(max_entries=2000, show_spinner=False)
-def _entry(root: str, fingerprint: str) -> tuple[str, bool]:
-    """Its title, and whether it comes last."""
+def _entry(root: str, fingerprint: str) -> tuple[str, int]:
+    """Its title, and how far back in the list it belongs."""
     try:
         record = Workspace(root).record(fingerprint)
     except InputError:
-        return f"Unreadable corpus · {fingerprint}", True
+        return f"Unreadable corpus · {fingerprint}", 3
     # One with no training split, as imported predictions bring, is no place to start.
-    return record.title, "train" not in record.rows or record.is_made_for_run
+    return record.title, 2 if "train" not in record.rows else int(record.is_made_for_run)

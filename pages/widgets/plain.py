@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pyhighlights_core.corpus.reading.preview import without_flags
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import InputError, message
 
 _ADDRESS = re.compile(r"(https?://[^\s`\"]*[\w/])")
 _SIGN = re.compile(r"([!-/:-@\[-`{-~])")
@@ -31,4 +31,4 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        st.error(plain(without_flags(str(error))), icon=":material/error:")
+        st.error(plain(without_flags(message(error))), icon=":material/error:")

@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from pyhighlights_core.cli.output import stderr, write_utf8
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import InputError, message
 from pyhighlights_core.version import __version__
 from pyhighlights_core.wording import did_you_mean, quoted
 
@@ -33,7 +33,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError:
             raise  # `| head` closed the pipe; Typer ends quietly.
         except (InputError, OSError) as error:
-            stderr.print(str(error))
+            stderr.print(message(error))
             raise typer.Exit(2) from error
 
     return run

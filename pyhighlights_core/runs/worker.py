@@ -1,6 +1,5 @@
 """The process that carries out runs. It outlives the page or the command that started it."""
 
-import errno
 import importlib
 import os
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import InputError, is_full_disk
 from pyhighlights_core.runs.run import Cancelled, Run
 from pyhighlights_core.runs.workspace import Workspace
 
@@ -63,8 +62,7 @@ def _see_through(run: Run) -> None:
 
 
 def _cause(error: Exception, run: Run) -> str:
-    # Libraries that write files in Rust or C report it in words alone.
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or os.strerror(errno.ENOSPC) in str(error):
+    if is_full_disk(error):
         return f"The disk that holds {run.workspace_root} is full. Make room, then resume the run."
     if isinstance(error, InputError | OSError):
         return str(error)

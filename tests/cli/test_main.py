@@ -1,3 +1,6 @@
+import errno
+
+import pandas as pd
 import pytest
 
 from pyhighlights_core.version import __version__
@@ -14,3 +17,12 @@ def test_the_version_is_printed(highlights):
 def test_a_slip_gets_a_suggestion(highlights, words, meant):
     result = highlights(*words)
     assert (result.exit_code, f'Did you mean "{meant}"?' in result.stderr) == (2, True)
+
+
+def test_a_full_disk_is_called_that(highlights, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, "Error writing bytes to file")
+
+    monkeypatch.setattr(pd.DataFrame, "to_parquet", full)
+    result = highlights("train", "toy")
+    assert (result.exit_code, "The disk is full" in result.stderr) == (2, True)
