@@ -126,9 +126,10 @@ def demo_steps(address: str) -> dict[str, Step]:
 
 async def sees_only_its_own(page: Page, number: int) -> bool:
     # The list closes if the page is drawn again meanwhile.
-    while not (listed := await page.get_by_role("option").all_text_contents()):
-        await page.get_by_role("combobox").first.press("ArrowDown")
-        await asyncio.sleep(0.5)
+    async with asyncio.timeout(_PATIENCE / 1000):
+        while not (listed := await page.get_by_role("option").all_text_contents()):
+            await page.get_by_role("combobox").first.press("ArrowDown")
+            await asyncio.sleep(0.5)
     return re.findall(r"visitor(\d+)", " ".join(listed)) == [str(number)]
 
 

@@ -79,8 +79,7 @@ class CorpusRecord(Receipt):
 
 def save_folder(corpus: Corpus, folder: Path) -> None:
     for name, frame in corpus.splits.items():
-        with replacing(folder / f"{name}.parquet") as scratch:
-            frame.to_parquet(scratch, index=False)
+        write_frame(folder / f"{name}.parquet", frame)
     # Last, so that a folder with a receipt is a whole one.
     CorpusRecord.of(corpus).write(folder / RECEIPT_FILE)
 
@@ -100,6 +99,11 @@ def is_whole(path: Path) -> bool:
     except (OSError, pa.ArrowException):
         return False
     return True
+
+
+def write_frame(path: Path, frame: pd.DataFrame) -> None:
+    with replacing(path) as scratch:
+        frame.to_parquet(scratch, index=False)
 
 
 def read_frame(path: Path) -> pd.DataFrame:

@@ -1,18 +1,8 @@
-"""An evaluation's own tables, and whether a run has them."""
-
-from pathlib import Path
-
-import pandas as pd
+"""Whether a run has an evaluation's scores."""
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.manifest import Kind
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.storage import replacing
-
-
-def write_frame(path: Path, frame: pd.DataFrame) -> None:
-    with replacing(path) as scratch:
-        frame.to_parquet(scratch, index=False)
 
 
 def require_scores(run: Run, kind: Kind) -> None:

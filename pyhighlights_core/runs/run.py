@@ -13,13 +13,13 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame
+from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame, write_frame
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, newest_first
 from pyhighlights_core.runs.manifest import Kind, Manifest
 from pyhighlights_core.runs.spread import Scores, summarised
-from pyhighlights_core.storage import read_json, replacing, write_json
+from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
 
 State = Literal["queued", "running", "finished", "cancelled", "failed", "interrupted", "damaged"]
@@ -183,12 +183,12 @@ class Run:
         for path in map(self._predictions_path, seeds if self.manifest.corpus else ()):
             if not is_whole(path):
                 raise InputError(f"{path} is missing or cut short.")
-        # One that is gone may have been deleted to make room.
-        for path in filter(Path.exists, map(self.model_path, seeds)):
+        for path in map(self.model_path, seeds):
             try:
-                with safe_open(path, "np"):
+                # One that cannot be opened may be busy, or have been deleted to make room.
+                with suppress(OSError), safe_open(path, "np"):
                     pass
-            except (SafetensorError, OSError) as error:
+            except SafetensorError as error:
                 raise InputError(f"{path} is cut short. Delete it to go on without that model.") from error
         if finished and len(seeds) < len(self.seeds):
             raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.")
@@ -287,8 +287,7 @@ class Run:
         warnings: Sequence[str] = (),
     ) -> None:
         if predictions is not None:
-            with replacing(self._predictions_path(seed)) as scratch:
-                predictions.to_parquet(scratch, index=False)
+            write_frame(self._predictions_path(seed), predictions)
         result = {"metrics": metrics, "baselines": baselines, "cost": cost or {}, "warnings": list(warnings)}
         stored = {**self.seed_results(), seed: result}
         # In the manifest's order, however a cluster finished them.

@@ -71,7 +71,9 @@ def test_conflicts_count_texts_across_all_splits():
     corpus = corpus_of(train=[("Fine", "a"), ("fine", "a"), ("", "a"), ("", "b"), ("x", "b")], test=[("fine", "b")])
     conflicts = check_conflicts(corpus)
     assert conflicts.findings()[0].sentence == "1 text has more than one label, in 3 rows."
-    assert conflicts.examples().values.tolist() == [["Fine", "a (2) and b (1)", "training 0, training 1 and test 0"]]
+    assert conflicts.examples().values.tolist() == [
+        ["Fine", "a (2) and b (1)", "training text 0, training text 1 and test text 0"]
+    ]
 
 
 def test_real_texts_come_before_repeated_numbers():

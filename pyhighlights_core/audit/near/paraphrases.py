@@ -1,6 +1,7 @@
 """Texts that say the same in other words, by a sentence encoder. Opt-in: it needs torch and a download."""
 
 import importlib
+from pathlib import Path
 
 import numpy as np
 
@@ -29,11 +30,13 @@ def encode(texts: list[str], encoder: str) -> np.ndarray:
     require("The search for paraphrases", "sentence_transformers")
     library = importlib.import_module("sentence_transformers")
     try:
-        model = library.SentenceTransformer(encoder, model_kwargs={"use_safetensors": True})
+        # Other weights are pickles, and those in a user's folder are never opened.
+        weights = {"use_safetensors": True} if Path(encoder).is_dir() else {}
+        model = library.SentenceTransformer(encoder, model_kwargs=weights)
     except (OSError, ValueError) as error:
         raise InputError(
             f"The sentence encoder {quoted(encoder, 120)} could not be loaded. "
-            "Check its name, the connection, and that it has safetensors weights."
+            "Check its name and the connection. A folder must hold safetensors weights."
         ) from error
     return model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 

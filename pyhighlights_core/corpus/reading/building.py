@@ -126,7 +126,7 @@ def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[str]
             (
                 _unsure(columns["label"]),
                 "a label that may stand for no answer",
-                "It counts as a class. If it is none, empty those cells, or take the label off under Prepare.",
+                "It counts as a class. If it is none, empty those cells, or change it under Prepare.",
             ),
             (_odd_labels(columns["label"]), "a label that no other row has", "Is it a slip, a total or a header?"),
         )

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pyhighlights_core.analysis.calibration_groups import NO_GROUP
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.folder import write_frame
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.risk import cells, tables
@@ -22,7 +23,6 @@ from pyhighlights_core.evaluators.risk.outcomes import outcomes
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, Prompter, value_names
 from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
-from pyhighlights_core.evaluators.stored import write_frame
 from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import loading, located
 from pyhighlights_core.runs.launch import start_worker

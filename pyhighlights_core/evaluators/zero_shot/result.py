@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.folder import read_frame
+from pyhighlights_core.corpus.folder import read_frame, write_frame
 from pyhighlights_core.errors import DamagedFile, InputError
-from pyhighlights_core.evaluators.stored import require_scores, write_frame
+from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
 from pyhighlights_core.evaluators.zero_shot.rows import truth_of
