@@ -1,5 +1,7 @@
 """Who may get in. It runs before every page."""
 
+from urllib.parse import urlsplit
+
 import streamlit as st
 
 from pages.widgets import visitor
@@ -43,10 +45,13 @@ def render(reason: str) -> None:
     st.title("Highlights Workbench", anchor=False)
     if not reason:
         st.write("This server belongs to a team. Log in to go on.")
-        if WANTED_LINK in st.context.cookies:
+        own = urlsplit(st.secrets["auth"]["redirect_uri"]).hostname
+        if st.context.url and urlsplit(st.context.url).hostname != own:
+            st.warning(plain(f"The login works only under the name {own}. Put that in the address bar, and try again."))
+        elif WANTED_LINK in st.context.cookies:
             st.warning(
                 "The last login did not finish. If that happens again, ask the server's owner to check that the login "
-                "provider is running, and `client_id` and `client_secret` in secrets.toml. The server's log says more.",
+                "provider is running, and `server_metadata_url`, `client_id` and `client_secret` in secrets.toml.",
                 icon=":material/warning:",
             )
         st.button("Log in", type="primary", icon=":material/login:", on_click=st.login)

@@ -13,6 +13,7 @@ from pyhighlights_core.wording import did_you_mean, listing, quoted
 
 _SETTINGS = (DEMO, NO_LOGIN, ALLOW, FOLDERS, "HIGHLIGHTS_HOME", *(name for pair in SERVICES.values() for name in pair))
 _LOGIN_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+_SECRET_OF_THE_MANUAL = "a long random string"
 
 
 def check_login(policy: Policy, secrets: Mapping[str, Any]) -> None:
@@ -25,7 +26,12 @@ def check_login(policy: Policy, secrets: Mapping[str, Any]) -> None:
         raise InputError(f"The [auth] section of secrets.toml lacks {listing(missing)}. Check the spelling.")
     if not str(login.get("redirect_uri")).endswith("/oauth2callback"):
         raise InputError("In secrets.toml, redirect_uri must be this server's address followed by /oauth2callback.")
-    if not any("@" in entry for entry in policy.allowed):
+    if login.get("cookie_secret") == _SECRET_OF_THE_MANUAL:
+        raise InputError(
+            "In secrets.toml, cookie_secret is still the manual's example, which would let anyone in. "
+            'Make your own: python -c "import secrets; print(secrets.token_hex())"'
+        )
+    if not any(map(_can_match, policy.allowed)):
         raise InputError(
             f"The login is set up, but {ALLOW} admits nobody. Above the line [auth], "
             f'list email addresses or domains: {ALLOW} = ["@example.org"]'
@@ -47,12 +53,16 @@ def doubts(policy: Policy, secrets: Mapping[str, Any]) -> list[str]:
         if name not in _SETTINGS and (hint := did_you_mean(name.upper(), _SETTINGS))
     ]
     entries = [
-        f"In {ALLOW}, {quoted(entry)} admits nobody. A whole domain is written {quoted('@' + entry)}."
+        f"In {ALLOW}, {quoted(entry)} admits nobody. A whole domain is written {quoted('@' + entry.split('@')[-1])}."
         for entry in policy.allowed
-        if "@" not in entry
+        if not _can_match(entry)
     ]
     absent = [f"In {FOLDERS}, {folder} is no folder." for folder in policy.folders if not os.path.isdir(folder)]  # noqa: PTH112
     return below + misspelt + entries + absent
+
+
+def _can_match(entry: str) -> bool:
+    return "@" in entry and not entry.startswith("*@")
 
 
 def unreadable(files: Iterable[str]) -> list[str]:

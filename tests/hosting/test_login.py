@@ -68,6 +68,15 @@ def test_a_direct_link_on_a_cold_server_asks_for_the_login(command, provider, wo
         expect(page.get_by_text("confidential").first).to_be_visible(**PATIENCE)
         expect(page.get_by_text("Logged in as Team Member")).to_be_visible()
 
+        secrets = tmp_path / ".streamlit" / "secrets.toml"
+        secrets.write_text(secrets.read_text().replace("@example.org", "@example.net"))
+        shut_out, tries = page.get_by_text("is not on this server's list"), iter(range(10))
+        # Streamlit notices the change within a moment.
+        while not shut_out.count():
+            assert next(tries, None) is not None, "a member who is taken off the list stays in"
+            page.reload()
+            page.get_by_role("button", name="Log out").wait_for()
+
         page.context.clear_cookies()
         page.goto(link)
         log_in(page, "outsider")
@@ -91,6 +100,8 @@ def test_a_provider_that_does_not_answer_leads_back_to_the_link_with_a_message(p
         page.get_by_role("button", name="Log in").click()
         page.get_by_text("The last login did not finish").wait_for()
         assert page.url == f"{address}/results"
+        page.goto(f"http://localhost:{port}")
+        expect(page.get_by_text("works only under the name 127.0.0.1")).to_be_visible(**PATIENCE)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
+import tomllib
+
 import pytest
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import Policy
 from pyhighlights_core.hosting.slips import check_login, doubts, unreadable
+from tests.test_docs import blocks
 
 LOGIN = {
     "redirect_uri": "https://workbench.example.org/oauth2callback",
@@ -38,6 +41,7 @@ def test_the_provider_may_have_a_table_of_its_own_and_an_empty_secret():
         (SOUND | {"auth": LOGIN | {"redirect_uri": "https://workbench.example.org"}}, "/oauth2callback"),
         ({"auth": LOGIN | {"HIGHLIGHTS_ALLOW": ["@example.org"]}}, r"Above the line \[auth\]"),
         (SOUND | {"HIGHLIGHTS_ALLOW": ["example.org"]}, "admits nobody"),
+        (SOUND | {"HIGHLIGHTS_ALLOW": ["*@example.org"]}, "admits nobody"),
     ],
 )
 def test_a_login_that_cannot_work_is_refused(secrets, message):
@@ -59,6 +63,14 @@ def test_a_login_that_cannot_work_is_refused(secrets, message):
 def test_a_setting_without_effect_is_pointed_out(change, message):
     (doubt,) = doubts(Policy.read(SOUND | change), SOUND | change)
     assert message in doubt and "hush" not in doubt
+
+
+def test_the_manuals_example_does_not_start_until_it_has_a_secret_of_its_own():
+    secrets = tomllib.loads(blocks("hosting.md", "toml")[0])
+    with pytest.raises(InputError, match="manual's example"):
+        check_login(Policy.read(secrets), secrets)
+    secrets["auth"]["cookie_secret"] = "hush"
+    check_login(Policy.read(secrets), secrets)
 
 
 def test_a_typing_mistake_is_placed_without_showing_the_line(tmp_path):
