@@ -1,5 +1,7 @@
 """Whether two runs really differ."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -13,6 +15,8 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
 
 COLUMNS = ["metric", "first", "second", "difference", "low", "high", "differs", "texts"]
+# Drawing a handful of texts anew gives an interval that is far too narrow, and for one text a point.
+FEWEST_TEXTS = 10
 _APART = "suggested_highlight_f1"
 _NO_GOLD = (
     "None of these texts has gold words, so only the answers are compared. "
@@ -23,7 +27,8 @@ _NO_GOLD = (
 def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
     """For F1, accuracy and highlight F1: both means, `first` less `second`, and its 95% interval `low` to `high`.
 
-    A metric `differs` where the interval leaves 0 out. The runs' corpora must have the same classes, and the same
+    A metric `differs` where the interval leaves 0 out, on ten texts or more.
+    The runs' corpora must have the same classes, and the same
     texts in `split`. Both are scored against the later one's labels and gold highlights.
     """
     return compare_with_cautions(first, second, split)[0]
@@ -52,7 +57,8 @@ def compare_predictions(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFra
         for metric, (scorer, outcomes) in measures.items()
         if len(outcomes[0])
     ]
-    return pd.DataFrame(rows, columns=COLUMNS)
+    found = pd.DataFrame(rows, columns=COLUMNS)
+    return found.assign(differs=found["differs"] & (found["texts"] >= FEWEST_TEXTS))
 
 
 def _word_counts(rows: pd.DataFrame, suggested: bool) -> np.ndarray:
@@ -115,6 +121,13 @@ def _cautions(first: Run, second: Run) -> list[str]:
     return found
 
 
+def _reading(row: Any) -> str:
+    if row.texts < FEWEST_TEXTS:
+        return "too few texts"
+    reading = "beyond chance" if row.differs else "could be chance"
+    return f"{reading}, but favours the model that suggested them" if row.metric == _APART and row.differs else reading
+
+
 def readable(comparison: pd.DataFrame, first: Run, second: Run) -> pd.DataFrame:
     first_name, second_name = _names(first, second)
     rows = [
@@ -124,7 +137,7 @@ def readable(comparison: pd.DataFrame, first: Run, second: Run) -> pd.DataFrame:
             second_name: f"{row.second:.3f}",
             "Gap": f"{row.difference:+.3f}",
             "95% interval": f"{row.low:+.3f} to {row.high:+.3f}",
-            "Reading": "beyond chance" if row.differs else "could be chance",
+            "Reading": _reading(row),
             "Texts": f"{row.texts:,}",
         }
         for row in comparison.itertuples()

@@ -144,3 +144,9 @@ def test_a_marked_artefact_is_flagged_and_scored_where_it_misleads(workspace):
     scores = audited.artefact_scores(predictions, suspects, marks)
     assert scores.iloc[0].tolist() == ["acme", "spam", True, 2, 0, 1, 1, 1]
     assert "right on 0% of 2 texts, against 100%" in audited.artefact_sentence(scores)
+
+
+@pytest.mark.parametrize(("texts", "differs"), [(1, False), (9, False), (10, True)])
+def test_a_handful_of_texts_decides_nothing(texts, differs):
+    found = compare_predictions(answers([], texts=texts), answers(range(texts), texts=texts))
+    assert (found["difference"].tolist(), found["differs"].tolist()) == ([1, 1], [differs] * 2)
