@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from pages.review import reviewer, what_if, words
+from pages.review import reviewer, unsaved, what_if, words
 from pages.review.queues import VISITED, Chosen, open_text, start_over
 from pages.review.saving import saving, show_failure
 from pages.review.scope import Scope, predicted_splits
@@ -64,6 +64,7 @@ class _Desk:
         self.scope, self.queue, self.sample_id, self.name = scope, queue, sample_id, reviewer.name()
         self.key = f"{scope.run.id}:{scope.seed}:{scope.split}:{sample_id}:{self.name}"
         self.address = (scope.run, scope.seed, scope.split, sample_id, self.name)
+        self.place = words.Address(scope.seed, scope.split, sample_id)
         self.store, self.verdicts, self.corrections = scope.store, scope.verdicts(), scope.corrections()
         self.order = queue.order(self.verdicts)
         self.done = judged_by(self.verdicts, self.name, queue.name)
@@ -75,6 +76,10 @@ class _Desk:
         )
         return next((dict(rows.iloc[at]) for at in places), {})
 
+    @property
+    def _has_unsaved_words(self) -> bool:
+        return self.place in words.drafted(self.scope.run)
+
     def draw(self) -> None:
         scope, row = self.scope, self.scope.row(self.sample_id)
         text_column, verdict_column = st.columns([3.1, 1], gap="medium")
@@ -82,6 +87,9 @@ class _Desk:
             self._verdict()
         with text_column:
             self._steps()
+            # Always a container, so that the text below keeps its place, and the browser does not draw it anew.
+            with st.container():
+                unsaved.render(scope.run, "desk", apart_from=self.place)
             _say_what_teaches(scope)
             words.render(scope, row, self.name, self.correction.get("selected"), self._save_words, self._settled)
             self._progress()
@@ -146,7 +154,7 @@ class _Desk:
 
     def _progress(self) -> None:
         show_failure()
-        if st.session_state.get(_HELD) == self.key and words.unsaved(self.scope, self.sample_id):
+        if st.session_state.get(_HELD) == self.key and self._has_unsaved_words:
             st.warning("Your verdict is saved. To go on, save the words that you clicked, or undo the clicks.")
         judged = len(self.order) - len(without(self.order, self.done))
         if judged and judged == len(self.order):
@@ -189,7 +197,7 @@ class _Desk:
             self._go_on()
 
     def _go_on(self) -> None:
-        if words.unsaved(self.scope, self.sample_id):
+        if self._has_unsaved_words:
             st.session_state[_HELD] = self.key
             return
         # Read again: a colleague, or another tab, may have gone on meanwhile.

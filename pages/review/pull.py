@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.review import studio, words
+from pages.review import studio, unsaved
 from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
@@ -32,7 +32,7 @@ def render(run: Run) -> None:
 @st.dialog("Bring corrections back", width="large", on_dismiss="rerun")
 def dialog(run: Run) -> None:
     st.caption("Corrected words and labels go into a copy of the corpus, to train a better model on.")
-    words.warn_of_unsaved(run)
+    unsaved.render(run, "pull")
     with showing_errors():
         reviewed = bool(review_corrections(run))
         if not reviewed:

@@ -1,8 +1,8 @@
 """A text whose words are clicked on and off, to ask the predictor again or to correct the highlight."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -13,7 +13,6 @@ from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.figures.marked import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.wording import listing, split_name
 
 _HERE = Path(__file__)
 _clickable = st.components.v2.component(
@@ -23,6 +22,12 @@ _clickable = st.components.v2.component(
     js=_HERE.with_suffix(".js").read_text(encoding="utf-8"),
 )
 _COMPONENT, _DRAFTS, _TAKEN = "review-words", "review-drafts", "review-click"
+
+
+class Address(NamedTuple):
+    seed: int
+    split: str
+    sample_id: int
 
 
 def render(
@@ -37,7 +42,7 @@ def render(
 
     `settled` is called once clicks have been saved or undone.
     """
-    key, original = _key(scope, row.sample_id), sorted(row.selected)
+    key, original = _key(scope.run, Address(scope.seed, scope.split, row.sample_id)), sorted(row.selected)
     stored = original if saved is None else saved
     if _drafts().get(key) == stored:
         del _drafts()[key]
@@ -80,7 +85,6 @@ def render(
             st.badge("Saved", color="green", icon=":material/check:")
         if is_long:
             st.toggle("Unfold the whole text", key="whole-text", persist_state="session")
-    warn_of_unsaved(scope.run, apart_from=key)
     with answer, showing_errors():
         if not what_if.has_model(scope):
             st.caption("Click words on and off to correct them. This run has no stored model to answer again.")
@@ -90,23 +94,20 @@ def render(
             st.markdown(f":material/psychology: {plain(what_if.answer(scope, row, selected))}")
 
 
-def unsaved(scope: Scope, sample_id: int) -> bool:
-    return _key(scope, sample_id) in _drafts()
+def drafted(run: Run) -> list[Address]:
+    """The texts with clicks that are not saved."""
+    parts = (key.rsplit(":", 3) for key in _drafts())
+    return [Address(int(seed), split, int(number)) for run_id, seed, split, number in parts if run_id == run.id]
 
 
-def warn_of_unsaved(run: Run, apart_from: str = "") -> None:
-    """Clicked words may be a question to the predictor, so they are never saved unasked."""
-    left = [key.rsplit(":", 2)[1:] for key in _drafts() if key.startswith(f"{run.id}:") and key != apart_from]
-    if left:
-        texts = listing(f"{split_name(split)} text {number}" for split, number in left)
-        st.warning(
-            f"The words that you clicked in {texts} are not saved, and go when this tab closes.", icon=":material/edit:"
-        )
+def discard(run: Run, addresses: Iterable[Address]) -> None:
+    for address in addresses:
+        _drafts().pop(_key(run, address), None)
 
 
-def _key(scope: Scope, sample_id: int) -> str:
+def _key(run: Run, address: Address) -> str:
     """Sent to the browser, so without the server's folder."""
-    return f"{scope.run.id}:{scope.seed}:{scope.split}:{sample_id}"
+    return f"{run.id}:{address.seed}:{address.split}:{address.sample_id}"
 
 
 def _drafts() -> dict[str, list[int]]:

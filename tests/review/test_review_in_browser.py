@@ -63,8 +63,12 @@ def test_judge_ask_the_predictor_correct_and_edit(page, workspace, tmp_path):
         expect(page.get_by_text("Not saved yet")).to_be_visible()
         press("3")
         expect(page.get_by_text("To go on, save the words that you clicked")).to_be_visible()
+        press("ArrowRight")
+        page.get_by_role("button", name="Go to it").click()
+        expect(page).to_have_url(re.compile("example=2"))
         page.get_by_role("button", name="Undo my clicks").click()
         expect(page).to_have_url(re.compile("example=3"))
+        expect(page.get_by_role("button", name="Go to it")).to_have_count(0)
 
         # A new tab knows the reviewer, and so shows their words.
         tab = page.context.new_page()

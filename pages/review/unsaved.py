@@ -1,0 +1,27 @@
+"""Words that were clicked in other texts. They may be a question to the predictor, so are never saved unasked."""
+
+import streamlit as st
+
+from pages.review import words
+from pages.review.queues import open_text
+from pages.widgets.choice import remember
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count, split_name
+
+
+def render(run: Run, place: str, apart_from: words.Address | None = None) -> None:
+    """`place` tells the page's buttons from a dialog's."""
+    left = [address for address in words.drafted(run) if address != apart_from]
+    if not left:
+        return
+    first = left[0]
+    more = f" and {count(len(left) - 1, 'other text')}" if len(left) > 1 else ""
+    with st.container(horizontal=True, vertical_alignment="center", border=True):
+        where = f"{split_name(first.split)} text no. {first.sample_id}{more}"
+        st.markdown(f":orange-badge[:material/edit: Not saved] The words that you clicked in {where}.", width="stretch")
+        if st.button("Go to it", f"{place}-open-unsaved"):
+            remember("seed", str(first.seed))
+            remember("split", first.split)
+            open_text(first.sample_id)
+            st.rerun()
+        st.button("Discard", f"{place}-discard-unsaved", on_click=words.discard, args=[run, left])
