@@ -10,10 +10,9 @@ from pages.widgets.plain import plain
 from pages.widgets.uploads import on_disk
 from pyhighlights_core.corpus.reading.lines import Lines, read_lines
 from pyhighlights_core.corpus.reading.preview import without_flags
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.training.apply import answer_table, answer_tally, predict_texts
+from pyhighlights_core.training.apply import answer_file, answer_table, answer_tally, predict_texts
 
 _TEXTS_SHOWN = 10
 
@@ -26,12 +25,14 @@ def render(run: Run) -> None:
         column = st.text_input("Column with the texts", placeholder="Found by its name", key=f"new-column-{run.id}")
         header = False if st.checkbox("The first row is a text too", key=f"new-header-{run.id}") else None
     visitor.allow_run(run)
-    lines, answers = _answers(str(run.folder), upload.file_id, column.strip() or None, header, run, upload)
+    lines, answers, (file_name, file) = _answers(
+        str(run.folder), upload.file_id, column.strip() or None, header, run, upload
+    )
     st.markdown(f"**{plain(answer_tally(answers, run.classes))}**")
     st.download_button(
         "Download your table with the answers",
-        lambda: as_csv(answer_table(answers, run.classes, lines.columns)),
-        "answers.csv",
+        file,
+        file_name,
         key=f"get-{run.id}",
         type="primary",
         icon=":material/download:",
@@ -46,8 +47,9 @@ def render(run: Run) -> None:
 @st.cache_resource(max_entries=2, show_spinner="Reading the texts…")
 def _answers(
     folder: str, file_id: str, column: str | None, header: bool | None, _run: Run, _upload: UploadedFile
-) -> tuple[Lines, pd.DataFrame]:
+) -> tuple[Lines, pd.DataFrame, tuple[str, bytes]]:
     with on_disk(_upload) as (path,):
         lines = read_lines(path, column, header)
     visitor.allow_work(rows=len(lines.texts), runs=0)
-    return lines, predict_texts(_run, lines.texts)
+    answers = predict_texts(_run, lines.texts)
+    return lines, answers, answer_file(answer_table(answers, _run.classes, lines.columns), _upload.name)

@@ -16,13 +16,13 @@ from pyhighlights_core.corpus.folder import CorpusRecord
 from pyhighlights_core.corpus.reading import read_corpus
 from pyhighlights_core.corpus.reading.arrow_files import RECEIPT_KEY
 from pyhighlights_core.corpus.reading.table import as_text
-from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, defused
+from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, as_excel, defused
 from pyhighlights_core.corpus.writing import json_line, records
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import FORMAT
-from pyhighlights_core.wording import listing, quoted, split_name
+from pyhighlights_core.wording import listing
 
-_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_575, 32_767
+_EXCEL_ROWS = 1_048_575
 
 
 class Download(NamedTuple):
@@ -77,30 +77,9 @@ def _csv(corpus: Corpus) -> bytes:
 
 
 def _excel(corpus: Corpus) -> bytes:
-    import xlsxwriter
-
     if sum(corpus.sizes.values()) > _EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and this corpus has more. Choose another format.")
-    data = io.BytesIO()
-    with xlsxwriter.Workbook(data, {"constant_memory": True, "use_zip64": True}) as workbook:
-        sheet = workbook.add_worksheet("corpus")
-        # Formatted as text, a cell does not turn into a formula or a date when someone edits it either.
-        typed = workbook.add_format({"num_format": "@"})
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(1, 1, 80)
-        for row, cells in enumerate(_cells(corpus)):
-            if max(map(len, cells)) > _EXCEL_CHARACTERS:
-                raise InputError(
-                    f"An Excel cell holds {_EXCEL_CHARACTERS:,} characters, too few for the {split_name(cells[0])} "
-                    f"text {quoted(cells[1])}. Choose another format."
-                )
-            for column, cell in enumerate(cells):
-                if cell.startswith("<r>") and cell.endswith("</r>"):
-                    # XlsxWriter would take this for its own markup and write it unescaped.
-                    sheet.write_rich_string(row, column, cell[0], typed, cell[1:], typed)
-                elif cell:
-                    sheet.write_string(row, column, cell, typed)
-    return data.getvalue()
+    return as_excel(_cells(corpus), "corpus", wide=[1])
 
 
 def _json_lines(corpus: Corpus) -> bytes:

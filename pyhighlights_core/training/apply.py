@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from pyhighlights_core.corpus.reading.names import key, unused
+from pyhighlights_core.corpus.spreadsheet_cells import as_csv, as_excel
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
+
+_WIDE = 30
 
 
 def predict_texts(run: Run, texts: str | Iterable[str], seed: int | None = None) -> pd.DataFrame:
@@ -41,9 +44,18 @@ def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[s
     return pd.concat([pd.DataFrame(given), added], axis=1)
 
 
+def answer_file(table: pd.DataFrame, uploaded: str) -> tuple[str, bytes]:
+    """The name and content of an `answer_table`. A workbook comes back as one, or Excel would read 00901 as 901."""
+    if not uploaded.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods")):
+        return "answers.csv", as_csv(table)
+    cells = table.astype(object).fillna("").map(str)
+    wide = [column for column, title in enumerate(cells) if cells[title].str.len().mean() > _WIDE]
+    return "answers.xlsx", as_excel([list(cells), *cells.to_numpy().tolist()], "answers", wide)
+
+
 def answer_tally(answers: pd.DataFrame, classes: Sequence[str]) -> str:
-    sizes = with_class_names(answers, classes)["predicted"].value_counts()
-    each = listing(f"{size:,} {quoted(name)}" for name, size in sizes.items()) or "none, as all are blank"
+    sizes = with_class_names(answers, classes)["predicted"].value_counts(dropna=False)
+    each = listing(f"{size:,} {'blank' if pd.isna(name) else quoted(name)}" for name, size in sizes.items())
     return f"The answers for {count(len(answers), 'text')}: {each}."
 
 

@@ -5,7 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.corpus.reading.lines import read_lines
 from pyhighlights_core.models.catalogue import METHODS
-from pyhighlights_core.training.apply import answer_table, predict_texts
+from pyhighlights_core.training.apply import answer_file, answer_table, predict_texts
 from tests.training.reviews import queued, reviews, stop_after, trained
 
 APP = str(Path(__file__).parents[2] / "app.py")
@@ -64,10 +64,13 @@ def test_new_texts_come_back_in_the_users_own_table(train, workspace, tmp_path):
     train.session_state[f"apply-{run.id}"] = True
     labelled(train.run().file_uploader, "A table with").set_value(("new.csv", sheet.encode(), "text/csv"))
     train.session_state[f"apply-{run.id}"] = True
-    assert any("answers for 2 texts" in part.value for part in train.run().markdown)
+    assert any("answers for 2 texts" in part.value and "1 blank" in part.value for part in train.run().markdown)
 
     (tmp_path / "new.csv").write_text(sheet)
     lines = read_lines(tmp_path / "new.csv")
     table = answer_table(predict_texts(run, lines.texts), run.classes, lines.columns)
     assert list(table) == ["No.", "Clause", "Predicted", "predicted (2)", "confidence", "selected words"]
     assert (table["No."].tolist(), table["confidence"].isna().tolist()) == (["007", "8"], [False, True])
+    name, workbook = answer_file(table, "New.XLSX")
+    (tmp_path / name).write_bytes(workbook)
+    assert read_lines(tmp_path / "answers.xlsx", "Clause").columns["No."] == ["007", "8"]
