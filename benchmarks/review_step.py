@@ -99,12 +99,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         workspace = Workspace(folder)
         runs = {rows: generated_run(workspace, rows) for rows in map(int, arguments.rows.split(","))}
-        context = playwright.chromium.launch(executable_path=installed_chromium()).new_context()
-        context.set_default_timeout(300_000)
+        browser = playwright.chromium.launch(executable_path=installed_chromium())
         with serving(workspace) as (url, server):
-            context.add_cookies([{"name": "highlights-reviewer", "value": "benchmark", "url": url}])
-            pages = {rows: context.new_page() for rows in runs}
+            # A window each, since a tab in the background draws once a second.
+            pages = {rows: browser.new_page() for rows in runs}
             for rows, page in pages.items():
+                page.set_default_timeout(300_000)
+                page.context.add_cookies([{"name": "highlights-reviewer", "value": "benchmark", "url": url}])
                 page.goto(f"{url}/review?{urlencode({'run': runs[rows].id, 'queue': 'Random sample'})}")
                 page.get_by_role("button", name="Judge them").click()
                 page.locator(".editable").wait_for()
