@@ -27,9 +27,8 @@ _NO_GOLD = (
 def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
     """For F1, accuracy and highlight F1: both means, `first` less `second`, and its 95% interval `low` to `high`.
 
-    A metric `differs` where the interval leaves 0 out, on ten texts or more.
-    The runs' corpora must have the same classes, and the same
-    texts in `split`. Both are scored against the later one's labels and gold highlights.
+    A metric `differs` where the interval leaves 0 out, on ten texts or more. The runs' corpora must have the same
+    classes, and the same texts in `split`. Both are scored against the later one's labels and gold highlights.
     """
     return compare_with_cautions(first, second, split)[0]
 
