@@ -42,7 +42,6 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
         placeholder="",
         column_config={**titles, "text": st.column_config.TextColumn("Text", width="large"), **columns},
     )
-    if "text" in frame:
-        st.caption(f"Only {EXAMPLES} are shown. " * (len(frame) == EXAMPLES) + NUMBERING)
-    elif len(frame) == EXAMPLES:
-        st.caption(f"Only {EXAMPLES} are shown.")
+    remarks = {f"Only {EXAMPLES} are shown.": len(frame) == EXAMPLES, NUMBERING: "text" in frame}
+    if caption := " ".join(remark for remark, applies in remarks.items() if applies):
+        st.caption(caption)

@@ -18,20 +18,21 @@ from pyhighlights_core.wording import quoted
 def offer(group: Group, every: list[Entry]) -> None:
     """The way from a table to the runs on the same texts that stand in another, as after corrections."""
     if others := comparable_elsewhere(group.entries[0], every):
-        pair = later_first(group.entries[0].run, others[0].run)
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(
                 f"{plain(quoted(others[0].manifest.name))} ran on another version of this corpus, "
                 "with the same test texts.",
                 width="stretch",
             )
-            st.button("Did it get better?", icon=":material/compare_arrows:", on_click=_open, args=pair)
+            if st.button("Did it get better?", icon=":material/compare_arrows:"):
+                _open(*later_first(group.entries[0].run, others[0].run))
 
 
 def _open(first: Run, second: Run) -> None:
     remember("run", first.id)
     remember("against", second.id)
     st.session_state[NEXT_VIEW] = "Compare two"
+    st.rerun()
 
 
 def render(group: Group, every: list[Entry]) -> None:

@@ -23,8 +23,7 @@ def show(workspace: Workspace, entries: list[Entry], without_results: list[Run])
             st.info(plain(notice))
         match name:
             case "All runs":
-                with showing_errors():
-                    compare.offer(group, entries)
+                compare.offer(group, entries)
                 overview.render(group)
                 manage.render_without_results(without_results)
             case "One run":

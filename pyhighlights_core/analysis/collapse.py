@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import cohen_kappa_score
 
 from pyhighlights_core.analysis.metrics import highlight_f1
 from pyhighlights_core.corpus.corpus import labelled
@@ -30,10 +31,9 @@ def guessing_warnings(test: pd.DataFrame, classes: Sequence[str]) -> list[str]:
     rows = labelled(test)
     if len(rows) < _FEWEST_TEXTS or min(rows["label"].nunique(), rows["predicted"].nunique()) < 2:
         return []
-    shares = rows["label"].value_counts(normalize=True)
-    by_chance = (shares * rows["predicted"].value_counts(normalize=True)).sum()
-    if (rows["label"] == rows["predicted"]).mean() - by_chance >= _SLIGHT * (1 - by_chance):
+    if cohen_kappa_score(rows["label"], rows["predicted"]) >= _SLIGHT:
         return []
+    shares = rows["label"].value_counts(normalize=True)
     return [
         f"Its answers on the {len(rows):,} test texts are little or no better than guesses: always answering "
         f"{quoted(classes[shares.index[0]])} gets {shares.iloc[0]:.0%} right. Train on more texts, or keep more words."

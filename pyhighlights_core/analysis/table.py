@@ -5,7 +5,6 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import fmean
 from typing import Any
 
 from pydantic import ValidationError
@@ -14,6 +13,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.seed_result import SeedResult
+from pyhighlights_core.runs.spread import spread
 from pyhighlights_core.wording import listing, quoted
 
 Values = dict[str, list[float | None]]
@@ -190,8 +190,7 @@ def by_metric(seeds: Sequence[Mapping[str, Any]]) -> Values:
 
 
 def mean(values: Values, metric: str) -> float | None:
-    known = [value for value in values.get(metric, []) if value is not None]
-    return fmean(known) if known else None
+    return spread(values.get(metric, []))["mean"]
 
 
 def measured(lines: Iterable[Values]) -> list[str]:
