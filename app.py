@@ -4,8 +4,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.frame import banner, gate, server
+from pages.frame import banner, gate, guard, server
 
+FRAME = Path(__file__).parent / "pages" / "frame"
 ICONS = {
     "audit": ":material/fact_check:",
     "train": ":material/model_training:",
@@ -16,10 +17,11 @@ ICONS = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="Highlights Workbench", page_icon=":material/ink_highlighter:", layout="wide")
-    st.logo(Path(__file__).parent / "pages" / "frame" / "logo.svg", size="medium")
-    # Streamlit leaves a hand's breadth empty above the title, which would push the answer off a laptop's screen.
-    st.html("<style>[data-testid=stMainBlockContainer] { padding-top: 4rem; max-width: 84rem; }</style>")
+    st.set_page_config(page_title="Highlights Workbench", page_icon=FRAME / "logo.svg", layout="wide")
+    st.logo(FRAME / "logo.svg", size="medium")
+    st.html(FRAME / "style.css")
+    script = (FRAME / "double_click.js").read_text(encoding="utf-8")
+    st.html(f"<script id='frame-script'>{script}</script>", unsafe_allow_javascript=True)
 
     pages = [
         st.Page(f"pages/{name}/page.py", title=name.title(), icon=icon, url_path=name, default=name == "audit")
@@ -29,6 +31,7 @@ def main() -> None:
     page = st.navigation(pages, position="top" if refusal is None else "hidden")
     if refusal is None:
         banner.render(page.title)
+        guard.settle()
         page.run()
     else:
         gate.render(refusal)

@@ -15,6 +15,13 @@ class DamagedFile(InputError):
     """A file of ours that cannot be read back, as opposed to one that a later version wrote."""
 
 
+class RunDeleted(InputError):
+    """The run was deleted after it was opened, as from another tab."""
+
+    def __init__(self, text: str = "This run was deleted.") -> None:
+        super().__init__(text)
+
+
 def is_full_disk(error: Exception) -> bool:
     # Libraries that write files in Rust or C report it in words alone.
     return getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or os.strerror(errno.ENOSPC) in str(error)

@@ -1,17 +1,23 @@
-"""Who may get in. It runs before every page."""
+"""Who may get in. It is asked before every page, and by the guard before everything else."""
 
+from collections.abc import Mapping
+from typing import Any
 from urllib.parse import urlsplit
 
 import streamlit as st
 
+from pages.frame import login_flow
 from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import UNGUARDED, Policy
 from pyhighlights_core.hosting.slips import check_login
 
-# Holds the link that a visitor wanted, for ten minutes from the press of Log in, or until they log out.
-WANTED_LINK = "highlights_link"
+_FAILURES = {
+    login_flow.DENIED: "The login was declined at the login provider. To get in, log in again and allow it there.",
+    login_flow.FAILED: "The last login did not finish. If that happens again, ask the server's owner to check that the "
+    "login provider is running, and `server_metadata_url`, `client_id` and `client_secret` in secrets.toml.",
+}
 
 
 def checked_policy(address: str | None) -> Policy:
@@ -33,12 +39,30 @@ def refusal() -> str | None:
         return str(error)
     if policy.mode == "personal" and any(name in st.context.headers for name in ("X-Forwarded-For", "Forwarded")):
         return f"You came through a proxy, and this server trusts its own computer only. For its owner: {UNGUARDED}"
-    if policy.mode != "team" or (st.user.get("is_logged_in") and policy.admits(st.user)):
+    claims = st.user.to_dict()
+    if claims.get("is_logged_in"):
+        visitor.logins().register(claims, visitor.browser_id())
+    return login_refusal(claims)
+
+
+def login_refusal(claims: Mapping[str, Any]) -> str | None:
+    """The part of `refusal` that goes by the login's claims, and so can be asked outside a script."""
+    policy = visitor.policy()
+    if policy.mode != "team":
         return None
-    if not st.user.get("is_logged_in"):
+    if not claims.get("is_logged_in") or visitor.logins().has_ended(claims):
         return ""
-    account = st.user.get("email") or "An account with no email address"
+    if policy.admits(claims):
+        return None
+    account = claims.get("email") or "An account with no email address"
     return f"{account} is not on this server's list, or is not verified. Ask the server's owner, or log in as another."
+
+
+def log_out() -> None:
+    try:
+        visitor.logins().end(visitor.browser_id())
+    finally:
+        st.logout()
 
 
 def render(reason: str) -> None:
@@ -48,14 +72,10 @@ def render(reason: str) -> None:
         own = urlsplit(st.secrets["auth"]["redirect_uri"]).hostname
         if st.context.url and urlsplit(st.context.url).hostname != own:
             st.warning(plain(f"The login works only under the name {own}. Put that in the address bar, and try again."))
-        elif WANTED_LINK in st.context.cookies:
-            st.warning(
-                "The last login did not finish. If that happens again, ask the server's owner to check that the login "
-                "provider is running, and `server_metadata_url`, `client_id` and `client_secret` in secrets.toml.",
-                icon=":material/warning:",
-            )
+        elif failure := _FAILURES.get(st.context.cookies.get(login_flow.FAILURE_COOKIE, "")):
+            st.warning(failure, icon=":material/warning:")
         st.button("Log in", type="primary", icon=":material/login:", on_click=st.login)
         return
     st.error(plain(reason), icon=":material/lock:")
     if st.user.get("is_logged_in"):
-        st.button("Log out", icon=":material/logout:", on_click=st.logout)
+        st.button("Log out", icon=":material/logout:", on_click=log_out)

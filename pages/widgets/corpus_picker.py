@@ -1,9 +1,12 @@
 """Which corpus a page is about. The URL holds it, and it follows the user from page to page."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
+from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.choice import linked_choice, remember
+from pages.widgets.choice import linked_choice
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
@@ -24,12 +27,18 @@ def corpus_picker() -> Corpus | None:
     return stored_corpus(root, linked_choice("Corpus", "corpus", titles))
 
 
-def switch_to(corpus: Corpus) -> None:
-    """Store `corpus`, make it the current one, and draw the page again."""
+@guard.action(lambda corpus, then=None: (corpus.fingerprint, corpus.name), "Storing the corpus…")
+def switch_to(corpus: Corpus, then: Callable[[], object] = lambda: None) -> guard.Done:
+    """Store `corpus`, and draw the page again with it open. `then` empties the form that it came from."""
     visitor.allow_work(rows=sum(corpus.sizes.values()), runs=0)
-    remember("corpus", visitor.workspace().store(corpus))
-    st.session_state.pop(LOADING, None)
-    st.rerun()
+    workspace = visitor.workspace()
+    record = workspace.record(workspace.store(corpus))
+
+    def leave_form() -> None:
+        st.session_state.pop(LOADING, None)
+        then()
+
+    return guard.Done(f"Stored and opened: {record.title}.", {"corpus": record.fingerprint}, leave_form)
 
 
 def cache_key(corpus: Corpus) -> tuple[str, str]:

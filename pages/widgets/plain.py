@@ -6,8 +6,10 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from pages.widgets.owner import policy
 from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.errors import InputError, message
+from pyhighlights_core.hosting.demo import without_server_paths
 
 _ADDRESS = re.compile(r"(https?://[^\s`\"]*[\w/])")
 _SIGN = re.compile(r"([!-/:-@\[-`{-~])")
@@ -31,4 +33,10 @@ def showing_errors() -> Iterator[None]:
     try:
         yield
     except (InputError, OSError) as error:
-        st.error(plain(without_flags(message(error))), icon=":material/error:")
+        show_error(message(error))
+
+
+def show_error(text: str) -> None:
+    """Whatever went wrong is shown through here, so that the demo's visitors see no path of the server."""
+    shown = without_flags(text)
+    st.error(plain(without_server_paths(shown) if policy().mode == "demo" else shown), icon=":material/error:")

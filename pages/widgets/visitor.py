@@ -1,38 +1,28 @@
 """Who is looking at the page, and what they may ask of the server. Every page asks here."""
 
 import secrets
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from pages.widgets.owner import owners_settings, policy
 from pages.widgets.plain import showing_errors
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.demo import Demo
-from pyhighlights_core.hosting.policy import SHORT_LIST, Policy, Purpose
+from pyhighlights_core.hosting.logins import Logins
+from pyhighlights_core.hosting.policy import SHORT_LIST, Purpose
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.services import configured_address, configured_key
+from pyhighlights_core.storage import default_home
 
-__all__ = ["configured_address", "configured_key"]
+__all__ = ["configured_address", "configured_key", "owners_settings", "policy"]
 
 COOKIE = "highlights_visitor"
-
-
-def owners_settings() -> Mapping[str, Any]:
-    if st.secrets.load_if_toml_exists():
-        return st.secrets
-    # Or one typing mistake in it would switch the login off.
-    if any(Path(file).is_file() for file in st.get_option("secrets.files")):
-        raise InputError("The server's secrets.toml cannot be read. Its owner has to mend it: it must be valid TOML.")
-    return {}
-
-
-def policy() -> Policy:
-    return Policy.read(owners_settings())
+EXPIRED = f"Your work here expired after {caps.IDLE_MINUTES} minutes without a click. This is a fresh start."
+_WORKSPACE_ID = "workspace-id"
 
 
 def demo() -> Demo | None:
@@ -45,13 +35,38 @@ def _demo(home: Path) -> Demo:
     return Demo(home)
 
 
+def logins() -> Logins:
+    return _logins(default_home())
+
+
+@st.cache_resource(show_spinner=False)
+def _logins(home: Path) -> Logins:
+    return Logins(home)
+
+
+def browser_id() -> str:
+    """Where the browser or the host drops the cookie, it is this tab's alone."""
+    return st.session_state.setdefault(COOKIE, dict(st.context.cookies).get(COOKIE) or secrets.token_urlsafe())
+
+
 def workspace() -> Workspace:
     """Call it in the script itself: a thread, or a download's callable, does not know whose session it serves."""
+    return public.workspace(browser_id()) if (public := demo()) else Workspace()
+
+
+def has_expired() -> bool:
+    """Whether the demo has deleted the workspace that this tab was showing. A new one is in its place."""
     if not (public := demo()):
-        return Workspace()
-    # Where the browser or the host drops the cookie, the workspace is this tab's alone.
-    token = st.session_state.setdefault(COOKIE, dict(st.context.cookies).get(COOKIE) or secrets.token_urlsafe())
-    return public.workspace(token)
+        return False
+    current = public.workspace_id(workspace())
+    return st.session_state.setdefault(_WORKSPACE_ID, current) != current
+
+
+def start_afresh() -> None:
+    """Forget all that this tab knows of an expired workspace."""
+    for key in st.session_state.keys() - {COOKIE}:
+        del st.session_state[key]
+    st.query_params.clear()
 
 
 def cache_entries(for_one_user: int) -> int:

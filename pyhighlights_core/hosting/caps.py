@@ -18,6 +18,10 @@ SUMMARY = (
     f"This demo takes uploads of up to {UPLOAD_MEGABYTES} MB and {ROWS:,} rows, {EPOCHS} epochs, and {RUNS_AT_ONCE} "
     f"runs at once. All visitors share one queue, and a run is cancelled after {RUN_MINUTES} minutes. {OWN_COPY}"
 )
+RAN_TOO_LONG = (
+    f"This demo stops a run after {RUN_MINUTES} minutes. Resume it to go on, or start one with fewer epochs or rows. "
+    f"{OWN_COPY}"
+)
 
 
 def check_work(rows: int, epochs: int, runs: int) -> None:

@@ -3,9 +3,13 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
+import sys
+import tempfile
 import threading
 import time
+import uuid
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,10 +17,13 @@ from pyhighlights_core.corpus.limits import MEGABYTE
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.showcase import Showcase
+from pyhighlights_core.runs.launch import WORKER_FOLDER
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.storage import default_home
 
 _SECONDS_BETWEEN_SWEEPS = 30
+_ID_FILE = "id"
 
 
 class Demo:
@@ -41,14 +48,20 @@ class Demo:
 
     def workspace(self, token: str) -> Workspace:
         """The workspace of whoever holds `token`. Asking for it puts off its expiry."""
-        # Hashed, since messages quote paths, and since the token is the browser's word.
+        # Hashed, since the token is the browser's word.
         workspace = Workspace(self._visitors / hashlib.sha256(token.encode()).hexdigest()[:32])
         with self._changing:
             if not workspace.root.exists() and len(self._workspaces()) >= caps.VISITORS:
                 raise InputError("This demo is full. Please come back in a few minutes.")
             self.showcase.furnish(workspace)
+            if not (workspace.root / _ID_FILE).exists():
+                (workspace.root / _ID_FILE).write_text(uuid.uuid4().hex, encoding="utf-8")
             os.utime(workspace.root)
         return workspace
+
+    def workspace_id(self, workspace: Workspace) -> str:
+        """Tells a workspace from the one that takes its place once it has expired."""
+        return (workspace.root / _ID_FILE).read_text(encoding="utf-8")
 
     def check_room(self, workspace: Workspace, runs: int) -> None:
         """Raises if `workspace` may store no more, or `runs` more would make a queue too long."""
@@ -77,7 +90,7 @@ class Demo:
                     shutil.rmtree(workspace.root)
             for run in active:
                 if expired or _seconds_running(run, now) > caps.RUN_MINUTES * 60:
-                    run.cancel()
+                    run.cancel(caps.RAN_TOO_LONG)
 
     def _keep_sweeping(self) -> None:
         while True:
@@ -89,6 +102,13 @@ class Demo:
 
     def _workspaces(self) -> list[Workspace]:
         return [Workspace(root) for root in self._visitors.glob("*")]
+
+
+def without_server_paths(text: str) -> str:
+    """`text` with each path of the server cut down to its last part."""
+    folders = {default_home().absolute(), Path.home(), Path(tempfile.gettempdir()), Path(sys.prefix), WORKER_FOLDER}
+    starts = sorted((re.escape(str(folder)) for folder in folders if folder.name), key=len, reverse=True)
+    return re.sub(rf"(?<![\w/])(?:{'|'.join(starts)})(?!\w)[^\s'\"]*", lambda path: Path(path[0]).name, text)
 
 
 def _active(workspace: Workspace) -> list[Run]:

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame, write_frame
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import InputError, RunDeleted
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, newest_first
 from pyhighlights_core.runs.manifest import Kind, Manifest
@@ -36,7 +36,7 @@ _BYTES_FOR_ENDING = 64 * 1024
 
 
 class Cancelled(Exception):
-    """Raised in a worker whose run the user has cancelled."""
+    """Raised in a worker whose run was cancelled, with the cause if one was given."""
 
 
 class Run:
@@ -62,8 +62,14 @@ class Run:
         except InputError:
             return self.id
 
+    def require_exists(self) -> None:
+        """Raises `RunDeleted` if the run's folder is gone."""
+        if not self.folder.is_dir():
+            raise RunDeleted
+
     @cached_property
     def manifest(self) -> Manifest:
+        self.require_exists()
         try:
             return Manifest.model_validate(read_json(self.folder / MANIFEST_FILE))
         except ValidationError as error:
@@ -84,6 +90,7 @@ class Run:
 
     @contextmanager
     def _editing_manifest(self) -> Iterator[dict[str, Any]]:
+        self.require_exists()  # Taking the lock would make its folder again.
         with FileLock(self.folder / "looking.lock"):
             manifest = read_json(self.folder / MANIFEST_FILE)
             yield manifest
@@ -177,8 +184,7 @@ class Run:
         return self.manifest.settings.get("executor") == "ray"
 
     def _check_files(self, finished: bool) -> None:
-        if not self.folder.is_dir():
-            raise InputError(f"{self.folder} has been deleted.")
+        self.require_exists()
         seeds = self.finished_seeds
         for path in map(self._predictions_path, seeds if self.manifest.corpus else ()):
             if not is_whole(path):
@@ -228,9 +234,10 @@ class Run:
         except OSError:
             return False  # A read-only copy of a workspace has no workers.
 
-    def cancel(self) -> None:
-        """Ask the worker to stop. Seeds that have finished are kept."""
-        (self.folder / "cancel").touch()
+    def cancel(self, cause: str = "") -> None:
+        """Ask the worker to stop. Seeds that have finished are kept. `cause` tells a user who did not ask why."""
+        self.require_exists()
+        (self.folder / "cancel").write_text(cause, encoding="utf-8")
 
     @property
     def cancel_requested(self) -> bool:
@@ -238,7 +245,7 @@ class Run:
 
     def stop_if_cancelled(self) -> None:
         if self.cancel_requested:
-            raise Cancelled
+            raise Cancelled((self.folder / "cancel").read_text(encoding="utf-8"))
 
     def reopen(self) -> None:
         (self.folder / "cancel").unlink(missing_ok=True)

@@ -50,8 +50,8 @@ def _see_through(run: Run) -> None:
         with _turn(run):
             run.log("started")
             importlib.import_module(_JOBS[run.manifest.kind]).carry_out(run)
-    except Cancelled:
-        run.end("cancelled")
+    except Cancelled as cancelled:
+        run.end("cancelled", cause=str(cancelled))
     except Exception as error:
         run.end("failed", cause=_cause(error, run))
         if not isinstance(error, InputError):

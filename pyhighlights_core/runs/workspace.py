@@ -94,6 +94,9 @@ class Workspace:
         runs = [Run(folder) for folder in self.root.glob("runs/*/*") if folder.is_dir()]
         return sorted(runs, key=lambda run: (_created(run), run.id), reverse=True)
 
+    def holds_run(self, run_id: str) -> bool:
+        return (self.root / "runs" / run_id).is_dir()
+
     def run(self, name: str) -> Run:
         """The run `name/started`, or the newest run of that name."""
         runs = self.runs()
