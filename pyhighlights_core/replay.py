@@ -31,6 +31,8 @@ STEPS: dict[str, Any] = {
         preprocessors.Splitter,
     )
 }
+# What a step did before it had a setting, for the receipts that lack it.
+_EARLIER_SETTINGS = {"Corrections": {"rule": "per-word"}}
 
 
 def read_receipt(path: str | Path) -> CorpusRecord:
@@ -81,7 +83,7 @@ def _rebuilt(step: Step) -> Preprocessor:
     if unknown := step.settings.keys() - {field.name for field in dataclasses.fields(kind) if field.init}:
         raise InputError(f"The receipt gives {step.step} the unknown setting {listing(map(quoted, sorted(unknown)))}.")
     try:
-        return TypeAdapter(kind).validate_python(step.settings)
+        return TypeAdapter(kind).validate_python(_EARLIER_SETTINGS.get(step.step, {}) | step.settings)
     except ValidationError as error:
         fault = error.errors()[0]
         cause = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])

@@ -6,10 +6,12 @@ Starting one takes most of a minute. To share one between test runs, keep
 
 import os
 import re
+import uuid
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 from playwright.sync_api import TimeoutError as WaitedTooLong
 from playwright.sync_api import expect
@@ -45,16 +47,33 @@ def label_studio(tmp_path_factory):
             yield server
 
 
-def log_in(page, server):
-    """Also keeps the browser on this computer: Label Studio's pages fetch tips and scripts from outside."""
+def _stay_on_this_computer(page):
+    """Label Studio's pages fetch tips and scripts from outside."""
     page.context.route(lambda url: urlsplit(url).hostname != "127.0.0.1", lambda route: route.abort())
     # A service worker's requests would pass that route by.
     page.context.add_init_script("if (navigator.serviceWorker) navigator.serviceWorker.register = async () => ({})")
+
+
+def log_in(page, server):
+    _stay_on_this_computer(page)
     page.goto(f"{server.url}/user/login/")
     page.fill("#email", server.login)
     page.fill("#password", server.password)
     page.get_by_role("button", name="Log in").click()
     page.wait_for_url(lambda url: "/user/login" not in url, wait_until="commit")
+
+
+def sign_up(page, server):
+    """Logs `page` in to a new account, made through the invitation link, and gives its address."""
+    _stay_on_this_computer(page)
+    email, headers = f"colleague-{uuid.uuid4().hex[:8]}@example.com", {"Authorization": f"Token {server.key}"}
+    token = httpx.get(f"{server.url}/api/invite", headers=headers, trust_env=False, timeout=60).json()["token"]
+    page.goto(f"{server.url}/user/signup/?token={token}")
+    page.fill("#email", email)
+    page.fill("#password", uuid.uuid4().hex)
+    page.locator("#signup-form").evaluate("form => form.submit()")
+    page.wait_for_url(lambda url: "/user/signup" not in url, wait_until="commit")
+    return email
 
 
 def open_task(page, server, project, task):
@@ -83,6 +102,15 @@ def ticked_classes(page):
     """The ticked classes of the open task, as they are displayed, less their [hotkeys]."""
     ticked = page.locator(".lsf-choices label:has(input:checked)").all_inner_texts()
     return [re.sub(r"\[\w]$", "", text) for text in ticked]
+
+
+def tick(page, name):
+    page.locator(".lsf-choices label", has_text=name).click()
+
+
+def submit(page):
+    with page.expect_response(lambda reply: reply.request.method == "POST" and "/annotations" in reply.url):
+        page.get_by_test_id("bottombar-submit-button").click()
 
 
 def unmark_first(page):

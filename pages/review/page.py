@@ -33,7 +33,7 @@ def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
     return Scope(run, seed, split, beside)
 
 
-def show(scope: Scope) -> None:
+def show(scope: Scope) -> queues.Chosen:
     judging = "example" in st.query_params
     if not judging and scope.run.manifest.kind == "training":
         scores.headline(scope.run)
@@ -51,6 +51,7 @@ def show(scope: Scope) -> None:
     if verdicts.open:
         with verdicts, showing_errors():
             findings.render(scope)
+    return queue
 
 
 title_column, send_column, pull_column = st.columns([5.4, 2, 2.2], vertical_alignment="center")
@@ -73,8 +74,9 @@ if runs:
     open_awaited_run(runs)
     with showing_errors():
         scope = choose(runs, seeds)
-        if send_column.button("Send to Label Studio", icon=":material/send:", width="stretch"):
-            send.dialog(scope.run, list(seeds))
+        sending = send_column.button("Send to Label Studio", icon=":material/send:", width="stretch")
         with pull_column:
             pull.render(scope.run)
-        show(scope)
+        queue = show(scope)
+        if sending:
+            send.open_dialog(scope, queue, list(seeds))

@@ -1,9 +1,11 @@
 """Brings corrections back from Label Studio and from Review, as a corpus to train on."""
 
+import dataclasses
+
 import streamlit as st
 
-from pages.review import studio, unsaved
-from pages.widgets import visitor
+from pages.frame import guard
+from pages.review import disagreements, studio, unsaved
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus.agreement import SCALE
@@ -12,24 +14,25 @@ from pyhighlights_core.corpus.rows import WARNING
 from pyhighlights_core.review.feedback import Feedback, review_corrections
 from pyhighlights_core.review.pull import HOW_TO_EXPORT, pull, pull_file
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count
 
 _SOURCES = {"review": "This page only", "server": "Label Studio", "file": "A Label Studio export"}
 # The progress bar's timer must end first: a tick on the way to the Train page could leave that page blank.
 _REOPEN = "pull-reopen"
+_ACCEPT_TICKED = "pull-accept-ticked"
 
 
 def render(run: Run) -> None:
     if st.button("Bring corrections back", icon=":material/move_to_inbox:", width="stretch"):
         # What an earlier visit read is out of date by now.
-        if (earlier := st.session_state.get(_transfer(run))) and not earlier.running:
-            del st.session_state[_transfer(run)]
+        studio.clear_finished(studio.slot_for("pulling", run))
         dialog(run)
     elif st.session_state.pop(_REOPEN, False):
         dialog(run)
 
 
 # The rerun ends the progress bar's timer.
-@st.dialog("Bring corrections back", width="large", on_dismiss="rerun")
+@guard.dialog("Bring corrections back", width="large", on_dismiss="rerun")
 def dialog(run: Run) -> None:
     st.caption("Corrected words and labels go into a copy of the corpus, to train a better model on.")
     unsaved.render(run, "pull")
@@ -50,21 +53,17 @@ def dialog(run: Run) -> None:
         {"server": _from_server, "file": _from_file, "review": _from_review}[source](run)
 
 
-def _transfer(run: Run) -> str:
-    return f"pulling-{run.id}"
-
-
 def _from_server(run: Run) -> None:
     with st.form("pull", border=False):
         login = studio.login_fields()
         title = st.text_input("Project title", placeholder="Every project that this run was sent to")
         submitted = st.form_submit_button("Read the annotations", icon=":material/download:")
+    slot = studio.slot_for("pulling", run)
     if submitted:
         with showing_errors():
             server = login()
-            studio.start(_transfer(run), lambda progress: pull(run, server, title, progress))
-    if _transfer(run) in st.session_state:
-        studio.follow(_transfer(run), lambda done, total: f"Reading: {done / total:.0%}", _show, _REOPEN)
+            studio.start(slot, (server, title), lambda progress: pull(run, server, title, progress))
+    studio.follow(slot, lambda done, total: f"Reading: {done / total:.0%}", _show, _REOPEN)
 
 
 def _from_file(run: Run) -> None:
@@ -79,37 +78,51 @@ def _from_review(run: Run) -> None:
     _show(Feedback.from_review(run))
 
 
-def _show(feedback: Feedback) -> None:
+def _show(read: Feedback) -> None:
+    # A new one for each drawing, which takes in what has been settled since.
+    feedback = dataclasses.replace(read, accept_ticked=st.session_state.get(_ACCEPT_TICKED, False))
     st.markdown(f"**{plain(' '.join(feedback.progress_sentences))}**")
     if feedback.projects and feedback.studio.texts:
         st.progress(len(feedback.studio.annotated) / len(feedback.studio.texts))
     if feedback.finding_sentences:
         st.markdown(plain(" ".join(feedback.finding_sentences)), help=SCALE if feedback.agreement else None)
-    for note in feedback.studio.notes:
+    for note in feedback.notes:
         st.warning(plain(note), icon=":material/warning:")
-    for table in feedback.tables():
-        st.dataframe(table, hide_index=True)
+    if feedback.left_ticked:
+        st.checkbox("The annotators meant the classes that they left ticked", key=_ACCEPT_TICKED)
+    if tables := feedback.tables():
+        with st.expander("By annotator and model"):
+            for table in tables:
+                st.dataframe(table, hide_index=True)
+    disagreements.render(feedback)
     if feedback.corpus is None:
         st.info(feedback.why_no_corpus)
     else:
-        _offer(feedback.corpus)
+        _offer(feedback, feedback.corpus)
 
 
-def _offer(corpus: Corpus) -> None:
+def _offer(feedback: Feedback, corpus: Corpus) -> None:
+    if feedback.label_changes:
+        st.markdown(f"**{count(len(feedback.label_changes), 'label changes', 'labels change')}:**")
+        st.dataframe(feedback.label_table(), hide_index=True)
     notes = corpus.receipt.steps[-1].notes
     changes = [f"- {plain(note)}" for note in notes if not note.startswith(WARNING)]
     st.markdown("\n".join(["In the new corpus:", *changes]))
     for note in notes:
         if note.startswith(WARNING):
             st.warning(plain(note), icon=":material/warning:")
-    workspace = visitor.workspace()
-    stored = workspace.holds(corpus.fingerprint)
-    place = st.empty()
-    if not stored and place.button("Store as a new corpus", type="primary", icon=":material/save:"):
-        workspace.store(corpus)
-        stored = True
-    if stored:
-        place.success(f"Stored as “{plain(corpus.name)}”. The original is unchanged.", icon=":material/check_circle:")
-        if st.button("Train on the corrections", type="primary", icon=":material/arrow_forward:"):
-            remember("corpus", corpus.fingerprint)
-            st.switch_page("pages/train/page.py", query_params={"corpus": corpus.fingerprint})
+    if not feedback.workspace.holds(corpus.fingerprint):
+        st.button(
+            "Store as a new corpus", type="primary", icon=":material/save:", on_click=_store, args=[feedback, corpus]
+        )
+        return
+    st.success(f"Stored as “{plain(corpus.name)}”. The original is unchanged.", icon=":material/check_circle:")
+    if st.button("Train on the corrections", type="primary", icon=":material/arrow_forward:"):
+        remember("corpus", corpus.fingerprint)
+        st.switch_page("pages/train/page.py", query_params={"corpus": corpus.fingerprint})
+
+
+@guard.callback
+def _store(feedback: Feedback, corpus: Corpus) -> None:
+    """The corpus whose changes were on show, whatever has been corrected or settled since."""
+    feedback.workspace.store(corpus)

@@ -3,14 +3,17 @@
 import logging
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.review.client import Progress, Server, Stopped
+from pyhighlights_core.runs.run import Run
 
 _LAST_ADDRESS = "label-studio-address"
 # Most transfers end within this time, and then need no progress bar.
@@ -62,14 +65,15 @@ def login_fields() -> Callable[[], Server]:
 class Transfer:
     """Runs beside the page, which a click inside a dialog could not interrupt. Closing the dialog does not stop it."""
 
-    def __init__(self, work: Callable[[Progress], Any]) -> None:
+    def __init__(self, request: object, work: Callable[[Progress], Any]) -> None:
+        self.request = request
         self.done, self.total, self.cancelled = 0, 0, False
         self.result: Any = None
         self.error: Exception | None = None
-        self._thread = threading.Thread(target=self._carry_out, args=[work], daemon=True)
+        self.reported = False
+        self._thread = threading.Thread(target=self._execute, args=[work], daemon=True)
         self._thread.start()
-        with st.spinner("Connecting…"):
-            self._thread.join(_SECONDS_TO_WAIT)
+        self._thread.join(_SECONDS_TO_WAIT)
 
     @property
     def running(self) -> bool:
@@ -83,7 +87,7 @@ class Transfer:
         if self.cancelled and done < total:
             raise Stopped("Cancelled.")
 
-    def _carry_out(self, work: Callable[[Progress], Any]) -> None:
+    def _execute(self, work: Callable[[Progress], Any]) -> None:
         try:
             self.result = work(self._report)
         except (InputError, OSError) as error:
@@ -94,33 +98,60 @@ class Transfer:
             self.error = InputError(f"It stopped on an unexpected {type(error).__name__}. Nothing is lost: try again.")
 
 
-def start(key: str, work: Callable[[Progress], Any]) -> None:
-    if key in st.session_state and st.session_state[key].running:
+@dataclass(eq=False)
+class Slot:
+    """Holds a dialog's transfer. A plain object, since a second click can stop a write to the session state."""
+
+    key: str
+    run: Run
+    transfer: Transfer | None = None
+
+
+def slot_for(purpose: str, run: Run) -> Slot:
+    key = f"{purpose}-{run.id}"
+    return st.session_state.setdefault(key, Slot(key, run))
+
+
+def clear_finished(slot: Slot) -> None:
+    """For a dialog that is opened anew. A failure that nobody has seen yet stays."""
+    if (last := slot.transfer) and not last.running and (last.reported or not last.error):
+        del st.session_state[slot.key]
+
+
+@guard.action(lambda slot, request, work: (slot, request), spinner="Connecting…")
+def start(slot: Slot, request: object, work: Callable[[Progress], Any]) -> None:
+    """`request` holds all that `work` depends on."""
+    if not (slot.transfer and slot.transfer.running):
+        slot.transfer = Transfer(request, work)
+    elif slot.transfer.request != request:
         raise InputError("The last one is still under way. Wait for it, or cancel it.")
-    st.session_state[key] = Transfer(work)
 
 
-def follow(key: str, doing: Callable[[int, int], str], show: Callable[[Any], None], reopen: str | None = None) -> None:
-    """The progress of the transfer `key`, and then `show` of its result.
+def follow(
+    slot: Slot, doing: Callable[[int, int], str], show: Callable[[Any], None], reopen: str | None = None
+) -> None:
+    """The progress of the slot's transfer, if it has one, and then `show` of its result.
 
     Only a rerun of the page ends the timer, and that closes the dialog. A page that opens it again when the
     session key `reopen` is set gets that rerun.
     """
-    transfer: Transfer = st.session_state[key]
+    if (transfer := slot.transfer) is None:
+        return
     timed = transfer.running
 
-    @st.fragment(run_every=1 if timed else None)
+    @guard.fragment(run_every=1 if timed else None)
     def draw() -> None:
         if reopen and timed and not transfer.running:
             st.session_state[reopen] = True
             st.rerun()
+        transfer.reported = not transfer.running
         with showing_errors():
-            if transfer.running:
+            if not transfer.reported:
                 done, total = transfer.done, transfer.total
                 bar, button = st.columns([5, 1], vertical_alignment="bottom")
                 state = "Stopping…" if transfer.cancelled else doing(done, total) if total else "Connecting…"
                 bar.progress(min(done / total, 1.0) if total else 0.0, state)
-                button.button("Cancel", on_click=transfer.cancel, disabled=transfer.cancelled, key=f"{key}-cancel")
+                button.button("Cancel", on_click=transfer.cancel, disabled=transfer.cancelled, key=f"{slot.key}-cancel")
             elif isinstance(transfer.error, Stopped):
                 st.info(plain(transfer.error), icon=":material/cancel:")
             elif transfer.error:

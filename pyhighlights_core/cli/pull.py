@@ -1,5 +1,6 @@
 """`highlights pull`: corrections from Label Studio and from Review, as a new corpus."""
 
+import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,8 +11,10 @@ from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr
 from pyhighlights_core.cli.transfer import cancellable_progress
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.wording import count, quoted
 
 if TYPE_CHECKING:
+    from pyhighlights_core.corpus.corpus import Corpus
     from pyhighlights_core.review.feedback import Feedback
     from pyhighlights_core.runs.run import Run
 
@@ -24,6 +27,10 @@ def command(
     file: Annotated[
         Path | None, typer.Option(metavar="JSON", help="Read Label Studio's JSON export in place of a server.")
     ] = None,
+    accept_ticked: Annotated[
+        bool, typer.Option("--accept-ticked", help="Take a class that came ticked and was left so as a correction.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would change, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Store the corrections made in Label Studio and on the Review page as a new corpus.
@@ -31,23 +38,46 @@ def command(
     The server is at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY. Nothing there is changed.
     """
     workspace = Workspace()
-    feedback = _gather(workspace.run(run), project, file)
-    if corpus := feedback.corpus:
-        workspace.store(corpus)
-    for note in feedback.studio.notes:
+    feedback = dataclasses.replace(_gather(workspace.run(run), project, file), accept_ticked=accept_ticked)
+    for note in feedback.notes:
         stderr.print(note)
+    if feedback.left_ticked and not accept_ticked:
+        stderr.print("If the annotators meant those classes, add --accept-ticked.")
+    if not as_json:
+        _print_changes(feedback)
+    if feedback.corpus and not dry_run:
+        workspace.store(feedback.corpus)
     if as_json:
         print_json(feedback.to_json())
-        return
+    elif feedback.corpus is None:
+        stdout.print(feedback.why_no_corpus)
+    elif dry_run:
+        stdout.print("Nothing was stored. Leave out --dry-run to store this corpus.")
+    else:
+        _print_stored(feedback.corpus)
+
+
+def _print_changes(feedback: "Feedback") -> None:
     stdout.print("\n".join([*feedback.progress_sentences, *feedback.finding_sentences]))
     for table in feedback.tables():
         print_table(table)
-    if corpus is None:
-        stdout.print(feedback.why_no_corpus)
-        return
-    stdout.print("\n".join(corpus.receipt.steps[-1].notes))
+    if feedback.disagreements:
+        stdout.print(f"{feedback.disagreement_sentence} The Review page settles them, under Bring corrections back.")
+    for one in feedback.disagreements:
+        answers = [f"    {option.source}: {one.spelled(option.answer)}" for option in one.given]
+        stdout.print("\n".join([f"  {one.title}, {quoted(one.text)}", *answers, f"    {one.state}"]))
+    if feedback.label_changes:
+        stdout.print(f"{count(len(feedback.label_changes), 'label changes', 'labels change')}:")
+    # Lines, not a table: a narrow terminal would cut the names of the classes.
+    for split, number, before, after, names, text in feedback.label_table().itertuples(index=False):
+        stdout.print(f"  {split} text no. {number}, {quoted(text)}: {before} -> {after}, chosen by {names}")
+    if feedback.corpus:
+        stdout.print("\n".join(feedback.corpus.receipt.steps[-1].notes))
+
+
+def _print_stored(corpus: "Corpus") -> None:
     stdout.print(f"Stored as {corpus.name}, with the fingerprint {corpus.fingerprint}.")
-    if any(one.split == "train" and one.selected is not None for one in feedback.corrections):
+    if "train" in corpus.splits and corpus.splits["train"]["highlights"].notna().any():
         stdout.print(f"To learn from its highlights: highlights train {corpus.fingerprint} --set supervised=true")
 
 

@@ -24,6 +24,8 @@ class Annotation:
     """Of the prediction that the annotator started from, or else of the run's first on that task."""
     offered: tuple[int, ...] | None = None
     """That prediction's words."""
+    left_ticked: str | None = None
+    """A class that came ticked, was left so, and is not the row's label. It is no part of `correction`."""
 
 
 class Row(NamedTuple):
@@ -31,6 +33,7 @@ class Row(NamedTuple):
     sample_id: int
     text: str
     tokens: list[str]
+    label: str | None
 
 
 class _Value(BaseModel):
@@ -139,11 +142,14 @@ class Annotations:
         origins = {part.origin for part in parts if part.origin}
         # The editor records both the prediction and each span's origin. A script may record neither.
         suggested = bool(submitted.parent_prediction or origins - {"manual"}) or (not origins and selected == offered)
+        left_ticked = label if label != row.label and _left_as_ticked(parts, source, controls) else None
+        name = _name(submitted.completed_by, names)
         return Annotation(
-            Correction(row.split, row.sample_id, _name(submitted.completed_by, names), selected, label, suggested),
+            Correction(row.split, row.sample_id, name, selected, None if left_ticked else label, suggested),
             submitted.updated_at.timestamp() if submitted.updated_at else 0.0,
             source.model_version if source else None,
             offered,
+            left_ticked,
         )
 
     def _started_from(self, submitted: _Submitted, task: Mapping[str, Any]) -> _Prediction | None:
@@ -161,11 +167,13 @@ def _identity(task: Mapping[str, Any]) -> tuple[str, str]:
 
 def _rows(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], Row]:
     """By a key that holds the split, so an annotation can only reach the split that it was made in."""
-    rows = {}
+    rows, classes = {}, dict(enumerate(corpus.classes))
     for split, frame in corpus.splits.items():
         frame = frame.loc[[shown_text(text) in wanted for text in frame["text"].tolist()]]
         for key, row in zip(task_keys(split, frame), frame.itertuples(), strict=True):
-            rows[key, shown_text(row.text)] = Row(split, int(row.sample_id), row.text, row.tokens)
+            rows[key, shown_text(row.text)] = Row(
+                split, int(row.sample_id), row.text, row.tokens, classes.get(row.label)
+            )
     return rows
 
 
@@ -182,8 +190,22 @@ def _words(parts: Iterable[_Part], row: Row, controls: Controls) -> tuple[int, .
     return tuple(position for position, mark in enumerate(marks) if mark)
 
 
+def _choices(parts: Iterable[_Part], controls: Controls) -> set[str]:
+    return {choice for part in parts if part.from_name == controls.choices for choice in part.value.choices}
+
+
+def _left_as_ticked(parts: Sequence[_Part], source: _Prediction | None, controls: Controls) -> bool:
+    """Whether the class is one that a prediction ticked. Earlier releases ticked the model's there."""
+    origins = {part.origin for part in parts if part.from_name == controls.choices and part.origin}
+    if origins - {"prediction"}:
+        return False
+    if source is None or source.result is None:
+        return bool(origins)
+    return _choices(parts, controls) == _choices(source.result, controls)
+
+
 def _label(parts: Iterable[_Part], controls: Controls, classes: Sequence[str]) -> str | None:
-    chosen = {choice for part in parts if part.from_name == controls.choices for choice in part.value.choices}
+    chosen = _choices(parts, controls)
     known = [name for name in classes if controls.aliases[name] in chosen]
     if len(chosen) > 1:
         raise _Unusable("with more than one class")

@@ -1,8 +1,9 @@
 """What people made of a run: how far they are, how often they took the model's words, and the corpus that results."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,11 +12,13 @@ import pandas as pd
 from pyhighlights_core.corpus.agreement import Agreement, agreement
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, Corpus
 from pyhighlights_core.review.annotations import Annotation, Annotations
-from pyhighlights_core.review.corrections import Correction, Corrections, by_row, votes
+from pyhighlights_core.review.corrections import Correction, Corrections, by_row, corrected_name, votes
+from pyhighlights_core.review.disagreements import Disagreement, find_disagreements
+from pyhighlights_core.review.settlements import with_settlement
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.wording import count, listing, quoted
+from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _TITLES = {
     "annotator": "Annotator",
@@ -33,6 +36,17 @@ class Project:
 
 
 @dataclass(frozen=True)
+class LabelChange:
+    split: str
+    sample_id: int
+    text: str
+    before: str | None
+    after: str
+    annotators: Sequence[str]
+    """Those who chose the new label."""
+
+
+@dataclass(frozen=True)
 class Feedback:
     """The corrections made in Review, together with those read from Label Studio, if any were."""
 
@@ -41,6 +55,8 @@ class Feedback:
     reviewed: Sequence[Annotation]
     projects: Sequence[Project] = ()
     file: str | None = None
+    accept_ticked: bool = False
+    """Whether a class that an annotator left ticked counts as their choice."""
 
     @classmethod
     def from_review(cls, run: Run) -> "Feedback":
@@ -49,7 +65,26 @@ class Feedback:
     @cached_property
     def annotations(self) -> list[Annotation]:
         """One per text and annotator: their latest."""
+        return [_accepted(one) for one in self._latest] if self.accept_ticked else self._latest
+
+    @cached_property
+    def _latest(self) -> list[Annotation]:
         return _latest([*self.studio.found, *self.reviewed])
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.run.workspace_root)
+
+    @cached_property
+    def disagreements(self) -> list[Disagreement]:
+        """With their settlements, as stored when this is first read."""
+        workspace = self.workspace
+        return [with_settlement(workspace, one) for one in find_disagreements(self.studio.corpus, self.annotations)]
+
+    @property
+    def left_ticked(self) -> int:
+        """The texts in which somebody left a class ticked that is not their label."""
+        return len(by_row(one.correction for one in self._latest if one.left_ticked))
 
     @property
     def corrections(self) -> list[Correction]:
@@ -62,8 +97,29 @@ class Feedback:
             return None
         before = self.studio.corpus
         sources = [f"run {self.run.id}", *self._places, *["Review"] * bool(self.reviewed)]
-        after = Corrections(self.corrections, before.classes, sources).apply(before)
-        return None if after.fingerprint == before.fingerprint else after
+        settlements = [one.settlement for one in self.disagreements if one.settlement]
+        after = Corrections(self.corrections, before.classes, sources, settlements).apply(before)
+        if after.fingerprint == before.fingerprint:
+            return None
+        # A second pull from one run is a round too, and only the workspace knows of the first.
+        names = {record.fingerprint: record.name for record in self.workspace.corpora()}
+        name = names.get(after.fingerprint) or corrected_name(before.name, names.values())
+        return dataclasses.replace(after, name=name)
+
+    @cached_property
+    def label_changes(self) -> list[LabelChange]:
+        """Read off the two corpora, so that the list cannot differ from what is stored."""
+        if self.corpus is None:
+            return []
+        changes, classes = [], dict(enumerate(self.corpus.classes))
+        for (split, row), said in by_row(self.corrections).items():
+            old, new = self.studio.corpus.splits[split], self.corpus.splits[split]
+            if (before := old["label"].iat[row]) != (after := new["label"].iat[row]):
+                names = [one.annotator for one in said if one.label == classes[after]]
+                changes.append(
+                    LabelChange(split, row, old["text"].iat[row], classes.get(before), classes[after], names)
+                )
+        return changes
 
     @cached_property
     def agreement(self) -> Agreement | None:
@@ -111,6 +167,22 @@ class Feedback:
         return sentences
 
     @property
+    def notes(self) -> list[str]:
+        """What was left out."""
+        ticked = (
+            f"In {count(self.left_ticked, 'text')}, a class other than the label came ticked and was left so. "
+            "That is not taken as a correction."
+        )
+        return [*self.studio.notes, *[ticked] * (self.left_ticked > 0 and not self.accept_ticked)]
+
+    @property
+    def disagreement_sentence(self) -> str:
+        texts = len({(one.split, one.sample_id) for one in self.disagreements})
+        unsettled = len({(one.split, one.sample_id) for one in self.disagreements if not one.settlement})
+        state = f"{unsettled:,} still to settle" if unsettled else "all settled"
+        return f"Annotators disagree on {count(texts, 'text')}: {state}."
+
+    @property
     def why_no_corpus(self) -> str:
         if self.annotations:
             return "This run's corpus holds all of these corrections already."
@@ -126,6 +198,21 @@ class Feedback:
         """Annotators and model versions as a reader sees them, where there are several to compare."""
         return [_table(rows) for rows in (self.annotators(), self.model_versions()) if len(rows) > 1]
 
+    def label_table(self) -> pd.DataFrame:
+        """`label_changes` as a reader sees them."""
+        rows = [
+            (
+                split_name(one.split),
+                one.sample_id,
+                one.before or "no label",
+                one.after,
+                listing(one.annotators),
+                one.text,
+            )
+            for one in self.label_changes
+        ]
+        return pd.DataFrame(rows, columns=["Split", "No.", "Was", "Becomes", "Chosen by", "Text"])
+
     def to_json(self) -> dict[str, Any]:
         return {
             "project": self.projects[0].id if self.projects else None,
@@ -139,7 +226,10 @@ class Feedback:
             "model_versions": self.model_versions(),
             "agreement": {name: getattr(self.agreement, name, None) for name in ("labels", "words")},
             "corpus": self.corpus.fingerprint if self.corpus else None,
-            "notes": [*self.studio.notes, *(self.corpus.receipt.steps[-1].notes if self.corpus else ())],
+            "label_changes": [asdict(change) for change in self.label_changes],
+            "left_ticked": self.left_ticked,
+            "disagreements": [one.to_json() for one in self.disagreements],
+            "notes": [*self.notes, *(self.corpus.receipt.steps[-1].notes if self.corpus else ())],
         }
 
 
@@ -162,6 +252,11 @@ def review_corrections(run: Run) -> list[Annotation]:
         )
         for row in Verdicts(Workspace(run.workspace_root)).corrections(run).itertuples()
     ]
+
+
+def _accepted(annotation: Annotation) -> Annotation:
+    correction = dataclasses.replace(annotation.correction, label=annotation.left_ticked or annotation.correction.label)
+    return dataclasses.replace(annotation, correction=correction, left_ticked=None)
 
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:

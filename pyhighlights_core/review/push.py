@@ -39,7 +39,7 @@ class Pushed:
         sentences = [added if self.new_predictions else "Nothing was missing."]
         if self.new_tasks < self.tasks:
             sentences.append(f"The project already held {count(self.tasks - self.new_tasks, 'text')} of this push.")
-        sentences.append(f"Annotators start from the words and class of {self.model_version}.")
+        sentences.append(f"Annotators start from the corpus's labels and the words of {self.model_version}.")
         if self.not_prefilled:
             sentences.append(f"It has none for {count(self.not_prefilled, 'other text')} in the project.")
         return " ".join(sentences)
@@ -52,8 +52,12 @@ def push(
     rows: Rows,
     progress: Progress = lambda done, total: None,
     merge: bool = False,
+    prefer_seed: int | None = None,
 ) -> Pushed | None:
-    """One task per text, with one prediction per run and seed. None, and no project, if no row is chosen."""
+    """One task per text, with one prediction per run and seed. None, and no project, if no row is chosen.
+
+    `prefer_seed` pre-fills a new project, in place of the first seed.
+    """
     title = title.strip()
     if len(title) not in TITLE_LENGTHS:
         raise InputError(f"A project's title needs 3 to 50 characters, and {quoted(title)} has {len(title)}.")
@@ -77,7 +81,8 @@ def push(
                 new_predictions += project.add(batch, merge)
                 done += len(batch)
                 progress(done, len(texts))
-            version, not_prefilled = project.prefill(list(frame["model_version"].unique()))
+            preferred = frame.sort_values("seed", key=lambda seeds: seeds != prefer_seed, kind="stable")
+            version, not_prefilled = project.prefill(list(preferred["model_version"].unique()))
     except InputError as error:
         if not started:
             raise

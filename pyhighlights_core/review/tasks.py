@@ -21,12 +21,16 @@ Column = Literal["label", "predicted"]
 
 @dataclass(frozen=True)
 class Rows:
-    """The rows to hand over: `only` is a class name, looked for in `column`. No `seeds` means every one."""
+    """The rows to hand over: `only` is a class name, looked for in `column`. No `seeds` means every one.
+
+    `keys`, from `task_keys`, narrows them to those texts, and gives their order.
+    """
 
     split: str = "test"
     seeds: Sequence[int] | None = None
     only: str | None = None
     column: Column = "label"
+    keys: Sequence[str] | None = None
 
     def read(self, runs: Sequence[Run]) -> pd.DataFrame:
         """One row per run, seed and text, with classes by name; `chosen` marks the rows that `only` keeps."""
@@ -39,11 +43,10 @@ class Rows:
                 f"There is no class {quoted(self.only)}. Choose {listing(map(quoted, classes), 20, 'or')}."
             )
         frame = pd.concat([self._read(run) for run in {run.id: run for run in runs}.values()], ignore_index=True)
+        if self.keys is not None:
+            places = frame["key"].map({key: place for place, key in enumerate(self.keys)})
+            frame = frame.loc[places.dropna().sort_values(kind="stable").index]
         return frame.assign(chosen=True if self.only is None else frame[self.column] == self.only)
-
-    def count_texts(self, runs: Sequence[Run]) -> int:
-        frame = self.read(runs)
-        return int(frame.loc[frame["chosen"], "key"].nunique())
 
     @property
     def why_none(self) -> str:
@@ -86,6 +89,12 @@ def task_keys(split: str, frame: pd.DataFrame) -> list[str]:
     return keys
 
 
+def keys_of(predictions: pd.DataFrame, split: str, sample_ids: Iterable[int]) -> list[str]:
+    """The task keys of some rows. `predictions` holds the whole split, since a key counts the equal texts before it."""
+    keys = dict(zip(predictions["sample_id"].tolist(), task_keys(split, predictions), strict=True))
+    return [keys[sample_id] for sample_id in sample_ids]
+
+
 def shown_text(text: str) -> str:
     """A browser drops a NUL, which would shift every later span. Its stand-in is as long."""
     return text.replace("\0", "\ufffd")
@@ -109,13 +118,16 @@ def marked_spans(tokens: Sequence[str], text: str, selected: Iterable[int], merg
 
 
 def prediction(row: Any, controls: Controls, merge: bool = False) -> dict[str, Any]:
-    """The selected words, then the predicted class if the model gave one."""
+    """The selected words, then the text's own label if it has one.
+
+    Never the model's class: people leave what is ticked, and it would come back as their correction.
+    """
     answers = [
         (controls.words, "labels", span | {"labels": [controls.span_label]})
         for span in marked_spans(row.tokens, row.text, row.selected, merge)
     ]
-    if row.predicted is not None:
-        answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.predicted]]}))
+    if row.label is not None:
+        answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.label]]}))
     result = [
         {"from_name": name, "to_name": controls.text, "type": kind, "value": value} for name, kind, value in answers
     ]

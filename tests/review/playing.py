@@ -1,5 +1,11 @@
 """Annotations as Label Studio's editor saves them."""
 
+import json
+
+from pyhighlights_core.review.export import task_files
+from pyhighlights_core.review.pull import pull_file
+from pyhighlights_core.review.tasks import Rows
+
 
 def result(*spans, label=None, origin="manual", words="words", kind="highlight", choices="label"):
     parts = [
@@ -9,6 +15,21 @@ def result(*spans, label=None, origin="manual", words="words", kind="highlight",
     if label is not None:
         parts.append({"from_name": choices, "type": "choices", "value": {"choices": [label]}})
     return [part | {"to_name": "text"} | ({"origin": origin} if origin else {}) for part in parts]
+
+
+def exported(run, *annotations):
+    """`annotations` lists, for each training text in turn, what was submitted."""
+    tasks = task_files([run], Rows("train"))[0].tasks
+    found = []
+    for number, (task, said) in enumerate(zip(tasks, annotations, strict=False), 1):
+        defaults = {"completed_by": 1, "prediction": task["predictions"][0] | {"id": number}}
+        said = [defaults | one for one in said]
+        found.append({"id": number, "data": task["data"], "predictions": [number], "annotations": said})
+    return found
+
+
+def pulled(run, tasks):
+    return pull_file(run, "export.json", json.dumps(tasks).encode())
 
 
 def marked(corpus, split):

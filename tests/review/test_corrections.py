@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from pyhighlights_core import AnnotationAggregator, InputError, open_corpus, replay_receipt, write_splits
 from pyhighlights_core.corpus.corpus import SUGGESTED
-from pyhighlights_core.review.corrections import Correction, Corrections
+from pyhighlights_core.corpus.folder import CorpusRecord
+from pyhighlights_core.review.corrections import Correction, Corrections, Settlement, corrected_name
 from tests.helpers import corpus_of
 from tests.review.playing import marked
 
@@ -17,8 +18,8 @@ CORPUS = corpus_of(
 )
 
 
-def corrected(*corrections, corpus=CORPUS):
-    return Corrections([Correction(*one) for one in corrections], corpus.classes).apply(corpus)
+def corrected(*corrections, corpus=CORPUS, **settings):
+    return Corrections([Correction(*one) for one in corrections], corpus.classes, **settings).apply(corpus)
 
 
 def notes(corpus):
@@ -47,8 +48,8 @@ def test_a_test_correction_never_reaches_its_copy_in_training():
 
 def test_a_majority_decides_and_every_vote_is_kept():
     after = corrected(
-        ("train", 0, "a", (0, 1), "neg", False),
-        ("train", 0, "b", (1, 2), "neg", False),
+        ("train", 0, "a", (1,), "neg", False),
+        ("train", 0, "b", (0, 1, 2), "neg", False),
         ("train", 0, "c", (1,), "pos", True),
     )
     row = after.splits["train"].iloc[0]
@@ -63,14 +64,57 @@ def test_a_tie_changes_nothing_and_is_named():
     after = corrected(("train", 1, "a", (0,), "pos", True), ("train", 1, "b", (1,), "neg", True))
     row = after.splits["train"].iloc[1]
     assert (row["highlights"], row["label"], row[SUGGESTED]) == ([0, 0, 1], 0, "")
-    assert "No word has a majority in 1 training text" in notes(after)
-    assert "No label has a majority in 1 training text" in notes(after)
+    assert "disagree on the words of 1 training text" in notes(after)
+    assert "disagree on the label of 1 training text" in notes(after)
+
+
+OVERLAPPING = [("train", 0, "a", (0, 1), "neg", True), ("train", 0, "b", (1, 2), "pos", False)]
+
+
+def test_an_overlap_that_nobody_chose_is_not_stored():
+    assert marked(corrected(*OVERLAPPING), "train") == [None, ["plot"]]
+
+
+def test_a_settlement_decides_and_is_replayed(tmp_path):
+    settlements = [Settlement("train", 0, "words", (1, 2), "lead"), Settlement("train", 0, "label", "neg", "lead")]
+    after = corrected(*OVERLAPPING, settlements=settlements)
+    assert (marked(after, "train")[0], after.splits["train"]["label"][0]) == (["good", "film"], 0)
+    assert "disagree" not in notes(after)
+    write_splits(after, tmp_path)
+    assert replay_receipt(tmp_path, CORPUS).fingerprint == after.fingerprint
+
+
+@pytest.mark.parametrize(("subject", "answer"), [("words", (9,)), ("words", "neg"), ("label", (1,)), ("label", "x")])
+def test_a_settlement_that_does_not_fit_is_refused(subject, answer):
+    with pytest.raises(InputError, match="Nothing was changed"):
+        corrected(*OVERLAPPING, settlements=[Settlement("train", 0, subject, answer, "lead")])
+
+
+def test_a_receipt_from_before_settlements_replays_to_the_overlap_that_it_stored():
+    record = CorpusRecord.of(corrected(*OVERLAPPING))
+    settings = {name: record.steps[0].settings[name] for name in ("corrections", "classes", "sources")}
+    step = record.steps[0].model_copy(update={"settings": settings})
+    # The fingerprint that version 0.3.0 gave.
+    earlier = record.model_copy(update={"steps": (step,), "fingerprint": "288e653df84e337d"})
+    assert marked(replay_receipt(earlier, CORPUS), "train") == [["good"], ["plot"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "taken", "expected"),
+    [
+        ("a", [], "a-corrected"),
+        ("a-corrected-9", [], "a-corrected-10"),
+        ("a", ["a-corrected", "a-corrected-2"], "a-corrected-3"),
+    ],
+)
+def test_each_round_has_its_own_name(name, taken, expected):
+    assert corrected_name(name, taken) == expected
 
 
 def test_a_second_round_keeps_the_first_ones_flags():
     first = corrected(("train", 0, "a", (1,), None, True), ("train", 1, "a", (1,), None, True))
     second = corrected(("train", 1, "a", (1, 2), None, False), corpus=first)
-    assert (second.name, second.splits["train"][SUGGESTED].tolist()) == ("sample-corrected", ["yes", ""])
+    assert (second.name, second.splits["train"][SUGGESTED].tolist()) == ("sample-corrected-2", ["yes", ""])
 
 
 def test_the_corpus_is_stored_written_and_replayed_unchanged(workspace, tmp_path):

@@ -117,8 +117,9 @@ def test_bad_input(highlights, workspace, tmp_path, monkeypatch, arguments, expe
     assert expected in result.stderr
 
 
-def test_a_text_that_got_no_answer_has_no_class_ticked(workspace, highlights, tmp_path):
-    highlights("export", stored_run(workspace, CORPUS, predicted=lambda row, seed: -1).id, "--out", tmp_path)
-    task = tasks_in(tmp_path)[0]
-    assert task["data"]["predicted"] is None
+def test_the_label_is_ticked_and_never_the_models_class(workspace, highlights, tmp_path):
+    highlights("export", stored_run(workspace, CORPUS, predicted=lambda row, seed: 1).id, "--out", tmp_path)
+    _, mistaken, task = tasks_in(tmp_path)
+    assert mistaken["data"]["predicted"] == "pos"
+    assert mistaken["predictions"][0]["result"][-1]["value"] == {"choices": ["neg"]}
     assert [part["type"] for part in task["predictions"][0]["result"]] == ["labels"]

@@ -79,7 +79,7 @@ def test_every_page_comes_back_without_skips_and_with_annotators_apart(
     assert pulled["agreement"]["words"] == pytest.approx(1 - 7 * 2 / (2 * 3 * 5))
     corpus = workspace.corpus(pulled["corpus"])
     train = corpus.splits["train"]
-    assert marked(corpus, "train") == [["refund"], ["refund", "denied"], None, None, None, ["stay", "number"]]
+    assert marked(corpus, "train") == [None, ["refund", "denied"], None, None, None, ["stay", "number"]]
     assert train[SUGGESTED].tolist() == ["", "", "", "", "", "yes"]
     assert train["label"].tolist() == [0, 1, 1, 1, 1, 1]
     assert train["annotator_highlights"][0] == [[0, 0, 1, 0], [0, 0, 1, 1]]

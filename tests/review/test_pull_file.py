@@ -8,13 +8,11 @@ from hypothesis import strategies as st
 
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from pyhighlights_core.review.annotations import Annotations
-from pyhighlights_core.review.export import task_files
 from pyhighlights_core.review.labelling import find_controls, labelling_config
-from pyhighlights_core.review.pull import pull_file
-from pyhighlights_core.review.tasks import Rows, marked_spans, shown_text, task_keys
+from pyhighlights_core.review.tasks import marked_spans, shown_text, task_keys
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.helpers import corpus_of, stored_run
-from tests.review.playing import marked, result
+from tests.review.playing import exported, marked, pulled, result
 
 TEXTS = [("a good film", "pos"), ("a dull plot", "neg"), ("a good film", "pos")]
 
@@ -22,21 +20,6 @@ TEXTS = [("a good film", "pos"), ("a dull plot", "neg"), ("a good film", "pos")]
 @pytest.fixture
 def run(workspace):
     return stored_run(workspace, corpus_of(train=TEXTS, test=[("so so", "neg")]), lambda tokens, seed: [0, 1])
-
-
-def export(run, *annotations):
-    """`annotations` lists, for each training text in turn, what was submitted."""
-    tasks = task_files([run], Rows("train"))[0].tasks
-    exported = []
-    for number, (task, said) in enumerate(zip(tasks, annotations, strict=False), 1):
-        defaults = {"completed_by": 1, "prediction": task["predictions"][0] | {"id": number}}
-        said = [defaults | one for one in said]
-        exported.append({"id": number, "data": task["data"], "predictions": [number], "annotations": said})
-    return exported
-
-
-def read(run, tasks):
-    return pull_file(run, "export.json", json.dumps(tasks).encode())
 
 
 @pytest.mark.parametrize(
@@ -51,13 +34,13 @@ def read(run, tasks):
     ids=["redrawn", "resized", "copied by a script", "the same by hand", "a script's own"],
 )
 def test_what_began_as_a_suggestion(run, annotation, flag):
-    assert read(run, export(run, [annotation])).corpus.splits["train"][SUGGESTED].tolist() == [flag, "", ""]
+    assert pulled(run, exported(run, [annotation])).corpus.splits["train"][SUGGESTED].tolist() == [flag, "", ""]
 
 
 def test_equal_texts_keep_their_own_corrections_and_a_later_annotation_wins(run):
     later = {"result": result((8, 9)), "updated_at": "2026-01-02T00:00:00Z"}
     earlier = {"result": result((2, 6)), "updated_at": "2026-01-01T00:00:00Z"}
-    feedback = read(run, export(run, [{"result": result(label="neg")}], [], [later, earlier]))
+    feedback = pulled(run, exported(run, [{"result": result(label="neg")}], [], [later, earlier]))
     assert marked(feedback.corpus, "train") == [[], None, ["film"]]
     assert feedback.corpus.splits["train"]["label"].tolist() == [0, 0, 1]
 
@@ -75,7 +58,7 @@ def test_equal_texts_keep_their_own_corrections_and_a_later_annotation_wins(run)
     ],
 )
 def test_an_unusable_annotation_is_named_and_hides_no_other(run, parts, reason):
-    feedback = read(run, export(run, [{"result": result((2, 6))}], [{"result": parts}]))
+    feedback = pulled(run, exported(run, [{"result": result((2, 6))}], [{"result": parts}]))
     assert marked(feedback.corpus, "train") == [["good"], None, None]
     (note,) = feedback.studio.notes
     assert reason in note
@@ -83,10 +66,10 @@ def test_an_unusable_annotation_is_named_and_hides_no_other(run, parts, reason):
 
 
 def test_an_edited_text_is_left_out_and_an_edited_split_moves_nothing(run):
-    tasks = export(run, [{"result": result((2, 6))}], [{"result": result((2, 6))}])
+    tasks = exported(run, [{"result": result((2, 6))}], [{"result": result((2, 6))}])
     tasks[0]["data"]["text"] = "such a good film"
     tasks[1]["data"] |= {"split": "test", "sample_id": 0}
-    feedback = read(run, tasks)
+    feedback = pulled(run, tasks)
     assert (marked(feedback.corpus, "train"), marked(feedback.corpus, "test")) == ([None, ["dull"], None], [None])
     assert "1 annotated task whose text was edited" in feedback.studio.notes[0]
 
@@ -94,13 +77,13 @@ def test_an_edited_text_is_left_out_and_an_edited_split_moves_nothing(run):
 def test_the_command_joins_a_file_with_corrections_from_review(highlights, workspace, run, tmp_path):
     Verdicts(workspace).correct_words(run, 0, "train", 1, "Reviewer", [1, 2])
     Verdicts(workspace).correct_label(run, 0, "test", 0, "Reviewer", 1)
-    (tmp_path / "a.json").write_text(json.dumps(export(run, [{"result": result((0, 6))}])), encoding="utf-8-sig")
-    pulled = json.loads(highlights("pull", "fr", "--file", tmp_path / "a.json", "--json").stdout)
-    corpus = workspace.corpus(pulled["corpus"])
+    (tmp_path / "a.json").write_text(json.dumps(exported(run, [{"result": result((0, 6))}])), encoding="utf-8-sig")
+    document = json.loads(highlights("pull", "fr", "--file", tmp_path / "a.json", "--json").stdout)
+    corpus = workspace.corpus(document["corpus"])
     assert marked(corpus, "train") == [["a", "good"], ["dull", "plot"], None]
     assert corpus.splits["train"][SUGGESTED].tolist() == ["", "yes", ""]
     assert (corpus.splits["test"]["label"].tolist(), marked(corpus, "test")) == ([1], [None])
-    assert (pulled["tasks"], pulled["review_corrections"], pulled["accepted"]) == (1, 2, 1.0)
+    assert (document["tasks"], document["review_corrections"], document["accepted"]) == (1, 2, 1.0)
     assert corpus.receipt.steps[-1].settings["sources"] == [f"run {run.id}", 'the file "a.json"', "Review"]
 
 
@@ -108,10 +91,10 @@ def test_without_a_server_review_alone_makes_a_corpus_once(highlights, workspace
     nothing = highlights("pull", "fr")
     assert (nothing.exit_code, "LABEL_STUDIO_URL" in nothing.stderr) == (2, True)
     Verdicts(workspace).correct_words(run, 0, "train", 1, "Reviewer", [1])
-    pulled = highlights("pull", "fr")
-    assert "Label Studio was not read" in pulled.stderr
+    printed = highlights("pull", "fr")
+    assert "Label Studio was not read" in printed.stderr
     (fingerprint,) = set(workspace.fingerprints()) - {run.corpus_fingerprint}
-    assert f"highlights train {fingerprint} --set supervised=true" in pulled.stdout
+    assert f"highlights train {fingerprint} --set supervised=true" in printed.stdout
 
     second = stored_run(workspace, workspace.corpus(fingerprint), name="second")
     Verdicts(workspace).correct_words(second, 0, "train", 1, "Reviewer", [1])

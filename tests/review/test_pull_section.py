@@ -7,7 +7,7 @@ from pyhighlights_core.review.export import task_files
 from pyhighlights_core.review.tasks import Rows
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.helpers import corpus_of, stored_run
-from tests.review.playing import marked, result
+from tests.review.playing import exported, marked, result
 
 
 def section(root):
@@ -38,6 +38,20 @@ def test_corrections_from_review_and_from_a_file_are_stored_when_asked(app, run,
     app.button[0].click().run()
     assert "Stored as" in app.success[0].value
     assert marked(workspace.corpus(workspace.fingerprints()[0]), "train") == [["fine"], ["poor"]]
+
+
+def test_a_disagreement_is_settled_and_the_label_listed_before_storing(app, run, workspace):
+    said = [{"result": result((0, 4), label="pos")}, {"result": result((5, 9), label="neg"), "completed_by": 2}]
+    app.run().radio[0].set_value("file").run()
+    app.file_uploader[0].upload("export.json", json.dumps(exported(run, said)).encode(), "application/json").run()
+    assert [len(radio.options) for radio in app.radio[1:]] == [3, 4]
+    app.radio[1].set_value(1).run()
+    app.radio[2].set_value(0).run()
+    assert app.dataframe[-1].value.to_numpy().tolist() == [["training", 0, "pos", "neg", "Annotator 2", "very fine"]]
+    assert len(workspace.fingerprints()) == 1
+    app.button[0].click().run()
+    corpus = workspace.corpus(workspace.fingerprints()[0])
+    assert (marked(corpus, "train"), corpus.splits["train"]["label"].tolist()) == ([["very"], None], [0, 0])
 
 
 def test_the_demo_offers_no_server_unless_its_owner_has_one(app, monkeypatch):

@@ -3,17 +3,28 @@ import threading
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pages.review import studio
+from pages.frame import guard
+from pages.review import send, studio
 from pyhighlights_core.review import push as pushing
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.review.stub_server import forward, stub_server
 
 
 def section():
-    from pages.review import send
+    from unittest.mock import patch
+
+    import numpy as np
+    import streamlit as st
+
+    from pages.review import queues, send
+    from pages.review.scope import Scope
     from pyhighlights_core.runs.workspace import Workspace
 
-    send.dialog(Workspace().run("fr"), Workspace().runs())
+    scope = Scope(Workspace().run("fr"), st.session_state.get("shown-seed", 0), "test")
+    queue = queues.Chosen("all", np.array(st.session_state.get("listed", [0, 1]), int), "")
+    # A test's run draws the whole script, where a browser's draws the open dialog alone.
+    with patch.object(send.studio, "clear_finished"):
+        send.open_dialog(scope, queue, Workspace().runs())
 
 
 @pytest.fixture
@@ -87,8 +98,35 @@ def test_the_demo_offers_only_the_download_or_its_owners_address(app, monkeypatc
     assert not any("owners-secret" in str(getattr(element, "proto", "")) for element in app)
 
 
-def test_no_row_chosen_says_so_and_offers_nothing(app):
-    app.run().selectbox[1].select("neg").run()
-    assert "No test text is labelled" in app.info[0].value
+def test_the_first_of_what_the_page_lists_is_sent_in_its_order(app, sdk, title, workspace):
+    stored_run(workspace, corpus_of(test=[(f"text {number}", "pos") for number in range(5)]), seeds=(0, 1))
+    app.session_state["listed"], app.session_state["shown-seed"] = [3, 0, 4], 1
+    app.run().number_input[0].set_value(2).run()
+    app.text_input[2].set_value(title)
+    assert app.button[0].label == "Send 2 test texts"
+    app.button[0].click().run()
+    wait_until(lambda: app.run().success or app.error)
+    (project,) = sdk.projects.list(title=title)
+    tasks = sorted(sdk.tasks.list(project=project.id), key=lambda task: task.id)
+    assert [task.data["text"] for task in tasks] == ["text 3", "text 0"]
+    assert project.model_version.endswith("seed=1")
+
+
+def test_a_second_press_during_a_push_starts_none_and_is_no_error(app, monkeypatch):
+    pushes, released = [], threading.Event()
+    monkeypatch.setattr(send, "push", lambda *arguments: (pushes.append(arguments), released.wait(120)))
+    monkeypatch.setattr(studio, "_SECONDS_TO_WAIT", 0)
+    monkeypatch.setattr(guard, "_REPEAT_SECONDS", 0)
+    with stub_server(pushes.append) as url:
+        monkeypatch.setenv("LABEL_STUDIO_URL", url)
+        monkeypatch.setenv("LABEL_STUDIO_API_KEY", "secret")
+        app.run().button[0].click().run().button[0].click().run()
+    released.set()
+    assert (len(pushes), list(app.error), list(app.exception)) == (1, [], [])
+
+
+def test_an_empty_list_says_so_and_offers_nothing(app):
+    app.session_state["listed"] = []
+    assert "nothing to send" in app.run().info[0].value
     assert not app.button
     assert not app.exception

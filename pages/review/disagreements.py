@@ -1,0 +1,74 @@
+"""Each text on which annotators disagree, with a choice that settles it."""
+
+import math
+
+import streamlit as st
+
+from pages.frame import guard
+from pages.review import reviewer
+from pages.widgets.marked_text import show_html
+from pages.widgets.plain import plain
+from pyhighlights_core.figures.marked import Stretch, marked_text
+from pyhighlights_core.review.disagreements import Disagreement
+from pyhighlights_core.review.feedback import Feedback
+from pyhighlights_core.review.settlements import settle
+
+_PAGE_SIZE = 3
+
+
+def render(feedback: Feedback) -> None:
+    if not (found := feedback.disagreements):
+        return
+    st.markdown(
+        f"**{feedback.disagreement_sentence}**", help="Your choice is saved at once, and holds for later pulls."
+    )
+    start = 0
+    if len(found) > _PAGE_SIZE:
+        # On the first that is open, but it then stays: a page that turned itself would take the next click.
+        first = next((place for place, one in enumerate(found) if not one.settlement), 0)
+        key = f"disagreements-{feedback.run.id}-{len(found)}"
+        st.session_state.setdefault(key, first // _PAGE_SIZE + 1)
+        start = (st.pagination(math.ceil(len(found) / _PAGE_SIZE), key=key) - 1) * _PAGE_SIZE
+    for one in found[start : start + _PAGE_SIZE]:
+        with st.container(border=True):
+            _show_text(one)
+            _ask(feedback, one)
+
+
+def _show_text(disagreement: Disagreement) -> None:
+    st.markdown(f"**{disagreement.title}**")
+    if disagreement.subject == "label":
+        _show_marked(disagreement, ())
+        return
+    for option in disagreement.given:
+        name, text = st.columns([1, 3], vertical_alignment="center")
+        name.text(option.source)
+        with text:
+            _show_marked(disagreement, option.answer if isinstance(option.answer, tuple) else ())
+
+
+def _show_marked(disagreement: Disagreement, words: tuple[int, ...]) -> None:
+    stretches = [Stretch(*span) for span in disagreement.spans(words)]
+    show_html(f'<div class="hw-long">{marked_text(disagreement.text, stretches)}</div>')
+
+
+def _ask(feedback: Feedback, disagreement: Disagreement) -> None:
+    options = disagreement.options
+    answers = [option.answer for option in options]
+    settled = answers.index(disagreement.outcome) if disagreement.settlement else None
+    # With the stored choice in its key, the field follows what a colleague has settled.
+    key = f"settle-{disagreement.key}-{settled}"
+    st.radio(
+        plain(disagreement.state),
+        range(len(options)),
+        settled,
+        format_func=lambda place: plain(f"{options[place].source}: {disagreement.spelled(answers[place])}"),
+        key=key,
+        on_change=_settle,
+        args=[feedback, disagreement, key, reviewer.name()],
+    )
+
+
+@guard.callback
+def _settle(feedback: Feedback, disagreement: Disagreement, key: str, by: str) -> None:
+    settle(feedback.workspace, disagreement, disagreement.options[st.session_state[key]].answer, by)
