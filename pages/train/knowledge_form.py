@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.reading.decoding import decode
 
@@ -9,7 +10,8 @@ from pyhighlights_core.corpus.reading.decoding import decode
 def render(corpus: Corpus) -> tuple[list[str], str | None]:
     with st.container(border=True):
         left, right = st.columns([3, 2])
-        upload = right.file_uploader("Or load the explanations from a text file", type="txt")
+        with right:
+            upload = one_file("Or load the explanations from a text file", "knowledge-file", type="txt")
         loaded = decode(upload.getvalue(), upload.name, None)[0] if upload else ""
         entries = left.text_area("Explanations, one a line", loaded, height=180).strip().splitlines()
         links = right.selectbox(

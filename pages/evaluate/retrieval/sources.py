@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import visitor
 from pages.widgets.memo import remembered
-from pages.widgets.uploads import on_disk
+from pages.widgets.uploads import on_disk, one_file, several_files
 from pyhighlights_core.corpus.reading.layout import Member, members_of, unpacked
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit, audit_collection
@@ -43,7 +43,7 @@ def render(runs: Sequence[Run]) -> Audited | None:
         return _example()
     layout = "In the BEIR layout: corpus.jsonl, queries.jsonl and qrels/test.tsv"
     if way == "zip":
-        upload = st.file_uploader(layout, key="retrieval-zip")
+        upload = one_file(layout, key="retrieval-zip")
         return _remembered(upload.file_id, lambda: _zipped(upload)) if upload else None
     if typed := st.text_input(layout, placeholder="~/cranfield", key="retrieval-folder").strip().strip('"'):
         path = visitor.readable_path(typed)
@@ -56,7 +56,8 @@ def render(runs: Sequence[Run]) -> Audited | None:
 def _three_files() -> Audited | None:
     uploads: dict[str, Sequence[UploadedFile]] = {}
     for place, (role, meaning) in zip(st.columns(3), _FILES.items(), strict=True):
-        uploads[role] = place.file_uploader(role.capitalize(), accept_multiple_files=True, key=f"retrieval-{role}")
+        with place:
+            uploads[role] = several_files(role.capitalize(), key=f"retrieval-{role}")
         place.caption(meaning)
     if not all(uploads.values()):
         st.info(

@@ -8,7 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import corpus_picker
 from pages.widgets.memo import remembered
-from pages.widgets.uploads import on_disk
+from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.reading.preview import first_rows
 from pyhighlights_core.corpus.reading.source import Source
@@ -33,7 +33,7 @@ def any_table() -> Chosen | None:
 
 
 def file_table() -> Chosen | None:
-    upload = st.file_uploader("A table with one case per row, and a column that says what came true", key="risk-file")
+    upload = one_file("A table with one case per row, and a column that says what came true", key="risk-file")
     if upload:
         identity = upload.file_id
         source = remembered("risk-table", identity, lambda: _uploaded(upload))

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.evaluate import layout
 from pages.evaluate.risk.table_choice import Chosen
 from pages.widgets.memo import remembered
+from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.evaluators.risk import cells
 from pyhighlights_core.evaluators.risk.numbers import numbers
@@ -23,7 +24,8 @@ _MOST_OFFERED = 200
 def render(chosen: Chosen) -> RiskTask:
     source, titles = chosen.source, list(chosen.source.columns)
     main, wording = st.container(), st.expander("Wording, filter and task file")
-    saved = wording.file_uploader("Start from a saved task (TOML)", key="risk-task-file")
+    with wording:
+        saved = one_file("Start from a saved task (TOML)", key="risk-task-file")
     start = spelt_as_in(source, RiskTask.from_toml(saved.getvalue(), saved.name)) if saved else chosen.task
     start = start or RiskTask.model_construct(question="", target=titles[-1])
     key = f"risk {chosen.identity} {saved and saved.file_id}"
