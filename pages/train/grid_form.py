@@ -8,7 +8,8 @@ import streamlit as st
 
 from pages.train import settings_form
 from pages.widgets import visitor
-from pyhighlights_core.models.settings import Settings
+from pages.widgets.uploads import one_file
+from pyhighlights_core.models.settings import SettingError, Settings, parse_settings
 from pyhighlights_core.training.grid import Grid, read_grid
 from pyhighlights_core.training.plan import Plan
 
@@ -39,11 +40,21 @@ def varied_settings(plan: Plan) -> dict[str, list[Any]]:
         else:
             typed = st.text_input(f"{_FIELDS[name].title}: values to try", placeholder=f"{default:g}, {default * 2:g}")
             varied[name] = re.findall(r"[^\s,;]+", typed) or [default]
+            _check(name, varied[name])
     return varied
 
 
+def _check(name: str, values: list[Any]) -> None:
+    """Before the grid does, which would name the setting as a TOML file spells it."""
+    try:
+        for value in values:
+            parse_settings({name: value})
+    except SettingError as error:
+        raise error.by_title() from error
+
+
 def uploaded_grid() -> Grid | None:
-    upload = st.file_uploader("A TOML file with the methods, seeds and settings", type="toml")
+    upload = one_file("A TOML file with the methods, seeds and settings", "grid-file", type="toml")
     if upload is None:
         st.code(_EXAMPLE, "toml")
         return None

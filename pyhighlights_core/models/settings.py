@@ -238,6 +238,20 @@ PUBLISHED = {
 }
 
 
+class SettingError(InputError):
+    """A value that a setting cannot take. The message has the name that `--set` and TOML use; a form has the title."""
+
+    def __init__(self, setting: str, problem: str) -> None:
+        super().__init__(setting, problem)
+        self.setting, self.problem = setting, problem
+
+    def __str__(self) -> str:
+        return f"The setting {self.setting} {self.problem}"
+
+    def by_title(self) -> InputError:
+        return InputError(f"{quoted(Settings.model_fields[self.setting].title)} {self.problem}")
+
+
 def stored_settings(values: Mapping[str, Any]) -> Settings:
     """What was stored before a setting existed keeps the behaviour that it had."""
     return parse_settings({"bag_of_words": False, **values})
@@ -253,4 +267,4 @@ def parse_settings(values: Mapping[str, Any]) -> Settings:
             hint, known = did_you_mean(str(key), Settings.model_fields), listing(Settings.model_fields, most=99)
             raise InputError(f"There is no setting {quoted(key)}.{hint} The settings are {known}.") from error
         reason = fault["msg"].replace("Input should", "it should")
-        raise InputError(f"The setting {key} cannot be {quoted(fault['input'])}: {reason}.") from error
+        raise SettingError(str(key), f"cannot be {quoted(fault['input'])}: {reason}.") from error
