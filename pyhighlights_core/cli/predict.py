@@ -7,6 +7,8 @@ import typer
 
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
+from pyhighlights_core.cli.source import reading_option
+from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.reading.lines import read_lines
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.runs.workspace import Workspace
@@ -16,14 +18,18 @@ from pyhighlights_core.training.apply import predict_texts, with_class_names
 def command(
     run: OneRun,
     file: Annotated[Path, typer.Argument(help="A .txt file with one text a line, or a table.")],
-    text: Annotated[str | None, typer.Option(metavar="COLUMN", help="The table's column with the texts.")] = None,
+    text: Annotated[str | None, reading_option("text")] = None,
     seed: Annotated[int | None, typer.Option(help="Whose model. By default the first that finished.")] = None,
-    header: Annotated[bool | None, typer.Option(help="Whether the first row names the columns.")] = None,
+    sheet: Annotated[str | None, reading_option("sheet")] = None,
+    header: Annotated[bool | None, reading_option("header")] = None,
+    separator: Annotated[str | None, reading_option("separator")] = None,
+    encoding: Annotated[str | None, reading_option("encoding")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Apply a run's stored model to new texts."""
     stored = Workspace().run(run)
-    texts, notes, _ = read_lines(file, text, header)
+    options = ReadOptions(text=text, sheet=sheet, header=header, separator=separator, encoding=encoding)
+    texts, notes, _ = read_lines(file, options)
     for note in notes:
         stderr.print(note)
     answers = with_class_names(predict_texts(stored, texts, seed), stored.classes)

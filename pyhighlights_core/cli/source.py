@@ -27,7 +27,7 @@ _FLAGS = {
     "tokens": ("KIND", "How a text is cut into words: whitespace, punctuation or characters."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "header": (None, "Whether the first row names the columns."),
-    "separator": ("CHARACTER", 'What stands between two cells, such as ";" or tab.'),
+    "separator": ("CHARACTER", 'What stands between two cells, such as ";" or tab. none for a single column.'),
     "encoding": ("NAME", "The encoding of a text file, such as cp1252."),
 }
 
@@ -56,8 +56,12 @@ def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def _flag(name: str) -> Any:
+def reading_option(name: str) -> Any:
+    """The flag for one field of `ReadOptions`."""
     metavar, sentence = _FLAGS[name]
     flag = "--header/--no-header" if name == "header" else f"--{name.replace('_', '-')}"
-    option = typer.Option(flag, metavar=metavar, help=sentence, show_default=False, rich_help_panel="Reading files")
-    return Annotated[ReadOptions.model_fields[name].annotation, option]
+    return typer.Option(flag, metavar=metavar, help=sentence, show_default=False, rich_help_panel="Reading files")
+
+
+def _flag(name: str) -> Any:
+    return Annotated[ReadOptions.model_fields[name].annotation, reading_option(name)]

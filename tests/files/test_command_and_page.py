@@ -21,7 +21,8 @@ def test_a_command_gets_its_corpus_from_several_files_and_flags(write):
 
 
 def loading_page(path):
-    app = AppTest.from_string("from pages.audit import loading\nloading.render()", default_timeout=60).run()
+    script = "from pages.audit import loading\nfrom pages.frame import guard\nguard.settle()\nloading.render()"
+    app = AppTest.from_string(script, default_timeout=60).run()
     return app.text_input[0].set_value(str(path)).run()
 
 

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.reading.lines import read_lines
 from pyhighlights_core.models.catalogue import METHODS
 from pyhighlights_core.training.apply import answer_file, answer_table, predict_texts
@@ -73,4 +74,4 @@ def test_new_texts_come_back_in_the_users_own_table(train, workspace, tmp_path):
     assert (table["No."].tolist(), table["confidence"].isna().tolist()) == (["007", "8"], [False, True])
     name, workbook = answer_file(table, "New.XLSX")
     (tmp_path / name).write_bytes(workbook)
-    assert read_lines(tmp_path / "answers.xlsx", "Clause").columns["No."] == ["007", "8"]
+    assert read_lines(tmp_path / "answers.xlsx", ReadOptions(text="Clause")).columns["No."] == ["007", "8"]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import clevercsv
 
 from pyhighlights_core.corpus import limits
+from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.corpus.reading.grid import from_grid
 from pyhighlights_core.corpus.reading.options import ReadOptions
 from pyhighlights_core.corpus.reading.table import Table
@@ -17,7 +18,9 @@ from pyhighlights_core.wording import count, listing, quoted
 
 # The rarest in prose comes first.
 SEPARATORS = ("\t", "|", ";", ",")
+_SPELT_OUT = {"tab": "\t", "\\t": "\t", "none": "\x1f"}  # No text holds the last.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
+_USUAL_HEADERS = {*names.USUAL["text"], *names.USUAL["label"], *names.IDS}
 
 csv.field_size_limit(2**31 - 1)
 
@@ -37,7 +40,10 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None
     if declared:
         lines = lines[1:]
-    separator, quote = _dialect(lines, options.separator or (declared[1] if declared else None))
+    chosen = options.separator or (declared[1] if declared else None)
+    # Texts that need no label may stand alone, and their commas then belong to them.
+    alone = not chosen and options.label == "" and _is_one_column(lines, options.text)
+    separator, quote = _dialect(lines, "none" if alone else chosen)
     limits.CELLS.check(text.count(separator), name)
     first = next((line for line in lines if separator in line), "")
     # "text, label": the space belongs to the separator. Anywhere else it belongs to the text.
@@ -49,15 +55,36 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
             f"{name}: a quoted cell with tabs and line breaks was read as one text, in "
             f"{count(len(parsed.doubtful), 'place')} (line {listing(parsed.doubtful)}). Are its quotation marks meant?"
         )
+    if alone and any(sign in text for sign in SEPARATORS):
+        notes.append(f"{name} was read as one column (--separator cuts it into several).")
     table = from_grid(name, grid, options)
     table.notes += notes
     return table
 
 
+def _is_one_column(lines: list[str], text_column: str | None) -> bool:
+    start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
+    if start and names.key(start[0].strip().strip('"')) in (*names.USUAL["text"], names.key(text_column or "text")):
+        return True
+    return not any(_are_columns(list(csv.reader(start, delimiter=sign))) for sign in SEPARATORS)
+
+
+def _are_columns(rows: list[list[str]]) -> bool:
+    """Whether a sign cut these rows into cells, and not into clauses: prose has a space after it, and is ragged."""
+    unspaced = [row for row in rows if any(not cell.startswith(" ") for cell in row[1:])]
+    if unspaced and unspaced[0] is rows[0]:
+        return True
+    if len({len(row) for row in rows}) == 1:
+        return len(rows[0]) > 1
+    # A title may stand above the table.
+    alike = max(Counter(map(len, unspaced)).values(), default=0)
+    return alike >= max(2, len(rows) / 2) or any(len(_USUAL_HEADERS & set(map(names.key, row))) > 1 for row in rows)
+
+
 def _separator(chosen: str) -> str:
-    separator = {"tab": "\t", "\\t": "\t"}.get(chosen.lower(), chosen)
+    separator = _SPELT_OUT.get(chosen.lower(), chosen)
     if len(separator) != 1 or separator in '"\r\n':
-        raise InputError(f"{quoted(chosen)} cannot separate cells. Give one character, such as ; or the word tab.")
+        raise InputError(f"{quoted(chosen)} cannot separate cells. Give one character, such as ; or tab or none.")
     return separator
 
 

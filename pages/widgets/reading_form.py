@@ -1,0 +1,92 @@
+"""How a user's file is read: its sheet, first row, separator and encoding, a look at it, and its columns."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from pages.widgets.memo import Result, forget, remembered
+from pages.widgets.plain import plain
+from pyhighlights_core.corpus.reading import ReadOptions
+from pyhighlights_core.corpus.reading.decoding import ENCODINGS
+from pyhighlights_core.corpus.reading.preview import first_rows, without_flags
+from pyhighlights_core.corpus.reading.proposal import Proposal
+from pyhighlights_core.corpus.reading.source import Source
+
+_AUTOMATIC = "Automatic"
+_SHAPES: dict[str, tuple[str, dict[Any, str]]] = {
+    "header": ("First row", {True: "Names the columns", False: "Is a text"}),
+    "separator": (
+        "Separator",
+        {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar", "none": "None: one column"},
+    ),
+    "encoding": ("Encoding", {name: name for name in ENCODINGS}),
+}
+# Label, what "no column" is called, and the one-line explanation.
+_ROLES = {
+    "text": ("Text", "Choose a column", "The words that a model reads."),
+    "label": ("Label", "Choose a column", "The class that each text belongs to."),
+    "split": ("Split", "None", "Says train, val or test. Without one, file names decide, or training cuts them."),
+    "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the marked phrase."),
+    "group": ("Group", "None", "The author, document or patient. One group's texts belong in one split."),
+    "annotator": ("Annotator", "None", "Who judged the row, if a text has one row per annotator."),
+}
+
+
+class ReadingForm:
+    """Laid out on creation, so that a file that cannot be read leaves the choices that mend it on the page.
+
+    `name` tells the forms apart, and `identity` changes with the files. The page writes its outcome into `answer`.
+    """
+
+    def __init__(self, name: str, identity: str) -> None:
+        self._name, self._identity = name, identity
+        self._slots: set[str] = set()
+        self._shape: dict[str, Any] = {}
+        self.answer, self._sheet, self._preview, self.choices = (st.container() for _ in range(4))
+        expert = st.expander("More about how the file is read")
+        self.more = expert.container()
+        for place, (field, (label, shown)) in zip(expert.columns(3), _SHAPES.items(), strict=True):
+            key = f"{name}-{field} {identity}"
+            self._shape[field] = place.selectbox(label, list(shown), None, shown.get, key, placeholder=_AUTOMATIC)
+
+    def key(self, widget: str) -> str:
+        """For a choice that starts anew when the file is read another way."""
+        return f"{self._name}-{widget} {self._identity} {self._shape}"
+
+    def remembered(self, slot: str, asked: object, work: Callable[[], Result]) -> Result:
+        """With its error, so that a large file that cannot be read is not read again at each click."""
+        self._slots.add(slot := f"{self._name}-{slot}")
+        return remembered(slot, (self._identity, asked), work, keep_error=True)
+
+    def forget(self) -> None:
+        forget(*self._slots)
+
+    def read(self, open_files: Callable[[ReadOptions], Source]) -> tuple[Source, ReadOptions]:
+        """The cells as the user wants them read. Shows the first of them."""
+        options = ReadOptions(**self._shape)
+        source = self.remembered("source", options, lambda: open_files(options))
+        if len(source.sheets) > 1:
+            # Asked after a first reading, so that a sheet that cannot be read leaves the choice on the page.
+            key = f"{self._name}-sheet {self._identity}"
+            if sheet := self._sheet.selectbox("Sheet", source.sheets, None, placeholder=_AUTOMATIC, key=key, width=320):
+                self._shape["sheet"] = sheet
+                options = ReadOptions(**self._shape)
+                source = self.remembered("sheet", options, lambda: open_files(options))
+        if not source.whole:
+            self._preview.dataframe(first_rows(source), hide_index=True)
+        return source, options
+
+    def columns(self, source: Source, proposal: Proposal, places: Mapping[str, DeltaGenerator]) -> dict[str, str]:
+        """The column for each role, which is asked for in its place if it has one."""
+        chosen = dict(proposal.columns)
+        for role, place in places.items():
+            label, nothing, meaning = _ROLES[role]
+            titles = {"": nothing} | {title: title for title in source.columns}
+            position = list(titles).index(proposal.columns[role])
+            chosen[role] = place.selectbox(label, list(titles), position, titles.get, key=self.key(role))
+            place.caption(meaning)
+        for doubt in proposal.doubts if chosen == proposal.columns else ():
+            self.choices.warning(plain(f"{without_flags(doubt)} The choice above is a guess."), icon=":material/help:")
+        return chosen
