@@ -1,15 +1,17 @@
 """Who is judging: the logged-in name, else a typed one that the browser remembers."""
 
+import uuid
 from urllib.parse import quote, unquote
 
 import streamlit as st
 
 from pages.widgets import visitor
 from pages.widgets.plain import plain
-from pyhighlights_core.review.verdicts import reviewer_key
+from pyhighlights_core.review.verdicts import tidy_name
 
 # A cookie, not the URL: a link sent to a colleague must not make them judge under the sender's name.
 _COOKIE, _TYPED, _FIELD = "highlights-reviewer", "reviewer", "reviewer-field"
+_SESSION = "reviewer-session"
 _SECONDS_KEPT = 365 * 24 * 3600
 _LONGEST = 80
 
@@ -18,7 +20,12 @@ def name() -> str:
     """Empty until one is given."""
     if _TYPED not in st.session_state:
         st.session_state[_TYPED] = unquote(st.context.cookies.get(_COOKIE, ""))[:_LONGEST]
-    return reviewer_key(visitor.reviewer_name() or st.session_state[_TYPED])
+    return tidy_name(visitor.reviewer_name() or st.session_state[_TYPED])
+
+
+def session() -> str:
+    """Tells this tab from others before a name is given."""
+    return str(st.session_state.setdefault(_SESSION, uuid.uuid4().hex))
 
 
 def field(current: str) -> None:

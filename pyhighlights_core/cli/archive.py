@@ -1,4 +1,4 @@
-"""`highlights archive`: a run with its corpus, as one file."""
+"""`highlights archive`: a run with its corpus and its reviews, as one file."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,10 +16,10 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The zip file to write, or a folder for it.")] = Path(),
     as_json: AsJson = False,
 ) -> None:
-    """Write a run and its corpus to one zip file, for `highlights import` elsewhere."""
+    """Write a run, its verdicts and corrections, and its corpus to one zip file, for `highlights import` elsewhere."""
     stored = Workspace().run(run)
     path = export_run(stored, out / archive_name(stored) if out.is_dir() else out)
     if as_json:
         print_json({"run": stored.id, "path": str(path)})
     else:
-        stdout.print(f"Wrote {path}. It holds the texts of the corpus, so share it as you would share those.")
+        stdout.print(f"Wrote {path}. It holds the corpus's texts and any reviewers' names, so share it with care.")

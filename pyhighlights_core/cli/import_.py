@@ -8,7 +8,7 @@ import typer
 from pyhighlights_core.analysis.imported.importing import KEEP, already_here, import_predictions
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.archive import import_run, is_run_archive
+from pyhighlights_core.runs.archive import import_archive, is_run_archive
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.sources import open_corpus
 
@@ -40,23 +40,25 @@ def command(
     roles = {"text": text, "predicted": predicted, "selected": selected, "scores": scores}
     roles |= {"confidence": confidence, "label": label, "highlights": highlights}
     columns = {role: title for role, title in roles.items() if title is not None}
-    earlier = {run.id for run in Workspace().runs()}
     if is_run_archive(file):
         if columns or corpus or keep is not None:
             raise InputError(f"{file.name} is the archive of a run, which takes --name alone.")
-        run = import_run(file)
-        if name and run.id not in earlier:
+        archive = import_archive(file, Workspace())
+        run, is_new, outcome = archive.run, archive.is_new, archive.sentence(file.name)
+        if name and is_new:
             run.revise(name=name)
     else:
+        earlier = {run.id for run in Workspace().runs()}
         run = import_predictions(file, name, corpus=open_corpus(corpus) if corpus else None, keep=keep, columns=columns)
-    if run.id not in earlier:
+        is_new = run.id not in earlier
+        outcome = f"Imported as {run.id}." if is_new else already_here(file.name, run)
+    if is_new:
         for note in run.notes:
             stderr.print(note)
     else:
-        (stderr if as_json else stdout).print(
-            already_here(file.name, run) + " Rename it on the Results page." * (name not in (None, run.manifest.name))
-        )
+        renaming = " Rename it on the Results page." * (name not in (None, run.manifest.name))
+        (stderr if as_json else stdout).print(outcome + renaming)
     if as_json:
         print_json({"run": run.id, "metrics": run.metrics(), "notes": run.notes})
-    elif run.id not in earlier:
-        stdout.print(f"Imported as {run.id}. `highlights results` shows its scores.")
+    elif is_new:
+        stdout.print(f"{outcome} `highlights results` shows its scores.")

@@ -12,7 +12,7 @@ from pyhighlights_core.audit.shortcuts.shortcut import Marks
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.review.queues_artefacts import holds_artefact, selects_artefact
-from pyhighlights_core.review.verdicts import values_of
+from pyhighlights_core.review.verdicts import reviewer_id, values_of
 from pyhighlights_core.runs.run import Run
 
 Queue = Literal["all", "mistakes", "unsure", "wrong-words", "disagree", "artefact", "random", "unreviewed"]
@@ -46,7 +46,11 @@ QUEUES: dict[Queue, tuple[str, str, str]] = {
         "A fair draw: judge them in order, and the share judged right holds for all texts.",
         "This split has no predictions.",
     ),
-    "unreviewed": ("Not yet reviewed", "Texts that nobody has given a verdict on.", "Every text has a verdict."),
+    "unreviewed": (
+        "Not yet reviewed",
+        "Texts that nobody has given a verdict on. People who judge them at the same time get different ones.",
+        "Every text has a verdict, or is open on a colleague's screen.",
+    ),
 }
 
 # Below this overlap, two sets of words count as different.
@@ -87,11 +91,25 @@ def queued(queue: Queue, run: Run, corpus: Corpus, marks: Marks, predictions: pd
         case "artefact":
             return predictions[holds_artefact(predictions, corpus, marks)]
         case "random":
-            # A hash, not a generator: the draw is then the same for every reviewer, seed and run of a corpus.
-            salted = predictions["sample_id"].to_numpy(np.uint64) ^ np.uint64(int(run.corpus_fingerprint, 16))
-            return predictions.iloc[np.argsort(pd.util.hash_array(salted))]
+            return predictions.iloc[np.argsort(_lots(predictions["text"]), kind="stable")]
         case _:
             return predictions
+
+
+def _lots(texts: pd.Series) -> np.ndarray:
+    """A hash of each text, so that the draw is the same for every reviewer, seed, run and copy of a corpus."""
+    hashes = pd.util.hash_array(texts.to_numpy(object), categorize=False)
+    # Each repeat of a text draws its own lot, or they would all come up together.
+    repeats = pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+    return np.asarray(pd.util.hash_array(hashes + repeats))
+
+
+def drawn_earlier(run: Run, sample_ids: np.ndarray, judged: Collection[int]) -> list[int]:
+    """The texts that earlier releases' random order, a hash of positions, had brought up by the last of `judged`."""
+    if not judged:
+        return []
+    lots = pd.util.hash_array(sample_ids.astype(np.uint64) ^ np.uint64(int(run.corpus_fingerprint, 16)))
+    return list(sample_ids[lots <= lots[np.isin(sample_ids, list(judged))].max(initial=0)].tolist())
 
 
 def judged_by(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
@@ -99,10 +117,11 @@ def judged_by(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
 
     The random queue does bring those that were judged in another: leaving out the troublesome would flatter the model.
     """
+    own = reviewer_id(reviewer)
     return {
         sample_id
         for sample_id, verdict, name, sampled in values_of(verdicts, "sample_id", "verdict", "reviewer", "sampled")
-        if verdict and (queue == "unreviewed" or (name == reviewer and (sampled or queue != "random")))
+        if verdict and (queue == "unreviewed" or (reviewer_id(name) == own and (sampled or queue != "random")))
     }
 
 

@@ -1,6 +1,7 @@
-"""How often a model is right for the right words, going by the verdicts on a random sample."""
+"""How often a model is right for the right words, going by the verdicts on a random sample, and their tally."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from math import fsum
 
@@ -44,10 +45,11 @@ class Share:
         return sentence + left_out + (skipped if self.skipped else "")
 
 
-def share_right(verdicts: pd.DataFrame, draw: np.ndarray) -> Share:
+def share_right(verdicts: pd.DataFrame, draw: np.ndarray, drawn_earlier: Collection[int] = ()) -> Share:
     """`verdicts` are one seed's on one split, and `draw` is the `sample_id` of its random queue, in order.
 
-    The other queues seek out trouble, so their verdicts would say nothing about the rest.
+    The other queues seek out trouble, so their verdicts would say nothing about the rest. `drawn_earlier` is as
+    much of an earlier random order as was gone through. Two fair draws together are still a fair one.
     """
     given = values_of(verdicts, "sample_id", "verdict", "sampled")
     sample = [(sample_id, verdict) for sample_id, verdict, sampled in given if sampled and verdict]
@@ -57,6 +59,28 @@ def share_right(verdicts: pd.DataFrame, draw: np.ndarray) -> Share:
         for kind in VERDICTS
         if kind != "wrong label"
     }
-    places = np.flatnonzero(np.isin(draw, [sample_id for sample_id, _ in sample]))
-    skipped = int(places[-1] + 1 - len(places)) if len(places) else 0
+    judged = {sample_id for sample_id, _ in sample}
+    places = np.flatnonzero(np.isin(draw, list(judged.difference(drawn_earlier))))
+    passed = np.union1d(draw[: places[-1] + 1 if len(places) else 0], list(drawn_earlier))
+    skipped = int(np.count_nonzero(~np.isin(passed, list(judged))))
     return Share(votes, len(voters), skipped, len(sample) - voters.total())
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Of all verdicts, whichever queue led to them."""
+
+    counts: dict[Verdict, int]
+    texts: int
+    reviewers: int
+
+    @property
+    def sentence(self) -> str:
+        verdicts = count(sum(self.counts.values()), "verdict")
+        return f"{count(self.reviewers, 'reviewer')} gave {verdicts} on {count(self.texts, 'text')}, in all queues."
+
+
+def tally_verdicts(verdicts: pd.DataFrame) -> Tally:
+    given = verdicts[verdicts["verdict"].notna()]
+    counts = Counter(given["verdict"])
+    return Tally({kind: counts[kind] for kind in VERDICTS}, given["sample_id"].nunique(), given["reviewer"].nunique())

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pyhighlights_core.review.verdicts import VERDICTS
+from pyhighlights_core.review.verdicts import VERDICTS, reviewer_id
 
 
 def review_table(
@@ -13,7 +13,7 @@ def review_table(
     """One row per text and reviewer, newest first. All three frames are of one seed and split."""
     said: dict[tuple[int, str], dict] = {}
     for entry in sorted([*verdicts.to_dict("records"), *corrections.to_dict("records")], key=lambda one: one["time"]):
-        key = entry["sample_id"], entry["reviewer"]
+        key = entry["sample_id"], reviewer_id(entry["reviewer"])
         said[key] = said.pop(key, {}) | entry
     rows = predictions[predictions["sample_id"].isin([sample_id for sample_id, _ in said])]
     by_id, names = {row["sample_id"]: row for row in rows.to_dict("records")}, dict(enumerate(classes))
@@ -25,7 +25,7 @@ def review_table(
     return pd.DataFrame(
         {
             "Text number": sample_id,
-            "Reviewer": reviewer,
+            "Reviewer": entry["reviewer"],
             "Verdict": VERDICTS.get(entry.get("verdict", ""), ""),
             "Note": entry.get("note", ""),
             "Text": row["text"],
@@ -37,6 +37,6 @@ def review_table(
             "Random sample": "yes" if entry.get("sampled") else "no",
             "Time (UTC)": f"{pd.Timestamp(entry['time'], unit='s'):%Y-%m-%d %H:%M}",
         }
-        for (sample_id, reviewer), entry in reversed(said.items())
+        for (sample_id, _), entry in reversed(said.items())
         if (row := by_id.get(sample_id))
     )

@@ -1,10 +1,11 @@
-"""A run with its corpus as one zip file, which is laid out as a workspace that holds nothing else."""
+"""A run with its corpus and its reviews as one zip file, laid out as a workspace that holds nothing else."""
 
 import itertools
 import json
 import tempfile
 import zipfile
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
@@ -12,17 +13,38 @@ from typing import IO
 from pyhighlights_core.corpus.archives import unpack
 from pyhighlights_core.corpus.given_files import PICKLE_SUFFIXES
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.archive_checks import check_run, checked_corpus
+from pyhighlights_core.runs.archive_checks import check_run, checked_corpus, checked_reviews
 from pyhighlights_core.runs.marks import load_marks
+from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, ReviewDatabase
+from pyhighlights_core.runs.review_rows import Row
 from pyhighlights_core.runs.run import ACTIVE, Run
 from pyhighlights_core.runs.workspace import Workspace
 from pyhighlights_core.storage import FORMAT, once_free, read_json, replacing, write_json
+from pyhighlights_core.wording import count, listing, quoted
 
 INDEX = "archive.json"
+_REVIEWS = "reviews.json"
+
+
+@dataclass(frozen=True)
+class ImportedArchive:
+    run: Run
+    is_new: bool
+    verdicts: int
+    corrections: int
+    """With `verdicts`, how many the workspace lacked, or had in an older state."""
+
+    def sentence(self, file_name: str) -> str:
+        numbers = {"verdict": self.verdicts, "correction": self.corrections}
+        news = listing(count(number, noun) for noun, number in numbers.items() if number)
+        if self.is_new:
+            return f"Imported as {self.run.id}{f', with {news}' if news else ''}."
+        here = f"{file_name} is here already as {self.run.id}, named {quoted(self.run.manifest.name)}."
+        return f"{here} It brought {news}." if news else f"{here} Nothing was changed."
 
 
 def export_run(run: Run, path: str | Path) -> Path:
-    """Write `run`, its corpus and that corpus's marks to the zip file `path`."""
+    """Write `run`, its verdicts and corrections, its corpus and that corpus's marks to the zip file `path`."""
     path = Path(path).expanduser()
     with replacing(path) as scratch, scratch.open("wb") as file:
         write_archive(run, file)
@@ -34,6 +56,7 @@ def archive_name(run: Run) -> str:
 
 
 def write_archive(run: Run, file: IO[bytes]) -> None:
+    run.require_exists()
     state, cause = run.status()
     if state == "damaged":
         raise InputError(cause)
@@ -45,10 +68,25 @@ def write_archive(run: Run, file: IO[bytes]) -> None:
         corpus = run.corpus()
         paths += filter(_travels, sorted((root / "corpora" / corpus.fingerprint).iterdir()))
         paths += root.glob(f"marks/{corpus.origin}.json")
+    reviews = _reviews(run)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         archive.writestr(INDEX, json.dumps({"format": FORMAT, "run": run.id}))
+        archive.writestr(_REVIEWS, json.dumps({"format": FORMAT, **reviews}))
         for path in paths:
             archive.write(path, path.relative_to(root).as_posix())
+
+
+def _reviews(run: Run) -> dict[str, list[Row]]:
+    database, seeds = ReviewDatabase(run.workspace_root), {*run.seeds, *run.finished_seeds}
+    return {
+        table.name: [
+            {name: row[name] for name in table.columns}
+            for row in database.read(table, run)
+            # Earlier releases stored a verdict on any seed.
+            if table is CORRECTION_TABLE or row["seed"] in seeds
+        ]
+        for table in TABLES
+    }
 
 
 def _travels(path: Path) -> bool:
@@ -67,10 +105,14 @@ def is_run_archive(file: Path | IO[bytes]) -> bool:
 
 def import_run(path: str | Path, workspace: Workspace | None = None) -> Run:
     """Add the run of an archive to the workspace. Importing the same archive again changes nothing."""
-    return import_vetted(Path(path).expanduser(), workspace or Workspace(), lambda run: None)
+    return import_archive(Path(path).expanduser(), workspace or Workspace()).run
 
 
 def import_vetted(path: Path, workspace: Workspace, vet: Callable[[Run], None]) -> Run:
+    return import_archive(path, workspace, vet).run
+
+
+def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] = lambda run: None) -> ImportedArchive:
     """`vet` may refuse the run by raising. All is checked in a scratch folder before the workspace changes."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the spelling.")
@@ -81,6 +123,7 @@ def import_vetted(path: Path, workspace: Workspace, vet: Callable[[Run], None]) 
             run = _only_run(Path(scratch))
             corpus = checked_corpus(run)
             check_run(run, corpus)
+            reviews = checked_reviews(run, run.workspace_root / _REVIEWS)
             vet(run)
             marks = load_marks(Workspace(run.workspace_root), corpus) if corpus else {}
         except InputError as error:
@@ -91,7 +134,9 @@ def import_vetted(path: Path, workspace: Workspace, vet: Callable[[Run], None]) 
             # The marks made here win.
             if marks and not load_marks(workspace, corpus):
                 write_json(workspace.root / "marks" / f"{corpus.origin}.json", {"marks": marks})
-        return _moved_in(run, workspace)
+        here = _moved_in(run, workspace)
+        taken = ReviewDatabase(workspace.root).merge_reviews(here, reviews)
+        return ImportedArchive(here, not run.folder.exists(), taken[VERDICT_TABLE], taken[CORRECTION_TABLE])
 
 
 def _only_run(scratch: Path) -> Run:

@@ -1,17 +1,20 @@
 """An archive is somebody else's file, so nothing in it is taken on trust."""
 
 import dataclasses
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED, Corpus
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, Table
+from pyhighlights_core.runs.review_rows import DRAWN_BY_TEXT, Row, Targets
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.seed_result import SeedResult
-from pyhighlights_core.storage import check_format
+from pyhighlights_core.storage import check_format, read_json
 
 _LATEST_START = 2**35
 _PREDICTION_COLUMNS = ("split", "sample_id", "predicted", "confidence", "selected", "scores")
@@ -22,6 +25,51 @@ class _Event(BaseModel, strict=True):
     time: float
     event: str
     cause: str = ""
+
+
+class _Review(BaseModel, strict=True):
+    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)]
+    split: str
+    sample_id: int
+    reviewer: Annotated[str, Field(pattern=r"\S")]
+    time: Annotated[float, Field(ge=0, lt=_LATEST_START)]
+
+
+class _Verdict(_Review):
+    verdict: str | None
+    note: Annotated[str, Field(min_length=0)]  # With a bound, pydantic also refuses what is no valid Unicode.
+    sampled: Annotated[int, Field(ge=0, le=DRAWN_BY_TEXT)]
+
+
+class _Correction(_Review):
+    selected: list[int] | None
+    label: int | None
+
+
+class _Reviews(BaseModel, strict=True):
+    verdicts: list[_Verdict]
+    corrections: list[_Correction]
+
+
+def checked_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
+    """The verdicts and corrections in `path`, oldest first. An archive of an earlier release has no such file."""
+    if not path.exists():
+        return {}
+    try:
+        reviews = _Reviews.model_validate(read_json(path)).model_dump()
+    except ValidationError as error:
+        raise InputError("Its verdicts or corrections are damaged. Export it again.") from error
+    rows = {table: sorted(reviews[table.name], key=lambda row: row["time"]) for table in TABLES}
+    targets = Targets(run)
+    try:
+        for row in (*rows[VERDICT_TABLE], *rows[CORRECTION_TABLE]):
+            targets.check(row)
+        # A correction's seed may be that of a deleted run.
+        for seed in {row["seed"] for row in rows[VERDICT_TABLE]}:
+            targets.check_seed(seed)
+    except InputError as error:
+        raise InputError(f"Its verdicts or corrections do not fit its run. {error}") from error
+    return rows
 
 
 def checked_corpus(run: Run) -> Corpus | None:

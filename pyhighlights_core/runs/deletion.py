@@ -1,22 +1,44 @@
 """Taking a run out of its workspace."""
 
 import tempfile
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.review_database import CORRECTION_TABLE, VERDICT_TABLE, ReviewDatabase
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import once_free
+from pyhighlights_core.wording import count, listing
+
+
+def deletion_warning(run: Run) -> str:
+    """What `delete_run` would take, from whom, and what it would leave."""
+    database = ReviewDatabase(run.workspace_root)
+    rows = database.read(VERDICT_TABLE, run)
+    sentences = ["Its scores, predictions and models are deleted for good."]
+    for field in "verdict", "note":
+        if owners := Counter(row["reviewer"] for row in rows if row[field]):
+            whose = listing((f"{number:,} by {name}" for name, number in owners.most_common()), 10)
+            sentences.append(f"So {'is' if owners.total() == 1 else 'are'} {count(owners.total(), field)}: {whose}.")
+    if corrections := len(database.read(CORRECTION_TABLE, run)):
+        kept = f"Its corpus stays, with {count(corrections, 'correction')} that any other run on it will show."
+    else:
+        kept = "Its corpus stays."
+    return " ".join([*sentences, kept])
 
 
 def delete_run(run: Run) -> None:
-    """Delete its predictions, models and scores for good. Its corpus stays, since other runs may need it."""
-    if not run.folder.is_dir():
-        raise InputError(f"The run {run.id} has been deleted already.")
+    """Delete its predictions, models, scores and verdicts for good. Its corpus stays, and takes its corrections."""
+    run.require_exists()
     if run.is_active:
         raise InputError(f"The run {run.id} is still at work. Cancel it first.")
+    with suppress(InputError):
+        _ = run.manifest  # Read while it is there: it names the corpus.
     # Moved out first, so that nobody ever lists half a run.
     with tempfile.TemporaryDirectory(prefix=".deleting-", dir=run.workspace_root) as scratch:
         once_free(lambda: run.folder.rename(Path(scratch, "run")))
     with suppress(OSError):
         run.folder.parent.rmdir()
+    # Last: on a full disk, only now is there room to write.
+    ReviewDatabase(run.workspace_root).forget_run(run)

@@ -68,7 +68,7 @@ def test_a_correction_is_of_the_text_whichever_seed_was_on_show(store, run):
     ]
 
 
-def test_what_is_taken_back_or_forgotten_is_gone(store, run, workspace):
+def test_what_is_taken_back_is_gone_and_forgetting_keeps_corrections(store, run, workspace):
     other = stored_run(workspace, run.corpus(), name="other")
     for one in run, other:
         store.judge(one, 0, "test", 1, "first", "right")
@@ -77,7 +77,7 @@ def test_what_is_taken_back_or_forgotten_is_gone(store, run, workspace):
     store.correct_words(run, 0, "test", 1, "first", None)
     assert [len(read(one)) for one in (run, other) for read in (store.of, store.corrections)] == [0, 0, 1, 1]
     store.forget(other)
-    assert store.of(other).empty and store.corrections(other).empty
+    assert store.of(other).empty and len(store.corrections(other)) == 1
 
 
 def test_a_verdict_needs_a_name_and_must_be_known(store, run):

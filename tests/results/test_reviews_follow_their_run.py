@@ -1,0 +1,162 @@
+"""Verdicts and corrections through Export, Delete and Import."""
+
+import json
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pytest
+
+from pyhighlights_core import Verdicts, Workspace, delete_run, export_run, import_run
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.review.in_progress import Address, Claims, Drafts
+from pyhighlights_core.runs.deletion import deletion_warning
+from pyhighlights_core.runs.run import Run
+from tests.helpers import stored_run
+from tests.results.runs import reviews
+
+
+@pytest.fixture
+def store(workspace):
+    return Verdicts(workspace)
+
+
+@pytest.fixture
+def run(workspace, store):
+    run = stored_run(workspace, reviews())
+    store.judge(run, 0, "test", 0, "Ann", "right", sampled=True)
+    store.note(run, 0, "test", 0, "Ann", "好")
+    store.judge(run, 0, "test", 1, "Ann", "wrong label")
+    store.judge(run, 0, "test", 1, "Bob", "partly")
+    store.correct_label(run, 0, "test", 1, "Ann", 1)
+    store.correct_words(run, 0, "train", 0, "Bob", [])
+    return run
+
+
+@pytest.fixture
+def archive(run, tmp_path):
+    return export_run(run, tmp_path / "run.zip")
+
+
+@pytest.fixture
+def elsewhere(tmp_path):
+    return Workspace(tmp_path / "elsewhere")
+
+
+def said(run):
+    store = Verdicts(Workspace(run.workspace_root))
+    return store.of(run).to_numpy().tolist(), store.corrections(run).to_numpy().tolist()
+
+
+def rows_about(store, run):
+    with closing(sqlite3.connect(store.path)) as database:
+        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        return [row for name in tables for row in database.execute(f"SELECT * FROM {name} WHERE run = ?", [run.id])]
+
+
+def rewritten(archive, change):
+    with zipfile.ZipFile(archive) as file:
+        members = {name: file.read(name) for name in file.namelist()}
+    reviews = change(json.loads(members.pop("reviews.json")))
+    with zipfile.ZipFile(archive, "w") as file:
+        for name, content in (members | ({"reviews.json": json.dumps(reviews)} if reviews else {})).items():
+            file.writestr(name, content)
+    return archive
+
+
+def test_an_archive_carries_them_once(run, archive, elsewhere):
+    before = said(run)
+    assert [len(rows) for rows in before] == [3, 2]
+    delete_run(run)
+    for workspace in Workspace(), elsewhere:
+        assert said(import_run(archive, workspace)) == said(import_run(archive, workspace)) == before
+
+
+def test_the_later_decision_wins_and_the_command_says_what_came(run, store, archive, elsewhere, highlights, tmp_path):
+    copy, theirs = import_run(archive, elsewhere), Verdicts(elsewhere)
+    for sample_id in 0, 1, 2:
+        theirs.judge(copy, 0, "test", sample_id, "ANN", "wrong")
+    store.judge(run, 0, "test", 1, "Ann", None)
+    store.correct_label(run, 0, "test", 1, "Ann", None)
+    back = export_run(copy, tmp_path / "back.zip")
+    assert "It brought 2 verdicts." in " ".join(highlights("import", back).stdout.split())
+    assert "Nothing was changed" in " ".join(highlights("import", back).stdout.split())
+    assert store.of(run)[["sample_id", "reviewer", "verdict", "note"]].to_numpy().tolist() == [
+        [1, "Bob", "partly", ""],
+        [0, "Ann", "wrong", "好"],
+        [2, "Ann", "wrong", ""],
+    ]
+    assert store.corrections(run)["reviewer"].tolist() == ["Bob"]
+
+
+def test_an_archive_of_the_last_release_has_none(archive, elsewhere):
+    assert said(import_run(rewritten(archive, lambda _: None), elsewhere)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("table", "change", "cause"),
+    [
+        ("corrections", {"label": 2}, "no class"),
+        ("corrections", {"selected": [6]}, "no word"),
+        ("corrections", {"seed": 2**70}, "damaged"),
+        ("verdicts", {"sample_id": 20}, "no test text"),
+        ("verdicts", {"split": "../test"}, "no split"),
+        ("verdicts", {"seed": 1}, "no seed"),
+        ("verdicts", {"verdict": "fine"}, "A verdict is"),
+        ("verdicts", {"reviewer": " "}, "damaged"),
+        ("verdicts", {"note": "\ud800"}, "damaged"),
+        ("verdicts", {"time": float("nan")}, "damaged"),
+    ],
+)
+def test_a_bad_row_refuses_the_archive(archive, elsewhere, table, change, cause):
+    rewritten(archive, lambda reviews: reviews | {table: [reviews[table][0] | change]})
+    with pytest.raises(InputError, match=cause):
+        import_run(archive, elsewhere)
+    assert not list(elsewhere.root.iterdir())
+
+
+def test_deleting_says_whose_verdicts_go(run):
+    assert deletion_warning(run) == (
+        "Its scores, predictions and models are deleted for good. So are 3 verdicts: 2 by Ann and 1 by Bob. "
+        "So is 1 note: 1 by Ann. Its corpus stays, with 2 corrections that any other run on it will show."
+    )
+
+
+@pytest.mark.parametrize("manifest_is_damaged", [False, True])
+def test_deleting_leaves_no_orphan_and_the_corrections_to_the_corpus(workspace, run, store, manifest_is_damaged):
+    corrections = said(run)[1]
+    Drafts(run, "Ann").save_draft(Address(0, "test", 0), [1])
+    Claims(run, 0, "test", "Ann", "tab").claim_text(lambda held: 0)
+    if manifest_is_damaged:
+        (run.folder / "manifest.json").write_text("{")
+    delete_run(Run(run.folder))
+    for write, value in (store.judge, "right"), (store.note, "a"), (store.correct_words, [0]), (store.correct_label, 0):
+        with pytest.raises(InputError, match="This run was deleted"):
+            write(run, 0, "test", 0, "Ann", value)
+    assert not rows_about(store, run) and not run.folder.exists()
+
+    one, other = (stored_run(workspace, reviews(), name=name) for name in ("one", "other"))
+    assert said(one) == ([], corrections)
+    store.correct_label(one, 0, "test", 1, "Ann", None)
+    assert store.corrections(other)["reviewer"].tolist() == ["Bob"]
+
+
+def test_corrections_of_two_deleted_runs_are_joined(workspace, run, store):
+    other = stored_run(workspace, reviews(), name="other")
+    store.correct_words(other, 0, "test", 1, "ann", [2])
+    delete_run(other)
+    delete_run(run)
+    found = store.corrections(stored_run(workspace, reviews()), split="test")
+    assert found[["reviewer", "selected", "label"]].to_numpy().tolist() == [["Ann", [2], 1]]
+
+
+@pytest.mark.parametrize("remove", [delete_run, lambda run: shutil.rmtree(run.folder)])
+def test_a_run_on_another_corpus_that_takes_the_id_inherits_nothing(workspace, run, elsewhere, tmp_path, remove):
+    stranger = stored_run(elsewhere, reviews(4))
+    folder = stranger.folder.rename(stranger.folder.with_name(run.folder.name))
+    corrections = said(run)[1]
+    remove(run)
+    heir = import_run(export_run(Run(folder), tmp_path / "stranger.zip"))
+    assert (heir.id, said(heir)) == (run.id, ([], []))
+    assert said(stored_run(workspace, reviews(), name="later"))[1] == corrections
