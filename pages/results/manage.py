@@ -6,12 +6,12 @@ from functools import partial
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.results.choosing import NEXT_VIEW
-from pages.widgets import run_card, visitor
+from pages.widgets import run_card
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.archive import archive_name, write_archive
-from pyhighlights_core.runs.deletion import delete_run
+from pyhighlights_core.runs.deletion import delete_run, deletion_warning
 from pyhighlights_core.runs.run import ACTIVE, Run, State
 from pyhighlights_core.wording import count
 
@@ -19,15 +19,13 @@ from pyhighlights_core.wording import count
 def buttons(run: Run, state: State) -> None:
     if st.button("Name and note", icon=":material/edit:", disabled=state == "damaged"):
         _revise(run)
-    st.download_button(
+    guard.download_button(
         "Export",
         partial(_archive, run),
         archive_name(run),
         mime="application/zip",
-        icon=":material/download:",
-        on_click="ignore",
         disabled=state in (*ACTIVE, "damaged"),
-        help="One file with the run and the texts of its corpus, to import on another computer.",
+        help="One file with the run, its verdicts and corrections, and its corpus, to import elsewhere.",
     )
     _delete_button(run)
 
@@ -56,28 +54,38 @@ def _delete_button(run: Run) -> None:
         _confirm_deletion(run)
 
 
-@st.dialog("Name and note")
+@guard.dialog("Name and note")
 def _revise(run: Run) -> None:
     with st.form("revise", border=False):
         name = st.text_input("Name", run.manifest.name)
         comment = st.text_area("Note", run.manifest.comment, placeholder="What you tried, or what you make of it")
         if st.form_submit_button("Save", type="primary"):
             with showing_errors():
-                run.revise(name=name, comment=comment)
-                st.rerun()
+                _save(run, name, comment)
 
 
-@st.dialog("Delete this run?")
+@guard.action(lambda run, name, comment: (run.id, name, comment))
+def _save(run: Run, name: str, comment: str) -> guard.Done:
+    run.revise(name=name, comment=comment)
+    return guard.Done()
+
+
+@guard.dialog("Delete this run?")
 def _confirm_deletion(run: Run) -> None:
     st.markdown(f"**{plain(run.title)}**")
-    st.write("Its scores, predictions, models and verdicts are deleted for good. Its corpus stays.")
+    with showing_errors():
+        st.markdown(plain(deletion_warning(run)))
     with st.container(horizontal=True):
         keep, delete = st.button("Keep it"), st.button("Delete for good", type="primary")
     if keep:
         st.rerun()
     if delete:
         with showing_errors():
-            delete_run(run)
-            Verdicts(visitor.workspace()).forget(run)
-            st.session_state[NEXT_VIEW] = "All runs"
-            st.rerun()
+            _delete(run)
+
+
+@guard.action(lambda run: run.id)
+def _delete(run: Run) -> guard.Done:
+    title = run.title
+    delete_run(run)
+    return guard.Done(f"Deleted {title}.", then=lambda: st.session_state.update({NEXT_VIEW: "All runs"}))

@@ -5,13 +5,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from pages.review import reviewer
-from pages.review.queues import Chosen, open_text
+from pages.review.queues import Chosen
 from pages.review.scope import Scope
 from pages.widgets.marked_text import show_html
 from pyhighlights_core.analysis.summary import tally
 from pyhighlights_core.figures.prediction import prediction_card
-from pyhighlights_core.review.queues import QUEUES, judged_by, next_open
+from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.verdicts import VERDICTS
 
 _PAGE_SIZE = 10
@@ -23,14 +22,13 @@ def render(scope: Scope, queue: Chosen) -> None:
     if not len(order):
         st.info(queue.why_empty)
         return
-    first = next_open(order, judged_by(verdicts, reviewer.name(), queue.name))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Judge them one by one",
             type="primary",
             icon=":material/gavel:",
-            on_click=open_text,
-            args=[order[0] if first is None else first],
+            on_click=queue.open_first,
+            args=[scope],
         )
         st.markdown(f"**{tally(predictions[['label', 'predicted']].loc[order])}**", width="stretch")
         # In a box that fits its content, it would hide pages that there is room for.

@@ -1,24 +1,32 @@
-"""What the reviewers found: the share judged right, each verdict and correction, and the way on."""
+"""What the reviewers found: the share judged right, their agreement, each verdict and correction, and the way on."""
+
+from urllib.parse import urlencode
 
 import streamlit as st
 
 from pages.review import queues
 from pages.review.scope import Scope
+from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.verdicts import VERDICTS
-from pyhighlights_core.review.verdicts_share import share_right
+from pyhighlights_core.review.verdicts_agreement import ReviewerAgreement, reviewer_agreement
+from pyhighlights_core.review.verdicts_share import tally_verdicts
 from pyhighlights_core.review.verdicts_table import review_table
+from pyhighlights_core.wording import count
 
 
 def render(scope: Scope) -> None:
     verdicts = scope.verdicts()
-    share = share_right(verdicts, queues.sample_ids(scope, "random"))
+    share, tally = queues.random_share(scope, verdicts), tally_verdicts(verdicts)
     st.markdown(f"**{plain(share.sentence)}**")
-    if share.texts:
-        for column, (verdict, votes) in zip(st.columns(len(share.votes)), share.votes.items(), strict=True):
-            column.metric(VERDICTS[verdict], f"{votes / share.texts:.0%}", border=True)
+    if tally.reviewers > 1:
+        _agreement(scope, reviewer_agreement(verdicts))
+    if tally.texts:
+        st.write(tally.sentence)
+        with st.container(horizontal=True):
+            for verdict, number in tally.counts.items():
+                st.metric(VERDICTS[verdict], f"{number:,}", border=True)
     st.caption(
         "The share judged right comes from the random sample alone, as the other queues seek out trouble. Its interval "
         "is where the share for the whole split likely lies: 100 verdicts bring that within 10 points either way."
@@ -34,14 +42,20 @@ def render(scope: Scope) -> None:
         placeholder="",
         column_config={"Text": st.column_config.TextColumn(width="large")},
     )
-    st.download_button(
-        "Download as a spreadsheet",
-        lambda: as_csv(table),
-        "verdicts.csv",
-        "text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
+    csv_download("Download as a spreadsheet", "verdicts.csv", table)
+
+
+def _agreement(scope: Scope, agreement: ReviewerAgreement) -> None:
+    st.markdown(f"**{plain(agreement.sentence)}**" if agreement.shared else plain(agreement.sentence))
+    if not (disputed := agreement.disputed):
+        return
+    with st.expander(f"{count(len(disputed), 'text')} on which they disagree"):
+        table = agreement.table(scope.predictions, scope.corpus.separator)
+        query = urlencode({"run": scope.run.id, "seed": scope.seed, "split": scope.split})
+        table["Text number"] = [f"?{query}&example={number}" for number in table["Text number"]]
+        link = st.column_config.LinkColumn(display_text=r"example=(\d+)$")
+        st.dataframe(table, hide_index=True, column_config={"Text number": link})
+        st.caption("Krippendorff's alpha is 1 if they always agree, and 0 if only by chance. From 0.8 it is reliable.")
 
 
 def _open_random() -> None:

@@ -1,5 +1,6 @@
 """Which texts are gone through: a queue, narrowed by filters. The URL holds both."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,15 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from pages.frame import guard
+from pages.review import reviewer
 from pages.review.scope import Scope
 from pages.widgets import visitor
 from pyhighlights_core.analysis.predictions import Outcome, filter_predictions
 from pyhighlights_core.audit.shortcuts.shortcut import Marks
-from pyhighlights_core.review.queues import QUEUES, Queue, judged_by, queued, without
+from pyhighlights_core.review.in_progress import Claims
+from pyhighlights_core.review.queues import QUEUES, Queue, drawn_earlier, judged_by, next_open, queued, without
+from pyhighlights_core.review.verdicts_share import Share, share_right
 from pyhighlights_core.runs.marks import load_marks
 
 _OUTCOMES: dict[str, Outcome | None] = {"All": None, "Right": "right", "Wrong": "wrong"}
@@ -25,13 +30,43 @@ class Chosen:
     name: Queue
     sample_ids: np.ndarray
     why_empty: str
+    claims: Claims | None = None
+    """Only where texts are shared out."""
 
     def order(self, verdicts: pd.DataFrame) -> np.ndarray:
         """A text that was just judged stays among the unreviewed, or there would be no way back to it."""
         if self.name != "unreviewed":
             return self.sample_ids
-        judged = judged_by(verdicts, "", self.name)
-        return without(self.sample_ids, judged - st.session_state.get(VISITED, set()))
+        taken = judged_by(verdicts, "", self.name) | (self.claims.of_others() if self.claims else set())
+        return without(self.sample_ids, taken - st.session_state.get(VISITED, set()))
+
+    @guard.callback
+    def open_first(self, scope: Scope, after: int | None = None) -> None:
+        """The first text that is still to be judged, past the text `after`. If none is, the list opens its first."""
+        name, start = reviewer.name(), None if after is not None else int(self.sample_ids[0])
+
+        def choose(held: set[int]) -> int | None:
+            # Read now: a colleague, or another tab, may have gone on since the page was drawn.
+            following = next_open(self.sample_ids, judged_by(scope.verdicts(), name, self.name) | held, after)
+            return start if following is None and not self.claims else following
+
+        self._open(choose)
+
+    @guard.callback
+    def open_any(self, scope: Scope, candidates: np.ndarray) -> None:
+        """The first of `candidates` that no colleague has taken since they were listed."""
+
+        def choose(held: set[int]) -> int | None:
+            taken = judged_by(scope.verdicts(), "", self.name) | held if self.claims else set()
+            return next_open(candidates, taken - st.session_state.get(VISITED, set()))
+
+        self._open(choose)
+
+    @guard.callback
+    def _open(self, choose: Callable[[set[int]], int | None]) -> None:
+        if (chosen := self.claims.claim_text(choose) if self.claims else choose(set())) is not None:
+            st.session_state.setdefault(VISITED, set()).add(chosen)
+            open_text(chosen)
 
 
 def open_text(sample_id: int | None) -> None:
@@ -76,7 +111,15 @@ def choose(scope: Scope) -> Chosen:
     if name == "random" or not len(whole):
         return Chosen(name, whole, QUEUES[name][2])
     matching = whole[np.isin(whole, _matching(scope.key, filters, scope))]
-    return Chosen(name, matching, QUEUES[name][2] if len(matching) else "No text matches.")
+    claims = Claims(scope.run, scope.seed, scope.split, reviewer.name(), reviewer.session())
+    why_empty = QUEUES[name][2] if len(matching) else "No text matches."
+    return Chosen(name, matching, why_empty, claims if name == "unreviewed" else None)
+
+
+def random_share(scope: Scope, verdicts: pd.DataFrame, draw: np.ndarray | None = None) -> Share:
+    draw = sample_ids(scope, "random") if draw is None else draw
+    earlier = scope.store.drawn_by_position(scope.run, scope.seed, scope.split)
+    return share_right(verdicts, draw, drawn_earlier(scope.run, draw, earlier))
 
 
 def sample_ids(scope: Scope, name: Queue) -> np.ndarray:

@@ -2,16 +2,19 @@
 
 import streamlit as st
 
-from pages.review import words
+from pages.frame import guard
+from pages.review import reviewer
 from pages.review.queues import open_text
 from pages.widgets.choice import remember
+from pyhighlights_core.review.in_progress import Address, Drafts
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
 
 
-def render(run: Run, place: str, apart_from: words.Address | None = None) -> None:
+def render(run: Run, place: str, apart_from: Address | None = None) -> None:
     """`place` tells the page's buttons from a dialog's."""
-    left = [address for address in words.drafted(run) if address != apart_from]
+    drafts = Drafts(run, reviewer.name())
+    left = [address for address in drafts.read() if address != apart_from]
     if not left:
         return
     first = left[0]
@@ -24,4 +27,9 @@ def render(run: Run, place: str, apart_from: words.Address | None = None) -> Non
             remember("split", first.split)
             open_text(first.sample_id)
             st.rerun()
-        st.button("Discard", f"{place}-discard-unsaved", on_click=words.discard, args=[run, left])
+        st.button("Discard", f"{place}-discard-unsaved", on_click=_discard, args=[drafts, left])
+
+
+@guard.callback
+def _discard(drafts: Drafts, addresses: list[Address]) -> None:
+    drafts.discard_drafts(addresses)

@@ -1,6 +1,4 @@
-// The clickable text, and the keys that Streamlit's button shortcuts cannot give: those that move the focus.
-
-const FIELDS = { n: ".st-key-review-note input", l: ".st-key-review-label input" };
+// The clickable text. It is loaded after keys.js, as one module.
 
 const isOn = (word) => word.classList.contains("marked");
 const reveal = (word) => word.closest("details")?.setAttribute("open", "");
@@ -17,7 +15,7 @@ export default function ({ data, parentElement, setStateValue }) {
     Object.assign(root, { text: data.text, markup: data.markup, clicked: null });
     draw(root, (selected) => {
       root.clicked = performance.now();
-      setStateValue("clicked", { text: root.text, selected, time: root.clicked });
+      setStateValue("clicked", { run: data.run, address: data.address, selected, time: root.clicked });
     });
     leave("[role=combobox]");
   }
@@ -27,9 +25,8 @@ export default function ({ data, parentElement, setStateValue }) {
     root.words.forEach((word, position) => word.classList.toggle("marked", selected.has(position)) && reveal(word));
   }
 
-  root.onKey ??= (event) => moveFocus(event, root);
-  window.addEventListener("keydown", root.onKey, true);
-  return () => window.removeEventListener("keydown", root.onKey, true);
+  root.keys ??= new Keys(root, parentElement.querySelector(".late-note"));
+  return root.keys.listen(data, (note) => setStateValue("note", note));
 }
 
 function draw(root, report) {
@@ -87,25 +84,4 @@ function draw(root, report) {
     event.preventDefault();
     event.stopPropagation();
   };
-}
-
-function moveFocus(event, root) {
-  const target = event.composedPath()[0];
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  if (target.matches?.("input, textarea")) {
-    const done = event.key === "Enter" || event.key === "Escape";
-    if (done && target.closest(".st-key-review-verdict")) setTimeout(() => target.blur());
-    return;
-  }
-  // A key that is held down would judge texts that nobody has read, and one meant for a dialog the text behind it.
-  if (/^[1-4s]$/i.test(event.key) && (event.repeat || document.querySelector("[data-testid=stDialog]"))) {
-    event.stopImmediatePropagation();
-    return;
-  }
-  const key = event.key.toLowerCase();
-  const field = key === "w" ? root.querySelector(".editable") : FIELDS[key] && document.querySelector(FIELDS[key]);
-  if (field) {
-    event.preventDefault();
-    field.focus();
-  }
 }

@@ -1,120 +1,133 @@
 """A text whose words are clicked on and off, to ask the predictor again or to correct the highlight."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.review import reviewer, what_if
-from pages.review.saving import saving
 from pages.review.scope import Scope
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.figures.marked import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
-from pyhighlights_core.runs.run import Run
+from pyhighlights_core.review.in_progress import Address, Drafts
 
-_HERE = Path(__file__)
+LONGEST_NOTE = 2000
+
+_HERE = Path(__file__).parent
 _clickable = st.components.v2.component(
     "highlights_words",
-    html="<div class='root'>\n</div>",
-    css=STYLE + _HERE.with_suffix(".css").read_text(encoding="utf-8"),
-    js=_HERE.with_suffix(".js").read_text(encoding="utf-8"),
+    html="<div class='root'>\n</div><label class='late-note' hidden><span></span><input autocomplete='off'></label>",
+    css=STYLE + (_HERE / "words.css").read_text(encoding="utf-8"),
+    js="\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("keys.js", "words.js")),
 )
-_COMPONENT, _DRAFTS, _TAKEN = "review-words", "review-drafts", "review-click"
+_COMPONENT, _TAKEN = "review-words", "review-click"
 
 
-class Address(NamedTuple):
-    seed: int
-    split: str
-    sample_id: int
+class Words:
+    """Of one text, for the reviewer `name`, whose correction is `saved`.
 
-
-def render(
-    scope: Scope,
-    row: Any,
-    name: str,
-    saved: list[int] | None,
-    save: Callable[[list[int] | None], None],
-    settled: Callable[[], None],
-) -> None:
-    """`saved` is the correction by the reviewer `name`, which `save` stores, or with None removes.
-
-    `settled` is called once clicks have been saved or undone.
+    What the browser sends names its own text, since the page may have gone on to another before it arrives.
     """
-    key, original = _key(scope.run, Address(scope.seed, scope.split, row.sample_id)), sorted(row.selected)
-    stored = original if saved is None else saved
-    if _drafts().get(key) == stored:
-        del _drafts()[key]
-    selected = _drafts().get(key, stored)
-    is_long = len(row.tokens) >= LONG
-    whole = is_long and st.session_state.get("whole-text", False)
-    _clickable(
-        key=_COMPONENT,
-        data={
-            "text": key,
-            "clicked": st.session_state.get(_TAKEN),
-            "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend([row]),
-            "selected": selected,
-            "cookie": reviewer.cookie(name),
-        },
-        on_clicked_change=lambda: None,
-    )
 
-    @saving
-    def keep() -> None:
-        save(_drafts().get(key, stored))
-        _drafts().pop(key, None)
+    def __init__(self, scope: Scope, sample_id: int, name: str, saved: list[int] | None) -> None:
+        self.scope, self.run, self.name, self.saved = scope, scope.run, name, saved
+        self.row, self.address = scope.row(sample_id), Address(scope.seed, scope.split, sample_id)
+        self.stored = sorted(self.row.selected) if saved is None else saved
+        self.drafts = Drafts(scope.run, name)
+
+    @guard.callback
+    def take_click(self) -> None:
+        """Whatever depends on the words calls this first, as a click may arrive together with it."""
+        clicked = self._sent("clicked")
+        if clicked and clicked["time"] != st.session_state.get(_TAKEN):
+            address = Address(*clicked["address"])
+            if (address, clicked["selected"]) == (self.address, self.stored):
+                self.drafts.discard_drafts([address])
+            else:
+                self.drafts.save_draft(address, clicked["selected"])
+            st.session_state[_TAKEN] = clicked["time"]
+
+    @property
+    def draft(self) -> list[int] | None:
+        return self.drafts.read().get(self.address)
+
+    def render(self, verdict: str | None, noted: Callable[[Address, str], None], settled: Callable[[], None]) -> None:
+        """`noted` takes a note on a text that was just left. `settled` is called once clicks are saved or undone."""
+        scope, row, draft = self.scope, self.row, self.draft
+        key = ":".join(map(str, (self.run.id, *self.address)))
+        selected = self.stored if draft is None else draft
+        is_long = len(row.tokens) >= LONG
+        whole = is_long and st.session_state.get("whole-text", False)
+
+        def note() -> None:
+            if sent := self._sent("note"):
+                noted(Address(*sent["address"]), sent["note"][:LONGEST_NOTE])
+
+        _clickable(
+            key=_COMPONENT,
+            data={
+                "text": key,
+                "run": self.run.id,
+                "address": list(self.address),
+                "verdict": verdict,
+                "clicked": st.session_state.get(_TAKEN),
+                "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend([row]),
+                "selected": selected,
+                "cookie": reviewer.cookie(self.name),
+                "longestNote": LONGEST_NOTE,
+            },
+            on_clicked_change=self.take_click,
+            on_note_change=note,
+        )
+
+        # Drawn last: the first answer loads the model, and the buttons need not wait for that.
+        answer = st.container()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Save as the right words",
+                f"keep:{key}",
+                shortcut="S",
+                disabled=not self.name,
+                on_click=self._save,
+                args=[settled],
+            )
+            if draft is not None:
+                st.button("Undo my clicks", f"undo:{key}", type="tertiary", on_click=self._undo, args=[settled])
+                st.badge("Not saved yet", color="orange", icon=":material/edit:")
+            elif self.saved is not None:
+                st.button("Remove my correction", f"remove:{key}", type="tertiary", on_click=self._remove)
+                st.badge("Saved", color="green", icon=":material/check:")
+            if is_long:
+                st.toggle("Unfold the whole text", key="whole-text", persist_state="session")
+        with answer, showing_errors():
+            if not what_if.has_model(scope):
+                st.caption("Click words on and off to correct them. This run has no stored model to answer again.")
+            elif selected == sorted(row.selected):
+                st.caption("Click words on and off to see what the predictor answers. Shift and click marks a stretch.")
+            else:
+                st.markdown(f":material/psychology: {plain(what_if.answer(scope, row, selected))}")
+
+    def _sent(self, name: str) -> Any:
+        sent = (st.session_state.get(_COMPONENT) or {}).get(name)
+        return sent if sent and sent["run"] == self.run.id else None
+
+    @guard.callback
+    def _save(self, settled: Callable[[], None]) -> None:
+        self.take_click()
+        draft = self.draft
+        self.scope.store.correct_words(self.run, *self.address, self.name, self.stored if draft is None else draft)
+        self.drafts.discard_drafts([self.address])
         settled()
 
-    @saving
-    def undo() -> None:
-        if _drafts().pop(key, None) is None:
-            save(None)
+    @guard.callback
+    def _undo(self, settled: Callable[[], None]) -> None:
+        self.take_click()
+        self.drafts.discard_drafts([self.address])
         settled()
 
-    # Drawn last: the first answer loads the model, and the buttons need not wait for that.
-    answer = st.container()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Save as the right words", f"keep:{key}", shortcut="S", disabled=not name, on_click=keep)
-        if key in _drafts():
-            st.button("Undo my clicks", type="tertiary", on_click=undo)
-            st.badge("Not saved yet", color="orange", icon=":material/edit:")
-        elif saved is not None:
-            st.button("Remove my correction", type="tertiary", on_click=undo)
-            st.badge("Saved", color="green", icon=":material/check:")
-        if is_long:
-            st.toggle("Unfold the whole text", key="whole-text", persist_state="session")
-    with answer, showing_errors():
-        if not what_if.has_model(scope):
-            st.caption("Click words on and off to correct them. This run has no stored model to answer again.")
-        elif selected == original:
-            st.caption("Click words on and off to see what the predictor answers. Shift and click marks a stretch.")
-        else:
-            st.markdown(f":material/psychology: {plain(what_if.answer(scope, row, selected))}")
-
-
-def drafted(run: Run) -> list[Address]:
-    """The texts with clicks that are not saved."""
-    parts = (key.rsplit(":", 3) for key in _drafts())
-    return [Address(int(seed), split, int(number)) for run_id, seed, split, number in parts if run_id == run.id]
-
-
-def discard(run: Run, addresses: Iterable[Address]) -> None:
-    for address in addresses:
-        _drafts().pop(_key(run, address), None)
-
-
-def _key(run: Run, address: Address) -> str:
-    """Sent to the browser, so without the server's folder."""
-    return f"{run.id}:{address.seed}:{address.split}:{address.sample_id}"
-
-
-def _drafts() -> dict[str, list[int]]:
-    """The words as clicked, by text. The latest click is taken here, as it may arrive together with Save."""
-    drafts: dict[str, list[int]] = st.session_state.setdefault(_DRAFTS, {})
-    clicked = (st.session_state.get(_COMPONENT) or {}).get("clicked")
-    if clicked and clicked["time"] != st.session_state.get(_TAKEN):
-        st.session_state[_TAKEN] = clicked["time"]
-        drafts[clicked["text"]] = clicked["selected"]
-    return drafts
+    @guard.callback
+    def _remove(self) -> None:
+        self.scope.store.correct_words(self.run, *self.address, self.name, None)

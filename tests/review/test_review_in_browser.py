@@ -8,8 +8,10 @@ from playwright.sync_api import expect
 
 from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.review.verdicts import Verdicts
+from pyhighlights_core.runs.deletion import delete_run
 from tests.app_server import running_app
-from tests.helpers import wait_until
+from tests.helpers import stored_run, wait_until
+from tests.results.runs import reviews
 
 expect.set_options(timeout=120_000)
 
@@ -86,3 +88,43 @@ def test_judge_ask_the_predictor_correct_and_edit(page, workspace, tmp_path):
         [2, "first; ü", "wrong", ""],
     ]
     assert store.corrections(run)[["selected", "label"]].to_numpy().tolist() == [[corrected, 1 - row["label"]]]
+
+
+def test_keys_and_clicks_stay_with_their_text_until_the_run_is_deleted(page, workspace, tmp_path):
+    run, store = stored_run(workspace, reviews()), Verdicts(workspace)
+    words, marked, press = page.locator(".editable .word"), page.locator(".editable .marked"), page.keyboard.press
+    note = "see 2 words, less so"
+
+    def on_text(number):
+        expect(words.nth(1)).to_have_text(str(number))
+        page.locator("[data-test-script-state=notRunning]").wait_for()
+
+    with running_app(tmp_path / "app.log") as url:
+        page.context.add_cookies([{"name": "highlights-reviewer", "value": "first", "url": url}])
+        page.goto(f"{url}/review?run={run.id}&example=0")
+        on_text(0)
+        page.keyboard.type(f"1n{note}", delay=70)
+        on_text(1)
+        expect(page.get_by_label("Note on text no. 0")).to_have_value(note)
+        press("Enter")
+        wait_until(lambda: store.of(run)["note"].tolist() == [note], 60)
+        # The label's field goes with its text too, and what is typed after that is no shortcut.
+        page.keyboard.type("2lthis has 3 s", delay=70)
+        press("Escape")
+        on_text(2)
+
+        words.nth(2).click()
+        expect(page.get_by_text("Not saved yet")).to_be_visible()
+        page.reload()
+        expect(marked).to_have_text(["room", "lovely"])
+        page.goto(f"{url}/review?run={run.id}&example=5")
+        page.get_by_role("button", name="Go to it").click()
+        on_text(2)
+        expect(marked).to_have_text(["room", "lovely"])
+        assert store.of(run)[["verdict", "note"]].to_numpy().tolist() == [["right", note], ["partly", ""]]
+        assert store.corrections(run).empty
+
+        delete_run(run)
+        page.get_by_role("button", name="Wrong words").click()
+        expect(page.get_by_text("This run was deleted")).to_be_visible()
+    assert store.of(run).empty and not workspace.runs()

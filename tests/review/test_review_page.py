@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.widgets import visitor
 from pyhighlights_core.review.queues import QUEUES
-from pyhighlights_core.review.verdicts import Verdicts
+from pyhighlights_core.review.verdicts import VERDICTS, Verdicts
 from tests.helpers import corpus_of, stored_run
 
 CORPUS = corpus_of(train=[("x", "a"), ("y", "b")], test=[(f"text {at}", "ab"[at % 2]) for at in range(5)])
@@ -66,9 +66,10 @@ def test_a_name_is_asked_for_then_each_verdict_is_saved_and_goes_on(workspace):
         [1, "first", "partly", ""],
         [2, "first", "wrong label", ""],
     ]
+    click(app, "Previous")
+    assert widget(app.selectbox, "Corrected label").options == ["b"]
+    click(app, "Partly")
     assert store.corrections(run)["label"].tolist() == [1]
-    click(app, "Previous", "Wrong words")
-    assert store.corrections(run).empty
 
     later = opened("first")
     click(later, "Judge them")
@@ -98,9 +99,45 @@ def test_two_reviewers_share_out_the_unreviewed(workspace):
     first, second = (opened(name, queue="Not yet reviewed", example="0") for name in ("first", "second"))
     click(first, "Right words", "Right words")
     click(second, "Partly")
-    assert example(second) == "2"
+    assert (example(first), example(second)) == ("2", "3")
     click(first, "Previous")
     assert example(first) == "1"
+
+
+@pytest.mark.parametrize("names", [("first", "second"), (None, None)])
+def test_people_who_start_together_get_different_texts(workspace, names):
+    stored_run(workspace, CORPUS)
+    first, second = (opened(name, queue="Not yet reviewed") for name in names)
+    for app in first, second:
+        click(app, "Judge them")
+    assert (example(first), example(second)) == ("0", "1")
+    for app in first, second:
+        click(app, "Partly" if names[0] else "Next")
+    assert (example(first), example(second)) == ("2", "3")
+
+
+def test_the_verdicts_tab_tallies_every_queue_and_shows_who_disagrees(workspace):
+    run, store = stored_run(workspace, CORPUS), Verdicts(workspace)
+    for sample_id, verdicts in enumerate([("right", "wrong"), ("partly", "partly"), ("right",)]):
+        for name, verdict in zip(("Ann", "Bob"), verdicts, strict=False):
+            store.judge(run, 0, "test", sample_id, name, verdict)
+    app = opened(tab="Verdicts")
+    tallies = {one.label: one.value for one in app.metric if one.label in VERDICTS.values()}
+    assert tallies == {"Right words": "2", "Partly": "2", "Wrong words": "1", "Wrong label": "0"}
+    assert any("agree on 1 of 2 texts" in text.value for text in app.markdown)
+    disputed = app.dataframe[0].value
+    assert disputed[["Verdicts", "Text"]].to_numpy().tolist() == [["Ann: Right words; Bob: Wrong words", "text 0"]]
+
+
+def test_another_spelling_of_a_name_finds_its_own_work(workspace):
+    run = stored_run(workspace, CORPUS)
+    Verdicts(workspace).judge(run, 0, "test", 0, "Ann (ann@example.org)", "right")
+    Verdicts(workspace).note(run, 0, "test", 0, "Ann (ann@example.org)", "mine")
+    app = opened("Ann Lee (ANN@example.org)")
+    click(app, "Judge them")
+    assert example(app) == "1"
+    click(app, "Previous")
+    assert widget(app.text_input, "Note").value == "mine"
 
 
 def test_only_the_unfiltered_random_queue_makes_the_share(workspace):

@@ -1,0 +1,117 @@
+// The keys that Streamlit's button shortcuts cannot give, and the rule that a key acts only on the text it was meant for.
+
+const FIELDS = { n: ".st-key-review-note input", l: ".st-key-review-label input" };
+// Nobody reads a text this soon after leaving another, so such a key was meant for the one that they left.
+const REACTION_MS = 400;
+const LONGEST_WAIT_MS = 5000;
+const TYPING_PAUSE_MS = 1500;
+const SAVE_AFTER_MS = 250;
+
+class Keys {
+  constructor(root, box) {
+    Object.assign(this, { root, box, input: box.querySelector("input") });
+    this.input.oninput = () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.saveNote(), SAVE_AFTER_MS);
+    };
+    this.input.onblur = () => {
+      this.saveNote();
+      // It also loses the focus with its window, and then gets it back.
+      if (document.hasFocus()) box.hidden = true;
+    };
+  }
+
+  // Returns the function that stops listening.
+  listen(data, sendNote) {
+    Object.assign(this, { data, sendNote });
+    const events = ["keydown", "pointerdown"];
+    events.forEach((name) => window.addEventListener(name, this, true));
+    return () => events.forEach((name) => window.removeEventListener(name, this, true));
+  }
+
+  handleEvent(event) {
+    const target = event.composedPath()[0];
+    if (event.type === "pointerdown") {
+      this.typing = this.left = null;
+      if (target.closest?.(":is(.st-key-review-verdicts, .st-key-steps-review) button")) this.leave();
+    } else if (target === this.input) {
+      // Streamlit cannot see that this is a field, and would take its letters for shortcuts.
+      event.stopImmediatePropagation();
+      if (endsTyping(event)) this.input.blur();
+    } else if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) {
+      return;
+    } else if (target.matches?.("input, textarea")) {
+      const ours = target.closest(".st-key-review-verdict");
+      this.typing = ours && !endsTyping(event) ? { field: target, time: performance.now() } : null;
+      if (ours && endsTyping(event)) setTimeout(() => target.blur());
+    } else if (this.lostField) {
+      this.typing = endsTyping(event) ? null : { time: performance.now() };
+      drop(event);
+    } else {
+      this.shortcut(event, target);
+    }
+  }
+
+  // Whether the field that was being typed in has gone with its text.
+  get lostField() {
+    return this.typing && !this.typing.field?.isConnected && performance.now() - this.typing.time < TYPING_PAUSE_MS;
+  }
+
+  get isLeaving() {
+    if (!this.left) return false;
+    const unanswered = this.left.text === this.data.text && this.left.verdict === this.data.verdict;
+    return performance.now() - this.left.time < (unanswered ? LONGEST_WAIT_MS : REACTION_MS);
+  }
+
+  leave() {
+    const note = document.querySelector(FIELDS.n);
+    if (note && !note.disabled) this.left = { ...this.data, note: note.value, time: performance.now() };
+  }
+
+  shortcut(event, target) {
+    const key = event.key.toLowerCase();
+    // A key that is held down would judge texts that nobody has read, and one meant for a dialog the text behind it.
+    if (event.repeat && /^[1-4s]$/.test(key)) return drop(event);
+    if (document.querySelector("[data-testid=stDialog]")) {
+      if (/^[1-4s]$/.test(key)) drop(event);
+      return;
+    }
+    if (/^[1-4]$/.test(key) || (/^arrow(left|right)$/.test(key) && !target.matches?.(".editable"))) return this.leave();
+    if (this.isLeaving && key === "n") return this.openNote(event);
+    if (this.isLeaving && this.left.text !== this.data.text && /^[lsw]$/.test(key)) {
+      if (key === "l") this.typing = { time: performance.now() };
+      return drop(event);
+    }
+    const field = key === "w" ? this.root.querySelector(".editable") : FIELDS[key] && document.querySelector(FIELDS[key]);
+    if (field) {
+      event.preventDefault();
+      field.focus();
+      if (key !== "w") this.typing = { field, time: performance.now() };
+    }
+  }
+
+  // The page's own field goes with its text, so this note is typed in one that stays.
+  openNote(event) {
+    drop(event);
+    [this.noted, this.left] = [this.left, null];
+    this.box.querySelector("span").textContent = `Note on text no. ${this.noted.address[2]} (Enter ends it)`;
+    Object.assign(this.input, { value: this.noted.note, maxLength: this.noted.longestNote });
+    this.box.hidden = false;
+    this.input.focus();
+  }
+
+  saveNote() {
+    clearTimeout(this.timer);
+    if (this.input.value === this.noted.note) return;
+    this.noted.note = this.input.value;
+    const { run, address, note } = this.noted;
+    this.sendNote({ run, address, note, time: performance.now() });
+  }
+}
+
+const endsTyping = (event) => !event.isComposing && (event.key === "Enter" || event.key === "Escape");
+
+function drop(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
