@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.downloads import FORMATS, download, receipt_json
 
 _USES = {
-    "CSV": "Opens almost anywhere. A cell that starts like a formula gets an apostrophe in front, so it never runs.",
-    "Excel": "For reading and editing by hand. Every cell is text, so none runs as a formula.",
+    "CSV": "Opens almost anywhere. A cell that would run as a formula gets an apostrophe; a number never does.",
+    "Excel": "For editing by hand. Numbers and dates stay such, codes like 007 stay text, and no formula runs.",
     "JSON Lines": "For scripts: one object a line.",
     "Parquet": "Small and exact. It carries the receipt too, and so the texts of the rows that steps removed.",
 }
@@ -29,21 +30,15 @@ def render(corpus: Corpus) -> None:
                 st.session_state["download-file"] = (wanted, file)
     if file:
         label = f"Download {plain(file.file_name)}"
-        place.download_button(
-            label, file.data, file.file_name, type="primary", icon=":material/download:", on_click="ignore"
-        )
+        with place:
+            guard.download_button(label, lambda: file.data, file.file_name, type="primary")
         if file.caveat:
             st.info(plain(file.caveat), icon=":material/info:")
         else:
             st.caption("Checked: this file loads back as the same corpus.")
-    st.download_button(
-        "Download the receipt",
-        lambda: receipt_json(corpus),
-        "receipt.json",
-        mime="application/json",
-        icon=":material/receipt_long:",
-        on_click="ignore",
-    )
+        if file.note:
+            st.caption(file.note)
+    guard.download_button("Download the receipt", lambda: receipt_json(corpus), "receipt.json", mime="application/json")
     st.caption(
         "The receipt says where the corpus came from, and which rows each step removed and why, with their texts."
     )

@@ -1,13 +1,14 @@
 """A whole corpus as one file, with a word on whatever that file cannot carry."""
 
-import csv
 import io
 import json
 import tempfile
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -16,13 +17,11 @@ from pyhighlights_core.corpus.folder import CorpusRecord
 from pyhighlights_core.corpus.reading import read_corpus
 from pyhighlights_core.corpus.reading.arrow_files import RECEIPT_KEY
 from pyhighlights_core.corpus.reading.table import as_text
-from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, as_excel, defused
+from pyhighlights_core.corpus.spreadsheet_cells import DOWNLOAD_COLUMNS, apostrophe_note, as_csv, as_excel, infer_types
 from pyhighlights_core.corpus.writing import json_line, records
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import FORMAT
-from pyhighlights_core.wording import listing
-
-_EXCEL_ROWS = 1_048_575
+from pyhighlights_core.wording import listing, quoted
 
 
 class Download(NamedTuple):
@@ -30,13 +29,16 @@ class Download(NamedTuple):
     data: bytes
     caveat: str
     """How the file differs from the corpus when it is loaded again. Empty if it does not."""
+    note: str
+    """How many cells got an apostrophe. Empty if none did."""
 
 
 def download(corpus: Corpus, form: str) -> Download:
     """`corpus` in one of `FORMATS`, with a column that names each row's split."""
     suffix, write = FORMATS[form]
     data = write(corpus)
-    return Download(f"{_file_stem(corpus)}{suffix}", data, _caveat(corpus, data, suffix))
+    note = apostrophe_note(_table(corpus)) if form == "CSV" else ""
+    return Download(f"{_file_stem(corpus)}{suffix}", data, _caveat(corpus, data, suffix), note)
 
 
 def receipt_json(corpus: Corpus) -> bytes:
@@ -61,7 +63,6 @@ def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
 
 
 def _cells(corpus: Corpus) -> Iterator[list[str]]:
-    yield _header(corpus)
     for row in _rows(corpus):
         # Left out where they follow from the text, which can then be edited in a spreadsheet.
         if corpus.tokenizer == "whitespace" and row["tokens"] == row["text"].split():
@@ -69,17 +70,20 @@ def _cells(corpus: Corpus) -> Iterator[list[str]]:
         yield list(map(as_text, row.values()))
 
 
+def _table(corpus: Corpus) -> pd.DataFrame:
+    return pd.DataFrame(_cells(corpus), columns=_header(corpus), dtype=object)
+
+
 def _csv(corpus: Corpus) -> bytes:
-    text = io.StringIO(newline="")
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(defused, cells) for cells in _cells(corpus))
-    # Without the byte-order mark, Excel takes UTF-8 for the local code page.
-    return text.getvalue().encode("utf-8-sig")
+    return as_csv(_table(corpus), quote_all=True)
 
 
 def _excel(corpus: Corpus) -> bytes:
-    if sum(corpus.sizes.values()) > _EXCEL_ROWS:
-        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, and this corpus has more. Choose another format.")
-    return as_excel(_cells(corpus), "corpus", wide=[1])
+    table = _table(corpus)
+    # A corpus keeps the user's columns as text, whatever they were in the file.
+    for title in ("label", *corpus.other_columns):
+        table[title] = pd.Series(infer_types(table[title].tolist()), dtype=object)
+    return as_excel(table, "corpus")
 
 
 def _json_lines(corpus: Corpus) -> bytes:
@@ -118,5 +122,15 @@ def _caveat(corpus: Corpus, data: bytes, suffix: str) -> str:
         "which column holds the groups": lambda each: each.group,
         "how texts are cut into words": lambda each: each.tokenizer,
     }
-    changed = [what for what, facet in facets.items() if facet(corpus) != facet(again)] or ["some cells"]
-    return f"Loaded here again, this file differs in {listing(changed)}. Parquet keeps a corpus exactly."
+    changed = [what for what, facet in facets.items() if facet(corpus) != facet(again)]
+    differences = listing(changed) or _changed_cells(corpus, again)
+    return f"Loaded here again, this file differs in {differences}. Parquet keeps a corpus exactly."
+
+
+def _changed_cells(corpus: Corpus, again: Corpus) -> str:
+    if _header(corpus) == _header(again):
+        ours, theirs = (chain.from_iterable(_cells(each)) for each in (corpus, again))
+        for before, after in zip(ours, theirs, strict=True):
+            if before != after:
+                return f"some cells: {quoted(before)} becomes {quoted(after)}"
+    return "some cells"

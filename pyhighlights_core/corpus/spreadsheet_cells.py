@@ -1,64 +1,141 @@
-"""Cells that no spreadsheet runs as a formula, and the way back."""
+"""The rule for the cells of every CSV and Excel file that we write: no formula runs, and a number stays a number."""
 
+import csv
 import io
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from functools import cache
+from typing import Any
 
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import quoted
+from pyhighlights_core.wording import count, quoted
 
 # How a download's header starts. Only such a file has its apostrophes taken off again.
 DOWNLOAD_COLUMNS = ["split", "text", "label", "highlights", "tokens"]
 
 # A cell that already starts with apostrophes gets one more, so that taking one off is always right.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
-_EXCEL_CHARACTERS = 32_767
+# In any country's spelling: -3.5, -3,5, -1.234,50 €, +2e-3, -12%.
+_NUMBER = re.compile(
+    r" *[+-]?[$€£¥]?(?:(?:\d{1,3}(?:[.,' \xa0\u202f]\d{3})+|\d+)(?:[.,]\d*)?|[.,]\d+)(?:[eE][+-]?\d+)? ?[%$€£¥]? *",
+    re.ASCII,
+)
+# What a workbook shows as it was written. Twelve digits or more are an id, which Excel would show as 1.2E+11.
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,10})(?:\.\d+)?|-?[1-9](?:\.\d+)?e[+-]\d\d", re.ASCII)
+_ISO_FORMS: dict[type[date | time], re.Pattern[str]] = {
+    date: re.compile(r"\d{4}-\d\d-\d\d"),
+    datetime: re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?"),
+    time: re.compile(r"\d\d:\d\d:\d\d"),
+}
+_TIME_FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+# Excel counts days from 1900, and spreadsheet programs disagree on that year's.
+_FIRST_YEAR = 1901
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_575, 32_767
+_NARROWEST, _WIDEST = 10, 80
 
 
-def defused(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+def as_csv(table: pd.DataFrame, newline: str = "\r\n", verbatim: int = 0, quote_all: bool = False) -> bytes:
+    """With an apostrophe before each cell or title that would run as a formula. Show `apostrophe_note` beside it.
 
-
-def as_csv(table: pd.DataFrame, newline: str = "\r\n") -> bytes:
-    """Every text defused, titles too, after the byte order mark by which Excel knows UTF-8."""
-
-    def safe(cell: object) -> object:
-        return defused(cell) if isinstance(cell, str) else cell
-
+    The first `verbatim` columns are cells of the user's own file, which go back as they came.
+    """
     table = table.copy()
-    for title in table.select_dtypes(exclude="number"):
-        table[title] = table[title].map(safe)
-    return table.rename(columns=safe).to_csv(index=False, lineterminator=newline).encode("utf-8-sig")
+    for position in _text_columns(table, verbatim):
+        table.isetitem(position, pd.Series(map(_escaped, table.iloc[:, position]), table.index, dtype=object))
+    header = [*table.columns[:verbatim], *map(_escaped, table.columns[verbatim:])]
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    # Without the byte order mark, Excel takes UTF-8 for the local code page.
+    return table.to_csv(index=False, header=header, lineterminator=newline, quoting=quoting).encode("utf-8-sig")
 
 
-def as_excel(rows: Iterable[Sequence[str]], name: str, wide: Iterable[int]) -> bytes:
-    """One sheet, whose first row is its header. The columns at the positions `wide` hold long texts."""
-    import xlsxwriter
-
-    data = io.BytesIO()
-    with xlsxwriter.Workbook(data, {"constant_memory": True, "use_zip64": True}) as workbook:
-        sheet = workbook.add_worksheet(name)
-        # Formatted as text, a cell does not turn into a formula or a date when someone edits it either.
-        typed = workbook.add_format({"num_format": "@"})
-        sheet.freeze_panes(1, 0)
-        for column in wide:
-            sheet.set_column(column, column, 80)
-        for row, cells in enumerate(rows):
-            for column, cell in enumerate(cells):
-                if len(cell) > _EXCEL_CHARACTERS:
-                    raise InputError(
-                        f"An Excel cell holds {_EXCEL_CHARACTERS:,} characters, too few for {quoted(cell)} "
-                        f"in row {row + 1:,}. Choose another format."
-                    )
-                if cell.startswith("<r>") and cell.endswith("</r>"):
-                    # XlsxWriter would take this for its own markup and write it unescaped.
-                    sheet.write_rich_string(row, column, cell[0], typed, cell[1:], typed)
-                elif cell:
-                    sheet.write_string(row, column, cell, typed)
-    return data.getvalue()
+def apostrophe_note(table: pd.DataFrame, verbatim: int = 0) -> str:
+    """How many cells `as_csv` changes, as a sentence. Empty if it changes none."""
+    columns = [table.columns[verbatim:], *(table.iloc[:, position] for position in _text_columns(table, verbatim))]
+    cells = sum(sum(map(_is_formula, column.tolist())) for column in columns)
+    if not cells:
+        return ""
+    return f"In the CSV, {count(cells, 'cell')} that a spreadsheet would run as a formula got an apostrophe in front."
 
 
 def as_typed(cell: str) -> str:
+    """A cell of `as_csv` as it was. Downloads of earlier versions have one before negative numbers too."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _text_columns(table: pd.DataFrame, start: int) -> list[int]:
+    return [position for position, dtype in enumerate(table.dtypes) if position >= start and dtype.kind not in "biuf"]
+
+
+def _is_formula(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_FORMULA.match(cell)) and cell != "-" and not _NUMBER.fullmatch(cell)
+
+
+def _escaped(cell: object) -> object:
+    return f"'{cell}" if _is_formula(cell) else cell
+
+
+def infer_types(column: Sequence[str]) -> list[Any]:
+    """A column that was kept as text, with its numbers and ISO dates as such, for `as_excel`.
+
+    One with codes stays text throughout: 007, a long id, or 1.1 beside 1.10.
+    """
+    numbers = set(filter(_NUMBER.fullmatch, set(column)))
+    if not all(map(_PLAIN_NUMBER.fullmatch, numbers)) or len(set(map(float, numbers))) < len(numbers):
+        return list(column)
+    return [float(cell) if cell in numbers else _date_or_text(cell) for cell in column]
+
+
+def _date_or_text(cell: str) -> date | time | str:
+    for kind, form in _ISO_FORMS.items():
+        if form.fullmatch(cell):
+            with suppress(ValueError):
+                value = kind.fromisoformat(cell)
+                return cell if isinstance(value, date) and value.year < _FIRST_YEAR else value
+    return cell
+
+
+def as_excel(table: pd.DataFrame, sheet_name: str) -> bytes:
+    """One sheet, in which each cell has the type of its value. So a string is text, whatever it looks like."""
+    import xlsxwriter
+
+    if len(table) > _EXCEL_ROWS:
+        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, not {len(table):,}. Choose another format.")
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data, {"constant_memory": True, "use_zip64": True, "remove_timezone": True}) as workbook:
+        sheet = workbook.add_worksheet(sheet_name)
+        style = cache(lambda pattern: workbook.add_format({"num_format": pattern}))
+        sheet.freeze_panes(1, 0)
+        for column, (title, cells) in enumerate(table.head(100).items()):
+            # A date in too narrow a column shows as ###.
+            width = max(_NARROWEST, *(len(str(cell)) + 2 for cell in (title, *cells)))
+            sheet.set_column(column, column, min(width, _WIDEST))
+        for row, cells in enumerate([list(table.columns), *table.to_numpy(object).tolist()]):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, bool):
+                    sheet.write_boolean(row, column, cell)
+                elif isinstance(cell, int | float) and math.isfinite(cell):
+                    sheet.write_number(row, column, cell)
+                elif type(cell) in _TIME_FORMATS:
+                    sheet.write_datetime(row, column, cell, style(_TIME_FORMATS[type(cell)]))
+                elif pd.isna(cell) is not True and cell != "":
+                    # Formatted as text, a cell does not turn into a formula or a date when someone edits it either.
+                    _write_text(sheet, row, column, str(cell), style("@"))
+    return data.getvalue()
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, style: object) -> None:
+    if len(text) > _EXCEL_CHARACTERS:
+        raise InputError(
+            f"An Excel cell holds {_EXCEL_CHARACTERS:,} characters, too few for {quoted(text)} "
+            f"in row {row + 1:,}. Choose another format."
+        )
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup and write it unescaped.
+        sheet.write_rich_string(row, column, text[0], style, text[1:], style)
+    else:
+        sheet.write_string(row, column, text, style)

@@ -1,32 +1,53 @@
 """Applying a stored model, without loading torch until then."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.corpus.reading.names import key, unused
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv, as_excel
+from pyhighlights_core.corpus.reading.names import USUAL, key, unused
+from pyhighlights_core.corpus.reading.table import as_text
+from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv, as_excel, infer_types
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
-_WIDE = 30
+_ADDED = ("predicted", "confidence", "selected words")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_DELIMITED = (".csv", ".tsv", ".tab")
 
 
-def predict_texts(run: Run, texts: str | Iterable[str], seed: int | None = None) -> pd.DataFrame:
+def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int | None = None) -> pd.DataFrame:
     """One row a text: `text`, `tokens`, `predicted`, `confidence`, `selected`, `scores` and `probabilities`.
 
     `predicted` indexes `run.classes`. The model is that of `seed`, by default the first that has finished.
+    Of a frame it reads the column `text`, else the only column, or the only one with a usual name such as `review`.
     """
     from pyhighlights_core.training.stored_model import StoredModel
 
+    if isinstance(texts, Mapping):
+        raise InputError("The texts are a mapping, whose keys would be classified. Pass the texts alone, as a list.")
+    if isinstance(texts, pd.DataFrame):
+        texts = _text_column(texts)
     listed = [texts] if isinstance(texts, str) else list(texts)
     for number, text in enumerate(listed, 1):
         if not isinstance(text, str):
             raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.")
     return StoredModel(run, seed).predict(listed)
+
+
+def _text_column(frame: pd.DataFrame) -> list[Any]:
+    keys = list(map(key, frame.columns))
+    for names in (["text"], USUAL["text"], keys):
+        if len(found := [position for position, name in enumerate(keys) if name in names]) == 1:
+            # pandas reads an empty cell as missing. It is a blank text, which keeps its row.
+            return list(frame.iloc[:, found[0]].astype(object).fillna(""))
+    raise InputError(
+        f"It is not clear which column holds the texts: the frame has {listing(map(quoted, frame), 20) or 'none'}. "
+        'Pass that column alone, as in predict_texts(run, frame["name"]).'
+    )
 
 
 def with_class_names(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
@@ -36,21 +57,33 @@ def with_class_names(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFr
     return named
 
 
-def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     """The user's table, whose columns are `given`, with the `answers` of `predict_texts` added on the right."""
+    named = with_class_names(answers, classes)
     marked = [bracketed(row.text, row.tokens, row.selected) for row in answers.itertuples()]
-    added = with_class_names(answers, classes)[["predicted", "confidence"]].astype({"confidence": float}).round(3)
-    added = added.assign(**{"selected words": marked}).rename(columns=lambda name: unused(name, set(map(key, given))))
-    return pd.concat([pd.DataFrame(given), added], axis=1)
+    added = (named["predicted"], named["confidence"].astype(float).round(3), marked)
+    taken = set(map(key, given))
+    titles = [unused(title, taken) for title in _ADDED]
+    return pd.DataFrame(given, dtype=object).assign(**dict(zip(titles, added, strict=True)))
 
 
 def answer_file(table: pd.DataFrame, uploaded: str) -> tuple[str, bytes]:
     """The name and content of an `answer_table`. A workbook comes back as one, or Excel would read 00901 as 901."""
-    if not uploaded.lower().endswith((".xlsx", ".xlsm", ".xls", ".ods")):
-        return "answers.csv", as_csv(table)
-    cells = table.astype(object).fillna("").map(str)
-    wide = [column for column, title in enumerate(cells) if cells[title].str.len().mean() > _WIDE]
-    return "answers.xlsx", as_excel([list(cells), *cells.to_numpy().tolist()], "answers", wide)
+    if not uploaded.lower().endswith(_WORKBOOKS):
+        return "answers.csv", as_csv(table.map(as_text), verbatim=_verbatim(table, uploaded))
+    predicted = table.columns[-len(_ADDED)]
+    classes = pd.Series(infer_types(list(map(as_text, table[predicted]))), dtype=object)
+    return "answers.xlsx", as_excel(table.assign(**{predicted: classes}), "answers")
+
+
+def answer_note(table: pd.DataFrame, uploaded: str) -> str:
+    """How many cells of the `answer_file` got an apostrophe. Empty if none did."""
+    return "" if uploaded.lower().endswith(_WORKBOOKS) else apostrophe_note(table, _verbatim(table, uploaded))
+
+
+def _verbatim(table: pd.DataFrame, uploaded: str) -> int:
+    """How many columns were CSV cells before. Those of a text or JSON file become such by our doing."""
+    return len(table.columns) - len(_ADDED) if uploaded.lower().endswith(_DELIMITED) else 0
 
 
 def answer_tally(answers: pd.DataFrame, classes: Sequence[str]) -> str:

@@ -55,7 +55,7 @@ def test_no_cell_runs_as_a_formula():
         cell for row in csv.reader(io.StringIO(download(awkward(), "CSV").data.decode("utf-8-sig"))) for cell in row
     ]
     assert "'=1+1" in cells
-    assert not [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
+    assert {cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))} == {"-2"}
     sheet = openpyxl.load_workbook(io.BytesIO(download(awkward(), "Excel").data)).active
     assert {cell.data_type for row in sheet for cell in row if cell.value is not None} == {"s"}
 
