@@ -7,25 +7,25 @@ from pages.results.choosing import NEXT_VIEW, choose_entry
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain
 from pyhighlights_core.analysis import bootstrap, comparison
-from pyhighlights_core.analysis.same_texts import comparable_elsewhere, later_first
+from pyhighlights_core.analysis.same_texts import before_and_after, comparable_elsewhere
 from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.figures.results import gaps
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.wording import quoted
 
 
 def offer(group: Group, every: list[Entry]) -> None:
     """The way from a table to the runs on the same texts that stand in another, as after corrections."""
-    if others := comparable_elsewhere(group.entries[0], every):
+    if pair := before_and_after(group, every):
+        before, after = (entry.run for entry in pair)
+        later, earlier = map(plain, comparison.distinct_names(after, before))
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             st.markdown(
-                f"{plain(quoted(others[0].manifest.name))} ran on another version of this corpus, "
-                "with the same test texts.",
+                f"{later} ran on a later version of the corpus than {earlier}, with the same test texts.",
                 width="stretch",
             )
             if st.button("Did it get better?", icon=":material/compare_arrows:"):
-                _open(*later_first(group.entries[0].run, others[0].run))
+                _open(after, before)
 
 
 def _open(first: Run, second: Run) -> None:
@@ -53,6 +53,8 @@ def render(group: Group, every: list[Entry]) -> None:
     st.markdown(f"**{plain(comparison.verdict(found, first.run, second.run))}**")
     if found.empty:
         return
+    if words_kept := comparison.words_kept(found, first.run, second.run):
+        st.markdown(plain(words_kept))
     st.dataframe(comparison.readable(found, first.run, second.run), hide_index=True)
     if cautions:
         st.info("\n".join(f"- {plain(caution)}" for caution in cautions))

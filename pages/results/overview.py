@@ -4,8 +4,10 @@ from functools import partial
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.results.choosing import open_run
 from pages.results.score_table import draw
+from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
 from pyhighlights_core.analysis import table_formats, table_lines
 from pyhighlights_core.analysis.table import Group, measured
@@ -16,6 +18,7 @@ from pyhighlights_core.figures.results import trade_off
 def render(group: Group) -> None:
     st.markdown(f"**{plain(table_lines.headline(group))}**")
     tables, actions = st.container(), st.container(horizontal=True, vertical_alignment="center")
+    notes = st.empty()
     best = table_lines.leader(group)
     actions.button(
         f"Look into {plain(best.manifest.name)}",
@@ -24,17 +27,13 @@ def render(group: Group) -> None:
         on_click=open_run,
         args=[best.run.id],
     )
-    known = measured(entry.scores | entry.cost for entry in group.entries)
+    known = measured(entry.values for entry in group.entries)
     chosen = actions.popover("Other scores", icon=":material/view_column:").multiselect(
         "Columns", known, format_func=title, placeholder="The main ones", key="columns", bind="query-params"
     )
-    for label, write, file_name in (
-        ("CSV", table_formats.as_csv, "results.csv"),
-        ("LaTeX", table_formats.as_latex, "results.tex"),
-    ):
-        actions.download_button(
-            label, partial(write, [group], chosen), file_name, icon=":material/download:", on_click="ignore"
-        )
+    with actions:
+        csv_download("CSV", "results.csv", table_formats.as_frame([group], chosen), note_in=notes)
+        guard.download_button("LaTeX", partial(table_formats.as_latex, [group], chosen), "results.tex")
     with tables:
         for section in group.sections:
             draw(section, chosen or section.main_metrics)

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from pyhighlights_core.analysis.table import Section
-from pyhighlights_core.analysis.table_lines import Line, cell, lines, remarks
+from pyhighlights_core.analysis.table_lines import Line, cell, lines
 from pyhighlights_core.analysis.terms import number, title
 
 _STYLE = """
@@ -34,7 +34,7 @@ def draw(section: Section, metrics: Sequence[str]) -> None:
 
 
 def _row(line: Line, metrics: Sequence[str], baseline_style: str) -> str:
-    notes = [line.entry.manifest.comment, *(f"⚠ {remark}" for remark in remarks(line.entry))] if line.entry else []
+    notes = [line.entry.manifest.comment, *(f"⚠ {remark}" for remark in line.remarks)] if line.entry else []
     cells = [f'<th scope="row"><bdi>{escape(line.name)}</bdi>{"".join(map(_small, notes))}</th>']
     for metric in metrics:
         values = line.values.get(metric, [])

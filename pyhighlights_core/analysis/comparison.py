@@ -1,14 +1,16 @@
 """Whether two runs really differ."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.analysis import bootstrap
-from pyhighlights_core.analysis.metrics import is_suggested
+from pyhighlights_core.analysis.metrics import chance_highlight_f1, is_suggested, selection_rate
 from pyhighlights_core.analysis.same_texts import paired_predictions
-from pyhighlights_core.analysis.table import Entry
+from pyhighlights_core.analysis.summary import CLEAR_GAIN
+from pyhighlights_core.analysis.table import OWN_BASELINE, Entry, mean
 from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.runs.run import Run
@@ -17,6 +19,7 @@ from pyhighlights_core.wording import listing, quoted
 COLUMNS = ["metric", "first", "second", "difference", "low", "high", "differs", "texts"]
 # Drawing a handful of texts anew gives an interval that is far too narrow, and for one text a point.
 FEWEST_TEXTS = 10
+_SIDES = ("first", "second")
 _APART = "suggested_highlight_f1"
 _NO_GOLD = (
     "None of these texts has gold words, so only the answers are compared. "
@@ -29,6 +32,8 @@ def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
 
     A metric `differs` where the interval leaves 0 out, on ten texts or more. The runs' corpora must have the same
     classes, and the same texts in `split`. Both are scored against the later one's labels and gold highlights.
+    Highlight F1 grows with the words kept, so its row also has each run's `_selection_rate`, and as `_random_words`
+    the score of as many random words.
     """
     return compare_with_cautions(first, second, split)[0]
 
@@ -37,7 +42,15 @@ def compare_with_cautions(first: Run, second: Run, split: str) -> tuple[pd.DataF
     frames, scored_against = paired_predictions(first, second, Entry.of(first, split).split)
     no_gold = all(frame["selected"].map(len).any() and frame["highlights"].isna().all() for frame in frames)
     cautions = [scored_against, *_cautions(first, second), _NO_GOLD * no_gold]
-    return compare_predictions(*frames), list(filter(None, cautions))
+    found = compare_predictions(*frames)
+    on_words = found["metric"] == "highlight_f1"
+    for side, run, frame in zip(_SIDES, (first, second), frames, strict=True):
+        # The table's own figure where that holds, so that the two never differ.
+        stored = None if scored_against else mean(Entry.of(run, split).baselines.get(OWN_BASELINE, {}), "highlight_f1")
+        chance = chance_highlight_f1(frame[~is_suggested(frame)]) if stored is None else stored
+        for name, value in ("selection_rate", selection_rate(frame)), (OWN_BASELINE, chance):
+            found[f"{side}_{name}"] = pd.Series(value, found.index, dtype=float).where(on_words)
+    return found, list(filter(None, cautions))
 
 
 def compare_predictions(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
@@ -74,7 +87,7 @@ def _word_counts(rows: pd.DataFrame, suggested: bool) -> np.ndarray:
 def verdict(comparison: pd.DataFrame, first: Run, second: Run) -> str:
     if comparison.empty:
         return "These texts have no labels and no gold highlights, so there is nothing to compare the runs by."
-    runs, names = (first, second), _names(first, second)
+    runs, names = (first, second), distinct_names(first, second)
     apart = comparison["metric"] == _APART
     comparison = comparison[~apart]
     sure, gap = comparison["differs"], comparison["difference"]
@@ -93,12 +106,35 @@ def verdict(comparison: pd.DataFrame, first: Run, second: Run) -> str:
     return " ".join(sentences)
 
 
-def _names(first: Run, second: Run) -> list[str]:
-    names = [run.manifest.name for run in (first, second)]
-    for candidates in (names, [first.title, second.title]):
-        if len(set(shown := list(map(quoted, candidates)))) > 1:
-            return shown
-    return ["The first", "The second"]
+def words_kept(comparison: pd.DataFrame, first: Run, second: Run) -> str:
+    """What must be said beside a lead in highlight F1, which keeping more words can buy. Empty if neither leads."""
+    leads = comparison[(comparison["metric"] == "highlight_f1") & comparison["differs"]]
+    if leads.empty:
+        return ""
+    row, sentences, rates, gains = leads.iloc[0], [], [], []
+    sides = list(zip(_SIDES, distinct_names(first, second), strict=True))
+    for side, name in sides if row["difference"] > 0 else reversed(sides):
+        score, rate, chance = row[[side, f"{side}_selection_rate", f"{side}_{OWN_BASELINE}"]]
+        how = "no better than" if score <= chance else "hardly better than" if score < CLEAR_GAIN * chance else "above"
+        sentences.append(
+            f"{name} keeps {rate:.0%} of the words and scores {score:.3f}, {how} the {chance:.3f} of as many random "
+            f"words ({score - chance:+z.3f})."
+        )
+        rates.append(rate)
+        gains.append(score - chance)
+    if rates[0] > rates[1] and gains[0] <= gains[1]:
+        sentences.append("So the lead comes from keeping more words, not from choosing them better.")
+    return " ".join(sentences)
+
+
+def distinct_names(first: Run, second: Run) -> list[str]:
+    """Quoted, with the corpus or the starting time where the runs have one name."""
+    ways: list[Callable[[Run], str]] = [
+        lambda run: quoted(run.manifest.name),
+        lambda run: f"{quoted(run.manifest.name)} on {quoted(run.manifest.corpus_name)}",
+        lambda run: quoted(run.title),
+    ]
+    return next(([way(first), way(second)] for way in ways if way(first) != way(second)), ["The first", "The second"])
 
 
 def _has_one_seed(run: Run) -> bool:
@@ -106,8 +142,8 @@ def _has_one_seed(run: Run) -> bool:
 
 
 def _cautions(first: Run, second: Run) -> list[str]:
-    found = []
-    if once := [name for name, run in zip(_names(first, second), (first, second), strict=True) if _has_one_seed(run)]:
+    found, names = [], distinct_names(first, second)
+    if once := [name for name, run in zip(names, (first, second), strict=True) if _has_one_seed(run)]:
         who = f"{once[0]} has" if len(once) == 1 else "Each run has"
         found.append(f"{who} one seed, so the luck of training is not counted. Three seeds each would count it.")
     # Across corrections, learning from them is the very thing that is being tried.
@@ -115,8 +151,7 @@ def _cautions(first: Run, second: Run) -> list[str]:
     if same_corpus and Entry.of(first).supervised != Entry.of(second).supervised:
         found.append("Only one of the two learnt from gold highlights, so the gap is not that of two methods alone.")
     if bool(first.manifest.leak_warning) != bool(second.manifest.leak_warning):
-        leaking = first if first.manifest.leak_warning else second
-        found.append(f"The corpus of {quoted(leaking.manifest.name)} leaks, which flatters that run.")
+        found.append(f"The corpus of {names[0 if first.manifest.leak_warning else 1]} leaks, which flatters that run.")
     return found
 
 
@@ -128,7 +163,7 @@ def _reading(row: Any) -> str:
 
 
 def readable(comparison: pd.DataFrame, first: Run, second: Run) -> pd.DataFrame:
-    first_name, second_name = _names(first, second)
+    first_name, second_name = distinct_names(first, second)
     rows = [
         {
             "Score": title(row.metric),

@@ -1,11 +1,12 @@
 """A frame as LaTeX that compiles without any package, whatever its cells hold."""
 
 import unicodedata
+from collections.abc import Sequence
 from numbers import Real
 
 import pandas as pd
 
-NOT_SHARES = ("selection_size", "seconds", "peak_memory_mb")
+from pyhighlights_core.analysis.terms import as_pair, column, title
 
 _SPECIAL = {sign: f"\\{sign}" for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -41,26 +42,47 @@ def _character(character: str) -> str:
 def latex_table(frame: pd.DataFrame, precision: int = 2, percentage: bool = True) -> str:
     r"""The header and rows of a table body. A (mean, std) pair becomes $12.34_{\pm 0.56}$; the rest is escaped.
 
-    `percentage` leaves counts of words, seconds and megabytes as they are.
+    `percentage` leaves counts of words, seconds, megabytes and the log loss as they are.
     """
-    scales = [100 if percentage and column not in NOT_SHARES else 1 for column in frame.columns]
-    rows = [list(map(escape, frame.columns))] + [
-        [_cell(value, precision, scale) for value, scale in zip(row, scales, strict=True)]
+    return "\n".join(map(_row, escaped_rows(frame, precision, percentage)))
+
+
+def escaped_rows(frame: pd.DataFrame, precision: int = 2, percentage: bool = True) -> list[list[str]]:
+    """The header first."""
+    scales = [100 if percentage and column(str(name)).is_share else 1 for name in frame.columns]
+    return [list(map(escape, frame.columns))] + [
+        [_cell(value, f".{precision}f", scale) for value, scale in zip(row, scales, strict=True)]
         for row in frame.itertuples(index=False, name=None)
     ]
-    return "\n".join(" & ".join(row) + r" \\" for row in rows)
 
 
-def _cell(value: object, precision: int, scale: int) -> str:
+def metric_title(metric: str) -> str:
+    return escape(title(metric) + (" (%)" if column(metric).is_share else ""))
+
+
+def metric_cell(metric: str, values: Sequence[float | None]) -> str:
+    """The mean and std of the seeds' `values`: a share in percent, anything else as on the screen."""
+    pair, style = as_pair(values), column(metric)
+    return _cell(pair, "z.2f", 100) if style.is_share else _cell(pair, style.format, 1)
+
+
+def _cell(value: object, form: str, scale: int) -> str:
     match value:
         case (Real() as mean, Real() | None as std):
-            below = "" if pd.isna(std) else f"_{{\\pm {float(std or 0) * scale:.{precision}f}}}"
-            return f"${float(mean) * scale:.{precision}f}{below}$"
+            below = "" if pd.isna(std) else f"_{{\\pm {float(std or 0) * scale:{form}}}}"
+            # In mathematics, a bare comma would get a space after it.
+            return f"${float(mean) * scale:{form}}{below}$".replace(",", "{,}")
     return escape(value)
 
 
-def tabular(frame: pd.DataFrame) -> str:
-    """A whole table, with names on the left and scores centred."""
-    header, *rows = latex_table(frame).split("\n")
-    columns = "l" + "c" * (len(frame.columns) - 1)
-    return "\n".join([f"\\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *rows, r"\hline\end{tabular}"])
+def tabular(rows: Sequence[Sequence[str]], notes: Sequence[str] = ()) -> str:
+    """A whole table of cells that are LaTeX already, with names on the left, scores centred and `notes` below."""
+    header, *body = map(_row, rows)
+    width = len(rows[0])
+    below = [_row([f"\\multicolumn{{{width}}}{{l}}{{\\footnotesize {note}}}"]) for note in notes]
+    start = f"\\begin{{tabular}}{{l{'c' * (width - 1)}}}"
+    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", *below, r"\end{tabular}"])
+
+
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"

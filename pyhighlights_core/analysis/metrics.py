@@ -50,6 +50,14 @@ def highlight_f1(predictions: pd.DataFrame) -> float | None:
     return highlight_scores(predictions)["highlight_f1"]
 
 
+def chance_highlight_f1(predictions: pd.DataFrame) -> float | None:
+    """The highlight F1 to expect of as many words of each text, chosen at random."""
+    pairs = zip(predictions["highlights"], predictions["selected"], strict=True)
+    counts = [(len(selected), sum(marks), len(marks)) for marks, selected in pairs if marks]
+    hits = sum(chosen * gold / words for chosen, gold, words in counts)
+    return _ratio(2 * hits, sum(chosen + gold for chosen, gold, _ in counts))
+
+
 def selection_rate(predictions: pd.DataFrame) -> float | None:
     """Each text's share of selected words, averaged, so that a long text weighs no more than a short one."""
     pairs = zip(predictions["selected"], predictions["tokens"], strict=True)
@@ -103,5 +111,5 @@ def _mean(values: Sequence[float] | pd.Series) -> float | None:
     return float(np.mean(values)) if len(values) else None
 
 
-def _ratio(part: int, whole: int) -> float | None:
+def _ratio(part: float, whole: int) -> float | None:
     return float(part / whole) if whole else None

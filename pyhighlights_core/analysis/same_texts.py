@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from pyhighlights_core.analysis.imported.words import covering
 from pyhighlights_core.analysis.predictions import joined_predictions
-from pyhighlights_core.analysis.table import Entry
+from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.corpus.corpus import COLUMNS, SUGGESTED, Corpus, labelled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Run
@@ -30,6 +30,47 @@ def comparable_elsewhere(entry: Entry, entries: Iterable[Entry]) -> list[Entry]:
         and set(other.manifest.classes) == set(entry.manifest.classes)
         and _same_texts(entry.run, other.run, entry.split)
     ]
+
+
+def before_and_after(group: Group, entries: Iterable[Entry]) -> tuple[Entry, Entry] | None:
+    """The two runs that show whether a change to the corpus helped. One of them is in `group`.
+
+    After is the newest run on the last version of the group's corpus, else the group's own newest. Before is a run on
+    the nearest version that its corpus was made from, and of those the one that was set up most like it.
+    """
+    own = max(group.entries, key=lambda entry: entry.manifest.created)
+    others = comparable_elsewhere(own, entries)
+    if not others:
+        return None
+    if later := {other.run: other for other in others if own.manifest.corpus in _ancestors(other.run)}:
+        after, earlier = later[later_first(*later)[0]], group.entries
+    else:
+        after, earlier = own, others
+    places = {fingerprint: place for place, fingerprint in enumerate(_ancestors(after.run))}
+
+    def likeness(entry: Entry) -> tuple[int, bool, bool, int, float]:
+        ours, theirs = after.manifest, entry.manifest
+        settings = sum(theirs.settings.get(name) == value for name, value in ours.settings.items())
+        place = places.get(entry.run.corpus_fingerprint, -1)
+        return place, theirs.kind == ours.kind, theirs.model == ours.model, settings, theirs.created
+
+    before = max(earlier, key=likeness)
+    # Of two corpora that were loaded apart, only the runs' age tells which is the later.
+    return (before, after) if later_first(after.run, before.run)[0] is after.run else (after, before)
+
+
+def _ancestors(run: Run) -> tuple[str, ...]:
+    """The fingerprints of the corpora that the run's was made from, the original first."""
+    try:
+        return _parents(run.workspace_root, run.corpus_fingerprint)
+    except InputError:
+        return ()
+
+
+@lru_cache(maxsize=2000)
+def _parents(root: Path, fingerprint: str) -> tuple[str, ...]:
+    """Cached, since a receipt holds every removed text, and a page asks on each drawing."""
+    return tuple(step.parent for step in Workspace(root).record(fingerprint).steps)
 
 
 def _same_texts(first: Run, second: Run, split: str) -> bool:
@@ -73,8 +114,7 @@ def paired_predictions(first: Run, second: Run, split: str) -> tuple[list[pd.Dat
 
 def later_first(*runs: Run) -> list[Run]:
     """A run on a copy is later than one on its original, whichever was trained last."""
-    records = [Workspace(run.workspace_root).record(run.corpus_fingerprint) for run in runs]
-    parents = {step.parent for record in records for step in record.steps}
+    parents = {parent for run in runs for parent in _ancestors(run)}
     return sorted(runs, key=lambda run: (run.corpus_fingerprint in parents, -run.manifest.created))
 
 

@@ -8,7 +8,7 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
 
 # Selected words whose highlight F1 is less than this many times that of random ones are no clear gain.
-_CLEAR_GAIN = 1.05
+CLEAR_GAIN = 1.05
 _BASELINES = {"whole_text": "Simple model, whole text", "random_words": "This model, random words"}
 
 
@@ -43,7 +43,7 @@ def cautions(run: Run) -> list[str]:
     test, blind = run.metrics().get("test", {}), run.baselines().get("random_words", {})
     settings, found = run.manifest.settings, run.warnings()
     own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, blind))
-    if own is not None and chance is not None and own < _CLEAR_GAIN * chance:
+    if own is not None and chance is not None and own < CLEAR_GAIN * chance:
         advice = "Train for more epochs" if settings.get("supervised") else "Let it learn from the gold words"
         found.append(
             f"Its words match the gold words {'no' if own <= chance else 'hardly'} better than random ones do "

@@ -74,6 +74,11 @@ class Entry:
         return self.run.manifest
 
     @property
+    def values(self) -> Values:
+        """Everything that can be a column of the table."""
+        return self.scores | self.cost
+
+    @property
     def supervised(self) -> bool:
         return self.manifest.settings.get("supervised") is True
 
@@ -199,6 +204,6 @@ def measured(lines: Iterable[Values]) -> list[str]:
 
 
 def check_metrics(wanted: Sequence[str], entries: Sequence[Entry]) -> None:
-    known = dict.fromkeys(name for entry in entries for name in entry.scores)
+    known = dict.fromkeys(name for entry in entries for name in entry.values)
     if unknown := [name for name in wanted if name not in known]:
         raise InputError(f"No run has the metric {quoted(unknown[0])}. They have {listing(known, 30) or 'none'}.")

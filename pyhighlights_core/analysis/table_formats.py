@@ -1,15 +1,14 @@
 """The results table for other programs: JSON, CSV and LaTeX."""
 
 from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.analysis.latex import escape, tabular
-from pyhighlights_core.analysis.table import Entry, Group, Values, measured
-from pyhighlights_core.analysis.table_lines import lines
-from pyhighlights_core.analysis.terms import as_pair, title
-from pyhighlights_core.corpus import spreadsheet_cells
+from pyhighlights_core.analysis.latex import escape, metric_cell, metric_title, tabular
+from pyhighlights_core.analysis.table import Entry, Group, Section, Values, measured
+from pyhighlights_core.analysis.table_lines import lines, remarks
 from pyhighlights_core.runs.spread import spread
 
 
@@ -21,43 +20,65 @@ def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[s
         _about(entry)
         | {
             "seeds": list(entry.seeds),
-            "metrics": scores(entry.scores),
+            "metrics": scores(entry.values if metrics else entry.scores),
             "baselines": {name: scores(values) for name, values in entry.baselines.items()},
             "cost": {name: spread(values) for name, values in entry.cost.items()},
-            "warnings": entry.run.warnings() if entry.has_warnings else [],
-            "comment": entry.manifest.comment,
         }
+        | _caveats(entry)
         for entry in _entries(groups)
     ]
 
 
-def as_csv(groups: Sequence[Group], metrics: Sequence[str] = ()) -> bytes:
-    """A row for each run, and one for each of its baselines. A metric that was not measured is an empty cell."""
+def as_frame(groups: Sequence[Group], metrics: Sequence[str] = ()) -> pd.DataFrame:
+    """For CSV: a row for each run, and one for each of its baselines. What was not measured is an empty cell."""
     entries = _entries(groups)
-    metrics = metrics or measured(entry.scores for entry in entries)
-    rows = [
-        _about(entry)
-        | {"baseline": baseline, "seeds": len(entry.seeds)}
-        | {f"{name}_{part}": value for name in metrics for part, value in spread(values.get(name, [])).items()}
-        for entry in entries
-        for baseline, values in {"": entry.scores, **entry.baselines}.items()
-    ]
-    return spreadsheet_cells.as_csv(pd.DataFrame(rows), "\n") if rows else b""
+    metrics = metrics or measured(entry.values for entry in entries)
+    rows = []
+    for entry in entries:
+        caveats = {name: said if isinstance(said, str) else "; ".join(said) for name, said in _caveats(entry).items()}
+        rows += [
+            _about(entry)
+            | {"baseline": baseline, "seeds": len(entry.seeds)}
+            | {f"{name}_{part}": value for name in metrics for part, value in spread(values.get(name, [])).items()}
+            | ({} if baseline else caveats)
+            for baseline, values in {"": entry.values, **entry.baselines}.items()
+        ]
+    return pd.DataFrame(rows)
 
 
 def as_latex(groups: Sequence[Group], metrics: Sequence[str] = ()) -> str:
-    """One `tabular` for each corpus and kind of run, in percent."""
-    tables = []
-    for group in groups:
-        for section in group.sections:
-            shown = metrics or section.main_metrics
-            rows = [
-                [line.name, *(as_pair(line.values.get(name, [])) for name in shown)]
-                for line in lines(section, indented=False)
-            ]
-            frame = pd.DataFrame(rows, columns=[section.title, *map(title, shown)])
-            tables.append(f"% {escape(group.title)}\n{tabular(frame)}\n")
-    return "\n".join(tables)
+    """One `tabular` for each corpus and kind of run."""
+    return "\n".join(
+        f"% {escape(group.title)}\n{_tabular(section, metrics or section.main_metrics)}\n"
+        for group in groups
+        for section in group.sections
+    )
+
+
+def _tabular(section: Section, metrics: Sequence[str]) -> str:
+    """A run's remarks are notes below the table, which a reader of the paper sees too."""
+    found = lines(section, indented=False)
+    said = dict.fromkeys(remark for line in found for remark in line.remarks)
+    marks = {remark: ascii_lowercase[place % 26] * (place // 26 + 1) for place, remark in enumerate(said)}
+    rows = [[escape(section.title), *map(metric_title, metrics)]]
+    for line in found:
+        name = escape(line.name) + _superscript(",".join(marks[remark] for remark in line.remarks))
+        rows.append([name, *(metric_cell(metric, line.values.get(metric, [])) for metric in metrics)])
+    return tabular(rows, [f"{_superscript(mark)} {escape(remark)}" for remark, mark in marks.items()])
+
+
+def _superscript(marks: str) -> str:
+    return f"\\textsuperscript{{{marks}}}" if marks else ""
+
+
+def _caveats(entry: Entry) -> dict[str, Any]:
+    """What the screen shows below a run's name, and the sentences behind it."""
+    return {
+        "remarks": remarks(entry),
+        "leak_warning": entry.manifest.leak_warning,
+        "warnings": entry.run.warnings() if entry.has_warnings else [],
+        "comment": entry.manifest.comment,
+    }
 
 
 def _entries(groups: Sequence[Group]) -> list[Entry]:

@@ -16,13 +16,17 @@ class Line(NamedTuple):
     entry: Entry | None = None
     """None for a baseline."""
 
+    @property
+    def remarks(self) -> list[str]:
+        return remarks(self.entry) if self.entry else []
+
 
 def lines(section: Section, indented: bool = True) -> list[Line]:
     """Each run with its own baseline below it, which names it unless `indented`, then the baselines that all share."""
     found, names = [], Counter(entry.manifest.name for entry in section.entries)
     for entry in section.entries:
         name = entry.manifest.name if names[entry.manifest.name] == 1 else entry.run.title
-        found.append(Line(name, entry.scores | entry.cost, entry))
+        found.append(Line(name, entry.values, entry))
         if OWN_BASELINE in entry.baselines:
             found.append(
                 Line(title(OWN_BASELINE) if indented else f"{name}, random words", entry.baselines[OWN_BASELINE])

@@ -1,6 +1,7 @@
 """What each metric and baseline is called, what it means, and how its values are written."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pyhighlights_core.analysis.calibration_words import MEASURES
 from pyhighlights_core.runs.spread import spread
@@ -48,13 +49,29 @@ _TERMS = {
     "bm25": ("BM25", "A search by keywords."),
     **METRICS,
 }
-_STYLES = {
-    "selection_rate": ".0%",
-    "empty_rate": ".0%",
-    "selection_size": ".1f",
-    "seconds": ",.0f",
-    "peak_memory_mb": ",.0f",
+
+
+@dataclass(frozen=True)
+class Column:
+    """How one metric's values are written. The screen, the command line and LaTeX all go by it."""
+
+    format: str = "z.3f"
+    is_share: bool = True
+    """Whether it can be given in percent, as a paper does. A count, a time or a loss cannot."""
+
+
+_COLUMNS = {
+    "selection_rate": Column(".0%"),
+    "empty_rate": Column(".0%"),
+    "selection_size": Column(".1f", is_share=False),
+    "seconds": Column(",.0f", is_share=False),
+    "peak_memory_mb": Column(",.0f", is_share=False),
+    "log_loss": Column(is_share=False),
 }
+
+
+def column(metric: str) -> Column:
+    return _COLUMNS.get(metric.partition("/")[0], Column())
 
 
 def title(key: str) -> str:
@@ -72,7 +89,7 @@ def meanings(keys: list[str]) -> dict[str, str]:
 
 
 def number(metric: str, value: float | None) -> str:
-    return UNMEASURED if value is None else format(value, _STYLES.get(metric.partition("/")[0], "z.3f"))
+    return UNMEASURED if value is None else format(value, column(metric).format)
 
 
 def written(metric: str, summary: dict[str, float | None] | None) -> str:

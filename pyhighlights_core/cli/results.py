@@ -3,17 +3,19 @@
 import codecs
 from typing import Annotated, Literal
 
+import pandas as pd
 import typer
 from rich.cells import cell_len, set_cell_size
 
 from pyhighlights_core.analysis import comparison, table, table_formats
-from pyhighlights_core.analysis.latex import tabular
-from pyhighlights_core.analysis.same_texts import comparable_elsewhere
-from pyhighlights_core.analysis.table_lines import cell, lines, remarks
+from pyhighlights_core.analysis.latex import escape, escaped_rows, tabular
+from pyhighlights_core.analysis.same_texts import before_and_after
+from pyhighlights_core.analysis.table_lines import cell, lines
 from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.cli.options import Split
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.corpus.corpus import SPLITS
+from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
@@ -59,13 +61,21 @@ def command(
     elif form == "text":
         for group in groups:
             _print_group(group, wanted)
-        if shown and (others := comparable_elsewhere(shown[0], shown)):
-            pair = f"{shown[0].run.id} {others[0].run.id}" + ("" if split == "test" else f" --split {split}")
+        if groups and (versions := before_and_after(groups[0], shown)):
+            before, after = versions
+            pair = f"{after.run.id} {before.run.id}" + ("" if split == "test" else f" --split {split}")
             stderr.print(f"Two tables are on the same texts. To score runs alike: highlights results {pair} --compare")
     elif form == "csv":
-        typer.echo(table_formats.as_csv(groups, wanted).removeprefix(codecs.BOM_UTF8), nl=False)
+        _print_csv(table_formats.as_frame(groups, wanted))
     else:
         typer.echo(table_formats.as_latex(groups, wanted), nl=False)
+
+
+def _print_csv(frame: pd.DataFrame) -> None:
+    if note := apostrophe_note(frame):
+        stderr.print(note)
+    if not frame.empty:
+        typer.echo(as_csv(frame, "\n").removeprefix(codecs.BOM_UTF8), nl=False)
 
 
 def _print_group(group: table.Group, wanted: list[str]) -> None:
@@ -76,7 +86,7 @@ def _print_group(group: table.Group, wanted: list[str]) -> None:
         for line in lines(section):
             about = [line.name, str(len(line.entry.seeds))] if line.entry else [f"  {line.name}", ""]
             cells = [cell(line, metric) for metric in metrics]
-            rows.append([*about, *cells, ", ".join(remarks(line.entry)) if line.entry else ""])
+            rows.append([*about, *cells, ", ".join(line.remarks)])
         _print_rows(rows)
 
 
@@ -96,10 +106,14 @@ def _print_comparison(runs: list[Run], split: str, form: Form) -> None:
     for caution in cautions:
         stderr.print(caution)
     readable = comparison.readable(found, first, second)
+    answer = list(filter(None, [comparison.verdict(found, first, second), comparison.words_kept(found, first, second)]))
     if form == "json":
-        print_json(found.to_dict("records"))
+        print_json(found.astype(object).where(found.notna(), None).to_dict("records"))
+    elif form == "csv":
+        _print_csv(found)
     elif form == "text":
         _print_rows([list(readable), *readable.to_numpy().tolist()])
-        stdout.print(comparison.verdict(found, first, second))
+        stdout.print(" ".join(answer))
     else:
-        typer.echo(found.to_csv(index=False, lineterminator="\n").rstrip("\n") if form == "csv" else tabular(readable))
+        comments = [f"% {escape(sentence)}" for sentence in (*answer, *cautions)]
+        typer.echo("\n".join(comments if found.empty else [*comments, tabular(escaped_rows(readable))]))

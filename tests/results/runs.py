@@ -7,6 +7,8 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import read_json, write_json
 from tests.helpers import corpus_of, stored_run
 
+COST = {"seconds": 71.19, "peak_memory_mb": 737.4}
+
 
 def reviews(texts=20):
     """Generated. The third word gives the class, and is the gold highlight."""
@@ -18,9 +20,9 @@ def reviews(texts=20):
     return corpus_of(train=[("good stay", "pos"), ("bad stay", "neg")], test=rows)
 
 
-def corrected(corpus):
-    """Test text 0 gets the other label, and text 1 its first word as a suggested highlight."""
-    changes = [Correction("test", 0, "a", None, "neg", False), Correction("test", 1, "a", (0,), None, True)]
+def corrected(corpus, text=0):
+    """That test text gets the other label, and text 1 its first word as a suggested highlight."""
+    changes = [Correction("test", text, "a", None, "neg", False), Correction("test", 1, "a", (0,), None, True)]
     return Corrections(changes, corpus.classes).apply(corpus)
 
 
@@ -31,6 +33,15 @@ def scored_run(workspace, corpus, baselines=None, manifest=None, **arguments):
         run.store_seed(seed, None, {"test": all_scores(rows, corpus.classes)}, baselines or {})
     write_json(run.folder / "manifest.json", read_json(run.folder / "manifest.json") | (manifest or {}))
     return Run(run.folder)
+
+
+def flawed_run(workspace, name="flawed"):
+    """One that earns every remark of the table."""
+    manifest = {"seeds": [0, 1], "leak_warning": "3 test texts are in training."}
+    run = scored_run(workspace, reviews(), manifest=manifest, name=name)
+    baselines = {"random_words": {"highlight_f1": 0.2}}
+    run.store_seed(0, None, run.seed_results()[0]["metrics"], baselines, COST, ["It keeps the first word."])
+    return run
 
 
 def wrong_on(*sample_ids):

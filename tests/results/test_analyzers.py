@@ -1,13 +1,10 @@
-import shutil
-import subprocess
-
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pyhighlights_core.analysis.analyzers import HighlightPositionAnalyzer, MetricsAnalyzer, PredictionAnalyzer
-from pyhighlights_core.analysis.latex import latex_table, tabular
+from pyhighlights_core.analysis.latex import latex_table
 from pyhighlights_core.analysis.selections import blind_shares, readability, span_count
 from pyhighlights_core.errors import InputError
 from tests.helpers import corpus_of
@@ -104,17 +101,3 @@ def test_latex_rows():
         r"a\_b & $12.34_{\pm 0.56}$ & - & $3.00$ \\",
     ]
     assert r"$0.1_{\pm 0.0}$" in latex_table(frame, precision=1, percentage=False)
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_whatever_the_names(workspace, highlights, tmp_path):
-    baselines = {"whole_text": {"f1": 0.9}, "random_words": {"f1": 0.5}}
-    for name in (r"50% & $more_#{}~^\input{x}", "[draft]\n*", "外卖 👩‍🔬 Größe ± ą"):
-        scored_run(workspace, reviews(2), baselines, {"corpus_name": name}, name=name, seeds=(0, 1))
-    alphabet = pd.DataFrame({"sign": [chr(code) for code in [*range(0x250), *range(0x2000, 0x2040)]]})
-    body = [highlights("results", "--format", "latex").stdout, tabular(MetricsAnalyzer(pairs=True).analyze())]
-    document = "\n".join([r"\documentclass{article}\begin{document}", *body, tabular(alphabet), r"\end{document}"])
-    (tmp_path / "paper.tex").write_text(document, encoding="utf-8")
-    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper.tex"], cwd=tmp_path, capture_output=True)
-    assert done.returncode == 0, done.stdout.decode(errors="replace")
-    assert r"$100.00_{\pm 0.00}$" in body[0]

@@ -46,6 +46,8 @@ def test_the_comparison_has_the_tables_means_and_names_the_better_run(workspace,
     assert not compare_runs(good, good)["differs"].any()
     printed = json.loads(highlights("results", "poor", "good", "--compare", "--json").stdout)
     assert [row["differs"] for row in printed] == [False, False, True]
+    assert [row["second_selection_rate"] for row in printed] == [None, None, pytest.approx(1 / 3)]
+    assert '"good" keeps 33% of the words' in highlights("results", "poor", "good", "--compare").stdout
     with pytest.raises(InputError, match="different corpora"):
         compare_runs(good, scored_run(workspace, reviews(4)))
 

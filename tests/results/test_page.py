@@ -66,6 +66,46 @@ def test_the_table_leads_to_the_run_before_the_corrections(workspace):
     assert "Both runs are scored against" in words(app)
 
 
+@pytest.mark.parametrize(("table", "against"), [("second", "first"), ("first", "first"), ("original", "original")])
+def test_after_two_rounds_of_corrections_the_newest_run_meets_the_one_that_it_improves_on(workspace, table, against):
+    once = corrected(reviews())
+    corpora = {"original": reviews(), "first": once, "second": corrected(once, text=2)}
+    runs = {
+        step: scored_run(workspace, corpus, manifest={"corpus_name": step}, name="fr")
+        for step, corpus in corpora.items()
+    }
+    # Newer, but of another method, and on earlier versions.
+    for corpus in reviews(), once:
+        scored_run(workspace, corpus, manifest={"model": "mcd"}, name="mcd")
+    app = opened(run=runs[table].id)
+    assert not next(button for button in app.button if "get better" in button.label).click().run().exception
+    assert (app.session_state["run"], app.session_state["against"]) == (runs["second"].id, runs[against].id)
+    assert list(app.dataframe[0].value)[1:3] == ['"fr" on "second"', f'"fr" on "{against}"']
+
+
+def test_a_lead_in_highlight_f1_comes_with_the_words_kept_and_the_distance_from_random_words(workspace):
+    def narrow_words(tokens, seed):
+        return [2] if tokens[1] in map(str, range(0, 400, 4)) else [0]
+
+    baselines = {"random_words": {"highlight_f1": 0.39}}
+    wide = scored_run(workspace, reviews(400), baselines, name="wide", selected=lambda *_: range(4), seeds=(0, 1))
+    scored_run(workspace, reviews(400), name="narrow", selected=narrow_words, seeds=(0, 1))
+    shown = words(opened(run=wide.id, view="Compare two"))
+    assert '"wide" is really ahead in Highlight F1' in shown
+    assert (
+        '"wide" keeps 67% of the words and scores 0.400, hardly better than the 0.390 of as many random words '
+        '(+0.010). "narrow" keeps 17% of the words and scores 0.250, above the 0.167 of as many random words (+0.083). '
+        "So the lead comes from keeping more words"
+    ) in shown
+
+
+def test_the_page_says_how_many_cells_of_its_csv_get_an_apostrophe(workspace):
+    scored_run(workspace, reviews(), name="-1")
+    assert not [caption for caption in opened().caption if "apostrophe" in caption.value]
+    scored_run(workspace, reviews(), name="=1+1")
+    assert [caption for caption in opened().caption if "2 cells that" in caption.value]
+
+
 def test_a_link_may_name_a_corpus_or_the_one_that_it_was_cut_from(workspace):
     own, copy = scored_run(workspace, reviews(4)), scored_run(workspace, corrected(reviews(6)))
     newest = scored_run(workspace, reviews())

@@ -9,9 +9,10 @@ import pandas as pd
 from typer.testing import CliRunner
 
 from pyhighlights_core.analysis.table import by_corpus, read_entries
-from pyhighlights_core.analysis.table_formats import as_csv
+from pyhighlights_core.analysis.table_formats import as_frame
 from pyhighlights_core.analysis.table_lines import headline, lines, remarks
 from pyhighlights_core.cli.main import cli
+from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.runs.manifest import Manifest
 from tests.results.runs import reviews, scored_run, wrong_on
 
@@ -70,6 +71,7 @@ def test_every_format_holds_the_same_numbers(workspace, highlights):
     table = pd.read_csv(io.StringIO(highlights("results", "--format", "csv", "--metrics", "f1").stdout))
     assert table["f1_mean"].tolist() == [0.9, 0.9, 0.5]
     assert table["name"][0] == "'=1+1"
+    assert "6 cells" in highlights("results", "--format", "csv").stderr
 
 
 def test_files_are_utf8_whatever_the_terminal_and_wide_letters_keep_columns_level(workspace, highlights):
@@ -77,7 +79,7 @@ def test_files_are_utf8_whatever_the_terminal_and_wide_letters_keep_columns_leve
         scored_run(workspace, reviews(), name=name)
     for form in ("csv", "latex"):
         assert "模".encode() in CliRunner(charset="cp1252").invoke(cli, ["results", "--format", form]).stdout_bytes
-    assert as_csv(by_corpus(read_entries(workspace.runs())[0])).startswith(codecs.BOM_UTF8)
+    assert as_csv(as_frame(by_corpus(read_entries(workspace.runs())[0]))).startswith(codecs.BOM_UTF8)
     first, second = highlights("results").stdout.splitlines()[2:4]
     assert first.removeprefix("four") == second.removeprefix("模型")
 
