@@ -7,7 +7,9 @@ run: install
 	$(BIN)/highlights app
 
 test: install
-	$(BIN)/python scripts/browser.py
+	$(BIN)/python -m scripts.browser
+	$(BIN)/python -m scripts.office
+	$(BIN)/python -m scripts.nginx
 	$(BIN)/python scripts/label_studio.py --install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -1,10 +1,10 @@
 """Find a Chromium for the tests, or install one."""
 
-import os
-import platform
 import shutil
 import subprocess
 import sys
+
+from scripts.debian import apt_install, can_install
 
 
 def installed_chromium() -> str | None:
@@ -13,10 +13,9 @@ def installed_chromium() -> str | None:
 
 
 def install_chromium() -> None:
-    # As root on Debian, as in CI, the system's package also brings the libraries that a browser needs.
-    if sys.platform == "linux" and os.geteuid() == 0 and platform.freedesktop_os_release()["ID"] == "debian":
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "chromium"], check=True)
+    # The system's package also brings the libraries that a browser needs.
+    if can_install():
+        apt_install("chromium")
     else:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
