@@ -4,6 +4,8 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.review.export import task_files
+from pyhighlights_core.review.feedback import Feedback
+from pyhighlights_core.review.settlements import settle
 from pyhighlights_core.review.tasks import Rows
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.helpers import corpus_of, stored_run
@@ -58,3 +60,14 @@ def test_the_demo_offers_no_server_unless_its_owner_has_one(app, monkeypatch):
     monkeypatch.setenv("HIGHLIGHTS_DEMO", "1")
     assert app.run().radio[0].options == ["A Label Studio export"]
     assert not app.text_input
+
+
+def test_many_disagreements_open_on_the_first_that_is_not_settled(app, workspace):
+    run = stored_run(workspace, corpus_of(train=[(f"text {number}", "pos") for number in range(5)]))
+    for row in range(5):
+        Verdicts(workspace).correct_words(run, 0, "train", row, "Ana", [0])
+        Verdicts(workspace).correct_words(run, 0, "train", row, "Ben", [1])
+    for one in Feedback.from_review(run).disagreements[:3]:
+        settle(workspace, one, (0,))
+    assert [radio.options[1].count("Ben") for radio in app.run().radio[1:]] == [1, 1]
+    assert "**The words of training text no. 3**" in [line.value for line in app.markdown]
