@@ -26,7 +26,11 @@ def render(scope: Scope) -> None:
         st.write(tally.sentence)
         with st.container(horizontal=True):
             for verdict, number in tally.counts.items():
-                st.metric(VERDICTS[verdict], f"{number:,}", border=True)
+                votes = share.votes.get(verdict) if share.texts else None
+                sampled = None if votes is None else f"{votes / share.texts:.0%} of the random sample"
+                st.metric(
+                    VERDICTS[verdict], f"{number:,}", sampled, "off", delta_arrow="off", border=True, height="stretch"
+                )
     st.caption(
         "The share judged right comes from the random sample alone, as the other queues seek out trouble. Its interval "
         "is where the share for the whole split likely lies: 100 verdicts bring that within 10 points either way."

@@ -104,12 +104,12 @@ def _lots(texts: pd.Series) -> np.ndarray:
     return np.asarray(pd.util.hash_array(hashes + repeats))
 
 
-def drawn_earlier(run: Run, sample_ids: np.ndarray, judged: Collection[int]) -> list[int]:
+def drawn_earlier(run: Run, sample_ids: np.ndarray, judged: Collection[int]) -> np.ndarray:
     """The texts that earlier releases' random order, a hash of positions, had brought up by the last of `judged`."""
     if not judged:
-        return []
+        return sample_ids[:0]
     lots = pd.util.hash_array(sample_ids.astype(np.uint64) ^ np.uint64(int(run.corpus_fingerprint, 16)))
-    return list(sample_ids[lots <= lots[np.isin(sample_ids, list(judged))].max(initial=0)].tolist())
+    return np.asarray(sample_ids[lots <= lots[np.isin(sample_ids, list(judged))].max(initial=0)])
 
 
 def judged_by(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:

@@ -1,12 +1,12 @@
 """How often a model is right for the right words, going by the verdicts on a random sample, and their tally."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from math import fsum
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pyhighlights_core.analysis.wilson import wilson_interval
 from pyhighlights_core.review.verdicts import VERDICTS, Verdict, values_of
@@ -45,7 +45,7 @@ class Share:
         return sentence + left_out + (skipped if self.skipped else "")
 
 
-def share_right(verdicts: pd.DataFrame, draw: np.ndarray, drawn_earlier: Collection[int] = ()) -> Share:
+def share_right(verdicts: pd.DataFrame, draw: np.ndarray, drawn_earlier: ArrayLike = ()) -> Share:
     """`verdicts` are one seed's on one split, and `draw` is the `sample_id` of its random queue, in order.
 
     The other queues seek out trouble, so their verdicts would say nothing about the rest. `drawn_earlier` is as
@@ -59,10 +59,11 @@ def share_right(verdicts: pd.DataFrame, draw: np.ndarray, drawn_earlier: Collect
         for kind in VERDICTS
         if kind != "wrong label"
     }
-    judged = {sample_id for sample_id, _ in sample}
-    places = np.flatnonzero(np.isin(draw, list(judged.difference(drawn_earlier))))
-    passed = np.union1d(draw[: places[-1] + 1 if len(places) else 0], list(drawn_earlier))
-    skipped = int(np.count_nonzero(~np.isin(passed, list(judged))))
+    judged = np.isin(draw, [sample_id for sample_id, _ in sample])
+    passed = np.isin(draw, np.asarray(drawn_earlier, np.int64))
+    if len(places := np.flatnonzero(judged & ~passed)):
+        passed[: places[-1]] = True
+    skipped = int(np.count_nonzero(passed & ~judged))
     return Share(votes, len(voters), skipped, len(sample) - voters.total())
 
 

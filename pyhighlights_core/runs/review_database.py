@@ -8,9 +8,10 @@ import json
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +43,8 @@ class Table:
     blank: Mapping[str, Any]
     """What the reviewer says, as it is before they say it."""
     columns: tuple[str, ...]
-
-    def says_something(self, row: Row) -> bool:
-        return any(row[name] != blank for name, blank in self.blank.items() if name != "sampled")
+    says_something: Callable[[Row], object]
+    """False once all is taken back. Such a row stays, so that an older archive cannot bring the decision back."""
 
 
 VERDICT_TABLE = Table(
@@ -52,12 +52,14 @@ VERDICT_TABLE = Table(
     ("seed", "split", "sample_id"),
     {"verdict": None, "note": "", "sampled": 0},
     ("seed", "split", "sample_id", "reviewer", "verdict", "note", "sampled", "time"),
+    lambda row: row["verdict"] or row["note"],
 )
 CORRECTION_TABLE = Table(
     "corrections",
     ("split", "sample_id"),
     {"selected": None, "label": None},
     ("split", "sample_id", "reviewer", "selected", "label", "seed", "time"),
+    lambda row: row["selected"] is not None or row["label"] is not None,
 )
 TABLES = (VERDICT_TABLE, CORRECTION_TABLE)
 
@@ -208,10 +210,10 @@ def _merged(table: Table, rows: Iterable[Row]) -> list[Row]:
     """`rows` come oldest first. Each reviewer keeps their first name, and of each field the last that they filled."""
     names: dict[str, str] = {}
     merged: dict[tuple[Any, ...], Row] = {}
+    key_of = itemgetter("reviewer", *table.place)
     for row in rows:
-        name = row["reviewer"] = names.setdefault(reviewer_id(row["reviewer"]), row["reviewer"])
-        key = (name, *map(row.__getitem__, table.place))
-        if earlier := merged.pop(key, None):
+        row["reviewer"] = names.setdefault(reviewer_id(row["reviewer"]), row["reviewer"])
+        if earlier := merged.pop(key := key_of(row), None):
             row = row | {field: earlier[field] for field, blank in table.blank.items() if row[field] == blank}
         merged[key] = row
     return list(merged.values())
