@@ -17,7 +17,7 @@ ICONS = {
 
 
 def main() -> None:
-    st.set_page_config(page_title="Highlights Workbench", page_icon=FRAME / "logo.svg", layout="wide")
+    st.set_page_config(page_title="Highlights Workbench", page_icon=FRAME / "icon.svg", layout="wide")
     st.logo(FRAME / "logo.svg", size="medium")
     st.html(FRAME / "style.css")
     script = (FRAME / "double_click.js").read_text(encoding="utf-8")

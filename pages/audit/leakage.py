@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.audit.evidence import show_answer, show_rows
+from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
 from pyhighlights_core.audit.cost import LeakCost
@@ -98,7 +99,7 @@ def _matrix(report: pd.DataFrame, key: str) -> None:
     st.plotly_chart(leakage_matrix(report), key=f"{key}-matrix", config={"displayModeBar": False})
 
 
-@st.fragment
+@guard.fragment()
 def _browse_pairs(near: NearDuplicates) -> None:
     kinds = {
         "Across splits": near.examples(_PAIRS),

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import switch_to
 from pages.widgets.plain import plain, showing_errors
-from pages.widgets.uploads import on_disk
+from pages.widgets.uploads import on_disk, several_files
 from pyhighlights_core.corpus.loaders import PUBLISHED, builtin
 from pyhighlights_core.hosting.policy import OWN_COPY
 from pyhighlights_core.wording import listing
@@ -47,7 +47,7 @@ def _hand_over(name: str) -> None:
     addresses = PUBLISHED[name].files
     links = listing(f"[{address.rpartition('/')[2]}]({address})" for address in addresses)
     st.markdown(f"Fetch {links} on any computer. Add what you get here, without unpacking it.")
-    uploads = st.file_uploader("Downloaded files", accept_multiple_files=True, key=f"archive-{name}")
+    uploads = several_files("Downloaded files", key=f"archive-{name}")
     if st.button("Check and open", disabled=len(uploads) < len(addresses)):
         with showing_errors(), st.spinner("Checking and opening…"), on_disk(*uploads) as paths:
             switch_to(builtin(name, paths))

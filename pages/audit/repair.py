@@ -6,9 +6,10 @@ from typing import Any
 import streamlit as st
 
 from pages.audit.evidence import show_rows
+from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, switch_to
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, show_error, showing_errors
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.audit.repair import Repair
@@ -37,7 +38,7 @@ def _repaired(key: tuple[str, str], settings: dict[str, Any], _corpus: Corpus) -
         return str(error)
 
 
-@st.dialog("Repair a copy", width="large")
+@guard.dialog("Repair a copy", width="large")
 def dialog(corpus: Corpus, near: NearSettings) -> None:
     st.caption("Repair makes a copy, and the original stays. The test split loses only its own repeats and blanks.")
     settings = asdict(_choices(corpus, near))
@@ -47,7 +48,7 @@ def dialog(corpus: Corpus, near: NearSettings) -> None:
         return
     repaired = _repaired(*wanted, corpus)
     if isinstance(repaired, str):
-        st.error(plain(repaired), icon=":material/error:")
+        show_error(repaired)
         return
     step = repaired.receipt.steps[-1]
     st.markdown(f"**{plain(removal_sentence(step))}**")

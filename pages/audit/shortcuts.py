@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain, showing_errors
@@ -79,13 +80,22 @@ def _marking(corpus: Corpus, shortcut: Shortcut, marks: Marks) -> None:
         st.markdown("Is it a fair reason for the label?", width="content")
         for mark, words in _ANSWERS.items():
             chosen = mark == current
-            if st.button(words, type="primary" if chosen else "secondary", icon=":material/check:" if chosen else None):
-                set_mark(visitor.workspace(), corpus, shortcut, mark)
-                st.rerun(scope="app")
-        if current and st.button("Undo", type="tertiary"):
-            set_mark(visitor.workspace(), corpus, shortcut, None)
-            st.rerun(scope="app")
+            st.button(
+                words,
+                f"{mark} {shortcut.feature.key}",
+                type="primary" if chosen else "secondary",
+                icon=":material/check:" if chosen else None,
+                on_click=_mark,
+                args=(corpus, shortcut, mark),
+            )
+        if current:
+            st.button("Undo", type="tertiary", on_click=_mark, args=(corpus, shortcut, None))
     st.caption("The verdict follows your answer, which is kept for repaired copies too.")
+
+
+@guard.callback
+def _mark(corpus: Corpus, shortcut: Shortcut, mark: Mark | None) -> None:
+    set_mark(visitor.workspace(), corpus, shortcut, mark)
 
 
 def _table(result: ShortcutResult, marks: Marks) -> None:

@@ -2,11 +2,12 @@
 
 import uuid
 from collections.abc import Callable
-from typing import Final, get_args
+from typing import Any, Final, get_args
 
 import streamlit as st
 
 from pages.audit.evidence import show_rows
+from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, switch_to
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus import preprocessors
@@ -97,12 +98,16 @@ _FORMS: dict[str, Callable[[Corpus, str], Preprocessor | None]] = {
 
 def render(corpus: Corpus) -> None:
     st.write("Add steps, see what each one changes, and save the result as a new corpus. This one stays as it is.")
-    plan: list[tuple[str, str]] = st.session_state.setdefault(f"steps-{corpus.fingerprint}", [])
+    plan, entries = _draft(visitor.browser_id(), cache_key(corpus))
+    for key in entries.keys() - st.session_state.keys():
+        st.session_state[key] = entries[key]
     result, complete = corpus, True
     for position in range(len(plan)):
         with st.container(border=True):
             after = _step(result, plan, position)
         result, complete = after or result, complete and after is not None
+    prefixes = tuple(key for _, key in plan)
+    entries.update({key: st.session_state[key] for key in map(str, st.session_state) if key.startswith(prefixes)})
     with st.container(horizontal=True):
         for title, form in _FORMS.items():
             if form is not _annotators or has_annotators(corpus):
@@ -113,11 +118,17 @@ def render(corpus: Corpus) -> None:
         return
     changed = result.fingerprint != corpus.fingerprint
     rows = listing(count(rows, f"{split_name(name)} row") for name, rows in result.sizes.items())
-    st.write(f"**Result:** {rows}." if changed else "These steps change nothing, so there is nothing to save.")
+    unsaved = f"**Result:** {rows}. :orange-badge[:material/edit: Not saved yet]"
+    st.write(unsaved if changed else "These steps change nothing, so there is nothing to save.")
     if st.button("Save as a new corpus", type="primary", disabled=not changed):
         with showing_errors():
-            plan.clear()
-            switch_to(result)
+            switch_to(result, then=plan.clear)
+
+
+@st.cache_resource(max_entries=visitor.cache_entries(50), show_spinner=False)
+def _draft(browser: str, key: tuple[str, str]) -> tuple[list[tuple[str, str]], dict[str, Any]]:
+    """The steps that are not saved yet, and what their fields hold. Kept by browser, so that a reload loses none."""
+    return [], {}
 
 
 def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus | None:
@@ -128,7 +139,7 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
         for label, icon, target in (("Up", "arrow_upward", position - 1), ("Down", "arrow_downward", position + 1)):
             st.button(
                 label,
-                f"{key}-{label}",
+                f"{label}-{key}",
                 icon=f":material/{icon}:",
                 type="tertiary",
                 disabled=not 0 <= target < len(plan),
@@ -137,7 +148,7 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
             )
         st.button(
             "Delete",
-            f"{key}-delete",
+            f"delete-{key}",
             icon=":material/close:",
             type="tertiary",
             on_click=_move,

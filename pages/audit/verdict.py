@@ -7,7 +7,8 @@ import streamlit as st
 from pages.audit import repair
 from pages.audit.background import AuditJob
 from pages.audit.evidence import BADGES
-from pages.widgets.plain import plain
+from pages.frame import guard
+from pages.widgets.plain import plain, show_error
 from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.report import html_report
@@ -27,12 +28,12 @@ def render(job: AuditJob, marks: Marks) -> Audit:
             _next_steps(audit)
             return audit
         if job.error:
-            st.error(plain(job.error), icon=":material/error:")
-        st.button("Go on with the audit", on_click=job.resume, icon=":material/play_arrow:")
+            show_error(job.error)
+        st.button("Go on with the audit", on_click=guard.callback(job.resume), icon=":material/play_arrow:")
     return audit
 
 
-@st.fragment(run_every=0.5)
+@guard.fragment(run_every=0.5)
 def _live(job: AuditJob, marks: Marks, drawn: list[str]) -> None:
     audit = replace(job.audit, marks=marks)
     if audit.pending != drawn or not job.running:
@@ -40,7 +41,7 @@ def _live(job: AuditJob, marks: Marks, drawn: list[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         doing = "Stopping after this check" if job.stopping else CHECKS[drawn[0]]
         st.progress(1 - len(drawn) / len(CHECKS), f"{doing}…")
-        st.button("Stop", on_click=job.stop, icon=":material/stop:")
+        st.button("Stop", on_click=guard.callback(job.stop), icon=":material/stop:")
     _findings(audit)
 
 
@@ -76,11 +77,5 @@ def _next_steps(audit: Audit) -> None:
             "Train on this corpus", type="secondary" if urgent else "primary", icon=":material/arrow_forward:"
         ):
             st.switch_page("pages/train/page.py", query_params={"corpus": audit.corpus.fingerprint})
-        st.download_button(
-            "Download the report",
-            lambda: html_report(audit),
-            f"audit-{audit.corpus.fingerprint}.html",
-            "text/html",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        report = f"audit-{audit.corpus.fingerprint}.html"
+        guard.download_button("Download the report", lambda: html_report(audit), report, mime="text/html")

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.widgets import run_card, visitor
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.plain import showing_errors
@@ -59,4 +60,4 @@ def unfinished(run: Run, secrets: Callable[[], dict[str, str]] = dict) -> None:
 
 
 def download(what: str, name: str, content: Callable[[], str | bytes]) -> None:
-    st.download_button(what, content, name, on_click="ignore", icon=":material/download:")
+    guard.download_button(what, content, name)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from pages.widgets.choice import linked_choice, open_awaited_run, remember
+from pages.widgets.choice import linked_choice, open_awaited_run, remember, steady_choice
 from pyhighlights_core.analysis.table import Entry, Group
 from pyhighlights_core.analysis.table_lines import leader
 from pyhighlights_core.errors import InputError
@@ -13,8 +13,6 @@ from pyhighlights_core.wording import count
 
 # The session key of the tab to open next. The tabs' own key cannot be set once they are drawn.
 NEXT_VIEW = "next-results-view"
-# The session key of a sentence to show once, above that tab.
-NOTICE = "results-notice"
 
 
 def choose_group(groups: Sequence[Group]) -> Group:
@@ -32,13 +30,12 @@ def choose_group(groups: Sequence[Group]) -> Group:
             st.toast("The link names a corpus that has no results here.", icon=":material/link_off:", duration="long")
     current = str(wanted) if wanted in of_run else leader(groups[0]).run.id
     remember("run", current)
-    st.session_state["results-corpus"] = of_run[current].key
-    st.selectbox(
+    steady_choice(
         "Corpus",
-        list(by_key),
-        format_func=lambda key: f"{_title(by_key[key])} · {count(len(by_key[key].entries), 'run')}",
+        {key: f"{_title(group)} · {count(len(group.entries), 'run')}" for key, group in by_key.items()},
+        of_run[current].key,
+        lambda key: remember("run", leader(by_key[key]).run.id),
         key="results-corpus",
-        on_change=lambda: remember("run", leader(by_key[st.session_state["results-corpus"]]).run.id),
         help="Scores hold only for the same texts and labels, so each corpus has a table of its own.",
     )
     return of_run[current]

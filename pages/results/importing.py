@@ -1,18 +1,17 @@
 """Bringing in a run: an archive from another workspace, or the predictions of another tool."""
 
-from collections.abc import Callable
-
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from pages.results.choosing import NOTICE, open_run
+from pages.frame import guard
+from pages.results.choosing import NEXT_VIEW
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import stored_corpus
 from pages.widgets.memo import forget, remembered
 from pages.widgets.plain import plain, showing_errors
-from pages.widgets.uploads import on_disk
+from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.analysis.imported.columns import find_columns, titles
-from pyhighlights_core.analysis.imported.importing import KEEP, already_here, read_imported
+from pyhighlights_core.analysis.imported.importing import KEEP, Imported, already_here, read_imported
 from pyhighlights_core.corpus.reading import ReadOptions
 from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.preview import first_rows, without_flags
@@ -36,7 +35,7 @@ _ROLES = {
 
 def render(workspace: Workspace) -> None:
     st.markdown("**Review and score the explanations of any model, or open a run that was exported elsewhere.**")
-    upload = st.file_uploader(
+    upload = one_file(
         "A table of predictions (CSV, JSON Lines, Excel), or the archive of a run",
         key=f"results-file {st.session_state.setdefault('runs-imported', 0)}",
     )
@@ -61,8 +60,7 @@ def _archive(workspace: Workspace, upload: UploadedFile) -> None:
         raise InputError("This demo opens no archives, since one may name any model. A table of predictions works.")
     st.caption("This is the archive of a run. Its corpus comes with it.")
     if st.button("Import", type="primary", icon=":material/upload:"):
-        with on_disk(upload) as (path,), st.spinner("Checking the archive…"):
-            _add(workspace, upload.name, lambda: import_vetted(path, workspace, visitor.allow_run))
+        _import_archive(workspace, upload)
 
 
 def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
@@ -96,8 +94,7 @@ def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
         for note in imported.notes:
             ending.caption(plain(without_flags(note)))
         if ending.button("Import", type="primary", icon=":material/upload:"):
-            visitor.allow_work(rows=len(source))
-            _add(workspace, source.name, lambda: imported.store(workspace, name))
+            _import_predictions(workspace, source, imported, name)
 
 
 def _column_choices(source: Source, found: dict[str, str], identity: str) -> dict[str, str]:
@@ -110,12 +107,26 @@ def _column_choices(source: Source, found: dict[str, str], identity: str) -> dic
     return chosen
 
 
-def _add(workspace: Workspace, file_name: str, store: Callable[[], Run]) -> None:
-    earlier = {run.id for run in workspace.runs()}
-    run = store()
-    if run.id in earlier:
-        st.session_state[NOTICE] = already_here(file_name, run)
+@guard.action(lambda workspace, upload: upload.file_id, "Checking the archive…")
+def _import_archive(workspace: Workspace, upload: UploadedFile) -> guard.Done:
+    earlier = workspace.runs()
+    with on_disk(upload) as (path,):
+        return _added(earlier, upload.name, import_vetted(path, workspace, visitor.allow_run))
+
+
+@guard.action(lambda workspace, source, imported, name: (id(imported), name))
+def _import_predictions(workspace: Workspace, source: Source, imported: Imported, name: str) -> guard.Done:
+    visitor.allow_work(rows=len(source))
+    earlier = workspace.runs()
+    return _added(earlier, source.name, imported.store(workspace, name))
+
+
+def _added(earlier: list[Run], file_name: str, run: Run) -> guard.Done:
+    message = already_here(file_name, run) if run.id in [one.id for one in earlier] else f"Imported {run.title}."
+    return guard.Done(message, {"run": run.id}, _leave_form)
+
+
+def _leave_form() -> None:
     forget("import")
     st.session_state["runs-imported"] += 1
-    open_run(run.id)
-    st.rerun()
+    st.session_state[NEXT_VIEW] = "One run"

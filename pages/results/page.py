@@ -3,9 +3,9 @@
 import streamlit as st
 
 from pages.results import compare, importing, manage, one_run, overview
-from pages.results.choosing import NEXT_VIEW, NOTICE, choose_group
+from pages.results.choosing import NEXT_VIEW, choose_group
 from pages.widgets import visitor
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import showing_errors
 from pyhighlights_core.analysis.table import Entry, by_corpus, read_entries
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.workspace import Workspace
@@ -19,8 +19,6 @@ def show(workspace: Workspace, entries: list[Entry], without_results: list[Run])
     tabs = dict(zip(names, st.tabs(names, key="view", on_change="rerun", bind="query-params"), strict=True))
     name = next(name for name, tab in tabs.items() if tab.open)
     with tabs[name], showing_errors():
-        if notice := st.session_state.pop(NOTICE, None):
-            st.info(plain(notice))
         match name:
             case "All runs":
                 compare.offer(group, entries)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.train import new_texts
 from pages.widgets import run_card, scores, visitor
 from pages.widgets.choice import AWAITED_RUN
@@ -29,7 +30,7 @@ def render() -> None:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             names = listing(run.manifest.name for run in waiting)
             st.markdown(f"{count(len(waiting), 'more run')} to come: {plain(names)}.", width="stretch")
-            st.button(f"Cancel all {len(active)}", on_click=_cancel, args=(active,), icon=":material/stop:")
+            st.button(f"Cancel all {len(active)}", on_click=run_card.cancel, args=active[::-1], icon=":material/stop:")
     ended = [run for run in runs if run not in active]
     if len(ended) > 1:
         st.page_link("pages/results/page.py", label="Compare them in Results", icon=":material/arrow_forward:")
@@ -39,11 +40,6 @@ def render() -> None:
             _ended_card(run, unfolded=not position and not active)
     if len(ended) > _RUNS_AT_FIRST:
         st.toggle(f"Show all {len(ended)} runs", key="all-runs")
-
-
-def _cancel(runs: list[Run]) -> None:
-    for run in reversed(runs):
-        run.cancel()
 
 
 def _ended_card(run: Run, unfolded: bool) -> None:
@@ -88,10 +84,14 @@ def _details(run: Run, has_results: bool) -> None:
 def _repeat_button(run: Run) -> None:
     again = "A new run with the same corpus, settings and seeds."
     if st.button("Repeat this run", f"repeat-{run.id}", again, icon=":material/replay:"):
-        visitor.allow_run(run)
-        visitor.allow_work(runs=len(run.seeds))
-        repeat_run(run)
-        st.rerun()
+        _repeat(run)
+
+
+@guard.action(lambda run: run.id)
+def _repeat(run: Run) -> guard.Done:
+    visitor.allow_run(run)
+    visitor.allow_work(runs=len(run.seeds))
+    return run_card.started([repeat_run(run)])
 
 
 def _curves(run: Run) -> None:

@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import Any, get_args
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.schema_field import schema_field
+from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from pyhighlights_core.models.catalogue import METHODS
 from pyhighlights_core.models.settings import Settings
@@ -75,13 +78,18 @@ def _vectors_file() -> str:
     typed = st.text_input("Path of the file") if visitor.may_type_paths() else ""
     if typed.strip():
         return str(visitor.readable_path(typed.strip()))
-    if (upload := st.file_uploader("Word vectors", help="Until one is given, the GRU learns its own.")) is None:
+    if (upload := one_file("Word vectors", "vectors", help="Until one is given, the GRU learns its own.")) is None:
         return ""
     path = visitor.vectors_folder() / f"{hashlib.sha256(upload.getbuffer()).hexdigest()[:16]}.txt"
     if not path.exists():
-        with replacing(path) as scratch:
-            scratch.write_bytes(upload.getbuffer())
+        _store_vectors(path, upload.getbuffer())
     return str(path)
+
+
+@guard.action(lambda path, content: path)
+def _store_vectors(path: Path, content: memoryview) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
 
 
 def _field(name: str, default: Any) -> Any:

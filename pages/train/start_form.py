@@ -3,15 +3,17 @@
 import streamlit as st
 
 from pages.audit import repair
+from pages.frame import guard
 from pages.train import grid_form, knowledge_form, settings_form
 from pages.widgets import visitor
 from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.corpus_picker import cache_key
 from pages.widgets.plain import plain
-from pages.widgets.run_card import DIALOG_OPEN
+from pages.widgets.run_card import DIALOG_OPEN, started
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.models.catalogue import METHODS
+from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.training.grid import MOST_SEEDS, Grid
 from pyhighlights_core.training.launch import planned_manifests, start_manifests
 from pyhighlights_core.training.plan import Plan, plan_training
@@ -48,9 +50,18 @@ def render(corpus: Corpus) -> None:
         # With its splits cut, since that is where the leak was found.
         repair.dialog(plan.corpus, NearSettings())
     if start:
-        epochs = max(manifest.settings["epochs"] for manifest in manifests)
-        visitor.allow_work(rows=sum(corpus.sizes.values()), epochs=epochs, runs=len(manifests) * len(grid.seeds))
-        st.session_state[AWAITED_RUN] = start_manifests(plan.corpus, manifests, visitor.workspace())[0].id
+        _start(plan, manifests)
+
+
+@guard.action(lambda plan, manifests: [manifest.model_dump(exclude={"created"}) for manifest in manifests])
+def _start(plan: Plan, manifests: list[Manifest]) -> guard.Done:
+    visitor.allow_work(
+        rows=sum(plan.corpus.sizes.values()),
+        epochs=max(manifest.settings["epochs"] for manifest in manifests),
+        runs=sum(len(manifest.seeds) for manifest in manifests),
+    )
+    runs = start_manifests(plan.corpus, manifests, visitor.workspace())
+    return started(runs, then=lambda: st.session_state.update({AWAITED_RUN: runs[0].id}))
 
 
 def _typed_grid(plan: Plan, several: bool) -> Grid | None:

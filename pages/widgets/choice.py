@@ -31,16 +31,36 @@ def linked_choice(
     wanted = linked or st.session_state.get(name)
     if linked and linked not in titles and linked != st.session_state.get(name):
         st.toast(f"The link names a {name} that is not here.", icon=":material/link_off:", duration="long")
-    key = f"{name}-choice"
     current = str(wanted) if wanted in titles else next(iter(titles))
-    st.session_state[key] = current
     remember(name, current)
 
-    def changed() -> None:
-        remember(name, st.session_state[key])
+    def changed(value: str) -> None:
+        remember(name, value)
         if on_change:
             on_change()
 
-    widget: Callable[..., object] = partial(st.radio, horizontal=True) if all_shown else st.selectbox
-    widget(label, list(titles), format_func=titles.__getitem__, key=key, on_change=changed)
+    steady_choice(label, titles, current, changed, key=f"{name}-choice", all_shown=all_shown)
     return current
+
+
+def steady_choice(
+    label: str,
+    titles: Mapping[str, str],
+    current: str,
+    on_change: Callable[[str], None],
+    key: str,
+    all_shown: bool = False,
+    help: str | None = None,
+) -> None:
+    """A choice whose titles may change between two clicks, as when a run is renamed or added."""
+
+    def changed() -> None:
+        # The browser sends the title that it shows. One from before a change comes through as it is.
+        if (value := st.session_state[key]) in titles and value != current:
+            on_change(value)
+
+    st.session_state[key] = current
+    widget: Callable[..., object] = partial(st.radio, horizontal=True) if all_shown else st.selectbox
+    widget(
+        label, list(titles), format_func=lambda value: titles.get(value, value), key=key, on_change=changed, help=help
+    )

@@ -8,8 +8,8 @@ import streamlit as st
 
 from pages.evaluate import layout
 from pages.evaluate.retrieval import findings, sources
-from pages.widgets import visitor
-from pages.widgets.choice import remember
+from pages.frame import guard
+from pages.widgets import run_card, visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, languages
 from pyhighlights_core.evaluators.retrieval.collection import Collection
@@ -43,13 +43,14 @@ def render(runs: Sequence[Run]) -> None:
     with st.expander("Expert settings"):
         settings = _settings(collection, encodes=method != BM25)
     if layout.start_pressed("retrieval", bool(model)):
-        visitor.allow_work(rows=len(collection.documents) + len(collection.queries))
-        with st.spinner("Starting…"):
-            run = start_retrieval(
-                replace(collection, name=name), model=model, workspace=visitor.workspace(), **settings
-            )
-        remember(RUN, run.id)
-        st.rerun()
+        _start(replace(collection, name=name), model=model, **settings)
+
+
+@guard.action(lambda collection, **settings: (collection.fingerprint, collection.name, settings), "Starting…")
+def _start(collection: Collection, **settings: Any) -> guard.Done:
+    visitor.allow_work(rows=len(collection.documents) + len(collection.queries))
+    run = start_retrieval(collection, workspace=visitor.workspace(), **settings)
+    return run_card.started([run], opens={RUN: run.id})
 
 
 def _settings(collection: Collection, encodes: bool) -> dict[str, Any]:

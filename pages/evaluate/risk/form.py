@@ -6,13 +6,13 @@ import streamlit as st
 
 from pages.evaluate import layout
 from pages.evaluate.risk import table_choice, task_form
-from pages.widgets import visitor
-from pages.widgets.choice import remember
+from pages.frame import guard
+from pages.widgets import run_card, visitor
 from pages.widgets.memo import remembered
 from pages.widgets.plain import plain
 from pages.widgets.schema_field import schema_field
 from pyhighlights_core.corpus.reading.preview import without_flags
-from pyhighlights_core.evaluators.risk.plan import plan_risk
+from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
 from pyhighlights_core.evaluators.risk.settings import METHODS, Settings
 
 RUN = "evaluation"
@@ -51,10 +51,14 @@ def render() -> None:
     st.markdown(plain(plan.summary))
     st.caption(plain(without_flags(" ".join([*plan.notes, "A prompt that was answered before is not sent again."]))))
     if layout.start_pressed("risk"):
-        visitor.allow_work(rows=plan.requests * _rows_a_request(plan.settings))
-        with st.spinner("Starting…"):
-            remember(RUN, plan.start(key=key, workspace=visitor.workspace()).id)
-        st.rerun()
+        _start(plan, key)
+
+
+@guard.action(lambda plan, key: (id(plan), key), "Starting…")
+def _start(plan: RiskPlan, key: str) -> guard.Done:
+    visitor.allow_work(rows=plan.requests * _rows_a_request(plan.settings))
+    run = plan.start(key=key, workspace=visitor.workspace())
+    return run_card.started([run], opens={RUN: run.id})
 
 
 def _rows_a_request(settings: Settings) -> int:

@@ -1,14 +1,16 @@
 """What to compare, and the button that starts it."""
 
-from typing import get_args
+import math
+from typing import Any, get_args
 
 import streamlit as st
 
 from pages.evaluate import layout
-from pages.widgets import visitor
+from pages.frame import guard
+from pages.widgets import run_card, visitor
 from pages.widgets.corpus_picker import cache_key
 from pages.widgets.plain import plain, showing_errors
-from pages.widgets.uploads import on_disk
+from pages.widgets.uploads import on_disk, several_files
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.evaluators.zero_shot import queries
 from pyhighlights_core.evaluators.zero_shot.launch import Scoring, start_zero_shot
@@ -66,19 +68,15 @@ def render(corpus: Corpus) -> None:
         asked = f"For the class {quoted(first_class)}, the model is asked: {quoted(example, 150)}."
         st.caption(plain(f"{asked} {count(runs, 'run')}, {count(pairs, 'pair')} of a text and a query."))
     if layout.start_pressed("zero-shot", bool(runs)):
-        # A row of the table of scores is what costs time here.
-        visitor.allow_work(rows=size * max(len(one.entries) for one in sets), runs=runs)
-        with st.spinner("Starting…"):
-            start_zero_shot(
-                corpus,
-                models=models,
-                queries=sets,
-                prompts=prompts,
-                scoring=scoring,
-                sample=size,
-                workspace=visitor.workspace(),
-            )
-        st.rerun()
+        _start(corpus, models=models, queries=sets, prompts=prompts, scoring=scoring, sample=size)
+
+
+@guard.action(lambda corpus, **settings: (corpus.fingerprint, settings), "Starting…")
+def _start(corpus: Corpus, **settings: Any) -> guard.Done:
+    # A row of the table of scores is what costs time here.
+    rows = settings["sample"] * max(len(one.entries) for one in settings["queries"])
+    visitor.allow_work(rows=rows, runs=math.prod(len(settings[name]) for name in ("models", "queries", "prompts")))
+    return run_card.started(start_zero_shot(corpus, workspace=visitor.workspace(), **settings))
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner=False)
@@ -103,7 +101,7 @@ def _query_sets(rows: Rows) -> list[queries.QuerySet]:
         typed = st.text_area(label, lines, height=min(360, 90 + 24 * len(rows.classes)), key=f"zero-shot-typed {key}")
     if _FILES in chosen:
         label = 'A table with the columns "query" and "label\\_ids" (its class). Each file is one set of queries.'
-        uploads = st.file_uploader(label, accept_multiple_files=True, key=f"zero-shot-files {key}")
+        uploads = several_files(label, key=f"zero-shot-files {key}")
     with showing_errors(), on_disk(*uploads) as paths:
         sets = [queries.query_set(None, rows.classes)] if _NAMES in chosen else []
         sets += [queries.parse_typed(typed, rows.classes)] if _TYPED in chosen else []
