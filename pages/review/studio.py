@@ -71,16 +71,11 @@ class Transfer:
         self.result: Any = None
         self.error: Exception | None = None
         self.reported = False
-        self._thread = threading.Thread(target=self._execute, args=[work], daemon=True)
-        self._thread.start()
-        self._thread.join(_SECONDS_TO_WAIT)
+        self.thread = threading.Thread(target=self._execute, args=[work], daemon=True)
 
     @property
     def running(self) -> bool:
-        return self._thread.is_alive()
-
-    def cancel(self) -> None:
-        self.cancelled = True
+        return self.thread.is_alive()
 
     def _report(self, done: int, total: int) -> None:
         self.done, self.total = done, total
@@ -122,9 +117,17 @@ def clear_finished(slot: Slot) -> None:
 def start(slot: Slot, request: object, work: Callable[[Progress], Any]) -> None:
     """`request` holds all that `work` depends on."""
     if not (slot.transfer and slot.transfer.running):
-        slot.transfer = Transfer(request, work)
+        transfer = Transfer(request, work)
+        transfer.thread.start()
+        slot.transfer = transfer
+        transfer.thread.join(_SECONDS_TO_WAIT)
     elif slot.transfer.request != request:
         raise InputError("The last one is still under way. Wait for it, or cancel it.")
+
+
+@guard.callback
+def _cancel(transfer: Transfer) -> None:
+    transfer.cancelled = True
 
 
 def follow(
@@ -151,7 +154,9 @@ def follow(
                 bar, button = st.columns([5, 1], vertical_alignment="bottom")
                 state = "Stopping…" if transfer.cancelled else doing(done, total) if total else "Connecting…"
                 bar.progress(min(done / total, 1.0) if total else 0.0, state)
-                button.button("Cancel", on_click=transfer.cancel, disabled=transfer.cancelled, key=f"{slot.key}-cancel")
+                button.button(
+                    "Cancel", on_click=_cancel, args=[transfer], disabled=transfer.cancelled, key=f"{slot.key}-cancel"
+                )
             elif isinstance(transfer.error, Stopped):
                 st.info(plain(transfer.error), icon=":material/cancel:")
             elif transfer.error:
