@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.frame import gate, guard
 from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.hosting import caps
@@ -12,9 +13,9 @@ def render(page: str) -> None:
     if name := visitor.reviewer_name():
         with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
             st.caption(plain(f"Logged in as {name}"), width="content")
-            st.button("Log out", type="tertiary", icon=":material/logout:", on_click=st.logout)
+            st.button("Log out", type="tertiary", icon=":material/logout:", on_click=gate.log_out)
     elif demo := visitor.demo():
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key="banner"):
             st.markdown(
                 f":blue-badge[Demo] Other visitors cannot see your work. It is deleted after {caps.IDLE_MINUTES} "
                 "minutes without a click. Upload nothing confidential.",
@@ -27,7 +28,7 @@ def render(page: str) -> None:
                 st.switch_page("pages/review/page.py")
 
 
-@st.fragment(run_every=5)
+@guard.fragment(run_every=5)
 def _await_training(showcase: Showcase) -> None:
     if showcase.is_trained:
         st.rerun()

@@ -14,6 +14,10 @@ _CELL = '[class*="st-key-cell-"]'
 _STYLE = (
     f"{_CELL} {{ border-radius: .4rem; min-height: 2.75rem; justify-content: center; text-align: center; }}"
     f"{_CELL} a {{ justify-content: center; min-height: 2.5rem; }} {_CELL} a p {{ text-decoration: underline; }}"
+    # On a phone Streamlit would stack the columns. They stay a matrix, which scrolls sideways if it must.
+    ".st-key-confusion { overflow-x: auto; }"
+    ".st-key-confusion [data-testid=stHorizontalBlock] { flex-wrap: nowrap; }"
+    ".st-key-confusion [data-testid=stColumn] { min-width: 4.5rem; }"
 )
 
 
@@ -39,7 +43,7 @@ def render(entry: Entry) -> None:
 def _grid(matrix: pd.DataFrame, shown: list[str], link: dict[str, str]) -> None:
     """Page links, not HTML ones, which would start a new session."""
     styles, widths = [_STYLE], [1.3] + [1] * len(shown)
-    with st.container(gap="xxsmall", width=170 * (len(shown) + 1)):
+    with st.container(gap="xxsmall", width=170 * (len(shown) + 1), key="confusion"):
         for column, name in zip(st.columns(widths, gap="xxsmall")[1:], shown, strict=True):
             column.markdown(f":small[Predicted **{plain(name)}**]", text_alignment="center")
         for row, label in enumerate(shown):

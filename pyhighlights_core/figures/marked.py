@@ -12,11 +12,17 @@ STYLE = """
   border-radius: 3px; padding: 1px 0; }
 .hw-text .gold { text-decoration: underline 3px #2f8fe0; text-underline-offset: 6px; text-decoration-skip-ink: none; }
 .hw-text .word:hover { outline: 1px solid currentColor; border-radius: 3px; cursor: help; }
+/* A touch screen shows no title, so a tapped word's stands at the foot of the screen. */
+@media (hover: none) { .hw-text .word[title]:hover::after { content: attr(title); position: fixed; z-index: 1;
+  inset: auto 1rem 1rem; padding: .3rem .8rem; border-radius: .5rem; background: #22262e; color: #fff;
+  font-weight: 400; -webkit-text-stroke: 0; pointer-events: none; } }
 .hw-legend { font-size: .9rem; }
+@media (max-width: 640px) { .hw-legend { font-size: .8rem; line-height: 1.6; }
+  .hw-legend .gold { text-underline-offset: 3px; } }
 .hw-card { border: 1px solid rgba(128, 128, 128, .35); border-radius: .5rem; padding: .7rem 1rem; margin: 0 0 .7rem; }
 .hw-facts { display: flex; flex-wrap: wrap; align-items: baseline; gap: .2rem 1.4rem; font-size: .875rem;
   margin-bottom: .3rem; overflow-wrap: anywhere; }
-.hw-facts a { margin-left: auto; color: inherit; opacity: .7; }
+.hw-facts a { margin-left: auto; color: inherit; opacity: .8; }
 .hw-facts .outcome { font-weight: 600; border-radius: 1rem; padding: 0 .6rem; background: rgba(128, 128, 128, .2); }
 .hw-facts .right { background: rgba(0, 158, 115, .22); }
 .hw-facts .wrong { background: rgba(230, 60, 40, .25); }

@@ -9,7 +9,8 @@ from pyhighlights_core.figures.marked import Stretch, marked_text
 _STYLE = ".hw-text .against { text-decoration: underline wavy 2px #d55e00; text-underline-offset: 5px; }"
 _LEGEND = (
     '<div class="hw-text hw-legend"><mark class="marked">For</mark> the class: the score falls without it.&emsp;'
-    '<span class="against">Against</span> it: the score rises.&emsp;Hover over a word for the score without it.</div>'
+    '<span class="against">Against</span> it: the score rises.&emsp;'
+    "Point at or tap a word for the score without it.</div>"
 )
 
 

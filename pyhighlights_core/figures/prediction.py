@@ -57,7 +57,7 @@ def legend(rows: Sequence[Any], trained: bool = True) -> str:
     if any(row.highlights is not None for row in rows):
         entries.append('<span class="gold">Gold</span> words are those that the corpus marks as the evidence.')
     if any(len(row.scores) for row in rows):
-        entries.append("Hover over a word for its score.")
+        entries.append("Point at or tap a word for its score.")
     return f'<div class="hw-text hw-legend">{"&emsp;".join(entries)}</div>'
 
 
