@@ -6,8 +6,8 @@ from pages.evaluate import layout
 from pages.evaluate.retrieval import findings, form, queries
 from pages.widgets import visitor
 from pages.widgets.choice import linked_choice
+from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit, audit_collection
 from pyhighlights_core.evaluators.retrieval.metrics import MEASURES
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult, json_lines
@@ -60,8 +60,9 @@ def _scores(result: RetrievalResult, k: int) -> None:
 
 
 def _downloads(result: RetrievalResult, k: int) -> None:
-    with st.container(horizontal=True):
-        layout.download("Every query's scores (CSV)", "scores.csv", lambda: as_csv(result.per_query(k).reset_index()))
+    buttons, notes = st.container(horizontal=True), st.container()
+    with buttons:
+        csv_download("Every query's scores (CSV)", "scores.csv", result.per_query(k).reset_index(), notes)
         layout.download("Ranking (TREC run)", "run.trec", result.trec_run)
         layout.download("Judgements (TREC qrels)", "qrels.txt", result.trec_qrels)
     st.markdown("**Hard negatives** rank high for a query, though nobody judged them. They serve to train a model.")

@@ -7,8 +7,8 @@ from pages.evaluate.risk import form, given_scores
 from pages.results import calibration
 from pages.widgets import visitor
 from pages.widgets.choice import linked_choice, remember
+from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.evaluators.risk.endpoint import key_secrets
 from pyhighlights_core.evaluators.risk.report import RiskReport, risk_report
 from pyhighlights_core.evaluators.risk.settings import METHODS
@@ -49,7 +49,7 @@ def _outcome(run: Run) -> None:
     st.caption(plain(f"{run.manifest.model} was asked: {question} ({method}, {settings['shots'] or 'no'} examples)"))
     report = _report(str(run.folder), run)
     calibration.show(report.calibration, "risk", report.by_title)
-    layout.download("Every row's score (CSV)", "risk-scores.csv", lambda: as_csv(report.scores))
+    csv_download("Every row's score (CSV)", "risk-scores.csv", report.scores)
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner="Opening the run…")

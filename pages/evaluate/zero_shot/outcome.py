@@ -1,16 +1,14 @@
 """The finished runs on one corpus: which did best, then one of them by class."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
-from pages.evaluate import layout
 from pages.widgets.choice import linked_choice, remember
+from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, all_metrics, comparison
 from pyhighlights_core.evaluators.zero_shot.strategies import MEASURES, USUAL_STRATEGIES, Strategy
@@ -44,9 +42,9 @@ def render(runs: list[Run]) -> None:
     measured = compared["macro_f1"].notna().any()
     if measured:
         _comparison(compared)
-        with st.container(horizontal=True):
-            _download("This table", "comparison", lambda: compared)
-            _download("The same by class", "metrics", lambda: all_metrics(results, strategies))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            csv_download("This table (CSV)", "zero-shot-comparison.csv", compared)
+            csv_download("The same by class (CSV)", "zero-shot-metrics.csv", all_metrics(results, strategies))
         if len(compared) > 1:
             st.plotly_chart(strategy_figure(compared, titles, strategies), config=_NO_TOOLBAR)
 
@@ -131,8 +129,4 @@ def _scores(result: ZeroShotResult) -> None:
         st.dataframe(table.head(_SHOWN_TEXTS), hide_index=True, column_config=formats | {"text": {"width": "large"}})
         if len(table) > _SHOWN_TEXTS:
             st.caption(f"The first {_SHOWN_TEXTS:,} of {len(table):,}. The download holds all.")
-        _download("Every text's scores", "scores", lambda: table)
-
-
-def _download(what: str, name: str, table: Callable[[], pd.DataFrame]) -> None:
-    layout.download(f"{what} (CSV)", f"zero-shot-{name}.csv", lambda: as_csv(table()))
+        csv_download("Every text's scores (CSV)", "zero-shot-scores.csv", table)
