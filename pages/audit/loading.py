@@ -90,7 +90,7 @@ def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> 
     *places, last = [*form.choices.columns(4), *form.more.columns(3)]
     chosen = form.columns(source, proposal, dict(zip(ROLES, places, strict=True)))
     position = list(_TOKENS).index(proposal.tokens)
-    tokens = last.selectbox("Words", list(_TOKENS), position, _TOKENS.get, key=form.key("tokens"))
+    tokens = last.selectbox("Words", list(_TOKENS), position, _TOKENS.__getitem__, key=form.key("tokens"))
     last.caption("Where a text is cut into the words that can be highlighted.")
     changes: dict[str, Any] = dict(chosen) if proposal.doubts or chosen != proposal.columns else {}
     if label := chosen["label"]:

@@ -49,7 +49,8 @@ class ReadingForm:
         self.more = expert.container()
         for place, (field, (label, shown)) in zip(expert.columns(3), _SHAPES.items(), strict=True):
             key = f"{name}-{field} {identity}"
-            self._shape[field] = place.selectbox(label, list(shown), None, shown.get, key, placeholder=_AUTOMATIC)
+            choice = place.selectbox(label, list(shown), None, shown.__getitem__, key, placeholder=_AUTOMATIC)
+            self._shape[field] = choice
 
     def key(self, widget: str) -> str:
         """For a choice that starts anew when the file is read another way."""
@@ -85,7 +86,7 @@ class ReadingForm:
             label, nothing, meaning = _ROLES[role]
             titles = {"": nothing} | {title: title for title in source.columns}
             position = list(titles).index(proposal.columns[role])
-            chosen[role] = place.selectbox(label, list(titles), position, titles.get, key=self.key(role))
+            chosen[role] = place.selectbox(label, list(titles), position, titles.__getitem__, key=self.key(role))
             place.caption(meaning)
         for doubt in proposal.doubts if chosen == proposal.columns else ():
             self.choices.warning(plain(f"{without_flags(doubt)} The choice above is a guess."), icon=":material/help:")

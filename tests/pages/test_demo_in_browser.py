@@ -1,5 +1,6 @@
 """What only a browser shows of the demo: refused uploads, a phone's screen, contrast, and where requests go."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -86,15 +87,18 @@ def test_no_page_asks_another_host_and_grey_text_can_be_read(demo, page):
     page.context.route(lambda url: not url.startswith(demo), refuse)
     for path in PAGES:
         show(page, demo, path)
+        # Or colours would be measured while they fade from one theme into the other.
+        page.add_style_tag(content="* { transition: none !important; }")
         # A browser without tabs fetches no icon.
         icons = page.locator("link[rel*=icon]").evaluate_all("links => links.map(link => link.href)")
         assert icons and all(icon.startswith((demo, "data:")) for icon in icons)
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme)
             expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", scheme)
-            # Colours fade from one theme into the other.
-            page.wait_for_function("document.getAnimations().every(one => !(one instanceof CSSTransition))")
-            assert page.evaluate(FAINT_TEXT) == [], (path, scheme)
+            # A chart is drawn again a moment later.
+            with suppress(AssertionError):
+                wait_until(lambda: not page.evaluate(FAINT_TEXT), 20)
+            assert "\n".join(page.evaluate(FAINT_TEXT)) == "", (path, scheme)
     assert outside == []
 
 
