@@ -7,7 +7,9 @@ from tests.app_server import running_app
 
 def section():
     from pages.evaluate.retrieval.section import render
+    from pages.frame import guard
 
+    guard.settle()
     render()
 
 
