@@ -32,7 +32,7 @@ def running_app(log, command=HIGHLIGHTS_APP, *, port=None, environment=None, log
     with log.open("ab") as output:
         server = subprocess.Popen([*command, str(port)], stdout=output, stderr=output, **options)
     try:
-        wait_until(lambda: server.poll() is not None or _listens(port))
+        wait_until(lambda: server.poll() is not None or listens(port))
         assert server.poll() is None, log.read_text()
         yield f"http://127.0.0.1:{port}"
     finally:
@@ -41,6 +41,6 @@ def running_app(log, command=HIGHLIGHTS_APP, *, port=None, environment=None, log
     assert logs_faults or "Traceback" not in log.read_text(), log.read_text()
 
 
-def _listens(port):
+def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -8,7 +8,7 @@ from pyhighlights_core.runs import launch, worker
 from pyhighlights_core.runs.workspace import Workspace
 from scripts.browser import installed_chromium
 
-pytest_plugins = ["tests.label_studio_server"]
+pytest_plugins = ["tests.label_studio_server", "tests.oidc_provider"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

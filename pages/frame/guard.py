@@ -163,14 +163,17 @@ def settle() -> None:
 
 
 def _apply(last: _Record, done: Done) -> None:
-    for name, value in done.opens.items():
-        # A second press brings the old page's URL with it.
-        is_stale = st.session_state.get(name) == value and st.query_params.get(name) == last.old_query.get(name)
-        if is_stale or not last.applied:
+    # A second press brings the old page's URL and tabs with it.
+    is_stale = any(
+        st.session_state.get(name) == value != st.query_params.get(name) == last.old_query.get(name)
+        for name, value in done.opens.items()
+    )
+    if is_stale or not last.applied:
+        for name, value in done.opens.items():
             remember(name, value)
-    if done.then and not last.applied:
-        done.then()
-    last.applied = True
+        if done.then:
+            done.then()
+        last.applied = True
 
 
 def _forget_deleted_run() -> bool:

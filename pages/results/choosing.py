@@ -32,6 +32,7 @@ def choose_group(groups: Sequence[Group]) -> Group:
     remember("run", current)
     steady_choice(
         "Corpus",
+        "run",
         {key: f"{_title(group)} · {count(len(group.entries), 'run')}" for key, group in by_key.items()},
         of_run[current].key,
         lambda key: remember("run", leader(by_key[key]).run.id),

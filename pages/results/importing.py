@@ -17,8 +17,7 @@ from pyhighlights_core.corpus.reading.opening import open_source
 from pyhighlights_core.corpus.reading.preview import first_rows, without_flags
 from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.archive import import_vetted, is_run_archive
-from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.archive import import_archive, is_run_archive
 from pyhighlights_core.runs.workspace import Workspace
 
 _EXAMPLE = "text,label,predicted,selected\nThe room was filthy,bad,bad,filthy\nA lovely stay,good,good,lovely stay"
@@ -109,20 +108,17 @@ def _column_choices(source: Source, found: dict[str, str], identity: str) -> dic
 
 @guard.action(lambda workspace, upload: upload.file_id, "Checking the archive…")
 def _import_archive(workspace: Workspace, upload: UploadedFile) -> guard.Done:
-    earlier = workspace.runs()
     with on_disk(upload) as (path,):
-        return _added(earlier, upload.name, import_vetted(path, workspace, visitor.allow_run))
+        archive = import_archive(path, workspace, visitor.allow_run)
+    return guard.Done(archive.sentence(upload.name), {"run": archive.run.id}, _leave_form)
 
 
 @guard.action(lambda workspace, source, imported, name: (id(imported), name))
 def _import_predictions(workspace: Workspace, source: Source, imported: Imported, name: str) -> guard.Done:
     visitor.allow_work(rows=len(source))
-    earlier = workspace.runs()
-    return _added(earlier, source.name, imported.store(workspace, name))
-
-
-def _added(earlier: list[Run], file_name: str, run: Run) -> guard.Done:
-    message = already_here(file_name, run) if run.id in [one.id for one in earlier] else f"Imported {run.title}."
+    earlier = {run.id for run in workspace.runs()}
+    run = imported.store(workspace, name)
+    message = already_here(source.name, run) if run.id in earlier else f"Imported {run.title}."
     return guard.Done(message, {"run": run.id}, _leave_form)
 
 

@@ -17,7 +17,8 @@ from pyhighlights_core.wording import count
 
 
 def buttons(run: Run, state: State) -> None:
-    if st.button("Name and note", icon=":material/edit:", disabled=state == "damaged"):
+    """Keyed by the run, so that a click in an old tab never reaches the run that has taken its place."""
+    if st.button("Name and note", f"revise-{run.id}", icon=":material/edit:", disabled=state == "damaged"):
         _revise(run)
     guard.download_button(
         "Export",
@@ -50,7 +51,7 @@ def _archive(run: Run) -> bytes:
 
 
 def _delete_button(run: Run) -> None:
-    if st.button("Delete", icon=":material/delete:", disabled=run.is_active):
+    if st.button("Delete", f"delete-{run.id}", icon=":material/delete:", disabled=run.is_active):
         _confirm_deletion(run)
 
 

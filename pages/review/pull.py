@@ -8,6 +8,7 @@ from pages.frame import guard
 from pages.review import disagreements, studio, unsaved
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
+from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.agreement import SCALE
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.rows import WARNING
@@ -67,7 +68,7 @@ def _from_server(run: Run) -> None:
 
 
 def _from_file(run: Run) -> None:
-    if upload := st.file_uploader("Exported annotations", type="json"):
+    if upload := one_file("Exported annotations", "pull-file", type="json"):
         _show(pull_file(run, upload.name, upload.getvalue()))
     else:
         st.caption(plain(HOW_TO_EXPORT))

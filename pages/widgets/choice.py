@@ -39,12 +39,13 @@ def linked_choice(
         if on_change:
             on_change()
 
-    steady_choice(label, titles, current, changed, key=f"{name}-choice", all_shown=all_shown)
+    steady_choice(label, name, titles, current, changed, key=f"{name}-choice", all_shown=all_shown)
     return current
 
 
 def steady_choice(
     label: str,
+    name: str,
     titles: Mapping[str, str],
     current: str,
     on_change: Callable[[str], None],
@@ -52,11 +53,15 @@ def steady_choice(
     all_shown: bool = False,
     help: str | None = None,
 ) -> None:
-    """A choice whose titles may change between two clicks, as when a run is renamed or added."""
+    """A choice whose titles may change between two clicks, as when a run is renamed or added.
+
+    It follows the URL's `name`. A click that was made on an earlier page brings that page's choice, which is no change.
+    """
+    linked = st.query_params.get(name)
 
     def changed() -> None:
         # The browser sends the title that it shows. One from before a change comes through as it is.
-        if (value := st.session_state[key]) in titles and value != current:
+        if (value := st.session_state[key]) in titles and value != current and st.query_params.get(name) == linked:
             on_change(value)
 
     st.session_state[key] = current

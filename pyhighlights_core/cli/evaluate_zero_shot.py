@@ -80,7 +80,7 @@ def _print_rounded(table: pd.DataFrame) -> None:
 
 
 def _write(out: Path, results: list[ZeroShotResult], compared: pd.DataFrame, strategies: list[str]) -> None:
-    from pyhighlights_core.corpus.spreadsheet_cells import as_csv
+    from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv
     from pyhighlights_core.figures.zero_shot import class_figure, strategy_figure
 
     best, strategy = report.best_of(results, compared)
@@ -90,14 +90,18 @@ def _write(out: Path, results: list[ZeroShotResult], compared: pd.DataFrame, str
         "<h2>The best one, by class</h2>",
         by_class.to_html(full_html=False, include_plotlyjs=False),
     ]
-    files = {
-        "comparison.csv": as_csv(compared),
-        "metrics.csv": as_csv(all_metrics(results, strategies)),
-        "scores.csv": as_csv(report.all_scores(results, "class")),
-        "query-scores.csv": as_csv(report.all_scores(results, "query")),
-        "plots.html": "".join(['<!doctype html><meta charset="utf-8"><title>Zero-shot</title>', *plots]).encode(),
+    tables = {
+        "comparison.csv": compared,
+        "metrics.csv": all_metrics(results, strategies),
+        "scores.csv": report.all_scores(results, "class"),
+        "query-scores.csv": report.all_scores(results, "query"),
     }
+    files = {name: as_csv(table) for name, table in tables.items()}
+    files["plots.html"] = "".join(['<!doctype html><meta charset="utf-8"><title>Zero-shot</title>', *plots]).encode()
     for name, content in files.items():
         with replacing(out / f"zero-shot-{name}") as scratch:
             scratch.write_bytes(content)
     stderr.print(f"Wrote {len(files)} files to {out}.")
+    for name, table in tables.items():
+        if note := apostrophe_note(table):
+            stderr.print(f"zero-shot-{name}: {note}")

@@ -108,10 +108,6 @@ def import_run(path: str | Path, workspace: Workspace | None = None) -> Run:
     return import_archive(Path(path).expanduser(), workspace or Workspace()).run
 
 
-def import_vetted(path: Path, workspace: Workspace, vet: Callable[[Run], None]) -> Run:
-    return import_archive(path, workspace, vet).run
-
-
 def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] = lambda run: None) -> ImportedArchive:
     """`vet` may refuse the run by raising. All is checked in a scratch folder before the workspace changes."""
     if not path.is_file():

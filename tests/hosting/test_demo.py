@@ -16,6 +16,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.demo import Demo
 from pyhighlights_core.hosting.showcase import Showcase
+from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.training.plan import Plan
 from tests.app_server import ROOT
@@ -219,3 +220,33 @@ def test_a_server_that_is_not_set_up_for_others_shows_them_no_page(settings, hea
     app = visit()
     assert message in app.error[0].value
     assert not app.file_uploader
+
+
+def test_a_tab_whose_workspace_expired_says_so_writes_nothing_and_starts_afresh(demo):
+    app = visit().switch_page("pages/review/page.py")
+    app.query_params["example"] = "0"
+    app.run().text_input(key="reviewer-field").set_value("Ada").run()
+    demo.sweep(time.time() + 61 * caps.IDLE_MINUTES)
+    click(app, "Right words")
+    assert "expired" in app.info[0].value
+    assert not app.error
+    assert "example" not in app.query_params
+    assert not list(demo.home.glob("visitors/*/reviews.sqlite"))
+    assert not any("expired" in line.value for line in app.run().info)
+
+
+def test_a_visitor_sees_no_path_of_the_server(demo):
+    app = visit()
+    (damaged,) = demo.home.glob("visitors/*/runs/before-repair/*/predictions-seed=0.parquet")
+    damaged.write_bytes(b"")
+    app.switch_page("pages/train/page.py").run()
+    assert [error.value for error in app.error] == [plain("predictions-seed=0.parquet is missing or cut short.")]
+
+
+def test_a_run_that_the_demo_cancels_says_why(demo):
+    run = queued(demo.workspace("a"))
+    run.log("started")
+    with run.worker_lock():
+        demo.sweep(time.time() + 61 * caps.RUN_MINUTES)
+    worker.work([run])
+    assert run.status() == ("cancelled", caps.RAN_TOO_LONG)

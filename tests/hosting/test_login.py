@@ -8,46 +8,10 @@ from playwright.sync_api import expect
 
 from tests.app_server import HIGHLIGHTS_APP, STREAMLIT_RUN, free_port, running_app
 from tests.helpers import corpus_of, stored_run, wait_until
+from tests.team import log_in, login_secrets, write_secrets
 
 PATIENCE = {"timeout": 60_000}
 BOTH_WAYS = pytest.mark.parametrize("command", [HIGHLIGHTS_APP, STREAMLIT_RUN], ids=["highlights app", "streamlit run"])
-
-
-@pytest.fixture(scope="module")
-def provider():
-    import oidc_provider_mock as mock
-
-    accounts = {
-        "member": {"email": "Member@Example.org", "name": "Team Member"},
-        "outsider": {"email": "outsider@example.com"},
-    }
-    users = [mock.User(sub=name, claims=claims) for name, claims in accounts.items()]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-        with mock.run_server_in_thread(user_claims=users) as server:
-            yield f"http://127.0.0.1:{server.server_port}"
-
-
-def write_secrets(folder, text):
-    (folder / ".streamlit").mkdir()
-    (folder / ".streamlit" / "secrets.toml").write_text(text)
-
-
-def login_secrets(provider, port):
-    return f"""
-        HIGHLIGHTS_ALLOW = ["@example.org"]
-        [auth]
-        redirect_uri = "http://127.0.0.1:{port}/oauth2callback"
-        cookie_secret = "for this test only, and long enough to sign with"
-        client_id = "workbench"
-        client_secret = "for this test only"
-        server_metadata_url = "{provider}/.well-known/openid-configuration"
-    """
-
-
-def log_in(page, account):
-    page.get_by_role("button", name="Log in").click()
-    page.get_by_role("button", name=account, exact=True).click()
 
 
 @BOTH_WAYS
@@ -84,7 +48,7 @@ def test_a_direct_link_on_a_cold_server_asks_for_the_login(command, provider, wo
         assert "confidential" not in page.content()
 
         page.get_by_role("button", name="Log out").click()
-        wait_until(lambda: page.wait_for_timeout(100) or not cookies(page) & {"highlights_link", "_streamlit_user"})
+        wait_until(lambda: page.wait_for_timeout(100) or not cookies(page) & {"_streamlit_user"})
 
 
 def cookies(page):

@@ -6,7 +6,7 @@ from streamlit.testing.v1 import AppTest
 from pages.widgets import run_card, visitor
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import SHORT_LIST, Policy
-from pyhighlights_core.runs.archive import export_run, import_vetted
+from pyhighlights_core.runs.archive import export_run, import_archive
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.workspace import Workspace
 
@@ -65,7 +65,7 @@ def test_an_archive_with_a_relative_path_is_not_imported(data, workspace, tmp_pa
     run = Workspace(tmp_path / "other").create_run(manifest(settings={"encoder": "./model"}))
     run.log("cancelled")
     with pytest.raises(InputError, match=r"not imported.*outside the folders"):
-        import_vetted(export_run(run, tmp_path / "run.zip"), workspace, visitor.allow_run)
+        import_archive(export_run(run, tmp_path / "run.zip"), workspace, visitor.allow_run)
     assert not workspace.runs()
 
 

@@ -65,6 +65,9 @@ def test_upload_audit_repair_train_review_and_push(page, workspace, label_studio
         assert page.locator(".hw-card mark").all_text_contents() == chosen
         assert page.locator(".hw-card .hw-text").text_content() == AWKWARD.replace("\r\n", "\n")
 
+        page.get_by_label("Search").fill("")
+        page.keyboard.press("Enter")
+        expect(page.locator(".hw-card")).to_have_count(10)
         button(page, "Send to Label Studio").click()
         page.get_by_label("Label Studio address", exact=True).fill(label_studio.url)
         page.get_by_label("Key", exact=True).fill(label_studio.key)

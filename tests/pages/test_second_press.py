@@ -1,0 +1,118 @@
+"""A second press, an old tab and a reload, in Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from pyhighlights_core import delete_run
+from tests.app_server import running_app
+from tests.helpers import corpus_of, stored_run
+
+PATIENCE = {"timeout": 60_000}
+ROWS = [(f"{word} film number {n}", word) for n in range(30) for word in ("good", "dull")]
+
+
+def double_click(button):
+    button.dblclick(delay=40)
+
+
+def two_presses(button):
+    """As from a keyboard or a slow finger, which no browser counts as a double click: only the server can tell."""
+    button.evaluate("async button => { button.click(); await new Promise(go => setTimeout(go, 60)); button.click() }")
+
+
+TWICE = pytest.mark.parametrize("twice", [double_click, two_presses])
+
+
+@pytest.fixture
+def address(workspace, tmp_path):
+    workspace.store(corpus_of(train=ROWS[:40], val=ROWS[40:50], test=ROWS[50:]))
+    with running_app(tmp_path / "app.log") as address:
+        yield address
+
+
+def button(page, name):
+    found = page.get_by_role("button", name=re.compile(name)).first
+    found.wait_for()
+    return found
+
+
+def confirmed(page, text):
+    expect(page.get_by_text(text)).to_have_count(1, **PATIENCE)
+    page.wait_for_timeout(1000)  # For the answer to the second press.
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning", **PATIENCE)
+    expect(page.get_by_test_id("stException")).to_have_count(0)
+    expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
+
+
+def upload(page, name, text):
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
+    )
+
+
+@TWICE
+def test_each_action_happens_once_and_opens_what_it_made(twice, address, workspace, page):
+    page.goto(address)
+    button(page, "Load another corpus").click()
+    upload(
+        page,
+        "notes.csv",
+        "text,label\n" + "".join(f"{text} {'x ' * n},{label}\n" for n, (text, label) in enumerate(ROWS)),
+    )
+    page.get_by_text("Ready to load").wait_for()
+    twice(page.locator(".st-key-loading-load button"))
+    confirmed(page, "Stored and opened: notes · original")
+    assert f"corpus={workspace.fingerprints()[0]}" in page.url
+
+    page.get_by_role("tab", name="Prepare").click()
+    button(page, "Remove long texts").click()
+    twice(button(page, "Save as a new corpus"))
+    confirmed(page, "Stored and opened: notes · edited")
+    assert len(workspace.fingerprints()) == 3
+    assert f"corpus={workspace.fingerprints()[0]}" in page.url
+
+    stored_run(workspace, workspace.corpus(workspace.fingerprints()[-1]))
+    page.goto(f"{address}/results?view=Import")
+    upload(page, "other.csv", "text,label,predicted,selected\nA dull film,dull,dull,dull\nGood fun,good,good,Good\n")
+    page.get_by_text("Ready to import").wait_for()
+    twice(button(page, "Import$"))
+    confirmed(page, "Imported other")
+    expect(page.get_by_role("tab", name="One run")).to_have_attribute("aria-selected", "true")
+    assert len(workspace.runs()) == 2
+
+    page.goto(f"{address}/train")
+    twice(button(page, "Start"))
+    confirmed(page, "Started ")
+    assert len(workspace.runs()) == 3
+    workspace.runs()[0].cancel()
+
+
+def test_steps_that_are_not_saved_outlast_a_reload(address, page):
+    page.goto(f"{address}/?tab=Prepare")
+    button(page, "Remove long texts").click()
+    page.get_by_label("Most words in a text").fill("77")
+    button(page, "Remove copies").click()
+    page.get_by_text("2. Remove copies").wait_for()
+    page.reload()
+    expect(page.get_by_label("Most words in a text")).to_have_value("77", **PATIENCE)
+    expect(page.get_by_text("2. Remove copies")).to_be_visible()
+
+
+def test_an_old_tab_is_told_that_its_run_was_deleted_and_acts_on_no_other(address, workspace, page):
+    corpus = workspace.corpus(workspace.fingerprints()[0])
+    kept, run = stored_run(workspace, corpus, name="kept"), stored_run(workspace, corpus, name="gone")
+    naming, deleting = page, page.context.new_page()
+    for tab in naming, deleting:
+        tab.goto(f"{address}/results?run={run.id}&view=One+run")
+        button(tab, "Delete")
+    button(naming, "Name and note").click()
+    naming.get_by_label("Name", exact=True).fill("renamed")
+    delete_run(run)
+
+    for tab, name in (naming, "Save"), (deleting, "Delete"):
+        button(tab, name).click()
+        expect(tab.get_by_text("This run was deleted.")).to_be_visible(**PATIENCE)
+        expect(tab.get_by_role("dialog")).to_have_count(0)
+    assert [(one.id, one.title) for one in workspace.runs()] == [(kept.id, kept.title)]
