@@ -40,7 +40,7 @@ def measure(source: str, sizes: list[int]) -> None:
         seconds = {}
         while audit.pending:
             check, started = audit.pending[0], time.process_time()
-            audit = audit.advanced()
+            audit = audit.run_next_check()
             seconds[check] = time.process_time() - started
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
         parts = ", ".join(f"{check} {taken:.1f}" for check, taken in seconds.items())

@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 
 from pyhighlights_core import Corpus, LeakageRemover, ReadOptions, Splitter, Workspace, open_corpus, start_training
-from pyhighlights_core.review.corrections import Correction, Corrections
+from pyhighlights_core.prepare.corrections import Correction, Corrections
 
 METRICS = ("highlight_f1", "f1", "selection_rate")
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pyhighlights_core.corpus.reading import read_corpus
+from pyhighlights_core.io import read_corpus
 
 
 def write_sample(path: Path, rows: int) -> None:

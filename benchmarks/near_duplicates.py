@@ -22,7 +22,7 @@ from pyhighlights_core.audit.near.typos import typo_similarity
 from pyhighlights_core.audit.words import letters, spell
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.corpus.text import normalize, tokenize
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.workspace.sources import open_corpus
 
 PEERS = Path(__file__).with_name("near_duplicate_peers.py")
 PLANTED = 50

@@ -9,12 +9,12 @@ import time
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.analysis.comparison import compare_predictions
-from pyhighlights_core.analysis.table import MAIN_METRICS, by_corpus, read_entries
-from pyhighlights_core.analysis.table_lines import lines
-from pyhighlights_core.analysis.terms import mean_and_std
+from pyhighlights_core.results.columns import mean_and_std
+from pyhighlights_core.results.comparison import compare_predictions
+from pyhighlights_core.results.entries import MAIN_METRICS, by_corpus, read_entries
+from pyhighlights_core.results.table import lines
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 TRIALS, TEXTS = 200, 500
 # The standard deviation of a seed's accuracy, beyond what the texts explain.

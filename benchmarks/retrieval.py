@@ -20,16 +20,16 @@ SHARED = {"nDCG@10": "ndcg@10", "AP@100": "map@100", "RR@10": "mrr@10", "P@10": 
 
 
 def ours(folder: Path, model: str) -> dict[str, float]:
-    from pyhighlights_core.evaluators.retrieval.job import carry_out
+    from pyhighlights_core.evaluators.retrieval.job import execute_run
     from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings, create_run
     from pyhighlights_core.evaluators.retrieval.metrics import score_frames
     from pyhighlights_core.evaluators.retrieval.reading import read_collection
     from pyhighlights_core.evaluators.retrieval.result import RetrievalResult
-    from pyhighlights_core.runs.workspace import Workspace
+    from pyhighlights_core.runs.store import Workspace
 
     collection = read_collection(folder)
     run = create_run(collection, model, RetrievalSettings(split="test"), None, Workspace())
-    carry_out(run)
+    execute_run(run)
     # The peer knows only relevant or not.
     grades = collection.grades("test").assign(grade=lambda rows: rows["grade"].clip(0, 1))
     return score_frames(grades, RetrievalResult(run).ranking(), (10, 100)).mean()[list(SHARED)].to_dict()

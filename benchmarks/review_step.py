@@ -23,7 +23,7 @@ from playwright.sync_api import sync_playwright
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from scripts.browser import installed_chromium
 
 _WORDS = 20

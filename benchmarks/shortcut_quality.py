@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import ShortcutDetector, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.workspace.sources import open_corpus
 
 PLANTED: dict[str, Callable[[int], Corpus]] = {
     "rare cue": generated.rare_cue,

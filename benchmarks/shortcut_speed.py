@@ -12,7 +12,7 @@ from functools import partial
 from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import ShortcutDetector, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.workspace.sources import open_corpus
 
 PEER = """
 import json, sys, time

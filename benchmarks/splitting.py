@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
-from pyhighlights_core.corpus.splitting import Splitter
+from pyhighlights_core.prepare.splitter import Splitter
 
 CLASSES = 77
 # scikit-learn loops over the groups in Python, so it is left out where that takes minutes.

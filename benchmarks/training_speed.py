@@ -21,8 +21,8 @@ from typing import Any
 from benchmarks.known_answers import GENERATED
 from pyhighlights_core import LeakageRemover, open_corpus
 from pyhighlights_core.corpus.corpus import renumbered
-from pyhighlights_core.corpus.folder import load_folder, save_folder
-from pyhighlights_core.corpus.writing import records
+from pyhighlights_core.io.corpus_folder import load_folder, save_folder
+from pyhighlights_core.io.writing import records
 from pyhighlights_core.runs.launch import KEEP_FREED_MEMORY
 from pyhighlights_core.training.plan import plan_training
 
@@ -30,9 +30,9 @@ from pyhighlights_core.training.plan import plan_training
 def ours(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
     import torch
 
-    from pyhighlights_core.analysis.metrics import all_scores
+    from pyhighlights_core.metrics.scores import all_scores
     from pyhighlights_core.training.inference import predict
-    from pyhighlights_core.training.materials import Materials
+    from pyhighlights_core.training.inputs import TrainingInputs
     from pyhighlights_core.training.seed import set_up_torch, trainer_for
 
     corpus = load_folder(folder)
@@ -42,7 +42,7 @@ def ours(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
     )
     for warming_up in (True, False):
         started = time.process_time()
-        materials = Materials(corpus, task["model"], settings)
+        materials = TrainingInputs(corpus, task["model"], settings)
         set_up_torch(materials)
         torch.manual_seed(task["seed"])
         model = materials.parts.build(task["model"])

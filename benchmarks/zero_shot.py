@@ -16,7 +16,7 @@ from transformers import pipeline
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis, read_queries
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.workspace.sources import open_corpus
 
 PROMPT = "This text is about {}."
 TEXTS_A_TURN = 2

@@ -3,18 +3,6 @@
 The names below are the Python API, and keep working in later releases. Everything else may move.
 """
 
-from pyhighlights_core.analysis.analyzers import (
-    Analyzer,
-    HighlightPositionAnalyzer,
-    MetricsAnalyzer,
-    PredictionAnalyzer,
-)
-from pyhighlights_core.analysis.calibration import measure_calibration, run_calibration
-from pyhighlights_core.analysis.comparison import compare_runs
-from pyhighlights_core.analysis.imported.importing import import_predictions
-from pyhighlights_core.analysis.latex import latex_table
-from pyhighlights_core.analysis.predictions import read_predictions
-from pyhighlights_core.analysis.selections import readability, span_count
 from pyhighlights_core.audit.audit import audit_corpus
 from pyhighlights_core.audit.leakage import LeakageDetector
 from pyhighlights_core.audit.near.check import NearSettings
@@ -22,7 +10,9 @@ from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.audit.report import html_report
 from pyhighlights_core.audit.shortcuts import ShortcutDetector, ablated
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.loaders import (
+from pyhighlights_core.corpus.statistics import describe
+from pyhighlights_core.corpus.text import offsets
+from pyhighlights_core.datasets import (
     BeerLoader,
     ERASERLoader,
     HateXplainLoader,
@@ -32,7 +22,22 @@ from pyhighlights_core.corpus.loaders import (
     R2ALoader,
     ToyLoader,
 )
-from pyhighlights_core.corpus.preprocessors import (
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.retrieval.audit import audit_collection
+from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
+from pyhighlights_core.evaluators.retrieval.reading import read_collection
+from pyhighlights_core.evaluators.retrieval.result import RetrievalResult
+from pyhighlights_core.evaluators.risk.acs import acs_task
+from pyhighlights_core.evaluators.risk.given_scores import measure_scores
+from pyhighlights_core.evaluators.risk.plan import plan_risk
+from pyhighlights_core.evaluators.risk.report import risk_report
+from pyhighlights_core.evaluators.risk.task import RiskTask
+from pyhighlights_core.evaluators.zero_shot.launch import start_zero_shot
+from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
+from pyhighlights_core.handoff.exporter import LabelStudioExporter, label_studio
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.writing import write_splits
+from pyhighlights_core.prepare import (
     AnnotationAggregator,
     ClassWeights,
     Grouping,
@@ -47,33 +52,28 @@ from pyhighlights_core.corpus.preprocessors import (
     link_weights,
     remove_leakage,
 )
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.statistics import describe
-from pyhighlights_core.corpus.text import offsets
-from pyhighlights_core.corpus.writing import write_splits
-from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.retrieval.audit import audit_collection
-from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
-from pyhighlights_core.evaluators.retrieval.reading import read_collection
-from pyhighlights_core.evaluators.retrieval.result import RetrievalResult
-from pyhighlights_core.evaluators.risk.acs import acs_task
-from pyhighlights_core.evaluators.risk.given_scores import measure_scores
-from pyhighlights_core.evaluators.risk.plan import plan_risk
-from pyhighlights_core.evaluators.risk.report import risk_report
-from pyhighlights_core.evaluators.risk.task import RiskTask
-from pyhighlights_core.evaluators.zero_shot.launch import start_zero_shot
-from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
-from pyhighlights_core.replay import replay_receipt
-from pyhighlights_core.review.exporter import LabelStudioExporter, label_studio
+from pyhighlights_core.prepare.replay import replay_receipt
+from pyhighlights_core.results.analyzers import (
+    Analyzer,
+    HighlightPositionAnalyzer,
+    MetricsAnalyzer,
+    PredictionAnalyzer,
+)
+from pyhighlights_core.results.calibration import measure_calibration, run_calibration
+from pyhighlights_core.results.comparison import compare_runs
+from pyhighlights_core.results.imported.importing import import_predictions
+from pyhighlights_core.results.latex import latex_table
+from pyhighlights_core.results.predictions import read_predictions
+from pyhighlights_core.results.selections import readability, span_count
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.archive import export_run, import_run
 from pyhighlights_core.runs.deletion import delete_run
 from pyhighlights_core.runs.launch import resume_run
-from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.training.apply import predict_texts
 from pyhighlights_core.training.launch import repeat_run, start_grid, start_training
 from pyhighlights_core.version import __version__
+from pyhighlights_core.workspace.sources import open_corpus
 
 __all__ = [
     "Analyzer",

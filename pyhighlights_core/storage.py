@@ -26,7 +26,7 @@ def default_home() -> Path:
     return Path(chosen).expanduser()
 
 
-def once_free(use_file: Callable[[], Result]) -> Result:
+def retry_while_locked(use_file: Callable[[], Result]) -> Result:
     """Windows refuses to move a file that a page or a virus scanner is reading, and to open one that is being moved."""
     deadline = time.monotonic() + _SECONDS_FOR_A_BUSY_FILE
     while time.monotonic() < deadline:
@@ -43,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         yield scratch
-        once_free(lambda: scratch.replace(path))
+        retry_while_locked(lambda: scratch.replace(path))
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -57,7 +57,7 @@ def write_json(path: Path, document: Mapping[str, Any]) -> None:
 def read_json(path: Path) -> dict[str, Any]:
     """A document that `write_json` wrote, without its format version."""
     try:
-        document = json.loads(once_free(path.read_bytes))
+        document = json.loads(retry_while_locked(path.read_bytes))
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from error
     except (ValueError, RecursionError) as error:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from pyhighlights_core.runs import launch, worker
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from scripts.browser import installed_chromium
 
 pytest_plugins = ["tests.label_studio_server", "tests.oidc_provider"]

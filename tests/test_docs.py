@@ -12,13 +12,13 @@ import pytest
 
 import pyhighlights_core
 from pyhighlights_core import start_grid, write_splits
-from pyhighlights_core.corpus.loaders import builtin
+from pyhighlights_core.datasets import builtin
 from pyhighlights_core.training.plan import Plan
+from tests.evaluators.retrieval.conftest import beir  # noqa: F401
+from tests.evaluators.risk.conftest import tiny_model as tiny_language_model  # noqa: F401
+from tests.evaluators.zero_shot.models import tiny_model as tiny_nli_model
 from tests.helpers import stored_run
-from tests.retrieval.conftest import beir  # noqa: F401
-from tests.risk.conftest import tiny_model as tiny_language_model  # noqa: F401
 from tests.training.reviews import reviews
-from tests.zero_shot.models import tiny_model as tiny_nli_model
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -140,11 +140,11 @@ def test_the_python_api_in_ten_lines_runs(one_epoch, capsys):
 
 
 def test_the_example_method_trains(one_epoch, tmp_path, monkeypatch):
-    from pyhighlights_core.models import catalogue, methods
+    from pyhighlights_core.models import methods, registry
 
     (path := tmp_path / "double.py").write_text(blocks("architecture.md", "python")[0])
     monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path)])
-    monkeypatch.setitem(catalogue.METHODS, "double", catalogue._card(path))
+    monkeypatch.setitem(registry.METHODS, "double", registry._card(path))
     plain, double = start_grid(builtin("toy"), models=["dr", "double"], settings={"baselines": False})
     assert (plain.state, double.state) == ("finished", "finished")
     assert not double.stored_predictions(0).equals(plain.stored_predictions(0))

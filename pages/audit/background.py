@@ -47,7 +47,7 @@ class AuditJob:
                 with _CHECKING:
                     if self.stopping:
                         return
-                    self.audit = self.audit.advanced()
+                    self.audit = self.audit.run_next_check()
         except InputError as error:
             self.error = str(error)
         except Exception as error:

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.frame import guard
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.downloads import FORMATS, download, receipt_json
+from pyhighlights_core.io.downloads import FORMATS, download, receipt_json
 
 _USES = {
     "CSV": "Opens almost anywhere. A cell that would run as a formula gets an apostrophe; a number never does.",

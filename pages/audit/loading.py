@@ -15,13 +15,13 @@ from pages.widgets.plain import plain, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.uploads import on_disk, several_files
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.reading.building import build_corpus
-from pyhighlights_core.corpus.reading.label_cells import several_labels
-from pyhighlights_core.corpus.reading.opening import open_source
-from pyhighlights_core.corpus.reading.preview import summary, without_flags
-from pyhighlights_core.corpus.reading.proposal import ROLES, propose
-from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.building import build_corpus
+from pyhighlights_core.io.columns.labels import several_labels
+from pyhighlights_core.io.columns.roles import ROLES, propose
+from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.preview import summary, without_flags
+from pyhighlights_core.io.source import Source
 
 _TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
 

@@ -5,8 +5,8 @@ import streamlit as st
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.overview import Overview
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.figures.overview import class_balance, length_shares
+from pyhighlights_core.io.preview import without_flags
 
 
 def render(corpus: Corpus, overview: Overview) -> None:

@@ -12,8 +12,8 @@ from pages.widgets.corpus_picker import LOADING, corpus_picker
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.runs.marks import load_marks
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 
 def when_ready(*sections: tuple[Callable[[Any], None], object]) -> None:
@@ -75,7 +75,7 @@ def current_audit(workspace: Workspace) -> None:
             corpus = corpus_picker()
         if corpus:
             _say_what_the_demo_is(corpus)
-            evidence(verdict.render(audit_job(corpus, leakage.near_settings()), load_marks(workspace, corpus)))
+            evidence(verdict.render(audit_job(corpus, leakage.near_settings()), load_judgements(workspace, corpus)))
 
 
 def _say_what_the_demo_is(corpus: Corpus) -> None:

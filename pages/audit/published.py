@@ -6,7 +6,7 @@ from pages.widgets import visitor
 from pages.widgets.corpus_picker import switch_to
 from pages.widgets.plain import plain, showing_errors
 from pages.widgets.uploads import on_disk, several_files
-from pyhighlights_core.corpus.loaders import PUBLISHED, builtin
+from pyhighlights_core.datasets import PUBLISHED, builtin
 from pyhighlights_core.hosting.policy import OWN_COPY
 from pyhighlights_core.wording import listing
 

@@ -16,8 +16,8 @@ from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.rows import WARNING
-from pyhighlights_core.corpus.step_summary import removal_sentence, removed_rows
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.prepare.summary import removal_sentence, removed_rows
 from pyhighlights_core.wording import split_name
 
 # Up to this size a preview takes a second or two, and follows each choice unasked.

@@ -6,15 +6,15 @@ from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.audit.shortcuts import Mark, Marks, Shortcut, ShortcutResult, ablation_gate, sentences
+from pyhighlights_core.audit.shortcuts import Judgement, Judgements, Shortcut, ShortcutResult, ablation_gate, sentences
 from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.figures.marked import marked_text
 from pyhighlights_core.figures.shortcuts import ranking_figure
-from pyhighlights_core.runs.marks import load_marks, set_mark
 from pyhighlights_core.wording import split_name
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements, set_judgement
 
-_ANSWERS: dict[Mark, str] = {"evidence": "Yes, it is evidence", "artefact": "No, it is an artefact"}
+_ANSWERS: dict[Judgement, str] = {"evidence": "Yes, it is evidence", "artefact": "No, it is an artefact"}
 _TERMS = {
     "Texts": "How many distinct training texts have the feature.",
     "Precision": "The share of those texts that are of the class.",
@@ -26,7 +26,7 @@ _TERMS = {
 
 def render(corpus: Corpus, result: ShortcutResult) -> None:
     with showing_errors():
-        marks = load_marks(visitor.workspace(), corpus)
+        marks = load_judgements(visitor.workspace(), corpus)
         for finding in result.findings(marks):
             st.markdown(plain(finding.sentence))
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
@@ -45,7 +45,7 @@ def render(corpus: Corpus, result: ShortcutResult) -> None:
             _gate(corpus)
 
 
-def _inspect(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
+def _inspect(corpus: Corpus, result: ShortcutResult, marks: Judgements) -> None:
     by_key = {shortcut.feature.key: shortcut for shortcut in result.shortcuts}
     with st.container(border=True):
         key = st.selectbox(
@@ -72,7 +72,7 @@ def _inspect(corpus: Corpus, result: ShortcutResult, marks: Marks) -> None:
                     st.caption("No text of another class has this feature.")
 
 
-def _marking(corpus: Corpus, shortcut: Shortcut, marks: Marks) -> None:
+def _marking(corpus: Corpus, shortcut: Shortcut, marks: Judgements) -> None:
     if not shortcut.significant:
         return
     current = shortcut.mark(marks)
@@ -94,11 +94,11 @@ def _marking(corpus: Corpus, shortcut: Shortcut, marks: Marks) -> None:
 
 
 @guard.callback
-def _mark(corpus: Corpus, shortcut: Shortcut, mark: Mark | None) -> None:
-    set_mark(visitor.workspace(), corpus, shortcut, mark)
+def _mark(corpus: Corpus, shortcut: Shortcut, mark: Judgement | None) -> None:
+    set_judgement(visitor.workspace(), corpus, shortcut, mark)
 
 
-def _table(result: ShortcutResult, marks: Marks) -> None:
+def _table(result: ShortcutResult, marks: Judgements) -> None:
     table = result.table(marks, most=len(result.shortcuts))
     config = {name: st.column_config.Column(help=meaning) for name, meaning in _TERMS.items()}
     st.dataframe(table, hide_index=True, column_config=config)

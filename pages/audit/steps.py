@@ -10,11 +10,12 @@ from pages.audit.evidence import show_rows
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, switch_to
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.corpus import preprocessors
-from pyhighlights_core.corpus.annotators import HighlightRule, TieRule, has_annotators
+from pyhighlights_core import prepare
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.preprocessors import Preprocessor
-from pyhighlights_core.corpus.step_summary import removed_rows, sentences
+from pyhighlights_core.corpus.votes import HighlightRule, has_annotators
+from pyhighlights_core.prepare import Preprocessor
+from pyhighlights_core.prepare.aggregator import TieRule
+from pyhighlights_core.prepare.summary import removed_rows, sentences
 from pyhighlights_core.wording import count, listing, split_name
 
 # A step outlasts a look at another tab, so its settings must too.
@@ -27,14 +28,14 @@ _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
 def _copies(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Each text is kept once, ignoring letter case and spacing. Blank texts go too.")
     first = st.radio("Which copy stays", list(_COPIES), format_func=_COPIES.__getitem__, key=key, persist_state=_KEPT)
-    return preprocessors.LeakageRemover(preprocessors.PRIORITY[:: 1 if first == "test" else -1])
+    return prepare.LeakageRemover(prepare.PRIORITY[:: 1 if first == "test" else -1])
 
 
 def _length(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Long texts slow training down. They are removed whole, since cutting one could cut off its evidence.")
     usual = max(1, int(next(iter(corpus.splits.values()))["tokens"].map(len).quantile(0.95)))
     most = st.number_input(f"Most {corpus.unit} in a text", 1, value=usual, key=key, persist_state=_KEPT, width=220)
-    return preprocessors.LengthFilter(most)
+    return prepare.LengthFilter(most)
 
 
 def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
@@ -43,13 +44,13 @@ def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
         "Classes", corpus.classes, key=key, persist_state=_KEPT, help="Choose one to rename, or several to merge."
     )
     name = right.text_input("Their new name", key=f"{key}-name", persist_state=_KEPT).strip()
-    return preprocessors.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
+    return prepare.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
 
 
 def _no_label(corpus: Corpus, key: str) -> Preprocessor | None:
     st.caption('For a label such as "?" that is no class. Its texts stay, and are neither learnt from nor scored.')
     classes = st.multiselect("Labels to take off", corpus.classes, key=key, persist_state=_KEPT)
-    return preprocessors.LabelMapper(dict.fromkeys(classes)) if classes else None
+    return prepare.LabelMapper(dict.fromkeys(classes)) if classes else None
 
 
 def _annotators(corpus: Corpus, key: str) -> Preprocessor:
@@ -65,7 +66,7 @@ def _annotators(corpus: Corpus, key: str) -> Preprocessor:
         key=f"{key}-ties",
         persist_state=_KEPT,
     )
-    return preprocessors.AnnotationAggregator(highlights=words, ties=ties)
+    return prepare.AnnotationAggregator(highlights=words, ties=ties)
 
 
 def _splits(corpus: Corpus, key: str) -> Preprocessor:
@@ -77,12 +78,12 @@ def _splits(corpus: Corpus, key: str) -> Preprocessor:
             "Seed", 0, key=f"{key}-seed", persist_state=_KEPT, width=150, help="Another number picks other rows."
         )
     resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key, persist_state=_KEPT)
-    return preprocessors.Splitter(val / 100, test / 100, seed, resplit)
+    return prepare.Splitter(val / 100, test / 100, seed, resplit)
 
 
 def _weights(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("These weights would even out the classes. Training uses their square roots. No row changes.")
-    return preprocessors.ClassWeights()
+    return prepare.ClassWeights()
 
 
 _FORMS: dict[str, Callable[[Corpus, str], Preprocessor | None]] = {

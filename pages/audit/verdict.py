@@ -12,11 +12,11 @@ from pages.widgets.plain import plain, show_error
 from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.report import html_report
-from pyhighlights_core.audit.shortcuts import Marks
+from pyhighlights_core.audit.shortcuts import Judgements
 from pyhighlights_core.wording import count
 
 
-def render(job: AuditJob, marks: Marks) -> Audit:
+def render(job: AuditJob, marks: Judgements) -> Audit:
     """Returns the audit as far as it has come."""
     running, audit = job.running, replace(job.audit, marks=marks)
     with st.container(border=True):
@@ -34,7 +34,7 @@ def render(job: AuditJob, marks: Marks) -> Audit:
 
 
 @guard.fragment(run_every=0.5)
-def _live(job: AuditJob, marks: Marks, drawn: list[str]) -> None:
+def _live(job: AuditJob, marks: Judgements, drawn: list[str]) -> None:
     audit = replace(job.audit, marks=marks)
     if audit.pending != drawn or not job.running:
         st.rerun()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.audit import loading, published
 from pages.widgets.corpus_picker import switch_to
-from pyhighlights_core.corpus.loaders import builtin
+from pyhighlights_core.datasets import builtin
 
 
 def render() -> None:

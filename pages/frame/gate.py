@@ -10,8 +10,8 @@ from pages.frame import login_flow
 from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.hosting.config_errors import check_login
 from pyhighlights_core.hosting.policy import UNGUARDED, Policy
-from pyhighlights_core.hosting.slips import check_login
 
 _FAILURES = {
     login_flow.DENIED: "The login was declined at the login provider. To get in, log in again and allow it there.",

@@ -8,11 +8,11 @@ import streamlit as st
 
 from pages.results.choosing import choose_seed
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import calibration_words as words
-from pyhighlights_core.analysis.calibration import Calibration, run_calibration
-from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.calibration import distribution_figure, reliability_figure, roc_figure
+from pyhighlights_core.io.preview import without_flags
+from pyhighlights_core.results import calibration as words
+from pyhighlights_core.results.calibration import Calibration, run_calibration
 from pyhighlights_core.runs.run import Run
 
 _MOST_LINES = 7

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import streamlit as st
 
 from pages.widgets.choice import linked_choice, open_awaited_run, remember, steady_choice
-from pyhighlights_core.analysis.table import Entry, Group
-from pyhighlights_core.analysis.table_lines import leader
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.results.entries import Entry, Group
+from pyhighlights_core.results.table import leader
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count
 
 # The session key of the tab to open next. The tabs' own key cannot be set once they are drawn.

@@ -6,11 +6,12 @@ from pages.results import loaded
 from pages.results.choosing import NEXT_VIEW, choose_entry
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import bootstrap, comparison
-from pyhighlights_core.analysis.same_texts import before_and_after, comparable_elsewhere
-from pyhighlights_core.analysis.table import Entry, Group
-from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.figures.results import gaps
+from pyhighlights_core.metrics import bootstrap
+from pyhighlights_core.results import comparison
+from pyhighlights_core.results.columns import title
+from pyhighlights_core.results.entries import Entry, Group
+from pyhighlights_core.results.pairing import before_and_after, comparable_elsewhere
 from pyhighlights_core.runs.run import Run
 
 

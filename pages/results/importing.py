@@ -10,15 +10,15 @@ from pages.widgets.corpus_picker import stored_corpus
 from pages.widgets.memo import forget, remembered
 from pages.widgets.plain import plain, showing_errors
 from pages.widgets.uploads import on_disk, one_file
-from pyhighlights_core.analysis.imported.columns import find_columns, titles
-from pyhighlights_core.analysis.imported.importing import KEEP, Imported, already_here, read_imported
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.reading.opening import open_source
-from pyhighlights_core.corpus.reading.preview import first_rows, without_flags
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.preview import first_rows, without_flags
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.results.imported.columns import find_columns, titles
+from pyhighlights_core.results.imported.importing import KEEP, Imported, already_here, read_imported
 from pyhighlights_core.runs.archive import import_archive, is_run_archive
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 _EXAMPLE = "text,label,predicted,selected\nThe room was filthy,bad,bad,filthy\nA lovely stay,good,good,lovely stay"
 _ROLES = {

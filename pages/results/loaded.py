@@ -8,10 +8,10 @@ import streamlit as st
 
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, stored_corpus
-from pyhighlights_core.analysis.comparison import compare_with_cautions
-from pyhighlights_core.analysis.predictions import joined_predictions
-from pyhighlights_core.analysis.table import Entry
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.results.comparison import compare_with_cautions
+from pyhighlights_core.results.entries import Entry
+from pyhighlights_core.results.predictions import joined_predictions
 
 T = TypeVar("T")
 

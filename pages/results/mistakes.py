@@ -6,8 +6,8 @@ import streamlit as st
 from pages.results import loaded
 from pages.results.choosing import choose_seed
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import agreement
-from pyhighlights_core.analysis.table import Entry
+from pyhighlights_core.results import agreement
+from pyhighlights_core.results.entries import Entry
 
 _MOST_CLASSES = 8
 _CELL = '[class*="st-key-cell-"]'

@@ -8,9 +8,9 @@ from pages.results import calibration, manage, mistakes, shortcuts, spans
 from pages.results.choosing import choose_entry
 from pages.widgets import run_card
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.analysis import summary
-from pyhighlights_core.analysis.table import Entry, Group
-from pyhighlights_core.corpus.reading.preview import without_flags
+from pyhighlights_core.io.preview import without_flags
+from pyhighlights_core.results import summary
+from pyhighlights_core.results.entries import Entry, Group
 
 _EVALUATED = ("zero-shot", "risk", "retrieval")
 

@@ -9,10 +9,11 @@ from pages.results.choosing import open_run
 from pages.results.score_table import draw
 from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import table_formats, table_lines
-from pyhighlights_core.analysis.table import Group, measured
-from pyhighlights_core.analysis.terms import meanings, title
 from pyhighlights_core.figures.results import trade_off
+from pyhighlights_core.results import table as table_formats
+from pyhighlights_core.results import table as table_lines
+from pyhighlights_core.results.columns import meanings, title
+from pyhighlights_core.results.entries import Group, measured
 
 
 def render(group: Group) -> None:

@@ -6,9 +6,9 @@ from pages.results import compare, importing, manage, one_run, overview
 from pages.results.choosing import NEXT_VIEW, choose_group
 from pages.widgets import visitor
 from pages.widgets.plain import showing_errors
-from pyhighlights_core.analysis.table import Entry, by_corpus, read_entries
+from pyhighlights_core.results.entries import Entry, by_corpus, read_entries
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 
 def show(workspace: Workspace, entries: list[Entry], without_results: list[Run]) -> None:

@@ -5,9 +5,9 @@ from html import escape
 
 import streamlit as st
 
-from pyhighlights_core.analysis.table import Section
-from pyhighlights_core.analysis.table_lines import Line, cell, lines
-from pyhighlights_core.analysis.terms import number, title
+from pyhighlights_core.results.columns import number, title
+from pyhighlights_core.results.entries import Section
+from pyhighlights_core.results.table import Line, cell, lines
 
 _STYLE = """
 .hw-results { max-height: 34rem; overflow: auto; }

@@ -5,19 +5,19 @@ import streamlit as st
 from pages.results import loaded
 from pages.widgets import visitor
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import audited, leaks
-from pyhighlights_core.analysis.table import Entry
-from pyhighlights_core.audit.shortcuts import Marks, Shortcut, check_shortcuts
+from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, check_shortcuts
 from pyhighlights_core.figures.results import words
-from pyhighlights_core.runs.marks import load_marks
+from pyhighlights_core.results import leaks, shortcuts
+from pyhighlights_core.results.entries import Entry
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 _SIDE_BY_SIDE = 3
 
 
-def _suspects(entry: Entry) -> tuple[dict[Shortcut, set[str]], Marks]:
-    marks = load_marks(visitor.workspace(), loaded.corpus(entry))
+def _suspects(entry: Entry) -> tuple[dict[Shortcut, set[str]], Judgements]:
+    marks = load_judgements(visitor.workspace(), loaded.corpus(entry))
     audit = loaded.of_corpus(entry, "shortcuts", check_shortcuts)
-    return loaded.of_run(entry, ("suspects", marks), lambda _: audited.suspects(audit, marks)), marks
+    return loaded.of_run(entry, ("suspects", marks), lambda _: shortcuts.suspects(audit, marks)), marks
 
 
 def render_words(entry: Entry) -> None:
@@ -25,9 +25,9 @@ def render_words(entry: Entry) -> None:
     tops = loaded.of_run(
         entry,
         ("words", marks),
-        lambda rows: {name: audited.top_words(rows, label, suspects) for label, name in enumerate(classes)},
+        lambda rows: {name: shortcuts.top_words(rows, label, suspects) for label, name in enumerate(classes)},
     )
-    st.markdown(f"**{plain(audited.words_sentence(list(tops.values())))}**")
+    st.markdown(f"**{plain(shortcuts.words_sentence(list(tops.values())))}**")
     shown = sorted(classes, key=lambda name: not tops[name]["shortcut"].any())[:_SIDE_BY_SIDE]
     if len(classes) > _SIDE_BY_SIDE:
         shown = st.multiselect("Classes", classes, shown, max_selections=_SIDE_BY_SIDE) or shown
@@ -45,10 +45,10 @@ def render_slices(entry: Entry) -> None:
     _leaks(entry)
     st.divider()
     suspects, marks = _suspects(entry)
-    scores = loaded.of_run(entry, ("artefacts", marks), lambda rows: audited.artefact_scores(rows, suspects, marks))
-    st.markdown(f"**{plain(audited.artefact_sentence(scores))}**")
+    scores = loaded.of_run(entry, ("artefacts", marks), lambda rows: shortcuts.artefact_scores(rows, suspects, marks))
+    st.markdown(f"**{plain(shortcuts.artefact_sentence(scores))}**")
     if not scores.empty:
-        st.dataframe(audited.artefact_table(scores), hide_index=True)
+        st.dataframe(shortcuts.artefact_table(scores), hide_index=True)
     st.caption("An artefact points the wrong way in a text that holds it but has another label.")
     _link_to_audit(entry)
 

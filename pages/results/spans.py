@@ -4,9 +4,9 @@ import streamlit as st
 
 from pages.results import loaded
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import selections
-from pyhighlights_core.analysis.table import Entry
 from pyhighlights_core.figures import results
+from pyhighlights_core.results import selections
+from pyhighlights_core.results.entries import Entry
 
 _BINS, _DRAWN_CLASSES = 10, 6
 _TITLES = {"selection_size": "Words", "selection_rate": "Words kept", "spans": "Spans"}

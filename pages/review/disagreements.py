@@ -9,9 +9,8 @@ from pages.review import reviewer
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain
 from pyhighlights_core.figures.marked import Stretch, marked_text
-from pyhighlights_core.review.disagreements import Disagreement
-from pyhighlights_core.review.feedback import Feedback
-from pyhighlights_core.review.settlements import settle
+from pyhighlights_core.handoff.disagreements import Disagreement, settle
+from pyhighlights_core.handoff.feedback import Feedback
 
 _PAGE_SIZE = 3
 

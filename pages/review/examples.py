@@ -8,8 +8,8 @@ import streamlit as st
 from pages.review.queues import Chosen
 from pages.review.scope import Scope
 from pages.widgets.marked_text import show_html
-from pyhighlights_core.analysis.summary import tally
 from pyhighlights_core.figures.prediction import prediction_card
+from pyhighlights_core.results.summary import tally
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.verdicts import VERDICTS
 

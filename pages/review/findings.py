@@ -9,10 +9,8 @@ from pages.review.scope import Scope
 from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
 from pyhighlights_core.review.queues import QUEUES
+from pyhighlights_core.review.summary import ReviewerAgreement, review_table, reviewer_agreement, tally_verdicts
 from pyhighlights_core.review.verdicts import VERDICTS
-from pyhighlights_core.review.verdicts_agreement import ReviewerAgreement, reviewer_agreement
-from pyhighlights_core.review.verdicts_share import tally_verdicts
-from pyhighlights_core.review.verdicts_table import review_table
 from pyhighlights_core.wording import count
 
 

@@ -12,8 +12,8 @@ from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.agreement import SCALE
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.rows import WARNING
-from pyhighlights_core.review.feedback import Feedback, review_corrections
-from pyhighlights_core.review.pull import HOW_TO_EXPORT, pull, pull_file
+from pyhighlights_core.handoff.feedback import Feedback, review_corrections
+from pyhighlights_core.handoff.pull import HOW_TO_EXPORT, pull, pull_file
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
 

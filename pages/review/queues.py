@@ -12,12 +12,12 @@ from pages.frame import guard
 from pages.review import reviewer
 from pages.review.scope import Scope
 from pages.widgets import visitor
-from pyhighlights_core.analysis.predictions import Outcome, filter_predictions
-from pyhighlights_core.audit.shortcuts.shortcut import Marks
+from pyhighlights_core.audit.shortcuts.shortcut import Judgements
+from pyhighlights_core.results.predictions import Outcome, filter_predictions
 from pyhighlights_core.review.in_progress import Claims
 from pyhighlights_core.review.queues import QUEUES, Queue, drawn_earlier, judged_by, next_open, queued, without
-from pyhighlights_core.review.verdicts_share import Share, share_right
-from pyhighlights_core.runs.marks import load_marks
+from pyhighlights_core.review.summary import Share, share_right
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 _OUTCOMES: dict[str, Outcome | None] = {"All": None, "Right": "right", "Wrong": "wrong"}
 _BY_TITLE = {title: name for name, (title, *_) in QUEUES.items()}
@@ -124,12 +124,12 @@ def random_share(scope: Scope, verdicts: pd.DataFrame, draw: np.ndarray | None =
 
 def sample_ids(scope: Scope, name: Queue) -> np.ndarray:
     """Of a whole queue, in its order."""
-    marks = load_marks(visitor.workspace(), scope.corpus) if name in ("wrong-words", "artefact") else {}
+    marks = load_judgements(visitor.workspace(), scope.corpus) if name in ("wrong-words", "artefact") else {}
     return _sample_ids(scope.key, name, marks, scope.run.finished_seeds, scope)
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(32), show_spinner="Gathering the queue…")
-def _sample_ids(key: str, name: Queue, marks: Marks, seeds: tuple[int, ...], _scope: Scope) -> np.ndarray:
+def _sample_ids(key: str, name: Queue, marks: Judgements, seeds: tuple[int, ...], _scope: Scope) -> np.ndarray:
     return np.asarray(queued(name, _scope.run, _scope.corpus, marks, _scope.predictions)["sample_id"])
 
 

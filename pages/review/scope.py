@@ -10,12 +10,12 @@ import streamlit as st
 
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import stored_corpus
-from pyhighlights_core.analysis.predictions import joined_predictions
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.figures.prediction import Shown, legend
+from pyhighlights_core.results.predictions import joined_predictions
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 _FIND_WORDS = '<div class="hw-text hw-legend">Open a text, then “Which words does the answer rest on?” below it.</div>'
 

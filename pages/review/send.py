@@ -7,10 +7,10 @@ from pages.review import studio
 from pages.review.queues import Chosen
 from pages.review.scope import Scope, predicted_splits
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.review.export import HOW_TO_IMPORT, task_files, zipped
-from pyhighlights_core.review.push import TITLE_LENGTHS, Pushed, push
+from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, zipped
+from pyhighlights_core.handoff.push import TITLE_LENGTHS, Pushed, push
+from pyhighlights_core.handoff.tasks import Rows, keys_of
 from pyhighlights_core.review.queues import QUEUES
-from pyhighlights_core.review.tasks import Rows, keys_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
 

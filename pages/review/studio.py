@@ -12,7 +12,7 @@ from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.review.client import Progress, Server, Stopped
+from pyhighlights_core.handoff.client import Progress, Server, Stopped
 from pyhighlights_core.runs.run import Run
 
 _LAST_ADDRESS = "label-studio-address"

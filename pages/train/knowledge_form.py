@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.reading.decoding import decode
+from pyhighlights_core.io.formats.decoding import decode
 
 
 def render(corpus: Corpus) -> tuple[list[str], str | None]:

@@ -13,12 +13,12 @@ from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.uploads import on_disk, one_file
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.reading.lines import lines_of, open_lines, texts_only
-from pyhighlights_core.corpus.reading.preview import without_flags
-from pyhighlights_core.corpus.reading.proposal import propose
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.figures.prediction import Shown, prediction_card
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.columns.roles import propose
+from pyhighlights_core.io.lines import lines_of, open_lines, texts_only
+from pyhighlights_core.io.preview import without_flags
+from pyhighlights_core.io.source import Source
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.training.apply import answer_file, answer_note, answer_table, answer_tally, predict_texts
 

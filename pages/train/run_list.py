@@ -7,8 +7,8 @@ from pages.train import new_texts
 from pages.widgets import run_card, scores, visitor
 from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.analysis.terms import METRICS
 from pyhighlights_core.figures.curves import curve_figure
+from pyhighlights_core.results.columns import METRICS
 from pyhighlights_core.runs.progress import curves
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.training.launch import repeat_run

@@ -12,7 +12,7 @@ from pages.widgets import visitor
 from pages.widgets.schema_field import schema_field
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.corpus import SUGGESTED
-from pyhighlights_core.models.catalogue import METHODS
+from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.models.settings import Settings
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.training.plan import Plan

@@ -12,7 +12,7 @@ from pages.widgets.plain import plain
 from pages.widgets.run_card import DIALOG_OPEN, started
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.models.catalogue import METHODS
+from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.training.grid import MOST_SEEDS, Grid
 from pyhighlights_core.training.launch import planned_manifests, start_manifests

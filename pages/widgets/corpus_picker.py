@@ -9,7 +9,7 @@ from pages.widgets import visitor
 from pages.widgets.choice import linked_choice
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 # The session key that is set while the Audit page shows its loading form in place of the current corpus.
 LOADING = "loading"

@@ -5,7 +5,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.frame import guard
-from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv
+from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv
 
 
 def csv_download(label: str, file_name: str, table: pd.DataFrame, note_in: DeltaGenerator | None = None) -> None:

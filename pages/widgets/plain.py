@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import streamlit as st
 
 from pages.widgets.owner import policy
-from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.errors import InputError, message
 from pyhighlights_core.hosting.demo import without_server_paths
+from pyhighlights_core.io.preview import without_flags
 
 _ADDRESS = re.compile(r"(https?://[^\s`\"]*[\w/])")
 _SIGN = re.compile(r"([!-/:-@\[-`{-~])")

@@ -8,11 +8,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets.memo import Result, forget, remembered
 from pages.widgets.plain import plain
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.reading.decoding import ENCODINGS
-from pyhighlights_core.corpus.reading.preview import first_rows, without_flags
-from pyhighlights_core.corpus.reading.proposal import Proposal
-from pyhighlights_core.corpus.reading.source import Source
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.columns.roles import Proposal
+from pyhighlights_core.io.formats.decoding import ENCODINGS
+from pyhighlights_core.io.preview import first_rows, without_flags
+from pyhighlights_core.io.source import Source
 
 _AUTOMATIC = "Automatic"
 _SHAPES: dict[str, tuple[str, dict[Any, str]]] = {

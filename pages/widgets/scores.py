@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.widgets.plain import plain
-from pyhighlights_core.analysis import summary
+from pyhighlights_core.results import summary
 from pyhighlights_core.runs.run import Run
 
 

@@ -14,7 +14,7 @@ from pyhighlights_core.hosting.demo import Demo
 from pyhighlights_core.hosting.logins import Logins
 from pyhighlights_core.hosting.policy import SHORT_LIST, Purpose
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.services import configured_address, configured_key
 from pyhighlights_core.storage import default_home
 

@@ -13,7 +13,7 @@ from pyhighlights_core.audit.label_errors import LabelErrors, check_label_errors
 from pyhighlights_core.audit.leakage import Leakage, check_leakage
 from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, check_near_duplicates
 from pyhighlights_core.audit.overview import Overview, check_overview
-from pyhighlights_core.audit.shortcuts import Marks, ShortcutResult, check_shortcuts
+from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, listing
 
@@ -45,7 +45,7 @@ class Audit:
 
     corpus: Corpus
     near_settings: NearSettings = field(default_factory=NearSettings)
-    marks: Marks = field(default_factory=dict)
+    marks: Judgements = field(default_factory=dict)
     """What an expert called each predictive feature. Changing them runs no check again."""
     overview: Overview | None = None
     leakage: Leakage | None = None
@@ -61,7 +61,7 @@ class Audit:
     def pending(self) -> list[str]:
         return [check for check in CHECKS if getattr(self, check) is None]
 
-    def advanced(self) -> "Audit":
+    def run_next_check(self) -> "Audit":
         """This audit with its next check done."""
         check = self.pending[0]
         if check == "near":
@@ -128,9 +128,9 @@ _OF_THE_CORPUS_ALONE: dict[str, Any] = {
 }
 
 
-def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Marks | None = None) -> Audit:
+def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Judgements | None = None) -> Audit:
     """Run every check. Read the result through `verdict`, `findings` and `to_json()`."""
     audit = Audit(corpus, near or NearSettings(), marks or {})
     while audit.pending:
-        audit = audit.advanced()
+        audit = audit.run_next_check()
     return audit

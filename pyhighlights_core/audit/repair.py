@@ -10,9 +10,9 @@ from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
 from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Plan, Settlement
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
-from pyhighlights_core.corpus.preprocessor import Preprocessor
 from pyhighlights_core.corpus.rows import loss_warnings, require_column, with_splits
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.prepare.preprocessor import Preprocessor
 from pyhighlights_core.wording import listing, quoted
 
 

@@ -9,10 +9,10 @@ import pandas as pd
 from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
 from pyhighlights_core.audit.near.links import Links, find_links
 from pyhighlights_core.corpus.corpus import UNLABELLED, renumbered
-from pyhighlights_core.corpus.preprocessors import PRIORITY, LeakageRemover
 from pyhighlights_core.corpus.receipt import Removal, WithheldLabel
 from pyhighlights_core.corpus.rows import CONFLICT, WARNING
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.prepare import PRIORITY, LeakageRemover
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 Settlement = Literal["majority", "drop", "first"]

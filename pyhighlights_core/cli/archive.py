@@ -8,7 +8,7 @@ import typer
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.runs.archive import archive_name, export_run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 
 def command(

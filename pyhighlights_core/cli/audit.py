@@ -12,10 +12,10 @@ from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.marks import load_marks
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 _STYLES = {"problem": "red", "warning": "yellow", "note": "blue", "passed": "green"}
 
@@ -35,11 +35,11 @@ def command(
 ) -> None:
     """Check a corpus for leakage, conflicting labels and shortcuts."""
     gates = _gates(fail_on or [])
-    audit = Audit(corpus, NearSettings(threshold, paraphrases), load_marks(Workspace(), corpus))
+    audit = Audit(corpus, NearSettings(threshold, paraphrases), load_judgements(Workspace(), corpus))
     with stderr.status("") as status:
         while audit.pending:
             status.update(CHECKS[audit.pending[0]])
-            audit = audit.advanced()
+            audit = audit.run_next_check()
     if html:
         with replacing(html.expanduser()) as scratch:
             scratch.write_text(html_report(audit), encoding="utf-8")

@@ -7,12 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from pyhighlights_core.analysis import calibration_words as words
-from pyhighlights_core.analysis.calibration import Calibration
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
 from pyhighlights_core.cli.waiting import wait_for
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.reading import ReadOptions, dataset_id
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.acs import YEARS, acs_task
 from pyhighlights_core.evaluators.risk.given_scores import measure_scores
@@ -21,8 +18,11 @@ from pyhighlights_core.evaluators.risk.report import SCORES_FILE, risk_report
 from pyhighlights_core.evaluators.risk.settings import METHODS, Decision, Settings, parse_settings
 from pyhighlights_core.evaluators.risk.tables import AnyTable, corpus_task, frame_table
 from pyhighlights_core.evaluators.risk.task import RiskTask, validated
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.io import ReadOptions, dataset_id
+from pyhighlights_core.results import calibration as words
+from pyhighlights_core.results.calibration import Calibration
 from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.workspace.sources import open_corpus
 
 _TABLE = "A file or folder, a corpus with two classes, or an ACS task such as acs:ACSIncome."
 _ASK, _ACS = "Asking a model", "ACS tasks"

@@ -80,8 +80,8 @@ def _print_rounded(table: pd.DataFrame) -> None:
 
 
 def _write(out: Path, results: list[ZeroShotResult], compared: pd.DataFrame, strategies: list[str]) -> None:
-    from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv
     from pyhighlights_core.figures.zero_shot import class_figure, strategy_figure
+    from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv
 
     best, strategy = report.best_of(results, compared)
     by_class = class_figure(best.metrics(strategy).query("level == 'class'"), report.class_titles(best))

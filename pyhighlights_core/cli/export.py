@@ -8,7 +8,7 @@ import typer
 from pyhighlights_core.cli.options import Column, Only, Runs, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.cli.transfer import Merge
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count
 
 
@@ -23,8 +23,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write one Label Studio file per seed, with the selected words marked."""
-    from pyhighlights_core.review.export import HOW_TO_IMPORT, task_files, write_files
-    from pyhighlights_core.review.tasks import Rows
+    from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, write_files
+    from pyhighlights_core.handoff.tasks import Rows
 
     rows = Rows(split, parse_seeds(seeds), only, column)
     files = task_files([Workspace().run(name) for name in runs], rows, merge)

@@ -6,12 +6,12 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from pyhighlights_core.analysis.summary import cautions, score_table
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.cli.trained import run_document
 from pyhighlights_core.cli.waiting import follow
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.results.summary import cautions, score_table
 from pyhighlights_core.training.grid import read_grid
 from pyhighlights_core.training.launch import start_cells
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any
 
 import typer
 
-from pyhighlights_core.analysis.imported.importing import KEEP, already_here, import_predictions
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.results.imported.importing import KEEP, already_here, import_predictions
 from pyhighlights_core.runs.archive import import_archive, is_run_archive
-from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.workspace.sources import open_corpus
 
 
 def _column(holds: str) -> Any:

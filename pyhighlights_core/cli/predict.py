@@ -8,10 +8,10 @@ import typer
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.cli.source import reading_option
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.reading.lines import read_lines
 from pyhighlights_core.corpus.text import bracketed
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.lines import read_lines
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.training.apply import predict_texts, with_class_names
 
 

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.cli.options import OneRun, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.corpus.text import bracketed
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.results.predictions import read_predictions
+from pyhighlights_core.runs.store import Workspace
 
 _COLUMNS = [
     "seed",

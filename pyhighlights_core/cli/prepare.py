@@ -8,20 +8,21 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
+from pyhighlights_core import prepare as steps
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.cli.source import takes_corpus
-from pyhighlights_core.corpus import preprocessors as steps
-from pyhighlights_core.corpus.annotators import HighlightRule, TieRule
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import RECEIPT_FILE
-from pyhighlights_core.corpus.reading import ReadOptions, dataset_id
 from pyhighlights_core.corpus.rows import CONFLICT
-from pyhighlights_core.corpus.step_summary import sentences
-from pyhighlights_core.corpus.writing import write_splits
+from pyhighlights_core.corpus.votes import HighlightRule
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.replay import read_receipt, replay_receipt
+from pyhighlights_core.io import ReadOptions, dataset_id
+from pyhighlights_core.io.corpus_folder import RECEIPT_FILE
+from pyhighlights_core.io.writing import write_splits
+from pyhighlights_core.prepare.aggregator import TieRule
+from pyhighlights_core.prepare.replay import read_receipt, replay_receipt
+from pyhighlights_core.prepare.summary import sentences
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _FILTERING, _SPLITTING, _REPAIRING = "1. Classes and lengths", "2. Splitting", "3. Repairing"

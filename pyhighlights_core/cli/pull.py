@@ -10,12 +10,12 @@ from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
 from pyhighlights_core.cli.transfer import cancellable_progress
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, quoted
 
 if TYPE_CHECKING:
     from pyhighlights_core.corpus.corpus import Corpus
-    from pyhighlights_core.review.feedback import Feedback
+    from pyhighlights_core.handoff.feedback import Feedback
     from pyhighlights_core.runs.run import Run
 
 
@@ -82,10 +82,10 @@ def _print_stored(corpus: "Corpus") -> None:
 
 
 def _gather(run: "Run", project: str, file: Path | None) -> "Feedback":
-    from pyhighlights_core.corpus.limits import FILE_SIZE, MEGABYTE
-    from pyhighlights_core.review.client import URL_VARIABLE, Server
-    from pyhighlights_core.review.feedback import Feedback, review_corrections
-    from pyhighlights_core.review.pull import NoProject, pull, pull_file
+    from pyhighlights_core.handoff.client import URL_VARIABLE, Server
+    from pyhighlights_core.handoff.feedback import Feedback, review_corrections
+    from pyhighlights_core.handoff.pull import NoProject, pull, pull_file
+    from pyhighlights_core.io.limits import FILE_SIZE, MEGABYTE
     from pyhighlights_core.services import configured_address
 
     if file and project:

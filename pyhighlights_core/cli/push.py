@@ -8,7 +8,7 @@ import typer
 from pyhighlights_core.cli.options import Column, Only, Runs, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.cli.transfer import Merge, cancellable_progress
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 
 def command(
@@ -26,9 +26,9 @@ def command(
     Only what the project lacks is added, so a push can be repeated, and annotations are never touched.
     Ctrl+C stops it once the batch under way has arrived.
     """
-    from pyhighlights_core.review.client import Server
-    from pyhighlights_core.review.push import push
-    from pyhighlights_core.review.tasks import Rows
+    from pyhighlights_core.handoff.client import Server
+    from pyhighlights_core.handoff.push import push
+    from pyhighlights_core.handoff.tasks import Rows
 
     rows = Rows(split, parse_seeds(seeds), only, column)
     chosen = [Workspace().run(name) for name in runs]

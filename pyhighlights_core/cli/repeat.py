@@ -3,7 +3,7 @@
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, stderr
 from pyhighlights_core.cli.trained import report_training
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.training.launch import repeat_run
 
 

@@ -7,18 +7,20 @@ import pandas as pd
 import typer
 from rich.cells import cell_len, set_cell_size
 
-from pyhighlights_core.analysis import comparison, table, table_formats
-from pyhighlights_core.analysis.latex import escape, escaped_rows, tabular
-from pyhighlights_core.analysis.same_texts import before_and_after
-from pyhighlights_core.analysis.table_lines import cell, lines
-from pyhighlights_core.analysis.terms import title
 from pyhighlights_core.cli.options import Split
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.corpus.corpus import SPLITS
-from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv
+from pyhighlights_core.results import comparison
+from pyhighlights_core.results import entries as table
+from pyhighlights_core.results import table as table_formats
+from pyhighlights_core.results.columns import title
+from pyhighlights_core.results.latex import escape, escaped_rows, tabular
+from pyhighlights_core.results.pairing import before_and_after
+from pyhighlights_core.results.table import cell, lines
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted
 
 Form = Literal["text", "csv", "json", "latex"]

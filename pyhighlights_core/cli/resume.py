@@ -5,7 +5,7 @@ from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.cli.trained import report_training
 from pyhighlights_core.cli.waiting import wait_for
 from pyhighlights_core.runs.launch import resume_run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 
 def command(run: OneRun, as_json: AsJson = False) -> None:

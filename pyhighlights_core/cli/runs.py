@@ -1,7 +1,7 @@
 """highlights runs"""
 
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 
 def command(as_json: AsJson = False) -> None:

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from pyhighlights_core.cli.output import stderr
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.workspace.sources import open_corpus
 
 _SOURCE = typer.Argument(
     metavar="SOURCE...",

@@ -11,7 +11,7 @@ from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.cli.trained import report_training
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.catalogue import DEFAULT_METHOD, METHODS
+from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
 from pyhighlights_core.models.settings import Settings
 from pyhighlights_core.training.launch import start_training
 from pyhighlights_core.wording import listing, quoted

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pyhighlights_core.analysis.summary import cautions, detail_table, headline, score_table
 from pyhighlights_core.cli.output import print_json, print_table, stderr, stdout
 from pyhighlights_core.cli.waiting import wait_for
+from pyhighlights_core.results.summary import cautions, detail_table, headline, score_table
 from pyhighlights_core.runs.run import Run
 
 

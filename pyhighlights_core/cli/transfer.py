@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 @contextmanager
 def cancellable_progress(doing: str) -> Iterator[Callable[[int, int], None]]:
     """A progress bar. Ctrl+C lets the request under way end, so that what the server holds is known."""
-    from pyhighlights_core.review.client import Stopped
+    from pyhighlights_core.handoff.client import Stopped
 
     cancelled = False
 

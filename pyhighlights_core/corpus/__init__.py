@@ -1,1 +1,1 @@
-"""Corpora: the five columns, readers, loaders and preprocessing steps."""
+"""The data type: a corpus, its rows, tokens, votes and receipt."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pyhighlights_core.corpus.annotators import cast_votes, has_annotators, usable_marks
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.votes import cast_votes, has_annotators, usable_marks
 from pyhighlights_core.wording import count
 
 # Krippendorff's own bounds: rely on data from 0.8, and draw tentative conclusions from 0.667.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.preview import without_flags
 
 _ON_CONTENT = re.compile(r"Give one \w+ per text, with its label\.")
 _ON_FLAGS = re.compile(r",? or name (its|another) \w+ \(--\w+\)| If letters look wrong, .*\(--encoding\)\.")

@@ -1,8 +1,8 @@
 """How much the demo takes on."""
 
-from pyhighlights_core.corpus import limits
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import OWN_COPY
+from pyhighlights_core.io import limits
 
 UPLOAD_MEGABYTES = 10
 ROWS = 5_000

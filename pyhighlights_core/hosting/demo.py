@@ -13,13 +13,13 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from pyhighlights_core.corpus.limits import MEGABYTE
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.showcase import Showcase
+from pyhighlights_core.io.limits import MEGABYTE
 from pyhighlights_core.runs.launch import WORKER_FOLDER
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import default_home
 
 _SECONDS_BETWEEN_SWEEPS = 30

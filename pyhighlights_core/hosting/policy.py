@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pyhighlights_core.corpus.reading.opening import HUB_HINT, dataset_id
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.opening import HUB_HINT, dataset_id
 from pyhighlights_core.runs.launch import WORKER_FOLDER
 from pyhighlights_core.runs.manifest import Kind, Manifest
 from pyhighlights_core.services import SERVICES, is_configured

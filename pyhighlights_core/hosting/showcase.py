@@ -13,10 +13,10 @@ from pathlib import Path
 from pyhighlights_core.audit.audit import Audit, audit_corpus
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import RECEIPT_FILE
-from pyhighlights_core.corpus.loaders import builtin
+from pyhighlights_core.datasets import builtin
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.io.corpus_folder import RECEIPT_FILE
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.training.launch import start_training
 
 # The newest run is the one that Review opens on.

@@ -7,16 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pyhighlights_core.models.batch import Batch
 from pyhighlights_core.models.encoder import Encoder, Reading
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson
-from pyhighlights_core.models.parts import Parts
+from pyhighlights_core.models.factory import ModelFactory
+from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.models.selection import Rule, Selection, select
 from pyhighlights_core.models.vocabulary import PADDING
 
 
 class Selector(nn.Module):
-    def __init__(self, encoder: Encoder, rule: Rule, parts: Parts) -> None:
+    def __init__(self, encoder: Encoder, rule: Rule, parts: ModelFactory) -> None:
         super().__init__()
         self.encoder, self.rule = encoder, rule
         self.lexicon, self.always_samples = parts.lexicon, parts.settings.sample_at_evaluation
@@ -35,7 +35,7 @@ class Selector(nn.Module):
 
 
 class Predictor(nn.Module):
-    def __init__(self, encoder: Encoder, parts: Parts) -> None:
+    def __init__(self, encoder: Encoder, parts: ModelFactory) -> None:
         super().__init__()
         self.encoder, self.compact = encoder, parts.settings.compact
         self.head = nn.Linear(encoder.width, parts.classes)
@@ -62,13 +62,13 @@ class Method(nn.Module):
     predictor_has_norm = True
     shares_encoder = False
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: ModelFactory) -> None:
         super().__init__()
         self.settings = parts.settings
         self.rule: Rule = "expected_count" if parts.settings.improved else self.published_rule
         self.add_modules(parts)
 
-    def add_modules(self, parts: Parts) -> None:
+    def add_modules(self, parts: ModelFactory) -> None:
         self.selector = Selector(parts.encoder(), self.rule, parts)
         encoder = self.selector.encoder if self.shares_encoder else parts.encoder(self.predictor_has_norm)
         self.predictor = Predictor(encoder, parts)
@@ -85,15 +85,15 @@ class Method(nn.Module):
     def predict(self, ids: Tensor, kept: Tensor) -> Tensor:
         return self.predictor(self.predictor.encoder.read(ids), kept)
 
-    def loss(self, output: Output, lesson: Lesson) -> Tensor:
+    def loss(self, output: Output, lesson: Batch) -> Tensor:
         """The method's own objective, which is also measured on validation."""
         return lesson.error(output.logits) + lesson.penalty(output.selection)
 
-    def whole_text_error(self, text: Reading, lesson: Lesson) -> Tensor | float:
+    def whole_text_error(self, text: Reading, lesson: Batch) -> Tensor | float:
         """Our recipe's addition: whole texts teach the predictor every word, whatever the selector likes so far."""
         return lesson.error(self.predictor(text)) if self.settings.improved else 0.0
 
-    def train_step(self, lesson: Lesson, learner: Learner) -> Tensor:
+    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
         output = self(lesson.ids)
         return learner.step(self.loss(output, lesson) + self.whole_text_error(output.text, lesson))
 
@@ -105,5 +105,5 @@ class GuidedMethod(Method):
     keeps_best_guide = False
     """Whether the warm-up ends by going back to the guide's best epoch."""
 
-    def guide_error(self, lesson: Lesson) -> Tensor:
+    def guide_error(self, lesson: Batch) -> Tensor:
         raise NotImplementedError

@@ -1,1 +1,1 @@
-"""Handing predictions to the people who judge them."""
+"""Judging predictions in the app: queues, verdicts and agreement."""

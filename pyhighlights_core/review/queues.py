@@ -1,19 +1,57 @@
 """Which texts deserve a reviewer's time, and in which order."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.analysis.predictions import outcomes
-from pyhighlights_core.audit.shortcuts.shortcut import Marks
+from pyhighlights_core.audit.shortcuts import check_shortcuts
+from pyhighlights_core.audit.shortcuts.sample import fold
+from pyhighlights_core.audit.shortcuts.shortcut import Judgements
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.review.queues_artefacts import holds_artefact, selects_artefact
+from pyhighlights_core.results.predictions import outcomes
+from pyhighlights_core.results.shortcuts import suspects
 from pyhighlights_core.review.verdicts import reviewer_id, values_of
 from pyhighlights_core.runs.run import Run
+
+Phrase = tuple[str, ...]
+
+
+def holds_artefact(predictions: pd.DataFrame, corpus: Corpus, marks: Judgements) -> np.ndarray:
+    """Per row, whether its text has a feature that is marked as an artefact or that raises the audit's alarm."""
+    found = suspects(check_shortcuts(corpus), marks)
+    texts = set().union(*found.values())
+    # The audit reads only labelled texts, so phrases are looked for again.
+    phrases = _marked_phrases(marks) | {one.feature.words for one in found if one.feature.kind == "words"}
+    rows = zip(predictions["text"], predictions["tokens"], strict=True)
+    return np.array([normalize(text) in texts or any(_places(tokens, phrases)) for text, tokens in rows], bool)
+
+
+def selects_artefact(predictions: pd.DataFrame, marks: Judgements) -> np.ndarray:
+    """Per row, whether a selected word is part of a phrase that is marked as an artefact."""
+    phrases = _marked_phrases(marks)
+    rows = zip(predictions["tokens"], predictions["selected"], strict=True)
+    return np.array(
+        [any(set(selected) & set(at) for at in _places(tokens, phrases)) for tokens, selected in rows], bool
+    )
+
+
+def _marked_phrases(marks: Judgements) -> set[Phrase]:
+    kinds = (key.partition(":") for key, mark in marks.items() if mark == "artefact")
+    return {tuple(words.split(" ")) for kind, _, words in kinds if kind == "words"}
+
+
+def _places(tokens: Sequence[str], phrases: Iterable[Phrase]) -> Iterator[range]:
+    words = tuple(map(fold, tokens)) if phrases else ()
+    for phrase in phrases:
+        for start, word in enumerate(words):
+            if word == phrase[0] and words[start : start + len(phrase)] == phrase:
+                yield range(start, start + len(phrase))
+
 
 Queue = Literal["all", "mistakes", "unsure", "wrong-words", "disagree", "artefact", "random", "unreviewed"]
 
@@ -71,7 +109,7 @@ def reviewable(runs: Iterable[Run]) -> dict[Run, tuple[int, ...]]:
     return found
 
 
-def queued(queue: Queue, run: Run, corpus: Corpus, marks: Marks, predictions: pd.DataFrame) -> pd.DataFrame:
+def queued(queue: Queue, run: Run, corpus: Corpus, marks: Judgements, predictions: pd.DataFrame) -> pd.DataFrame:
     """The rows of one seed's `read_predictions` that belong in `queue`, in its order.
 
     Verdicts change with every step and play no part here: "unreviewed" holds all rows, for `without` to thin out.
@@ -140,7 +178,7 @@ def next_open(order: np.ndarray, done: Collection[int], after: int | None = None
     return None
 
 
-def _wrong_words(right: pd.DataFrame, marks: Marks) -> pd.DataFrame:
+def _wrong_words(right: pd.DataFrame, marks: Judgements) -> pd.DataFrame:
     # Against the smaller set: a model that keeps more or fewer words than the gold has is not wrong for that.
     overlap = np.array(
         [

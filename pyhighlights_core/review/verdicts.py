@@ -18,7 +18,7 @@ from pyhighlights_core.runs.review_rows import (
     tidy_name,
 )
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 __all__ = ["VERDICTS", "Verdict", "Verdicts", "checked_row", "reviewer_id", "tidy_name", "values_of"]
 

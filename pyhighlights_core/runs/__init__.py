@@ -1,1 +1,1 @@
-"""The workspace on disk: corpora, runs and their events."""
+"""Runs of any kind: manifests, the worker and its queue, stored results, reviews and archives."""

@@ -10,17 +10,17 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from pyhighlights_core.corpus.archives import unpack
-from pyhighlights_core.corpus.given_files import PICKLE_SUFFIXES
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.archives import unpack
+from pyhighlights_core.io.files import PICKLE_SUFFIXES
 from pyhighlights_core.runs.archive_checks import check_run, checked_corpus, checked_reviews
-from pyhighlights_core.runs.marks import load_marks
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, ReviewDatabase
 from pyhighlights_core.runs.review_rows import Row
 from pyhighlights_core.runs.run import ACTIVE, Run
-from pyhighlights_core.runs.workspace import Workspace
-from pyhighlights_core.storage import FORMAT, once_free, read_json, replacing, write_json
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.storage import FORMAT, read_json, replacing, retry_while_locked, write_json
 from pyhighlights_core.wording import count, listing, quoted
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 INDEX = "archive.json"
 _REVIEWS = "reviews.json"
@@ -121,14 +121,14 @@ def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] 
             check_run(run, corpus)
             reviews = checked_reviews(run, run.workspace_root / _REVIEWS)
             vet(run)
-            marks = load_marks(Workspace(run.workspace_root), corpus) if corpus else {}
+            marks = load_judgements(Workspace(run.workspace_root), corpus) if corpus else {}
         except InputError as error:
             cause = str(error).replace(scratch, path.name)
             raise InputError(f"{path.name} was not imported. {cause}") from error
         if corpus:
             workspace.store(corpus)
             # The marks made here win.
-            if marks and not load_marks(workspace, corpus):
+            if marks and not load_judgements(workspace, corpus):
                 write_json(workspace.root / "marks" / f"{corpus.origin}.json", {"marks": marks})
         here = _moved_in(run, workspace)
         taken = ReviewDatabase(workspace.root).merge_reviews(here, reviews)
@@ -159,7 +159,7 @@ def _moved_in(run: Run, workspace: Workspace) -> Run:
     for attempt in itertools.count(1):
         here = Run(parent / (run.folder.name if attempt == 1 else f"{run.folder.name}-{attempt}"))
         if not here.folder.exists():
-            once_free(partial(run.folder.rename, here.folder))
+            retry_while_locked(partial(run.folder.rename, here.folder))
             break
         if here.state != "damaged" and _identity(here) == _identity(run):
             break

@@ -10,10 +10,10 @@ from pydantic import BaseModel, Field, ValidationError
 from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED, Corpus
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.results import SeedResult
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, Table
 from pyhighlights_core.runs.review_rows import DRAWN_BY_TEXT, Row, Targets
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.seed_result import SeedResult
 from pyhighlights_core.storage import check_format, read_json
 
 _LATEST_START = 2**35

@@ -8,7 +8,7 @@ from pathlib import Path
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, VERDICT_TABLE, ReviewDatabase
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.storage import once_free
+from pyhighlights_core.storage import retry_while_locked
 from pyhighlights_core.wording import count, listing
 
 
@@ -37,7 +37,7 @@ def delete_run(run: Run) -> None:
         _ = run.manifest  # Read while it is there: it names the corpus.
     # Moved out first, so that nobody ever lists half a run.
     with tempfile.TemporaryDirectory(prefix=".deleting-", dir=run.workspace_root) as scratch:
-        once_free(lambda: run.folder.rename(Path(scratch, "run")))
+        retry_while_locked(lambda: run.folder.rename(Path(scratch, "run")))
     with suppress(OSError):
         run.folder.parent.rmdir()
     # Last: on a full disk, only now is there room to write.

@@ -13,12 +13,12 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import is_whole, load_folder, read_frame, write_frame
 from pyhighlights_core.errors import InputError, RunDeleted
+from pyhighlights_core.io.corpus_folder import is_whole, load_folder, read_frame, write_frame
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, newest_first
 from pyhighlights_core.runs.manifest import Kind, Manifest
-from pyhighlights_core.runs.spread import Scores, summarised
+from pyhighlights_core.runs.results import Scores, summarised
 from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
 

@@ -14,9 +14,9 @@ from filelock import FileLock, Timeout
 
 from pyhighlights_core.errors import InputError, is_full_disk
 from pyhighlights_core.runs.run import Cancelled, Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
-# Each has `carry_out(run)`, which skips what is already stored. It is imported only when the run's turn has come,
+# Each has `execute_run(run)`, which skips what is already stored. It is imported only when the run's turn has come,
 # so a waiting worker holds no torch in memory.
 _JOBS = {
     "training": "pyhighlights_core.training.job",
@@ -33,23 +33,23 @@ def work(runs: Sequence[Run]) -> None:
     """Carry out `runs` in turn, or side by side if a cluster does their work."""
     # A thread each, so that a run which is cancelled while it waits ends at once.
     with ThreadPoolExecutor(len(runs)) as threads:
-        list(threads.map(_take_on, runs))
+        list(threads.map(_claim_run, runs))
 
 
-def _take_on(run: Run) -> None:
+def _claim_run(run: Run) -> None:
     # A run that was resumed from two tabs at once is the other worker's.
     with suppress(Timeout), run.worker_lock().acquire(timeout=_SECONDS_FOR_LOCK):
         if not run.has_ended:
-            _see_through(run)
+            _run_job(run)
 
 
-def _see_through(run: Run) -> None:
+def _run_job(run: Run) -> None:
     run.hold_room_for_ending()
     try:
         run.log("queued")
         with _turn(run):
             run.log("started")
-            importlib.import_module(_JOBS[run.manifest.kind]).carry_out(run)
+            importlib.import_module(_JOBS[run.manifest.kind]).execute_run(run)
     except Cancelled as cancelled:
         run.end("cancelled", cause=str(cancelled))
     except Exception as error:

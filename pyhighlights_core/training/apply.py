@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.corpus.reading.names import USUAL, key, unused
-from pyhighlights_core.corpus.reading.table import as_text
-from pyhighlights_core.corpus.spreadsheet_cells import apostrophe_note, as_csv, as_excel, infer_types
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv, as_excel, infer_types
+from pyhighlights_core.io.names import USUAL, key, unused
+from pyhighlights_core.io.table import as_text
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted

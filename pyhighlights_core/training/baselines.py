@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from pyhighlights_core.analysis.metrics import Metrics, all_scores, class_scores
 from pyhighlights_core.corpus.corpus import Corpus, labelled
+from pyhighlights_core.metrics.scores import Metrics, all_scores, class_scores
 from pyhighlights_core.models.method import Method
 from pyhighlights_core.models.vocabulary import folded
 from pyhighlights_core.training.batching import EncodedSplit

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from pyhighlights_core.corpus.corpus import UNLABELLED
-from pyhighlights_core.models.lesson import UNANNOTATED
+from pyhighlights_core.models.batch import UNANNOTATED
 from pyhighlights_core.models.subwords import Subwords
 from pyhighlights_core.models.vocabulary import PADDING, Vocabulary
 

@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pyhighlights_core.analysis.metrics import Metrics
+from pyhighlights_core.metrics.scores import Metrics
+from pyhighlights_core.models.batch import Batch
 from pyhighlights_core.models.encoder import Reading
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson
 from pyhighlights_core.models.method import Method, Output
+from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.models.selection import Selection
 from pyhighlights_core.training.batching import EncodedSplit
 from pyhighlights_core.training.inference import probabilities_from
@@ -31,10 +31,10 @@ class Outsider(Method):
         kept = (chances <= rates.maximum(chances.amin(dim=1, keepdim=True))) * text.words
         return Selection(kept, kept, torch.stack([1 - kept, kept], dim=-1), ~kept.any(dim=1)), text
 
-    def loss(self, output: Output, lesson: Lesson) -> Tensor:
+    def loss(self, output: Output, lesson: Batch) -> Tensor:
         return lesson.error(output.logits)
 
-    def train_step(self, lesson: Lesson, learner: Learner) -> Tensor:
+    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
         return learner.step(self.loss(self(lesson.ids), lesson), self.predictor)
 
 

@@ -12,8 +12,8 @@ from pyhighlights_core.models.vocabulary import UNKNOWN
 from pyhighlights_core.training.batching import EncodedSplit
 from pyhighlights_core.training.candidates import Judge, Judged
 from pyhighlights_core.training.checkpoint import Checkpoint
-from pyhighlights_core.training.evidence import word_evidence
 from pyhighlights_core.training.inference import predict
+from pyhighlights_core.training.log_ratios import word_evidence
 from pyhighlights_core.training.loop import WORTHWHILE_GAIN, Epoch, Status, class_weights, curve_scores
 
 _MUTATION = 0.05

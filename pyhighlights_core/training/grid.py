@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from pyhighlights_core.corpus.reading.decoding import decode
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.catalogue import DEFAULT_METHOD, METHODS, method_name
+from pyhighlights_core.io.formats.decoding import decode
+from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS, method_name
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.wording import listing, quoted
 

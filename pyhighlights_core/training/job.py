@@ -6,8 +6,8 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from pyhighlights_core.corpus.given_files import digest
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.files import digest
 from pyhighlights_core.models.settings import stored_settings
 from pyhighlights_core.models.subwords import Subwords
 from pyhighlights_core.models.word_vectors import read_vectors
@@ -15,14 +15,14 @@ from pyhighlights_core.runs.executors import execute
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.training import baselines
+from pyhighlights_core.training.inputs import TrainingInputs
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.training.loop import Status
-from pyhighlights_core.training.materials import Materials
 from pyhighlights_core.training.seed import Finished, Saved, train_seed
 from pyhighlights_core.version import __version__
 
 
-def carry_out(run: Run) -> None:
+def execute_run(run: Run) -> None:
     materials = _materials(run)
     settings, compared = materials.settings, {}
     if settings.baselines:
@@ -54,10 +54,10 @@ def carry_out(run: Run) -> None:
             _checkpoint_path(run, seed).unlink(missing_ok=True)
 
 
-def _materials(run: Run) -> Materials:
+def _materials(run: Run) -> TrainingInputs:
     settings, inputs = stored_settings(run.manifest.settings), run.manifest.inputs
     knowledge = Knowledge(**inputs["knowledge"]) if "knowledge" in inputs else None
-    materials = Materials(run.corpus(), run.manifest.model, settings, knowledge)
+    materials = TrainingInputs(run.corpus(), run.manifest.model, settings, knowledge)
     if "vectors_file" in inputs:
         run.report(0, 1, "Reading the word vectors")
         path = Path(settings.embeddings)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.reading.lines import read_lines
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 # Each text is read against every entry, so time and memory grow with their number.

@@ -8,11 +8,11 @@ from typing import Any
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.catalogue import DEFAULT_METHOD
+from pyhighlights_core.models.registry import DEFAULT_METHOD
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.training.grid import Grid
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.training.plan import Plan, plan_training

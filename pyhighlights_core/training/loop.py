@@ -10,11 +10,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from pyhighlights_core.analysis.metrics import Metrics, all_scores
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson
+from pyhighlights_core.metrics.scores import Metrics, all_scores
+from pyhighlights_core.models.batch import Batch
 from pyhighlights_core.models.method import GuidedMethod, Method, Output
+from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.training.batching import EncodedSplit
 from pyhighlights_core.training.checkpoint import Checkpoint, Weights, copy_of, load_weights, weights_of
 from pyhighlights_core.training.inference import device_of, predict
@@ -68,7 +68,7 @@ class Trainer:
     def __init__(self, model: Method, train: EncodedSplit, val: EncodedSplit, seed: int) -> None:
         self.model, self.train, self.val, self.seed = model, train, val, seed
         self.settings = settings = model.settings
-        self.learner = Learner(model, settings)
+        self.learner = Optimizer(model, settings)
         self.standing = _Standing()
         self._live = weights_of(model)
         self._best, self._average = copy_of(self._live), copy_of(self._live)
@@ -147,9 +147,9 @@ class Trainer:
         self.model.train()
         return self.train.training_batches(self.settings.batch_size, generator)
 
-    def _lesson(self, split: EncodedSplit, rows: np.ndarray) -> Lesson:
+    def _lesson(self, split: EncodedSplit, rows: np.ndarray) -> Batch:
         device = device_of(self.model)
-        return Lesson(
+        return Batch(
             split.padded_ids(rows).to(device),
             torch.from_numpy(split.labels[rows]).to(device),
             self.settings,

@@ -9,24 +9,24 @@ from safetensors.torch import load_file, save
 
 from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.errors import DamagedFile, InputError
-from pyhighlights_core.models.catalogue import method_name
+from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.method import Method
-from pyhighlights_core.models.parts import Parts
+from pyhighlights_core.models.registry import method_name
 from pyhighlights_core.models.settings import stored_settings
 from pyhighlights_core.models.subwords import Subwords
 from pyhighlights_core.models.vocabulary import Vocabulary
 from pyhighlights_core.storage import FORMAT, check_format
 from pyhighlights_core.training.checkpoint import Weights, load_weights, weights_of
-from pyhighlights_core.training.materials import Materials
+from pyhighlights_core.training.inputs import TrainingInputs
 
 
 class Loaded(NamedTuple):
     model: Method
-    parts: Parts
+    parts: ModelFactory
     tokenizer: Tokenizer
 
 
-def model_bytes(model: Method, materials: Materials) -> bytes:
+def model_bytes(model: Method, materials: TrainingInputs) -> bytes:
     parts, lexicon = materials.parts, materials.lexicon
     description: dict[str, Any] = {
         "model": materials.method,
@@ -69,7 +69,7 @@ def _built(description: dict[str, Any], weights: Weights) -> Loaded:
         else Vocabulary(description["vocabulary"], description["fold"])
     )
     settings, classes = stored_settings(description["settings"]), len(description["classes"])
-    parts = Parts(settings, classes, lexicon, weights.get("vectors"), description["knowledge"])
+    parts = ModelFactory(settings, classes, lexicon, weights.get("vectors"), description["knowledge"])
     model = parts.build(method_name(description["model"]))
     load_weights(model, weights)
     return Loaded(model.eval(), parts, description["tokenizer"])

@@ -13,13 +13,13 @@ from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus, labelled
-from pyhighlights_core.corpus.splitting import Splitter
 from pyhighlights_core.corpus.statistics import describe
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.catalogue import DEFAULT_METHOD, METHODS
 from pyhighlights_core.models.pretrained import located
+from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
 from pyhighlights_core.models.settings import PUBLISHED, Settings, parse_settings
 from pyhighlights_core.models.word_vectors import check_vectors
+from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.runs.executors import require_executor
 from pyhighlights_core.wording import count, listing, quoted, split_name
 

@@ -9,19 +9,19 @@ import pandas as pd
 import psutil
 import torch
 
-from pyhighlights_core.analysis.collapse import collapse_warnings, guessing_warnings
-from pyhighlights_core.analysis.metrics import all_scores
-from pyhighlights_core.models.catalogue import METHODS
+from pyhighlights_core.metrics.scores import all_scores
 from pyhighlights_core.models.method import Method
 from pyhighlights_core.models.methods.genspp import GenSPP
-from pyhighlights_core.runs.spread import Scores
+from pyhighlights_core.models.registry import METHODS
+from pyhighlights_core.runs.results import Scores
 from pyhighlights_core.training import baselines
 from pyhighlights_core.training.checkpoint import Checkpoint
+from pyhighlights_core.training.collapse import collapse_warnings, guessing_warnings
 from pyhighlights_core.training.eval_x import Outsider, eval_x_scores
 from pyhighlights_core.training.evolution import Evolution
 from pyhighlights_core.training.inference import PREDICTION_COLUMNS, predict
+from pyhighlights_core.training.inputs import TrainingInputs
 from pyhighlights_core.training.loop import Epoch, Status, Trainer
-from pyhighlights_core.training.materials import Materials
 from pyhighlights_core.training.model_file import model_bytes
 
 _SECONDS_BETWEEN_STATUSES = 0.3
@@ -57,7 +57,9 @@ class _Meter:
         return {"seconds": round(time.perf_counter() - self._began, 2), "peak_memory_mb": round(self._peak, 1)}
 
 
-def train_seed(materials: Materials, seed: int, stored: bytes | None = None) -> Iterator[Status | Saved | Finished]:
+def train_seed(
+    materials: TrainingInputs, seed: int, stored: bytes | None = None
+) -> Iterator[Status | Saved | Finished]:
     """From the start, or from the checkpoint that an earlier call yielded."""
     checkpoint = Checkpoint.from_bytes(stored or b"")
     meter, told = _Meter(**checkpoint.state.pop("cost") if checkpoint else {}), 0.0
@@ -71,7 +73,7 @@ def train_seed(materials: Materials, seed: int, stored: bytes | None = None) -> 
 
 
 def _train_and_score(
-    materials: Materials, seed: int, checkpoint: Checkpoint | None, meter: _Meter
+    materials: TrainingInputs, seed: int, checkpoint: Checkpoint | None, meter: _Meter
 ) -> Iterator[Status | Saved | Finished]:
     settings, classes = materials.settings, materials.corpus.classes
     set_up_torch(materials)
@@ -115,12 +117,12 @@ def _train_and_score(
     yield Finished(model_bytes(model, materials), stored, metrics, compared, meter.read(), warnings)
 
 
-def trainer_for(model: Method, materials: Materials, seed: int) -> Trainer | Evolution:
+def trainer_for(model: Method, materials: TrainingInputs, seed: int) -> Trainer | Evolution:
     data = materials.train, materials.val, seed
     return Evolution(model, *data) if isinstance(model, GenSPP) else Trainer(model, *data)
 
 
-def set_up_torch(materials: Materials) -> None:
+def set_up_torch(materials: TrainingInputs) -> None:
     # A GRU's steps are too small to share out, and threads that wait on a busy core slow it many times over.
     torch.set_num_threads(1 if materials.settings.encoder == "gru" else _ALL_THREADS)
     # Gradients fade to almost nothing along a long text, and a CPU is very slow on such numbers.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus import limits
 from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import limits
 from pyhighlights_core.models.pretrained import best_device
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.training.apply import pretrained_name

@@ -11,7 +11,7 @@ from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.label_errors import check_label_errors
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
-from pyhighlights_core.corpus.loaders import builtin
+from pyhighlights_core.datasets import builtin
 from tests.helpers import corpus_of
 
 

@@ -11,7 +11,7 @@ from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.leakage import LeakageDetector, check_leakage
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.text import normalize
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.workspace.sources import open_corpus
 from tests.helpers import corpus_of
 
 

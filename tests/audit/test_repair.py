@@ -10,10 +10,10 @@ from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.corpus import UNLABELLED
-from pyhighlights_core.corpus.preprocessors import LeakageRemover
-from pyhighlights_core.corpus.step_summary import removal_sentence, removed_rows
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.prepare import LeakageRemover
+from pyhighlights_core.prepare.summary import removal_sentence, removed_rows
 from tests.helpers import corpus_of
 
 TEXT = "the parcel arrived on Monday but the box was wet and two cups were broken"

@@ -13,7 +13,7 @@ from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import ShortcutDetector, ablated
 from pyhighlights_core.audit.shortcuts.shuffles import shuffles
 from pyhighlights_core.audit.shortcuts.statistics import chance_maxima, g_statistic, score
-from pyhighlights_core.corpus.loaders import ToyLoader
+from pyhighlights_core.datasets import ToyLoader
 from pyhighlights_core.errors import InputError
 
 ROWS = st.lists(st.tuples(st.lists(st.sampled_from("abc"), max_size=7), st.integers(0, 25)), min_size=1, max_size=30)

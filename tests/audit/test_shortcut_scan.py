@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import check_shortcuts
 from pyhighlights_core.audit.shortcuts.shortcut import Tally
-from pyhighlights_core.corpus.loaders import builtin
-from pyhighlights_core.corpus.preprocessors import LeakageRemover
+from pyhighlights_core.datasets import builtin
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.shortcuts import ranking_figure
-from pyhighlights_core.runs.marks import load_marks, set_mark
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.prepare import LeakageRemover
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements, set_judgement
+from pyhighlights_core.workspace.sources import open_corpus
 from tests.helpers import corpus_of
 
 FOOTER = (
@@ -325,20 +325,20 @@ def test_the_figure_keeps_users_words_as_text():
 
 def test_marks_survive_a_repair_and_each_other(demo, workspace):
     with ThreadPoolExecutor(4) as tabs:
-        list(tabs.map(lambda shortcut: set_mark(workspace, demo.corpus, shortcut, "evidence"), demo.shortcuts[:8]))
+        list(tabs.map(lambda shortcut: set_judgement(workspace, demo.corpus, shortcut, "evidence"), demo.shortcuts[:8]))
     repaired = LeakageRemover().apply(demo.corpus)
-    marks = load_marks(workspace, repaired)
+    marks = load_judgements(workspace, repaired)
     assert (len(marks), alarms(check_shortcuts(repaired), marks)) == (8, [])
-    set_mark(workspace, repaired, demo.shortcuts[0], None)
-    assert len(alarms(demo, load_marks(workspace, demo.corpus))) == 1
+    set_judgement(workspace, repaired, demo.shortcuts[0], None)
+    assert len(alarms(demo, load_judgements(workspace, demo.corpus))) == 1
 
 
 def test_damaged_marks_are_named_and_not_overwritten(demo, workspace):
-    set_mark(workspace, demo.corpus, demo.shortcuts[0], "artefact")
+    set_judgement(workspace, demo.corpus, demo.shortcuts[0], "artefact")
     (path,) = workspace.root.glob("marks/*.json")
     path.write_text('{"format": 1, "marks": []}')
     with pytest.raises(InputError, match="damaged"):
-        set_mark(workspace, demo.corpus, demo.shortcuts[0], "evidence")
+        set_judgement(workspace, demo.corpus, demo.shortcuts[0], "evidence")
     assert path.read_text() == '{"format": 1, "marks": []}'
 
 

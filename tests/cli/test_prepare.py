@@ -4,8 +4,11 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.audit.repair import Repair
-from pyhighlights_core.corpus.loaders import builtin
-from pyhighlights_core.corpus.preprocessors import (
+from pyhighlights_core.datasets import builtin
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.writing import write_splits
+from pyhighlights_core.prepare import (
     ClassWeights,
     KnowledgeWeights,
     LabelMapper,
@@ -14,11 +17,8 @@ from pyhighlights_core.corpus.preprocessors import (
     Pipeline,
     Splitter,
 )
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.writing import write_splits
-from pyhighlights_core.errors import InputError
-from pyhighlights_core.replay import replay_receipt
-from pyhighlights_core.sources import open_corpus
+from pyhighlights_core.prepare.replay import replay_receipt
+from pyhighlights_core.workspace.sources import open_corpus
 from tests.helpers import corpus_of
 
 

@@ -10,12 +10,11 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.plain import plain
-from pyhighlights_core.corpus import limits
-from pyhighlights_core.corpus.reading import read_corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.demo import Demo
 from pyhighlights_core.hosting.showcase import Showcase
+from pyhighlights_core.io import limits, read_corpus
 from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.training.plan import Plan

@@ -8,7 +8,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import SHORT_LIST, Policy
 from pyhighlights_core.runs.archive import export_run, import_archive
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 NAMING = {
     "encoder": lambda name: {"settings": {"encoder": name}},

@@ -13,7 +13,7 @@ from string import Template
 import pytest
 from playwright.sync_api import expect
 
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from tests.app_server import running_app
 from tests.hosting.installing import FULL, lend_dependencies, stranger
 

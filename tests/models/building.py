@@ -1,8 +1,8 @@
 import torch
 
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson
-from pyhighlights_core.models.parts import Parts
+from pyhighlights_core.models.batch import Batch
+from pyhighlights_core.models.factory import ModelFactory
+from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.models.settings import PUBLISHED, Settings
 from pyhighlights_core.models.vocabulary import Vocabulary
 
@@ -14,12 +14,12 @@ def small(method, recipe="published", lexicon=WORDS, **changes):
     torch.manual_seed(0)
     base = PUBLISHED if recipe == "published" else {}
     settings = Settings(**{**base, "recipe": recipe, "hidden_size": 6, "embedding_size": 8, **changes})
-    return Parts(settings, 3, lexicon, knowledge=ENTRIES).build(method)
+    return ModelFactory(settings, 3, lexicon, knowledge=ENTRIES).build(method)
 
 
 def lesson_for(model, **more):
     ids = torch.randint(1, 50, (6, 10), generator=torch.Generator().manual_seed(1))
-    return Lesson(ids, torch.arange(6) % 3, model.settings, links=torch.eye(3).long().repeat(2, 1), **more)
+    return Batch(ids, torch.arange(6) % 3, model.settings, links=torch.eye(3).long().repeat(2, 1), **more)
 
 
 def snapshot(module):
@@ -31,7 +31,7 @@ def same(first, second):
 
 
 def step(model, learner=None):
-    learner = learner or Learner(model, model.settings)
+    learner = learner or Optimizer(model, model.settings)
     model.train().train_step(lesson_for(model), learner)
     return learner
 

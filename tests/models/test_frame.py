@@ -5,10 +5,10 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyhighlights_core.models.catalogue import METHODS
-from pyhighlights_core.models.lesson import UNANNOTATED
+from pyhighlights_core.models.batch import UNANNOTATED
 from pyhighlights_core.models.population import genes_of
 from pyhighlights_core.models.recurrence import gru_states, one_way_states
+from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.models.selection import contiguity_penalty, select, sparsity_penalty
 from tests.models.building import lesson_for, same, small, snapshot, step
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 import torch
 
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import divergence
+from pyhighlights_core.models.batch import divergence
 from pyhighlights_core.models.methods.grat import keep_targets
+from pyhighlights_core.models.optimizer import Optimizer
 from tests.models.building import lesson_for, rate_of, same, small, snapshot, step
 
 ETA = 0.001
@@ -40,7 +40,7 @@ def test_mgr_learns_at_rising_rates_and_answers_with_the_first_selector():
 def test_the_class_loss_leaves_the_selector_alone_and_the_second_phase_the_predictor(method):
     model, moved = small(method, sparsity_weight=0, contiguity_weight=0), []
 
-    class Watching(Learner):
+    class Watching(Optimizer):
         def step(self, loss, *only):
             before = snapshot(model.selector), snapshot(model.predictor)
             loss = super().step(loss, *only)
@@ -86,7 +86,7 @@ def test_dars_aligner_stays_frozen_and_still_teaches_the_selector():
 
 def test_drs_predictor_learns_at_the_share_kept_without_compounding(monkeypatch):
     model = small("dr")
-    learner, choose = Learner(model, model.settings), model.selector.forward
+    learner, choose = Optimizer(model, model.settings), model.selector.forward
     for kept, factor in [(12, 0.2), (12, 0.2), (1, 0.05)]:
         marks = (torch.arange(60) < kept).float().view(6, 10)
         monkeypatch.setattr(model.selector, "forward", lambda text, marks=marks: choose(text)._replace(kept=marks))

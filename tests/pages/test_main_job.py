@@ -6,8 +6,8 @@ import re
 
 from playwright.sync_api import expect
 
-from pyhighlights_core.analysis.predictions import read_predictions
-from pyhighlights_core.review.client import Server, connected
+from pyhighlights_core.handoff.client import Server, connected
+from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.progress import curves
 from tests.app_server import running_app
 from tests.helpers import corpus_of, stored_run, wait_until

@@ -7,7 +7,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.audit.background import audit_job
 from pyhighlights_core.audit.near.check import NearSettings
-from pyhighlights_core.corpus.loaders import builtin
+from pyhighlights_core.datasets import builtin
 from tests.helpers import corpus_of, stored_run, wait_until
 
 TABS = ["Overview", "Leakage", "Labels", "Shortcuts", "Drift", "Prepare", "Download"]

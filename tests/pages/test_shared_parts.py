@@ -9,10 +9,10 @@ import pytest
 
 from pages.widgets import visitor
 from pages.widgets.uploads import on_disk
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.evaluators.retrieval.example import example_collection
 from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
+from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from tests.helpers import corpus_of, stored_run
 from tests.pages.test_pages import audited, click, opened
 

@@ -5,7 +5,7 @@ from tests.helpers import corpus_of
 SCRIPT = """
 import streamlit as st
 from pages.audit import labels, steps
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 
 corpus = Workspace().corpus(st.session_state["corpus"])
 labels.render_agreement(corpus)

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core.corpus.reading import ReadOptions
-from pyhighlights_core.corpus.reading.lines import read_lines
-from pyhighlights_core.models.catalogue import METHODS
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.lines import read_lines
+from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.training.apply import answer_file, answer_table, predict_texts
 from tests.training.reviews import queued, reviews, stop_after, trained
 

@@ -1,8 +1,8 @@
 """Finished runs with true scores, without training."""
 
-from pyhighlights_core.analysis.metrics import all_scores
-from pyhighlights_core.analysis.predictions import read_predictions
-from pyhighlights_core.review.corrections import Correction, Corrections
+from pyhighlights_core.metrics.scores import all_scores
+from pyhighlights_core.prepare.corrections import Correction, Corrections
+from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import read_json, write_json
 from tests.helpers import corpus_of, stored_run

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core.analysis.analyzers import HighlightPositionAnalyzer, MetricsAnalyzer, PredictionAnalyzer
-from pyhighlights_core.analysis.latex import latex_table
-from pyhighlights_core.analysis.selections import blind_shares, readability, span_count
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.results.analyzers import HighlightPositionAnalyzer, MetricsAnalyzer, PredictionAnalyzer
+from pyhighlights_core.results.latex import latex_table
+from pyhighlights_core.results.selections import blind_shares, readability, span_count
 from tests.helpers import corpus_of
 from tests.results.runs import reviews, scored_run, wrong_on
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from pages.results import score_table
-from pyhighlights_core.analysis.calibration_words import MEASURES
-from pyhighlights_core.analysis.table import by_corpus, read_entries
-from pyhighlights_core.analysis.terms import DETAILS, METRICS
+from pyhighlights_core.results.calibration import MEASURES
+from pyhighlights_core.results.columns import DETAILS, METRICS
+from pyhighlights_core.results.entries import by_corpus, read_entries
 from tests.results.runs import COST, flawed_run, reviews, scored_run
 
 # A value, as the screen shows it, and as LaTeX does.

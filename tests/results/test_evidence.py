@@ -5,18 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyhighlights_core.analysis import agreement, audited, leaks
-from pyhighlights_core.analysis.comparison import (
+from pyhighlights_core.audit.shortcuts import check_shortcuts
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.results import agreement, leaks, shortcuts
+from pyhighlights_core.results.comparison import (
     compare_predictions,
     compare_runs,
     compare_with_cautions,
     readable,
     verdict,
 )
-from pyhighlights_core.analysis.predictions import read_predictions
-from pyhighlights_core.analysis.same_texts import later_first
-from pyhighlights_core.audit.shortcuts import check_shortcuts
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.results.pairing import later_first
+from pyhighlights_core.results.predictions import read_predictions
 from tests.helpers import corpus_of
 from tests.results.runs import corrected, reviews, scored_run, wrong_on
 
@@ -140,12 +140,12 @@ def test_a_marked_artefact_is_flagged_and_scored_where_it_misleads(workspace):
         workspace, corpus, selected=lambda *_: [3], predicted=lambda row, _: int("acme" in row.text.lower())
     )
     audit, predictions, marks = check_shortcuts(corpus), read_predictions(run), {"words:acme": "artefact"}
-    assert not audited.suspects(audit, {"words:acme": "evidence"})
-    suspects = audited.suspects(audit, marks)
-    assert audited.top_words(predictions, 1, suspects).to_numpy().tolist() == [["acme", 3, 1, "acme"]]
-    scores = audited.artefact_scores(predictions, suspects, marks)
+    assert not shortcuts.suspects(audit, {"words:acme": "evidence"})
+    suspects = shortcuts.suspects(audit, marks)
+    assert shortcuts.top_words(predictions, 1, suspects).to_numpy().tolist() == [["acme", 3, 1, "acme"]]
+    scores = shortcuts.artefact_scores(predictions, suspects, marks)
     assert scores.iloc[0].tolist() == ["acme", "spam", True, 2, 0, 1, 1, 1]
-    assert "right on 0% of 2 texts, against 100%" in audited.artefact_sentence(scores)
+    assert "right on 0% of 2 texts, against 100%" in shortcuts.artefact_sentence(scores)
 
 
 @pytest.mark.parametrize(("texts", "differs"), [(1, False), (9, False), (10, True)])

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from pyhighlights_core.analysis.calibration import run_calibration
-from pyhighlights_core.analysis.comparison import compare_runs
-from pyhighlights_core.analysis.imported.importing import import_predictions
-from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.results.calibration import run_calibration
+from pyhighlights_core.results.comparison import compare_runs
+from pyhighlights_core.results.imported.importing import import_predictions
+from pyhighlights_core.results.predictions import read_predictions
 from tests.results.runs import reviews, scored_run, wrong_on
 
 TEXT = "The room was filthy, sadly"

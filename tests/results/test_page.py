@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from tests.app_server import running_app
 from tests.helpers import corpus_of
 from tests.results.runs import corrected, reviews, scored_run, wrong_on

@@ -8,11 +8,10 @@ from pathlib import Path
 import pandas as pd
 from typer.testing import CliRunner
 
-from pyhighlights_core.analysis.table import by_corpus, read_entries
-from pyhighlights_core.analysis.table_formats import as_frame
-from pyhighlights_core.analysis.table_lines import headline, lines, remarks
 from pyhighlights_core.cli.main import cli
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
+from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
+from pyhighlights_core.results.entries import by_corpus, read_entries
+from pyhighlights_core.results.table import as_frame, headline, lines, remarks
 from pyhighlights_core.runs.manifest import Manifest
 from tests.results.runs import reviews, scored_run, wrong_on
 

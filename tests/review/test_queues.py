@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.figures.prediction import Shown, prediction_card
+from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review.queues import QUEUES, judged_by, next_open, queued
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.helpers import corpus_of, stored_run

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from pyhighlights_core.analysis.predictions import read_predictions
+from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.deletion import delete_run
 from tests.app_server import running_app

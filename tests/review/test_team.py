@@ -10,16 +10,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyhighlights_core.analysis.predictions import read_predictions
 from pyhighlights_core.corpus.corpus import renumbered
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.handoff.feedback import review_corrections
+from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review import in_progress
-from pyhighlights_core.review.feedback import review_corrections
 from pyhighlights_core.review.in_progress import Address, Claims, Drafts
 from pyhighlights_core.review.queues import drawn_earlier, next_open, queued
+from pyhighlights_core.review.summary import reviewer_agreement, share_right
 from pyhighlights_core.review.verdicts import Verdicts
-from pyhighlights_core.review.verdicts_agreement import reviewer_agreement
-from pyhighlights_core.review.verdicts_share import share_right
 from tests.helpers import corpus_of, stored_run
 from tests.results.runs import corrected, reviews
 

@@ -10,12 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from pyhighlights_core.analysis.predictions import read_predictions
-from pyhighlights_core.corpus.spreadsheet_cells import as_csv
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
+from pyhighlights_core.results.predictions import read_predictions
+from pyhighlights_core.review.summary import Share, review_table, share_right
 from pyhighlights_core.review.verdicts import Verdicts
-from pyhighlights_core.review.verdicts_share import Share, share_right
-from pyhighlights_core.review.verdicts_table import review_table
 from tests.helpers import corpus_of, stored_run
 
 

@@ -1,6 +1,6 @@
 from pyhighlights_core.runs.run import Cancelled
 from pyhighlights_core.training.grid import Grid
-from pyhighlights_core.training.job import carry_out
+from pyhighlights_core.training.job import execute_run
 from pyhighlights_core.training.launch import planned_manifests
 from pyhighlights_core.training.plan import plan_training
 from tests.helpers import corpus_of
@@ -34,7 +34,7 @@ def queued(workspace, corpus=None, model="fr", seeds=(0,), knowledge=None, links
 def trained(workspace, *arguments, **settings):
     """Trained in this process."""
     run = queued(workspace, *arguments, **settings)
-    carry_out(run)
+    execute_run(run)
     run.end("finished")
     return run
 
@@ -53,7 +53,7 @@ def stop_after(run, monkeypatch, writes):
     with monkeypatch.context() as patch:
         patch.setattr(job, "_write", counted)
         try:
-            carry_out(run)
+            execute_run(run)
         except Cancelled:
             return
     raise AssertionError("it finished first")

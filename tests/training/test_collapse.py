@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from pyhighlights_core.analysis.collapse import collapse_warnings, guessing_warnings
+from pyhighlights_core.training.collapse import collapse_warnings, guessing_warnings
 
 
 def warnings_for(selected, target=0.2, length=lambda row: 10 + row % 5, gold=None, predicted=lambda row: row % 2):

@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 
 from benchmarks.known_answers import phrase_corpus
 from pyhighlights_core import InputError, Workspace, predict_texts, read_predictions, repeat_run
-from pyhighlights_core.analysis.summary import cautions, class_table, detail_table
-from pyhighlights_core.models.catalogue import METHODS
+from pyhighlights_core.models.registry import METHODS
+from pyhighlights_core.results.summary import cautions, class_table, detail_table
 from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.progress import curves
 from pyhighlights_core.training import job, seed
@@ -45,7 +45,7 @@ def test_a_stopped_run_ends_as_an_unbroken_one_does(workspace, monkeypatch, mode
     whole, broken = trained(workspace, **settings), queued(workspace, **settings)
     for _ in range(3):
         stop_after(broken, monkeypatch, writes=1)
-    job.carry_out(broken)
+    job.execute_run(broken)
     assert broken.stored_predictions(0).equals(whole.stored_predictions(0))
     assert not list(broken.folder.glob("checkpoint*"))
     assert_stored_model_agrees(whole)
@@ -63,7 +63,7 @@ def test_a_finished_seed_is_not_redone_and_does_not_sway_the_next(workspace, mon
     stop_after(both, monkeypatch, writes=5)
     assert both.finished_seeds == (0,)
     written = both.model_path(0).stat().st_mtime_ns
-    job.carry_out(both)
+    job.execute_run(both)
     assert both.model_path(0).stat().st_mtime_ns == written
     assert both.stored_predictions(1).equals(alone.stored_predictions(1))
     assert not both.stored_predictions(0).equals(alone.stored_predictions(1))
@@ -151,16 +151,16 @@ def test_word_vectors_are_stored_with_the_model_and_pinned_by_digest(workspace, 
     assert "no vector for" in " ".join(cautions(run))
     path.write_text("great 2 0\n")
     with pytest.raises(InputError, match="has changed"):
-        job.carry_out(stopped)
+        job.execute_run(stopped)
     path.unlink()
     seen, unseen, unknown = predict_texts(run, ["great", "superb", "splendid"])["confidence"]
     assert seen == unseen != unknown
 
 
 def test_a_diverged_loss_ends_the_run_with_its_cause(workspace, monkeypatch):
-    from pyhighlights_core.models import lesson
+    from pyhighlights_core.models import batch
 
-    monkeypatch.setattr(lesson, "contiguity_penalty", lambda kept, words: kept.sum() * torch.inf)
+    monkeypatch.setattr(batch, "contiguity_penalty", lambda kept, words: kept.sum() * torch.inf)
     worker.work([run := queued(workspace)])
     assert run.status() == ("failed", "The loss diverged by epoch 1. Train again with a lower learning rate.")
 
@@ -191,7 +191,7 @@ def test_a_cut_checkpoint_costs_only_its_seeds_epochs(workspace, monkeypatch):
     stop_after(run, monkeypatch, writes=2)
     (checkpoint,) = run.folder.glob("checkpoint*")
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
-    job.carry_out(run)
+    job.execute_run(run)
     assert run.stored_predictions(0).equals(whole.stored_predictions(0))
     assert curves(run)["epoch"].tolist() == [1, 2, 3]
 

@@ -10,12 +10,12 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from pages.widgets import visitor
 from pages.widgets.memo import remembered
 from pages.widgets.uploads import on_disk, one_file, several_files
-from pyhighlights_core.corpus.reading.layout import Member, members_of, unpacked
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit, audit_collection
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.example import example_collection
 from pyhighlights_core.evaluators.retrieval.reading import assembled, read_collection
+from pyhighlights_core.io.layout import Member, members_of, unpacked
 from pyhighlights_core.runs.run import Run
 
 SOURCE, EARLIER = "retrieval-source", "retrieval-earlier"

@@ -11,9 +11,9 @@ from pages.widgets import run_card, visitor
 from pages.widgets.memo import remembered
 from pages.widgets.plain import plain
 from pages.widgets.schema_field import schema_field
-from pyhighlights_core.corpus.reading.preview import without_flags
 from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
 from pyhighlights_core.evaluators.risk.settings import METHODS, Settings
+from pyhighlights_core.io.preview import without_flags
 
 RUN = "evaluation"
 _SCHEMAS = Settings.model_json_schema()["properties"]

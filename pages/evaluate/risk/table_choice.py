@@ -10,11 +10,11 @@ from pages.widgets.corpus_picker import corpus_picker
 from pages.widgets.memo import remembered
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.reading.preview import first_rows
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.evaluators.risk import acs
 from pyhighlights_core.evaluators.risk.tables import corpus_task, frame_table, open_table
 from pyhighlights_core.evaluators.risk.task import RiskTask
+from pyhighlights_core.io.preview import first_rows
+from pyhighlights_core.io.source import Source
 
 
 class Chosen(NamedTuple):

@@ -9,12 +9,12 @@ from pages.evaluate import layout
 from pages.evaluate.risk.table_choice import Chosen
 from pages.widgets.memo import remembered
 from pages.widgets.uploads import one_file
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.evaluators.risk import cells
 from pyhighlights_core.evaluators.risk.numbers import numbers
 from pyhighlights_core.evaluators.risk.outcomes import classes_in
 from pyhighlights_core.evaluators.risk.tables import spelt_as_in, split_column
 from pyhighlights_core.evaluators.risk.task import RiskTask, validated
+from pyhighlights_core.io.source import Source
 from pyhighlights_core.wording import quoted
 
 GROUP_HELP = "A column such as sex or age band. The scores are then checked for each group."

@@ -3,11 +3,11 @@
 from pyhighlights_core.audit.shortcuts.detector import ShortcutDetector, ablated, ablation_gate
 from pyhighlights_core.audit.shortcuts.result import ShortcutResult
 from pyhighlights_core.audit.shortcuts.scan import check_shortcuts
-from pyhighlights_core.audit.shortcuts.shortcut import Mark, Marks, Shortcut
+from pyhighlights_core.audit.shortcuts.shortcut import Judgement, Judgements, Shortcut
 
 __all__ = [
-    "Mark",
-    "Marks",
+    "Judgement",
+    "Judgements",
     "Shortcut",
     "ShortcutDetector",
     "ShortcutResult",

@@ -1,4 +1,4 @@
-"""What the scan found. Marks are applied when it is read, so marking never scans again."""
+"""What the scan found. Judgements are applied when it is read, so marking never scans again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ import regex
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.shortcuts import sentences
 from pyhighlights_core.audit.shortcuts.sample import fold
-from pyhighlights_core.audit.shortcuts.shortcut import LEVEL, Feature, Marks, Shortcut
+from pyhighlights_core.audit.shortcuts.shortcut import LEVEL, Feature, Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.figures.marked import Stretch
@@ -62,7 +62,7 @@ class ShortcutResult:
     def bar(self) -> float:
         return chance_bar(self.chance)
 
-    def listed(self, marks: Marks, most: int = _LISTED) -> list[Shortcut]:
+    def listed(self, marks: Judgements, most: int = _LISTED) -> list[Shortcut]:
         """The `most` strongest, and after them any that raises the alarm or has a mark."""
         return [
             shortcut
@@ -70,17 +70,17 @@ class ShortcutResult:
             if rank < most or shortcut.standing(marks) == "alarm" or shortcut.mark(marks)
         ]
 
-    def findings(self, marks: Marks) -> list[Finding]:
+    def findings(self, marks: Judgements) -> list[Finding]:
         return sentences.findings(self, marks)
 
-    def to_json(self, marks: Marks) -> dict[str, Any]:
+    def to_json(self, marks: Judgements) -> dict[str, Any]:
         return {"shortcuts": [_record(shortcut, marks) for shortcut in self.listed(marks)]}
 
-    def ranking(self, marks: Marks, most: int = _LISTED) -> pd.DataFrame:
+    def ranking(self, marks: Judgements, most: int = _LISTED) -> pd.DataFrame:
         """`listed`, with the JSON's keys as columns."""
         return pd.DataFrame([_record(shortcut, marks) for shortcut in self.listed(marks, most)])
 
-    def table(self, marks: Marks, most: int = _LISTED) -> pd.DataFrame:
+    def table(self, marks: Judgements, most: int = _LISTED) -> pd.DataFrame:
         """`listed`, as a person reads it. Columns that this corpus cannot fill are left out."""
         shortcuts = self.listed(marks, most)
         columns: dict[str, list[Any]] = {
@@ -114,7 +114,7 @@ class ShortcutResult:
         return examples
 
 
-def _record(shortcut: Shortcut, marks: Marks) -> dict[str, Any]:
+def _record(shortcut: Shortcut, marks: Judgements) -> dict[str, Any]:
     tally, gold = shortcut.tally, shortcut.gold
     return {
         "feature": shortcut.feature.name,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyhighlights_core.audit.finding import Finding, Severity
-from pyhighlights_core.audit.shortcuts.shortcut import Marks, Shortcut
+from pyhighlights_core.audit.shortcuts.shortcut import Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -32,7 +32,7 @@ _ADVICE = {
 }
 
 
-def findings(result: "ShortcutResult", marks: Marks) -> list[Finding]:
+def findings(result: "ShortcutResult", marks: Judgements) -> list[Finding]:
     """One finding for each kind of alarm, then the notes. It passes unless something is said about the texts."""
     alarms: dict[str, list[Shortcut]] = {}
     for shortcut in result.shortcuts:
@@ -49,7 +49,7 @@ def findings(result: "ShortcutResult", marks: Marks) -> list[Finding]:
     return found + [_order(result, each) for each in result.shortcuts if each.strong and each.standing(marks) == "note"]
 
 
-def reading(shortcut: Shortcut, marks: Marks) -> str:
+def reading(shortcut: Shortcut, marks: Judgements) -> str:
     """A few words for a table."""
     standing, marked = shortcut.standing(marks), shortcut.mark(marks)
     if standing == "evidence":

@@ -10,8 +10,8 @@ import numpy as np
 from pyhighlights_core.audit.shortcuts import statistics
 
 Kind = Literal["words", "template", "surface", "column", "order"]
-Mark = Literal["evidence", "artefact"]
-Marks = Mapping[str, Mark]
+Judgement = Literal["evidence", "artefact"]
+Judgements = Mapping[str, Judgement]
 Standing = Literal["chance", "evidence", "undecided", "side effect", "note", "weak", "alarm"]
 
 LEVEL = 0.025
@@ -143,11 +143,11 @@ class Shortcut:
         refuted = tally.log_likelihood(anywhere, anywhere) - as_seen > _REFUTES
         return False if refuted and statistics.MIN_HITS <= tally.size < tally.rows else None
 
-    def mark(self, marks: Marks) -> Mark | None:
+    def mark(self, marks: Judgements) -> Judgement | None:
         """A variant's mark counts, since after a repair another of the n-grams may lead."""
         return next((marks[found.key] for found in (self.feature, *self.variants) if found.key in marks), None)
 
-    def standing(self, marks: Marks) -> Standing:
+    def standing(self, marks: Judgements) -> Standing:
         mark = self.mark(marks)
         if not self.significant:
             return "chance"

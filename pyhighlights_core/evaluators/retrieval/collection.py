@@ -8,10 +8,10 @@ from pathlib import Path
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import SPLITS
-from pyhighlights_core.corpus.folder import read_frame, write_frame
-from pyhighlights_core.corpus.reading.names import split_called
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.corpus_folder import read_frame, write_frame
+from pyhighlights_core.io.names import split_called
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _PARTS = ("documents", "queries", "judgements")

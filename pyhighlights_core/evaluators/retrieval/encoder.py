@@ -17,7 +17,7 @@ from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import best_device, loading, located, short_name
 from pyhighlights_core.runs.executors import Executor, execute
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import quoted
 
 Role = Literal["query", "passage"]

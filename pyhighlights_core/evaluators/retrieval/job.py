@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.folder import write_frame
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, search_bm25
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.encoder import Role, SentenceEncoder
@@ -14,13 +13,14 @@ from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings
 from pyhighlights_core.evaluators.retrieval.metrics import score_frames
 from pyhighlights_core.evaluators.retrieval.result import BASELINE_FILE, NOTES_FILE, RANKING_FILE, trec_field
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, Hits, nearest
+from pyhighlights_core.io.corpus_folder import write_frame
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import write_json
 from pyhighlights_core.wording import count, listing, quoted
 
 
-def carry_out(run: Run) -> None:
+def execute_run(run: Run) -> None:
     if run.finished_seeds:
         return
     settings = RetrievalSettings.of(run)

@@ -18,7 +18,7 @@ from pyhighlights_core.runs.executors import Executor, require_executor
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import quoted
 
 DEPTH = 100

@@ -8,14 +8,13 @@ from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
-from pyhighlights_core.corpus import limits
-from pyhighlights_core.corpus.reading import layout
-from pyhighlights_core.corpus.reading.collector import collector_paused
-from pyhighlights_core.corpus.reading.formats import TABLE_SUFFIXES
-from pyhighlights_core.corpus.reading.layout import Member
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.tables import read_judgements, read_texts
+from pyhighlights_core.io import layout, limits
+from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
+from pyhighlights_core.io.layout import Member
+from pyhighlights_core.io.source import collector_paused
 from pyhighlights_core.wording import listing, quoted
 
 # In this order, since "corpus-queries.tsv" holds queries and "query-relevance.tsv" judgements.

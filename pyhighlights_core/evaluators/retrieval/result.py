@@ -8,13 +8,13 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from pyhighlights_core.corpus.folder import read_frame
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings, method_name
 from pyhighlights_core.evaluators.retrieval.metrics import MEASURES, documents_by_query, score_frames
 from pyhighlights_core.evaluators.stored import require_scores
+from pyhighlights_core.io.corpus_folder import read_frame
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import read_json
 from pyhighlights_core.wording import count

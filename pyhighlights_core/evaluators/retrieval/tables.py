@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pyhighlights_core.corpus import limits
-from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.decoding import decode
-from pyhighlights_core.corpus.reading.formats import TABLE_SUFFIXES, read_tables
-from pyhighlights_core.corpus.reading.layout import Member
-from pyhighlights_core.corpus.reading.options import ReadOptions
-from pyhighlights_core.corpus.reading.table import Table, as_text, same_problem
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
+from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.formats.decoding import decode
+from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES, read_tables
+from pyhighlights_core.io.layout import Member
+from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.table import Table, as_text, same_problem
 from pyhighlights_core.wording import count, listing, quoted
 
 _QUERY_IDS = ("query_id", "qid", "queryid", "q_id", "topic_id", "question_id")

@@ -11,7 +11,7 @@ import pandas as pd
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import listing, quoted
 
 QUESTIONS = {

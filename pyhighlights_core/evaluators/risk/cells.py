@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.source import Source
-from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_text
 from pyhighlights_core.wording import listing, quoted
 
 # How programs and people write a value that is not there.

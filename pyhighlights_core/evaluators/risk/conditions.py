@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.cells import MISSING, comparable, no_such_value, texts
 from pyhighlights_core.evaluators.risk.numbers import all_numbers, either, readings, strict_numbers
+from pyhighlights_core.io.source import Source
 from pyhighlights_core.wording import listing, quoted
 
 _OPERATORS = {

@@ -5,10 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.analysis.calibration import Calibration, score_rows
-from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.source import Source
-from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk import cells
 from pyhighlights_core.evaluators.risk.numbers import numbers, strict_numbers
@@ -16,6 +12,10 @@ from pyhighlights_core.evaluators.risk.outcomes import classes_in, outcomes
 from pyhighlights_core.evaluators.risk.settings import Decision
 from pyhighlights_core.evaluators.risk.tables import AnyTable, open_table, reading_notes
 from pyhighlights_core.evaluators.risk.task import validated
+from pyhighlights_core.io import names
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_text
+from pyhighlights_core.results.calibration import Calibration, score_rows
 from pyhighlights_core.wording import count, quoted
 
 

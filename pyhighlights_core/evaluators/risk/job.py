@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pyhighlights_core.analysis.calibration_metrics import Tally
-from pyhighlights_core.corpus.folder import read_frame, write_frame
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.answers import FAILURES, Answer, score
 from pyhighlights_core.evaluators.risk.asking import gather_answers
@@ -17,11 +15,13 @@ from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompter
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, report_of
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import RiskTask
+from pyhighlights_core.io.corpus_folder import read_frame, write_frame
+from pyhighlights_core.metrics.calibration import Tally
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
 
 
-def carry_out(run: Run) -> None:
+def execute_run(run: Run) -> None:
     task, settings = RiskTask(**run.manifest.inputs["task"]), Settings(**run.manifest.settings)
     rows = read_frame(run.folder / ROWS_FILE)
     asked = rows[rows["asked"]].copy()

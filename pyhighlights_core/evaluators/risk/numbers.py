@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.reading import names
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.evaluators.risk.cells import MISSING, refusal, texts
+from pyhighlights_core.io import names
+from pyhighlights_core.io.source import Source
 from pyhighlights_core.wording import quoted
 
 

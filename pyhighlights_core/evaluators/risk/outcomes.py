@@ -4,13 +4,13 @@ import re
 
 import pandas as pd
 
-from pyhighlights_core.analysis.calibration import GUESSED
-from pyhighlights_core.corpus.reading.labels import in_order
-from pyhighlights_core.corpus.reading.source import Source
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.cells import MISSING, comparable, no_such_value, spelt_alike, texts
 from pyhighlights_core.evaluators.risk.conditions import compared, is_comparison
 from pyhighlights_core.evaluators.risk.numbers import all_numbers
+from pyhighlights_core.io.columns.labels import in_order
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.results.calibration import GUESSED
 from pyhighlights_core.wording import count, listing, quoted
 
 _YES = ("1", "true", "yes", "y", "ja", "oui", "sí", "wahr", "vrai", "positive", "pos")

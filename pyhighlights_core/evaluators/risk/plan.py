@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.analysis.calibration_groups import NO_GROUP
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.folder import write_frame
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.risk import cells, tables
@@ -24,11 +22,13 @@ from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, Prompter,
 from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
+from pyhighlights_core.io.corpus_folder import write_frame
+from pyhighlights_core.metrics.calibration import NO_GROUP
 from pyhighlights_core.models.pretrained import loading, located
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, split_name
 
 ROWS_FILE = "rows.parquet"

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.analysis.calibration import Calibration
-from pyhighlights_core.corpus.folder import read_frame
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.stored import require_scores
+from pyhighlights_core.io.corpus_folder import read_frame
+from pyhighlights_core.results.calibration import Calibration
 from pyhighlights_core.runs.run import Run
 
 SCORES_FILE = "scores.parquet"

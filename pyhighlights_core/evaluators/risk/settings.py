@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from pyhighlights_core.analysis.calibration_groups import SMALLEST_SHARE
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.task import validated
+from pyhighlights_core.metrics.calibration import SMALLEST_SHARE
 
 METHODS = {
     "choice": ("Multiple choice", "Reads how likely the model finds each answer."),

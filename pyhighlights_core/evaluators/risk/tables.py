@@ -6,17 +6,17 @@ from typing import TypeAlias
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
-from pyhighlights_core.corpus.reading import ReadOptions, names
-from pyhighlights_core.corpus.reading.opening import open_source
-from pyhighlights_core.corpus.reading.source import Source
-from pyhighlights_core.corpus.reading.table import Table
-from pyhighlights_core.corpus.splitting import Splitter
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
 from pyhighlights_core.evaluators.risk.cells import column_called, texts
 from pyhighlights_core.evaluators.risk.outcomes import classes_in
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import RiskTask
+from pyhighlights_core.io import ReadOptions, names
+from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import Table
+from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.wording import count, quoted
 
 AnyTable: TypeAlias = str | Path | pd.DataFrame | Corpus | Source

@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from pyhighlights_core.corpus.reading.decoding import decode
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.wording import listing, quoted
 
 Model = TypeVar("Model", bound=BaseModel)

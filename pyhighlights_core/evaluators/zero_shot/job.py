@@ -11,7 +11,7 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
 
 
-def carry_out(run: Run) -> None:
+def execute_run(run: Run) -> None:
     if run.finished_seeds:
         return
     started = time.monotonic()

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.limits import Limit
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL, nli_outputs
 from pyhighlights_core.evaluators.zero_shot.queries import LENGTH, Queries, QuerySet, matched, query_set, says_nothing
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
+from pyhighlights_core.io.limits import Limit
 from pyhighlights_core.models.pretrained import located, short_name
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.runs.workspace import Workspace
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted
 
 Scoring = Literal["pair", "softmax"]

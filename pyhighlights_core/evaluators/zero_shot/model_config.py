@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from pyhighlights_core.corpus.reading import names
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
 from pyhighlights_core.models.pretrained import loading
 from pyhighlights_core.wording import listing, quoted
 

@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyhighlights_core.corpus.limits import Limit
-from pyhighlights_core.corpus.reading import ReadOptions, labels, names
-from pyhighlights_core.corpus.reading.label_cells import spelling
-from pyhighlights_core.corpus.reading.opening import open_source
-from pyhighlights_core.corpus.reading.table import as_text
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.reader_advice import expecting
 from pyhighlights_core.evaluators.zero_shot.rows import NAMED, Rows
+from pyhighlights_core.io import ReadOptions, names
+from pyhighlights_core.io.columns import labels
+from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.io.limits import Limit
+from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.table import as_text
 from pyhighlights_core.wording import listing, quoted
 
 QUERIES = Limit(10_000, "queries", "Keep the few that describe each class best.")

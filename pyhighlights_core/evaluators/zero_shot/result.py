@@ -7,7 +7,6 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.folder import read_frame, write_frame
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
@@ -15,6 +14,7 @@ from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
 from pyhighlights_core.evaluators.zero_shot.rows import truth_of
 from pyhighlights_core.evaluators.zero_shot.scorer import Report, Scorer
 from pyhighlights_core.evaluators.zero_shot.strategies import MEASURES, Truth, measure, parse_strategies
+from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
-from pyhighlights_core.corpus.reading import labels, names
-from pyhighlights_core.corpus.reading.label_cells import spelling
 from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot.strategies import Truth
+from pyhighlights_core.io import names
+from pyhighlights_core.io.columns import labels
+from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.wording import count, quoted, split_name
 
 NAMED, VERDICT = "label_ids", "nli_label"

@@ -7,9 +7,9 @@ Liu et al. 2023, "Decoupled Rationalization with Asymmetric Learning Rates: A Fl
 
 from torch import Tensor
 
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson
+from pyhighlights_core.models.batch import Batch
 from pyhighlights_core.models.method import Method
+from pyhighlights_core.models.optimizer import Optimizer
 
 _SLOWEST = 0.05
 
@@ -17,7 +17,7 @@ _SLOWEST = 0.05
 class DR(Method):
     published_rule = "at_least_one"
 
-    def train_step(self, lesson: Lesson, learner: Learner) -> Tensor:
+    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
         output = self(lesson.ids)
         share_kept = output.selection.kept.detach().sum() / lesson.words.sum().clamp(min=1)
         learner.set_rate(self.predictor, max(share_kept.item(), _SLOWEST))

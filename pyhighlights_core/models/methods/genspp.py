@@ -10,9 +10,9 @@ from collections.abc import Callable
 from torch import Tensor, nn
 
 from pyhighlights_core.models.encoder import Encoder, Reading
+from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.gru import max_pool
 from pyhighlights_core.models.method import Method, Predictor, Selector
-from pyhighlights_core.models.parts import Parts
 from pyhighlights_core.models.population import stacked_states
 from pyhighlights_core.models.selection import Selection, select_by_score
 
@@ -44,7 +44,7 @@ class _OneWayReading(Reading):
 
 
 class ScoringSelector(Selector):
-    def __init__(self, encoder: Encoder, parts: Parts) -> None:
+    def __init__(self, encoder: Encoder, parts: ModelFactory) -> None:
         super().__init__(encoder, "larger_logit", parts)
         self.head = nn.Linear(encoder.width, 1)
         # With the count fixed, no candidate can signal a class by how much it keeps.
@@ -59,7 +59,7 @@ class GenSPP(Method):
 
     selector: ScoringSelector
 
-    def add_modules(self, parts: Parts) -> None:
+    def add_modules(self, parts: ModelFactory) -> None:
         settings = parts.settings
         self.embeddings = parts.pretrained or parts.embeddings().requires_grad_(False)
         size = parts.pretrained.size if parts.pretrained else settings.embedding_size

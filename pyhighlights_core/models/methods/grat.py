@@ -9,12 +9,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from pyhighlights_core.models.batch import Batch, divergence
 from pyhighlights_core.models.encoder import Encoder
+from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.gru import GruEncoder
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson, divergence
 from pyhighlights_core.models.method import GuidedMethod, Output
-from pyhighlights_core.models.parts import Parts
+from pyhighlights_core.models.optimizer import Optimizer
 
 PUBLISHED = {"warmup_epochs": 10}
 
@@ -44,16 +44,16 @@ def keep_targets(attention: Tensor, words: Tensor) -> Tensor:
 class GRAT(GuidedMethod):
     guide: Guider
 
-    def add_modules(self, parts: Parts) -> None:
+    def add_modules(self, parts: ModelFactory) -> None:
         super().add_modules(parts)
         self.guide = Guider(parts.encoder(), parts.classes)
         if isinstance(self.selector.encoder, GruEncoder):
             self.predictor.encoder.norm = self.selector.encoder.norm
 
-    def guide_error(self, lesson: Lesson) -> Tensor:
+    def guide_error(self, lesson: Batch) -> Tensor:
         return lesson.error(self.guide(lesson.ids)[1])
 
-    def loss(self, output: Output, lesson: Lesson) -> Tensor:
+    def loss(self, output: Output, lesson: Batch) -> Tensor:
         with torch.no_grad():
             attention, guided = self.guide.eval()(lesson.ids)
         words, keep_logits = lesson.words, output.selection.logits[..., 1]
@@ -67,7 +67,7 @@ class GRAT(GuidedMethod):
         guidance, agreement = self.settings.guidance_weight * guidance, self.settings.agreement_weight * jensen_shannon
         return super().loss(output, lesson) + share * guidance + (1 - share) * agreement
 
-    def train_step(self, lesson: Lesson, learner: Learner) -> Tensor:
+    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
         self.guide.train()
         learner.step(self.guide_error(lesson), self.guide)
         return super().train_step(lesson, learner)

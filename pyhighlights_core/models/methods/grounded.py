@@ -11,10 +11,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
+from pyhighlights_core.models.batch import Batch
 from pyhighlights_core.models.encoder import Reading
-from pyhighlights_core.models.lesson import Lesson
+from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.method import Method, Output
-from pyhighlights_core.models.parts import Parts
 from pyhighlights_core.models.selection import Selection, select
 
 _LINK_HIDDEN_SIZE = 128
@@ -25,7 +25,7 @@ class Grounded(Method):
     shares_encoder = True
     entries: Tensor
 
-    def add_modules(self, parts: Parts) -> None:
+    def add_modules(self, parts: ModelFactory) -> None:
         super().add_modules(parts)
         width = self.selector.encoder.width
         self.selector.head = nn.Linear(2 * width, 2)
@@ -56,7 +56,7 @@ class Grounded(Method):
         marks = select(logits, own.words.unsqueeze(1), sample=self.training, rule=self.rule)
         return marks, own.encoder.pool(own.states.unsqueeze(1) * marks.kept.unsqueeze(-1), marks.kept)
 
-    def loss(self, output: Output, lesson: Lesson) -> Tensor:
+    def loss(self, output: Output, lesson: Batch) -> Tensor:
         assert output.links is not None and lesson.links is not None
         return super().loss(output, lesson) + functional.cross_entropy(
             output.links.flatten(0, 1), lesson.links.flatten()

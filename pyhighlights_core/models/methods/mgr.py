@@ -7,10 +7,10 @@ Liu et al. 2023, "MGR: Multi-Generator Based Rationalization", ACL.
 
 from torch import Tensor, nn
 
-from pyhighlights_core.models.learner import Learner
-from pyhighlights_core.models.lesson import Lesson
+from pyhighlights_core.models.batch import Batch
+from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.method import Method, Output, Selector
-from pyhighlights_core.models.parts import Parts
+from pyhighlights_core.models.optimizer import Optimizer
 
 PUBLISHED = {"sample_at_evaluation": True}
 
@@ -18,13 +18,13 @@ PUBLISHED = {"sample_at_evaluation": True}
 class MGR(Method):
     predictor_has_norm = False
 
-    def add_modules(self, parts: Parts) -> None:
+    def add_modules(self, parts: ModelFactory) -> None:
         super().add_modules(parts)
         self.others = nn.ModuleList(
             Selector(parts.encoder(), self.rule, parts) for _ in range(1, parts.settings.selectors)
         )
 
-    def train_step(self, lesson: Lesson, learner: Learner) -> Tensor:
+    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
         selectors = [self.selector, *self.others]
         text = self.predictor.encoder.read(lesson.ids)
         loss = self.whole_text_error(text, lesson)

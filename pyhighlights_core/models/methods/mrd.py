@@ -9,8 +9,8 @@ Noise for Self-Rationalization", NeurIPS.
 import torch
 from torch import Tensor
 
+from pyhighlights_core.models.batch import Batch, divergence
 from pyhighlights_core.models.encoder import Reading
-from pyhighlights_core.models.lesson import Lesson, divergence
 from pyhighlights_core.models.methods.mcd import MCD
 
 
@@ -18,7 +18,7 @@ class MRD(MCD):
     published_rule = "at_least_one"
     predictor_has_norm = True
 
-    def class_errors(self, text: Reading, kept: Tensor, lesson: Lesson) -> Tensor:
+    def class_errors(self, text: Reading, kept: Tensor, lesson: Batch) -> Tensor:
         errors = super().class_errors(text, text.words - kept, lesson)
         # As published, the pass that gives the answer is never trained.
         return errors + lesson.error(self.predictor(text, kept)) if self.settings.improved else errors

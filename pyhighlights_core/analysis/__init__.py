@@ -1,1 +1,0 @@
-"""Stored runs read back as frames."""

@@ -1,0 +1,1 @@
+"""Label Studio: tasks, push, pull, and what the annotators made of them."""

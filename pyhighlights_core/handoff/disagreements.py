@@ -1,0 +1,154 @@
+"""Texts on which annotators disagree, and how each was settled. `settlements/` belongs to no run, and outlives each."""
+
+import dataclasses
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.errors import DamagedFile, InputError
+from pyhighlights_core.handoff.annotations import Annotation
+from pyhighlights_core.handoff.tasks import marked_spans, task_keys
+from pyhighlights_core.prepare.corrections import Answer, Settlement, Subject, majority_answer
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.storage import read_json, write_json
+from pyhighlights_core.wording import listing, quoted, split_name
+
+
+@dataclass(frozen=True)
+class Option:
+    answer: Answer | None
+    """None leaves the row as it is."""
+    source: str
+    """Who gave that answer, or how it is made."""
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    key: str
+    """Names the text and the answers given, but no run, row number or annotator: those differ between pulls."""
+    split: str
+    sample_id: int
+    subject: Subject
+    text: str
+    tokens: Sequence[str]
+    votes: Sequence[tuple[str, Answer]]
+    """Each annotator with their answer."""
+    present: Answer | None
+    """What the corpus has now."""
+    settlement: Settlement | None = None
+
+    @property
+    def outcome(self) -> Answer | None:
+        """What the new corpus gets. None if the row stays as it is."""
+        return self.settlement.answer if self.settlement else majority_answer([answer for _, answer in self.votes])
+
+    @property
+    def given(self) -> list[Option]:
+        names = defaultdict(list)
+        for annotator, answer in self.votes:
+            names[answer].append(annotator)
+        return [Option(answer, listing(annotators)) for answer, annotators in names.items()]
+
+    @property
+    def options(self) -> list[Option]:
+        """The answers given, then their union and intersection where those are new, then no change."""
+        options = {option.answer: option for option in self.given}
+        if self.subject == "words":
+            marked = [{*answer} for _, answer in self.votes if isinstance(answer, tuple)]
+            for words, source in (set.union(*marked), "Marked by anyone"), (set.intersection(*marked), "Marked by all"):
+                if answer := tuple(sorted(words)):
+                    options.setdefault(answer, Option(answer, source))
+        return [*options.values(), Option(None, "No change")]
+
+    @property
+    def title(self) -> str:
+        return f"The {self.subject} of {split_name(self.split)} text no. {self.sample_id}"
+
+    @property
+    def state(self) -> str:
+        if self.settlement:
+            by = f" by {self.settlement.by}" if self.settlement.by else ""
+            return f"Settled{by}: {self.spelled(self.outcome)}."
+        if self.outcome is None:
+            return "Not settled, so the corpus keeps what it has."
+        return f"Not settled, so the majority's answer stands: {self.spelled(self.outcome)}."
+
+    def spelled(self, answer: Answer | None) -> str:
+        """A class, or each stretch of adjacent words, in quotation marks. None stands for the present one."""
+        if (answer := self.present if answer is None else answer) is None:
+            return "no label" if self.subject == "label" else "no highlights"
+        if isinstance(answer, str):
+            return quoted(answer)
+        return ", ".join(quoted(self.text[start:end]) for start, end in self.spans(answer)) or "no word"
+
+    def spans(self, words: Sequence[int]) -> list[tuple[int, int]]:
+        return [(span["start"], span["end"]) for span in marked_spans(self.tokens, self.text, words, merge=True)]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **{name: getattr(self, name) for name in ("split", "sample_id", "subject", "text", "outcome")},
+            "answers": [{"annotator": annotator, "answer": answer} for annotator, answer in self.votes],
+            "settled": self.settlement is not None,
+        }
+
+
+def find_disagreements(corpus: Corpus, annotations: Sequence[Annotation]) -> list[Disagreement]:
+    """In the order of `annotations`, which hold one per text and annotator."""
+    rows = defaultdict(list)
+    for one in annotations:
+        rows[one.correction.split, one.correction.sample_id].append(one)
+    shared = {row: said for row, said in rows.items() if len(said) > 1}
+    keys = {split: task_keys(split, corpus.splits[split]) for split in {split for split, _ in shared}}
+    found = []
+    for (split, row), said in shared.items():
+        columns = ("text", "tokens", "label", "highlights")
+        text, tokens, label, marks = (corpus.splits[split][column].iat[row] for column in columns)
+        present: dict[Subject, Answer | None] = {
+            "label": None if label == UNLABELLED else corpus.classes[label],
+            "words": None if marks is None else tuple(word for word, mark in enumerate(marks) if mark),
+        }
+        for subject in get_args(Subject):
+            votes = [
+                (one.correction.annotator, answer)
+                for one in said
+                if (answer := one.correction.answer(subject)) is not None
+            ]
+            if len({answer for _, answer in votes}) > 1:
+                # A class that was left ticked is a vote on one version of the corpus and none on the next.
+                ticked = [one.left_ticked for one in said if one.left_ticked and subject == "label"]
+                answers = sorted(map(json.dumps, [*(answer for _, answer in votes), *ticked]))
+                key = hashlib.sha256(json.dumps([keys[split][row], corpus.tokenizer, subject, answers]).encode())
+                found.append(
+                    Disagreement(key.hexdigest()[:16], split, row, subject, text, tokens, votes, present[subject])
+                )
+    return found
+
+
+def settle(workspace: Workspace, disagreement: Disagreement, answer: Answer | None, by: str = "") -> None:
+    """`answer` is that of one of its options. It replaces an earlier settlement."""
+    if answer not in [option.answer for option in disagreement.options]:
+        raise InputError(f"{disagreement.title} cannot be settled with an answer that is not among its options.")
+    write_json(_path(workspace, disagreement), {"answer": answer, "by": by})
+
+
+def with_settlement(workspace: Workspace, disagreement: Disagreement) -> Disagreement:
+    """A damaged record settles nothing, so the question is asked again."""
+    if (path := _path(workspace, disagreement)).is_file():
+        with suppress(DamagedFile, KeyError):
+            record = read_json(path)
+            answer = tuple(record["answer"]) if isinstance(record["answer"], list) else record["answer"]
+            if answer in [option.answer for option in disagreement.options]:
+                place = disagreement.split, disagreement.sample_id, disagreement.subject
+                return dataclasses.replace(disagreement, settlement=Settlement(*place, answer, str(record["by"])))
+    return disagreement
+
+
+def _path(workspace: Workspace, disagreement: Disagreement) -> Path:
+    # A file each, so two people who settle at once cannot overwrite each other's other decisions.
+    return workspace.root / "settlements" / f"{disagreement.key}.json"

@@ -1,0 +1,135 @@
+"""Which predictions go to Label Studio, and their form there."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import pandas as pd
+
+from pyhighlights_core.corpus.text import offsets
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.handoff.label_config import Controls
+from pyhighlights_core.results.predictions import read_predictions
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+Column = Literal["label", "predicted"]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows to hand over: `only` is a class name, looked for in `column`. No `seeds` means every one.
+
+    `keys`, from `task_keys`, narrows them to those texts, and gives their order.
+    """
+
+    split: str = "test"
+    seeds: Sequence[int] | None = None
+    only: str | None = None
+    column: Column = "label"
+    keys: Sequence[str] | None = None
+
+    def read(self, runs: Sequence[Run]) -> pd.DataFrame:
+        """One row per run, seed and text, with classes by name; `chosen` marks the rows that `only` keeps."""
+        if not runs:
+            raise InputError("Choose at least one run.")
+        if self.column not in get_args(Column):
+            raise InputError(f'The column must be "label" or "predicted", not {quoted(self.column)}.')
+        if self.only is not None and self.only not in (classes := classes_of(runs)):
+            raise InputError(
+                f"There is no class {quoted(self.only)}. Choose {listing(map(quoted, classes), 20, 'or')}."
+            )
+        frame = pd.concat([self._read(run) for run in {run.id: run for run in runs}.values()], ignore_index=True)
+        if self.keys is not None:
+            places = frame["key"].map({key: place for place, key in enumerate(self.keys)})
+            frame = frame.loc[places.dropna().sort_values(kind="stable").index]
+        return frame.assign(chosen=True if self.only is None else frame[self.column] == self.only)
+
+    @property
+    def why_none(self) -> str:
+        """Why no row was chosen."""
+        if self.only is None:
+            return f"No {split_name(self.split)} text has a prediction."
+        verb = "labelled" if self.column == "label" else "predicted to be"
+        return f"No {split_name(self.split)} text is {verb} {quoted(self.only)}."
+
+    def _read(self, run: Run) -> pd.DataFrame:
+        frame = read_predictions(run, self.split, self.seeds)
+        names = dict(enumerate(run.classes))
+        return frame.assign(
+            key=task_keys(self.split, frame),
+            shown=frame["text"].map(shown_text),
+            corpus=run.corpus_fingerprint,
+            model_version=[f"{run.id} seed={seed}" for seed in frame["seed"]],
+            **{
+                column: pd.Series(list(map(names.get, frame[column])), frame.index, dtype=object)
+                for column in get_args(Column)
+            },
+        )
+
+
+def classes_of(runs: Sequence[Run]) -> list[str]:
+    return list(dict.fromkeys(name for run in runs for name in run.classes))
+
+
+def task_keys(split: str, frame: pd.DataFrame) -> list[str]:
+    """Names each row by its split, its text, and the number of earlier rows that hold that text.
+
+    Not by its `sample_id`, which a repair renumbers: runs on a corpus and on its repaired copy share their tasks.
+    """
+    seeds = frame["seed"].tolist() if "seed" in frame else [0] * len(frame)
+    earlier: Counter[tuple[int, str]] = Counter()
+    keys = []
+    for seed, text in zip(seeds, frame["text"].tolist(), strict=True):
+        keys.append(hashlib.sha256(json.dumps([split, text, earlier[seed, text]]).encode()).hexdigest()[:16])
+        earlier[seed, text] += 1
+    return keys
+
+
+def keys_of(predictions: pd.DataFrame, split: str, sample_ids: Iterable[int]) -> list[str]:
+    """The task keys of some rows. `predictions` holds the whole split, since a key counts the equal texts before it."""
+    keys = dict(zip(predictions["sample_id"].tolist(), task_keys(split, predictions), strict=True))
+    return [keys[sample_id] for sample_id in sample_ids]
+
+
+def shown_text(text: str) -> str:
+    """A browser drops a NUL, which would shift every later span. Its stand-in is as long."""
+    return text.replace("\0", "\ufffd")
+
+
+def task_data(row: Any) -> dict[str, Any]:
+    """What a task says about a row of `Rows.read`: enough to find that row again."""
+    return {"text": row.shown} | {name: getattr(row, name) for name in ("label", "corpus", "split", "sample_id", "key")}
+
+
+def marked_spans(tokens: Sequence[str], text: str, selected: Iterable[int], merge: bool) -> list[dict[str, Any]]:
+    """One span per selected word, or with `merge` per run of adjacent ones."""
+    places, shown = offsets(tokens, text), shown_text(text)
+    spans: list[tuple[int, int]] = []
+    for position in sorted(chosen := set(selected)):
+        if not 0 <= position < len(places):
+            raise InputError(f"Word {position} is selected, but {quoted(text)} has {count(len(places), 'word')}.")
+        start, end = places[position]
+        spans.append((spans.pop()[0] if merge and position - 1 in chosen else start, end))
+    return [{"start": start, "end": end, "text": shown[start:end]} for start, end in spans]
+
+
+def prediction(row: Any, controls: Controls, merge: bool = False) -> dict[str, Any]:
+    """The selected words, then the text's own label if it has one.
+
+    Never the model's class: people leave what is ticked, and it would come back as their correction.
+    """
+    answers = [
+        (controls.words, "labels", span | {"labels": [controls.span_label]})
+        for span in marked_spans(row.tokens, row.text, row.selected, merge)
+    ]
+    if row.label is not None:
+        answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.label]]}))
+    result = [
+        {"from_name": name, "to_name": controls.text, "type": kind, "value": value} for name, kind, value in answers
+    ]
+    score = {} if pd.isna(row.confidence) else {"score": round(row.confidence, 4)}
+    return {"model_version": row.model_version, **score, "result": result}

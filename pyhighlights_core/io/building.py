@@ -1,0 +1,194 @@
+"""From a source and the user's choices to a corpus."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, COLUMNS, SPLITS, UNLABELLED, Corpus, make_frame
+from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.corpus.votes import with_majority
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.io.columns import labels
+from pyhighlights_core.io.columns.annotators import LABELS, gathered, listed_judgements, rows_per_text
+from pyhighlights_core.io.columns.highlights import read_highlights
+from pyhighlights_core.io.columns.labels import is_yes_no
+from pyhighlights_core.io.columns.roles import propose_or_refuse
+from pyhighlights_core.io.columns.splits import read_splits
+from pyhighlights_core.io.columns.texts import read_texts, token_column
+from pyhighlights_core.io.options import ReadOptions, given_flags
+from pyhighlights_core.io.source import Source, collector_paused
+from pyhighlights_core.io.table import as_text
+from pyhighlights_core.wording import count, listing, quoted
+
+_Columns = dict[str, list[Any]]
+_NO_ANSWER = {"", "-", "n/a", "#n/a", "tbd", "todo", "unsure"}
+
+
+@collector_paused()
+def build_corpus(source: Source, options: ReadOptions) -> Corpus:
+    if source.whole:
+        return _as_it_is(source, source.whole, options)
+    proposal = propose_or_refuse(source, options)
+    roles = proposal.columns
+    notes = source.all_notes + proposal.notes
+    _check_roles(source, roles, notes)
+    # A column named after the label is its yes/no column already.
+    one_label = None if options.one_label and source.named(options.one_label) == roles["label"] else options.one_label
+    given = token_column(source)
+    consumed = {given, *ANNOTATOR_COLUMNS, *(roles[role] for role in ("text", "split", "highlights", "annotator"))}
+    own = _own_columns(source, consumed if one_label else consumed | {roles["label"]}, notes)
+    if not roles["group"] or roles["group"] in own:
+        group = own.get(roles["group"])
+    else:
+        raise InputError(f"{source.name}: {quoted(roles['group'])} cannot be the group, since it has another role.")
+
+    texts, tokens = read_texts(source, roles["text"], proposal.tokens, given)
+    splits = read_splits(source, roles["split"], notes)
+    columns: _Columns = {"split": splits, "text": texts, "tokens": tokens, "label": [""] * len(source)}
+    if roles["label"]:
+        found = labels.read_labels(source, roles["label"], one_label, notes)
+        columns["label"] = labels.without_withheld(found, splits, notes)
+    if one_label:
+        notes.append(f"The classes yes and no say whether a text has the label {quoted(one_label)}.")
+    columns["highlights"] = (
+        read_highlights(source, roles["highlights"], roles["text"], texts, tokens, notes)
+        if roles["highlights"]
+        else [None] * len(source)
+    )
+    columns |= {name: list(map(as_text, source.columns[title])) for title, name in own.items()}
+    notes += _gap_notes(source, columns, bool(roles["label"]))
+    if roles["annotator"]:
+        columns = gathered(columns, rows_per_text(source, roles["annotator"], splits, texts), list(own.values()))
+        notes.append(f"{count(len(source), 'row')} were read as judgements of {count(len(columns['text']), 'text')}.")
+    elif not source.columns.keys().isdisjoint(ANNOTATOR_COLUMNS):
+        columns |= listed_judgements(source, tokens)
+    classes = _settle_classes(source, roles["label"] or LABELS, columns, notes)
+
+    annotation = tuple(
+        own[title] for title in _annotation_columns(source, roles["label"], list(own)) if own[title] != group
+    )
+    if annotation:
+        notes.append(f"Kept as part of the annotation, not searched for shortcuts: {listing(map(quoted, annotation))}.")
+    receipt = Receipt(source={**source.origin, "options": options.model_dump(exclude_none=True)}, notes=tuple(notes))
+    corpus = Corpus(source.title, _frames(columns, classes), classes, proposal.tokens, group, annotation, receipt)
+    return with_majority(corpus) if roles["annotator"] or not roles["label"] else corpus
+
+
+def _as_it_is(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
+    if chosen := given_flags(options):
+        raise InputError(f"{source.name} is in a published layout, which leaves nothing for {listing(chosen)} to say.")
+    receipt = corpus.receipt.model_copy(update={"source": corpus.receipt.source or {**source.origin, "options": {}}})
+    return dataclasses.replace(corpus, receipt=receipt)
+
+
+def _check_roles(source: Source, roles: dict[str, str], notes: list[str]) -> None:
+    if not roles["label"] and LABELS not in source.columns:
+        raise source.no_column("", "label")
+    if roles["text"] == roles["label"]:
+        raise InputError(
+            f"{source.name}: {quoted(roles['text'])} cannot be both the text and the label. Choose another."
+        )
+    for table in source.lacking(roles["text"]):
+        raise source.no_column(roles["text"], "text", table)
+    for table in source.lacking(roles["label"]) if roles["label"] else ():
+        if table.split in (None, "train"):
+            raise source.no_column(roles["label"], "label", table)
+        notes.append(f"{table.name} has no column {quoted(roles['label'])}, so its rows are unlabelled.")
+
+
+def _own_columns(source: Source, consumed: set[str | None], notes: list[str]) -> dict[str, str]:
+    """The user's other columns, each with its name in the corpus."""
+    reserved = {*COLUMNS, *ANNOTATOR_COLUMNS, "split"}
+    taken = reserved | {names.key(title) for title in source.columns}
+    own = {}
+    for title in source.columns:
+        if title not in consumed:
+            own[title] = names.unused(f"{title} (original)", taken) if names.key(title) in reserved else title
+    notes += [f"The column {quoted(title)} was kept as {quoted(name)}." for title, name in own.items() if name != title]
+    return own
+
+
+def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[str]:
+    blank = [row for row, text in enumerate(columns["text"]) if not text.strip()]
+    if len(blank) == len(source):
+        raise InputError(f"{source.name}: every text is blank. Choose the column that holds the texts (--text).")
+    unlabelled = [row for row, label in enumerate(columns["label"]) if has_labels and not label]
+    return [
+        f"{count(len(rows), 'row has', 'rows have')} {what} ({listing(source.places(rows, 3), 3)}). {meaning}"
+        for rows, what, meaning in (
+            (blank, "a blank text", "A blank text is kept, and matches nothing."),
+            (unlabelled, "no label", "Unlabelled rows count for leakage, but not in training or scores."),
+            (
+                _unsure(columns["label"]),
+                "a label that may stand for no answer",
+                "It counts as a class. If it is none, empty those cells, or change it under Prepare.",
+            ),
+            (_odd_labels(columns["label"]), "a label that no other row has", "Is it a slip, a total or a header?"),
+        )
+        if rows
+    ]
+
+
+def _unsure(found: list[str]) -> list[int]:
+    """The few rows labelled "?", "n/a" or the like. Where there are many, it is a class."""
+    rows = [row for row, label in enumerate(found) if label and label.casefold().strip("?") in _NO_ANSWER]
+    return rows if len(found) > 10 * len(rows) else []
+
+
+def _odd_labels(found: list[str]) -> list[int]:
+    """The rows with a label of their own, where that stands out. In a short table any class may have one row."""
+    sizes = Counter(label.casefold() for label in found if label)
+    lone = [row for row, label in enumerate(found) if sizes[label.casefold()] == 1]
+    if len(found) > 10 * len(lone) or (len(lone) == 1 and len(sizes) > 2):
+        return lone
+    return [row for row in lone if names.key(found[row]) in names.USUAL["label"]]
+
+
+def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[str]) -> tuple[str, ...]:
+    """The class names, after which each class has one spelling in `columns`."""
+    named = labels.class_names(chain(columns["label"], *columns.get(LABELS, ())), notes)
+    classes = labels.in_order(named.values())
+    if len(classes) < 2:
+        found = f"only one class, {quoted(classes[0])}" if classes else "no labels"
+        raise InputError(
+            f"{source.name}: {quoted(title)} holds {found}, in {count(len(source), 'row')}. At least two classes are "
+            "needed: add texts of another class, or choose another column (--label)."
+        )
+    columns["label"] = [named.get(label) for label in columns["label"]]
+    notes += labels.apart_notes(classes, columns["label"], columns["split"])
+    if LABELS in columns:
+        columns[LABELS] = [[named[label] for label in row] for row in columns[LABELS]]
+    return classes
+
+
+def _annotation_columns(source: Source, label: str, own: Sequence[str]) -> list[str]:
+    """Columns that restate the label, or that hold a text's other labels."""
+    if not label:
+        return []
+    sample = source.sample
+    one_of_several = names.key(label) not in names.USUAL["label"] and is_yes_no(sample[label])
+    return [
+        title
+        for title in own
+        if title == label
+        or title.startswith(names.HIGHLIGHTS_OF)
+        or "label" in names.key(title).split("_")
+        or (one_of_several and is_yes_no(sample[title]))
+    ]
+
+
+def _frames(columns: _Columns, classes: tuple[str, ...]) -> dict[str, pd.DataFrame]:
+    ids: dict[str | None, int] = {None: UNLABELLED, **{name: label for label, name in enumerate(classes)}}
+    splits = columns.pop("split")
+    frames = {}
+    for split in SPLITS:
+        if rows := [row for row, name in enumerate(splits) if name == split]:
+            part = {title: [cells[row] for row in rows] for title, cells in columns.items()}
+            texts, tokens, named, highlights = (part.pop(title) for title in ("text", "tokens", "label", "highlights"))
+            frames[split] = make_frame(texts, tokens, [ids[name] for name in named], highlights, part)
+    return frames

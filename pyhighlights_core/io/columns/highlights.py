@@ -1,0 +1,211 @@
+"""Highlights as people store them, turned into one 0 or 1 per token."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pyhighlights_core.corpus.text import offsets
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_list, as_text, is_blank
+from pyhighlights_core.wording import count, listing, quoted
+
+Span = tuple[int, int]
+Kind = Literal["marks", "spans", "phrases"]
+
+_MARKS = re.compile(r"[01](?:[\s,;]*[01])*")
+_RANGES = re.compile(r"\d{1,9}\s*[-:–]\s*\d{1,9}(?:[\s,;|]+\d{1,9}\s*[-:–]\s*\d{1,9})*")
+_SPAN_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"), ("begin", "end"))
+_ADVICE: dict[Kind, str] = {
+    "marks": "Give one 0 or 1 per word",
+    "spans": "Give spans as [start, end], counting characters from 0 with the end excluded",
+    "phrases": "Copy the marked words exactly as they stand in the text",
+}
+
+
+class _Unaligned(Exception):
+    """Why one cell does not fit its text."""
+
+
+@dataclass
+class Aligned:
+    marks: list[int] | None
+    cuts_a_word: bool = False
+    found_twice: bool = False
+    only_space: bool = False
+
+
+def marks_in(cell: Any) -> list[int] | None:
+    """The 0/1 list that `cell` holds, else None."""
+    listed = as_list(cell)
+    if listed is None:
+        text = as_text(cell).strip()
+        return [int(sign) for sign in text if sign in "01"] if _MARKS.fullmatch(text) else None
+    return [int(mark) for mark in listed] if all(mark in (0, 1, "0", "1") for mark in listed) else None
+
+
+def spans_in(cell: Any) -> list[Span] | None:
+    """The character spans that `cell` holds, else None."""
+    listed = [cell] if isinstance(cell, dict) else as_list(cell)
+    if listed is None:
+        text = as_text(cell).strip()
+        numbers = [int(number) for number in re.findall(r"\d+", text)] if _RANGES.fullmatch(text) else []
+        return list(zip(numbers[::2], numbers[1::2], strict=True)) or None
+    if len(listed) == 2 and _span(listed):
+        listed = [listed]
+    spans = [span for item in listed if (span := _span(item))]
+    return spans if len(spans) == len(listed) else None
+
+
+def _span(item: Any) -> Span | None:
+    if isinstance(item, dict):
+        item = next(([item[start], item[end]] for start, end in _SPAN_KEYS if start in item and end in item), None)
+    # A third item is the span's label, as doccano and spaCy write it.
+    if isinstance(item, list | tuple) and (len(item) == 2 or (len(item) == 3 and isinstance(item[2], str))):
+        start, end = item[:2]
+        if all(isinstance(edge, int | float) and edge % 1 == 0 for edge in (start, end)):
+            return int(start), int(end)
+    return None
+
+
+def kind_of(filled: Sequence[tuple[Any, str]]) -> Kind:
+    """Judged over a column, since "1" or "10-12" alone could be any of the three."""
+    votes: dict[Kind, int] = {"phrases": 0, "marks": 0, "spans": 0}
+    for cell, text in filled:
+        listed = as_list(cell)
+        if listed == []:
+            continue
+        in_text = listed is None and as_text(cell).strip() in text
+        if not in_text and marks_in(cell) is not None:
+            votes["marks"] += 1
+        elif not in_text and spans_in(cell) is not None:
+            votes["spans"] += 1
+        else:
+            votes["marks" if listed and not isinstance(listed[0], str) else "phrases"] += 1
+    return max(votes, key=votes.__getitem__)
+
+
+def fits(cell: Any, text: str) -> bool:
+    """Whether `cell` could be a highlight of `text` at all, unlike a comment in free words."""
+    try:
+        return marks_in(cell) is not None or spans_in(cell) is not None or bool(_phrase_spans(cell, text))
+    except _Unaligned:
+        return False
+
+
+def read_highlights(
+    source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[str]
+) -> list[list[int] | None]:
+    kind = kind_of(source.filled(title, text_title))
+    highlights, cut, twice, empty, problems = [], [], [], [], {}
+    for row, (cell, text, words) in enumerate(zip(source.columns[title], texts, tokens, strict=True)):
+        try:
+            aligned = align(cell, kind, text, words)
+        except (_Unaligned, InputError) as problem:
+            problems[row] = str(problem)
+            continue
+        highlights.append(aligned.marks)
+        cut += [row] * aligned.cuts_a_word
+        twice += [row] * aligned.found_twice
+        empty += [row] * aligned.only_space
+    if problems:
+        raise source.refusal(
+            list(problems),
+            next(iter(problems.values())).replace("{column}", quoted(title), 1),
+            f"{_ADVICE[kind]}, or leave the cell empty if nobody marked this text.",
+        )
+    if kind == "spans":
+        _refuse_word_positions(source, title, tokens, sorted({*cut, *empty}))
+    for rows, what in (
+        (empty, "a span covers only spaces, and marks no word"),
+        (cut, "a highlight starts or ends inside a word, so that whole word is marked"),
+        (twice, "a marked phrase occurs more than once, and only the first is marked"),
+    ):
+        if rows:
+            notes.append(f"In {count(len(rows), 'row')}, {what} ({listing(source.places(rows, 3), 3)}).")
+    return highlights
+
+
+def _refuse_word_positions(source: Source, title: str, tokens: list[list[str]], misfits: list[int]) -> None:
+    """Numbers that mostly miss the words' edges, and never pass the count of words, do not count characters."""
+    if not misfits:
+        return
+    spanned = {row: spans for row, cell in enumerate(source.columns[title]) if (spans := spans_in(cell))}
+    if 2 * len(misfits) > len(spanned) and all(end <= len(tokens[row]) for row in spanned for _, end in spanned[row]):
+        cell = as_text(source.columns[title][misfits[0]])
+        raise source.refusal(
+            misfits,
+            f"{quoted(title)} holds {quoted(cell)}, which seems to count words, not characters.",
+            f"{_ADVICE['spans']}, or one 0 or 1 per word.",
+        )
+
+
+def align(cell: Any, kind: Kind, text: str, tokens: Sequence[str]) -> Aligned:
+    if is_blank(cell):
+        return Aligned(None)
+    if kind == "marks":
+        marks = marks_in(cell)
+        if marks is None:
+            raise _Unaligned(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of 0s and 1s.")
+        if marks and len(marks) != len(tokens):
+            raise _Unaligned(
+                f"the text has {count(len(tokens), 'word')}, but {{column}} has {count(len(marks), 'mark')}."
+            )
+        return Aligned(marks or [0] * len(tokens))
+    places = _phrase_spans(cell, text) if kind == "phrases" else [[span] for span in _checked_spans(cell, text)]
+    spans = [found[0] for found in places]
+    covered = bytearray(len(text))
+    for start, end in spans:
+        covered[start:end] = b"\1" * (end - start)
+    marks = [int(1 in covered[start:end]) for start, end in offsets(tokens, text)]
+    edges = {edge for span in spans for edge in span if _inside_a_word(text, edge)}
+    cuts = bool(edges) and not edges <= {start for start, _ in offsets(tokens, text)}
+    only_space = any(text[start:end].isspace() for start, end in spans)
+    return Aligned(marks, cuts, any(len(found) > 1 for found in places), only_space)
+
+
+def _inside_a_word(text: str, edge: int) -> bool:
+    return 0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum()
+
+
+def _checked_spans(cell: Any, text: str) -> list[Span]:
+    spans = spans_in(cell)
+    if spans is None:
+        raise _Unaligned(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of spans.")
+    for start, end in spans:
+        if not 0 <= start < end <= len(text):
+            raise _Unaligned(f"{{column}} has the span {start}–{end}, but the text runs from 0 to {len(text)}.")
+    return spans
+
+
+def _phrase_spans(cell: Any, text: str) -> list[list[Span]]:
+    """Where each phrase of `cell` occurs. A cell is one phrase, a list of them, or several set apart by ; or |."""
+    whole = as_text(cell)
+    if found := _occurrences(whole, text):
+        return [found]
+    listed = as_list(cell)
+    phrases = [as_text(phrase) for phrase in (re.split(r"[;|\n]", whole) if listed is None else listed)]
+    places = {phrase: _occurrences(phrase, text) for phrase in phrases if phrase.strip()}
+    for phrase, found in places.items():
+        if not found:
+            raise _Unaligned(f"{{column}} holds {quoted(phrase)}, which is not in the text {quoted(text)}.")
+    return list(places.values())
+
+
+def _occurrences(phrase: str, text: str) -> list[Span]:
+    """As typed, else in any letter case and spacing. Whole words win: "bad" is not looked for in "badge"."""
+    phrase, spans = phrase.strip(), []
+    start = text.find(phrase) if phrase else -1
+    while start >= 0:
+        spans.append((start, start + len(phrase)))
+        start = text.find(phrase, start + len(phrase))
+    if phrase and not _whole_words(spans, text):
+        pattern = r"\s+".join(map(re.escape, phrase.split()))
+        loose = [match.span() for match in re.finditer(pattern, text, re.IGNORECASE)]
+        return _whole_words(loose, text) or spans or loose
+    return _whole_words(spans, text)
+
+
+def _whole_words(spans: list[Span], text: str) -> list[Span]:
+    return [span for span in spans if not any(_inside_a_word(text, edge) for edge in span)]

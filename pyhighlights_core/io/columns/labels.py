@@ -1,0 +1,245 @@
+"""A column of labels as classes, and the label or labels in one cell."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_list, as_text
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+JOINS = ";|,/+\n"
+POSITION = "position "
+TICKS = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": "no"}
+"""What says yes in a column that is otherwise blank, and what the blank then stands for."""
+
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+(?:[eE]\+?0+)?|,00?|[eE]\+0+)?")
+# Joiners shape Persian words and emoji, so they go only at the ends.
+_INVISIBLE = re.compile(
+    "[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|^[\u200c\u200d]+|[\u200c\u200d]+$"
+)
+_PLURAL_HEADERS = {"labels", "tags", "categories", "topics"}
+
+
+def spelling(cell: Any) -> str:
+    """A label without the spacing, invisible marks and decimals that programs add. 007 stays 007."""
+    text = " ".join(_INVISIBLE.sub("", as_text(cell)).split()).replace("\u2212", "-")
+    return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
+
+
+def _values(cells: Iterable[Any]) -> set[str]:
+    return {spelling(cell).casefold() for cell in set(map(as_text, cells))}
+
+
+def is_ticked(cells: Iterable[Any]) -> bool:
+    values = _values(cells)
+    return any(values == {tick, ""} for tick in TICKS)
+
+
+def is_yes_no(cells: Iterable[Any]) -> bool:
+    values = _values(cells) - {"", "-1"}
+    return bool(values) and any(values <= set(pair) for pair in TICKS.items())
+
+
+def parts(text: str, joins: str) -> list[str]:
+    if _WHOLE_NUMBER.fullmatch(text.strip()) or not joins:
+        return list(filter(None, [spelling(text)]))
+    return list(filter(None, map(spelling, re.split(f"[{re.escape(joins)}]", text))))
+
+
+def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
+    """The labels in each distinct cell, by the cell's text."""
+    texts = list(dict.fromkeys(map(as_text, cells)))
+    filled = [text for text in texts if text.strip()]
+    lists = {text: list(filter(None, map(spelling, found))) for text in filled if (found := as_list(text)) is not None}
+    plain = [text for text in filled if text not in lists]
+    if not plain and len(set(map(len, lists.values()))) == 1 and _are_vectors(lists.values()):
+        lists = {
+            text: [f"{POSITION}{place}" for place, mark in enumerate(marks, 1) if mark in ("1", "True")]
+            for text, marks in lists.items()
+        }
+    elif all(re.fullmatch(r"\[.*\]|\{.*\}|set\(\)", text.strip()) for text in plain):
+        inner = {text: text.strip().removeprefix("set")[1:-1] for text in plain}
+        lists |= {text: [label.strip("'\"") for label in parts(inner[text], ",;|")] for text in plain}
+    else:
+        plural = names.key(title) in _PLURAL_HEADERS
+        joins = "".join(join for join in JOINS if (plural and join in ";|,") or _joins_labels(join, plain))
+        lists |= {text: parts(text, joins) for text in plain}
+    return {text: lists.get(text, []) for text in texts}
+
+
+def _are_vectors(lists: Iterable[list[str]]) -> bool:
+    return all(len(marks) > 1 and set(marks) <= {"0", "1", "False", "True"} for marks in lists)
+
+
+def _joins_labels(join: str, texts: list[str]) -> bool:
+    """ "Sport, leisure" is one class, unless both words are labels in other cells too. Few names hold ; or |."""
+    if not (joined := [text for text in texts if join in text]):
+        return False
+    # 1,5 and 2,5 are numbers, where 1,2 and 1,3 may be lists.
+    fractions = {number and number[1] for number in (re.fullmatch(r"\s*-?\d+,(\d+)\s*", text) for text in joined)}
+    if len(fractions) == 1 and None not in fractions:
+        return False
+    sets = {frozenset(label.casefold() for label in parts(text, join)) for text in texts}
+    uses = Counter(label for labels in sets for label in labels)
+    for labels in sets:
+        alone = any(frozenset([label]) in sets for label in labels)
+        shared = all(uses[label] > 1 for label in labels)
+        if len(labels) > 1 and ((alone or shared) if join in ";|" else (alone and shared)):
+            return True
+    return False
+
+
+def several_labels(title: str, cells: Sequence[Any]) -> list[str]:
+    """The labels to choose from if some text has more than one, the commonest first."""
+    lists = label_lists(title, cells)
+    if all(len(labels) < 2 for labels in lists.values()):
+        return []
+    return [label for label, _ in Counter(label for cell in cells for label in lists[as_text(cell)]).most_common()]
+
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_FEWEST_ROWS_TO_JUDGE, _MOST_DISTINCT = 10, 0.9
+
+
+def read_labels(source: Source, title: str, one_label: str | None, notes: list[str]) -> list[str]:
+    """Each row's label, or "" where it has none."""
+    texts = list(map(as_text, source.columns[title]))
+    lists = label_lists(title, texts)
+    _refuse_a_text_column(source, title, texts, lists)
+    if one_label:
+        wanted = spelling(one_label).casefold()
+        # Asking for one label says that the cells are lists, whatever joins them.
+        has = {
+            text: any(label.casefold() in (wanted, POSITION + wanted) for label in labels + _all_parts(labels))
+            for text, labels in lists.items()
+        }
+        if not any(has.values()):
+            offered = dict.fromkeys(label for labels in lists.values() for label in labels)
+            raise InputError(
+                f"{source.name}: no text has the label {quoted(one_label)} in {quoted(title)}. "
+                f"Choose one of {listing(map(quoted, offered), 20, 'or')}."
+            )
+        return [("yes" if has[text] else "no") if text.strip() else "" for text in texts]
+    if several := [row for row, text in enumerate(texts) if len(lists[text]) > 1]:
+        choices = listing(map(quoted, several_labels(title, texts)), 20, "or")
+        raise source.refusal(
+            several,
+            f"{quoted(title)} holds several labels, {quoted(texts[several[0]])}.",
+            f"Choose one to ask about as yes or no (--one-label): {choices}.",
+        )
+    notes += _tidied_note(lists) + _joined_note(["".join(labels) for labels in lists.values()])
+    found = ["".join(lists[text]) for text in texts]
+    return _blanks_as_no(source, title, found, notes) if is_ticked(found) else found
+
+
+def _all_parts(labels: list[str]) -> list[str]:
+    return [part for label in labels for part in parts(label, JOINS)]
+
+
+def _joined_note(labels: list[str]) -> list[str]:
+    """Classes that could be several labels, on evidence too weak for a refusal."""
+    alone = set(map(str.casefold, labels))
+    doubtful = [
+        label
+        for label in dict.fromkeys(labels)
+        if (len(cut := parts(label.casefold(), JOINS)) > 1 and not alone.isdisjoint(cut))
+        or (" " in label and alone.issuperset(label.casefold().split()))
+    ]
+    note = f"Read as one class each: {listing(map(quoted, doubtful))}. Are they several labels (--one-label)?"
+    return [note] if doubtful else []
+
+
+def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[str]) -> list[str]:
+    """In a file that has the column, that is. One that lacks it stays unlabelled."""
+    tick = next(filter(None, labels))
+    no, lacking = TICKS[tick.casefold()], set(map(id, source.lacking(title)))
+    blanks = ["" if id(table) in lacking else no for table in source.tables for _ in table.rows]
+    notes.append(f"{quoted(title)} holds only {quoted(tick)} or nothing, so an empty cell was read as {quoted(no)}.")
+    return [label or blank for label, blank in zip(labels, blanks, strict=True)]
+
+
+def _refuse_a_text_column(source: Source, title: str, texts: list[str], lists: dict[str, list[str]]) -> None:
+    filled = sum(bool(lists[text]) for text in texts)
+    distinct = {label.casefold() for labels in lists.values() for label in labels}
+    if filled >= _FEWEST_ROWS_TO_JUDGE and min(len(distinct), len(lists)) > _MOST_DISTINCT * filled:
+        raise InputError(
+            f"{source.name}: {quoted(title)} has {len(lists):,} different values in {count(len(texts), 'row')}, "
+            f"such as {quoted(next(filter(None, texts)))}, so it holds texts, ids or scores rather than classes. "
+            "Choose the column that holds the classes (--label)."
+        )
+    limits.CLASSES.check(len(distinct), f"{source.name}: {quoted(title)}, with {len(distinct):,} different values,")
+
+
+def without_withheld(labels: list[str], splits: Sequence[str], notes: list[str]) -> list[str]:
+    """A held-out split labelled all -1 has its labels withheld, unless -1 is a class elsewhere."""
+    found: dict[str, set[str]] = {}
+    for split, label in set(zip(splits, labels, strict=True)):
+        found.setdefault(split, set()).update({label} - {""})
+    withheld = [split for split in sorted(found) if found[split] == {"-1"} and split != "train"]
+    is_class = any("-1" in found[split] for split in found if split not in withheld)
+    for split in withheld:
+        meaning = "was read as a class, since another split uses it too" if is_class else "was read as unlabelled"
+        notes.append(f"Every label of the {split_name(split)} split is -1, which {meaning}.")
+    return [label if label != "-1" else "" for label in labels] if withheld and not is_class else labels
+
+
+def class_names(labels: Iterable[str], notes: list[str]) -> dict[str, str]:
+    """Each spelling's class. Spellings that fold to the same are one class, under the commonest."""
+    spellings: dict[str, list[str]] = {}
+    for label, _ in Counter(filter(None, labels)).most_common():
+        spellings.setdefault(names.folded(label), []).append(label)
+    notes += [
+        f"{listing(map(quoted, ways))} were read as one class, {quoted(ways[0])}."
+        for ways in spellings.values()
+        if len(ways) > 1
+    ]
+    return {way: ways[0] for ways in spellings.values() for way in ways}
+
+
+def _tidied_note(texts: Iterable[str]) -> list[str]:
+    """Says so where `spelling` joined labels that were typed differently."""
+    ways: dict[str, list[str]] = {}
+    for text in texts:
+        ways.setdefault(spelling(text), []).append(f'"{text}"')
+    return [
+        f"{listing(typed)} were read as one class, {quoted(label)}."
+        for label, typed in ways.items()
+        if label and len(typed) > 1
+    ]
+
+
+def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[str]:
+    """Classes that stay apart, though they may mean the same. As codes, 1.1 and 1.10 do differ."""
+    by_value: dict[float, list[str]] = {}
+    for name in classes:
+        if re.fullmatch(r"-?\d*\.?\d+", name):
+            by_value.setdefault(float(name), []).append(quoted(name))
+    notes = [
+        f"{listing(ways)} are the same number, but were kept as different classes. Spell them alike to join them."
+        for ways in by_value.values()
+        if len(ways) > 1
+    ]
+    used = {(split, label) for split, label in zip(splits, labels, strict=True) if label}
+    trained = sorted(label for split, label in used if split == "train")
+    for held_out in ("val", "test") if trained else ():
+        own = sorted(label for split, label in used if split == held_out)
+        if own and set(own).isdisjoint(trained):
+            notes.append(
+                f"The {split_name(held_out)} split ({listing(map(quoted, own), 3)}) has no class in common with the "
+                f"training split ({listing(map(quoted, trained), 3)}). Are they spelt differently?"
+            )
+    return notes
+
+
+def in_order(classes: Iterable[str]) -> tuple[str, ...]:
+    """Numbers by value, then names by the alphabet, so that ids do not depend on the order of the rows."""
+    return tuple(
+        sorted(
+            set(classes),
+            key=lambda name: (0, float(name), name) if _NUMBER.fullmatch(name) else (1, 0, name.casefold()),
+        )
+    )

@@ -1,0 +1,244 @@
+"""Which column is what: by its usual name, else by what it holds."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, get_args
+
+import regex
+
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
+from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.io.columns.highlights import fits, marks_in, spans_in
+from pyhighlights_core.io.columns.labels import is_ticked, is_yes_no
+from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_list, as_text
+from pyhighlights_core.wording import listing, quoted
+
+ROLES = ("text", "label", "split", "highlights", "group", "annotator")
+
+_UNSPACED = regex.compile(UNSPACED)
+_LABEL_WORD = re.compile(r"label|class|categor|sentiment|target|intent")
+_LEAST_GROUPS = 10
+_LONGEST_CLASS_NAME = 60
+
+
+@dataclass
+class Proposal:
+    """A column or "" for every role, with the doubts that only the user can settle."""
+
+    columns: dict[str, str] = field(default_factory=dict)
+    tokens: Tokenizer = "whitespace"
+    doubts: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def propose(source: Source, options: ReadOptions) -> Proposal:
+    proposal = Proposal()
+    for role in ROLES:
+        if (wanted := getattr(options, role)) is not None:
+            if (title := wanted and source.find(wanted)) is None:
+                raise source.no_column(wanted, role)
+            proposal.columns[role] = title
+    if options.one_label and "label" not in proposal.columns and (title := source.named(options.one_label)):
+        proposal.columns["label"] = title
+    finder = _Finder(source, proposal)
+    for role in ("split", "text", "highlights", "label", "annotator", "group"):
+        if role not in proposal.columns:
+            proposal.columns[role] = getattr(finder, role)() or ""
+    proposal.tokens = options.tokens or finder.tokens()
+    return proposal
+
+
+def propose_or_refuse(source: Source, options: ReadOptions) -> Proposal:
+    """For where nobody can be asked: a proposal with a text column and no doubts."""
+    proposal = propose(source, options)
+    if proposal.doubts:
+        raise InputError("\n".join(proposal.doubts))
+    if not proposal.columns["text"]:
+        raise source.no_column("", "text")
+    return proposal
+
+
+def _filled(cells: Sequence[Any]) -> list[str]:
+    return [text for text in map(as_text, cells) if text.strip()]
+
+
+@dataclass
+class _Finder:
+    source: Source
+    proposal: Proposal
+
+    @property
+    def _free(self) -> dict[str, list[Any]]:
+        used = {*self.proposal.columns.values(), *ANNOTATOR_COLUMNS}
+        return {title: cells for title, cells in self.source.sample.items() if title not in used}
+
+    @property
+    def _texts(self) -> list[str]:
+        return list(map(as_text, self.source.sample.get(self.proposal.columns["text"], [])))
+
+    def _usual(self, role: str) -> list[str]:
+        return [title for name in names.USUAL[role] for title in self._free if names.key(title) == name]
+
+    def _best(self, role: str, ranked: list[str], rivals: list[str]) -> str | None:
+        if len(rivals) > 1:
+            self.proposal.doubts.append(
+                f"{self.source.name}: the {role} could be in {listing(map(quoted, rivals), 10, 'or')}. "
+                f"Say which (--{role})."
+            )
+        elif ranked:
+            self._chosen(role, ranked[0], [])
+        return ranked[0] if ranked else None
+
+    def _chosen(self, role: str, title: str, others: list[str]) -> str:
+        instead = f", not {listing(map(quoted, others), last='or')}" if others else ""
+        self.proposal.notes.append(
+            f"The {role} was taken from {quoted(title)}{instead} (--{role} names another column)."
+        )
+        return title
+
+    def split(self) -> str | None:
+        """A column of split names. Under a usual header one is enough, and the other values are then refused."""
+        for title, cells in self._free.items():
+            called = set(map(names.split_called, set(_filled(cells))))
+            if called and (names.key(title) == "split" or (title in self._usual("split") and called != {None})):
+                return title
+            if "train" in called and None not in called and title not in self._usual("label"):
+                return title
+        return None
+
+    def text(self) -> str | None:
+        lengths = {}
+        for title, cells in self._free.items():
+            filled = [text for text in _filled(cells) if as_list(text) is None]
+            # Words that differ from row to row: neither a long class name nor a long id scores high.
+            words = sum(
+                len(text.split()) + len(_UNSPACED.findall(text)) for text in set(filled) if re.search(r"[^\W\d]", text)
+            )
+            lengths[title] = words * len(set(filled))
+        taken = self._usual("label") + self._usual("highlights")
+        ranked = sorted(
+            (title for title in lengths if lengths[title] and title not in taken), key=lambda t: -lengths[t]
+        )
+        usual = self._usual("text")
+        if usual and names.key(usual[0]) == "text":
+            return usual[0]
+        if not ranked:
+            return next(iter(usual), None) or next((title for title in lengths if names.key(title) == "tokens"), None)
+        # A usual name does not make up for a column that is mostly empty.
+        sizes = {title: len(_filled(self._free[title])) for title in ranked}
+        named = [title for title in ranked if title in usual and 2 * sizes[title] > sizes[ranked[0]]]
+        best = (named or ranked)[0]
+        rivals = [title for title in ranked if title != best and lengths[title] > lengths[best] * 0.6]
+        if len(named) == 1:
+            return self._chosen("text", best, rivals) if rivals else best
+        return self._best("text", [best], [best, *(title for title in rivals if title in named or not named)])
+
+    def highlights(self) -> str | None:
+        own = names.HIGHLIGHTS_OF + self.proposal.columns["text"]
+        if others := [title for title in self._free if title.startswith(names.HIGHLIGHTS_OF) and title != own]:
+            self.proposal.notes.append(
+                f"Not the text's own, so not read as highlights: {listing(map(quoted, others))}."
+            )
+        if own in self._free:
+            return own
+        for title in self._usual("highlights"):
+            pairs = self.source.filled(title, self.proposal.columns["text"])
+            if "highlight" in names.key(title) or 2 * sum(fits(*pair) for pair in pairs) >= len(pairs):
+                return title
+            self.proposal.notes.append(f"{quoted(title)} was not read as highlights: most of it is not in the texts.")
+        for title, cells in self._free.items():
+            filled = [cell for cell in cells if as_list(cell)]
+            if filled and all(
+                spans_in(cell) and marks_in(cell) is None and "start" in as_text(cell) for cell in filled
+            ):
+                return title
+        return None
+
+    def label(self) -> str | None:
+        usual = self._usual("label")
+        if usual and names.key(usual[0]) in ("label", "labels"):
+            return usual[0]
+        if not usual and ANNOTATOR_COLUMNS[0] in self.source.columns:
+            return None
+        distinct = {}
+        for title, cells in self._free.items():
+            filled = _filled(cells)
+            few = len(set(filled)) < len(filled) or len(filled) < 10
+            varied = len(set(filled)) > 1 or is_ticked(cells)
+            if few and varied and sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled):
+                distinct[title] = len(set(filled))
+        others = self._usual("group") + self._usual("annotator")
+        ranked = sorted(
+            (title for title in distinct if title not in others and names.key(title) not in names.IDS),
+            key=distinct.__getitem__,
+        )
+        if usual:
+            others = [title for title in dict.fromkeys(usual + ranked) if title != usual[0]]
+            return self._chosen("label", usual[0], others) if others else usual[0]
+        rivals = (
+            [title for title in ranked if names.key(title).endswith("label")]
+            or [title for title in ranked if _LABEL_WORD.search(names.key(title))]
+            or [
+                title
+                for title in ranked
+                if distinct[title] <= max(20, distinct[ranked[0]])
+                and (title == ranked[0] or distinct[title] < len(self._texts))
+            ]
+        )
+        if len(rivals) > 1 and all(is_yes_no(self._free[title]) for title in rivals):
+            self.proposal.doubts.append(
+                f"{self.source.name} has a yes/no column for each of several labels: "
+                f"{listing(map(quoted, rivals), 20)}. Choose the one to study (--label)."
+            )
+            return rivals[0]
+        return self._best("label", rivals, rivals)
+
+    def annotator(self) -> str | None:
+        if own := next((table.annotator for table in self.source.tables if table.annotator), None):
+            return own
+        for title in self._usual("annotator") if self.proposal.columns["text"] else ():
+            texts = list(map(as_text, self.source.columns[self.proposal.columns["text"]]))
+            judgements = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))
+            # A few repeats under different names are duplicates, which the audit should see.
+            if len(judgements) >= 1.5 * len(set(texts)):
+                return title
+        return None
+
+    def group(self) -> str | None:
+        for title in self._usual("group"):
+            filled = _filled(self.source.columns[title])
+            least = 2 if names.key(title).startswith("group") else _LEAST_GROUPS
+            if least <= len(set(filled)) < len(filled):
+                self.proposal.notes.append(
+                    f'Texts with the same {quoted(title)} are a group, and belong in one split (--group "" for none).'
+                )
+                return title
+        return None
+
+    def tokens(self) -> Tokenizer:
+        """The tokenizer that the file's own tokens or 0/1 lists follow, else one that suits the script."""
+        title = self.proposal.columns["text"]
+        tokens = self.source.filled(self.source.find("tokens") or "", title)[:100]
+        marks = self.source.filled(self.proposal.columns["highlights"], title)[:100]
+        given = [(text, len(listed)) for cell, text in tokens if (listed := as_list(cell))]
+        counted = given or [(text, len(listed)) for cell, text in marks if (listed := marks_in(as_list(cell)))]
+        for tokenizer in get_args(Tokenizer) if counted else ():
+            if all(len(tokenize(text, tokenizer)) == length for text, length in counted):
+                if tokenizer != "whitespace":
+                    self.proposal.notes.append(
+                        f"The file's lists follow the tokens {quoted(tokenizer)}, so those are used."
+                    )
+                return tokenizer
+        letters = "".join(text[:200] for text in self._texts)
+        unspaced = len(_UNSPACED.findall(letters))
+        if given or 2 * unspaced <= sum(map(str.isalpha, letters)) or 4 * letters.count(" ") > unspaced:
+            return "whitespace"
+        self.proposal.notes.append(
+            "The texts are written without spaces, so each character counts as a word (--tokens)."
+        )
+        return "characters"

@@ -1,0 +1,114 @@
+"""Parquet files and Hugging Face datasets, which both hold Arrow tables."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.extras import require
+from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.corpus_folder import CorpusRecord
+from pyhighlights_core.io.table import Table, no_rows
+from pyhighlights_core.storage import check_format
+from pyhighlights_core.wording import listing, quoted
+
+RECEIPT_KEY = b"highlights_workbench"
+
+
+def read_parquet(path: Path, name: str) -> Table:
+    try:
+        with pq.ParquetFile(path) as file:
+            about = file.metadata
+            limits.ROWS.check(about.num_rows, name)
+            limits.CELLS.check(about.num_rows * about.num_columns, name)
+            unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+            limits.UNPACKED_SIZE.check(unpacked / limits.MEGABYTE, name)
+            table = _table(name, file.schema_arrow, file.iter_batches(batch_size=256))
+            receipt = (file.schema_arrow.metadata or {}).get(RECEIPT_KEY)
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise InputError(f"{name} is a damaged Parquet file. Copy or export it again.") from error
+    table.record = _record(receipt, name) if receipt else None
+    return table
+
+
+def _record(receipt: bytes, name: str) -> CorpusRecord | None:
+    """With a damaged receipt, the rows are still a table."""
+    try:
+        document = json.loads(receipt)
+        check_format(document.pop("format"), name)
+        return CorpusRecord.model_validate(document)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
+    """The splits of `owner/name`, `owner/name:subset` or a local dataset folder, and notes."""
+    require("A Hugging Face dataset", "datasets")
+    import datasets
+
+    path, _, subset = (dataset, "", "") if Path(dataset).exists() else dataset.partition(":")
+    try:
+        builder = datasets.load_dataset_builder(path, subset or None)
+        limits.UNPACKED_SIZE.check((builder.info.dataset_size or 0) / limits.MEGABYTE, dataset)
+        builder.download_and_prepare()
+        loaded = builder.as_dataset()
+    except InputError:
+        raise
+    except Exception as error:  # The library passes on whatever its network and file layers raise.
+        raise InputError(
+            f"{quoted(dataset)} could not be loaded as a Hugging Face dataset: "
+            f"{quoted(error, 400)}\nCheck the name and the network. A subset is named as hf:owner/name:subset."
+        ) from error
+    splits = {title: names.split_in(title) for title in map(str, loaded)}
+    wanted = [title for title, split in splits.items() if split] or list(splits)[:1]
+    tables = []
+    for title in wanted:
+        rows = loaded[title]
+        limits.ROWS.check(len(rows), dataset)
+        table = _table(f"{Path(path).name} ({title})", rows.features.arrow_schema, rows.data.table.to_batches())
+        table.split = splits[title]
+        tables.append(table)
+    unread = [quoted(title) for title in splits if title not in wanted]
+    return tables, [f"Left out {listing(unread)}: only train, validation and test are read."] if unread else []
+
+
+def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Table:
+    cells: list[list[Any]] = [[] for _ in schema.names]
+    size = 0
+    for batch in batches:
+        # A value stored once and used a million times is small in the file and large here.
+        size += batch.nbytes
+        limits.UNPACKED_SIZE.check(size / limits.MEGABYTE, name)
+        for column, part in zip(cells, batch.columns, strict=True):
+            binary = pa.types.is_binary(part.type) or pa.types.is_large_binary(part.type)
+            column += (part.cast(pa.large_string()) if binary else part).to_pylist()
+    if not cells or not cells[0]:
+        raise no_rows(name)
+    columns = dict(zip(schema.names, cells, strict=True))
+    columns.pop("__index_level_0__", None)
+    for title, classes in _class_names(schema).items():
+        if title in columns:
+            columns[title] = [_named(cell, classes) for cell in columns[title]]
+    return Table(name, columns, range(1, len(cells[0]) + 1))
+
+
+def _class_names(schema: pa.Schema) -> dict[str, dict[int, str | None]]:
+    """What the numbers in each Hugging Face ClassLabel column stand for. There, -1 is no label."""
+    found: dict[str, dict[int, str | None]] = {}
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        for title, feature in json.loads(schema.metadata[b"huggingface"])["info"]["features"].items():
+            inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            if inner.get("_type") == "ClassLabel":
+                found[title] = {-1: None, **dict(enumerate(inner["names"]))}
+    return found
+
+
+def _named(cell: Any, classes: dict[int, str | None]) -> Any:
+    return [_named(item, classes) for item in cell] if isinstance(cell, list) else classes.get(cell, cell)

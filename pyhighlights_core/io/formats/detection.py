@@ -1,0 +1,52 @@
+"""Which format a file is in, judged by its content first and its name second."""
+
+import re
+from pathlib import Path
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import limits
+from pyhighlights_core.io.files import PICKLE_SUFFIXES, refuse_pickle
+from pyhighlights_core.io.formats.arrow import read_parquet
+from pyhighlights_core.io.formats.decoding import decode
+from pyhighlights_core.io.formats.delimited import read_delimited
+from pyhighlights_core.io.formats.json_files import read_json_tables
+from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS, as_typed
+from pyhighlights_core.io.formats.workbooks import read_workbook
+from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.table import Table
+
+_JSON = {".json", ".jsonl", ".ndjson"}
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", *_WORKBOOKS, *_JSON, *PICKLE_SUFFIXES}
+
+_OTHER_FORMATS = re.compile(
+    rb"%PDF|\x89PNG|\xff\xd8\xff|SQLite format|7z\xbc|Rar!|BZh\d1AY|\xfd7zXZ|ARROW1|<\?xml|<!DOC"
+)
+
+
+def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
+    limits.FILE_SIZE.check(path.stat().st_size / limits.MEGABYTE, name)
+    suffix = path.suffix.lower()
+    with path.open("rb") as file:
+        start = file.read(16)
+    refuse_pickle(name, start)
+    if start.startswith(b"PAR1"):
+        return [read_parquet(path, name)]
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(path, name, options)
+    if _OTHER_FORMATS.match(start):
+        raise InputError(f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.")
+    text, notes = decode(path.read_bytes(), name, options.encoding)
+    looks_like_json = re.match(r'\s*(\[\s*)?\{\s*"', text) and suffix not in {".csv", ".tsv"}
+    if suffix in _JSON or looks_like_json:
+        tables = read_json_tables(text, name, options)
+    else:
+        tables = [_without_apostrophes(read_delimited(text, name, options))]
+    tables[0].notes += notes
+    return tables
+
+
+def _without_apostrophes(table: Table) -> Table:
+    if list(table.columns)[: len(DOWNLOAD_COLUMNS)] == DOWNLOAD_COLUMNS:
+        table.columns = {as_typed(title): list(map(as_typed, cells)) for title, cells in table.columns.items()}
+    return table

@@ -1,0 +1,123 @@
+"""Rows of cells as a table: where its header is, and whether it has one."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, takewhile
+from typing import Any
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.table import Table, as_text, is_blank, no_rows, same_problem
+from pyhighlights_core.wording import count, listing, quoted
+
+_USUAL_HEADERS = {name for usual in names.USUAL.values() for name in usual}.union(names.IDS)
+_MOST_TITLE_ROWS, _ROWS_COMPARED = 30, 5000
+_CLASS_LIKE = 0.7
+
+
+def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) -> Table:
+    """Rows of cells as a table: its header found; titles, empty rows and repeated headers left out."""
+    limits.ROWS.check(len(grid), name)
+    numbers = [number for number, row in enumerate(grid, 1) if not all(map(is_blank, row))]
+    if not numbers:
+        raise no_rows(name)
+    notes = []
+    start, is_header = _header(grid, numbers[:_ROWS_COMPARED], options)
+    header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
+    body = numbers[start + 1 :]
+    if is_header if options.header is None else options.header:
+        if start:
+            notes.append(f"{name}: skipped {count(start, 'row')} above the header in row {numbers[start]}.")
+        if not _known(header, options) and options.header is None:
+            notes.append(f"{name}: row {numbers[start]} was read as the column names (--no-header if it is a text).")
+        numbers = [number for number in body if grid[number - 1] != grid[numbers[start] - 1]]
+        if len(numbers) < len(body):
+            notes.append(f"{name}: left out {count(len(body) - len(numbers), 'repeat')} of the header.")
+    else:
+        notes.append(f"{name} has no header, so its columns are numbered (--header if the first row names them).")
+        # A line without any separator is a title; one with an empty cell is a text that lacks its label.
+        if titles := [number for number in numbers[:start] if len(grid[number - 1]) == 1]:
+            notes.append(f"{name}: skipped {count(len(titles), 'row')} above the table ({listing(titles)}).")
+            numbers = [number for number in numbers if number not in titles]
+        widths = [len(grid[number - 1]) for number in numbers[:1000]]
+        header = [""] * max(set(widths), key=widths.count)
+    if not numbers:
+        raise no_rows(name, "has a header but no rows")
+    rows = [grid[number - 1] for number in numbers]
+    notes += _check_widths(name, rows, numbers, len(header))
+    return Table(name, _columns(header, rows), numbers, notes=notes)
+
+
+def _known(row: Sequence[Any], options: ReadOptions) -> int:
+    chosen = {names.key(name) for name in (options.text, options.label) if name and not name.isdigit()}
+    return len({names.key(cell) for cell in row} & (_USUAL_HEADERS | chosen))
+
+
+def _header(grid: Sequence[Sequence[Any]], numbers: list[int], options: ReadOptions) -> tuple[int, bool]:
+    """The position in `numbers` of the table's first row, and whether it names the columns."""
+    rows = [[names.folded(as_text(cell)[:200]) for cell in grid[number - 1]] for number in numbers]
+    top = rows[:_MOST_TITLE_ROWS]
+    first = next((position for position, row in enumerate(top) if sum(map(bool, row)) >= 2), 0)
+    if _known(rows[first], options) >= 2:
+        return first, True
+    # A class name comes again further down its column; a column's name does not. A repeated header counts once.
+    seen = Counter(cell for row in [rows[first], *(r for r in rows if r != rows[first])] for cell in enumerate(row))
+    repeats = Counter[int]()
+    for (place, cell), times in seen.items():
+        repeats[place] += times if cell and times > 1 else 0
+    classes = [place for place, times in repeats.items() if times > _CLASS_LIKE * len(rows)]
+
+    def new(position: int) -> list[str]:
+        return [cell for place, cell in enumerate(rows[position]) if not cell or seen[place, cell] == 1]
+
+    def names_a_class_column(position: int) -> bool:
+        row = rows[position]
+        return new(position) == row and any(row[place] for place in classes if place < len(row))
+
+    def likeness(position: int) -> tuple[bool, int, bool]:
+        # A title is set apart by an empty row, or holds a date or a sentence.
+        before, number, after = [0, *numbers, 0][position : position + 3]
+        set_apart = position > first and before + 1 < number == after - 1
+        return set_apart, _known(rows[position], options), _only_names(grid[number - 1])
+
+    if leading := list(takewhile(names_a_class_column, range(first, len(top)))):
+        return max(leading, key=likeness), True
+    if _known(new(first), options):
+        return first, True
+    if named := [position for position, row in enumerate(top) if _known(row, options) >= 2]:
+        return named[0], True
+    by_pandas = list(filter(None, rows[first])) == list(map(str, range(sum(map(bool, rows[first])))))
+    return first, by_pandas or (new(first) == rows[first] and _only_names(grid[numbers[first] - 1]))
+
+
+def _only_names(row: Sequence[Any]) -> bool:
+    return not any(re.search(r"^[-+\d.,/: ]+$|[.!]$|(\S+\s+){5}", as_text(cell).strip()[:200]) for cell in row)
+
+
+def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], width: int) -> list[str]:
+    limits.COLUMNS.check(width, name)
+    limits.CELLS.check(width * len(rows), name)
+    odd = [(number, row) for number, row in zip(numbers, rows, strict=True) if len(row) != width]
+    if long := [(number, row) for number, row in odd if not all(map(is_blank, islice(row, width, None)))]:
+        number, row = long[0]
+        raise InputError(
+            f"{name}, row {number}: there are {len(row)} cells, but the table has {count(width, 'column')}. "
+            f"The first cell too many is {quoted(row[width])}.\n"
+            "Put quotation marks around a text that holds the separator, or name another separator (--separator).\n"
+            + same_problem([f"row {number}" for number, _ in long[1:]])
+        )
+    if short := [number for number, row in odd if len(row) < width]:
+        return [f"{name}: cells are missing, and were read as empty, in {count(len(short), 'row')} ({listing(short)})."]
+    return []
+
+
+def _columns(header: list[str], rows: list[Sequence[Any]]) -> dict[str, list[Any]]:
+    columns: dict[str, list[Any]] = {}
+    taken: set[str] = set()
+    for position, title in enumerate(header):
+        cells = [row[position] if position < len(row) else "" for row in rows]
+        if title or not all(map(is_blank, cells)):
+            columns[names.unused(title or f"column {position + 1}", taken)] = cells
+    return columns

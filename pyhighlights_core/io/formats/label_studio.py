@@ -1,0 +1,60 @@
+"""A Label Studio JSON export as one row per annotation."""
+
+from typing import Any
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.wording import count
+
+
+def is_export(items: list[Any]) -> bool:
+    return bool(items) and all(
+        isinstance(item.get("data"), dict) and ("annotations" in item or "predictions" in item) for item in items
+    )
+
+
+def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[int], list[str]]:
+    """The rows, each row's task, and notes. A model's predictions are no annotation, nor is a skipped task."""
+    judged = []
+    for position, task in enumerate(tasks, 1):
+        number = task["id"] if isinstance(task.get("id"), int) else position
+        try:
+            done = [
+                _judgement(each, task["data"])
+                for each in task.get("annotations") or []
+                if not each.get("was_cancelled")
+            ]
+        except (AttributeError, KeyError, TypeError) as error:
+            raise InputError(
+                f"{name}, task {number}: its annotations are damaged. Export the project again."
+            ) from error
+        judged += [(number, task["data"], judgement) for judgement in done or [{}]]
+    asked = list(dict.fromkeys(title for _, _, judgement in judged for title in judgement))
+    marked = [title for title in asked if title == "highlights" or title.startswith(names.HIGHLIGHTS_OF)]
+    questions = [title for title in asked if title not in ("annotator", *marked)]
+    titles = {title: "label" if questions == [title] else title for title in asked}
+    rows = []
+    for number, data, judgement in judged:
+        for title in marked if judgement else ():
+            judgement.setdefault(title, [])
+        row = {"task_id": number} | {titles[title]: judgement.get(title) for title in asked}
+        taken = set(map(names.key, row))
+        rows.append(row | {names.unused(title, taken): cell for title, cell in data.items()})
+    waiting = sum(not judgement for _, _, judgement in judged)
+    notes = [f"{name}: nobody has annotated {count(waiting, 'task')} of {len(tasks):,}."] if waiting else []
+    return rows, [number for number, _, _ in judged], notes
+
+
+def _judgement(annotation: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
+    who = annotation.get("completed_by")
+    judgement: dict[str, Any] = {"annotator": who.get("id") if isinstance(who, dict) else who}
+    for result in annotation.get("result") or []:
+        value = result.get("value") or {}
+        if "start" in value and "end" in value:
+            field = result.get("to_name")
+            title = names.HIGHLIGHTS_OF + field if field in data else "highlights"
+            # The saved text loses double spaces; the offsets are what counts.
+            judgement.setdefault(title, []).append([value["start"], value["end"]])
+        elif "choices" in value or "rating" in value:
+            judgement[result.get("from_name", "label")] = value.get("choices", value.get("rating"))
+    return judgement

@@ -1,0 +1,201 @@
+"""From paths or a dataset id to a `Source`."""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED, Corpus, make_frame
+from pyhighlights_core.corpus.votes import with_majority
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import layout, limits, names
+from pyhighlights_core.io.corpus_folder import CorpusRecord
+from pyhighlights_core.io.files import digest
+from pyhighlights_core.io.formats.arrow import read_dataset
+from pyhighlights_core.io.formats.decoding import decode
+from pyhighlights_core.io.formats.detection import read_tables
+from pyhighlights_core.io.formats.hatexplain import read_hatexplain
+from pyhighlights_core.io.layout import Member
+from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.source import Source, collector_paused
+from pyhighlights_core.io.table import Table, with_training
+from pyhighlights_core.wording import count, listing, quoted
+
+SourcePaths = str | Path | Sequence[str | Path]
+
+HUB_HINT = "A Hugging Face dataset is named as hf:owner/name."
+_MOST_LISTED_FILES = 100
+_UNLABELLED_FOLDERS = {"unsup", "unlabelled", "unlabeled"}
+
+
+def dataset_id(source: SourcePaths) -> str | None:
+    return source.removeprefix("hf:") if isinstance(source, str) and source.startswith("hf:") else None
+
+
+@collector_paused()
+def open_source(source: SourcePaths, options: ReadOptions) -> Source:
+    """Read the cells of `source`. Of `options`, only the sheet, header, separator and encoding shape them."""
+    if dataset := dataset_id(source):
+        tables, notes = read_dataset(dataset)
+        return Source(Path(dataset).name, tables, {"dataset": dataset}, notes)
+    paths = [_existing(path) for path in ([source] if isinstance(source, str | Path) else source)]
+    if not paths:
+        raise InputError("Name at least one file.")
+    with tempfile.TemporaryDirectory(prefix="highlights-") as scratch:
+        return _open_paths(paths, Path(scratch), options)
+
+
+def _existing(given: str | Path) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (links keep their own name)
+    if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110  (false, not an error, for a name too long)
+        raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling. {HUB_HINT}")
+    if not (path.is_file() or path.is_dir()):
+        raise InputError(f"{given} is a pipe or a device. Save its content as a file and name that.")
+    return path
+
+
+def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Source:
+    name = layout.printable(listing((path.name for path in paths), 3))
+    given = [] if len(paths) == 1 and paths[0].is_dir() else _given_files(paths)
+    members = (
+        [inner for file in given for inner in layout.unpacked(file, scratch)] if given else layout.members_of(paths[0])
+    )
+    source = Source(name, [], {}, folder=_naming_folder(paths))
+    if used := layout.hatexplain_files(members):
+        source.whole = with_majority(read_hatexplain(*(file.path for file in used)))
+    elif placed := layout.class_files(members):
+        used = list(placed)
+        source.tables = _class_tables(placed, name, options, source.notes)
+    else:
+        used = _read_tables(source, members, given == members, scratch, options)
+    source.notes += layout.unread_note(members, used)
+    source.origin = {"files": _digests(given or used, name)}
+    return source
+
+
+def _naming_folder(paths: list[Path]) -> str:
+    folder, *others = {path.parent.name for path in paths}
+    only_splits = all(names.split_called(path.name.partition(".")[0]) for path in paths)
+    return layout.printable(folder) if only_splits and not others and not folder.startswith(".") else ""
+
+
+def _digests(files: list[Member], name: str) -> dict[str, str]:
+    digests = {str(file.name): digest(file.path) for file in files}
+    if len(digests) <= _MOST_LISTED_FILES:
+        return digests
+    return {name: hashlib.sha256(json.dumps(digests).encode()).hexdigest()}
+
+
+def _read_tables(
+    source: Source, members: list[Member], all_meant: bool, scratch: Path, options: ReadOptions
+) -> list[Member]:
+    """Fills `source`, and returns the files used. A folder or an archive may hold strays; named files are all meant."""
+    receipt = layout.receipt_among(members)
+    record = _record(receipt)
+    files = [file for file in members if file != receipt] if all_meant else []
+    files = files or layout.table_files(members, source.name)
+    read = partial(_tables, scratch=scratch, options=options)
+    # A step may have emptied a split of ours.
+    filled = [file for file in files if not record or file.path.stat().st_size] or files
+    source.tables = [table for file in filled for table in read(file)]
+    if not all_meant and all(file.split for file in files):
+        source.tables = with_training(source.tables, (partial(read, file) for file in layout.unnamed_tables(members)))
+        paths = {table.path for table in source.tables}
+        files = [file for file in members if file in files or file.path in paths]
+    limits.ROWS.check(len(source), source.name)
+    record = record or source.tables[0].record
+    if record and options == ReadOptions():
+        source.whole = restored(source, record)
+        if not source.whole:
+            source.notes.append("The rows no longer match their receipt, so they were read as a new corpus.")
+    if len(source.tables) == len(members) == 1:
+        source.tables[0].split = None
+    return files
+
+
+def _given_files(paths: list[Path]) -> list[Member]:
+    """In a fixed order, so that the order of the arguments leaves the fingerprint alone."""
+    if len(set(paths)) < len(paths):
+        raise InputError("The same file is named twice. Name each file once.")
+    # train/data.csv and test/data.csv are told apart by their folders.
+    clash = len({path.name for path in paths}) < len(paths)
+    files = []
+    for path in paths:
+        name = PurePosixPath(layout.printable(f"{path.parent.name}/{path.name}" if clash else path.name))
+        inner = [Member(name / file.name, file.path) for file in layout.members_of(path)] if path.is_dir() else None
+        files += [Member(name, path)] if inner is None else inner
+    return sorted(files)
+
+
+def _tables(file: Member, scratch: Path, options: ReadOptions) -> list[Table]:
+    members = layout.unpacked(file, scratch)
+    inner = layout.table_files(members, str(file.name))
+    tables = []
+    for each in inner:
+        for table in read_tables(each.path, str(each.name), options):
+            table.split, table.path = table.split or each.split, file.path
+            tables.append(table)
+    tables[0].notes += layout.unread_note(members, inner)
+    return tables
+
+
+def _class_tables(
+    files: dict[Member, tuple[str | None, str]], name: str, options: ReadOptions, notes: list[str]
+) -> list[Table]:
+    limits.UNPACKED_SIZE.check(sum(file.path.stat().st_size for file in files) / limits.MEGABYTE, name)
+    by_split: dict[str | None, dict[str, list[str]]] = {}
+    guessed = []
+    for file, (split, label) in files.items():
+        limits.CHARACTERS.check(file.path.stat().st_size / 4, str(file.name))
+        text, guess = decode(file.path.read_bytes(), str(file.name), options.encoding)
+        guessed += guess
+        columns = by_split.setdefault(split, {"text": [], "label": [], "file": []})
+        columns["text"].append(text)
+        columns["label"].append("" if label.lower() in _UNLABELLED_FOLDERS else label)
+        columns["file"].append(str(file.name))
+    notes += ["Each file was read as one text, with its folder as its class.", *guessed[:3]]
+    if inner := sorted({file.name.parent for file, (_, label) in files.items() if file.name.parent.name != label}):
+        notes.append(f"The outer folder is the class, also for {count(len(inner), 'inner folder')}: {listing(inner)}.")
+    return [
+        Table(name, dict(columns), range(len(columns["text"])), "file", split) for split, columns in by_split.items()
+    ]
+
+
+def _record(receipt: Member | None) -> CorpusRecord | None:
+    with suppress(InputError):
+        return CorpusRecord.read(receipt.path) if receipt else None
+    return None
+
+
+_Columns = Mapping[str, list[Any]]
+
+
+def restored(source: Source, record: CorpusRecord) -> Corpus | None:
+    """The corpus of `record`, or None if the files were changed since."""
+    ids: dict[str | None, int] = {None: UNLABELLED, **{name: label for label, name in enumerate(record.classes)}}
+    try:
+        parts = _parts(source)
+        frames = {}
+        for split in record.rows:
+            columns = parts.get(split) or {title: [] for title in source.columns if title != "split"}
+            other = {title: cells for title, cells in columns.items() if title not in COLUMNS}
+            labels = [ids[name] for name in columns["label"]]
+            frames[split] = make_frame(columns["text"], columns["tokens"], labels, columns["highlights"], other)
+        corpus = record.corpus(frames)
+        return corpus if corpus.fingerprint == record.fingerprint and set(parts) <= set(frames) else None
+    except (KeyError, TypeError, ValueError):
+        return None
+
+
+def _parts(source: Source) -> dict[str, _Columns]:
+    if all(table.split for table in source.tables) and not source.tables[0].record:
+        return {str(table.split): table.columns for table in source.tables}
+    columns = dict(source.columns)
+    splits = columns.pop("split")
+    rows = {split: [row for row, name in enumerate(splits) if name == split] for split in set(splits)}
+    return {split: {title: [cells[row] for row in rows[split]] for title, cells in columns.items()} for split in rows}

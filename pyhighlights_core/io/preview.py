@@ -1,0 +1,34 @@
+"""What a page shows of a source before it is loaded."""
+
+import re
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_text
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+_ROWS, _COLUMNS, _CHARACTERS = 5, 40, 300
+
+
+def first_rows(source: Source) -> pd.DataFrame:
+    columns = list(source.columns.items())[:_COLUMNS]
+    return pd.DataFrame({title: [as_text(cell)[:_CHARACTERS] for cell in cells[:_ROWS]] for title, cells in columns})
+
+
+def summary(corpus: Corpus) -> str:
+    """'13,083 texts (10,003 training and 3,080 test) in 2 classes: "ham" and "spam".'"""
+    sizes = listing(f"{rows:,} {split_name(split)}" for split, rows in corpus.sizes.items())
+    marked = sum(int(frame["highlights"].notna().sum()) for frame in corpus.splits.values())
+    return (
+        count(sum(corpus.sizes.values()), "text")
+        + (f" ({sizes})" if len(corpus.sizes) > 1 else "")
+        + f" in {count(len(corpus.classes), 'class', 'classes')}: {listing(map(quoted, corpus.classes), 4)}."
+        + (f" {count(marked, 'text has', 'texts have')} highlights." if marked else "")
+    )
+
+
+def without_flags(sentence: str) -> str:
+    """A note or message for someone who has a form in place of the command line."""
+    return re.sub(r" \(--[a-z][^()]*\)", "", sentence)

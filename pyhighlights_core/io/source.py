@@ -1,0 +1,128 @@
+"""Everything that a source holds, as one table whose rows remember where they came from."""
+
+import gc
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, islice
+from typing import Any
+
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.io.table import Table, as_text, is_blank, same_problem
+from pyhighlights_core.wording import listing, quoted
+
+_SAMPLED_ROWS = 1000
+
+
+@dataclass
+class Source:
+    name: str
+    tables: list[Table]
+    origin: dict[str, Any]
+    """What the receipt says of it: {"files": {name: sha256}} or {"dataset": id}."""
+    notes: list[str] = field(default_factory=list)
+    whole: Corpus | None = None
+    """The corpus itself, where the layout leaves nothing to choose."""
+    folder: str = ""
+    """The folder of files that are named after their splits and nothing else."""
+
+    @property
+    def title(self) -> str:
+        """What the corpus is called."""
+        return self.folder or re.sub(r"(\.[A-Za-z]{2,7})+(?=$|,| and )", "", self.name)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(table.rows) for table in self.tables)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    @cached_property
+    def columns(self) -> dict[str, list[Any]]:
+        """The tables end to end. Headers match in any letter case; a column that a table lacks is empty there."""
+        merged: dict[str, list[Any]] = {}
+        spelt: dict[str, str] = {}
+        for table, start in zip(self.tables, self._starts, strict=False):
+            taken: set[str] = set()
+            for title, cells in table.columns.items():
+                title = names.unused(title, taken)
+                title = spelt.setdefault(names.key(title), title)
+                merged.setdefault(title, [None] * len(self))[start : start + len(cells)] = cells
+        return merged
+
+    @cached_property
+    def sample(self) -> dict[str, list[Any]]:
+        """Rows from all over the source, since files are often sorted by label."""
+        total = min(len(self), _SAMPLED_ROWS)
+        # An even stride would see one class only where two alternate.
+        rows = [place * len(self) // total + place * 7919 % (len(self) // total) for place in range(total)]
+        return {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
+
+    def filled(self, title: str, text: str) -> list[tuple[Any, str]]:
+        """The first cells of a column that hold something, each with its text. `sample` may miss a sparse column."""
+        pairs = zip(self.columns.get(title, []), self.columns.get(text, []), strict=False)
+        return list(islice(((cell, as_text(words)) for cell, words in pairs if not is_blank(cell)), _SAMPLED_ROWS))
+
+    @property
+    def all_notes(self) -> list[str]:
+        """Its own notes, then each table's."""
+        return [*self.notes, *(note for table in self.tables for note in table.notes)]
+
+    @property
+    def sheets(self) -> Sequence[str]:
+        return next((table.sheets for table in self.tables if table.sheets), ())
+
+    def named(self, wanted: str) -> str | None:
+        return next((title for title in self.columns if names.key(title) == names.key(wanted)), None)
+
+    def find(self, wanted: str) -> str | None:
+        """A column by its header or its position."""
+        positions = {str(position): title for position, title in enumerate(self.columns, 1)}
+        return self.named(wanted) or self.named(f"column {wanted}") or positions.get(wanted)
+
+    def lacking(self, title: str) -> list[Table]:
+        return [table for table in self.tables if names.key(title) not in map(names.key, table.columns)]
+
+    def no_column(self, wanted: str, role: str, table: Table | None = None) -> InputError:
+        name, titles = (table.name, table.columns) if table else (self.name, self.columns)
+        missing = f"no column {quoted(wanted)} for the {role}" if wanted else f"no {role} column that could be found"
+        return InputError(
+            f"{name} has {missing}. Its columns are {listing(map(quoted, titles), 20)}. "
+            f"Choose one of them (--{role}), or mend the header. If the first row is a text, say so (--no-header)."
+        )
+
+    def where(self, row: int) -> str:
+        """'reviews.csv, row 42'."""
+        index = bisect_right(self._starts, row) - 1
+        table = self.tables[index]
+        position = row - self._starts[index]
+        if table.unit == "file":
+            return str(table.columns["file"][position])
+        return f"{table.name}, {table.unit} {table.rows[position]}"
+
+    def places(self, rows: Sequence[int], most: int = 5) -> list[str]:
+        """`where` for the first few rows, for a `listing` that counts the rest."""
+        name = f"{self.tables[0].name}, " if len(self.tables) == 1 else ""
+        first = [self.where(row).removeprefix(name).replace(", ", " ") for row in rows[:most]]
+        return first + [""] * (len(rows) - len(first))
+
+    def refusal(self, rows: Sequence[int], problem: str, advice: str) -> InputError:
+        """The error for `problem` in the first of `rows`, naming the others too."""
+        return InputError(f"{self.where(rows[0])}: {problem}\n{advice}\n{same_problem(self.places(rows[1:], 20), 20)}")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -1,0 +1,58 @@
+"""A corpus as files that leave the workspace: the folder that `prepare` writes."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pyhighlights_core.corpus.corpus import SPLITS, Corpus
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
+from pyhighlights_core.io.files import digest
+from pyhighlights_core.io.names import split_called
+from pyhighlights_core.storage import replacing
+
+
+def records(corpus: Corpus, split: str) -> Iterator[dict[str, Any]]:
+    """The rows of one split with class names for labels. A row's position is its `sample_id`."""
+    frame = corpus.splits[split]
+    columns = {name: frame[name].tolist() for name in frame.columns if name != "sample_id"}
+    columns["label"] = [corpus.class_name(label) for label in columns["label"]]
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
+def json_line(record: dict[str, Any]) -> str:
+    line = json.dumps(record, ensure_ascii=False)
+    # Many readers end a line at these three as well.
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + "\n"
+
+
+def write_splits(corpus: Corpus, folder: str | Path) -> None:
+    """Write train.jsonl, val.jsonl, test.jsonl and receipt.json, in place of an earlier write."""
+    folder = Path(folder).expanduser()
+    _refuse_overwriting(corpus, folder)
+    for split in SPLITS:
+        path = folder / f"{split}.jsonl"
+        if split not in corpus.splits:
+            path.unlink(missing_ok=True)
+            continue
+        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+            file.writelines(map(json_line, records(corpus, split)))
+    CorpusRecord.of(corpus).write(folder / RECEIPT_FILE)
+
+
+def _refuse_overwriting(corpus: Corpus, folder: Path) -> None:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file. Name a folder to write the splits to.")
+    ours = set()
+    if (folder / RECEIPT_FILE).exists():
+        ours = {f"{split}.jsonl" for split in CorpusRecord.read(folder / RECEIPT_FILE).rows}
+    sources = corpus.receipt.source.get("files", {}).values()
+    for path in sorted(folder.glob("*")):
+        is_split = split_called(path.name.partition(".")[0])
+        # A file of ours that the user edited and loaded is theirs now.
+        if is_split and (path.name not in ours or digest(path) in sources):
+            raise InputError(
+                f"{folder} already holds {path.name}, which is not a split as Highlights Workbench wrote it. "
+                "Name another folder, so that your own files stay as they are."
+            )

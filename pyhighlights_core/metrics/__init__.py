@@ -1,0 +1,1 @@
+"""Arrays and frames in, numbers out. Nothing here knows of runs or files."""

@@ -1,0 +1,230 @@
+"""The step that writes people's corrections into a copy of a corpus."""
+
+import dataclasses
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, SUGGESTED, Corpus, Splits
+from pyhighlights_core.corpus.rows import WARNING
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.prepare.preprocessor import Preprocessor
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+LABEL_VOTES, WORD_VOTES = ANNOTATOR_COLUMNS
+Subject = Literal["label", "words"]
+Answer = str | tuple[int, ...]
+"""A class name, or the positions of words."""
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What one person says about one row. Words or a label that they left alone are None."""
+
+    split: str
+    sample_id: int
+    annotator: str
+    selected: tuple[int, ...] | None
+    label: str | None
+    suggested: bool
+    """Whether they started from a model's words."""
+
+    def answer(self, subject: Subject) -> Answer | None:
+        return self.label if subject == "label" else self.selected
+
+
+@dataclass(frozen=True)
+class Settlement:
+    """A person's decision on a row whose annotators disagree. An answer of None leaves the row as it is."""
+
+    split: str
+    sample_id: int
+    subject: Subject
+    answer: Answer | None
+    by: str
+
+    def as_correction(self) -> Correction:
+        words, label = (None, self.answer) if isinstance(self.answer, str) else (self.answer, None)
+        correction = Correction(self.split, self.sample_id, self.by, words, label, suggested=False)
+        if correction.answer(self.subject) != self.answer:
+            raise InputError(f"{quoted(self.answer)} cannot settle the {self.subject} of a text. Nothing was changed.")
+        return correction
+
+
+@dataclass
+class Corrections(Preprocessor):
+    """Each row takes the label and the words that were settled on, else those that most of its annotators gave.
+
+    A correction changes its own row and no other: no row is added, removed or moved, and a copy of its text in
+    another split stays as it is. So nothing that was said about a test text reaches training.
+    """
+
+    corrections: Sequence[Correction]
+    classes: Sequence[str]
+    sources: Sequence[str] = ()
+    """Where the corrections were made, for the receipt's reader."""
+    settlements: Sequence[Settlement] = ()
+    rule: Literal["majority", "per-word"] = "majority"
+    """Only earlier receipts use "per-word": the commonest label, and each word that more than half marked."""
+
+    def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
+        self._record(splits, ())
+        for correction in self.corrections:
+            self._check(correction, splits)
+        for one in self.settlements:
+            self._check(one.as_correction(), splits)
+        settled = {(one.split, one.sample_id, one.subject): one.answer for one in self.settlements}
+        rows = by_row(self.corrections)
+        keep_votes = any(len(said) > 1 for said in rows.values()) or any(LABEL_VOTES in one for one in splits.values())
+        columns = {name: _editable(frame, keep_votes) for name, frame in splits.items()}
+        tally: dict[str, Counter[str]] = defaultdict(Counter)
+        for (split, row), said in rows.items():
+            answers = {
+                subject: settled.get((split, row, subject), self._vote(said, subject)) for subject in get_args(Subject)
+            }
+            undecided = [
+                f"{subject} tied"
+                for subject, answer in answers.items()
+                if answer is None and _answers(said, subject) and (split, row, subject) not in settled
+            ]
+            for outcome in ("corrected", *undecided, *self._correct(columns[split], row, said, **answers)):
+                tally[outcome][split] += 1
+        self.notes = _notes(tally, trainable="train" in splits)
+        return {name: _edited(frame, columns[name]) for name, frame in splits.items()}
+
+    def _processed(self, corpus: Corpus) -> Corpus:
+        return dataclasses.replace(
+            corpus,
+            name=corrected_name(corpus.name),
+            splits=self.process(corpus.splits),
+            # Or the audit would call the flag a shortcut wherever one class alone was reviewed.
+            annotation_columns=tuple(dict.fromkeys([*corpus.annotation_columns, SUGGESTED])),
+        )
+
+    def _check(self, correction: Correction, splits: Splits) -> None:
+        tokens = splits[correction.split]["tokens"] if correction.split in splits else pd.Series([])
+        if not (
+            0 <= correction.sample_id < len(tokens)
+            and all(0 <= word < len(tokens.iat[correction.sample_id]) for word in correction.selected or ())
+            and correction.label in (None, *self.classes)
+        ):
+            raise InputError(
+                f"The correction by {quoted(correction.annotator)} to {split_name(correction.split)} text "
+                f"{correction.sample_id} names a row, a word or a class that the corpus lacks. Nothing was changed."
+            )
+
+    def _vote(self, said: Sequence[Correction], subject: Subject) -> Answer | None:
+        answers = _answers(said, subject)
+        return majority_answer(answers) if self.rule == "majority" else _per_word_vote(answers)
+
+    def _correct(
+        self, columns: dict[str, list[Any]], row: int, said: list[Correction], label: Any, words: Any
+    ) -> list[str]:
+        """Edits one row of `columns`, and says what came of it. A `label` or `words` of None changes nothing."""
+        length = len(columns["tokens"][row])
+        for column, cast in zip(ANNOTATOR_COLUMNS, votes(said, length), strict=True):
+            if cast and column in columns:
+                columns[column][row] = cast
+        outcomes = []
+        if label is not None and (number := self.classes.index(label)) != columns["label"][row]:
+            columns["label"][row] = number
+            outcomes.append("relabelled")
+        if words is not None:
+            marks = _marks(words, length)
+            suggested = any(one.suggested for one in said if one.selected is not None)
+            outcomes += ["replaced"] * (columns["highlights"][row] not in (None, marks)) + ["suggested"] * suggested
+            columns["highlights"][row] = marks
+            columns[SUGGESTED][row] = "yes" if suggested else ""
+            outcomes.append("marked")
+        return outcomes
+
+
+def corrected_name(name: str, taken: Collection[str] = ()) -> str:
+    """The next of NAME-corrected, NAME-corrected-2, ... that is not taken. Runs are named after their corpus."""
+    earlier = re.search(r"-corrected(?:-(\d{1,3}))?$", name)
+    stem, done = (name[: earlier.start()], int(earlier[1] or 1)) if earlier else (name, 0)
+    names = (f"{stem}-corrected" + f"-{number}" * (number > 1) for number in itertools.count(done + 1))
+    return next(one for one in names if one not in taken)
+
+
+def majority_answer(answers: Sequence[Answer]) -> Answer | None:
+    """The one that more than half gave. Words count as a whole, so the result is always somebody's choice."""
+    return next((answer for answer, times in Counter(answers).items() if 2 * times > len(answers)), None)
+
+
+def _per_word_vote(answers: Sequence[Any]) -> Answer | None:
+    if not answers:
+        return None
+    if isinstance(answers[0], str):
+        (label, most), *others = Counter(answers).most_common(2)
+        return None if others and others[0][1] == most else str(label)
+    times = Counter(word for answer in answers for word in set(answer))
+    agreed = tuple(word for word in times if 2 * times[word] > len(answers))
+    # Unless somebody said that no word matters, they only chose different ones.
+    return agreed if agreed or () in answers else None
+
+
+def _answers(said: Sequence[Correction], subject: Subject) -> list[Answer]:
+    return [answer for one in said if (answer := one.answer(subject)) is not None]
+
+
+def _marks(words: Iterable[int], length: int) -> list[int]:
+    chosen = set(words)
+    return [int(word in chosen) for word in range(length)]
+
+
+def by_row(corrections: Iterable[Correction]) -> dict[tuple[str, int], list[Correction]]:
+    rows = defaultdict(list)
+    for correction in corrections:
+        rows[correction.split, correction.sample_id].append(correction)
+    return rows
+
+
+def votes(said: Sequence[Correction], words: int) -> tuple[list[str], list[list[int]]]:
+    """The labels and the 0/1 lists that were given for one text, as a corpus's annotator columns hold them."""
+    marks = [_marks(one.selected, words) for one in said if one.selected is not None]
+    return [one.label for one in said if one.label is not None], marks
+
+
+def _editable(frame: pd.DataFrame, keep_votes: bool) -> dict[str, list[Any]]:
+    blanks: dict[str, Any] = {"tokens": None, "label": None, "highlights": None, SUGGESTED: ""}
+    if keep_votes:
+        blanks |= {LABEL_VOTES: [], WORD_VOTES: None}
+    return {name: frame[name].tolist() if name in frame else [blank] * len(frame) for name, blank in blanks.items()}
+
+
+def _edited(frame: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
+    kinds = {"label": "int64", SUGGESTED: "str"}
+    return frame.assign(
+        **{name: pd.Series(cells, frame.index, dtype=kinds.get(name, "object")) for name, cells in columns.items()}
+    )
+
+
+def _notes(tally: dict[str, Counter[str]], trainable: bool) -> list[str]:
+    def texts(outcome: str) -> str:
+        return listing(count(rows, f"{split_name(split)} text") for split, rows in tally[outcome].items())
+
+    def held_out(outcome: str) -> int:
+        return tally[outcome].total() - tally[outcome]["train"]
+
+    sentences = {
+        "marked": "Set the highlights of {}.",
+        "replaced": "For {}, they replace other highlights that the corpus had.",
+        "relabelled": "Changed the label of {}.",
+        "suggested": "The highlights of {} began as a model's, so they get a score of their own.",
+        "words tied": "Annotators disagree on the words of {}, so the highlights there stay as they were.",
+        "label tied": "Annotators disagree on the label of {}, so it stays as it was.",
+    }
+    notes = [sentence.format(texts(outcome)) for outcome, sentence in sentences.items() if tally[outcome]]
+    if held_out("corrected"):
+        notes.append("Corrections to validation and test texts stay in their split: they score a model, not teach it.")
+    if held_out("relabelled"):
+        notes.append(f"{WARNING} validation or test labels changed, so use Results, Compare two, for older runs.")
+    if trainable and not tally["marked"]["train"] and not tally["relabelled"]["train"]:
+        notes.append(f"{WARNING} no training text changed, so a model has nothing new to learn. Review that split too.")
+    return notes

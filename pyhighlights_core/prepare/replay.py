@@ -1,0 +1,101 @@
+"""Repeats the steps of a receipt, and checks that they give the same corpus."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from pyhighlights_core import prepare
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, renumbered
+from pyhighlights_core.corpus.receipt import Step
+from pyhighlights_core.corpus.rows import with_splits
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
+from pyhighlights_core.prepare import Preprocessor
+from pyhighlights_core.prepare.corrections import Corrections
+from pyhighlights_core.wording import listing, quoted
+
+# A receipt can name these and Repair, and nothing else, so it never chooses what code runs.
+STEPS: dict[str, Any] = {
+    step.__name__: step
+    for step in (
+        prepare.AnnotationAggregator,
+        prepare.ClassWeights,
+        Corrections,
+        prepare.Grouping,
+        prepare.KnowledgeWeights,
+        prepare.LabelMapper,
+        prepare.LeakageRemover,
+        prepare.LengthFilter,
+        prepare.Splitter,
+    )
+}
+# What a step did before it had a setting, for the receipts that lack it.
+_EARLIER_SETTINGS = {"Corrections": {"rule": "per-word"}}
+
+
+def read_receipt(path: str | Path) -> CorpusRecord:
+    """A `receipt.json`, or the one in a folder."""
+    path = Path(path).expanduser()
+    return CorpusRecord.read(path / RECEIPT_FILE if path.is_dir() else path)
+
+
+def replay_receipt(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus:
+    """The corpus of `receipt`, made again from `corpus`: its source, or any stage on the way."""
+    record = receipt if isinstance(receipt, CorpusRecord) else read_receipt(receipt)
+    stages = [*(step.parent for step in record.steps), record.fingerprint]
+    if corpus.fingerprint not in stages:
+        raise InputError(
+            f"{corpus.name} is not what this receipt started from: its fingerprint is {corpus.fingerprint}, "
+            f"not {stages[0]}. {_source_of(record, corpus)} Nothing was replayed."
+        )
+    start = stages.index(corpus.fingerprint)
+    for number, step in enumerate(record.steps[start:], start + 1):
+        corpus = _as_recorded(step, corpus) if step.step == "Repair" else _rebuilt(step).apply(corpus)
+        if corpus.fingerprint != stages[number]:
+            raise InputError(
+                f"Step {number}, {step.step}, gave other rows than the receipt records: the fingerprint is "
+                f"{corpus.fingerprint}, not {stages[number]}. The receipt was edited, or written by a version of "
+                "Highlights Workbench in which this step worked differently."
+            )
+    return corpus
+
+
+def _as_recorded(step: Step, corpus: Corpus) -> Corpus:
+    """The search for near-duplicates may be tuned later, so a repair is taken from its record and not run again."""
+    splits = {}
+    for name, frame in corpus.splits.items():
+        gone, withheld = (
+            frame["sample_id"].isin([row.sample_id for row in rows if row.split == name])
+            for rows in (step.removed, step.withheld)
+        )
+        splits[name] = renumbered(frame.assign(label=frame["label"].mask(withheld, UNLABELLED))[~gone])
+    return dataclasses.replace(with_splits(corpus, splits), receipt=corpus.receipt.followed_by(step))
+
+
+def _rebuilt(step: Step) -> Preprocessor:
+    if step.step not in STEPS:
+        raise InputError(
+            f"The receipt has a step {quoted(step.step)} that is not one of {', '.join(STEPS)} and Repair."
+        )
+    kind = STEPS[step.step]
+    if unknown := step.settings.keys() - {field.name for field in dataclasses.fields(kind) if field.init}:
+        raise InputError(f"The receipt gives {step.step} the unknown setting {listing(map(quoted, sorted(unknown)))}.")
+    try:
+        return TypeAdapter(kind).validate_python(_EARLIER_SETTINGS.get(step.step, {}) | step.settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
+        raise InputError(f"The receipt's settings for {step.step} cannot be used. {cause}") from error
+
+
+def _source_of(record: CorpusRecord, corpus: Corpus) -> str:
+    then, now = record.source, corpus.receipt.source
+    if name := then.get("builtin") or then.get("dataset") or then.get("loader"):
+        return f"The receipt's source is {quoted(name)}."
+    if not isinstance(files := then.get("files"), dict):
+        return "The receipt does not name its source."
+    if set(map(str, files.values())) == set(now.get("files", {}).values()):
+        return f"The files are the same, but were read with the options {then.get('options', {})}."
+    return f"The receipt's source is {listing(map(quoted, files))}, with other content."

@@ -1,0 +1,196 @@
+"""Cuts validation and test splits: seeded, stratified, with equal texts and groups kept together."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus, Splits, renumbered
+from pyhighlights_core.corpus.rows import require_column
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.prepare.preprocessor import Preprocessor
+from pyhighlights_core.wording import count, listing, quoted, split_name
+
+_TRAIN = 0
+# The largest bundles are placed one by one, by their mix of classes. The rest are small enough to even out.
+_PLACED_SINGLY = 2_000
+
+
+@dataclass
+class Splitter(Preprocessor):
+    """Cuts a missing validation or test split out of training. With `resplit`, pools all rows and cuts anew.
+
+    `val` and `test` are shares of the labelled rows being cut; 0 cuts no such split. Rows with equal texts, or an
+    equal value in the column `group` (by default the corpus's own), stay together. Every class stays in training.
+    """
+
+    val: float = 0.1
+    test: float = 0.1
+    seed: int = 0
+    resplit: bool = False
+    group: str | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.val >= 0 and self.test >= 0 and self.val + self.test < 1):
+            raise InputError(
+                f"Validation ({self.val:g}) and test ({self.test:g}) are shares such as 0.1, "
+                "and must leave some rows for training."
+            )
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed must be between 0 and {2**32 - 1:,}, not {self.seed}.")
+
+    def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
+        return self._cut(splits, self.group, ())
+
+    def _processed(self, corpus: Corpus) -> Corpus:
+        return dataclasses.replace(corpus, splits=self._cut(corpus.splits, self.group or corpus.group, corpus.classes))
+
+    def _cut(self, splits: Splits, group: str | None, classes: tuple[str, ...]) -> dict[str, pd.DataFrame]:
+        self._record(splits, ())
+        present = {name: frame for name, frame in splits.items() if len(frame)}
+        kept = {} if self.resplit else {name: frame for name, frame in present.items() if name != "train"}
+        shares = {name: share for name, share in (("val", self.val), ("test", self.test)) if share and name not in kept}
+        if not shares and not self.resplit:
+            self.notes = ["No split was missing, so none was cut."]
+            return dict(splits)
+        pooled = {name: frame for name, frame in present.items() if name not in kept}
+        if not pooled:
+            raise InputError("There are no training rows to cut a split from. Split all rows anew instead.")
+        for column in filter(None, ("text", "label", group)):
+            require_column(pooled, column)
+        pool = pd.concat(pooled.values(), ignore_index=True)
+        labels, values = pd.factorize(pool["label"].mask(pool["label"] == UNLABELLED), sort=True)
+        if not len(values):
+            raise InputError("No row has a label, so there is nothing to validate or test on.")
+
+        bundles = _bundles(pool, group)
+        names = ["train", *shares]
+        placing = _Placing(bundles, labels, np.array([1 - sum(shares.values()), *shares.values()]), self.seed)
+        places = placing.places()[bundles]
+        if empty := [split_name(name) for place, name in enumerate(names) if not (places == place).any()]:
+            together = f"Equal texts and rows of one {quoted(group)}" if group else "Equal texts"
+            raise InputError(
+                f"There are too few texts to cut a {listing(empty)} split. {together} must stay together, which leaves "
+                f"{count(len(placing.sizes.nonzero()[0]), 'set')} of rows, and training needs every class. "
+                "Add rows, or bring splits of your own."
+            )
+        cut = {name: renumbered(pool[places == place]) for place, name in enumerate(names)}
+        rare = [values[label] for label in np.flatnonzero((placing.totals() == 0).any(axis=0))]
+        self.notes = self._told(cut, group, [classes[int(label)] if classes else label for label in rare])
+        if unlabelled := int(((labels < 0) & (places == _TRAIN)).sum()):
+            self.notes.append(
+                f"{count(unlabelled, 'unlabelled row')} stayed in training, where no model learns from them."
+            )
+        result = cut | kept
+        return {name: result[name] for name in dict.fromkeys([*SPLITS, *result]) if name in result}
+
+    def _told(self, cut: Splits, group: str | None, rare: list[object]) -> list[str]:
+        sizes = [count(len(frame), f"{split_name(name)} row") for name, frame in cut.items()]
+        what = (
+            f"Split all rows anew into {listing(sizes)}" if self.resplit else f"Cut {listing(sizes[1:])} from training"
+        )
+        together = f"equal texts and rows of one {quoted(group)}" if group else "equal texts"
+        notes = [f"{what} (seed {self.seed}), with the classes in proportion and {together} kept together."]
+        if rare:
+            notes.append(f"Too rare to appear in every split: {listing(map(quoted, rare))}.")
+        return notes
+
+
+def _bundles(pool: pd.DataFrame, group: str | None) -> np.ndarray:
+    """A number per row, shared by the rows that must stay together. A blank text or group joins nothing."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows, twins = [], []
+    for column in filter(None, ("text", group)):
+        codes, _ = pd.factorize(np.array([normalize(value) or None for value in pool[column].tolist()], dtype=object))
+        filled = np.flatnonzero(codes >= 0)
+        _, first = np.unique(codes[filled], return_index=True)
+        rows.append(filled)
+        twins.append(filled[first][codes[filled]])
+    links = np.concatenate(rows), np.concatenate(twins)
+    graph = coo_array((np.ones(len(links[0]), dtype=bool), links), shape=(len(pool), len(pool)))
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def _growth(rows: np.ndarray, filled: np.ndarray, quotas: np.ndarray) -> np.ndarray:
+    """How much adding `rows` would grow the chi-square distance from the quotas, up to a constant."""
+    return rows * (2 * filled + rows) / quotas
+
+
+class _Placing:
+    """Gives each bundle a place, which is an index into `shares`. A label below 0 counts for nothing."""
+
+    def __init__(self, bundles: np.ndarray, labels: np.ndarray, shares: np.ndarray, seed: int) -> None:
+        from scipy.sparse import csr_array
+
+        known = labels >= 0
+        shape = (bundles.max() + 1, labels.max() + 1)
+        self.counts = csr_array((np.ones(known.sum(), dtype=np.int64), (bundles[known], labels[known])), shape=shape)
+        self.sizes = self.counts.sum(axis=1)
+        self.quotas = np.outer(shares, self.counts.sum(axis=0))
+        # RandomState, because its stream is frozen: a receipt must cut the same rows under any numpy.
+        self.luck = np.random.RandomState(seed).random_sample(shape[0])
+        self.place = np.full(shape[0], _TRAIN)
+
+    def places(self) -> np.ndarray:
+        # Roughly largest first, so that small bundles can make up the difference and the seed still matters.
+        order = np.argsort(-self.sizes * (0.5 + self.luck), kind="stable")
+        large = order[self.sizes[order] > 1][:_PLACED_SINGLY]
+        filled = self._place_singly(large)
+        self._place_by_class(np.setdiff1d(np.flatnonzero(self.sizes), large), np.maximum(self.quotas - filled, 0))
+        self._return_lost_classes()
+        for place in range(1, len(self.quotas)):
+            if not self.totals()[place].any():
+                self._fill_empty(place)
+        return self.place
+
+    def totals(self) -> np.ndarray:
+        """Rows per place and class."""
+        return np.stack([(self.place == place).astype(np.int64) @ self.counts for place in range(len(self.quotas))])
+
+    def _content(self, bundle: int) -> tuple[np.ndarray, np.ndarray]:
+        span = slice(self.counts.indptr[bundle], self.counts.indptr[bundle + 1])
+        return self.counts.indices[span], self.counts.data[span]
+
+    def _place_singly(self, bundles: np.ndarray) -> np.ndarray:
+        filled = np.zeros_like(self.quotas)
+        for bundle in bundles:
+            labels, rows = self._content(bundle)
+            by_class = _growth(rows, filled[:, labels], self.quotas[:, labels]).sum(axis=1)
+            by_size = _growth(rows.sum(), filled.sum(axis=1), self.quotas.sum(axis=1))
+            # Weighted: with many classes, lopsided groups would otherwise all avoid the small splits.
+            self.place[bundle] = (by_class + filled.shape[1] * by_size).argmin()
+            filled[self.place[bundle], labels] += rows
+        return filled
+
+    def _place_by_class(self, bundles: np.ndarray, wanted: np.ndarray) -> None:
+        """Queue each class's bundles at random, and let each cut split take its rows from the front."""
+        labels = self.counts.indices[self.counts.indptr[bundles]]
+        order = np.lexsort((self.luck[bundles], labels))
+        bundles, labels = bundles[order], labels[order]
+        sizes = self.sizes[bundles]
+        queued = np.bincount(labels, weights=sizes, minlength=wanted.shape[1])
+        middles = sizes.cumsum() - sizes / 2 - (queued.cumsum() - queued)[labels]
+        ends = np.floor(wanted / np.maximum(wanted.sum(axis=0), 1e-9) * queued + 0.5)[1:].cumsum(axis=0)
+        # Past the last end, the count wraps round to training.
+        self.place[bundles] = ((middles > ends[:, labels]).sum(axis=0) + 1) % len(wanted)
+
+    def _return_lost_classes(self) -> None:
+        for label in np.flatnonzero(self.totals()[_TRAIN] == 0):
+            self.place[self.counts[:, [label]].toarray().argmax()] = _TRAIN
+
+    def _fill_empty(self, place: int) -> None:
+        """In a tiny corpus every share rounds to nothing: move one small bundle per class that training can spare."""
+        training, moved = self.totals()[_TRAIN], np.zeros(self.counts.shape[1], dtype=bool)
+        for bundle in np.lexsort((self.luck, self.sizes)):
+            labels, rows = self._content(bundle)
+            spare = len(rows) and (training[labels] > rows).all() and not moved[labels].any()
+            if spare and self.place[bundle] == _TRAIN:
+                self.place[bundle], moved[labels] = place, True
+                training[labels] -= rows
+                # With no row to spare per class, the next empty split needs the other classes' rows.
+                if place < len(self.quotas) - 1 and (training[labels] < 2).any():
+                    return

@@ -1,0 +1,1 @@
+"""Runs read back: tables, comparisons, calibration, and other tools' predictions."""

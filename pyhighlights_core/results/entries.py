@@ -1,0 +1,208 @@
+"""The results of many runs side by side. It reads two small files a run, so hundreds are listed at once."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import ValidationError
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.runs.results import SeedResult, spread
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import listing, quoted
+
+Values = dict[str, list[float | None]]
+"""Each metric's value for each seed."""
+
+MAIN_METRICS = ("f1", "accuracy", "highlight_f1", "selection_rate", "sufficiency", "comprehensiveness")
+# It uses the run's own model. Every other baseline is the same for all runs on a corpus.
+OWN_BASELINE = "random_words"
+# The settings by which a risk run draws its test rows.
+_CHOICE_OF_ROWS = ("rows", "test_size", "val_size", "seed")
+_RISK_METRICS = ("ece", "brier", "roc_auc", "accuracy")
+_SECTIONS = {
+    "training": "Trained on labels alone",
+    "supervised": "Trained on labels and gold highlights",
+    "imported": "Predictions from elsewhere",
+    "zero-shot": "Zero-shot",
+    "risk": "Risk scores",
+    "retrieval": "Retrieval",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One run's line of the table."""
+
+    run: Run
+    seeds: tuple[int, ...]
+    split: str
+    scores: Values
+    baselines: dict[str, Values]
+    cost: Values
+    has_warnings: bool
+
+    @classmethod
+    def of(cls, run: Run, split: str = "test") -> "Entry":
+        """A run that was scored on one split alone, as on a file without splits, gives that one for "test"."""
+        try:
+            results = {seed: SeedResult.model_validate(result) for seed, result in run.seed_results().items()}
+        except ValidationError as error:
+            raise InputError(f"{run.folder / 'results.json'} is damaged: its scores are not numbers.") from error
+        seeds = results.values()
+        scored = {name for seed in seeds for name in seed.metrics}
+        held_out = next(iter(scored)) if len(scored) == 1 else "test"
+        split = held_out if split == "test" else split
+        names = dict.fromkeys(name for seed in seeds for name in seed.baselines if split == held_out)
+        return cls(
+            run,
+            tuple(results),
+            split,
+            by_metric([seed.metrics.get(split, {}) for seed in seeds]),
+            {name: by_metric([seed.baselines.get(name, {}) for seed in seeds]) for name in names},
+            by_metric([seed.cost for seed in seeds]),
+            any(seed.warnings for seed in seeds),
+        )
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.run.manifest
+
+    @property
+    def values(self) -> Values:
+        """Everything that can be a column of the table."""
+        return self.scores | self.cost
+
+    @property
+    def supervised(self) -> bool:
+        return self.manifest.settings.get("supervised") is True
+
+    @property
+    def sample(self) -> int | None:
+        """How many texts a zero-shot run drew, if it did not score all."""
+        return self.manifest.settings.get("sample")
+
+    @cached_property
+    def corpus_key(self) -> str:
+        """Equal for runs that were scored on the same rows. Without a stored corpus, the run's inputs tell."""
+        manifest = self.manifest
+        if manifest.corpus:
+            return f"{manifest.corpus}:{self.sample}" if self.sample else manifest.corpus
+        inputs = {name: value for name, value in manifest.inputs.items() if name != "model"} or manifest.corpus_name
+        data = [inputs, self.split, *map(manifest.settings.get, _CHOICE_OF_ROWS)]
+        return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
+
+    def mean(self, metric: str) -> float | None:
+        return mean(self.scores, metric)
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Runs of one kind on one corpus, by F1."""
+
+    title: str
+    entries: list[Entry]
+
+    @cached_property
+    def metrics(self) -> list[str]:
+        return measured(entry.scores for entry in self.entries)
+
+    @cached_property
+    def main_metrics(self) -> list[str]:
+        """Few enough to read across. Of a retrieval run's, those at 10 results if it has them."""
+        kind = self.entries[0].manifest.kind
+        if kind == "retrieval":
+            return [metric for metric in self.metrics if metric.endswith("@10")] or self.metrics[: len(MAIN_METRICS)]
+        return [metric for metric in (_RISK_METRICS if kind == "risk" else MAIN_METRICS) if metric in self.metrics]
+
+    @cached_property
+    def baselines(self) -> list[tuple[str, Values]]:
+        """Those that do not depend on a run, each distinct one once."""
+        distinct = {}
+        for entry in self.entries:
+            for name, values in entry.baselines.items():
+                values = {metric: seeds[:1] if len(set(seeds)) == 1 else seeds for metric, seeds in values.items()}
+                if name != OWN_BASELINE:
+                    distinct[name, tuple(tuple(values.get(metric, ())) for metric in self.main_metrics)] = values
+        return [(name, values) for (name, _), values in distinct.items()]
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """The runs on one corpus, which alone may be compared with each other."""
+
+    key: str
+    entries: list[Entry]
+
+    @property
+    def title(self) -> str:
+        return f"{self.entries[0].manifest.corpus_name} · {self.key[:6]}{self.scope}"
+
+    @property
+    def scope(self) -> str:
+        sample = self.entries[0].sample
+        return f" · sample of {sample}" if sample else ""
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        kinds: dict[str, list[Entry]] = {kind: [] for kind in _SECTIONS}
+        for entry in self.entries:
+            kinds["supervised" if entry.supervised else entry.manifest.kind].append(entry)
+        return [
+            Section(_SECTIONS[kind], sorted(entries, key=lambda entry: -(entry.mean("f1") or 0)))
+            for kind, entries in kinds.items()
+            if entries
+        ]
+
+
+def read_entries(runs: Iterable[Run], split: str = "test") -> tuple[list[Entry], list[Run]]:
+    """The runs that have results, and the rest: a damaged one hides no other."""
+    entries, rest = [], []
+    for run in runs:
+        try:
+            entry = Entry.of(run, split) if run.manifest else None
+        except InputError:
+            entry = None
+        if entry and entry.seeds:
+            entries.append(entry)
+        else:
+            rest.append(run)
+    return entries, rest
+
+
+def newest_by_name(entries: Iterable[Entry]) -> list[Entry]:
+    """By the name that a run reports, not by its folder, and by when it began. The order is kept."""
+    entries = list(entries)
+    newest = {entry.manifest.name: entry for entry in sorted(entries, key=lambda entry: entry.manifest.created)}
+    return [entry for entry in entries if newest[entry.manifest.name] is entry]
+
+
+def by_corpus(entries: Iterable[Entry]) -> list[Group]:
+    groups: dict[str, list[Entry]] = {}
+    for entry in entries:
+        groups.setdefault(entry.corpus_key, []).append(entry)
+    return [Group(key, members) for key, members in groups.items()]
+
+
+def by_metric(seeds: Sequence[Mapping[str, Any]]) -> Values:
+    names = dict.fromkeys(name for seed in seeds for name in seed)
+    return {name: [seed.get(name) for seed in seeds] for name in names}
+
+
+def mean(values: Values, metric: str) -> float | None:
+    return spread(values.get(metric, []))["mean"]
+
+
+def measured(lines: Iterable[Values]) -> list[str]:
+    """The metrics that have a value somewhere."""
+    return list(dict.fromkeys(name for line in lines for name, seeds in line.items() if set(seeds) - {None}))
+
+
+def check_metrics(wanted: Sequence[str], entries: Sequence[Entry]) -> None:
+    known = dict.fromkeys(name for entry in entries for name in entry.values)
+    if unknown := [name for name in wanted if name not in known]:
+        raise InputError(f"No run has the metric {quoted(unknown[0])}. They have {listing(known, 30) or 'none'}.")

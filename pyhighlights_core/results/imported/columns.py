@@ -1,0 +1,76 @@
+"""Which column of a file of predictions is what."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.wording import listing, quoted
+
+# The names that tools give them, the likeliest first.
+_USUAL = {
+    "text": (*names.USUAL["text"], "input", "document", "tokens"),
+    "predicted": "predicted prediction pred predicted_label predicted_class pred_label y_pred answer output",
+    "label": "label gold_label true_label gold y_true true_class target class",
+    "selected": "selected selected_words selected_tokens selection rationale rationales explanation evidence spans",
+    "scores": "scores word_scores token_scores attributions attribution shap_values shap importances weights",
+    "highlights": "gold_highlights highlights gold_rationale",
+    "confidence": "confidence probability prob score",
+    "probabilities": "probabilities probs",
+    "split": "split",
+    "seed": "seed",
+}
+ROLES = tuple(_USUAL)
+
+
+def titles(source: Source) -> list[str]:
+    """Its columns, and the JSON objects that the reader spread over columns such as `scores.good`."""
+    return list(dict.fromkeys([*source.columns, *(title.partition(".")[0] for title in source.columns)]))
+
+
+def find_columns(source: Source, chosen: Mapping[str, str]) -> dict[str, str]:
+    """Each role's column, or "" for none. `chosen` settles some of them."""
+    if unknown := [role for role in chosen if role not in ROLES]:
+        raise InputError(f"{quoted(unknown[0])} is no role of a column. The roles are {listing(ROLES, len(ROLES))}.")
+    by_key = {names.key(title): title for title in reversed(titles(source))}
+    roles = {}
+    for role, wanted in chosen.items():
+        if (title := wanted and (source.find(wanted) or by_key.get(names.key(wanted)))) is None:
+            raise source.no_column(wanted, role)
+        roles[role] = title
+    for role, usual in _USUAL.items():
+        found = (by_key.get(name) for name in (usual.split() if isinstance(usual, str) else usual))
+        roles.setdefault(role, next((title for title in found if title and title not in roles.values()), ""))
+    # With no other explanation in the file, its highlights are the model's.
+    if not (roles["selected"] or roles["scores"] or "highlights" in chosen or "gold" in roles["highlights"].lower()):
+        roles["selected"], roles["highlights"] = roles["highlights"], ""
+    return roles
+
+
+def require_columns(source: Source, roles: Mapping[str, str]) -> None:
+    lacking = {
+        "the texts (--text)": not roles["text"],
+        "the predicted class (--predicted)": not roles["predicted"],
+        "the selected words (--selected) or a score per word (--scores)": not (roles["selected"] or roles["scores"]),
+    }
+    for what, lacks in lacking.items():
+        if lacks:
+            raise InputError(
+                f"{source.name} has no column that could be found for {what}. "
+                f"Its columns are {listing(map(quoted, source.columns), 20)}. Choose one, or mend the header."
+            )
+    for role, title in roles.items():
+        if title and title not in source.columns and role not in ("scores", "probabilities"):
+            raise InputError(f"{source.name}: {quoted(title)} holds objects. Choose a column inside it (--{role}).")
+
+
+def cells(source: Source, title: str) -> list[Any]:
+    """A column, with an object that the reader spread out put together again as (key, value) pairs."""
+    if not title:
+        return [None] * len(source)
+    inner = {name[len(title) + 1 :]: found for name, found in source.columns.items() if name.startswith(f"{title}.")}
+    return source.columns.get(title) or [
+        [(key, value) for key, value in zip(inner, row, strict=True) if value is not None]
+        for row in zip(*inner.values(), strict=True)
+    ]

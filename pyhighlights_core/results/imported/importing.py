@@ -1,0 +1,220 @@
+"""From a file of predictions to a run."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import Corpus, make_frame
+from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import ReadOptions, names
+from pyhighlights_core.io.columns.highlights import read_highlights
+from pyhighlights_core.io.columns.roles import propose
+from pyhighlights_core.io.columns.texts import read_texts, token_column
+from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_text
+from pyhighlights_core.metrics.scores import all_scores
+from pyhighlights_core.results.imported import answers, words
+from pyhighlights_core.results.imported.columns import cells, find_columns, require_columns
+from pyhighlights_core.results.imported.matching import matched
+from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.wording import count, quoted
+
+KEEP = 0.2
+_MOST_SEEDS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Imported:
+    """A file that has been read and checked. Nothing is stored yet."""
+
+    source: Source
+    corpus: Corpus
+    predictions: pd.DataFrame
+    settings: dict[str, object]
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        texts = count(len(self.predictions.drop_duplicates(["split", "sample_id"])), "text")
+        return f"predictions for {texts} in {count(len(self.corpus.classes), 'class', 'classes')}."
+
+    def store(self, workspace: Workspace, name: str | None = None) -> Run:
+        """The same file, read in the same way, is stored once."""
+        identity = (self.corpus.fingerprint, self.source.origin, self.settings)
+        for run in workspace.runs():
+            found = run.manifest if run.kind == "imported" else None
+            if found and (found.corpus, found.inputs, found.settings) == identity and run.state == "finished":
+                return run
+        manifest = Manifest(
+            name=(name or "").strip() or self.source.title,
+            created=time.time(),
+            kind="imported",
+            corpus=workspace.store(self.corpus),
+            corpus_name=self.corpus.name,
+            classes=self.corpus.classes,
+            model="imported",
+            seeds=tuple(self.predictions["seed"].unique().tolist()),
+            settings=self.settings,
+            inputs=self.source.origin,
+            notes=tuple(self.notes),
+        )
+        run = workspace.create_run(manifest)
+        for seed, rows in self.predictions.groupby("seed", sort=False):
+            metrics = {
+                split: all_scores(self._texts(split, part).assign(**part[["predicted", "selected"]]), run.classes)
+                for split, part in rows.groupby("split")
+            }
+            run.store_seed(int(seed), rows.drop(columns="seed"), metrics, {})
+        run.end("finished")
+        return run
+
+    def _texts(self, split: str, rows: pd.DataFrame) -> pd.DataFrame:
+        return self.corpus.splits[split].iloc[rows["sample_id"]].set_axis(rows.index)
+
+
+def import_predictions(
+    path: str | Path,
+    name: str | None = None,
+    *,
+    corpus: Corpus | None = None,
+    keep: float | None = None,
+    columns: Mapping[str, str] | None = None,
+    workspace: Workspace | None = None,
+) -> Run:
+    """Store a table of texts, predictions and selected words or word scores as a finished run.
+
+    With `corpus`, the texts are looked up in it, and its labels and gold highlights count. Of a file that has only
+    scores, the share `keep` of each text is selected. `columns` names those that have unusual headers, by role.
+    """
+    source = open_source(Path(path), ReadOptions())
+    return read_imported(source, columns or {}, corpus, keep).store(workspace or Workspace(), name)
+
+
+def already_here(file_name: str, run: Run) -> str:
+    return f"{file_name} is here already as {run.id}, named {quoted(run.manifest.name)}. Nothing was changed."
+
+
+def read_imported(source: Source, columns: Mapping[str, str], corpus: Corpus | None, keep: float | None) -> Imported:
+    roles = find_columns(source, columns)
+    require_columns(source, roles)
+    if keep is not None and not (0 < keep <= 1 and roles["scores"]):
+        raise InputError("The share of words to keep (--keep) is above 0 and at most 1, and needs a score per word.")
+    notes = source.all_notes
+    tokenizer = corpus.tokenizer if corpus else _tokenizer(source, roles)
+    given = token_column(source)
+    texts, pieces = read_texts(source, roles["text"], tokenizer, given)
+    if not any(pieces):
+        raise InputError(f"{source.name}: every text is blank. Choose the column that holds the texts (--text).")
+    held_out = "test" if not corpus or "test" in corpus.splits else next(iter(corpus.splits))
+    rows = pd.DataFrame({"text": texts, "seed": _seeds(source, roles), "split": _splits(source, roles, held_out)})
+    if corpus:
+        rows, corpus = matched(source, rows, corpus, notes)
+        notes.append(f"The labels and gold highlights are those of {quoted(corpus.name)}.")
+    else:
+        rows, corpus = _own_corpus(source, roles, rows, pieces, tokenizer, notes)
+    _check_seeds(source, rows)
+    by_split = {split: frame["tokens"].tolist() for split, frame in corpus.splits.items()}
+    tokens = [by_split[split][sample_id] for split, sample_id in zip(rows["split"], rows["sample_id"], strict=True)]
+    predicted = answers.read_classes(source, roles["predicted"], corpus.classes, required=True)
+    keep = keep or (None if roles["selected"] else KEEP)
+    explained = _explanations(source, roles, texts, pieces if given else tokens, tokens, keep, notes)
+    certainty = answers.read_certainty(source, roles, corpus.classes, predicted, notes)
+    predictions = rows.drop(columns="text").assign(predicted=predicted, **certainty, **explained)
+    settings: dict[str, object] = {"columns": {role: title for role, title in roles.items() if title}, "keep": keep}
+    return Imported(source, corpus, predictions, settings, notes)
+
+
+def _tokenizer(source: Source, roles: dict[str, str]) -> Tokenizer:
+    others = dict.fromkeys(("label", "split", "group", "annotator", "highlights"), "")
+    return propose(source, ReadOptions.model_validate({"text": roles["text"], **others})).tokens
+
+
+def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
+    column = [as_text(cell).strip() or "0" for cell in cells(source, roles["seed"])]
+    if wrong := [row for row, cell in enumerate(column) if not (cell.isdecimal() and len(cell) < 19)]:
+        raise source.refusal(wrong, f"{quoted(column[wrong[0]])} is no seed.", "Give a whole number from 0 up.")
+    if len(set(column)) > _MOST_SEEDS:
+        raise InputError(
+            f"{source.name} has more than {_MOST_SEEDS} seeds. Remove that column if it means another thing."
+        )
+    return list(map(int, column))
+
+
+def _splits(source: Source, roles: dict[str, str], default: str) -> list[str]:
+    column = [as_text(cell).strip() or default for cell in cells(source, roles["split"])]
+    if wrong := [row for row, cell in enumerate(column) if not names.split_called(cell)]:
+        raise source.refusal(wrong, f"{quoted(column[wrong[0]])} is no split.", "Write train, val or test.")
+    return [str(names.split_called(cell)) for cell in column]
+
+
+def _check_seeds(source: Source, rows: pd.DataFrame) -> None:
+    seeds = rows.groupby(["split", "sample_id"])["seed"].transform("size")
+    if lone := rows.index[seeds < rows["seed"].nunique()].tolist():
+        raise source.refusal(
+            lone, "not every seed has this text.", "Give each seed the same texts, or a file of its own."
+        )
+
+
+def _own_corpus(
+    source: Source,
+    roles: dict[str, str],
+    rows: pd.DataFrame,
+    pieces: list[list[str]],
+    tokenizer: Tokenizer,
+    notes: list[str],
+) -> tuple[pd.DataFrame, Corpus]:
+    """Each text once, however many seeds have it."""
+    classes, texts = answers.classes_in(source, roles, notes), rows["text"].tolist()
+    labels = answers.read_classes(source, roles["label"], classes, required=False)
+    gold = (
+        read_highlights(source, roles["highlights"], roles["text"], texts, pieces, notes) if roles["highlights"] else []
+    )
+    copies = rows.groupby(["seed", "split", "text"]).cumcount().rename("copy")
+    text_ids = rows.groupby(["split", "text", copies], sort=False).ngroup()
+    rows = rows.assign(sample_id=text_ids.groupby(rows["split"]).rank(method="dense").astype(int) - 1)
+    splits = {}
+    for split, part in rows[~text_ids.duplicated()].groupby("split"):
+        # SHAP's pieces carry their spaces, and those at a text's ends are empty.
+        tokens = [[piece.strip() for piece in pieces[row] if piece.strip()] for row in part.index]
+        marks = [
+            [mark for mark, piece in zip(found, pieces[row], strict=True) if piece.strip()] if found else None
+            for row in part.index
+            for found in [gold[row] if gold else None]
+        ]
+        splits[split] = make_frame(part["text"].tolist(), tokens, [labels[row] for row in part.index], marks)
+    return rows, Corpus(
+        source.title, splits, classes, tokenizer, receipt=Receipt(source={"predictions": source.origin})
+    )
+
+
+def _explanations(
+    source: Source,
+    roles: dict[str, str],
+    texts: list[str],
+    pieces: list[list[str]],
+    tokens: list[list[str]],
+    keep: float | None,
+    notes: list[str],
+) -> dict[str, list[list[int]] | list[list[float]]]:
+    """`selected` and `scores` over the corpus's `tokens`, from a file that counts in its own `pieces`."""
+    advice = 'Remove the column "tokens", or give the texts exactly as the corpus has them.'
+    covered = words.each_row(source, lambda row: words.covering(texts[row], pieces[row], tokens[row]), advice)
+    scores: list[list[float]] = []
+    if title := roles["scores"]:
+        of_pieces = words.read_scores(source, title, cells(source, title), pieces)
+        scores = list(map(words.pooled, of_pieces, covered, map(len, tokens)))
+    if keep:
+        notes.append(f"Of each text, the {keep:.0%} of the words that score highest count as selected (--keep).")
+        return {"selected": [words.highest(row, keep) for row in scores], "scores": scores}
+    chosen = zip(words.read_selected(source, roles, texts, pieces, notes), covered, strict=True)
+    kept = [{position for piece in row for position in positions[piece]} for row, positions in chosen]
+    marks = ([float(position in row) for position in range(len(text))] for row, text in zip(kept, tokens, strict=True))
+    return {"selected": [sorted(row) for row in kept], "scores": scores or list(marks)}

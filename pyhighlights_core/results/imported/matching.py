@@ -1,0 +1,53 @@
+"""Finding the texts of a file of predictions in a corpus."""
+
+import dataclasses
+from collections import defaultdict
+
+import pandas as pd
+
+from pyhighlights_core.corpus.corpus import Corpus, renumbered
+from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.wording import count, quoted
+
+
+def matched(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[str]) -> tuple[pd.DataFrame, Corpus]:
+    """`rows` with their `split` and `sample_id`, and the corpus that those refer to.
+
+    That is `corpus` if the file has every text of the splits that it touches. Otherwise it is only the file's
+    part of it, since scores on some of the texts must not stand beside scores on all of them.
+    """
+    places = defaultdict(list)
+    for split, frame in corpus.splits.items():
+        for sample_id, text in enumerate(frame["text"]):
+            places[split, _key(text)].append(sample_id)
+    keys = rows["text"].map(_key)
+    copies = rows.groupby(["seed", "split", keys]).cumcount()
+    ids = [
+        found[copy] if copy < len(found := places[split, key]) else -1
+        for split, key, copy in zip(rows["split"], keys, copies, strict=True)
+    ]
+    if missing := [row for row, sample_id in enumerate(ids) if sample_id < 0]:
+        first = rows.iloc[missing[0]]
+        where = f"the {first['split']} split of {quoted(corpus.name)}"
+        how = "more often than it is in" if copies[missing[0]] else "here, but not in"
+        advice = 'Give the texts as the corpus has them, and a column "split" if they are not its test texts.'
+        raise source.refusal(missing, f"the text {quoted(first['text'])} is {how} {where}.", advice)
+    rows = rows.assign(sample_id=ids)
+    used = {split: sorted(set(part)) for split, part in rows.groupby("split")["sample_id"]}
+    if all(len(part) == corpus.sizes[split] for split, part in used.items()):
+        return rows, corpus
+    size, whole = sum(map(len, used.values())), sum(corpus.sizes[split] for split in used)
+    notes.append(
+        f"The file covers {size:,} of {count(whole, 'text')} of {quoted(corpus.name)}. Those were stored as a corpus "
+        "of their own, so that its scores are not compared with scores on all of them."
+    )
+    splits = {split: renumbered(corpus.splits[split].iloc[part]) for split, part in used.items()}
+    receipt = Receipt(source={**source.origin, "part_of": corpus.fingerprint}, notes=corpus.receipt.notes)
+    rows["sample_id"] = rows.groupby("split")["sample_id"].rank(method="dense").astype(int) - 1
+    return rows, dataclasses.replace(corpus, name=f"{corpus.name} (part)", splits=splits, receipt=receipt)
+
+
+def _key(text: str) -> str:
+    """Spreadsheets and CSV writers change line ends and outer spaces."""
+    return " ".join(text.split())

@@ -1,0 +1,79 @@
+"""A run's results in words and as a table, for the page and the command line alike."""
+
+import pandas as pd
+
+from pyhighlights_core.results.columns import DETAILS, METRICS, UNMEASURED, written
+from pyhighlights_core.results.predictions import outcomes
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count
+
+# Selected words whose highlight F1 is less than this many times that of random ones are no clear gain.
+CLEAR_GAIN = 1.05
+_BASELINES = {"whole_text": "Simple model, whole text", "random_words": "This model, random words"}
+
+
+def score_table(run: Run) -> pd.DataFrame:
+    """Test scores of the run and its baselines as text: the mean, with ± std over several seeds."""
+    rows = {"This model": run.metrics()["test"]} | {_BASELINES[name]: row for name, row in run.baselines().items()}
+    return pd.DataFrame(
+        {"On the test split": name}
+        | {title: written(metric, row.get(metric)) for metric, (title, _) in METRICS.items()}
+        for name, row in rows.items()
+    )
+
+
+def detail_table(run: Run) -> pd.DataFrame:
+    """The other measures that the run has, as text."""
+    spreads = run.metrics()["test"] | run.cost()
+    rows = [(title, written(metric, spreads.get(metric)), meaning) for metric, (title, meaning) in DETAILS.items()]
+    return pd.DataFrame([row for row in rows if row[1] != UNMEASURED], columns=["Measure", "Value", "Meaning"])
+
+
+def class_table(run: Run) -> pd.DataFrame:
+    test = run.metrics()["test"]
+    return pd.DataFrame(
+        (name, written("f1", test[f"f1/{name}"]), written("empty_rate", test.get(f"empty_rate/{name}")))
+        for name in run.classes
+        if f"f1/{name}" in test
+    ).rename(columns=dict(enumerate(["Class", "F1", "Empty selections"])))
+
+
+def cautions(run: Run) -> list[str]:
+    """Why the run's words may not be worth reading, and what to try."""
+    test, blind = run.metrics().get("test", {}), run.baselines().get("random_words", {})
+    settings, found = run.manifest.settings, run.warnings()
+    own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, blind))
+    if own is not None and chance is not None and own < CLEAR_GAIN * chance:
+        advice = "Train for more epochs" if settings.get("supervised") else "Let it learn from the gold words"
+        found.append(
+            f"Its words match the gold words {'no' if own <= chance else 'hardly'} better than random ones do "
+            f"({own:.2f} against {chance:.2f}). {advice}, or try another method."
+        )
+    own, chance = (scores.get("f1", {}).get("mean") for scores in (test, blind))
+    if own is not None and chance is not None and own <= chance and settings.get("sparsity", 0) < 1:
+        found.append(
+            f"Its predictor does no better with the selected words than with random ones (F1 {own:.2f} against "
+            f"{chance:.2f}), so the marks show little. Train for more epochs or on more texts, or keep fewer words."
+        )
+    return found
+
+
+def headline(run: Run) -> str:
+    means = {metric: spread["mean"] for metric, spread in run.metrics()["test"].items()}
+    finished, planned = len(run.finished_seeds), len(run.seeds)
+    seeds = count(finished, "seed") if finished == planned else f"the {finished} of {planned} seeds that finished"
+    subject = "The model" if planned == 1 else f"Averaged over {seeds}, the model"
+    reads = f"{subject} reads {means.get('selection_rate') or 0:.0%} of the words"
+    if means.get("accuracy") is None:
+        return f"{reads}. The test texts have no labels, so its answers cannot be scored."
+    sentence = f"{reads} and gets {means['accuracy']:.1%} of the test texts right (F1 {means['f1']:.3f})."
+    if means.get("highlight_f1") is None:
+        return sentence
+    return f"{sentence} Its words match the gold words with a highlight F1 of {means['highlight_f1']:.2f}."
+
+
+def tally(predictions: pd.DataFrame) -> str:
+    """'25 texts: 13 right, 12 wrong'."""
+    judged = outcomes(predictions).fillna("without a label").value_counts()
+    parts = [f"{judged[kind]:,} {kind}" for kind in ("right", "wrong", "without a label") if kind in judged]
+    return ": ".join(filter(None, [count(len(predictions), "text"), ", ".join(parts)]))

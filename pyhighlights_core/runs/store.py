@@ -1,0 +1,74 @@
+"""The runs of a workspace: creating, listing and finding them."""
+
+import itertools
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.runs.run import MANIFEST_FILE, Run
+from pyhighlights_core.storage import write_json
+from pyhighlights_core.wording import quoted
+from pyhighlights_core.workspace.store import CorpusStore
+
+
+class Workspace(CorpusStore):
+    """The folder that holds a user's corpora and runs: `root`, by default `HIGHLIGHTS_HOME`, else the data folder."""
+
+    def create_run(self, manifest: Manifest) -> Run:
+        self._stamp()
+        parent = self.root / "runs" / _folder_name(manifest.name)
+        parent.mkdir(parents=True, exist_ok=True)
+        started = datetime.fromtimestamp(manifest.created, UTC).strftime("%Y-%m-%dT%H-%M-%S")
+        for attempt in itertools.count(1):
+            folder = parent / (started if attempt == 1 else f"{started}-{attempt}")
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+        try:
+            write_json(folder / MANIFEST_FILE, manifest.model_dump(mode="json"))
+        except OSError:
+            folder.rmdir()  # Or a full disk would leave a damaged run.
+            raise
+        return Run(folder)
+
+    def runs(self) -> list[Run]:
+        """Every run, newest first, damaged ones included."""
+        runs = [Run(folder) for folder in self.root.glob("runs/*/*") if folder.is_dir()]
+        return sorted(runs, key=lambda run: (_created(run), run.id), reverse=True)
+
+    def holds_run(self, run_id: str) -> bool:
+        return (self.root / "runs" / run_id).is_dir()
+
+    def run(self, name: str) -> Run:
+        """The run `name/started`, or the newest run of that name."""
+        runs = self.runs()
+        for run in runs:
+            if name in (run.id, _name(run)):
+                return run
+        for run in runs:
+            if _folder_name(name) == run.folder.parent.name:
+                return run
+        hint = f"The newest is {runs[0].id}; `highlights runs` lists all." if runs else "Train one first."
+        raise InputError(f"This workspace holds no run {quoted(name)}. {hint}")
+
+
+def _name(run: Run) -> str | None:
+    try:
+        return run.manifest.name
+    except InputError:
+        return None
+
+
+def _created(run: Run) -> float:
+    try:
+        return run.manifest.created
+    except InputError:
+        return 0.0
+
+
+def _folder_name(name: str) -> str:
+    """A run's name as one folder on any system. The manifest keeps it as typed."""
+    safe = re.sub(r"[^\w.+=-]+", "-", name)[:60].strip(".-") or "run"
+    return f"_{safe}" if re.fullmatch(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", safe, re.IGNORECASE) else safe

@@ -1,0 +1,1 @@
+"""What a workspace keeps about corpora: the stored corpora, shortcut judgements, and finding one by name."""

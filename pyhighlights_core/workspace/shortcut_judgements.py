@@ -1,0 +1,38 @@
+"""What an expert decided about each predictive feature: evidence, or artefact."""
+
+from pathlib import Path
+from typing import get_args
+
+from filelock import FileLock
+
+from pyhighlights_core.audit.shortcuts.shortcut import Judgement, Shortcut
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.storage import read_json, write_json
+from pyhighlights_core.workspace.store import CorpusStore
+
+
+def load_judgements(workspace: CorpusStore, corpus: Corpus) -> dict[str, Judgement]:
+    """The marks of `corpus`, which it shares with its repaired copies."""
+    path = _path(workspace, corpus)
+    if not path.exists():
+        return {}
+    marks = read_json(path).get("marks")
+    if not isinstance(marks, dict) or any(mark not in get_args(Judgement) for mark in marks.values()):
+        raise InputError(f'{path} is damaged: "marks" must give "evidence" or "artefact" for each feature.')
+    return marks
+
+
+def set_judgement(workspace: CorpusStore, corpus: Corpus, shortcut: Shortcut, mark: Judgement | None) -> None:
+    """Judgement one feature, or with None take its mark off. Judgements that another tab made meanwhile stay."""
+    path = _path(workspace, corpus)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        marks = load_judgements(workspace, corpus)
+        for feature in (shortcut.feature, *shortcut.variants):
+            marks.pop(feature.key, None)
+        write_json(path, {"marks": marks | ({shortcut.feature.key: mark} if mark else {})})
+
+
+def _path(workspace: CorpusStore, corpus: Corpus) -> Path:
+    return workspace.root / "marks" / f"{corpus.origin}.json"

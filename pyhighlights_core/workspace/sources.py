@@ -1,0 +1,75 @@
+"""What a SOURCE names: files, a built-in corpus or a stored one."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.datasets import BUILTINS, PUBLISHED, builtin, builtin_name
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import ReadOptions, dataset_id, read_corpus
+from pyhighlights_core.io.opening import HUB_HINT
+from pyhighlights_core.io.options import given_flags
+from pyhighlights_core.prepare import Grouping
+from pyhighlights_core.wording import count, did_you_mean, listing, quoted
+from pyhighlights_core.workspace.store import CorpusStore
+
+
+def open_corpus(
+    source: str | Path | Sequence[str | Path], options: ReadOptions | None = None, workspace: CorpusStore | None = None
+) -> Corpus:
+    """A file or folder if there is one of that name, else a built-in corpus, else a stored one.
+
+    Several sources are one file per split, or a published corpus's name followed by its own archive.
+    """
+    options, workspace = options or ReadOptions(), workspace or CorpusStore()
+    words = [source] if isinstance(source, str | Path) else list(source)
+    if not words or words[0] == "":
+        raise InputError("Name a corpus: a file, a folder, a stored corpus, or a built-in one such as demo.")
+    first, *rest = words
+    if not rest and dataset_id(first):
+        return read_corpus(first, options)
+    # os.path, because it answers False for a name too long to be a file's.
+    named = isinstance(first, str) and not os.path.exists(os.path.expanduser(first))  # noqa: PTH110, PTH111
+    name = builtin_name(str(first)) if named else None
+    if not named or (rest and name not in PUBLISHED):
+        paths = [Path(word).expanduser() for word in words]
+        return read_corpus(paths if rest else paths[0], options)
+    stored = None if name else _stored(str(first), workspace)
+    _refuse_reading_options(str(first), options)
+    corpus = stored or builtin(str(first), rest, workspace.root / "downloads")
+    if options.group is None or (options.group or None) == corpus.group:
+        return corpus
+    return Grouping(options.group).apply(corpus)
+
+
+def _refuse_reading_options(word: str, options: ReadOptions) -> None:
+    if given := [flag for flag in given_flags(options) if flag != "--group"]:
+        raise InputError(
+            f"{listing(given)} can only say how a file is read, and {quoted(word)} is a corpus that has been read "
+            "already. It takes --group alone."
+        )
+
+
+def _stored(word: str, workspace: CorpusStore) -> Corpus:
+    if workspace.holds(word):
+        return workspace.corpus(word)
+    records = workspace.corpora()
+    matches = [record for record in records if record.name == word]
+    if len(matches) == 1:
+        return workspace.corpus(matches[0].fingerprint)
+    if matches:
+        lines = (
+            f"  {record.fingerprint}  {count(sum(record.rows.values()), 'row')}, "
+            + (f"after {listing(step.step for step in record.steps)}" if record.steps else "as loaded")
+            for record in matches
+        )
+        raise InputError(
+            f"{len(matches)} stored corpora are named {quoted(word)}. Give a fingerprint, here newest first:\n"
+            + "\n".join(lines)
+        )
+    hint = did_you_mean(word, [*BUILTINS, *(record.name for record in records)])
+    raise InputError(
+        f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one.{hint} "
+        f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}. {HUB_HINT}"
+    )

@@ -1,0 +1,40 @@
+"""Annotations as Label Studio's editor saves them."""
+
+import json
+
+from pyhighlights_core.handoff.export import task_files
+from pyhighlights_core.handoff.pull import pull_file
+from pyhighlights_core.handoff.tasks import Rows
+
+
+def result(*spans, label=None, origin="manual", words="words", kind="highlight", choices="label"):
+    parts = [
+        {"from_name": words, "type": "labels", "value": {"start": start, "end": end, "text": "", "labels": [kind]}}
+        for start, end in spans
+    ]
+    if label is not None:
+        parts.append({"from_name": choices, "type": "choices", "value": {"choices": [label]}})
+    return [part | {"to_name": "text"} | ({"origin": origin} if origin else {}) for part in parts]
+
+
+def exported(run, *annotations):
+    """`annotations` lists, for each training text in turn, what was submitted."""
+    tasks = task_files([run], Rows("train"))[0].tasks
+    found = []
+    for number, (task, said) in enumerate(zip(tasks, annotations, strict=False), 1):
+        defaults = {"completed_by": 1, "prediction": task["predictions"][0] | {"id": number}}
+        said = [defaults | one for one in said]
+        found.append({"id": number, "data": task["data"], "predictions": [number], "annotations": said})
+    return found
+
+
+def pulled(run, tasks):
+    return pull_file(run, "export.json", json.dumps(tasks).encode())
+
+
+def marked(corpus, split):
+    """Each row's highlighted words, or None."""
+    rows = corpus.splits[split].itertuples()
+    return [
+        row.highlights and [word for word, mark in zip(row.tokens, row.highlights, strict=True) if mark] for row in rows
+    ]

@@ -1,0 +1,30 @@
+import zipfile
+
+import psutil
+import pytest
+
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import archives
+
+
+def zipped(path, *names):
+    with zipfile.ZipFile(path, "w") as bundle:
+        for name in names:
+            bundle.writestr(name, "text")
+    return path
+
+
+def test_names_that_windows_forbids_are_respelt_there(tmp_path, monkeypatch):
+    monkeypatch.setattr(archives, "_ON_WINDOWS", True)
+    out = tmp_path / "out"
+    archives.unpack(zipped(tmp_path / "a.zip", "ham/why?.txt", "ham/why*.txt", "ham/D:/a.txt", "etc./é b.txt"), out)
+    found = {path.relative_to(out).as_posix() for path in out.rglob("*.txt")}
+    assert found == {"ham/why%3F.txt", "ham/why%2A.txt", "ham/D%3A/a.txt", "etc%2E/é b.txt"}
+
+
+def test_a_refused_archive_is_not_left_open(tmp_path):
+    archive = zipped(tmp_path / "a.zip", "../a.txt")
+    with pytest.raises(InputError) as refusal:
+        archives.unpack(archive, tmp_path / "out")
+    assert str(archive) not in [file.path for file in psutil.Process().open_files()]
+    assert "points outside" in str(refusal.value)

@@ -1,0 +1,46 @@
+import typer
+from streamlit.testing.v1 import AppTest
+from typer.testing import CliRunner
+
+from pyhighlights_core.cli.source import takes_corpus
+from tests.io.views import rows
+
+
+def test_a_command_gets_its_corpus_from_several_files_and_flags(write):
+    app = typer.Typer()
+
+    @app.command()
+    @takes_corpus
+    def command(corpus, shout: bool = False):
+        typer.echo((rows(corpus, "test"), shout))
+
+    files = [str(write("train.txt", "a;good\nb;bad")), str(write("test.txt", "a;fine"))]
+    result = CliRunner().invoke(app, [*files, "--no-header", "--text", "2", "--label", "1", "--shout"])
+    assert result.stdout == "([('fine', 'a')], True)\n"
+    assert "has no header" in result.stderr
+
+
+def loading_page(path):
+    script = "from pages.audit import loading\nfrom pages.frame import guard\nguard.settle()\nloading.render()"
+    app = AppTest.from_string(script, default_timeout=60).run()
+    return app.text_input[0].set_value(str(path)).run()
+
+
+def box(app, label):
+    return next(each for each in app.selectbox if each.label == label)
+
+
+def test_the_page_proposes_columns_and_loads_the_users_choice(write, workspace):
+    app = loading_page(write("a.csv", "text,toxic,insult\na b,1,0\nc d,0,0\ne f,1,1"))
+    assert "guess" in app.warning[0].value
+    assert box(app, "Label").value == "toxic"
+    box(app, "Label").select("insult").run().button[0].click().run()
+    assert not app.exception
+    assert rows(workspace.corpus(app.session_state["corpus"])) == [("a b", "0"), ("c d", "0"), ("e f", "1")]
+
+
+def test_the_page_shows_bad_input_and_lets_the_user_mend_it(write):
+    app = loading_page(write("a.csv", "text,label,highlights\na b,x,[1]\nc,y,[1]"))
+    assert "row 2" in app.error[0].value
+    assert not app.button
+    assert "2 texts" in box(app, "Highlights").select("").run().success[0].value
