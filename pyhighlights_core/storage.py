@@ -59,16 +59,21 @@ def read_json(path: Path) -> dict[str, Any]:
     try:
         document = json.loads(retry_while_locked(path.read_bytes))
     except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from error
+        raise InputError(f"{path} cannot be read: {error.strerror}.", code="unreadable-file") from error
     except (ValueError, RecursionError) as error:
-        raise DamagedFile(f"{path} is damaged: it is not valid JSON.") from error
+        raise DamagedFile(f"{path} is damaged: it is not valid JSON.", code="damaged-file") from error
     version = document.pop("format", None) if isinstance(document, dict) else None
     if not isinstance(version, int):
-        raise InputError(f"{path} was not written by Highlights Workbench: it has no format version.")
+        raise InputError(
+            f"{path} was not written by Highlights Workbench: it has no format version.", code="foreign-file"
+        )
     check_format(version, path)
     return dict(document)
 
 
 def check_format(version: int, source: object) -> None:
     if version > FORMAT:
-        raise InputError(f"{source} comes from a newer Highlights Workbench (format {version}). Upgrade to open it.")
+        raise InputError(
+            f"{source} comes from a newer Highlights Workbench (format {version}). Upgrade to open it.",
+            code="newer-format",
+        )

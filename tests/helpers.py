@@ -1,9 +1,12 @@
 import time
+from contextlib import contextmanager
 
 import pandas as pd
+import pytest
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, make_frame
 from pyhighlights_core.corpus.text import tokenize
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import Manifest
 
 
@@ -57,6 +60,20 @@ def stored_run(workspace, corpus, selected=lambda tokens, seed: [0], seeds=(0,),
         run.store_seed(seed, pd.DataFrame(rows), {"test": {"f1": 1.0}}, {})
     run.log("finished")
     return run
+
+
+@contextmanager
+def refused(code, *facts, option=None):
+    """The block raises the InputError `code`. Its message holds `facts`: the user's row, file or value, not wording."""
+    with pytest.raises(InputError) as caught:
+        yield caught
+    assert caught.value.code == code, caught.value
+    assert option in (None, caught.value.option), caught.value
+    assert [fact for fact in facts if fact not in str(caught.value)] == [], caught.value
+
+
+def codes(notes):
+    return [note.code for note in notes]
 
 
 def wait_until(condition, seconds=180):

@@ -9,7 +9,7 @@ from pages.frame import guard
 from pages.widgets import run_card, visitor
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.plain import showing_errors
-from pyhighlights_core.runs.manifest import Kind
+from pyhighlights_core.runs.kinds import Kind
 from pyhighlights_core.runs.run import Run
 
 _UNFOLD = "unfold-new-run"

@@ -1,15 +1,16 @@
 """Users' words on a page. Streamlit reads most labels as Markdown; these keep text as text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import streamlit as st
 
+from pages.widgets.controls import CONTROLS
 from pages.widgets.owner import policy
 from pyhighlights_core.errors import InputError, message
 from pyhighlights_core.hosting.demo import without_server_paths
-from pyhighlights_core.io.preview import without_flags
+from pyhighlights_core.notes import as_note
 
 _ADDRESS = re.compile(r"(https?://[^\s`\"]*[\w/])")
 _SIGN = re.compile(r"([!-/:-@\[-`{-~])")
@@ -37,6 +38,16 @@ def showing_errors() -> Iterator[None]:
 
 
 def show_error(text: str) -> None:
-    """Whatever went wrong is shown through here, so that the demo's visitors see no path of the server."""
-    shown = without_flags(text)
+    """A failure in red. The demo's visitors see no path of the server in it."""
+    shown = on_page(text)
     st.error(plain(without_server_paths(shown) if policy().mode == "demo" else shown), icon=":material/error:")
+
+
+def on_page(sentence: str) -> str:
+    """A note or an error, with the page's control for each option where the command line has a flag."""
+    return as_note(sentence).render(lambda hint: CONTROLS.get(hint.option, ""))
+
+
+def sentences(notes: Iterable[str]) -> str:
+    """Several notes as one paragraph of Markdown."""
+    return plain(" ".join(map(on_page, notes)))

@@ -4,6 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
+from pyhighlights_core.note_fields import Notes, WithNotes
+from pyhighlights_core.notes import Note
+
 # A loaded receipt is a user's input, and a fingerprint names a folder.
 FINGERPRINT_PATTERN = r"^[0-9a-f]{16}$"
 Fingerprint = Annotated[str, StringConstraints(pattern=FINGERPRINT_PATTERN)]
@@ -34,7 +37,7 @@ class WithheldLabel(_Record):
     label: str
 
 
-class Step(_Record):
+class Step(_Record, WithNotes):
     """One preprocessing step, with the settings that repeat it."""
 
     step: str
@@ -45,13 +48,13 @@ class Step(_Record):
     rows_after: dict[str, int]
     removed: tuple[Removal, ...] = ()
     withheld: tuple[WithheldLabel, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
 
 
-class Receipt(_Record):
+class Receipt(_Record, WithNotes):
     source: dict[str, Any] = {}
     """{"builtin": name}, or {"files": {name: sha256}, "options": {...}}."""
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
     """Sentences about the source that its user should read: merged class names, blank texts, its credit."""
     steps: tuple[Step, ...] = ()
 
@@ -59,6 +62,6 @@ class Receipt(_Record):
         return self.model_copy(update={"steps": (*self.steps, step)})
 
     @property
-    def all_notes(self) -> list[str]:
+    def all_notes(self) -> list[Note]:
         """The source's notes, then each step's."""
         return [*self.notes, *(note for step in self.steps for note in step.notes)]

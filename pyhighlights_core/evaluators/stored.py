@@ -1,7 +1,7 @@
 """Whether a run has an evaluation's scores."""
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.manifest import Kind
+from pyhighlights_core.runs.kinds import Kind
 from pyhighlights_core.runs.run import Run
 
 

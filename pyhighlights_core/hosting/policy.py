@@ -14,8 +14,9 @@ from typing import Any, Literal
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.opening import HUB_HINT, dataset_id
+from pyhighlights_core.runs.kinds import Kind
 from pyhighlights_core.runs.launch import WORKER_FOLDER
-from pyhighlights_core.runs.manifest import Kind, Manifest
+from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.services import SERVICES, is_configured
 from pyhighlights_core.wording import listing, quoted
 

@@ -1,17 +1,17 @@
 """What a run was asked to do."""
 
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel
 
 from pyhighlights_core.corpus.receipt import Fingerprint
+from pyhighlights_core.note_fields import Notes, WithNotes
+from pyhighlights_core.runs.kinds import ONLY_RESULT, Kind
 from pyhighlights_core.version import __version__
 
-Kind = Literal["training", "imported", "zero-shot", "risk", "retrieval"]
 
-
-class Manifest(BaseModel):
+class Manifest(WithNotes, BaseModel):
     """All that is needed to repeat a run."""
 
     name: str
@@ -22,12 +22,13 @@ class Manifest(BaseModel):
     corpus_name: str
     classes: tuple[str, ...]
     model: str
-    seeds: tuple[int, ...]
+    seeds: tuple[int, ...] = (ONLY_RESULT,)
+    """Left out by a kind that has no seeds."""
     settings: dict[str, Any]
     inputs: dict[str, Any] = {}
     """What the run reads besides its corpus, or the digests of that."""
     leak_warning: str = ""
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
     comment: str = ""
     """The user's own."""
     versions: dict[str, str] = {}

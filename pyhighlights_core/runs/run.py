@@ -17,7 +17,8 @@ from pyhighlights_core.errors import InputError, RunDeleted
 from pyhighlights_core.io.corpus_folder import is_whole, load_folder, read_frame, write_frame
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, newest_first
-from pyhighlights_core.runs.manifest import Kind, Manifest
+from pyhighlights_core.runs.kinds import KINDS, UNKNOWN, Capabilities, Kind
+from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.results import Scores, summarised
 from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
@@ -104,6 +105,11 @@ class Run:
             return self.manifest.kind
         except InputError:
             return None
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """What its kind can do. Nothing, if its manifest is damaged or names a kind that this version lacks."""
+        return KINDS[kind] if (kind := self.kind) else UNKNOWN
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -1,0 +1,54 @@
+"""Notes and errors carry a code, a severity and an option, also through a file."""
+
+import copy
+import json
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pages.widgets.plain import on_page
+from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint, Note
+from tests.app_server import ROOT
+
+HINTS = st.builds(Hint, st.text(min_size=1), st.sampled_from(["text", "one_label"]), st.sampled_from([None, False, ""]))
+NOTES = st.builds(
+    lambda text, hints, severity: Note(text, *hints, code="a-code", severity=severity),
+    st.text(),
+    st.lists(HINTS, max_size=2),
+    st.sampled_from(["note", "warning"]),
+)
+SOURCE = [path for folder in ("pyhighlights_core", "pages") for path in sorted((ROOT / folder).rglob("*.py"))]
+
+
+def test_the_command_line_gets_a_flag_and_a_page_its_control():
+    hints = Hint("Choose another column.", "label"), Hint("Is the first row a text?", "header", False)
+    error = InputError('"(--x)" has one class.', *hints, code="one-class")
+    assert (error.code, error.severity, error.option) == ("one-class", "error", "label")
+    assert (
+        str(error) == '"(--x)" has one class. Choose another column (--label). Is the first row a text (--no-header)?'
+    )
+    assert (
+        on_page(error.note)
+        == '"(--x)" has one class. Choose another column (Label). Is the first row a text (First row)?'
+    )
+
+
+@given(NOTES)
+def test_a_note_comes_back_whole_from_a_receipt_a_copy_and_another_process(note):
+    document = json.loads(json.dumps(Receipt(notes=(note,)).model_dump(mode="json")))
+    assert document["notes"] == [str(note)]
+    for back in Receipt.model_validate(document).notes[0], copy.deepcopy(note), pickle.loads(pickle.dumps(note)):
+        assert (back, vars(back)) == (note, vars(note))
+
+
+@pytest.mark.parametrize("details", [{}, {"note_details": [{}]}, {"note_details": 7}])
+def test_a_released_receipt_keeps_its_sentences_and_its_warnings(details):
+    sentences = ["Warning: no row of the test split is left.", "Row 1 was read as names (--no-header if it is a text)."]
+    notes = Receipt.model_validate({"notes": sentences} | details).notes
+    assert list(notes) == sentences
+    assert [note.severity for note in notes] == ["warning", "note"]
+    assert on_page(notes[1]) == "Row 1 was read as names."
