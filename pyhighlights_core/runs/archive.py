@@ -16,7 +16,7 @@ from pyhighlights_core.io.files import PICKLE_SUFFIXES
 from pyhighlights_core.runs.archive_checks import check_run, checked_corpus, checked_reviews
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, ReviewDatabase
 from pyhighlights_core.runs.review_rows import Row
-from pyhighlights_core.runs.run import ACTIVE, Run
+from pyhighlights_core.runs.run import ACTIVE, CANCEL_DETAILS_FILE, CANCEL_FILE, Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import FORMAT, read_json, replacing, retry_while_locked, write_json
 from pyhighlights_core.wording import count, listing, quoted
@@ -91,7 +91,7 @@ def _reviews(run: Run) -> dict[str, list[Row]]:
 
 def _travels(path: Path) -> bool:
     """Locks and requests are about this computer's worker, and its log names this computer's folders."""
-    local = path.name in ("cancel", "room") or path.suffix in (".lock", ".log", ".partial")
+    local = path.name in (CANCEL_FILE, CANCEL_DETAILS_FILE, "room") or path.suffix in (".lock", ".log", ".partial")
     return not local and not path.is_symlink()
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import BaseModel, FiniteFloat
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.storage import read_json
+from pyhighlights_core.notes import Note, note_details, stored_notes
+from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
 
 
@@ -54,9 +55,26 @@ def read_results(path: Path) -> BySeed:
         return {}
     document = read_json(path)
     try:
-        return {int(seed): result for seed, result in document["seeds"].items()}
+        return {int(seed): _read_seed(result) for seed, result in document["seeds"].items()}
     except (KeyError, ValueError, AttributeError) as error:
-        raise InputError(f"{path} is damaged: it lists no seeds.") from error
+        raise InputError(f"{path} is damaged: it lists no seeds.", code="damaged-file") from error
+
+
+def _read_seed(result: Any) -> Any:
+    """With its warnings as notes. What has another shape is left for `SeedResult` to refuse."""
+    if isinstance(result, dict):
+        details, texts = result.pop("warning_details", None), result.get("warnings")
+        if isinstance(texts, list) and all(isinstance(text, str) for text in texts):
+            result["warnings"] = list(stored_notes(texts, details))
+    return result
+
+
+def write_results(path: Path, name: str, seeds: BySeed) -> None:
+    stored = {
+        seed: result | ({"warning_details": note_details(result["warnings"])} if result.get("warnings") else {})
+        for seed, result in seeds.items()
+    }
+    write_json(path, {"name": name, "seeds": stored})
 
 
 def cost(seeds: BySeed) -> dict[str, Any]:
@@ -64,10 +82,13 @@ def cost(seeds: BySeed) -> dict[str, Any]:
     return {name: spread([each.get(name) for each in costs]) for name in ("seconds", "peak_memory_mb")}
 
 
-def warnings(seeds: BySeed) -> list[str]:
+def warnings(seeds: BySeed) -> list[Note]:
     """Each once, with its seeds unless all have it."""
-    seeds_of: dict[str, list[int]] = {}
+    seeds_of: dict[Note, list[int]] = {}
     for seed, result in seeds.items():
         for warning in result.get("warnings", ()):
             seeds_of.setdefault(warning, []).append(seed)
-    return [text if len(its) == len(seeds) else f"Seed {listing(its, 10)}: {text}" for text, its in seeds_of.items()]
+    return [
+        note if len(its) == len(seeds) else note.with_text(f"Seed {listing(its, 10)}: {note.text}")
+        for note, its in seeds_of.items()
+    ]

@@ -15,9 +15,10 @@ from safetensors import SafetensorError, safe_open
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError, RunDeleted
 from pyhighlights_core.io.corpus_folder import is_whole, load_folder, read_frame, write_frame
+from pyhighlights_core.notes import Note, note_details, stored_notes
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, newest_first
-from pyhighlights_core.runs.kinds import KINDS, UNKNOWN, Capabilities, Kind
+from pyhighlights_core.runs.kinds import KINDS, ONLY_RESULT, UNKNOWN, Capabilities, Kind
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.results import Scores, summarised
 from pyhighlights_core.storage import read_json, write_json
@@ -27,6 +28,7 @@ State = Literal["queued", "running", "finished", "cancelled", "failed", "interru
 
 MANIFEST_FILE = "manifest.json"
 _EVENTS_FILE = "events.jsonl"
+CANCEL_FILE, CANCEL_DETAILS_FILE = "cancel", "cancel.json"
 ACTIVE: tuple[State, ...] = ("queued", "running")
 RESUMABLE: tuple[State, ...] = ("cancelled", "failed", "interrupted")
 _ENDINGS: tuple[State, ...] = ("finished", "cancelled", "failed")
@@ -34,10 +36,18 @@ _ENDINGS: tuple[State, ...] = ("finished", "cancelled", "failed")
 _SECONDS_TO_START = 60
 _SECONDS_BETWEEN_REPORTS = 1.0
 _BYTES_FOR_ENDING = 64 * 1024
+_NO_CAUSE = Note("", code="no-cause")
+_INTERRUPTED = Note(
+    "Its worker stopped without a word, as when the computer shuts down. Resume it to go on.", code="run-interrupted"
+)
 
 
 class Cancelled(Exception):
     """Raised in a worker whose run was cancelled, with the cause if one was given."""
+
+    def __init__(self, cause: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
 
 
 class Run:
@@ -148,8 +158,8 @@ class Run:
     def state(self) -> State:
         return self.status()[0]
 
-    def status(self) -> tuple[State, str]:
-        """The state, and the cause of one that went wrong."""
+    def status(self) -> tuple[State, Note]:
+        """The state, and the cause of one that went wrong, which is empty for any other."""
         try:
             events = self._last_events()
             had_begun, alive = bool(events.keys() - {"resumed"}), False
@@ -159,13 +169,13 @@ class Run:
                 events = self._last_events()
             self._check_files(finished="finished" in events)
         except InputError as error:
-            return "damaged", str(error)
+            return "damaged", error.note
         for ending in _ENDINGS:
             if ending in events:
-                return ending, events[ending].get("cause", "")
+                return ending, _stored_cause(events[ending].get("cause"), events[ending].get("cause_details"))
         if alive or (not had_begun and time.time() - self.queued_at < _SECONDS_TO_START):
-            return "running" if "started" in events else "queued", ""
-        return "interrupted", "Its worker stopped without a word, as when the computer shuts down. Resume it to go on."
+            return "running" if "started" in events else "queued", _NO_CAUSE
+        return "interrupted", _INTERRUPTED
 
     def _last_events(self) -> dict[str, Event]:
         """Its ending alone if it has one, else the latest event of each kind since it was last resumed."""
@@ -206,9 +216,10 @@ class Run:
             raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.")
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What its user should know about how it was set up."""
-        return list(filter(None, [self.manifest.leak_warning, *self.manifest.notes]))
+        leak = Note(self.manifest.leak_warning, code="leak", severity="warning")
+        return [note for note in (leak, *self.manifest.notes) if note]
 
     @property
     def is_active(self) -> bool:
@@ -243,18 +254,26 @@ class Run:
     def cancel(self, cause: str = "") -> None:
         """Ask the worker to stop. Seeds that have finished are kept. `cause` tells a user who did not ask why."""
         self.require_exists()
-        (self.folder / "cancel").write_text(cause, encoding="utf-8")
+        if cause:
+            write_json(self.folder / CANCEL_DETAILS_FILE, {"cause_details": note_details([cause])})
+        else:
+            (self.folder / CANCEL_DETAILS_FILE).unlink(missing_ok=True)
+        (self.folder / CANCEL_FILE).write_text(cause, encoding="utf-8")
 
     @property
     def cancel_requested(self) -> bool:
-        return (self.folder / "cancel").exists()
+        return (self.folder / CANCEL_FILE).exists()
 
     def stop_if_cancelled(self) -> None:
         if self.cancel_requested:
-            raise Cancelled((self.folder / "cancel").read_text(encoding="utf-8"))
+            details = None
+            with suppress(InputError):
+                details = read_json(self.folder / CANCEL_DETAILS_FILE).get("cause_details")
+            raise Cancelled(_stored_cause((self.folder / CANCEL_FILE).read_text(encoding="utf-8"), details))
 
     def reopen(self) -> None:
-        (self.folder / "cancel").unlink(missing_ok=True)
+        for name in CANCEL_FILE, CANCEL_DETAILS_FILE:
+            (self.folder / name).unlink(missing_ok=True)
         self.log("resumed")
 
     def report(self, done: float, total: float, doing: str, **details: Any) -> None:
@@ -270,8 +289,11 @@ class Run:
         with suppress(OSError):
             (self.folder / "room").write_bytes(bytes(_BYTES_FOR_ENDING))
 
-    def end(self, ending: State, **details: Any) -> None:
+    def end(self, ending: State, cause: str | None = None) -> None:
         (self.folder / "room").unlink(missing_ok=True)
+        details: dict[str, Any] = {} if cause is None else {"cause": cause}
+        if cause:
+            details["cause_details"] = note_details([cause])
         self.log(ending, **details)
 
     def log(self, event: str, **details: Any) -> None:
@@ -305,7 +327,18 @@ class Run:
         stored = {**self.seed_results(), seed: result}
         # In the manifest's order, however a cluster finished them.
         seeds = {seed: stored[seed] for seed in dict.fromkeys([*self.seeds, *stored]) if seed in stored}
-        write_json(self.folder / "results.json", {"name": self.manifest.name, "seeds": seeds})
+        results.write_results(self.folder / "results.json", self.manifest.name, seeds)
+
+    def store_result(
+        self,
+        predictions: pd.DataFrame | None,
+        metrics: Scores,
+        baselines: Scores,
+        cost: dict[str, float] | None = None,
+        warnings: Sequence[str] = (),
+    ) -> None:
+        """`store_seed` for a kind of run that has no seeds."""
+        self.store_seed(ONLY_RESULT, predictions, metrics, baselines, cost, warnings)
 
     def seed_results(self) -> results.BySeed:
         return results.read_results(self.folder / "results.json")
@@ -322,6 +355,10 @@ class Run:
         """`seconds` and `peak_memory_mb` of a seed, as `{"mean", "std"}`."""
         return results.cost(self.seed_results())
 
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Note]:
         """What is wrong with the trained models, such as a selector that has collapsed, and what to try."""
         return results.warnings(self.seed_results())
+
+
+def _stored_cause(cause: object, details: Any) -> Note:
+    return stored_notes([str(cause)], details)[0] if cause else _NO_CAUSE

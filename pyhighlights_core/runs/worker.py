@@ -12,18 +12,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from pyhighlights_core.errors import InputError, is_full_disk
+from pyhighlights_core.errors import InputError, is_full_disk, message
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Cancelled, Run
 from pyhighlights_core.runs.store import Workspace
 
-# Each has `execute_run(run)`, which skips what is already stored. It is imported only when the run's turn has come,
-# so a waiting worker holds no torch in memory.
-_JOBS = {
-    "training": "pyhighlights_core.training.job",
-    "zero-shot": "pyhighlights_core.evaluators.zero_shot.job",
-    "risk": "pyhighlights_core.evaluators.risk.job",
-    "retrieval": "pyhighlights_core.evaluators.retrieval.job",
-}
 _SECONDS_BETWEEN_LOOKS = 0.5
 # Longer than any reader holds a run's lock to see whether it is free.
 _SECONDS_FOR_LOCK = 5
@@ -49,9 +42,13 @@ def _run_job(run: Run) -> None:
         run.log("queued")
         with _turn(run):
             run.log("started")
-            importlib.import_module(_JOBS[run.manifest.kind]).execute_run(run)
+            if (job := run.capabilities.job) is None:
+                # Reading the kind raises first if the manifest is damaged.
+                raise InputError(f"A run of the kind {run.manifest.kind} has no work to do.", code="wrong-run-kind")
+            # Imported only now, so a waiting worker holds no torch in memory. It skips what is already stored.
+            importlib.import_module(job).execute_run(run)
     except Cancelled as cancelled:
-        run.end("cancelled", cause=str(cancelled))
+        run.end("cancelled", cause=cancelled.cause)
     except Exception as error:
         run.end("failed", cause=_cause(error, run))
         if not isinstance(error, InputError):
@@ -61,12 +58,14 @@ def _run_job(run: Run) -> None:
         run.end("finished")
 
 
-def _cause(error: Exception, run: Run) -> str:
+def _cause(error: Exception, run: Run) -> Note:
     if is_full_disk(error):
-        return f"The disk that holds {run.workspace_root} is full. Make room, then resume the run."
+        text = f"The disk that holds {run.workspace_root} is full. Make room, then resume the run."
+        return Note(text, code="disk-full", severity="error")
     if isinstance(error, InputError | OSError):
-        return str(error)
-    return f"It stopped on {type(error).__name__}: {error}. Details are in {run.folder / 'worker.log'}."
+        return message(error)
+    text = f"It stopped on {type(error).__name__}: {error}. Details are in {run.folder / 'worker.log'}."
+    return Note(text, code="unexpected-error", severity="error")
 
 
 @contextmanager

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.predictions import filter_predictions, read_predictions
 from pyhighlights_core.results.summary import headline, tally
 from pyhighlights_core.runs.progress import Progress, progress
-from tests.helpers import corpus_of, stored_run
+from tests.helpers import codes, corpus_of, stored_run
 
 
 @pytest.fixture
@@ -41,6 +42,15 @@ def test_a_damaged_run_is_shown_as_damaged_and_hides_no_other(workspace, corpus,
     result = highlights("predictions", broken.id)
     assert result.exit_code == 2
     assert file in result.stderr
+
+
+def test_warnings_come_back_as_notes_with_their_seeds(workspace, corpus):
+    run, hint = stored_run(workspace, corpus, seeds=(0, 1)), Hint("Keep more words.", "sparsity")
+    run.store_result(None, {}, {}, warnings=[Note("It collapsed.", hint, code="collapsed"), "Of both."])
+    run.store_seed(1, None, {}, {}, warnings=["Of both."])
+    assert run.warnings() == ["Seed 0: It collapsed. Keep more words (--sparsity).", "Of both."]
+    assert (codes(run.warnings()), run.warnings()[0].hints) == (["collapsed", "other"], (hint,))
+    assert set(run.seed_results()[0]) == {"metrics", "baselines", "cost", "warnings"}
 
 
 def test_a_half_written_event_is_passed_over(workspace, corpus):

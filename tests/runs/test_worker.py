@@ -1,8 +1,12 @@
 """Real runs, in real worker processes."""
 
 import json
+import shutil
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psutil
 import pytest
@@ -10,8 +14,9 @@ from filelock import FileLock
 
 from pyhighlights_core import InputError, read_predictions, start_grid, start_training
 from pyhighlights_core.datasets import builtin
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs import worker
-from pyhighlights_core.runs.launch import start_worker
+from pyhighlights_core.runs.launch import WORKER_FOLDER, start_worker
 from pyhighlights_core.runs.progress import curves, progress
 from pyhighlights_core.training import job
 from tests.helpers import wait_until
@@ -146,6 +151,35 @@ def test_on_ray_a_seed_outlives_its_worker_and_needs_no_shared_folder(workspace,
     epochs = [event["epoch"] for event in run.events() if event["event"] == "epoch"]
     assert epochs == list(range(1, LONG["epochs"] + 1))
     assert run.stored_predictions(0).equals(trained(workspace, **LONG).stored_predictions(0))
+
+
+def test_a_run_that_version_0_3_0_queued_and_never_began_is_executed(workspace):
+    # Until its worker begins, a run's folder holds its manifest alone.
+    results = shutil.ignore_patterns("events.jsonl", "results.json", "*-seed=*", "reviews.sqlite")
+    stored = Path(__file__).parents[1] / "stored" / "release-3"
+    shutil.copytree(stored, workspace.root, ignore=results, dirs_exist_ok=True)
+    (run,) = workspace.runs()
+    assert [path.name for path in run.folder.iterdir()] == ["manifest.json"]
+    command = [sys.executable, "-m", "pyhighlights_core.runs.worker", workspace.root, run.id]
+    subprocess.run(command, cwd=WORKER_FOLDER, check=True)
+    assert (run.status(), run.finished_seeds) == (("finished", ""), (0, 1))
+
+
+@pytest.mark.parametrize("ending", ["failed", "cancelled"])
+def test_a_cause_keeps_its_code_and_hints(workspace, monkeypatch, ending):
+    run, hint = queued(workspace), Hint("Train for less long.", "epochs")
+
+    def execute_run(run):
+        if ending == "failed":
+            raise InputError("Too long.", hint, code="over-limit")
+        run.cancel(Note("Too long.", hint, code="over-limit"))
+        run.stop_if_cancelled()
+
+    monkeypatch.setattr(job, "execute_run", execute_run)
+    worker.work([run])
+    state, cause = run.status()
+    assert (state, cause.code, cause.text, cause.hints) == (ending, "over-limit", "Too long.", (hint,))
+    assert run.events()[-1]["cause"] == "Too long. Train for less long (--epochs)."
 
 
 def test_a_failure_ends_the_run_with_its_cause(workspace):
