@@ -44,6 +44,26 @@ def test_a_table_is_still_cut_into_its_columns(write, content):
     assert read_lines(write("new.csv", content)).texts == ["late again", "rude staff"]
 
 
+@pytest.mark.parametrize("text", [None, "complaint", "2"])
+def test_a_quoted_comma_in_a_padded_table_leaves_it_two_columns(write, text):
+    path = write("new.csv", 'ticket, complaint\n1, "late, and cold"\n2, rude staff here\n3, all was fine\n')
+    lines = read_lines(path, ReadOptions(text=text))
+    assert list(lines.columns) == ["ticket", "complaint"]
+    assert lines.texts == ["late, and cold", "rude staff here", "all was fine"]
+
+
+@pytest.mark.parametrize("text", ["Complaint", "2"])
+def test_naming_a_cell_of_the_first_line_splits_even_a_ragged_table(write, text):
+    path = write("new.csv", "ticket, complaint, paid\n1, late again\n2, rude staff, 4\n")
+    assert read_lines(path, ReadOptions(text=text)).texts == ["late again", "rude staff"]
+
+
+@pytest.mark.parametrize("heading", ["Complaint", "Complaint, if any"])
+def test_naming_the_whole_first_line_keeps_one_column(write, heading):
+    path = write("new.csv", f"{heading}\nlate, cold\nrude, slow\n")
+    assert read_lines(path, ReadOptions(text=heading)).texts == ["late, cold", "rude, slow"]
+
+
 def test_a_broken_table_is_refused_and_not_taken_for_one_column(write):
     with pytest.raises(InputError, match="row 3: there are 3 cells"):
         read_lines(write("new.csv", "No,Complaint\n1,late\n2,rude, slow\n3,fine\n"))

@@ -65,16 +65,23 @@ def _is_one_column(lines: list[str], text_column: str | None) -> bool:
     start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
     if start and names.key(start[0].strip().strip('"')) in (*names.USUAL["text"], names.key(text_column or "text")):
         return True
-    return not any(_are_columns(list(csv.reader(start, delimiter=sign))) for sign in SEPARATORS)
+    return not any(_separates_columns(sign, start, text_column) for sign in SEPARATORS)
 
 
-def _are_columns(rows: list[list[str]]) -> bool:
-    """Whether a sign cut these rows into cells, and not into clauses: prose has a space after it, and is ragged."""
+def _separates_columns(sign: str, lines: list[str], text_column: str | None) -> bool:
+    """Whether `sign` cuts `lines` into cells, and not into clauses: prose has a space after it, and is ragged."""
+    rows = list(csv.reader(lines, delimiter=sign))
+    # A quotation mark after ", " opens a cell only if the space is skipped.
+    padded = list(csv.reader(lines, delimiter=sign, skipinitialspace=True))
+    header = padded[0] if padded else []
+    cells = {*map(names.key, header), *map(str, range(2, len(header) + 1))}
+    if text_column and len(header) > 1 and names.key(text_column) in cells:
+        return True
     unspaced = [row for row in rows if any(not cell.startswith(" ") for cell in row[1:])]
     if unspaced and unspaced[0] is rows[0]:
         return True
-    if len({len(row) for row in rows}) == 1:
-        return len(rows[0]) > 1
+    if len(set(map(len, rows))) == 1 or len(set(map(len, padded))) == 1:
+        return len(header) > 1
     # A title may stand above the table.
     alike = max(Counter(map(len, unspaced)).values(), default=0)
     return alike >= max(2, len(rows) / 2) or any(len(_USUAL_HEADERS & set(map(names.key, row))) > 1 for row in rows)
