@@ -8,9 +8,11 @@ RUN mkdir /home/user/app && python -m venv /home/user/venv
 WORKDIR /home/user/app
 
 # torch's usual build brings gigabytes of CUDA. pip finds the CPU build only if set up to; uv knows where it is.
+# pip can ask for a CPU build only by an exact version, so it takes the lowest in the range.
 COPY --chown=user requirements.txt ./
-RUN torch=$(grep '^torch==' requirements.txt) \
-    && { pip install "$torch+cpu" 2>/dev/null || { pip install uv && uv pip install --no-cache --python /home/user/venv --torch-backend=cpu "$torch"; }; }
+RUN torch=$(grep '^torch[<>=]' requirements.txt) \
+    && lowest=$(echo "$torch" | grep -o '[>=]=[0-9.]*' | tr -d '>=') \
+    && { pip install "torch==$lowest+cpu" 2>/dev/null || { pip install uv && uv pip install --no-cache --python /home/user/venv --torch-backend=cpu "$torch"; }; }
 RUN pip install -r requirements.txt
 
 COPY --chown=user . ./

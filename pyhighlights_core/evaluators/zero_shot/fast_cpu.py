@@ -1,4 +1,4 @@
-"""The same logits as a model's own forward pass, in less time on a CPU. Nothing is rounded or approximated."""
+"""A forward pass without padding for BERT and RoBERTa, which is faster on a CPU. Nothing is rounded or approximated."""
 
 import math
 from collections.abc import Mapping
@@ -6,34 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
 _LIKE_BERT = ("bert", "roberta", "xlm-roberta", "camembert")
 _ROWS_AT_ONCE = 256
-
-
-class _PackedLinear(nn.Module):
-    """Its weights are laid out for oneDNN once, where `nn.Linear` has them laid out again on every call.
-
-    That saves about 3% of the time on passages and 7% on short texts, for a second copy of the weights. The two
-    operators are private, so they rest on torch's pinned version, and on the test against the pipeline's scores.
-    """
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.weight, self.bias = linear.weight, linear.bias
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 512)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
-
-
-def pack_weights(model: nn.Module) -> None:
-    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        for name, module in list(model.named_modules()):
-            if type(module) is nn.Linear:
-                model.set_submodule(name, _PackedLinear(module))
 
 
 def is_like_bert(config: Any) -> bool:

@@ -25,8 +25,6 @@ class NliModel:
         self.tokenizer = load_tokenizer(name, padding_side="right")
         self.model = model = load_model(AutoModelForSequenceClassification, name, "float32", "NLI model")
         self.unpadded = self.device == "cpu" and fast_cpu.is_like_bert(model.config)
-        if self.device == "cpu":
-            fast_cpu.pack_weights(self.model)
         # RoBERTa counts positions from its padding token on, so it has two more than it can use.
         positions = getattr(model.config, "max_position_embeddings", _USUAL_LENGTH)
         stated = self.tokenizer.model_max_length
