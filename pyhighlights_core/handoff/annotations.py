@@ -25,7 +25,14 @@ class Annotation:
     offered: tuple[int, ...] | None = None
     """That prediction's words."""
     left_ticked: str | None = None
-    """A class that came ticked, was left so, and is not the row's label. It is no part of `correction`."""
+    """A class that came ticked and was left so. It is no part of `correction`, so it casts no vote."""
+    left_words: tuple[int, ...] | None = None
+    """The model's words, if they were left as they came."""
+
+    @property
+    def label(self) -> str | None:
+        """The class that was submitted, whether it was chosen or left."""
+        return self.correction.label or self.left_ticked
 
 
 class Row(NamedTuple):
@@ -142,7 +149,9 @@ class Annotations:
         origins = {part.origin for part in parts if part.origin}
         # The editor records both the prediction and each span's origin. A script may record neither.
         suggested = bool(submitted.parent_prediction or origins - {"manual"}) or (not origins and selected == offered)
-        left_ticked = label if label != row.label and _left_as_ticked(parts, source, controls) else None
+        # A script's own answer that names the row's label is a vote, although that class came ticked too.
+        left_ticked = label if (suggested or label != row.label) and _left_as_ticked(parts, source, controls) else None
+        left_words = selected if suggested and _left_as_offered(parts, selected, offered) else None
         name = _name(submitted.completed_by, names)
         return Annotation(
             Correction(row.split, row.sample_id, name, selected, None if left_ticked else label, suggested),
@@ -150,6 +159,7 @@ class Annotations:
             source.model_version if source else None,
             offered,
             left_ticked,
+            left_words,
         )
 
     def _started_from(self, submitted: _Submitted, task: Mapping[str, Any]) -> _Prediction | None:
@@ -202,6 +212,13 @@ def _left_as_ticked(parts: Sequence[_Part], source: _Prediction | None, controls
     if source is None or source.result is None:
         return bool(origins)
     return _choices(parts, controls) == _choices(source.result, controls)
+
+
+def _left_as_offered(parts: Sequence[_Part], selected: tuple[int, ...], offered: tuple[int, ...] | None) -> bool:
+    """An exported file may lack the prediction, and then only the origins of the spans tell."""
+    if offered is None:
+        return {part.origin for part in parts if part.value.labels} == {"prediction"}
+    return selected == offered
 
 
 def _label(parts: Iterable[_Part], controls: Controls, classes: Sequence[str]) -> str | None:

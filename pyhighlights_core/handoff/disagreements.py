@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.errors import DamagedFile, InputError
@@ -28,6 +28,13 @@ class Option:
     """Who gave that answer, or how it is made."""
 
 
+class Response(NamedTuple):
+    annotator: str
+    answer: Answer
+    left_ticked: bool = False
+    """A class that was left as it came is shown, but is no vote."""
+
+
 @dataclass(frozen=True)
 class Disagreement:
     key: str
@@ -37,8 +44,7 @@ class Disagreement:
     subject: Subject
     text: str
     tokens: Sequence[str]
-    votes: Sequence[tuple[str, Answer]]
-    """Each annotator with their answer."""
+    responses: Sequence[Response]
     present: Answer | None
     """What the corpus has now."""
     settlement: Settlement | None = None
@@ -46,13 +52,14 @@ class Disagreement:
     @property
     def outcome(self) -> Answer | None:
         """What the new corpus gets. None if the row stays as it is."""
-        return self.settlement.answer if self.settlement else majority_answer([answer for _, answer in self.votes])
+        votes = [one.answer for one in self.responses if not one.left_ticked]
+        return self.settlement.answer if self.settlement else majority_answer(votes)
 
     @property
     def given(self) -> list[Option]:
         names = defaultdict(list)
-        for annotator, answer in self.votes:
-            names[answer].append(annotator)
+        for one in self.responses:
+            names[one.answer].append(f"{one.annotator} (left as ticked)" if one.left_ticked else one.annotator)
         return [Option(answer, listing(annotators)) for answer, annotators in names.items()]
 
     @property
@@ -60,7 +67,7 @@ class Disagreement:
         """The answers given, then their union and intersection where those are new, then no change."""
         options = {option.answer: option for option in self.given}
         if self.subject == "words":
-            marked = [{*answer} for _, answer in self.votes if isinstance(answer, tuple)]
+            marked = [{*one.answer} for one in self.responses if isinstance(one.answer, tuple)]
             for words, source in (set.union(*marked), "Marked by anyone"), (set.intersection(*marked), "Marked by all"):
                 if answer := tuple(sorted(words)):
                     options.setdefault(answer, Option(answer, source))
@@ -77,6 +84,8 @@ class Disagreement:
             return f"Settled{by}: {self.spelled(self.outcome)}."
         if self.outcome is None:
             return "Not settled, so the corpus keeps what it has."
+        if any(one.left_ticked for one in self.responses):
+            return f"Not settled. A class left as ticked is no vote, so {self.spelled(self.outcome)} stands."
         return f"Not settled, so the majority's answer stands: {self.spelled(self.outcome)}."
 
     def spelled(self, answer: Answer | None) -> str:
@@ -93,7 +102,7 @@ class Disagreement:
     def to_json(self) -> dict[str, Any]:
         return {
             **{name: getattr(self, name) for name in ("split", "sample_id", "subject", "text", "outcome")},
-            "answers": [{"annotator": annotator, "answer": answer} for annotator, answer in self.votes],
+            "answers": [one._asdict() for one in self.responses],
             "settled": self.settlement is not None,
         }
 
@@ -114,20 +123,21 @@ def find_disagreements(corpus: Corpus, annotations: Sequence[Annotation]) -> lis
             "words": None if marks is None else tuple(word for word, mark in enumerate(marks) if mark),
         }
         for subject in get_args(Subject):
-            votes = [
-                (one.correction.annotator, answer)
-                for one in said
-                if (answer := one.correction.answer(subject)) is not None
-            ]
-            if len({answer for _, answer in votes}) > 1:
-                # A class that was left ticked is a vote on one version of the corpus and none on the next.
-                ticked = [one.left_ticked for one in said if one.left_ticked and subject == "label"]
-                answers = sorted(map(json.dumps, [*(answer for _, answer in votes), *ticked]))
+            responses = [response for one in said if (response := _response(one, subject))]
+            if len({one.answer for one in responses}) > 1 and not all(one.left_ticked for one in responses):
+                answers = sorted(json.dumps(one.answer) for one in responses)
                 key = hashlib.sha256(json.dumps([keys[split][row], corpus.tokenizer, subject, answers]).encode())
                 found.append(
-                    Disagreement(key.hexdigest()[:16], split, row, subject, text, tokens, votes, present[subject])
+                    Disagreement(key.hexdigest()[:16], split, row, subject, text, tokens, responses, present[subject])
                 )
     return found
+
+
+def _response(annotation: Annotation, subject: Subject) -> Response | None:
+    if subject == "label" and annotation.left_ticked:
+        return Response(annotation.correction.annotator, annotation.left_ticked, left_ticked=True)
+    answer = annotation.correction.answer(subject)
+    return None if answer is None else Response(annotation.correction.annotator, answer)
 
 
 def settle(workspace: Workspace, disagreement: Disagreement, answer: Answer | None, by: str = "") -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.corpus.agreement import Agreement, agreement
-from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, Corpus
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
 from pyhighlights_core.handoff.annotations import Annotation, Annotations
 from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreements, with_settlement
 from pyhighlights_core.prepare.corrections import Correction, Corrections, by_row, corrected_name, votes
@@ -63,12 +63,12 @@ class Feedback:
 
     @cached_property
     def annotations(self) -> list[Annotation]:
-        """One per text and annotator: their latest."""
-        return [_accepted(one) for one in self._latest] if self.accept_ticked else self._latest
+        """One per text and annotator."""
+        return [_accepted(one) for one in self._merged] if self.accept_ticked else self._merged
 
     @cached_property
-    def _latest(self) -> list[Annotation]:
-        return _latest([*self.studio.found, *self.reviewed])
+    def _merged(self) -> list[Annotation]:
+        return _merge_by_annotator([*self.studio.found, *self.reviewed])
 
     @property
     def workspace(self) -> Workspace:
@@ -83,11 +83,22 @@ class Feedback:
     @property
     def left_ticked(self) -> int:
         """The texts in which somebody left a class ticked that is not their label."""
-        return len(by_row(one.correction for one in self._latest if one.left_ticked))
+        ticked = [one for one in self._merged if one.left_ticked]
+        return len(by_row(one.correction for one in ticked if one.left_ticked != self._present_label(one.correction)))
+
+    def _present_label(self, correction: Correction) -> str | None:
+        corpus = self.studio.corpus
+        label = corpus.splits[correction.split]["label"].iat[correction.sample_id]
+        return None if label == UNLABELLED else corpus.classes[label]
 
     @property
     def corrections(self) -> list[Correction]:
         return [one.correction for one in self.annotations]
+
+    @property
+    def _submitted(self) -> dict[tuple[str, int], list[Correction]]:
+        """By row, what each annotator submitted, with what they left as it came."""
+        return by_row(dataclasses.replace(one.correction, label=one.label) for one in self.annotations)
 
     @cached_property
     def corpus(self) -> Corpus | None:
@@ -111,7 +122,7 @@ class Feedback:
         if self.corpus is None:
             return []
         changes, classes = [], dict(enumerate(self.corpus.classes))
-        for (split, row), said in by_row(self.corrections).items():
+        for (split, row), said in self._submitted.items():
             old, new = self.studio.corpus.splits[split], self.corpus.splits[split]
             if (before := old["label"].iat[row]) != (after := new["label"].iat[row]):
                 names = [one.annotator for one in said if one.label == classes[after]]
@@ -126,7 +137,7 @@ class Feedback:
         splits = self.studio.corpus.splits
         shared = [
             (tokens := splits[split]["tokens"].iat[row], *votes(said, len(tokens)))
-            for (split, row), said in by_row(self.corrections).items()
+            for (split, row), said in self._submitted.items()
             if len(said) > 1
         ]
         frame = pd.DataFrame(shared, columns=["tokens", *ANNOTATOR_COLUMNS])
@@ -254,7 +265,7 @@ def review_corrections(run: Run) -> list[Annotation]:
 
 
 def _accepted(annotation: Annotation) -> Annotation:
-    correction = dataclasses.replace(annotation.correction, label=annotation.left_ticked or annotation.correction.label)
+    correction = dataclasses.replace(annotation.correction, label=annotation.label)
     return dataclasses.replace(annotation, correction=correction, left_ticked=None)
 
 
@@ -265,12 +276,19 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return frame.rename(columns=_TITLES)
 
 
-def _latest(annotations: Sequence[Annotation]) -> list[Annotation]:
-    latest = {
-        (one.correction.split, one.correction.sample_id, one.correction.annotator): one
-        for one in sorted(annotations, key=lambda one: one.time)
-    }
-    return [latest[key] for key in sorted(latest)]
+def _merge_by_annotator(annotations: Sequence[Annotation]) -> list[Annotation]:
+    groups = defaultdict(list)
+    for one in sorted(annotations, key=lambda one: one.time):
+        groups[one.correction.split, one.correction.sample_id, one.correction.annotator].append(one)
+    return [_merge(groups[key][::-1]) for key in sorted(groups)]
+
+
+def _merge(newest_first: Sequence[Annotation]) -> Annotation:
+    """One person's latest words and latest class for a text. What they left as it came undoes no change of theirs."""
+    words = max(newest_first, key=lambda one: (one.correction.selected is not None, one.left_words is None))
+    label = max(newest_first, key=lambda one: (one.correction.label is not None, one.left_ticked is not None))
+    correction = dataclasses.replace(words.correction, label=label.correction.label)
+    return dataclasses.replace(words, correction=correction, left_ticked=label.left_ticked)
 
 
 def _compared(annotations: Sequence[Annotation]) -> list[Annotation]:

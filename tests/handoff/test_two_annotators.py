@@ -73,7 +73,9 @@ def test_two_accounts_disagree_and_the_lead_settles_it(page, browser, label_stud
             page.get_by_role("button", name="Read the annotations").click()
 
         read()
+        dialog.get_by_text('(left as ticked): "neg"').wait_for()
         dialog.get_by_text('example.com: "pos"').click()
+        dialog.get_by_text('Settled: "pos"').wait_for()
         dialog.get_by_text("1 label changes").wait_for()
         expect(dialog.get_by_test_id("stText")).to_have_text([label_studio.login, colleague])
         dialog.get_by_text('example.com: "very dull"').click()

@@ -1,0 +1,71 @@
+"""What an annotator left as it came overrules nobody, and undoes nothing."""
+
+import dataclasses
+
+import pytest
+
+from pyhighlights_core.handoff.disagreements import settle
+from pyhighlights_core.review.verdicts import Verdicts
+from tests.handoff.playing import exported, marked, pulled, result
+from tests.helpers import corpus_of, stored_run
+
+CORPUS = corpus_of(train=[("a very dull plot", "neg"), ("a good film", "pos", {"highlights": [0, 1, 0]})])
+MODELS_WORD = (0, 1)
+
+
+@pytest.fixture
+def run(workspace):
+    return stored_run(workspace, CORPUS)
+
+
+def submitted(address, label="neg", origin="prediction"):
+    """With the model's word untouched, and later than anything saved in Review."""
+    return {
+        "result": result(MODELS_WORD, origin="prediction") + result(label=label, origin=origin),
+        "completed_by": {"id": 1, "email": address},
+        "parent_prediction": 1,
+        "updated_at": "2100-01-01T00:00:00Z",
+    }
+
+
+def changes(feedback):
+    return [(one.sample_id, one.after, one.annotators) for one in feedback.label_changes]
+
+
+def test_classes_left_as_ticked_outvote_no_correction_and_count_for_agreement(run, workspace):
+    Verdicts(workspace).correct_label(run, 0, "train", 0, "Ann", 1)
+    feedback = pulled(run, exported(run, [submitted("bob@x.org"), submitted("cy@x.org")]))
+    assert changes(feedback) == [(0, "pos", ["Ann"])]
+    assert (feedback.agreement.labelled_texts, feedback.agreement.unanimous_texts) == (1, 0)
+    assert (feedback.left_ticked, feedback.notes) == (0, [])
+    assert changes(dataclasses.replace(feedback, accept_ticked=True)) == []
+
+
+def test_a_class_that_one_changed_and_another_left_is_a_disagreement(run, workspace):
+    tasks = exported(run, [submitted("ann@x.org", "pos", "prediction-changed"), submitted("bob@x.org")])
+    (disagreement,) = pulled(run, tasks).disagreements
+    assert disagreement.responses == [("ann@x.org", "pos", False), ("bob@x.org", "neg", True)]
+    assert (disagreement.outcome, changes(pulled(run, tasks))) == ("pos", [(0, "pos", ["ann@x.org"])])
+    settle(workspace, disagreement, "neg")
+    assert changes(pulled(run, tasks)) == []
+
+
+def test_a_scripts_own_answer_is_a_vote_even_if_it_names_the_label(run):
+    said = [{"result": result((7, 11), label=label, origin=None)} for label in ("neg", "pos")]
+    feedback = pulled(run, exported(run, [said[0], said[1] | {"completed_by": 2}]))
+    assert ([one.outcome for one in feedback.disagreements], changes(feedback)) == ([None], [])
+
+
+@pytest.mark.parametrize("accept_ticked", [False, True])
+def test_submitting_a_text_untouched_undoes_none_of_ones_own_corrections(run, workspace, accept_ticked):
+    Verdicts(workspace).correct_label(run, 0, "train", 0, "ann@x.org", 1)
+    Verdicts(workspace).correct_words(run, 0, "train", 0, "ann@x.org", [2])
+    feedback = dataclasses.replace(pulled(run, exported(run, [submitted("ann@x.org")])), accept_ticked=accept_ticked)
+    assert (changes(feedback), marked(feedback.corpus, "train")[0]) == ([(0, "pos", ["ann@x.org"])], ["dull"])
+    assert feedback.disagreements == []
+
+
+def test_a_later_label_keeps_ones_earlier_words(run, workspace):
+    Verdicts(workspace).correct_label(run, 0, "train", 0, "Annotator 1", 1)
+    feedback = pulled(run, exported(run, [{"result": result((7, 11), label="neg")}]))
+    assert (changes(feedback), marked(feedback.corpus, "train")[0]) == ([(0, "pos", ["Annotator 1"])], ["dull"])
