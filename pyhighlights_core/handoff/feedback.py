@@ -15,6 +15,7 @@ from pyhighlights_core.handoff.annotations import Annotation, Annotations
 from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreements, with_settlement
 from pyhighlights_core.prepare.corrections import Correction, Corrections, by_row, corrected_name, votes
 from pyhighlights_core.review.verdicts import Verdicts
+from pyhighlights_core.runs.review_rows import reviewer_id
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted, split_name
@@ -277,9 +278,13 @@ def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _merge_by_annotator(annotations: Sequence[Annotation]) -> list[Annotation]:
+    """One per text and person. A person with several names, as "Ann (ann@x.org)" and "ann@x.org", gets the last."""
+    names = {reviewer_id(one.correction.annotator): one.correction.annotator for one in annotations}
     groups = defaultdict(list)
     for one in sorted(annotations, key=lambda one: one.time):
-        groups[one.correction.split, one.correction.sample_id, one.correction.annotator].append(one)
+        correction = dataclasses.replace(one.correction, annotator=names[reviewer_id(one.correction.annotator)])
+        key = correction.split, correction.sample_id, correction.annotator
+        groups[key].append(dataclasses.replace(one, correction=correction))
     return [_merge(groups[key][::-1]) for key in sorted(groups)]
 
 

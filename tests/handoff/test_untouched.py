@@ -69,3 +69,11 @@ def test_a_later_label_keeps_ones_earlier_words(run, workspace):
     Verdicts(workspace).correct_label(run, 0, "train", 0, "Annotator 1", 1)
     feedback = pulled(run, exported(run, [{"result": result((7, 11), label="neg")}]))
     assert (changes(feedback), marked(feedback.corpus, "train")[0]) == ([(0, "pos", ["Annotator 1"])], ["dull"])
+
+
+def test_one_person_in_review_and_in_label_studio_is_one_annotator(run, workspace):
+    Verdicts(workspace).correct_label(run, 0, "train", 0, "Ann (Ann@x.org)", 1)
+    feedback = pulled(run, exported(run, [submitted("ann@x.org")], [submitted("ann@x.org", "pos")]))
+    assert [(one["annotator"], one["annotations"]) for one in feedback.annotators()] == [("Ann (Ann@x.org)", 2)]
+    assert (feedback.disagreements, feedback.agreement) == ([], None)
+    assert changes(feedback) == [(0, "pos", ["Ann (Ann@x.org)"])]
