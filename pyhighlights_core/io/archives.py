@@ -53,10 +53,13 @@ def unpack(archive: Path, folder: Path) -> None:
     except (*_DAMAGED, OSError) as error:
         if getattr(error, "errno", None) in _NOT_THE_ARCHIVES_FAULT:
             raise
-        raise InputError(f"{archive.name} is damaged, cut short or no archive. Copy or download it again.") from error
+        raise InputError(
+            f"{archive.name} is damaged, cut short or no archive. Copy or download it again.", code="damaged-file"
+        ) from error
     except RuntimeError as error:
         raise InputError(
-            f"{archive.name} has a password or an unusual compression. Unpack it yourself and load its files."
+            f"{archive.name} has a password or an unusual compression. Unpack it yourself and load its files.",
+            code="unsupported-format",
         ) from error
 
 
@@ -100,7 +103,10 @@ def _is_tar(archive: Path) -> bool:
 def _parts(name: str, archive: Path) -> tuple[str, ...]:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or PureWindowsPath(name).drive or ".." in path.parts:
-        raise InputError(f"{archive.name} holds {quoted(name)}, which points outside the archive. It was refused.")
+        raise InputError(
+            f"{archive.name} holds {quoted(name)}, which points outside the archive. It was refused.",
+            code="unsafe-path",
+        )
     if _ON_WINDOWS:
         return tuple(_UNFIT.sub(lambda sign: f"%{ord(sign[0]):02X}", part) for part in path.parts)
     return path.parts

@@ -20,9 +20,10 @@ from pyhighlights_core.io.columns.labels import is_yes_no
 from pyhighlights_core.io.columns.roles import propose_or_refuse
 from pyhighlights_core.io.columns.splits import read_splits
 from pyhighlights_core.io.columns.texts import read_texts, token_column
-from pyhighlights_core.io.options import ReadOptions, given_flags
+from pyhighlights_core.io.options import ReadOptions, given_options
 from pyhighlights_core.io.source import Source, collector_paused
 from pyhighlights_core.io.table import as_text
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
 _Columns = dict[str, list[Any]]
@@ -45,7 +46,11 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     if not roles["group"] or roles["group"] in own:
         group = own.get(roles["group"])
     else:
-        raise InputError(f"{source.name}: {quoted(roles['group'])} cannot be the group, since it has another role.")
+        raise InputError(
+            f"{source.name}: {quoted(roles['group'])} cannot be the group, since it has another role.",
+            Hint("Choose another column.", "group"),
+            code="column-conflict",
+        )
 
     texts, tokens = read_texts(source, roles["text"], proposal.tokens, given)
     splits = read_splits(source, roles["split"], notes)
@@ -54,7 +59,9 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         found = labels.read_labels(source, roles["label"], one_label, notes)
         columns["label"] = labels.without_withheld(found, splits, notes)
     if one_label:
-        notes.append(f"The classes yes and no say whether a text has the label {quoted(one_label)}.")
+        notes.append(
+            Note(f"The classes yes and no say whether a text has the label {quoted(one_label)}.", code="one-label")
+        )
     columns["highlights"] = (
         read_highlights(source, roles["highlights"], roles["text"], texts, tokens, notes)
         if roles["highlights"]
@@ -64,7 +71,12 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     notes += _gap_notes(source, columns, bool(roles["label"]))
     if roles["annotator"]:
         columns = gathered(columns, rows_per_text(source, roles["annotator"], splits, texts), list(own.values()))
-        notes.append(f"{count(len(source), 'row')} were read as judgements of {count(len(columns['text']), 'text')}.")
+        notes.append(
+            Note(
+                f"{count(len(source), 'row')} were read as judgements of {count(len(columns['text']), 'text')}.",
+                code="annotator-rows",
+            )
+        )
     elif not source.columns.keys().isdisjoint(ANNOTATOR_COLUMNS):
         columns |= listed_judgements(source, tokens)
     classes = _settle_classes(source, roles["label"] or LABELS, columns, notes)
@@ -73,35 +85,50 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         own[title] for title in _annotation_columns(source, roles["label"], list(own)) if own[title] != group
     )
     if annotation:
-        notes.append(f"Kept as part of the annotation, not searched for shortcuts: {listing(map(quoted, annotation))}.")
+        notes.append(
+            Note(
+                f"Kept as part of the annotation, not searched for shortcuts: {listing(map(quoted, annotation))}.",
+                code="annotation-columns",
+            )
+        )
     receipt = Receipt(source={**source.origin, "options": options.model_dump(exclude_none=True)}, notes=tuple(notes))
     corpus = Corpus(source.title, _frames(columns, classes), classes, proposal.tokens, group, annotation, receipt)
     return with_majority(corpus) if roles["annotator"] or not roles["label"] else corpus
 
 
 def _as_it_is(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
-    if chosen := given_flags(options):
-        raise InputError(f"{source.name} is in a published layout, which leaves nothing for {listing(chosen)} to say.")
+    if chosen := given_options(options):
+        hints = (Hint("Leave out this option.", option) for option in chosen)
+        raise InputError(
+            f"{source.name} is in a published layout, so no reading option applies.", *hints, code="invalid-option"
+        )
     receipt = corpus.receipt.model_copy(update={"source": corpus.receipt.source or {**source.origin, "options": {}}})
     return dataclasses.replace(corpus, receipt=receipt)
 
 
-def _check_roles(source: Source, roles: dict[str, str], notes: list[str]) -> None:
+def _check_roles(source: Source, roles: dict[str, str], notes: list[Note]) -> None:
     if not roles["label"] and LABELS not in source.columns:
         raise source.no_column("", "label")
     if roles["text"] == roles["label"]:
         raise InputError(
-            f"{source.name}: {quoted(roles['text'])} cannot be both the text and the label. Choose another."
+            f"{source.name}: {quoted(roles['text'])} cannot be both the text and the label.",
+            Hint("Choose another column.", "label"),
+            code="column-conflict",
         )
     for table in source.lacking(roles["text"]):
         raise source.no_column(roles["text"], "text", table)
     for table in source.lacking(roles["label"]) if roles["label"] else ():
         if table.split in (None, "train"):
             raise source.no_column(roles["label"], "label", table)
-        notes.append(f"{table.name} has no column {quoted(roles['label'])}, so its rows are unlabelled.")
+        notes.append(
+            Note(
+                f"{table.name} has no column {quoted(roles['label'])}, so its rows are unlabelled.",
+                code="unlabelled-table",
+            )
+        )
 
 
-def _own_columns(source: Source, consumed: set[str | None], notes: list[str]) -> dict[str, str]:
+def _own_columns(source: Source, consumed: set[str | None], notes: list[Note]) -> dict[str, str]:
     """The user's other columns, each with its name in the corpus."""
     reserved = {*COLUMNS, *ANNOTATOR_COLUMNS, "split"}
     taken = reserved | {names.key(title) for title in source.columns}
@@ -109,26 +136,48 @@ def _own_columns(source: Source, consumed: set[str | None], notes: list[str]) ->
     for title in source.columns:
         if title not in consumed:
             own[title] = names.unused(f"{title} (original)", taken) if names.key(title) in reserved else title
-    notes += [f"The column {quoted(title)} was kept as {quoted(name)}." for title, name in own.items() if name != title]
+    notes += [
+        Note(f"The column {quoted(title)} was kept as {quoted(name)}.", code="column-renamed")
+        for title, name in own.items()
+        if name != title
+    ]
     return own
 
 
-def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[str]:
+def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[Note]:
     blank = [row for row, text in enumerate(columns["text"]) if not text.strip()]
     if len(blank) == len(source):
-        raise InputError(f"{source.name}: every text is blank. Choose the column that holds the texts (--text).")
+        raise InputError(
+            f"{source.name}: every text is blank.",
+            Hint("Choose the column that holds the texts.", "text"),
+            code="no-texts",
+        )
     unlabelled = [row for row, label in enumerate(columns["label"]) if has_labels and not label]
     return [
-        f"{count(len(rows), 'row has', 'rows have')} {what} ({listing(source.places(rows, 3), 3)}). {meaning}"
-        for rows, what, meaning in (
-            (blank, "a blank text", "A blank text is kept, and matches nothing."),
-            (unlabelled, "no label", "Unlabelled rows count for leakage, but not in training or scores."),
+        Note(
+            f"{count(len(rows), 'row has', 'rows have')} {what} ({listing(source.places(rows, 3), 3)}). {meaning}",
+            code=code,
+        )
+        for code, rows, what, meaning in (
+            ("blank-texts", blank, "a blank text", "A blank text is kept, and matches nothing."),
             (
+                "unlabelled-rows",
+                unlabelled,
+                "no label",
+                "Unlabelled rows count for leakage, but not in training or scores.",
+            ),
+            (
+                "placeholder-labels",
                 _unsure(columns["label"]),
                 "a label that may stand for no answer",
                 "It counts as a class. If it is none, empty those cells, or change it under Prepare.",
             ),
-            (_odd_labels(columns["label"]), "a label that no other row has", "Is it a slip, a total or a header?"),
+            (
+                "singleton-labels",
+                _odd_labels(columns["label"]),
+                "a label that no other row has",
+                "Is it a typo, a total or a header?",
+            ),
         )
         if rows
     ]
@@ -149,7 +198,7 @@ def _odd_labels(found: list[str]) -> list[int]:
     return [row for row in lone if names.key(found[row]) in names.USUAL["label"]]
 
 
-def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[str]) -> tuple[str, ...]:
+def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[Note]) -> tuple[str, ...]:
     """The class names, after which each class has one spelling in `columns`."""
     named = labels.class_names(chain(columns["label"], *columns.get(LABELS, ())), notes)
     classes = labels.in_order(named.values())
@@ -157,7 +206,9 @@ def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[s
         found = f"only one class, {quoted(classes[0])}" if classes else "no labels"
         raise InputError(
             f"{source.name}: {quoted(title)} holds {found}, in {count(len(source), 'row')}. At least two classes are "
-            "needed: add texts of another class, or choose another column (--label)."
+            "needed: add texts of another class.",
+            Hint("Or choose another column.", "label"),
+            code="too-few-classes",
         )
     columns["label"] = [named.get(label) for label in columns["label"]]
     notes += labels.apart_notes(classes, columns["label"], columns["split"])

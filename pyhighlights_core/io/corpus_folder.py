@@ -67,7 +67,7 @@ class CorpusRecord(Receipt):
         try:
             return cls.model_validate(read_json(path))
         except ValidationError as error:
-            raise DamagedFile(f"{path} is not the receipt of a corpus, or is damaged.") from error
+            raise DamagedFile(f"{path} is not the receipt of a corpus, or is damaged.", code="damaged-file") from error
 
     def write(self, path: Path) -> None:
         write_json(path, self.model_dump(mode="json"))
@@ -111,7 +111,7 @@ def read_frame(path: Path) -> pd.DataFrame:
     try:
         table = pq.read_table(path)
     except (OSError, pa.ArrowException) as error:
-        raise DamagedFile(f"{path} is missing or damaged.") from error
+        raise DamagedFile(f"{path} is missing or damaged.", code="damaged-file") from error
     return pd.DataFrame({name: _series(name, table[name]) for name in table.column_names})
 
 

@@ -20,5 +20,6 @@ def refuse_pickle(name: str, start: bytes = b"") -> None:
         raise InputError(
             f"{name} is a pickle, which can run code when opened, so it is never read here. "
             "If you trust it, convert it:\n"
-            "python -c \"import sys, pandas; pandas.read_pickle(sys.argv[1]).to_parquet('corpus.parquet')\" FILE"
+            "python -c \"import sys, pandas; pandas.read_pickle(sys.argv[1]).to_parquet('corpus.parquet')\" FILE",
+            code="pickle-refused",
         )

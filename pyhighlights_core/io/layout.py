@@ -13,6 +13,7 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.archives import is_archive, unpack
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 PACKED_SUFFIXES = {".gz", ".tgz", ".zip", ".tar"}
@@ -99,11 +100,11 @@ def class_files(members: Sequence[Member]) -> dict[Member, tuple[str | None, str
     return {file: place for file, place in placed.items() if place[1] in sizes}
 
 
-def unread_note(members: Sequence[Member], used: Iterable[Member]) -> list[str]:
+def unread_note(members: Sequence[Member], used: Iterable[Member]) -> list[Note]:
     """Names every file that was left out, but for a README and its kin beside the data."""
     left = {file.name for file in members} - {file.name for file in used}
     unread = sorted(name for name in left if name.parent.name or not _STRAY.match(name.name))
-    return [f"Not read: {listing(unread)}."] if unread else []
+    return [Note(f"Not read: {listing(unread)}.", code="files-not-read")] if unread else []
 
 
 def unnamed_tables(members: Sequence[Member]) -> list[Member]:
@@ -122,7 +123,7 @@ def table_files(members: Sequence[Member], name: str) -> list[Member]:
     if len(members) == 1:
         return list(members)
     if not files:
-        raise InputError(f"{name} holds no table of texts: no CSV, TSV, Excel, JSON or Parquet file.")
+        raise InputError(f"{name} holds no table of texts: no CSV, TSV, Excel, JSON or Parquet file.", code="no-table")
     if named := [file for file in files if file.split]:
         depth = min(len(file.name.parts) for file in named)
         nearest = [file for file in named if len(file.name.parts) == depth]
@@ -137,7 +138,8 @@ def _one_set(files: list[Member], name: str) -> list[Member]:
     if len({_SHARD.sub("", file.name.name) for file in files}) > 1 or len({file.name.parent for file in files}) > 1:
         raise InputError(
             f"{name} holds several tables that could be meant: {listing(quoted(file.name) for file in files)}. "
-            "Name the files to load, which joins them, or call them train, val and test."
+            "Name the files to load, which joins them, or call them train, val and test.",
+            code="ambiguous-table",
         )
     return files
 

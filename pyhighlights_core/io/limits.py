@@ -3,19 +3,23 @@
 from typing import NamedTuple
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint
 
 
 class Limit(NamedTuple):
     most: int
     unit: str
     advice: str
+    hints: tuple[Hint, ...] = ()
 
     def check(self, amount: float, where: str) -> None:
         if amount > self.most:
             raise self.refusal(where)
 
     def refusal(self, where: str) -> InputError:
-        return InputError(f"{where} is past the limit of {self.most:,} {self.unit}. {self.advice}")
+        return InputError(
+            f"{where} is past the limit of {self.most:,} {self.unit}. {self.advice}", *self.hints, code="over-limit"
+        )
 
 
 MEGABYTE = 2**20
@@ -30,4 +34,4 @@ CELLS = Limit(100_000_000, "cells", "Delete stray cells far from the table, and 
 JSON_DEPTH = Limit(100, "levels of nested JSON", "Give one flat object per text.")
 WORDS = Limit(100_000, "words in one text", "Cut it into passages, one a row.")
 CHARACTERS = Limit(2_000_000, "characters in one text", "Cut it into passages, one a row.")
-CLASSES = Limit(2_000, "classes", "Choose the column that holds the classes (--label), or merge rare ones.")
+CLASSES = Limit(2_000, "classes", "Merge rare ones.", (Hint("Or choose the column that holds the classes.", "label"),))

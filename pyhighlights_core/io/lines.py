@@ -12,13 +12,14 @@ from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import Table
+from pyhighlights_core.notes import Note
 
 _PLAIN_SUFFIXES = ("", ".txt", ".md")
 
 
 class Lines(NamedTuple):
     texts: list[str]
-    notes: list[str]
+    notes: list[Note]
     """What the reader noticed."""
     columns: dict[str, list[Any]]
     """The whole file as a table, with the texts among its columns."""
@@ -38,13 +39,15 @@ def texts_only(options: ReadOptions) -> ReadOptions:
 def open_lines(path: Path, options: ReadOptions) -> Source:
     """A text file is one column, unless `options` name a column or a separator."""
     if not path.is_file():
-        raise InputError(f"There is no file {path}.")
+        raise InputError(f"There is no file {path}.", code="missing-file")
     if path.suffix.lower() in _PLAIN_SUFFIXES and options.text is None and options.separator is None:
         limits.FILE_SIZE.check(path.stat().st_size / limits.MEGABYTE, path.name)
         text, notes = decode(path.read_bytes(), path.name, options.encoding)
         lines = [line for line in text.replace("\r", "\n").split("\n") if line.strip()]
         if not (texts := lines[1:] if options.header else lines):
-            raise InputError(f"{path.name} has a header but no texts." if lines else f"{path.name} is empty.")
+            raise InputError(
+                f"{path.name} has a header but no texts." if lines else f"{path.name} is empty.", code="no-rows"
+            )
         return _one_column(path.name, texts, notes)
     source = open_source(path, texts_only(options))
     if source.whole:
@@ -58,5 +61,5 @@ def lines_of(source: Source, options: ReadOptions) -> Lines:
     return Lines(texts, source.all_notes + proposal.notes, source.columns)
 
 
-def _one_column(name: str, texts: list[str], notes: list[str]) -> Source:
+def _one_column(name: str, texts: list[str], notes: list[Note]) -> Source:
     return Source(name, [Table(name, {"text": list(texts)}, range(1, len(texts) + 1), "text")], {}, notes)

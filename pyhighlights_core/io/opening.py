@@ -24,6 +24,7 @@ from pyhighlights_core.io.layout import Member
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source, collector_paused
 from pyhighlights_core.io.table import Table, with_training
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 SourcePaths = str | Path | Sequence[str | Path]
@@ -45,7 +46,7 @@ def open_source(source: SourcePaths, options: ReadOptions) -> Source:
         return Source(Path(dataset).name, tables, {"dataset": dataset}, notes)
     paths = [_existing(path) for path in ([source] if isinstance(source, str | Path) else source)]
     if not paths:
-        raise InputError("Name at least one file.")
+        raise InputError("Name at least one file.", code="missing-file")
     with tempfile.TemporaryDirectory(prefix="highlights-") as scratch:
         return _open_paths(paths, Path(scratch), options)
 
@@ -53,9 +54,11 @@ def open_source(source: SourcePaths, options: ReadOptions) -> Source:
 def _existing(given: str | Path) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (links keep their own name)
     if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110  (false, not an error, for a name too long)
-        raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling. {HUB_HINT}")
+        raise InputError(
+            f"There is no file or folder {quoted(given, 200)}. Check the spelling. {HUB_HINT}", code="missing-file"
+        )
     if not (path.is_file() or path.is_dir()):
-        raise InputError(f"{given} is a pipe or a device. Save its content as a file and name that.")
+        raise InputError(f"{given} is a pipe or a device. Save its content as a file and name that.", code="not-a-file")
     return path
 
 
@@ -112,7 +115,12 @@ def _read_tables(
     if record and options == ReadOptions():
         source.whole = restored(source, record)
         if not source.whole:
-            source.notes.append("The rows no longer match their receipt, so they were read as a new corpus.")
+            source.notes.append(
+                Note(
+                    "The rows no longer match their receipt, so they were read as a new corpus.",
+                    code="receipt-mismatch",
+                )
+            )
     if len(source.tables) == len(members) == 1:
         source.tables[0].split = None
     return files
@@ -121,7 +129,7 @@ def _read_tables(
 def _given_files(paths: list[Path]) -> list[Member]:
     """In a fixed order, so that the order of the arguments leaves the fingerprint alone."""
     if len(set(paths)) < len(paths):
-        raise InputError("The same file is named twice. Name each file once.")
+        raise InputError("The same file is named twice. Name each file once.", code="duplicate-file")
     # train/data.csv and test/data.csv are told apart by their folders.
     clash = len({path.name for path in paths}) < len(paths)
     files = []
@@ -145,7 +153,7 @@ def _tables(file: Member, scratch: Path, options: ReadOptions) -> list[Table]:
 
 
 def _class_tables(
-    files: dict[Member, tuple[str | None, str]], name: str, options: ReadOptions, notes: list[str]
+    files: dict[Member, tuple[str | None, str]], name: str, options: ReadOptions, notes: list[Note]
 ) -> list[Table]:
     limits.UNPACKED_SIZE.check(sum(file.path.stat().st_size for file in files) / limits.MEGABYTE, name)
     by_split: dict[str | None, dict[str, list[str]]] = {}
@@ -158,9 +166,17 @@ def _class_tables(
         columns["text"].append(text)
         columns["label"].append("" if label.lower() in _UNLABELLED_FOLDERS else label)
         columns["file"].append(str(file.name))
-    notes += ["Each file was read as one text, with its folder as its class.", *guessed[:3]]
+    notes += [
+        Note("Each file was read as one text, with its folder as its class.", code="folder-per-class"),
+        *guessed[:3],
+    ]
     if inner := sorted({file.name.parent for file, (_, label) in files.items() if file.name.parent.name != label}):
-        notes.append(f"The outer folder is the class, also for {count(len(inner), 'inner folder')}: {listing(inner)}.")
+        notes.append(
+            Note(
+                f"The outer folder is the class, also for {count(len(inner), 'inner folder')}: {listing(inner)}.",
+                code="nested-class-folders",
+            )
+        )
     return [
         Table(name, dict(columns), range(len(columns["text"])), "file", split) for split, columns in by_split.items()
     ]

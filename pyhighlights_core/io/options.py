@@ -3,6 +3,7 @@
 from pydantic import BaseModel, ConfigDict
 
 from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.notes import Hint
 
 
 class ReadOptions(BaseModel):
@@ -26,6 +27,11 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
 
 
+def given_options(options: ReadOptions) -> list[str]:
+    """The names of the options that were set."""
+    return list(options.model_dump(exclude_none=True))
+
+
 def given_flags(options: ReadOptions) -> list[str]:
     """The choices that were made, as the command line spells them."""
-    return [f"--{name.replace('_', '-')}" for name in options.model_dump(exclude_none=True)]
+    return [Hint("", name).flag for name in given_options(options)]

@@ -14,6 +14,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.table import Table, as_text, is_blank, same_problem
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
 
 _SAMPLED_ROWS = 1000
@@ -25,7 +26,7 @@ class Source:
     tables: list[Table]
     origin: dict[str, Any]
     """What the receipt says of it: {"files": {name: sha256}} or {"dataset": id}."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     whole: Corpus | None = None
     """The corpus itself, where the layout leaves nothing to choose."""
     folder: str = ""
@@ -70,7 +71,7 @@ class Source:
         return list(islice(((cell, as_text(words)) for cell, words in pairs if not is_blank(cell)), _SAMPLED_ROWS))
 
     @property
-    def all_notes(self) -> list[str]:
+    def all_notes(self) -> list[Note]:
         """Its own notes, then each table's."""
         return [*self.notes, *(note for table in self.tables for note in table.notes)]
 
@@ -93,8 +94,10 @@ class Source:
         name, titles = (table.name, table.columns) if table else (self.name, self.columns)
         missing = f"no column {quoted(wanted)} for the {role}" if wanted else f"no {role} column that could be found"
         return InputError(
-            f"{name} has {missing}. Its columns are {listing(map(quoted, titles), 20)}. "
-            f"Choose one of them (--{role}), or mend the header. If the first row is a text, say so (--no-header)."
+            f"{name} has {missing}. Its columns are {listing(map(quoted, titles), 20)}.",
+            Hint("Mend the header, or choose one of them.", role),
+            Hint("If the first row is a text, say so.", "header", False),
+            code="missing-column",
         )
 
     def where(self, row: int) -> str:
@@ -112,9 +115,12 @@ class Source:
         first = [self.where(row).removeprefix(name).replace(", ", " ") for row in rows[:most]]
         return first + [""] * (len(rows) - len(first))
 
-    def refusal(self, rows: Sequence[int], problem: str, advice: str) -> InputError:
+    def refusal(
+        self, rows: Sequence[int], problem: str, advice: str, *hints: Hint, code: str = "invalid-cell"
+    ) -> InputError:
         """The error for `problem` in the first of `rows`, naming the others too."""
-        return InputError(f"{self.where(rows[0])}: {problem}\n{advice}\n{same_problem(self.places(rows[1:], 20), 20)}")
+        lines = [f"{self.where(rows[0])}: {problem}", advice, same_problem(self.places(rows[1:], 20), 20)]
+        return InputError("\n".join(lines), *hints, code=code)
 
 
 @contextmanager

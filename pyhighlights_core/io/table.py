@@ -13,6 +13,7 @@ from typing import Any
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.corpus_folder import CorpusRecord
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing
 
 _NUMBERS = re.compile(r"\[[\d\s.]+\]")
@@ -52,7 +53,7 @@ class Table:
     unit: str = "row"
     split: str | None = None
     """The split that the file, its folder or its sheet is named after."""
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     sheets: Sequence[str] = ()
     """Every sheet of the workbook that this table came from."""
     annotator: str | None = None
@@ -96,8 +97,12 @@ def with_training(named: list[Table], others: Iterable[Callable[[], list[Table]]
     return alike + named
 
 
-def no_rows(name: str, cause: str = "is empty") -> InputError:
-    return InputError(f"{name} {cause}. Give one row per text, with its label.")
+class NoRows(InputError):
+    """A file without rows. `problem` lacks the advice, for callers whose tables hold something other than texts."""
+
+    def __init__(self, problem: str, unit: str = "row") -> None:
+        super().__init__(f"{problem} Give one {unit} per text, with its label.", code="no-rows")
+        self.problem = problem
 
 
 def same_problem(places: Sequence[str], most: int = 5) -> str:

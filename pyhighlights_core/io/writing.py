@@ -43,7 +43,7 @@ def write_splits(corpus: Corpus, folder: str | Path) -> None:
 
 def _refuse_overwriting(corpus: Corpus, folder: Path) -> None:
     if folder.is_file():
-        raise InputError(f"{folder} is a file. Name a folder to write the splits to.")
+        raise InputError(f"{folder} is a file. Name a folder to write the splits to.", code="not-a-folder")
     ours = set()
     if (folder / RECEIPT_FILE).exists():
         ours = {f"{split}.jsonl" for split in CorpusRecord.read(folder / RECEIPT_FILE).rows}
@@ -54,5 +54,6 @@ def _refuse_overwriting(corpus: Corpus, folder: Path) -> None:
         if is_split and (path.name not in ours or digest(path) in sources):
             raise InputError(
                 f"{folder} already holds {path.name}, which is not a split as Highlights Workbench wrote it. "
-                "Name another folder, so that your own files stay as they are."
+                "Name another folder, so that your own files stay as they are.",
+                code="would-overwrite",
             )

@@ -52,7 +52,10 @@ def listed_judgements(source: Source, tokens: Sequence[Sequence[str]]) -> dict[s
     ]
     if wrong:
         raise source.refusal(
-            wrong, f'"{HIGHLIGHTS}" does not fit the text.', "Give a list for each annotator, with one 0 or 1 per word."
+            wrong,
+            f'"{HIGHLIGHTS}" does not fit the text.',
+            "Give a list for each annotator, with one 0 or 1 per word.",
+            code="invalid-highlights",
         )
     asked = [as_list(cell) is not None for cell in source.columns.get(HIGHLIGHTS, empty)]
     return {

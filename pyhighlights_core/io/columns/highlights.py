@@ -9,6 +9,7 @@ from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text, is_blank
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 Span = tuple[int, int]
@@ -95,7 +96,7 @@ def fits(cell: Any, text: str) -> bool:
 
 
 def read_highlights(
-    source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[str]
+    source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[Note]
 ) -> list[list[int] | None]:
     kind = kind_of(source.filled(title, text_title))
     highlights, cut, twice, empty, problems = [], [], [], [], {}
@@ -114,16 +115,19 @@ def read_highlights(
             list(problems),
             next(iter(problems.values())).replace("{column}", quoted(title), 1),
             f"{_ADVICE[kind]}, or leave the cell empty if nobody marked this text.",
+            code="invalid-highlights",
         )
     if kind == "spans":
         _refuse_word_positions(source, title, tokens, sorted({*cut, *empty}))
-    for rows, what in (
-        (empty, "a span covers only spaces, and marks no word"),
-        (cut, "a highlight starts or ends inside a word, so that whole word is marked"),
-        (twice, "a marked phrase occurs more than once, and only the first is marked"),
+    for code, rows, what in (
+        ("blank-spans", empty, "a span covers only spaces, and marks no word"),
+        ("partial-words", cut, "a highlight starts or ends inside a word, so that whole word is marked"),
+        ("repeated-phrases", twice, "a marked phrase occurs more than once, and only the first is marked"),
     ):
         if rows:
-            notes.append(f"In {count(len(rows), 'row')}, {what} ({listing(source.places(rows, 3), 3)}).")
+            notes.append(
+                Note(f"In {count(len(rows), 'row')}, {what} ({listing(source.places(rows, 3), 3)}).", code=code)
+            )
     return highlights
 
 
@@ -138,6 +142,7 @@ def _refuse_word_positions(source: Source, title: str, tokens: list[list[str]], 
             misfits,
             f"{quoted(title)} holds {quoted(cell)}, which seems to count words, not characters.",
             f"{_ADVICE['spans']}, or one 0 or 1 per word.",
+            code="word-position-spans",
         )
 
 

@@ -9,6 +9,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 JOINS = ";|,/+\n"
@@ -105,7 +106,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _FEWEST_ROWS_TO_JUDGE, _MOST_DISTINCT = 10, 0.9
 
 
-def read_labels(source: Source, title: str, one_label: str | None, notes: list[str]) -> list[str]:
+def read_labels(source: Source, title: str, one_label: str | None, notes: list[Note]) -> list[str]:
     """Each row's label, or "" where it has none."""
     texts = list(map(as_text, source.columns[title]))
     lists = label_lists(title, texts)
@@ -120,8 +121,9 @@ def read_labels(source: Source, title: str, one_label: str | None, notes: list[s
         if not any(has.values()):
             offered = dict.fromkeys(label for labels in lists.values() for label in labels)
             raise InputError(
-                f"{source.name}: no text has the label {quoted(one_label)} in {quoted(title)}. "
-                f"Choose one of {listing(map(quoted, offered), 20, 'or')}."
+                f"{source.name}: no text has the label {quoted(one_label)} in {quoted(title)}.",
+                Hint(f"Choose one of {listing(map(quoted, offered), 20, 'or')}.", "one_label"),
+                code="unknown-class",
             )
         return [("yes" if has[text] else "no") if text.strip() else "" for text in texts]
     if several := [row for row, text in enumerate(texts) if len(lists[text]) > 1]:
@@ -129,7 +131,9 @@ def read_labels(source: Source, title: str, one_label: str | None, notes: list[s
         raise source.refusal(
             several,
             f"{quoted(title)} holds several labels, {quoted(texts[several[0]])}.",
-            f"Choose one to ask about as yes or no (--one-label): {choices}.",
+            f"A text can have only one of {choices}.",
+            Hint("Choose one to ask about as yes or no.", "one_label"),
+            code="multi-label",
         )
     notes += _tidied_note(lists) + _joined_note(["".join(labels) for labels in lists.values()])
     found = ["".join(lists[text]) for text in texts]
@@ -140,7 +144,7 @@ def _all_parts(labels: list[str]) -> list[str]:
     return [part for label in labels for part in parts(label, JOINS)]
 
 
-def _joined_note(labels: list[str]) -> list[str]:
+def _joined_note(labels: list[str]) -> list[Note]:
     """Classes that could be several labels, on evidence too weak for a refusal."""
     alone = set(map(str.casefold, labels))
     doubtful = [
@@ -149,16 +153,25 @@ def _joined_note(labels: list[str]) -> list[str]:
         if (len(cut := parts(label.casefold(), JOINS)) > 1 and not alone.isdisjoint(cut))
         or (" " in label and alone.issuperset(label.casefold().split()))
     ]
-    note = f"Read as one class each: {listing(map(quoted, doubtful))}. Are they several labels (--one-label)?"
+    note = Note(
+        f"Read as one class each: {listing(map(quoted, doubtful))}.",
+        Hint("Are they several labels?", "one_label"),
+        code="possible-multi-label",
+    )
     return [note] if doubtful else []
 
 
-def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[str]) -> list[str]:
+def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[Note]) -> list[str]:
     """In a file that has the column, that is. One that lacks it stays unlabelled."""
     tick = next(filter(None, labels))
     no, lacking = TICKS[tick.casefold()], set(map(id, source.lacking(title)))
     blanks = ["" if id(table) in lacking else no for table in source.tables for _ in table.rows]
-    notes.append(f"{quoted(title)} holds only {quoted(tick)} or nothing, so an empty cell was read as {quoted(no)}.")
+    notes.append(
+        Note(
+            f"{quoted(title)} holds only {quoted(tick)} or nothing, so an empty cell was read as {quoted(no)}.",
+            code="blanks-as-no",
+        )
+    )
     return [label or blank for label, blank in zip(labels, blanks, strict=True)]
 
 
@@ -168,13 +181,14 @@ def _refuse_a_text_column(source: Source, title: str, texts: list[str], lists: d
     if filled >= _FEWEST_ROWS_TO_JUDGE and min(len(distinct), len(lists)) > _MOST_DISTINCT * filled:
         raise InputError(
             f"{source.name}: {quoted(title)} has {len(lists):,} different values in {count(len(texts), 'row')}, "
-            f"such as {quoted(next(filter(None, texts)))}, so it holds texts, ids or scores rather than classes. "
-            "Choose the column that holds the classes (--label)."
+            f"such as {quoted(next(filter(None, texts)))}, so it holds texts, ids or scores rather than classes.",
+            Hint("Choose the column that holds the classes.", "label"),
+            code="not-a-label-column",
         )
     limits.CLASSES.check(len(distinct), f"{source.name}: {quoted(title)}, with {len(distinct):,} different values,")
 
 
-def without_withheld(labels: list[str], splits: Sequence[str], notes: list[str]) -> list[str]:
+def without_withheld(labels: list[str], splits: Sequence[str], notes: list[Note]) -> list[str]:
     """A held-out split labelled all -1 has its labels withheld, unless -1 is a class elsewhere."""
     found: dict[str, set[str]] = {}
     for split, label in set(zip(splits, labels, strict=True)):
@@ -183,43 +197,48 @@ def without_withheld(labels: list[str], splits: Sequence[str], notes: list[str])
     is_class = any("-1" in found[split] for split in found if split not in withheld)
     for split in withheld:
         meaning = "was read as a class, since another split uses it too" if is_class else "was read as unlabelled"
-        notes.append(f"Every label of the {split_name(split)} split is -1, which {meaning}.")
+        notes.append(
+            Note(f"Every label of the {split_name(split)} split is -1, which {meaning}.", code="withheld-labels")
+        )
     return [label if label != "-1" else "" for label in labels] if withheld and not is_class else labels
 
 
-def class_names(labels: Iterable[str], notes: list[str]) -> dict[str, str]:
+def class_names(labels: Iterable[str], notes: list[Note]) -> dict[str, str]:
     """Each spelling's class. Spellings that fold to the same are one class, under the commonest."""
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(filter(None, labels)).most_common():
         spellings.setdefault(names.folded(label), []).append(label)
     notes += [
-        f"{listing(map(quoted, ways))} were read as one class, {quoted(ways[0])}."
+        Note(f"{listing(map(quoted, ways))} were read as one class, {quoted(ways[0])}.", code="classes-merged")
         for ways in spellings.values()
         if len(ways) > 1
     ]
     return {way: ways[0] for ways in spellings.values() for way in ways}
 
 
-def _tidied_note(texts: Iterable[str]) -> list[str]:
+def _tidied_note(texts: Iterable[str]) -> list[Note]:
     """Says so where `spelling` joined labels that were typed differently."""
     ways: dict[str, list[str]] = {}
     for text in texts:
         ways.setdefault(spelling(text), []).append(f'"{text}"')
     return [
-        f"{listing(typed)} were read as one class, {quoted(label)}."
+        Note(f"{listing(typed)} were read as one class, {quoted(label)}.", code="classes-merged")
         for label, typed in ways.items()
         if label and len(typed) > 1
     ]
 
 
-def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[str]:
+def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[Note]:
     """Classes that stay apart, though they may mean the same. As codes, 1.1 and 1.10 do differ."""
     by_value: dict[float, list[str]] = {}
     for name in classes:
         if re.fullmatch(r"-?\d*\.?\d+", name):
             by_value.setdefault(float(name), []).append(quoted(name))
     notes = [
-        f"{listing(ways)} are the same number, but were kept as different classes. Spell them alike to join them."
+        Note(
+            f"{listing(ways)} are the same number, but were kept as different classes. Spell them alike to join them.",
+            code="equal-numbers",
+        )
         for ways in by_value.values()
         if len(ways) > 1
     ]
@@ -229,8 +248,11 @@ def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Se
         own = sorted(label for split, label in used if split == held_out)
         if own and set(own).isdisjoint(trained):
             notes.append(
-                f"The {split_name(held_out)} split ({listing(map(quoted, own), 3)}) has no class in common with the "
-                f"training split ({listing(map(quoted, trained), 3)}). Are they spelt differently?"
+                Note(
+                    f"The {split_name(held_out)} split ({listing(map(quoted, own), 3)}) has no class in common with the "
+                    f"training split ({listing(map(quoted, trained), 3)}). Are they spelt differently?",
+                    code="disjoint-classes",
+                )
             )
     return notes
 

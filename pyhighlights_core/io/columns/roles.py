@@ -16,6 +16,7 @@ from pyhighlights_core.io.columns.labels import is_ticked, is_yes_no
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
 
 ROLES = ("text", "label", "split", "highlights", "group", "annotator")
@@ -32,8 +33,8 @@ class Proposal:
 
     columns: dict[str, str] = field(default_factory=dict)
     tokens: Tokenizer = "whitespace"
-    doubts: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    doubts: list[Note] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
 
 def propose(source: Source, options: ReadOptions) -> Proposal:
@@ -57,7 +58,8 @@ def propose_or_refuse(source: Source, options: ReadOptions) -> Proposal:
     """For where nobody can be asked: a proposal with a text column and no doubts."""
     proposal = propose(source, options)
     if proposal.doubts:
-        raise InputError("\n".join(proposal.doubts))
+        hints = (hint for doubt in proposal.doubts for hint in doubt.hints)
+        raise InputError("\n".join(doubt.text for doubt in proposal.doubts), *hints, code="ambiguous-column")
     if not proposal.columns["text"]:
         raise source.no_column("", "text")
     return proposal
@@ -87,8 +89,11 @@ class _Finder:
     def _best(self, role: str, ranked: list[str], rivals: list[str]) -> str | None:
         if len(rivals) > 1:
             self.proposal.doubts.append(
-                f"{self.source.name}: the {role} could be in {listing(map(quoted, rivals), 10, 'or')}. "
-                f"Say which (--{role})."
+                Note(
+                    f"{self.source.name}: the {role} could be in {listing(map(quoted, rivals), 10, 'or')}.",
+                    Hint(f"Say which is the {role}.", role),
+                    code="ambiguous-column",
+                )
             )
         elif ranked:
             self._chosen(role, ranked[0], [])
@@ -97,7 +102,11 @@ class _Finder:
     def _chosen(self, role: str, title: str, others: list[str]) -> str:
         instead = f", not {listing(map(quoted, others), last='or')}" if others else ""
         self.proposal.notes.append(
-            f"The {role} was taken from {quoted(title)}{instead} (--{role} names another column)."
+            Note(
+                f"The {role} was taken from {quoted(title)}{instead}.",
+                Hint("You can choose another column.", role),
+                code="column-guessed",
+            )
         )
         return title
 
@@ -142,7 +151,10 @@ class _Finder:
         own = names.HIGHLIGHTS_OF + self.proposal.columns["text"]
         if others := [title for title in self._free if title.startswith(names.HIGHLIGHTS_OF) and title != own]:
             self.proposal.notes.append(
-                f"Not the text's own, so not read as highlights: {listing(map(quoted, others))}."
+                Note(
+                    f"Not the text's own, so not read as highlights: {listing(map(quoted, others))}.",
+                    code="highlights-not-read",
+                )
             )
         if own in self._free:
             return own
@@ -150,7 +162,12 @@ class _Finder:
             pairs = self.source.filled(title, self.proposal.columns["text"])
             if "highlight" in names.key(title) or 2 * sum(fits(*pair) for pair in pairs) >= len(pairs):
                 return title
-            self.proposal.notes.append(f"{quoted(title)} was not read as highlights: most of it is not in the texts.")
+            self.proposal.notes.append(
+                Note(
+                    f"{quoted(title)} was not read as highlights: most of it is not in the texts.",
+                    code="highlights-not-read",
+                )
+            )
         for title, cells in self._free.items():
             filled = [cell for cell in cells if as_list(cell)]
             if filled and all(
@@ -192,8 +209,12 @@ class _Finder:
         )
         if len(rivals) > 1 and all(is_yes_no(self._free[title]) for title in rivals):
             self.proposal.doubts.append(
-                f"{self.source.name} has a yes/no column for each of several labels: "
-                f"{listing(map(quoted, rivals), 20)}. Choose the one to study (--label)."
+                Note(
+                    f"{self.source.name} has a yes/no column for each of several labels: "
+                    f"{listing(map(quoted, rivals), 20)}.",
+                    Hint("Choose the one to study.", "label"),
+                    code="ambiguous-column",
+                )
             )
             return rivals[0]
         return self._best("label", rivals, rivals)
@@ -215,7 +236,11 @@ class _Finder:
             least = 2 if names.key(title).startswith("group") else _LEAST_GROUPS
             if least <= len(set(filled)) < len(filled):
                 self.proposal.notes.append(
-                    f'Texts with the same {quoted(title)} are a group, and belong in one split (--group "" for none).'
+                    Note(
+                        f"Texts with the same {quoted(title)} are a group, and belong in one split.",
+                        Hint("You can load without groups.", "group", ""),
+                        code="group-guessed",
+                    )
                 )
                 return title
         return None
@@ -231,7 +256,10 @@ class _Finder:
             if all(len(tokenize(text, tokenizer)) == length for text, length in counted):
                 if tokenizer != "whitespace":
                     self.proposal.notes.append(
-                        f"The file's lists follow the tokens {quoted(tokenizer)}, so those are used."
+                        Note(
+                            f"The file's lists follow the tokens {quoted(tokenizer)}, so those are used.",
+                            code="tokenizer-guessed",
+                        )
                     )
                 return tokenizer
         letters = "".join(text[:200] for text in self._texts)
@@ -239,6 +267,10 @@ class _Finder:
         if given or 2 * unspaced <= sum(map(str.isalpha, letters)) or 4 * letters.count(" ") > unspaced:
             return "whitespace"
         self.proposal.notes.append(
-            "The texts are written without spaces, so each character counts as a word (--tokens)."
+            Note(
+                "The texts are written without spaces, so each character counts as a word.",
+                Hint("You can choose another tokenizer.", "tokens"),
+                code="tokenizer-guessed",
+            )
         )
         return "characters"

@@ -39,5 +39,5 @@ def read_texts(
     if misfits:
         advice = f"Empty that cell of {quoted(given)}, or remove the column, and the text is cut into words anew."
         problem = next(iter(misfits.values()))
-        raise source.refusal(list(misfits), problem[0].lower() + problem[1:], advice)
+        raise source.refusal(list(misfits), problem[0].lower() + problem[1:], advice, code="token-mismatch")
     return texts, tokens

@@ -13,7 +13,8 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.corpus_folder import CorpusRecord
-from pyhighlights_core.io.table import Table, no_rows
+from pyhighlights_core.io.table import NoRows, Table
+from pyhighlights_core.notes import Note
 from pyhighlights_core.storage import check_format
 from pyhighlights_core.wording import listing, quoted
 
@@ -31,7 +32,7 @@ def read_parquet(path: Path, name: str) -> Table:
             table = _table(name, file.schema_arrow, file.iter_batches(batch_size=256))
             receipt = (file.schema_arrow.metadata or {}).get(RECEIPT_KEY)
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
-        raise InputError(f"{name} is a damaged Parquet file. Copy or export it again.") from error
+        raise InputError(f"{name} is a damaged Parquet file. Copy or export it again.", code="damaged-file") from error
     table.record = _record(receipt, name) if receipt else None
     return table
 
@@ -48,7 +49,7 @@ def _record(receipt: bytes, name: str) -> CorpusRecord | None:
         return None
 
 
-def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
+def read_dataset(dataset: str) -> tuple[list[Table], list[Note]]:
     """The splits of `owner/name`, `owner/name:subset` or a local dataset folder, and notes."""
     require("A Hugging Face dataset", "datasets")
     import datasets
@@ -64,7 +65,8 @@ def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
     except Exception as error:  # The library passes on whatever its network and file layers raise.
         raise InputError(
             f"{quoted(dataset)} could not be loaded as a Hugging Face dataset: "
-            f"{quoted(error, 400)}\nCheck the name and the network. A subset is named as hf:owner/name:subset."
+            f"{quoted(error, 400)}\nCheck the name and the network. A subset is named as hf:owner/name:subset.",
+            code="dataset-unavailable",
         ) from error
     splits = {title: names.split_in(title) for title in map(str, loaded)}
     wanted = [title for title, split in splits.items() if split] or list(splits)[:1]
@@ -76,7 +78,9 @@ def read_dataset(dataset: str) -> tuple[list[Table], list[str]]:
         table.split = splits[title]
         tables.append(table)
     unread = [quoted(title) for title in splits if title not in wanted]
-    return tables, [f"Left out {listing(unread)}: only train, validation and test are read."] if unread else []
+    return tables, [
+        Note(f"Left out {listing(unread)}: only train, validation and test are read.", code="splits-not-read")
+    ] if unread else []
 
 
 def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Table:
@@ -90,7 +94,7 @@ def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> T
             binary = pa.types.is_binary(part.type) or pa.types.is_large_binary(part.type)
             column += (part.cast(pa.large_string()) if binary else part).to_pylist()
     if not cells or not cells[0]:
-        raise no_rows(name)
+        raise NoRows(f"{name} is empty.")
     columns = dict(zip(schema.names, cells, strict=True))
     columns.pop("__index_level_0__", None)
     for title, classes in _class_names(schema).items():

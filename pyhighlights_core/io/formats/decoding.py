@@ -3,6 +3,7 @@
 import chardet
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import quoted
 
 # What today's programs save. Left to choose among DOS and mainframe code pages too, short files are misjudged.
@@ -13,19 +14,30 @@ ENCODINGS = (
 )
 
 
-def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[str]]:
+def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Note]]:
     """The text, and a note if its encoding is a guess."""
     used = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8"
     try:
         text = data.decode(used).lstrip("\ufeff")
     except LookupError as error:
-        raise InputError(f"There is no encoding {quoted(used)}. Usual ones are utf-8, utf-16 and cp1252.") from error
+        raise InputError(
+            f"There is no encoding {quoted(used)}.",
+            Hint("Usual ones are utf-8, utf-16 and cp1252.", "encoding"),
+            code="invalid-option",
+        ) from error
     except UnicodeError as error:
         line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise InputError(
-            f"{name}, line {line}: this is not {used} text. "
-            "Save the file as CSV UTF-8, Excel, JSON or Parquet, or name its encoding (--encoding)."
+            f"{name}, line {line}: this is not {used} text. Save the file as CSV UTF-8, Excel, JSON or Parquet.",
+            Hint("Or name its encoding.", "encoding"),
+            code="wrong-encoding",
         ) from error
     if encoding or used.lower().startswith(("utf", "ascii")):
         return text, []
-    return text, [f"{name} was read as {used}. If letters look wrong, name its encoding (--encoding)."]
+    return text, [
+        Note(
+            f"{name} was read as {used}.",
+            Hint("If letters look wrong, name its encoding.", "encoding"),
+            code="encoding-guessed",
+        )
+    ]

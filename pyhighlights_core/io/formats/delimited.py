@@ -13,6 +13,7 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import Table
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
 # The rarest in prose comes first.
@@ -51,11 +52,21 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     grid, notes = _settle_strays(parsed, lines, separator, name) if parsed.strays else (parsed.grid, [])
     if parsed.doubtful:
         notes.append(
-            f"{name}: a quoted cell with tabs and line breaks was read as one text, in "
-            f"{count(len(parsed.doubtful), 'place')} (line {listing(parsed.doubtful)}). Are its quotation marks meant?"
+            Note(
+                f"{name}: a quoted cell with tabs and line breaks was read as one text, in "
+                f"{count(len(parsed.doubtful), 'place')} (line {listing(parsed.doubtful)}). "
+                "Are its quotation marks meant?",
+                code="multiline-cells",
+            )
         )
     if alone and any(sign in text for sign in SEPARATORS):
-        notes.append(f"{name} was read as one column (--separator cuts it into several).")
+        notes.append(
+            Note(
+                f"{name} was read as one column.",
+                Hint("Name a separator to cut it into several.", "separator"),
+                code="one-column",
+            )
+        )
     table = from_grid(name, grid, options)
     table.notes += notes
     return table
@@ -90,7 +101,11 @@ def _separates_columns(sign: str, lines: list[str], text_column: str | None) -> 
 def _separator(chosen: str) -> str:
     separator = _SPELT_OUT.get(chosen.lower(), chosen)
     if len(separator) != 1 or separator in '"\r\n':
-        raise InputError(f"{quoted(chosen)} cannot separate cells. Give one character, such as ; or tab or none.")
+        raise InputError(
+            f"{quoted(chosen)} cannot separate cells.",
+            Hint("Give one character, such as ; or tab or none.", "separator"),
+            code="invalid-option",
+        )
     return separator
 
 
@@ -166,7 +181,7 @@ def _are_rows(lines: list[str], separator: str, as_one: list[str], seen: Counter
     return any(times > max(len(celled) / 2, place < len(as_one)) for place, times in known.items())
 
 
-def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str) -> tuple[list[list[str]], list[str]]:
+def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str) -> tuple[list[list[str]], list[Note]]:
     sound = [row for position, row in enumerate(parsed.grid) if position not in parsed.strays and len(row) > 1]
     widths = [len(row) for row in sound[:1000]] or [len(parsed.grid[0])]
     width = max(set(widths), key=widths.count)
@@ -175,7 +190,8 @@ def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str)
             raise InputError(
                 f"{name}, line {line}: a quotation mark opens a cell and is not closed where the cell ends: "
                 f'{quoted(lines[line - 1])}.\nClose it, and double each quotation mark inside a quoted cell (""). '
-                "Nothing was imported."
+                "Nothing was imported.",
+                code="unclosed-quote",
             )
     where = (
         f"{name} has stray quotation marks in {count(len(parsed.strays), 'line')} ({listing(parsed.strays.values())})"
@@ -186,5 +202,5 @@ def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str)
         len(row) != len(other) > 0 for row, other in zip(plain, parsed.grid, strict=True)
     )
     if needs_quotes or sum('"' in line for line in lines) > len(parsed.strays) + len(lines) / 2:
-        return parsed.grid, [f"{where}. They were kept as part of the text."]
-    return plain, [f"{where}, so every quotation mark in it was read as part of the text."]
+        return parsed.grid, [Note(f"{where}. They were kept as part of the text.", code="stray-quotes")]
+    return plain, [Note(f"{where}, so every quotation mark in it was read as part of the text.", code="quotes-as-text")]

@@ -35,7 +35,10 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(path, name, options)
     if _OTHER_FORMATS.match(start):
-        raise InputError(f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.")
+        raise InputError(
+            f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.",
+            code="unsupported-format",
+        )
     text, notes = decode(path.read_bytes(), name, options.encoding)
     looks_like_json = re.match(r'\s*(\[\s*)?\{\s*"', text) and suffix not in {".csv", ".tsv"}
     if suffix in _JSON or looks_like_json:

@@ -9,7 +9,8 @@ from typing import Any
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import Table, as_text, is_blank, no_rows, same_problem
+from pyhighlights_core.io.table import NoRows, Table, as_text, is_blank, same_problem
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
 _USUAL_HEADERS = {name for usual in names.USUAL.values() for name in usual}.union(names.IDS)
@@ -22,29 +23,56 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     limits.ROWS.check(len(grid), name)
     numbers = [number for number, row in enumerate(grid, 1) if not all(map(is_blank, row))]
     if not numbers:
-        raise no_rows(name)
+        raise NoRows(f"{name} is empty.")
     notes = []
     start, is_header = _header(grid, numbers[:_ROWS_COMPARED], options)
     header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
     body = numbers[start + 1 :]
     if is_header if options.header is None else options.header:
         if start:
-            notes.append(f"{name}: skipped {count(start, 'row')} above the header in row {numbers[start]}.")
+            notes.append(
+                Note(
+                    f"{name}: skipped {count(start, 'row')} above the header in row {numbers[start]}.",
+                    code="title-rows-skipped",
+                )
+            )
         if not _known(header, options) and options.header is None:
-            notes.append(f"{name}: row {numbers[start]} was read as the column names (--no-header if it is a text).")
+            notes.append(
+                Note(
+                    f"{name}: row {numbers[start]} was read as the column names.",
+                    Hint("If it is a text, say so.", "header", False),
+                    code="header-guessed",
+                )
+            )
         numbers = [number for number in body if grid[number - 1] != grid[numbers[start] - 1]]
         if len(numbers) < len(body):
-            notes.append(f"{name}: left out {count(len(body) - len(numbers), 'repeat')} of the header.")
+            notes.append(
+                Note(
+                    f"{name}: left out {count(len(body) - len(numbers), 'repeat')} of the header.",
+                    code="repeated-header",
+                )
+            )
     else:
-        notes.append(f"{name} has no header, so its columns are numbered (--header if the first row names them).")
+        notes.append(
+            Note(
+                f"{name} has no header, so its columns are numbered.",
+                Hint("If the first row names them, say so.", "header"),
+                code="no-header",
+            )
+        )
         # A line without any separator is a title; one with an empty cell is a text that lacks its label.
         if titles := [number for number in numbers[:start] if len(grid[number - 1]) == 1]:
-            notes.append(f"{name}: skipped {count(len(titles), 'row')} above the table ({listing(titles)}).")
+            notes.append(
+                Note(
+                    f"{name}: skipped {count(len(titles), 'row')} above the table ({listing(titles)}).",
+                    code="title-rows-skipped",
+                )
+            )
             numbers = [number for number in numbers if number not in titles]
         widths = [len(grid[number - 1]) for number in numbers[:1000]]
         header = [""] * max(set(widths), key=widths.count)
     if not numbers:
-        raise no_rows(name, "has a header but no rows")
+        raise NoRows(f"{name} has a header but no rows.")
     rows = [grid[number - 1] for number in numbers]
     notes += _check_widths(name, rows, numbers, len(header))
     return Table(name, _columns(header, rows), numbers, notes=notes)
@@ -96,7 +124,7 @@ def _only_names(row: Sequence[Any]) -> bool:
     return not any(re.search(r"^[-+\d.,/: ]+$|[.!]$|(\S+\s+){5}", as_text(cell).strip()[:200]) for cell in row)
 
 
-def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], width: int) -> list[str]:
+def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], width: int) -> list[Note]:
     limits.COLUMNS.check(width, name)
     limits.CELLS.check(width * len(rows), name)
     odd = [(number, row) for number, row in zip(numbers, rows, strict=True) if len(row) != width]
@@ -105,11 +133,18 @@ def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], widt
         raise InputError(
             f"{name}, row {number}: there are {len(row)} cells, but the table has {count(width, 'column')}. "
             f"The first cell too many is {quoted(row[width])}.\n"
-            "Put quotation marks around a text that holds the separator, or name another separator (--separator).\n"
-            + same_problem([f"row {number}" for number, _ in long[1:]])
+            "Put quotation marks around a text that holds the separator.\n"
+            + same_problem([f"row {number}" for number, _ in long[1:]]),
+            Hint("If the separator is wrong, name another.", "separator"),
+            code="too-many-cells",
         )
     if short := [number for number, row in odd if len(row) < width]:
-        return [f"{name}: cells are missing, and were read as empty, in {count(len(short), 'row')} ({listing(short)})."]
+        return [
+            Note(
+                f"{name}: cells are missing, and were read as empty, in {count(len(short), 'row')} ({listing(short)}).",
+                code="short-rows",
+            )
+        ]
     return []
 
 

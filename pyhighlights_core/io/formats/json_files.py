@@ -11,7 +11,8 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.label_studio import annotation_rows, is_export
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import Table, with_training
+from pyhighlights_core.io.table import NoRows, Table, with_training
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
@@ -21,7 +22,7 @@ _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 def read_json_tables(text: str, name: str, options: ReadOptions) -> list[Table]:
     values, lines = json_values(text, name)
     if not values:
-        raise InputError(f"{name} is empty. Give one object per text, with its label.")
+        raise NoRows(f"{name} is empty.", "object")
     if len(values) > 1:
         return [_from_items(name, values, lines, "line", options)]
     return _from_document(name, values[0], options)
@@ -46,12 +47,14 @@ def json_values(text: str, name: str) -> tuple[list[Any], list[int]]:
             begun = f", in the value that starts on line {line}" if error.lineno != line else ""
             raise InputError(
                 f"{name}, line {error.lineno}, character {error.colno}: this is not valid JSON "
-                f"({error.msg.removesuffix(' at').lower()}{begun}). Mend it and load the file again."
+                f"({error.msg.removesuffix(' at').lower()}{begun}). Mend it and load the file again.",
+                code="invalid-json",
             ) from error
         except ValueError as error:
             raise InputError(
                 f"{name}, line {line}: the value that starts here holds half an emoji (such as \\ud83d alone) "
-                "or an endless number. Remove it and load the file again."
+                "or an endless number. Remove it and load the file again.",
+                code="invalid-json",
             ) from error
         if text.count("[", start, end) + text.count("{", start, end) > limits.JSON_DEPTH.most:
             limits.JSON_DEPTH.check(_depth(value), f"{name}, line {line},")
@@ -89,7 +92,8 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     lists = [key for key, part in parts.items() if isinstance(part, list) and isinstance(part[0], dict)]
     if len(lists) > 1:
         raise InputError(
-            f"{name} holds several lists: {listing(map(quoted, lists))}. Save the one with the texts alone."
+            f"{name} holds several lists: {listing(map(quoted, lists))}. Save the one with the texts alone.",
+            code="ambiguous-table",
         )
     wrapped = lists and not any(names.key(key) in names.USUAL["label"] and key not in parts for key in document)
     if not wrapped:
@@ -107,7 +111,7 @@ def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) 
 
 def _noting_the_rest(tables: list[Table], name: str, keys: list[str]) -> list[Table]:
     if keys:
-        tables[0].notes.append(f"Not read in {name}: {listing(map(quoted, keys))}.")
+        tables[0].notes.append(Note(f"Not read in {name}: {listing(map(quoted, keys))}.", code="keys-not-read"))
     return tables
 
 
@@ -127,7 +131,8 @@ def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, 
     for number, item in zip(numbers, items, strict=True):
         if not isinstance(item, dict):
             raise InputError(
-                f'{name}, {unit} {number}: {quoted(item)} is not an object such as {{"text": "…", "label": "…"}}.'
+                f'{name}, {unit} {number}: {quoted(item)} is not an object such as {{"text": "…", "label": "…"}}.',
+                code="wrong-layout",
             )
     if not is_export(items):
         return Table(name, _columns(name, items), numbers, unit)

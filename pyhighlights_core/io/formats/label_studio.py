@@ -4,6 +4,7 @@ from typing import Any
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count
 
 
@@ -13,7 +14,7 @@ def is_export(items: list[Any]) -> bool:
     )
 
 
-def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[int], list[str]]:
+def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[int], list[Note]]:
     """The rows, each row's task, and notes. A model's predictions are no annotation, nor is a skipped task."""
     judged = []
     for position, task in enumerate(tasks, 1):
@@ -26,7 +27,7 @@ def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[s
             ]
         except (AttributeError, KeyError, TypeError) as error:
             raise InputError(
-                f"{name}, task {number}: its annotations are damaged. Export the project again."
+                f"{name}, task {number}: its annotations are damaged. Export the project again.", code="damaged-file"
             ) from error
         judged += [(number, task["data"], judgement) for judgement in done or [{}]]
     asked = list(dict.fromkeys(title for _, _, judgement in judged for title in judgement))
@@ -41,7 +42,11 @@ def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[s
         taken = set(map(names.key, row))
         rows.append(row | {names.unused(title, taken): cell for title, cell in data.items()})
     waiting = sum(not judgement for _, _, judgement in judged)
-    notes = [f"{name}: nobody has annotated {count(waiting, 'task')} of {len(tasks):,}."] if waiting else []
+    notes = (
+        [Note(f"{name}: nobody has annotated {count(waiting, 'task')} of {len(tasks):,}.", code="unannotated-tasks")]
+        if waiting
+        else []
+    )
     return rows, [number for number, _, _ in judged], notes
 
 

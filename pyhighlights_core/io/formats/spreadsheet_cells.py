@@ -104,7 +104,9 @@ def as_excel(table: pd.DataFrame, sheet_name: str) -> bytes:
     import xlsxwriter
 
     if len(table) > _EXCEL_ROWS:
-        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows, not {len(table):,}. Choose another format.")
+        raise InputError(
+            f"An Excel sheet holds {_EXCEL_ROWS:,} rows, not {len(table):,}. Choose another format.", code="over-limit"
+        )
     data = io.BytesIO()
     with xlsxwriter.Workbook(data, {"constant_memory": True, "use_zip64": True, "remove_timezone": True}) as workbook:
         sheet = workbook.add_worksheet(sheet_name)
@@ -132,7 +134,8 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: object) -> 
     if len(text) > _EXCEL_CHARACTERS:
         raise InputError(
             f"An Excel cell holds {_EXCEL_CHARACTERS:,} characters, too few for {quoted(text)} "
-            f"in row {row + 1:,}. Choose another format."
+            f"in row {row + 1:,}. Choose another format.",
+            code="over-limit",
         )
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter would take this for its own markup and write it unescaped.

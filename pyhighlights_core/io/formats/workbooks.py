@@ -14,7 +14,8 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import Table, as_text, no_rows, with_training
+from pyhighlights_core.io.table import NoRows, Table, as_text, with_training
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
@@ -32,10 +33,11 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
         shown = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible and sheet.name in filled]
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError) as error:
         raise InputError(
-            f"{name} is no workbook, is damaged or has a password. Save it again from your spreadsheet program."
+            f"{name} is no workbook, is damaged or has a password. Save it again from your spreadsheet program.",
+            code="damaged-file",
         ) from error
     if not filled:
-        raise no_rows(name)
+        raise NoRows(f"{name} is empty.")
     called = {title: f"{name} (sheet {title})" if len(filled) > 1 else name for title in filled}
 
     def read(title: str) -> list[Table]:
@@ -46,7 +48,11 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if options.sheet:
         matching = [title for title in filled if names.key(title) == names.key(options.sheet)]
         if not matching:
-            raise InputError(f"{name} has no sheet {quoted(options.sheet)}. It has {listing(map(quoted, filled), 20)}.")
+            raise InputError(
+                f"{name} has no sheet {quoted(options.sheet)}. It has {listing(map(quoted, filled), 20)}.",
+                Hint("Choose one of them.", "sheet"),
+                code="missing-sheet",
+            )
         tables = read(matching[0])
     else:
         tables = _unasked({title: sheets[title].height for title in shown or filled}, read)
@@ -55,8 +61,11 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
     chosen = [title for title in filled if any(table.name == called[title] for table in tables)]
     if not options.sheet and (unread := [title for title in filled if title not in chosen]):
         tables[0].notes.append(
-            f"{name}: read {listing(map(quoted, chosen))}, not {listing(map(quoted, unread), last='or')} "
-            "(--sheet chooses another sheet)."
+            Note(
+                f"{name}: read {listing(map(quoted, chosen))}, not {listing(map(quoted, unread), last='or')}.",
+                Hint("You can choose another sheet.", "sheet"),
+                code="sheets-not-read",
+            )
         )
     return tables
 
@@ -85,8 +94,11 @@ def _table(sheet: CalamineSheet, name: str, options: ReadOptions) -> Table:
     table = from_grid(name, grid, options)
     if merged:
         table.notes.append(
-            f"{name}: the value of {count(len(merged), 'merged cell')} was given to every row spanned "
-            f"(from row {listing(sorted(set(merged)))})."
+            Note(
+                f"{name}: the value of {count(len(merged), 'merged cell')} was given to every row spanned "
+                f"(from row {listing(sorted(set(merged)))}).",
+                code="merged-cells",
+            )
         )
     return table
 
