@@ -83,7 +83,7 @@ class Verdicts:
         return [row["sample_id"] for row in rows if row["verdict"]]
 
     def forget(self, run: Run) -> None:
-        """Remove its verdicts and notes, as `delete_run` does. Its corrections pass to its corpus."""
+        """Remove the verdicts, notes and corrections made in `run`. Unlike `delete_run`, it keeps no correction."""
         self._database.forget_run(run)
 
     def _set(self, table: Table, run: Run, seed: int, split: str, sample_id: int, reviewer: str, **fields: Any) -> None:

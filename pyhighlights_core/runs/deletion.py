@@ -41,4 +41,4 @@ def delete_run(run: Run) -> None:
     with suppress(OSError):
         run.folder.parent.rmdir()
     # Last: on a full disk, only now is there room to write.
-    ReviewDatabase(run.workspace_root).forget_run(run)
+    ReviewDatabase(run.workspace_root).retire_run(run)

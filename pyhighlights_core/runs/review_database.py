@@ -108,7 +108,13 @@ class ReviewDatabase:
         return taken
 
     def forget_run(self, run: Run) -> None:
-        """Remove all that is about `run`, and hand its corrections to its corpus."""
+        """Remove all that is about `run`, its corrections included."""
+        if self.path.exists():
+            with self._transaction() as database:
+                _delete_rows(database, run.id)
+
+    def retire_run(self, run: Run) -> None:
+        """Hand the corrections of `run` to its corpus, and remove the rest."""
         if self.path.exists():
             with self._transaction() as database:
                 _retire(database, run.id, _recorded_corpus(database, run) or _corpus(run))
@@ -246,5 +252,9 @@ def _retire(database: sqlite3.Connection, run_id: str, corpus: str | None) -> No
     for row in _merged(table, _select(database, table, [run_id], {})):
         stored = _own_rows(database, table, [run_id, key], row)
         _store(database, table, key, stored, _merged(table, stored)[0])
+    _delete_rows(database, run_id)
+
+
+def _delete_rows(database: sqlite3.Connection, run_id: str) -> None:
     for name in _SCHEMA:
         database.execute(f"DELETE FROM {name} WHERE run = ?", [run_id])

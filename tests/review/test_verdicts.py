@@ -67,7 +67,7 @@ def test_a_correction_is_of_the_text_whichever_seed_was_on_show(store, run):
     ]
 
 
-def test_what_is_taken_back_is_gone_and_forgetting_keeps_corrections(store, run, workspace):
+def test_what_is_taken_back_is_gone_and_so_is_all_of_a_forgotten_run(store, run, workspace):
     other = stored_run(workspace, run.corpus(), name="other")
     for one in run, other:
         store.judge(one, 0, "test", 1, "first", "right")
@@ -76,7 +76,8 @@ def test_what_is_taken_back_is_gone_and_forgetting_keeps_corrections(store, run,
     store.correct_words(run, 0, "test", 1, "first", None)
     assert [len(read(one)) for one in (run, other) for read in (store.of, store.corrections)] == [0, 0, 1, 1]
     store.forget(other)
-    assert store.of(other).empty and len(store.corrections(other)) == 1
+    assert [len(read(one)) for one in (run, other) for read in (store.of, store.corrections)] == [0, 0, 0, 0]
+    assert store.corrections(stored_run(workspace, run.corpus(), name="later")).empty
 
 
 def test_a_verdict_needs_a_name_and_must_be_known(store, run):
