@@ -35,10 +35,12 @@ def delete_run(run: Run) -> None:
         raise InputError(f"The run {run.id} is still at work. Cancel it first.")
     with suppress(InputError):
         _ = run.manifest  # Read while it is there: it names the corpus.
+    database = ReviewDatabase(run.workspace_root)
+    database.require_usable()
     # Moved out first, so that nobody ever lists half a run.
     with tempfile.TemporaryDirectory(prefix=".deleting-", dir=run.workspace_root) as scratch:
         retry_while_locked(lambda: run.folder.rename(Path(scratch, "run")))
     with suppress(OSError):
         run.folder.parent.rmdir()
     # Last: on a full disk, only now is there room to write.
-    ReviewDatabase(run.workspace_root).retire_run(run)
+    database.retire_run(run)

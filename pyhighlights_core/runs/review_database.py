@@ -119,6 +119,15 @@ class ReviewDatabase:
             with self._transaction() as database:
                 _retire(database, run.id, _recorded_corpus(database, run) or _corpus(run))
 
+    def require_usable(self) -> None:
+        """Raises if the database is damaged, read-only or of a later format. It needs no room on the disk."""
+        if self.path.exists():
+            with self._connected() as database:
+                database.execute("BEGIN IMMEDIATE")
+                if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                    raise sqlite3.DatabaseError("database disk image is malformed")
+                database.rollback()
+
     def query(self, table: str, statement: str, values: Sequence[object]) -> list[Any]:
         """The rows that `statement` selects from `table`, which a database of an earlier release may lack."""
         if not self.path.exists():
@@ -158,7 +167,8 @@ class ReviewDatabase:
         except sqlite3.DatabaseError as error:
             raise InputError(
                 f"{self.path} cannot be used: {error}. It was left as it is. "
-                "Check that it can be written, or put a backup in its place."
+                "Check that it can be written, or put a backup in its place.",
+                code="unusable-database",
             ) from error
 
 

@@ -13,7 +13,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.review.in_progress import Address, Claims, Drafts
 from pyhighlights_core.runs.deletion import deletion_warning
 from pyhighlights_core.runs.run import Run
-from tests.helpers import stored_run
+from tests.helpers import refused, stored_run
 from tests.results.runs import reviews
 
 
@@ -140,6 +140,22 @@ def test_deleting_leaves_no_orphan_and_the_corrections_to_the_corpus(workspace, 
     assert said(one) == ([], corrections)
     store.correct_label(one, 0, "test", 1, "Ann", None)
     assert store.corrections(other)["reviewer"].tolist() == ["Bob"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "code"),
+    [
+        (lambda content: b"not a database" * 20, "unusable-database"),
+        (lambda content: content[:4096].ljust(len(content), b"x"), "unusable-database"),
+        (lambda content: content[:60] + (99).to_bytes(4) + content[64:], "newer-format"),
+    ],
+    ids=["foreign", "damaged tables", "user_version 99"],
+)
+def test_with_an_unusable_database_nothing_is_deleted(run, store, damage, code):
+    store.path.write_bytes(content := damage(store.path.read_bytes()))
+    with refused(code, "reviews.sqlite"):
+        delete_run(run)
+    assert (run.state, store.path.read_bytes()) == ("finished", content)
 
 
 def test_corrections_of_two_deleted_runs_are_joined(workspace, run, store):
