@@ -5,6 +5,7 @@ import streamlit as st
 from pages.frame import guard
 from pages.review import reviewer
 from pages.review.queues import open_text
+from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pyhighlights_core.review.in_progress import Address, Drafts
 from pyhighlights_core.runs.run import Run
@@ -13,7 +14,7 @@ from pyhighlights_core.wording import count, split_name
 
 def render(run: Run, place: str, apart_from: Address | None = None) -> None:
     """`place` tells the page's buttons from a dialog's."""
-    drafts = Drafts(run, reviewer.name())
+    drafts = Drafts(run, reviewer.name(), visitor.browser_id())
     left = [address for address in drafts.read() if address != apart_from]
     if not left:
         return

@@ -9,6 +9,7 @@ import streamlit as st
 from pages.frame import guard
 from pages.review import reviewer, what_if
 from pages.review.scope import Scope
+from pages.widgets import visitor
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.figures.marked import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
@@ -36,7 +37,7 @@ class Words:
         self.scope, self.run, self.name, self.saved = scope, scope.run, name, saved
         self.row, self.address = scope.row(sample_id), Address(scope.seed, scope.split, sample_id)
         self.stored = sorted(self.row.selected) if saved is None else saved
-        self.drafts = Drafts(scope.run, name)
+        self.drafts = Drafts(scope.run, name, visitor.browser_id())
 
     @guard.callback
     def take_click(self) -> None:

@@ -1,5 +1,6 @@
 """What reviewers are in the middle of: words clicked but not saved, and the text that each has open."""
 
+import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable
@@ -23,16 +24,19 @@ class Address(NamedTuple):
 class Drafts:
     """One reviewer's unsaved words in a run. They are no correction: they may be only a question to the predictor.
 
-    Words clicked before a name is given show under any name, so that typing one loses none.
+    Words clicked before a name is given belong to the browser. They show there under any name, so typing one
+    loses none.
     """
 
-    def __init__(self, run: Run, reviewer: str) -> None:
-        self.run, self.reviewer = run, reviewer_id(reviewer)
+    def __init__(self, run: Run, reviewer: str, browser_id: str) -> None:
+        # Hashed, since the id is a secret that opens a demo workspace. No reviewer's name starts with a space.
+        self.browser = f" browser:{hashlib.sha256(browser_id.encode()).hexdigest()}"
+        self.run, self.reviewer = run, reviewer_id(reviewer) or self.browser
         self._database = ReviewDatabase(run.workspace_root)
 
     def read(self) -> dict[Address, list[int]]:
-        query = "SELECT seed, split, sample_id, selected FROM drafts WHERE run = ? AND reviewer IN (?, '')"
-        rows = self._database.query("drafts", f"{query} ORDER BY rowid", [self.run.id, self.reviewer])
+        query = "SELECT seed, split, sample_id, selected FROM drafts WHERE run = ? AND reviewer IN (?, ?)"
+        rows = self._database.query("drafts", f"{query} ORDER BY rowid", [self.run.id, self.reviewer, self.browser])
         return {Address(*address): json.loads(selected) for *address, selected in rows}
 
     def save_draft(self, address: Address, selected: Iterable[int]) -> None:
@@ -44,8 +48,8 @@ class Drafts:
     def discard_drafts(self, addresses: Iterable[Address]) -> None:
         with self._database.writing(self.run) as database:
             database.executemany(
-                "DELETE FROM drafts WHERE run = ? AND reviewer IN (?, '') AND (seed, split, sample_id) = (?, ?, ?)",
-                [[self.run.id, self.reviewer, *address] for address in addresses],
+                "DELETE FROM drafts WHERE run = ? AND reviewer IN (?, ?) AND (seed, split, sample_id) = (?, ?, ?)",
+                [[self.run.id, self.reviewer, self.browser, *address] for address in addresses],
             )
 
 

@@ -71,7 +71,7 @@ def test_stored_rows_that_name_nothing_are_passed_over(store, run):
     stored_earlier(store, "corrections", *((run.id, *row[:2], "a", *row[2:], 0, at) for at, row in enumerate(rows)))
     found = [(one.correction.selected, one.correction.label) for one in review_corrections(run)]
     assert found == [((1,), None), (None, "pos")]
-    assert Drafts(run, "a").read() == {}
+    assert Drafts(run, "a", "browser").read() == {}
 
 
 def test_the_present_label_is_no_correction(store, run):
@@ -163,8 +163,20 @@ def test_claims_made_at_once_differ_and_lapse(run, monkeypatch):
 
 
 def test_clicked_words_are_their_reviewers_and_no_correction(store, run):
-    Drafts(run, "").save_draft(Address(0, "test", 1), [])
-    Drafts(run, "Ann").save_draft(Address(0, "test", 2), [3, 1])
-    assert Drafts(run, "ann").read() == {(0, "test", 1): [], (0, "test", 2): [1, 3]}
-    Drafts(run, "ann").discard_drafts([Address(0, "test", 1)])
-    assert Drafts(run, "Bob").read() == {} and store.corrections(run).empty
+    Drafts(run, "", "hers").save_draft(Address(0, "test", 1), [])
+    Drafts(run, "Ann", "her other").save_draft(Address(0, "test", 2), [3, 1])
+    assert Drafts(run, "ann", "hers").read() == {(0, "test", 1): [], (0, "test", 2): [1, 3]}
+    Drafts(run, "ann", "hers").discard_drafts([Address(0, "test", 1)])
+    assert Drafts(run, "Bob", "hers").read() == {} and store.corrections(run).empty
+
+
+@pytest.mark.parametrize("name", ["", "Bob"])
+def test_words_clicked_before_a_name_is_given_stay_in_their_browser(store, run, name):
+    address = Address(0, "test", 1)
+    Drafts(run, "", "her-secret").save_draft(address, [2])
+    other = Drafts(run, name, "his-secret")
+    assert other.read() == {}
+    other.save_draft(address, [3])
+    other.discard_drafts([address])
+    assert Drafts(run, "Ann", "her-secret").read() == {address: [2]}
+    assert b"secret" not in store.path.read_bytes()

@@ -126,7 +126,7 @@ def test_deleting_says_whose_verdicts_go(run):
 @pytest.mark.parametrize("manifest_is_damaged", [False, True])
 def test_deleting_leaves_no_orphan_and_the_corrections_to_the_corpus(workspace, run, store, manifest_is_damaged):
     corrections = said(run)[1]
-    Drafts(run, "Ann").save_draft(Address(0, "test", 0), [1])
+    Drafts(run, "Ann", "browser").save_draft(Address(0, "test", 0), [1])
     Claims(run, 0, "test", "Ann", "tab").claim_text(lambda held: 0)
     if manifest_is_damaged:
         (run.folder / "manifest.json").write_text("{")
