@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.corpus import SUGGESTED, Corpus
 from pyhighlights_core.handoff.label_config import Controls
 from pyhighlights_core.handoff.tasks import shown_text, task_keys
 from pyhighlights_core.io.columns.highlights import align
@@ -27,7 +27,12 @@ class Annotation:
     left_ticked: str | None = None
     """A class that came ticked and was left so. It is no part of `correction`, so it casts no vote."""
     left_words: tuple[int, ...] | None = None
-    """The model's words, if they were left as they came."""
+    """The model's words, if they were left as they came. They are no part of `correction` on a row with gold words."""
+
+    @property
+    def words(self) -> tuple[int, ...] | None:
+        """The words that were submitted, whether they were chosen or left."""
+        return self.correction.selected if self.left_words is None else self.left_words
 
     @property
     def label(self) -> str | None:
@@ -41,6 +46,8 @@ class Row(NamedTuple):
     text: str
     tokens: list[str]
     label: str | None
+    has_gold: bool
+    """Whether it has highlights that did not begin as a model's."""
 
 
 class _Value(BaseModel):
@@ -152,9 +159,10 @@ class Annotations:
         # A script's own answer that names the row's label is a vote, although that class came ticked too.
         left_ticked = label if (suggested or label != row.label) and _left_as_ticked(parts, source, controls) else None
         left_words = selected if suggested and _left_as_offered(parts, selected, offered) else None
+        words = None if row.has_gold and left_words is not None else selected
         name = _name(submitted.completed_by, names)
         return Annotation(
-            Correction(row.split, row.sample_id, name, selected, None if left_ticked else label, suggested),
+            Correction(row.split, row.sample_id, name, words, None if left_ticked else label, suggested),
             submitted.updated_at.timestamp() if submitted.updated_at else 0.0,
             source.model_version if source else None,
             offered,
@@ -181,8 +189,9 @@ def _rows(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], Row]:
     for split, frame in corpus.splits.items():
         frame = frame.loc[[shown_text(text) in wanted for text in frame["text"].tolist()]]
         for key, row in zip(task_keys(split, frame), frame.itertuples(), strict=True):
+            has_gold = row.highlights is not None and getattr(row, SUGGESTED, "") != "yes"
             rows[key, shown_text(row.text)] = Row(
-                split, int(row.sample_id), row.text, row.tokens, classes.get(row.label)
+                split, int(row.sample_id), row.text, row.tokens, classes.get(row.label), has_gold
             )
     return rows
 

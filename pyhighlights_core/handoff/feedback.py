@@ -94,17 +94,21 @@ class Feedback:
 
     @property
     def corrections(self) -> list[Correction]:
-        return [one.correction for one in self.annotations]
+        """Without those that left everything as it came."""
+        corrections = (one.correction for one in self.annotations)
+        return [one for one in corrections if one.selected is not None or one.label is not None]
 
     @property
     def _submitted(self) -> dict[tuple[str, int], list[Correction]]:
         """By row, what each annotator submitted, with what they left as it came."""
-        return by_row(dataclasses.replace(one.correction, label=one.label) for one in self.annotations)
+        return by_row(
+            dataclasses.replace(one.correction, selected=one.words, label=one.label) for one in self.annotations
+        )
 
     @cached_property
     def corpus(self) -> Corpus | None:
         """The run's corpus with the corrections in it. None if they change nothing."""
-        if not self.annotations:
+        if not self.corrections:
             return None
         before = self.studio.corpus
         sources = [f"run {self.run.id}", *self._places, *["Review"] * bool(self.reviewed)]
@@ -195,7 +199,7 @@ class Feedback:
 
     @property
     def why_no_corpus(self) -> str:
-        if self.annotations:
+        if self.corrections:
             return "This run's corpus holds all of these corrections already."
         return "Nothing has been corrected yet, so there is no new corpus."
 
@@ -290,7 +294,7 @@ def _merge_by_annotator(annotations: Sequence[Annotation]) -> list[Annotation]:
 
 def _merge(newest_first: Sequence[Annotation]) -> Annotation:
     """One person's latest words and latest class for a text. What they left as it came undoes no change of theirs."""
-    words = max(newest_first, key=lambda one: (one.correction.selected is not None, one.left_words is None))
+    words = max(newest_first, key=lambda one: (one.words is not None, one.left_words is None))
     label = max(newest_first, key=lambda one: (one.correction.label is not None, one.left_ticked is not None))
     correction = dataclasses.replace(words.correction, label=label.correction.label)
     return dataclasses.replace(words, correction=correction, left_ticked=label.left_ticked)
@@ -301,13 +305,13 @@ def _compared(annotations: Sequence[Annotation]) -> list[Annotation]:
 
 
 def _unchanged(annotations: Sequence[Annotation]) -> int:
-    return sum(one.correction.selected == one.offered for one in annotations)
+    return sum(one.words == one.offered for one in annotations)
 
 
 def _acceptance(annotations: Sequence[Annotation]) -> dict[str, Any]:
     compared = _compared(annotations)
     offered = sum(len(one.offered or ()) for one in compared)
-    kept = sum(len({*(one.offered or ())} & {*(one.correction.selected or ())}) for one in compared)
+    kept = sum(len({*(one.offered or ())} & {*(one.words or ())}) for one in compared)
     return {
         "annotations": len(annotations),
         "accepted": _unchanged(compared) / len(compared) if compared else None,

@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 
+from pyhighlights_core.corpus.corpus import SUGGESTED
 from pyhighlights_core.handoff.disagreements import settle
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.handoff.playing import exported, marked, pulled, result
@@ -23,7 +24,6 @@ def submitted(address, label="neg", origin="prediction"):
     return {
         "result": result(MODELS_WORD, origin="prediction") + result(label=label, origin=origin),
         "completed_by": {"id": 1, "email": address},
-        "parent_prediction": 1,
         "updated_at": "2100-01-01T00:00:00Z",
     }
 
@@ -77,3 +77,30 @@ def test_one_person_in_review_and_in_label_studio_is_one_annotator(run, workspac
     assert [(one["annotator"], one["annotations"]) for one in feedback.annotators()] == [("Ann (Ann@x.org)", 2)]
     assert (feedback.disagreements, feedback.agreement) == ([], None)
     assert changes(feedback) == [(0, "pos", ["Ann (Ann@x.org)"])]
+
+
+@pytest.mark.parametrize(("parent", "accepted"), [(2, 1.0), (99, None)], ids=["known", "not in the file"])
+def test_changing_only_the_class_keeps_the_gold_words(run, parent, accepted):
+    said = submitted("ann@x.org", "neg", "prediction-changed") | {"parent_prediction": parent}
+    feedback = pulled(run, exported(run, [], [said]))
+    assert (changes(feedback), marked(feedback.corpus, "train")[1]) == ([(1, "neg", ["ann@x.org"])], ["good"])
+    assert feedback.corpus.splits["train"][SUGGESTED].tolist() == ["", ""]
+    assert feedback.to_json()["accepted"] == feedback.to_json()["words_kept"] == accepted
+
+
+def test_an_untouched_text_with_gold_words_makes_no_corpus(run):
+    assert pulled(run, exported(run, [], [submitted("ann@x.org", "pos")])).corpus is None
+
+
+@pytest.mark.parametrize(
+    ("flag", "span", "origin", "words"),
+    [
+        ("yes", MODELS_WORD, "prediction", ["a"]),
+        ("", MODELS_WORD, "manual", ["a"]),
+        ("", (0, 6), "prediction-changed", ["a", "good"]),
+    ],
+    ids=["they were a model's too", "drawn without pre-filling", "resized"],
+)
+def test_other_highlights_are_replaced(workspace, flag, span, origin, words):
+    run = stored_run(workspace, corpus_of(train=[("a good film", "pos", {"highlights": [0, 1, 0], SUGGESTED: flag})]))
+    assert marked(pulled(run, exported(run, [{"result": result(span, origin=origin)}])).corpus, "train") == [words]
