@@ -14,7 +14,7 @@ from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.handoff.annotations import Annotation
 from pyhighlights_core.handoff.tasks import marked_spans, task_keys
-from pyhighlights_core.prepare.corrections import Answer, Settlement, Subject, majority_answer
+from pyhighlights_core.prepare.corrections import Answer, Settlement, Subject, decide
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing, quoted, split_name
@@ -52,8 +52,7 @@ class Disagreement:
     @property
     def outcome(self) -> Answer | None:
         """What the new corpus gets. None if the row stays as it is."""
-        votes = [one.answer for one in self.responses if not one.left_ticked]
-        return self.settlement.answer if self.settlement else majority_answer(votes)
+        return decide([one.answer for one in self.responses if not one.left_ticked], self.settlement)
 
     @property
     def given(self) -> list[Option]:

@@ -18,6 +18,7 @@ from pyhighlights_core.wording import count, listing, quoted, split_name
 
 LABEL_VOTES, WORD_VOTES = ANNOTATOR_COLUMNS
 Subject = Literal["label", "words"]
+Rule = Literal["majority", "per-word"]
 Answer = str | tuple[int, ...]
 """A class name, or the positions of words."""
 
@@ -69,7 +70,7 @@ class Corrections(Preprocessor):
     sources: Sequence[str] = ()
     """Where the corrections were made, for the receipt's reader."""
     settlements: Sequence[Settlement] = ()
-    rule: Literal["majority", "per-word"] = "majority"
+    rule: Rule = "majority"
     """Only earlier receipts use "per-word": the commonest label, and each word that more than half marked."""
 
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
@@ -78,14 +79,15 @@ class Corrections(Preprocessor):
             self._check(correction, splits)
         for one in self.settlements:
             self._check(one.as_correction(), splits)
-        settled = {(one.split, one.sample_id, one.subject): one.answer for one in self.settlements}
+        settled = {(one.split, one.sample_id, one.subject): one for one in self.settlements}
         rows = by_row(self.corrections)
         keep_votes = any(len(said) > 1 for said in rows.values()) or any(LABEL_VOTES in one for one in splits.values())
         columns = {name: _editable(frame, keep_votes) for name, frame in splits.items()}
         tally: dict[str, Counter[str]] = defaultdict(Counter)
         for (split, row), said in rows.items():
             answers = {
-                subject: settled.get((split, row, subject), self._vote(said, subject)) for subject in get_args(Subject)
+                subject: decide(_answers(said, subject), settled.get((split, row, subject)), self.rule)
+                for subject in get_args(Subject)
             }
             undecided = [
                 f"{subject} tied"
@@ -118,10 +120,6 @@ class Corrections(Preprocessor):
                 f"{correction.sample_id} names a row, a word or a class that the corpus lacks. Nothing was changed."
             )
 
-    def _vote(self, said: Sequence[Correction], subject: Subject) -> Answer | None:
-        answers = _answers(said, subject)
-        return majority_answer(answers) if self.rule == "majority" else _per_word_vote(answers)
-
     def _correct(
         self, columns: dict[str, list[Any]], row: int, said: list[Correction], label: Any, words: Any
     ) -> list[str]:
@@ -152,7 +150,14 @@ def corrected_name(name: str, taken: Collection[str] = ()) -> str:
     return next(one for one in names if one not in taken)
 
 
-def majority_answer(answers: Sequence[Answer]) -> Answer | None:
+def decide(answers: Sequence[Answer], settlement: Settlement | None, rule: Rule = "majority") -> Answer | None:
+    """The settlement, else the result of the vote. None leaves the row as it is."""
+    if settlement:
+        return settlement.answer
+    return _majority_vote(answers) if rule == "majority" else _per_word_vote(answers)
+
+
+def _majority_vote(answers: Sequence[Answer]) -> Answer | None:
     """The one that more than half gave. Words count as a whole, so the result is always somebody's choice."""
     return next((answer for answer, times in Counter(answers).items() if 2 * times > len(answers)), None)
 

@@ -141,3 +141,20 @@ def test_two_pulls_from_one_run_give_two_names_and_a_repeat_keeps_its_own(run, w
         workspace.store(corpus)
         names.append(corpus.name)
     assert names == ["sample-corrected", "sample-corrected-2", "sample-corrected"]
+
+
+@pytest.mark.parametrize("others", [0, 1], ids=["tied", "with a majority"])
+def test_the_outcome_shown_is_the_one_stored_before_and_after_each_settlement(run, workspace, others):
+    tasks = exported(run, two() + [{"result": result(DULL_PLOT, label="pos"), "completed_by": 3}] * others)
+
+    def check():
+        feedback = pulled(run, tasks)
+        label, words = feedback.disagreements
+        assert labels(feedback.corpus)[0] == (label.outcome or "neg")
+        assert marked(feedback.corpus, "train")[0] == (words.outcome and [words.tokens[at] for at in words.outcome])
+        return label, words
+
+    for disagreement in check():
+        for option in disagreement.options:
+            settle(workspace, disagreement, option.answer)
+            check()
