@@ -60,6 +60,7 @@ class Words:
         scope, row, draft = self.scope, self.row, self.draft
         key = ":".join(map(str, (self.run.id, *self.address)))
         selected = self.stored if draft is None else draft
+        last_click = st.session_state.get(_TAKEN)
         is_long = len(row.tokens) >= LONG
         whole = is_long and st.session_state.get("whole-text", False)
 
@@ -74,7 +75,7 @@ class Words:
                 "run": self.run.id,
                 "address": list(self.address),
                 "verdict": verdict,
-                "clicked": st.session_state.get(_TAKEN),
+                "clicked": last_click,
                 "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend([row]),
                 "selected": selected,
                 "cookie": reviewer.cookie(self.name),
@@ -93,7 +94,7 @@ class Words:
                 shortcut="S",
                 disabled=not self.name,
                 on_click=self._save,
-                args=[settled],
+                args=[selected, last_click, settled],
             )
             if draft is not None:
                 st.button("Undo my clicks", f"undo:{key}", type="tertiary", on_click=self._undo, args=[settled])
@@ -116,10 +117,13 @@ class Words:
         return sent if sent and sent["run"] == self.run.id else None
 
     @guard.callback
-    def _save(self, settled: Callable[[], None]) -> None:
+    def _save(self, selected: list[int], last_click: float | None, settled: Callable[[], None]) -> None:
+        """Saves what is on screen: the words as drawn, or a click since. Another tab may have changed the draft."""
+        clicked = self._sent("clicked")
+        if clicked and clicked["time"] != last_click and Address(*clicked["address"]) == self.address:
+            selected = clicked["selected"]
         self.take_click()
-        draft = self.draft
-        self.scope.store.correct_words(self.run, *self.address, self.name, self.stored if draft is None else draft)
+        self.scope.store.correct_words(self.run, *self.address, self.name, selected)
         self.drafts.discard_drafts([self.address])
         settled()
 

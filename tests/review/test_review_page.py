@@ -8,6 +8,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets import visitor
+from pyhighlights_core.review.in_progress import Address, Drafts
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.verdicts import VERDICTS, Verdicts
 from tests.helpers import corpus_of, stored_run
@@ -74,6 +75,25 @@ def test_a_name_is_asked_for_then_each_verdict_is_saved_and_goes_on(workspace):
     later = opened("first")
     click(later, "Judge them")
     assert example(later) == "3"
+
+
+def test_two_tabs_that_show_one_draft_both_save_it(workspace):
+    run = stored_run(workspace, CORPUS)
+    Drafts(run, "Ann", "browser").save_draft(Address(0, "test", 0), [1])
+    for tab in [opened("Ann", example="0") for _ in range(2)]:
+        click(tab, "Save as the right words")
+        assert Verdicts(workspace).corrections(run)["selected"].tolist() == [[1]]
+
+
+@pytest.mark.parametrize(("clicked_text", "saved"), [(0, [0, 1]), (3, [0])])
+def test_a_click_that_arrives_with_save_counts_for_its_own_text(workspace, clicked_text, saved):
+    run = stored_run(workspace, CORPUS)
+    app = opened("Ann", example="0")
+    Drafts(run, "Ann", "another browser").save_draft(Address(0, "test", 0), [1])
+    clicked = {"run": run.id, "address": [0, "test", clicked_text], "selected": [0, 1], "time": 1.0}
+    app.session_state["review-words"] = {"clicked": clicked}
+    click(app, "Save as the right words")
+    assert Verdicts(workspace).corrections(run)["selected"].tolist() == [saved]
 
 
 def test_judging_test_texts_leads_to_those_that_teach(workspace):
