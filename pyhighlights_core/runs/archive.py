@@ -80,8 +80,8 @@ def _reviews(run: Run) -> dict[str, list[Row]]:
     database, seeds = ReviewDatabase(run.workspace_root), {*run.seeds, *run.finished_seeds}
     return {
         table.name: [
-            {name: row[name] for name in table.columns}
-            for row in database.read(table, run)
+            {name: row[name] for name in table.stored_columns}
+            for row in database.read_all(table, run)
             # Earlier releases stored a verdict on any seed.
             if table is CORRECTION_TABLE or row["seed"] in seeds
         ]

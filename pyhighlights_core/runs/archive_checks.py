@@ -20,6 +20,9 @@ _LATEST_START = 2**35
 _PREDICTION_COLUMNS = ("split", "sample_id", "predicted", "confidence", "selected", "scores")
 
 
+_Time = Annotated[float, Field(ge=0, lt=_LATEST_START)]
+
+
 class _Event(BaseModel, strict=True):
     format: int
     time: float
@@ -32,18 +35,22 @@ class _Review(BaseModel, strict=True):
     split: str
     sample_id: int
     reviewer: Annotated[str, Field(pattern=r"\S")]
-    time: Annotated[float, Field(ge=0, lt=_LATEST_START)]
+    time: _Time
 
 
 class _Verdict(_Review):
     verdict: str | None
     note: Annotated[str, Field(min_length=0)]  # With a bound, pydantic also refuses what is no valid Unicode.
     sampled: Annotated[int, Field(ge=0, le=DRAWN_BY_TEXT)]
+    verdict_time: _Time | None = None
+    note_time: _Time | None = None
 
 
 class _Correction(_Review):
     selected: list[int] | None
     label: int | None
+    selected_time: _Time | None = None
+    label_time: _Time | None = None
 
 
 class _Reviews(BaseModel, strict=True):

@@ -2,6 +2,9 @@
 
 A verdict is about one seed's words, and goes with its run. A correction is about the text: once its run is deleted it
 is filed under the corpus, where every run on that corpus finds it.
+
+Each field has its own time, in the column `<field>_time`. A blank field that has one was taken back; a blank field
+without one was never set.
 """
 
 import json
@@ -11,6 +14,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -20,7 +24,8 @@ from pyhighlights_core.runs.review_rows import Row, Targets, reviewer_id
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import FORMAT, check_format
 
-# The last three came later. Releases that do not know them ignore them, so the format is the same.
+# The last three tables came later, as did the fields' times.
+# Releases that do not know them ignore them, so the format is the same.
 _SCHEMA = {
     "verdicts": """run TEXT, seed INTEGER, split TEXT, sample_id INTEGER, reviewer TEXT,
         verdict TEXT, note TEXT NOT NULL DEFAULT '', sampled INTEGER NOT NULL DEFAULT 0, time REAL,
@@ -41,16 +46,25 @@ class Table:
     place: tuple[str, ...]
     """With the reviewer, what a row is about."""
     blank: Mapping[str, Any]
-    """What the reviewer says, as it is before they say it."""
+    """The fields that a reviewer sets, as they are before that."""
     columns: tuple[str, ...]
+    """Without the fields' times."""
     says_something: Callable[[Row], object]
     """False once all is taken back. Such a row stays, so that an older archive cannot bring the decision back."""
+
+    @cached_property
+    def time_columns(self) -> dict[str, str]:
+        return {field: f"{field}_time" for field in self.blank}
+
+    @cached_property
+    def stored_columns(self) -> tuple[str, ...]:
+        return (*self.columns, *self.time_columns.values())
 
 
 VERDICT_TABLE = Table(
     "verdicts",
     ("seed", "split", "sample_id"),
-    {"verdict": None, "note": "", "sampled": 0},
+    {"verdict": None, "note": ""},
     ("seed", "split", "sample_id", "reviewer", "verdict", "note", "sampled", "time"),
     lambda row: row["verdict"] or row["note"],
 )
@@ -70,6 +84,10 @@ class ReviewDatabase:
 
     def read(self, table: Table, run: Run, **wanted: object) -> list[Row]:
         """One row per place and reviewer, oldest first, where the columns are as `wanted`."""
+        return [row for row in self.read_all(table, run, **wanted) if table.says_something(row)]
+
+    def read_all(self, table: Table, run: Run, **wanted: object) -> list[Row]:
+        """`read`, with the rows in which all was taken back."""
         if not self.path.exists():
             return []
         with self._connected() as database:
@@ -77,35 +95,45 @@ class ReviewDatabase:
         # Without its corpus a row cannot be checked, and is still worth reading.
         with suppress(InputError):
             rows = Targets(run).valid(rows)
-        return [row for row in _merged(table, rows) if table.says_something(row)]
+        return _merge_rows(table, rows)
 
     def update_row(self, table: Table, run: Run, change: Row) -> None:
-        """Set the fields in `change` of one reviewer's row. Its other fields, and other reviewers' rows, stay."""
+        """Set the one field in `change` of a reviewer's row. Its other fields, and other reviewers' rows, stay."""
+        (field,) = change.keys() & table.blank.keys()
         with self.writing(run) as database:
-            keys = _keys(table, run)
-            stored = _own_rows(database, table, keys, change)
-            before = _merged(table, stored)[0] if stored else dict(table.blank)
+            keys, now = _keys(table, run), time.time()
+            stored = _reviewer_rows(database, table, keys, change)
+            key = next((one["run"] for one in stored if one["run"] != run.id), run.id)
+            before = _one_row(table, stored, change)
+            row = before | change | {"time": now, table.time_columns[field]: now}
             if before.get("sampled"):
-                change = change | {"sampled": before["sampled"]}
-            row = before | change | {"time": time.time()}
-            _replace(database, table, run, stored, row, _first_names(database, table, keys))
+                row["sampled"] = before["sampled"]
+            _replace(database, table, key, stored, row, _first_names(database, table, keys))
 
     def merge_reviews(self, run: Run, given: Mapping[Table, Sequence[Row]]) -> Counter[Table]:
-        """Take in the rows of another workspace, and count those that are news. A later decision made here stays."""
-        taken: Counter[Table] = Counter()
+        """Take in each field that was set or taken back later than here, and count the rows that this changes."""
+        changed: Counter[Table] = Counter()
         if not (self.path.exists() or any(given.values())):
-            return taken
+            return changed
         with self.writing(run) as database:
             for table, rows in given.items():
                 keys = _keys(table, run)
                 names = _first_names(database, table, keys)
-                for row in _merged(table, rows):
-                    stored = _own_rows(database, table, keys, row)
+                for row in _merge_rows(table, rows):
+                    stored = _reviewer_rows(database, table, keys, row)
+                    here = _one_row(table, stored, row)
                     # A time in the future comes from a wrong clock, and would beat every decision made here.
-                    if not stored or stored[-1]["time"] < row["time"] <= time.time():
-                        _replace(database, table, run, stored, _merged(table, [*stored, row])[0], names)
-                        taken[table] += 1
-        return taken
+                    news = [
+                        field
+                        for field, column in table.time_columns.items()
+                        if row[column] is not None
+                        and (here[column] is None or here[column] < row[column] <= time.time())
+                    ]
+                    if news:
+                        key = next((one["run"] for one in stored if one["run"] != run.id), run.id)
+                        _replace(database, table, key, stored, _copy_fields(table, here, row, news), names)
+                        changed[table] += any(here[field] != row[field] for field in news)
+        return changed
 
     def forget_run(self, run: Run) -> None:
         """Remove all that is about `run`, its corrections included."""
@@ -156,6 +184,11 @@ class ReviewDatabase:
                 for name, columns in _SCHEMA.items():
                     database.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
                 database.execute(f"PRAGMA user_version = {FORMAT}")
+            for table in TABLES:
+                present = {name for _, name, *_ in database.execute(f"PRAGMA table_info({table.name})")}
+                for column in table.time_columns.values():
+                    if column not in present:
+                        database.execute(f"ALTER TABLE {table.name} ADD COLUMN {column} REAL")
             yield database
 
     @contextmanager
@@ -206,33 +239,71 @@ def _run_in(keys: Sequence[str]) -> str:
 def _select(database: sqlite3.Connection, table: Table, keys: Sequence[str], wanted: Mapping[str, object]) -> list[Row]:
     if not _has_table(database, table.name):
         return []
-    names = ("rowid", "run", *table.columns)
     wanted = {name: value for name, value in wanted.items() if value is not None}
     conditions = " AND ".join([_run_in(keys), *(f"{name} = ?" for name in wanted)])
-    query = f"SELECT {', '.join(names)} FROM {table.name} WHERE {conditions} ORDER BY time"
-    rows = [dict(zip(names, cells, strict=True)) for cells in database.execute(query, [*keys, *wanted.values()])]
+    # Every column, since a database that only an earlier release wrote lacks the fields' times.
+    query = f"SELECT rowid, * FROM {table.name} WHERE {conditions} ORDER BY time"
+    cursor = database.execute(query, [*keys, *wanted.values()])
+    names = [name for name, *_ in cursor.description]
+    rows = [dict(zip(names, cells, strict=True)) for cells in cursor]
     for row in rows if "selected" in names else ():
         row["selected"] = row["selected"] and json.loads(row["selected"])
     return rows
 
 
-def _own_rows(database: sqlite3.Connection, table: Table, keys: Sequence[str], row: Row) -> list[Row]:
+def _reviewer_rows(database: sqlite3.Connection, table: Table, keys: Sequence[str], row: Row) -> list[Row]:
     """What the reviewer of `row` has stored about its place, under any of their names."""
     rows = _select(database, table, keys, {name: row[name] for name in table.place})
     return [one for one in rows if reviewer_id(one["reviewer"]) == reviewer_id(row["reviewer"])]
 
 
-def _merged(table: Table, rows: Iterable[Row]) -> list[Row]:
-    """`rows` come oldest first. Each reviewer keeps their first name, and of each field the last that they filled."""
+def _fill_field_times(table: Table, row: Row) -> None:
+    """Earlier releases set only `time`. It then dates each filled field, since nothing tells which one they wrote."""
+    is_dated = row["time"] in [row.setdefault(column, None) for column in table.time_columns.values()]
+    for field, column in table.time_columns.items():
+        if row[field] != table.blank[field] and not (is_dated and row[column] is not None):
+            row[column] = row["time"]
+
+
+def _copy_fields(table: Table, row: Row, source: Row, fields: Sequence[str]) -> Row:
+    """`row` with those `fields` of `source`, and their times."""
+    if not fields:
+        return row
+    result = row | {name: source[name] for field in fields for name in (field, table.time_columns[field])}
+    result["time"] = max(result[column] or 0 for column in table.time_columns.values())
+    if result["time"] > row["time"]:
+        result["seed"] = source["seed"]
+    if "sampled" in row:
+        result["sampled"] = row["sampled"] or source["sampled"]
+    return result
+
+
+def _later_fields(table: Table, row: Row, other: Row) -> list[str]:
+    """Those that `other` set or took back, unless `row` did so later."""
+    columns = table.time_columns.items()
+    return [field for field, column in columns if other[column] is not None and other[column] >= (row[column] or 0)]
+
+
+def _merge_rows(table: Table, rows: Iterable[Row]) -> list[Row]:
+    """`rows` come oldest first. Each reviewer keeps their first name, and of each field their latest decision."""
     names: dict[str, str] = {}
     merged: dict[tuple[Any, ...], Row] = {}
     key_of = itemgetter("reviewer", *table.place)
     for row in rows:
+        _fill_field_times(table, row)
         row["reviewer"] = names.setdefault(reviewer_id(row["reviewer"]), row["reviewer"])
         if earlier := merged.pop(key := key_of(row), None):
-            row = row | {field: earlier[field] for field, blank in table.blank.items() if row[field] == blank}
+            row = _copy_fields(table, earlier, row, _later_fields(table, earlier, row))
         merged[key] = row
     return list(merged.values())
+
+
+def _one_row(table: Table, rows: Sequence[Row], about: Row) -> Row:
+    """One reviewer's `rows` about one place, merged. If there are none, a blank row for the place of `about`."""
+    if rows:
+        return _merge_rows(table, rows)[0]
+    place = {name: about[name] for name in (*table.place, "reviewer", "seed")}
+    return dict.fromkeys(table.columns, 0) | dict.fromkeys(table.time_columns.values()) | dict(table.blank) | place
 
 
 def _first_names(database: sqlite3.Connection, table: Table, keys: Sequence[str]) -> dict[str, str]:
@@ -242,26 +313,23 @@ def _first_names(database: sqlite3.Connection, table: Table, keys: Sequence[str]
 
 
 def _replace(
-    database: sqlite3.Connection, table: Table, run: Run, stored: Sequence[Row], row: Row, names: Mapping[str, str]
+    database: sqlite3.Connection, table: Table, key: str, replaced: Sequence[Row], row: Row, names: Mapping[str, str]
 ) -> None:
-    """A correction that was handed to the corpus stays there."""
-    key = next((one["run"] for one in stored if one["run"] != run.id), run.id)
-    _store(database, table, key, stored, row | {"reviewer": names.get(reviewer_id(row["reviewer"]), row["reviewer"])})
-
-
-def _store(database: sqlite3.Connection, table: Table, key: str, replaced: Sequence[Row], row: Row) -> None:
+    """Store `row` under `key`, and under the name that `names` has for its reviewer."""
     database.executemany(f"DELETE FROM {table.name} WHERE rowid = ?", [[one["rowid"]] for one in replaced])
-    cells = [json.dumps(cell) if isinstance(cell, list) else cell for cell in map(row.__getitem__, table.columns)]
-    columns = ", ".join(table.columns)
+    row = row | {"reviewer": names.get(reviewer_id(row["reviewer"]), row["reviewer"])}
+    cells = [json.dumps(row[name]) if isinstance(row[name], list) else row[name] for name in table.stored_columns]
+    columns = ", ".join(table.stored_columns)
     database.execute(f"INSERT INTO {table.name} (run, {columns}) VALUES (?{', ?' * len(cells)})", [key, *cells])
 
 
 def _retire(database: sqlite3.Connection, run_id: str, corpus: str | None) -> None:
     # Where nothing tells the corpus any more, they are still not erased.
     key, table = _corpus_key(corpus or f"unknown:{run_id.replace('/', ':')}"), CORRECTION_TABLE
-    for row in _merged(table, _select(database, table, [run_id], {})):
-        stored = _own_rows(database, table, [run_id, key], row)
-        _store(database, table, key, stored, _merged(table, stored)[0])
+    names = _first_names(database, table, [run_id, key])
+    for row in _merge_rows(table, _select(database, table, [run_id], {})):
+        stored = _reviewer_rows(database, table, [run_id, key], row)
+        _replace(database, table, key, stored, _one_row(table, stored, row), names)
     _delete_rows(database, run_id)
 
 

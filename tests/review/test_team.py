@@ -40,7 +40,10 @@ def stored_earlier(store, table, *rows):
             CREATE TABLE IF NOT EXISTS verdicts (run, seed, split, sample_id, reviewer, verdict, note, sampled, time);
             CREATE TABLE IF NOT EXISTS corrections (run, split, sample_id, reviewer, selected, label, seed, time);
             PRAGMA user_version = 1;""")
-        database.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        columns = [name for _, name, *_ in database.execute(f"PRAGMA table_info({table})")][: len(rows[0])]
+        database.executemany(
+            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})", rows
+        )
 
 
 def draw(run):

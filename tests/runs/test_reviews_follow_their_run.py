@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 import zipfile
 from contextlib import closing
 
@@ -11,6 +12,7 @@ import pytest
 from pyhighlights_core import Verdicts, Workspace, delete_run, export_run, import_run
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.review.in_progress import Address, Claims, Drafts
+from pyhighlights_core.runs.archive import import_archive
 from pyhighlights_core.runs.deletion import deletion_warning
 from pyhighlights_core.runs.run import Run
 from tests.helpers import refused, stored_run
@@ -90,6 +92,42 @@ def test_the_later_decision_wins_and_the_command_says_what_came(run, store, arch
     assert store.corrections(run)["reviewer"].tolist() == ["Bob"]
 
 
+def test_an_import_brings_only_the_fields_that_were_changed_later(run, store, archive, elsewhere, tmp_path):
+    copy, laptop = import_run(archive, elsewhere), Verdicts(elsewhere)
+    store.judge(run, 0, "test", 0, "Ann", "wrong")
+    store.correct_label(run, 0, "test", 1, "Ann", None)
+    laptop.note(copy, 0, "test", 0, "Ann", "later")
+    laptop.correct_words(copy, 0, "test", 1, "Ann", [2])
+    # And the other way round, which must end the same.
+    there, back = export_run(run, tmp_path / "there.zip"), export_run(copy, tmp_path / "back.zip")
+    for _ in range(2):
+        assert said(import_run(back)) == said(import_run(there, elsewhere))
+        assert store.of(run)[["verdict", "note", "sampled"]].iloc[-1].tolist() == ["wrong", "later", True]
+        assert store.corrections(run, split="test")[["selected", "label"]].to_numpy().tolist() == [[[2], None]]
+
+
+def test_an_import_brings_what_was_taken_back(workspace, run, store, archive, elsewhere, tmp_path):
+    copy, laptop = import_run(archive, elsewhere), Verdicts(elsewhere)
+    laptop.correct_label(copy, 0, "test", 1, "Ann", None)
+    laptop.judge(copy, 0, "test", 1, "Bob", None)
+    laptop.note(copy, 0, "test", 0, "Ann", "")
+    back = export_run(copy, tmp_path / "back.zip")
+    for path, changed in (back, (2, 1)), (back, (0, 0)), (archive, (0, 0)):
+        imported = import_archive(path, workspace)
+        assert (imported.verdicts, imported.corrections) == changed
+        assert said(run) == said(copy)
+    assert store.corrections(run, split="test").empty
+
+
+def test_what_an_earlier_release_writes_meanwhile_beats_an_older_archive(run, store, archive, elsewhere, tmp_path):
+    copy = import_run(archive, elsewhere)
+    Verdicts(elsewhere).judge(copy, 0, "test", 0, "Ann", "partly")
+    with closing(sqlite3.connect(store.path)) as database, database:
+        database.execute("UPDATE verdicts SET verdict = 'wrong', time = ? WHERE sample_id = 0", [time.time()])
+    import_run(export_run(copy, tmp_path / "back.zip"))
+    assert store.of(run)[["sample_id", "verdict", "note"]].iloc[-1].tolist() == [0, "wrong", "好"]
+
+
 def test_an_archive_of_the_last_release_has_none(archive, elsewhere):
     assert said(import_run(rewritten(archive, lambda _: None), elsewhere)) == ([], [])
 
@@ -106,6 +144,7 @@ def test_an_archive_of_the_last_release_has_none(archive, elsewhere):
         ("verdicts", {"verdict": "fine"}, "A verdict is"),
         ("verdicts", {"reviewer": " "}, "damaged"),
         ("verdicts", {"note": "\ud800"}, "damaged"),
+        ("corrections", {"label_time": "now"}, "damaged"),
         ("verdicts", {"time": float("nan")}, "damaged"),
     ],
 )
