@@ -38,11 +38,11 @@ def unfold_form() -> None:
     st.session_state[_UNFOLD] = True
 
 
-def start_pressed(kind: Kind, ready: bool = True) -> bool:
+def start_button(kind: Kind, ready: bool = True) -> bool:
     return st.button("Start", type="primary", icon=":material/play_arrow:", disabled=not ready, key=f"{kind}-start")
 
 
-def chosen_run(runs: Sequence[Run], name: str) -> Run:
+def choose_run(runs: Sequence[Run], name: str) -> Run:
     """The address holds it under `name`. Other pages link to a run of any kind as `run`."""
     by_id = {run.id: run for run in runs}
     if st.query_params.get("run") in by_id:
@@ -50,7 +50,7 @@ def chosen_run(runs: Sequence[Run], name: str) -> Run:
     return by_id[linked_choice("Run", name, {run.id: run.title for run in runs})]
 
 
-def unfinished(run: Run, secrets: Callable[[], dict[str, str]] = dict) -> None:
+def show_unfinished(run: Run, secrets: Callable[[], dict[str, str]] = dict) -> None:
     """Its progress, or why it stopped. `secrets` asks for what Resume needs."""
     if run.is_active:
         run_card.live(run)

@@ -10,7 +10,7 @@ from pyhighlights_core.cli.waiting import wait_for
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.audit import audit_collection
 from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL
-from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MOST_DEPTH, start_retrieval
+from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MAX_DEPTH, start_retrieval
 from pyhighlights_core.evaluators.retrieval.reading import files_read, read_collection
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult, json_lines
 from pyhighlights_core.runs.executors import Executor
@@ -32,7 +32,7 @@ def command(
     split: Annotated[str | None, typer.Option(help="train, dev or test. By default the last that is judged.")] = None,
     qrels: Annotated[Path | None, typer.Option(metavar="FILE", help="Judgements to use in place of DIR's.")] = None,
     negatives: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=MOST_DEPTH, help="Mine N hard negatives a query.")
+        int | None, typer.Option(metavar="N", min=1, max=MAX_DEPTH, help="Mine N hard negatives a query.")
     ] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Where the negatives go.")] = None,
     trec: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a TREC run.")] = None,

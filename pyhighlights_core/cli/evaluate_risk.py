@@ -17,7 +17,7 @@ from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, risk_report
 from pyhighlights_core.evaluators.risk.settings import METHODS, Decision, Settings, parse_settings
 from pyhighlights_core.evaluators.risk.tables import AnyTable, corpus_task, frame_table
-from pyhighlights_core.evaluators.risk.task import RiskTask, validated
+from pyhighlights_core.evaluators.risk.task import RiskTask, validate_fields
 from pyhighlights_core.io import ReadOptions, dataset_id
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import Calibration
@@ -76,7 +76,7 @@ def command(
         _refuse(asking | dict.fromkeys(flags, True), "with --scores, which asks no model")
         if not label:
             raise InputError("Name the column that says what came true (--label).")
-        decision = validated(Decision, settings, "--set, with --scores")
+        decision = validate_fields(Decision, settings, "--set, with --scores")
         calibration = measure_scores(table, scores, label, group, positive, **decision.model_dump())
         if as_json:
             print_json(calibration.to_dict())

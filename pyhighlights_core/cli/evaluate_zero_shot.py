@@ -14,7 +14,7 @@ from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.launch import Scoring, start_zero_shot
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, all_metrics, comparison
-from pyhighlights_core.evaluators.zero_shot.strategies import MEASURES, parse_strategies
+from pyhighlights_core.evaluators.zero_shot.strategies import METRICS, parse_strategies
 from pyhighlights_core.storage import replacing
 
 _HELP = {
@@ -23,7 +23,7 @@ _HELP = {
     "prompt": 'Goes before each query, or around it if it holds {}; may be repeated. "" for none, the default.',
     "strategy": "argmax, threshold:0.5 or topk:3; may be repeated. By default argmax.",
     "scoring": "pair: entailment against contradiction, for each class alone. softmax: across the classes.",
-    "sample": "Score only this many texts, with each class in proportion.",
+    "sample": "Score only a sample of this many texts, stratified by class.",
     "out": "A folder for the metrics and the scores as CSV, and the plots as HTML.",
 }
 
@@ -68,10 +68,10 @@ def _print(results: list[ZeroShotResult], compared: pd.DataFrame) -> None:
     if len(compared) > 1:
         named = compared.assign(run=compared["run"].map(report.titles(results)))
         _print_rounded(named[["run", "strategy", "macro_f1", "micro_f1", "micro_accuracy"]])
-    best, strategy = report.best_of(results, compared)
+    best, strategy = report.best_result(results, compared)
     table = best.metrics(strategy)
     table["class"] = table["class"].map(report.class_titles(best)).fillna(table["level"] + " average")
-    _print_rounded(table[["class", *MEASURES]])
+    _print_rounded(table[["class", *METRICS]])
     stdout.print(f"Read its predictions: highlights predictions {best.run.id}")
 
 
@@ -83,7 +83,7 @@ def _write(out: Path, results: list[ZeroShotResult], compared: pd.DataFrame, str
     from pyhighlights_core.figures.zero_shot import class_figure, strategy_figure
     from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv
 
-    best, strategy = report.best_of(results, compared)
+    best, strategy = report.best_result(results, compared)
     by_class = class_figure(best.metrics(strategy).query("level == 'class'"), report.class_titles(best))
     plots = [
         strategy_figure(compared, report.titles(results), strategies).to_html(full_html=False, include_plotlyjs=True),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 
-def within_budget(order: Iterable[int], lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+def batch_by_tokens(order: Iterable[int], lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     """`order` cut into batches that hold at most `budget` tokens once padded. A longer one goes alone."""
     batch: list[int] = []
     longest = 0
@@ -17,6 +17,6 @@ def within_budget(order: Iterable[int], lengths: Sequence[int], budget: int) -> 
         yield batch
 
 
-def longest_first(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Alike in length, so that little is padding, and a lack of memory shows at once."""
-    return within_budget(sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True), lengths, budget)
+def batch_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
+    """Sorted by length to minimise padding, longest first so that a lack of memory shows at once."""
+    return batch_by_tokens(sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True), lengths, budget)

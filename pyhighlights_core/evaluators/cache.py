@@ -10,8 +10,8 @@ from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.storage import FORMAT, check_format
 
 # Below SQLite's limit on the parameters of one statement.
-_KEYS_AT_ONCE = 900
-_SECONDS_TO_WAIT = 60
+_KEYS_PER_QUERY = 900
+_TIMEOUT_SECONDS = 60
 
 
 class Cache:
@@ -27,9 +27,9 @@ class Cache:
         """The values of those keys that are stored."""
         wanted = {_digest(key): key for key in keys}
         digests, found = list(wanted), {}
-        with self._opened() as database:
-            for start in range(0, len(digests), _KEYS_AT_ONCE):
-                some = digests[start : start + _KEYS_AT_ONCE]
+        with self._connect() as database:
+            for start in range(0, len(digests), _KEYS_PER_QUERY):
+                some = digests[start : start + _KEYS_PER_QUERY]
                 rows = database.execute(
                     f"SELECT key, value FROM entries WHERE key IN ({','.join('?' * len(some))})", some
                 )
@@ -38,15 +38,15 @@ class Cache:
 
     def put_many(self, values: Mapping[str, bytes]) -> None:
         """Stores all of them or none."""
-        with self._opened() as database:
+        with self._connect() as database:
             rows = ((_digest(key), value) for key, value in values.items())
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
 
     @contextmanager
-    def _opened(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> Iterator[sqlite3.Connection]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with closing(sqlite3.connect(self.path, timeout=_SECONDS_TO_WAIT)) as database, database:
+            with closing(sqlite3.connect(self.path, timeout=_TIMEOUT_SECONDS)) as database, database:
                 (version,) = database.execute("PRAGMA user_version").fetchone()
                 check_format(version, self.path)
                 if not version:

@@ -44,12 +44,12 @@ def load_tokenizer(name: str, **options: Any) -> Any:
 
 
 def load_model(auto_class: Any, name: str, dtype: str, kind: str) -> Any:
-    """On the best device, ready to be asked. `kind` says in words what `auto_class` loads."""
+    """On the best device, in evaluation mode. `kind` says in words what `auto_class` loads."""
     with loading(name):
         model, report = auto_class.from_pretrained(
             name, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )
-    # transformers makes up what is missing, and the scores would be noise.
+    # transformers initialises missing weights at random, and the scores would be noise.
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"{quoted(name, 200)} lacks the weights {listing(missing, 3)}. Choose a whole {kind}.")
     return model.to(best_device()).eval()

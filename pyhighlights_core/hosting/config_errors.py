@@ -1,4 +1,4 @@
-"""The slips that owners make in setting a server up."""
+"""Checks of a server's configuration."""
 
 import os
 import tomllib
@@ -13,7 +13,7 @@ from pyhighlights_core.wording import did_you_mean, listing, quoted
 
 _SETTINGS = (DEMO, NO_LOGIN, ALLOW, FOLDERS, "HIGHLIGHTS_HOME", *(name for pair in SERVICES.values() for name in pair))
 _LOGIN_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
-_SECRET_OF_THE_MANUAL = "a long random string"
+_EXAMPLE_SECRET = "a long random string"
 
 
 def check_login(policy: Policy, secrets: Mapping[str, Any]) -> None:
@@ -26,7 +26,7 @@ def check_login(policy: Policy, secrets: Mapping[str, Any]) -> None:
         raise InputError(f"The [auth] section of secrets.toml lacks {listing(missing)}. Check the spelling.")
     if not str(login.get("redirect_uri")).endswith("/oauth2callback"):
         raise InputError("In secrets.toml, redirect_uri must be this server's address followed by /oauth2callback.")
-    if login.get("cookie_secret") == _SECRET_OF_THE_MANUAL:
+    if login.get("cookie_secret") == _EXAMPLE_SECRET:
         raise InputError(
             "In secrets.toml, cookie_secret is still the manual's example, which would let anyone in. "
             'Make your own: python -c "import secrets; print(secrets.token_hex())"'

@@ -31,13 +31,13 @@ class Demo:
         self.home = home
         self.showcase = Showcase(home)
         self._visitors = home / "visitors"
-        self._changing = threading.Lock()
+        self._lock = threading.Lock()
 
     def open(self) -> None:
         """Once, as the server starts."""
         os.environ.setdefault("HIGHLIGHTS_QUEUE_LOCK", str(self.home / "queue.lock"))
         caps.tighten_reading_limits()
-        for work in (self._prepare, self._keep_sweeping):
+        for work in (self._prepare, self._sweep_forever):
             threading.Thread(target=work, daemon=True).start()
 
     def _prepare(self) -> None:
@@ -48,12 +48,12 @@ class Demo:
 
     def workspace(self, token: str) -> Workspace:
         """The workspace of whoever holds `token`. Asking for it puts off its expiry."""
-        # Hashed, since the token is the browser's word.
+        # Hashed, since the browser chooses the token.
         workspace = Workspace(self._visitors / hashlib.sha256(token.encode()).hexdigest()[:32])
-        with self._changing:
+        with self._lock:
             if not workspace.root.exists() and len(self._workspaces()) >= caps.VISITORS:
                 raise InputError("This demo is full. Please come back in a few minutes.")
-            self.showcase.furnish(workspace)
+            self.showcase.copy_into(workspace)
             if not (workspace.root / _ID_FILE).exists():
                 (workspace.root / _ID_FILE).write_text(uuid.uuid4().hex, encoding="utf-8")
             os.utime(workspace.root)
@@ -80,10 +80,10 @@ class Demo:
             )
 
     def sweep(self, now: float) -> None:
-        """Cancel the runs that have had their time, and delete the workspaces that nobody uses."""
+        """Cancel the runs that are past the time limit, and delete the workspaces that nobody uses."""
         for workspace in self._workspaces():
             active = _active(workspace)
-            with self._changing:
+            with self._lock:
                 expired = now - workspace.root.stat().st_mtime > caps.IDLE_MINUTES * 60
                 # Only once its workers have stopped, or they would write it again.
                 if expired and not active:
@@ -92,7 +92,7 @@ class Demo:
                 if expired or _seconds_running(run, now) > caps.RUN_MINUTES * 60:
                     run.cancel(caps.RAN_TOO_LONG)
 
-    def _keep_sweeping(self) -> None:
+    def _sweep_forever(self) -> None:
         while True:
             try:
                 self.sweep(time.time())
@@ -105,7 +105,10 @@ class Demo:
 
 
 def without_server_paths(text: str) -> str:
-    """`text` with each path of the server cut down to its last part."""
+    """`text` with each path of the server cut down to its last part.
+
+    Only for the finished text of a page: the result is a plain string, with no code or hints.
+    """
     folders = {default_home().absolute(), Path.home(), Path(tempfile.gettempdir()), Path(sys.prefix), WORKER_FOLDER}
     starts = sorted((re.escape(str(folder)) for folder in folders if folder.name), key=len, reverse=True)
     return re.sub(rf"(?<![\w/])(?:{'|'.join(starts)})(?!\w)[^\s'\"]*", lambda path: Path(path[0]).name, text)

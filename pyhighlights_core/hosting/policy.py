@@ -137,7 +137,7 @@ class Policy:
         """A run may come from anywhere, and its names are opened as they stand. `uploads` holds word vectors."""
         if self.mode == "personal":
             return
-        for name, purpose in _opened_by(manifest):
+        for name, purpose in _files_opened_by(manifest):
             if self.mode == "demo":
                 self.model_name(name, purpose or "encoder")
             elif not ((purpose and _is_on_hub(name)) or self._opens(name, uploads)):
@@ -155,7 +155,7 @@ class Policy:
             return False
 
 
-def _opened_by(manifest: Manifest) -> list[tuple[str, Purpose | None]]:
+def _files_opened_by(manifest: Manifest) -> list[tuple[str, Purpose | None]]:
     """The models that a run loads, each with its purpose, which a file of word vectors has none of."""
     settings = manifest.settings
     named: dict[Kind, list[tuple[object, Purpose | None]]] = {

@@ -39,14 +39,14 @@ class Showcase:
         # The Audit page opens on the newest corpus. On each start, since an image keeps file times only to the second.
         (self.workspace.root / "corpora" / records[0].fingerprint / RECEIPT_FILE).touch()
         self._audits: dict[str, Audit] = {}
-        self._auditing = threading.Lock()
+        self._audit_lock = threading.Lock()
 
     def holds(self, corpus: Corpus) -> bool:
         """This very object: a visitor's corpus may have the same rows, under a name that is theirs alone."""
         return self.corpora.get(corpus.fingerprint) is corpus
 
     def audit(self, corpus: Corpus) -> Audit:
-        with self._auditing:
+        with self._audit_lock:
             if corpus.fingerprint not in self._audits:
                 self._audits[corpus.fingerprint] = audit_corpus(corpus)
             return self._audits[corpus.fingerprint]
@@ -70,7 +70,7 @@ class Showcase:
                 start_training(corpus, seeds=_SEEDS, name=name, settings=settings, workspace=self.workspace).wait()
         self._trained.touch()
 
-    def furnish(self, workspace: Workspace) -> None:
+    def copy_into(self, workspace: Workspace) -> None:
         """Each part is copied once, so that what the visitor deletes stays deleted."""
         for part in ("corpora", "runs") if self.is_trained else ("corpora",):
             given = workspace.root / f"given-{part}"

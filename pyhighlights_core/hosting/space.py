@@ -37,7 +37,7 @@ def assemble(out: Path) -> None:
     """Write the app, its Dockerfile and its card into `out`: a new folder, a Space's clone, or an earlier result."""
     if any(out.resolve().is_relative_to(source.resolve()) for source in (PACKAGE, app_folder() / "pages")):
         raise InputError(f"{out} is inside the workbench's own code. Choose a folder elsewhere.")
-    if not _is_ours_to_fill(out):
+    if not _may_overwrite(out):
         raise InputError(f"{out} holds other files. Choose a new or empty folder, or the clone of a new Space.")
     requirements, licence = _from_metadata()
     for source in (PACKAGE, app_folder() / "pages"):
@@ -60,7 +60,7 @@ def assemble(out: Path) -> None:
         (out / name).write_text(text, encoding="utf-8", newline="\n")
 
 
-def _is_ours_to_fill(out: Path) -> bool:
+def _may_overwrite(out: Path) -> bool:
     names = {path.name for path in out.iterdir() if not path.name.startswith(".")} if out.exists() else set()
     card = (out / "README.md").read_bytes() if "README.md" in names else b""
     # A new Space's clone holds nothing but its card. A checkout of this project has no card.

@@ -160,7 +160,7 @@ def test_an_open_demo_has_one_queue_and_unpacks_little(demo, monkeypatch, tmp_pa
     monkeypatch.setattr(os, "environ", dict(os.environ))
     for name in ("FILE_SIZE", "UNPACKED_SIZE", "FILES", "CELLS", "WORDS"):
         monkeypatch.setattr(limits, name, getattr(limits, name))
-    for name in ("_prepare", "_keep_sweeping"):
+    for name in ("_prepare", "_sweep_forever"):
         monkeypatch.setattr(demo, name, lambda: None)
     demo.open()
     assert os.environ["HIGHLIGHTS_QUEUE_LOCK"] == str(demo.home / "queue.lock")

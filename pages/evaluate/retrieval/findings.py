@@ -5,7 +5,7 @@ import streamlit as st
 from pages.audit.evidence import show_answer
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit
 
-_MOST_ROWS = 200
+_MAX_ROWS = 200
 _TITLES = {"qid": "Query", "docid": "Document", "as_qid": "There as"}
 
 
@@ -15,7 +15,7 @@ def render(audit: CollectionAudit) -> None:
         show_answer([finding])
         rows = audit.evidence[finding.check]
         titles = {name: _TITLES.get(name, name.replace("_", " ").capitalize()) for name in rows}
-        st.dataframe(rows.head(_MOST_ROWS), hide_index=True, column_config=titles, height=min(38 + 35 * len(rows), 213))
-        if len(rows) > _MOST_ROWS:
-            st.caption(f"The first {_MOST_ROWS} are shown.")
+        st.dataframe(rows.head(_MAX_ROWS), hide_index=True, column_config=titles, height=min(38 + 35 * len(rows), 213))
+        if len(rows) > _MAX_ROWS:
+            st.caption(f"The first {_MAX_ROWS} are shown.")
     show_answer(passed)

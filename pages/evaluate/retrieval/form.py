@@ -13,11 +13,11 @@ from pages.widgets import run_card, visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, languages
 from pyhighlights_core.evaluators.retrieval.collection import Collection
-from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MOST_DEPTH, require_libraries, start_retrieval
+from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MAX_DEPTH, require_libraries, start_retrieval
 from pyhighlights_core.runs.run import Run
 
 RUN = "ranking"
-_METHODS = {"model": "By meaning, beside keywords", BM25: "By keywords alone (BM25)"}
+_METHODS = {"model": "By meaning (embeddings), beside keywords", BM25: "By keywords alone (BM25)"}
 
 
 def open_on(run: Run) -> None:
@@ -38,11 +38,11 @@ def render(runs: Sequence[Run]) -> None:
     with st.expander(audit.verdict, expanded=any(finding.is_fault for finding in audit.findings)):
         findings.render(audit)
     method = st.radio("Search", list(_METHODS), format_func=_METHODS.__getitem__, horizontal=True)
-    meaning = "A sentence-transformers model: it turns texts into numbers, so that like meanings lie close together."
+    meaning = "A sentence-transformers model: it turns texts into embeddings, which are close for similar meanings."
     model = BM25 if method == BM25 else visitor.model_field("Model", "embedding", "retrieval-model", meaning)
     with st.expander("Expert settings"):
         settings = _settings(collection, encodes=method != BM25)
-    if layout.start_pressed("retrieval", bool(model)):
+    if layout.start_button("retrieval", bool(model)):
         _start(replace(collection, name=name), model=model, **settings)
 
 
@@ -61,7 +61,7 @@ def _settings(collection: Collection, encodes: bool) -> dict[str, Any]:
             "Language", languages(), help="Keyword search matches this language's word stems."
         ),
         "depth": third.number_input(
-            "Results kept for a query", 10, MOST_DEPTH, DEPTH, help="Also the most hard negatives that it can give."
+            "Results kept for a query", 10, MAX_DEPTH, DEPTH, help="Also the most hard negatives that it can give."
         ),
     }
     if encodes:

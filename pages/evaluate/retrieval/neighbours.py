@@ -5,8 +5,7 @@ import streamlit as st
 from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.evaluators.retrieval.encoder import SentenceEncoder
-from pyhighlights_core.evaluators.retrieval.neighbours import nearest_examples
+from pyhighlights_core.evaluators.retrieval.encoder import SentenceEncoder, nearest_examples
 
 _SHOWN, _FIRST_CHARACTERS = 5, 600
 

@@ -1,7 +1,7 @@
 """Retrieval: the form that starts a search, and one search with its scores."""
 
 from pages.evaluate import layout
-from pages.evaluate.retrieval import form, outcome
+from pages.evaluate.retrieval import form, results
 
 
 def render() -> None:
@@ -10,8 +10,8 @@ def render() -> None:
         form.render(runs)
     if not runs:
         return
-    run = layout.chosen_run(runs, form.RUN)
+    run = layout.choose_run(runs, form.RUN)
     if run.state == "finished":
-        outcome.render(run)
+        results.render(run)
     else:
-        layout.unfinished(run)
+        layout.show_unfinished(run)

@@ -14,7 +14,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit, audit_collection
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.example import example_collection
-from pyhighlights_core.evaluators.retrieval.reading import assembled, read_collection
+from pyhighlights_core.evaluators.retrieval.reading import build_collection, read_collection
 from pyhighlights_core.io.layout import Member, members_of, unpacked
 from pyhighlights_core.runs.run import Run
 
@@ -25,10 +25,10 @@ _FILES = {
     "judgements": "The right answers. Columns: **query-id**, **doc-id**, **score** (0 is not relevant). Or TREC qrels.",
 }
 
-Audited = tuple[Collection, CollectionAudit]
+AuditedCollection = tuple[Collection, CollectionAudit]
 
 
-def render(runs: Sequence[Run]) -> Audited | None:
+def render(runs: Sequence[Run]) -> AuditedCollection | None:
     """None until the user has given all that a collection needs."""
     ways = {"files": "Three files", "zip": "A zip"}
     ways |= {"folder": "A folder"} if visitor.may_type_paths() else {}
@@ -44,16 +44,16 @@ def render(runs: Sequence[Run]) -> Audited | None:
     layout = "In the BEIR layout: corpus.jsonl, queries.jsonl and qrels/test.tsv"
     if way == "zip":
         upload = one_file(layout, key="retrieval-zip")
-        return _remembered(upload.file_id, lambda: _zipped(upload)) if upload else None
+        return _load_once(upload.file_id, lambda: _read_zip(upload)) if upload else None
     if typed := st.text_input(layout, placeholder="~/cranfield", key="retrieval-folder").strip().strip('"'):
         path = visitor.readable_path(typed)
         files = [file.path for file in members_of(path)] or [path]
         states = [(file, file.stat().st_mtime_ns) for file in files if file.exists()]
-        return _remembered((path, states), lambda: read_collection(path))
+        return _load_once((path, states), lambda: read_collection(path))
     return None
 
 
-def _three_files() -> Audited | None:
+def _three_files() -> AuditedCollection | None:
     uploads: dict[str, Sequence[UploadedFile]] = {}
     for place, (role, meaning) in zip(st.columns(3), _FILES.items(), strict=True):
         with place:
@@ -76,12 +76,12 @@ def _three_files() -> Audited | None:
             for role, found in files.items():
                 if not found or len({file.name for file in found}) < len(found):
                     raise InputError(f"The {role} need at least one file, and no two of the same name.")
-            return assembled(_name(paths[0]), files, [])
+            return build_collection(_name(paths[0]), files, [])
 
-    return _remembered([upload.file_id for upload in every], read)
+    return _load_once([upload.file_id for upload in every], read)
 
 
-def _zipped(upload: UploadedFile) -> Collection:
+def _read_zip(upload: UploadedFile) -> Collection:
     with on_disk(upload) as (path,):
         return replace(read_collection(path), name=_name(path))
 
@@ -91,15 +91,15 @@ def _name(path: Path) -> str:
     return "My collection" if path.stem.lower().partition(".")[0] in ("corpus", "documents", "docs") else path.stem
 
 
-def _earlier(runs: Sequence[Run]) -> Audited:
+def _earlier(runs: Sequence[Run]) -> AuditedCollection:
     newest = {str(run.manifest.inputs.get("collection")): run for run in reversed(runs)}
     titles = {fingerprint: f"{run.manifest.corpus_name} · {fingerprint[:6]}" for fingerprint, run in newest.items()}
     run = newest[st.selectbox("Which one", list(titles), format_func=titles.__getitem__, key=EARLIER)]
-    return _remembered(run.folder, lambda: Collection.load(run.folder, run.manifest.corpus_name))
+    return _load_once(run.folder, lambda: Collection.load(run.folder, run.manifest.corpus_name))
 
 
-def _example() -> Audited:
-    collection, audit = _remembered("example", example_collection)
+def _example() -> AuditedCollection:
+    collection, audit = _load_once("example", example_collection)
     st.caption("Generated clauses of a lease, and a tenant's questions. Your own three files would look like these.")
     tables = (
         collection.documents.rename(columns={"docid": "id"}),
@@ -112,5 +112,5 @@ def _example() -> Audited:
     return collection, audit
 
 
-def _remembered(asked: object, read: Callable[[], Collection]) -> Audited:
+def _load_once(asked: object, read: Callable[[], Collection]) -> AuditedCollection:
     return remembered("retrieval-collection", asked, lambda: (collection := read(), audit_collection(collection)))

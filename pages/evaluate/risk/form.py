@@ -50,7 +50,7 @@ def render() -> None:
     st.code(remembered("risk-preview", plan, plan.preview), language=None, wrap_lines=True, height=280)
     st.markdown(plain(plan.summary))
     st.caption(plain(without_flags(" ".join([*plan.notes, "A prompt that was answered before is not sent again."]))))
-    if layout.start_pressed("risk"):
+    if layout.start_button("risk"):
         _start(plan, key)
 
 

@@ -29,7 +29,7 @@ def render() -> None:
     if not scores or not label:
         st.info("Choose the column with the scores, and the one that says what came true.")
         return
-    classes = remembered("risk-labels", (key, label), lambda: classes_in(cells.texts(source, label)))
+    classes = remembered("risk-labels", (key, label), lambda: classes_in(cells.column_texts(source, label)))
     positive = places[2].selectbox("A score is the chance of", classes[::-1][:200], key=f"{key} {label} positive")
     group = places[3].selectbox(
         "Compare groups by", titles, None, placeholder="No groups", help=GROUP_HELP, key=f"{key} group"

@@ -29,11 +29,11 @@ def render() -> None:
         form.render()
     if not runs:
         return
-    run = layout.chosen_run(runs, form.RUN)
+    run = layout.choose_run(runs, form.RUN)
     if run.state == "finished":
-        _outcome(run)
+        _results(run)
     else:
-        layout.unfinished(run, lambda: _key(run))
+        layout.show_unfinished(run, lambda: _key(run))
 
 
 def _key(run: Run) -> dict[str, str]:
@@ -43,7 +43,7 @@ def _key(run: Run) -> dict[str, str]:
     return key_secrets(address, key.strip())
 
 
-def _outcome(run: Run) -> None:
+def _results(run: Run) -> None:
     settings = run.manifest.settings
     question, method = run.manifest.inputs["task"]["question"], METHODS[settings["method"]][0].lower()
     st.caption(plain(f"{run.manifest.model} was asked: {question} ({method}, {settings['shots'] or 'no'} examples)"))

@@ -17,7 +17,7 @@ from pyhighlights_core.io.preview import first_rows
 from pyhighlights_core.io.source import Source
 
 
-class Chosen(NamedTuple):
+class TableChoice(NamedTuple):
     identity: str
     source: Source
     task: RiskTask | None = None
@@ -25,18 +25,18 @@ class Chosen(NamedTuple):
     corpus: Corpus | None = None
 
 
-def any_table() -> Chosen | None:
+def any_table() -> TableChoice | None:
     kinds = {"A table": file_table, "A corpus of texts": _corpus}
     if visitor.may_type_addresses():
         kinds["US census (ACS)"] = _census
     return kinds[st.radio("What should the model be asked about?", list(kinds), horizontal=True, key="risk-kind")]()
 
 
-def file_table() -> Chosen | None:
+def file_table() -> TableChoice | None:
     upload = one_file("A table with one case per row, and a column that says what came true", key="risk-file")
     if upload:
         identity = upload.file_id
-        source = remembered("risk-table", identity, lambda: _uploaded(upload))
+        source = remembered("risk-table", identity, lambda: _read_upload(upload))
     elif visitor.may_type_paths() and (typed := st.text_input("Or name a file", key="risk-path").strip().strip('"')):
         path = visitor.readable_path(typed)
         identity = f"{path} {path.stat().st_mtime_ns if path.exists() else ''}"
@@ -45,15 +45,15 @@ def file_table() -> Chosen | None:
         st.caption("CSV, Excel, JSON or Parquet.")
         return None
     st.dataframe(first_rows(source), hide_index=True)
-    return Chosen(identity, source)
+    return TableChoice(identity, source)
 
 
-def _uploaded(upload: UploadedFile) -> Source:
+def _read_upload(upload: UploadedFile) -> Source:
     with on_disk(upload) as (path,):
         return open_table(path)
 
 
-def _corpus() -> Chosen | None:
+def _corpus() -> TableChoice | None:
     corpus = corpus_picker()
     if corpus is None or len(corpus.classes) < 2:
         st.info("This needs a corpus with two classes or more. Load one on the Audit page.")
@@ -61,10 +61,10 @@ def _corpus() -> Chosen | None:
     source = remembered("risk-table", corpus.fingerprint, lambda: open_table(corpus))
     task = corpus_task(corpus, "" if len(corpus.classes) == 2 else corpus.classes[0])
     # Left open, so that it follows the class that is chosen.
-    return Chosen(corpus.fingerprint, source, task.model_copy(update={"question": ""}), corpus)
+    return TableChoice(corpus.fingerprint, source, task.model_copy(update={"question": ""}), corpus)
 
 
-def _census() -> Chosen | None:
+def _census() -> TableChoice | None:
     task_place, states_place, year_place = st.columns([3, 1, 1])
     name = task_place.selectbox("Question", list(acs.QUESTIONS), format_func=acs.QUESTIONS.__getitem__)
     states = states_place.text_input("States", placeholder="CA, NY").replace(",", " ").split()
@@ -82,4 +82,4 @@ def _census() -> Chosen | None:
         return frame_table(frame, name), task
 
     identity = f"{name} {states} {year} {typed}"
-    return Chosen(identity, *remembered("risk-table", identity, load))
+    return TableChoice(identity, *remembered("risk-table", identity, load))

@@ -20,15 +20,15 @@ from pyhighlights_core.wording import count, quoted
 _NAMES, _TYPED, _FILES = "The class names", "Typed here", "From a file"
 _NO_PROMPT = "(no prompt)"
 _PROMPTS = ["This text is about", "This is", "The subject is", _NO_PROMPT]
-_SCORINGS = {"pair": "Each class on its own", "softmax": "Shared between the classes"}
+_SCORINGS = {"pair": "Each class on its own", "softmax": "Shared between the classes (softmax)"}
 # A few minutes on one core, with the default model.
 _PAIRS_AT_FIRST, _FEWEST_TEXTS = 2000, 20
-_MOST_MODELS = 5
+_MAX_MODELS = 5
 _HELP = {
     "queries": "A query says in a few words what a class means. A class may have several, and scores its best.",
     "prompts": "A prompt goes before each query to make a sentence of it. Type to add your own.",
     "model": "A model for natural language inference (NLI): it judges whether one sentence follows from another.",
-    "texts": "Fewer is quicker. A sample keeps each class in proportion, and what it scored is never scored again.",
+    "texts": "Fewer is quicker. The sample is stratified by class, and its scores are cached.",
     "scoring": "On its own, a class scores entailment against contradiction. Shared, a text's scores add up to 1.",
 }
 
@@ -67,7 +67,7 @@ def render(corpus: Corpus) -> None:
         pairs = size * len(models) * len(prompts) * sum(len(one.entries) for one in sets)
         asked = f"For the class {quoted(first_class)}, the model is asked: {quoted(example, 150)}."
         st.caption(plain(f"{asked} {count(runs, 'run')}, {count(pairs, 'pair')} of a text and a query."))
-    if layout.start_pressed("zero-shot", bool(runs)):
+    if layout.start_button("zero-shot", bool(runs)):
         _start(corpus, models=models, queries=sets, prompts=prompts, scoring=scoring, sample=size)
 
 
@@ -86,7 +86,7 @@ def _rows(key: tuple[str, str], _corpus: Corpus) -> Rows:
 
 def _query_sets(rows: Rows) -> list[queries.QuerySet]:
     """Empty, below a message, until every chosen set can be used."""
-    numbered, key = queries.says_nothing(rows.classes), rows.corpus.fingerprint
+    numbered, key = queries.only_numbers(rows.classes), rows.corpus.fingerprint
     chosen = st.pills(
         "Queries: choose several to compare them",
         [_NAMES, _TYPED, _FILES],
@@ -110,7 +110,7 @@ def _query_sets(rows: Rows) -> list[queries.QuerySet]:
             why = "These classes are only numbers, so the model needs words for them. " if numbered else ""
             st.info(f"{why}Upload a file of queries, or type them.")
             return []
-        sets, _, notes = queries.matched(sets, rows)
+        sets, _, notes = queries.match_classes(sets, rows)
         for note in notes:
             st.caption(plain(note))
         return sets
@@ -118,7 +118,7 @@ def _query_sets(rows: Rows) -> list[queries.QuerySet]:
 
 
 def _other_models() -> list[str]:
-    number = st.number_input("Models to compare", 1, _MOST_MODELS, key="zero-shot-models", width=200)
+    number = st.number_input("Models to compare", 1, _MAX_MODELS, key="zero-shot-models", width=200)
     return [
         visitor.model_field(f"Model {place + 1}", "nli", f"zero-shot-model-{place}", _HELP["model"], "")
         for place in range(1, number)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.evaluate.zero_shot.outcome import stored_result
+from pages.evaluate.zero_shot.results import stored_result
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import plain

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.evaluate import layout
-from pages.evaluate.zero_shot import form, outcome
+from pages.evaluate.zero_shot import form, results
 from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.corpus_picker import corpus_picker
@@ -27,13 +27,13 @@ def render() -> None:
         form.render(corpus)
     states = {run: run.state for run in runs}
     # Containers that are always there, so that the results keep their place as runs come and go.
-    under_way, results, stopped = st.container(), st.container(), st.container()
+    under_way, finished, stopped = st.container(), st.container(), st.container()
     for run, state in reversed(states.items()):
         if state != "finished":
             with under_way if state in ACTIVE else stopped:
-                layout.unfinished(run)
-    with results, showing_errors():
-        outcome.render([run for run, state in states.items() if state == "finished"])
+                layout.show_unfinished(run)
+    with finished, showing_errors():
+        results.render([run for run, state in states.items() if state == "finished"])
 
 
 def _follow_link() -> None:

@@ -1,4 +1,4 @@
-"""What would make scores on a collection mislead."""
+"""Checks for faults in a collection that would distort its scores."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from pyhighlights_core.wording import count
 @dataclass(frozen=True, eq=False)
 class CollectionAudit:
     findings: list[Finding]
-    """The gravest first."""
+    """The most severe first."""
     evidence: dict[str, pd.DataFrame]
     """The rows behind each finding, by its `check`."""
 

@@ -7,7 +7,7 @@ import regex
 
 from pyhighlights_core.corpus.text import UNSPACED
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.retrieval.search import Hits, best_of
+from pyhighlights_core.evaluators.retrieval.search import Hits, top_k
 from pyhighlights_core.wording import listing, quoted
 
 BM25 = "bm25"
@@ -59,5 +59,5 @@ def search_bm25(
         known = [word for word in words(query) if word in vocabulary]
         scores = index.get_scores(known) if known else np.empty(0)
         matching = np.flatnonzero(scores)
-        found.append(best_of(scores[matching], matching, depth))
+        found.append(top_k(scores[matching], matching, depth))
     return found

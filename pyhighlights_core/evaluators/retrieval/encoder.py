@@ -1,4 +1,4 @@
-"""Texts as vectors. Each is computed once for a model, in shards that an executor hands out."""
+"""Sentence embeddings, each computed once for a model, and a text's nearest neighbours among them."""
 
 import json
 import re
@@ -9,11 +9,14 @@ from functools import lru_cache, partial
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.batches import longest_first
+from pyhighlights_core.evaluators.batches import batch_by_length
 from pyhighlights_core.evaluators.cache import Cache
 from pyhighlights_core.evaluators.model_files import model_identity
+from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, exact_search
 from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import best_device, loading, located, short_name
 from pyhighlights_core.runs.executors import Executor, execute
@@ -49,7 +52,7 @@ class SentenceEncoder:
         workspace: Workspace | None = None,
     ) -> None:
         require("Retrieval", "sentence_transformers")
-        self.name, self.identity = _identified(located(model.strip()))
+        self.name, self.identity = _resolve_model(located(model.strip()))
         self._prefixes: dict[Role, str | None] = {"query": query_prefix, "passage": passage_prefix}
         self._executor = executor
         self._cache = Cache((workspace or Workspace()).root / "cache" / "embeddings.sqlite")
@@ -62,7 +65,7 @@ class SentenceEncoder:
             missing += [text for key, text in keys.items() if key not in stored]
         return missing
 
-    def fill(self, texts: Sequence[str], role: Role, progress: Progress = lambda done, total: None) -> None:
+    def encode_missing(self, texts: Sequence[str], role: Role, progress: Progress = lambda done, total: None) -> None:
         """Encode what the cache lacks. Each batch is stored as it comes, so an interruption loses no more than one."""
         # Alike in length, so that little is padding; the longest first, so that no device is left with a slow shard.
         missing = sorted(self._missing(texts, role), key=len, reverse=True)
@@ -77,14 +80,14 @@ class SentenceEncoder:
 
         report()
         shards = range(0, len(missing), TEXTS_IN_SHARD)
-        for _, (traits, batch) in execute(shards, task_of, self._executor, report) if missing else ():
+        for _, (model_info, batch) in execute(shards, task_of, self._executor, report) if missing else ():
             entries = {self._key(text, role): entry for text, entry in batch.items()}
-            self._cache.put_many({self.identity: json.dumps(traits).encode(), **entries})
+            self._cache.put_many({self.identity: json.dumps(model_info).encode(), **entries})
             left.difference_update(batch)
             report()
 
-    def stored(self, texts: Sequence[str], role: Role) -> tuple[np.ndarray, int]:
-        """After `fill`: the vectors, of length 1 under cosine, and how many texts were too long to be read whole."""
+    def cached_vectors(self, texts: Sequence[str], role: Role) -> tuple[np.ndarray, int]:
+        """After `encode_missing`: the vectors, of length 1 under cosine, and how many texts were truncated."""
         keys = [self._key(text, role) for text in texts]
         found = self._cache.get_many(keys)
         if len(found) < len(set(keys)):
@@ -93,19 +96,38 @@ class SentenceEncoder:
         return entries[:, 1:].copy(), int(entries[:, 0].sum())
 
     @property
-    def traits(self) -> dict[str, Any]:
-        """After `fill`: `similarity`, `most_tokens` and the model's own `prefixes`, known without loading it."""
+    def model_info(self) -> dict[str, Any]:
+        """After `encode_missing`: `similarity`, `most_tokens` and the model's own `prefixes`, from the cache."""
         return dict(json.loads(self._cache.get_many([self.identity])[self.identity]))
 
     def prefix(self, role: Role) -> str:
         given = self._prefixes[role]
-        return self.traits["prefixes"][role] if given is None else given
+        return self.model_info["prefixes"][role] if given is None else given
 
     def _key(self, text: str, role: Role) -> str:
         return json.dumps([self.identity, role, self._prefixes[role]]) + text
 
 
-def _identified(model: str) -> tuple[str, str]:
+def nearest_examples(
+    corpus: Corpus, text: str, number: int, encoder: SentenceEncoder, progress: Progress = lambda done, total: None
+) -> pd.DataFrame:
+    """`sample_id`, `text`, `label` as the class name, and `similarity`, the nearest first."""
+    train = corpus.splits.get("train")
+    if train is None or train.empty:
+        raise InputError(f"{corpus.name} has no training texts to compare with.")
+    texts = train["text"].tolist()
+    # The comparison is symmetric, so both sides are encoded as queries.
+    encoder.encode_missing([*texts, text], "query", progress)
+    starts = range(0, len(texts), DOCUMENTS_IN_CHUNK)
+    chunks = (encoder.cached_vectors(texts[start : start + DOCUMENTS_IN_CHUNK], "query")[0] for start in starts)
+    [(positions, scores)] = exact_search(
+        encoder.cached_vectors([text], "query")[0], chunks, [number], encoder.model_info["similarity"]
+    )
+    rows = train.iloc[positions][["sample_id", "text", "label"]].reset_index(drop=True)
+    return rows.assign(label=rows["label"].map(corpus.class_name), similarity=scores)
+
+
+def _resolve_model(model: str) -> tuple[str, str]:
     """The model's full name, and its identity."""
     try:
         return model, model_identity(model)
@@ -119,8 +141,8 @@ def _identified(model: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=1)
-def _loaded(name: str, identity: str) -> tuple[Any, dict[str, Any]]:
-    """The model and its traits. `identity` makes a model that has changed load again."""
+def _load_model(name: str, identity: str) -> tuple[Any, dict[str, Any]]:
+    """The model and its `model_info`. `identity` makes a model that has changed load again."""
     from sentence_transformers import SentenceTransformer
 
     with loading(name):
@@ -137,23 +159,27 @@ def _loaded(name: str, identity: str) -> tuple[Any, dict[str, Any]]:
 def _encode_shard(
     name: str, identity: str, texts: list[str], role: Role, prefix: str | None
 ) -> Iterator[tuple[dict[str, Any], dict[str, bytes]]]:
-    """The model's traits, with each batch's entries: 1 if the text was cut short, else 0, and then its vector."""
+    """The model's `model_info`, with each batch's entries: 1 if the text was cut short, else 0, and then its vector."""
     if not texts:
         return
-    model, traits = _loaded(name, identity)
-    prefix = traits["prefixes"][role] if prefix is None else prefix
-    most = int(min(traits["most_tokens"] or sys.maxsize, sys.maxsize))
+    model, model_info = _load_model(name, identity)
+    prefix = model_info["prefixes"][role] if prefix is None else prefix
+    most = int(min(model_info["most_tokens"] or sys.maxsize, sys.maxsize))
     lengths = _token_counts(model, [prefix + text for text in texts])
     budget = _TOKENS_IN_BATCH.get(model.device.type, _TOKENS_IN_BATCH["other"])
     encode = model.encode_query if role == "query" else model.encode_document
-    options = {"prompt": prefix, "normalize_embeddings": traits["similarity"] == "cosine", "show_progress_bar": False}
-    for chosen in longest_first([min(length, most) for length in lengths], budget):
+    options = {
+        "prompt": prefix,
+        "normalize_embeddings": model_info["similarity"] == "cosine",
+        "show_progress_bar": False,
+    }
+    for chosen in batch_by_length([min(length, most) for length in lengths], budget):
         batch = [texts[position] for position in chosen]
         vectors = encode(batch, batch_size=len(batch), **options)
         if not np.isfinite(vectors).all():
             raise InputError(f"The model {quoted(name, 200)} gives vectors that are not numbers. Try another model.")
         entries = np.column_stack([[lengths[position] > most for position in chosen], vectors]).astype("<f4")
-        yield traits, {text: entry.tobytes() for text, entry in zip(batch, entries, strict=True)}
+        yield model_info, {text: entry.tobytes() for text, entry in zip(batch, entries, strict=True)}
 
 
 def _token_counts(model: Any, texts: list[str]) -> list[int]:

@@ -12,7 +12,7 @@ from pyhighlights_core.evaluators.retrieval.encoder import Role, SentenceEncoder
 from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings
 from pyhighlights_core.evaluators.retrieval.metrics import score_frames
 from pyhighlights_core.evaluators.retrieval.result import BASELINE_FILE, NOTES_FILE, RANKING_FILE, trec_field
-from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, Hits, nearest
+from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, Hits, exact_search
 from pyhighlights_core.io.corpus_folder import write_frame
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
@@ -33,7 +33,7 @@ def execute_run(run: Run) -> None:
     depths = (settings.depth + judged[queries["qid"]]).tolist()
     texts, questions, grades = documents["text"].tolist(), queries["text"].tolist(), collection.grades(settings.split)
 
-    def stored_scores(found: list[Hits], file: str) -> dict[str, float | None]:
+    def store_and_score(found: list[Hits], file: str) -> dict[str, float | None]:
         ranking = _ranking(found, queries["qid"], documents["docid"])
         write_frame(run.folder / file, ranking)
         return score_frames(grades, ranking, settings.k).mean().to_dict()
@@ -42,13 +42,13 @@ def execute_run(run: Run) -> None:
     baselines: dict[str, dict[str, float | None]] = {}
     notes: list[str] = []
     if run.manifest.model != BM25:
-        baselines[BM25] = stored_scores(found, BASELINE_FILE)
-        found, notes = _search_by_meaning(run, settings, texts, questions, depths)
+        baselines[BM25] = store_and_score(found, BASELINE_FILE)
+        found, notes = _dense_search(run, settings, texts, questions, depths)
     write_json(run.folder / NOTES_FILE, {"notes": notes})
-    run.store_seed(0, None, {settings.split: stored_scores(found, RANKING_FILE)}, baselines)
+    run.store_seed(0, None, {settings.split: store_and_score(found, RANKING_FILE)}, baselines)
 
 
-def _search_by_meaning(
+def _dense_search(
     run: Run, settings: RetrievalSettings, documents: list[str], queries: list[str], depths: list[int]
 ) -> tuple[list[Hits], list[str]]:
     encoder = SentenceEncoder(
@@ -58,26 +58,26 @@ def _search_by_meaning(
         executor=settings.executor,
         workspace=Workspace(run.workspace_root),
     )
-    encoder.fill(queries, "query", partial(run.report, doing="Encoding queries"))
-    encoder.fill(documents, "passage", partial(run.report, doing="Encoding documents"))
-    vectors, cut_queries = encoder.stored(queries, "query")
+    encoder.encode_missing(queries, "query", partial(run.report, doing="Encoding queries"))
+    encoder.encode_missing(documents, "passage", partial(run.report, doing="Encoding documents"))
+    vectors, cut_queries = encoder.cached_vectors(queries, "query")
     cut_documents = 0
 
     def chunks() -> Iterator[np.ndarray]:
         nonlocal cut_documents
         for start in range(0, len(documents), DOCUMENTS_IN_CHUNK):
             run.report(start, len(documents), "Searching by meaning")
-            chunk, cut = encoder.stored(documents[start : start + DOCUMENTS_IN_CHUNK], "passage")
+            chunk, cut = encoder.cached_vectors(documents[start : start + DOCUMENTS_IN_CHUNK], "passage")
             cut_documents += cut
             yield chunk
 
-    found = nearest(vectors, chunks(), depths, encoder.traits["similarity"])
+    found = exact_search(vectors, chunks(), depths, encoder.model_info["similarity"])
     roles: tuple[Role, ...] = ("query", "passage")
     notes = [f"Each {role} began with {quoted(encoder.prefix(role), 200)}." for role in roles if encoder.prefix(role)]
     if cut_documents or cut_queries:
         cut = [count(cut_documents, "document"), count(cut_queries, "query", "queries")]
         notes.append(
-            f"The model reads {encoder.traits['most_tokens']:,} tokens (words or parts of words) of a text, so it "
+            f"The model reads {encoder.model_info['most_tokens']:,} tokens (words or parts of words) of a text, so it "
             f"missed the end of {listing(part for part in cut if not part.startswith('0'))}."
         )
     return found, notes

@@ -22,7 +22,7 @@ from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import quoted
 
 DEPTH = 100
-MOST_DEPTH = 10_000
+MAX_DEPTH = 10_000
 _LIBRARIES: tuple[str, ...] = ("ir-measures", "bm25s")
 
 
@@ -65,8 +65,8 @@ def start_retrieval(
     """Queue a search with `model`, or "bm25", and return at once. `RetrievalResult(run.wait())` has its results."""
     require_libraries()
     cutoffs = tuple(dict.fromkeys([k] if isinstance(k, int) else k))
-    if not cutoffs or not all(isinstance(number, int) and 1 <= number <= MOST_DEPTH for number in (*cutoffs, depth)):
-        raise InputError(f"k, the depth and the number of negatives are whole numbers from 1 to {MOST_DEPTH:,}.")
+    if not cutoffs or not all(isinstance(number, int) and 1 <= number <= MAX_DEPTH for number in (*cutoffs, depth)):
+        raise InputError(f"k, the depth and the number of negatives are whole numbers from 1 to {MAX_DEPTH:,}.")
     if executor not in get_args(Executor):
         raise InputError(f"There is no executor {quoted(executor)}. Choose local or ray.")
     require_executor(executor)

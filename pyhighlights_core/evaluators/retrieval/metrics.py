@@ -7,7 +7,7 @@ import pandas as pd
 from pyhighlights_core.extras import require
 
 # Title and meaning.
-MEASURES = {
+METRICS = {
     "nDCG": ("nDCG", "how near the top {k} come to the best possible order, by grade; 1 is perfect."),
     "AP": ("MAP", "the precision at each relevant document in the top {k}, averaged over all relevant ones."),
     "RR": ("MRR", "1 if the first result is relevant, 1/2 if the second is the first that is, and so on."),
@@ -24,7 +24,7 @@ def score_ranking(
     import ir_measures
 
     cutoffs = [k] if isinstance(k, int) else k
-    names = [f"{measure}@{cutoff}" for cutoff in cutoffs for measure in MEASURES]
+    names = [f"{measure}@{cutoff}" for cutoff in cutoffs for measure in METRICS]
     qrels = {qid: {docid: max(0, int(grade)) for docid, grade in judged.items()} for qid, judged in grades.items()}
     # Ranks in place of scores: the library's back ends break ties in different ways.
     run = {

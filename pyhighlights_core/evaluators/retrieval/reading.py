@@ -32,7 +32,7 @@ _Texts = dict[Member, pd.DataFrame]
 @collector_paused()
 def read_collection(source: str | Path | Sequence[str | Path], qrels: str | Path | None = None) -> Collection:
     """A folder or archive in the BEIR layout, or its files. Several are pooled. `qrels` replaces their judgements."""
-    paths = [_existing(path) for path in ([source] if isinstance(source, str | Path) else source)]
+    paths = [_require_path(path) for path in ([source] if isinstance(source, str | Path) else source)]
     if not paths:
         raise InputError("Name a folder with documents, queries and judgements.")
     titles = (path.parent.name if _role_of(path.name) and path.is_file() else path.name for path in paths)
@@ -44,7 +44,7 @@ def read_collection(source: str | Path | Sequence[str | Path], qrels: str | Path
             if role := _role(file):
                 files[role].append(file)
         if qrels is not None:
-            files["judgements"] = _members([_existing(qrels)], Path(folder))
+            files["judgements"] = _members([_require_path(qrels)], Path(folder))
         if lacking := [role for role in _USUAL_FILES if not files[role]]:
             raise InputError(
                 f"{name} has no {listing(lacking, last='or')}: no file is named like "
@@ -52,33 +52,33 @@ def read_collection(source: str | Path | Sequence[str | Path], qrels: str | Path
                 f"It holds {listing(file.name for file in members) or 'no files'}."
             )
         notes = layout.unread_note(members, [file for found in files.values() for file in found])
-        return assembled(name, files, notes)
+        return build_collection(name, files, notes)
 
 
 def files_read(source: Sequence[Path], qrels: Path | None) -> list[Path]:
     """The files on disk that `read_collection` takes a collection from, with the judgements that `qrels` replaces."""
-    paths, judgements = list(map(_existing, source)), [_existing(qrels)] if qrels else []
+    paths, judgements = list(map(_require_path, source)), [_require_path(qrels)] if qrels else []
     found = [*paths, *judgements, *(file.path for path in judgements for file in layout.members_of(path))]
-    for path, name in _named_apart(paths).items():
+    for path, name in _unique_names(paths).items():
         found += [file.path for file in layout.members_of(path) if _role(file._replace(name=name / file.name))]
     return found
 
 
-def assembled(name: str, files: Mapping[str, Sequence[Member]], notes: list[str]) -> Collection:
+def build_collection(name: str, files: Mapping[str, Sequence[Member]], notes: list[str]) -> Collection:
     """For a caller that knows which files hold the "documents", the "queries" and the "judgements"."""
     documents = {file: read_texts(file, "documents", notes) for file in files["documents"]}
     queries = {file: read_texts(file, "queries", notes) for file in files["queries"]}
     judgements = {file: read_judgements(file, notes) for file in files["judgements"]}
     return Collection(
         name,
-        _joined(documents, judgements, "docid", notes),
-        _joined(queries, judgements, "qid", notes),
+        _concat_texts(documents, judgements, "docid", notes),
+        _concat_texts(queries, judgements, "qid", notes),
         pd.concat(judgements.values(), ignore_index=True),
         tuple(notes),
     )
 
 
-def _existing(given: str | Path) -> Path:
+def _require_path(given: str | Path) -> Path:
     path = os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111  (links keep their own name)
     if not str(given).strip() or not (os.path.isdir(path) or os.path.isfile(path)):  # noqa: PTH112, PTH113
         raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling.")
@@ -91,7 +91,7 @@ def _short_name(path: PurePath, folders: Sequence[PurePath]) -> PurePosixPath:
     return PurePosixPath(layout.printable("/".join(path.as_posix().split("/")[len(shared) :])))
 
 
-def _named_apart(paths: list[Path]) -> dict[Path, PurePosixPath]:
+def _unique_names(paths: list[Path]) -> dict[Path, PurePosixPath]:
     folders = [path if path.is_dir() else path.parent for path in paths]
     return {path: _short_name(path, folders) for path in paths}
 
@@ -99,7 +99,7 @@ def _named_apart(paths: list[Path]) -> dict[Path, PurePosixPath]:
 def _members(paths: list[Path], scratch: Path) -> list[Member]:
     """Every file, unpacked, under a name that tells the sources apart."""
     found = []
-    for path, name in _named_apart(paths).items():
+    for path, name in _unique_names(paths).items():
         if path.is_dir():
             found += [file._replace(name=name / file.name) for file in layout.members_of(path)]
         elif _role_of(path.name) and path.suffix.lower() != ".zip":
@@ -132,13 +132,13 @@ def _role(file: Member) -> str | None:
     return role or ("judgements" if file.split and suffix in TABLE_SUFFIXES else None)
 
 
-def _joined(texts: _Texts, judgements: _Texts, column: str, notes: list[str]) -> pd.DataFrame:
+def _concat_texts(texts: _Texts, judgements: _Texts, column: str, notes: list[str]) -> pd.DataFrame:
     """The files end to end. If two of them use one id, every id gets its file's name, in `judgements` as well."""
     joined = pd.concat(texts.values(), ignore_index=True)
     limits.ROWS.check(len(joined), listing(file.name for file in texts))
     if not joined["id"].is_unique:
         for file, rows in judgements.items():
-            rows[column] = _qualified(rows, column, file, texts)
+            rows[column] = _qualify_ids(rows, column, file, texts)
         joined["id"] = [f"{file.name}:{one}" for file, rows in texts.items() for one in rows["id"]]
         notes.append(
             f"{listing(file.name for file in texts)} use the same ids, so each id starts with its file's name, "
@@ -147,11 +147,11 @@ def _joined(texts: _Texts, judgements: _Texts, column: str, notes: list[str]) ->
     return joined.rename(columns={"id": column})
 
 
-def _qualified(rows: pd.DataFrame, column: str, judged_in: Member, texts: _Texts) -> list[str]:
+def _qualify_ids(rows: pd.DataFrame, column: str, judged_in: Member, texts: _Texts) -> list[str]:
     """A judgement means the files nearest to its own, and of those the one that is named after its split."""
     nearness = {file: len(os.path.commonprefix([file.name.parts[:-1], judged_in.name.parts[:-1]])) for file in texts}  # noqa: RUF071
     ids = {file: set(texts[file]["id"]) for file in texts if nearness[file] == max(nearness.values())}
-    spelt_out = tuple(f"{file.name}:" for file in texts)
+    prefixes = tuple(f"{file.name}:" for file in texts)
     found = []
     for split, one in zip(rows["split"], rows[column], strict=True):
         holders = [file for file in ids if one in ids[file]]
@@ -162,5 +162,5 @@ def _qualified(rows: pd.DataFrame, column: str, judged_in: Member, texts: _Texts
                 f"Write it as {quoted(f'{holders[0].name}:{one}', 200)}, or give each file a folder of its own, "
                 "with its judgements."
             )
-        found.append(one if one.startswith(spelt_out) else f"{holders[0].name}:{one}")
+        found.append(one if one.startswith(prefixes) else f"{holders[0].name}:{one}")
     return found

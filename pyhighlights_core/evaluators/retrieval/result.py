@@ -12,7 +12,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings, method_name
-from pyhighlights_core.evaluators.retrieval.metrics import MEASURES, documents_by_query, score_frames
+from pyhighlights_core.evaluators.retrieval.metrics import METRICS, documents_by_query, score_frames
 from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.io.corpus_folder import read_frame
 from pyhighlights_core.runs.run import Run
@@ -88,7 +88,7 @@ class RetrievalResult:
         """One row for the model and one for BM25, under the metrics' usual titles."""
         rows = {self.model: False, "BM25": self.has_baseline}
         means = {name: self.per_query(k, baseline).drop(columns="text").mean() for name, baseline in rows.items()}
-        return pd.DataFrame(means).T.rename(columns={f"{name}@{k}": f"{MEASURES[name][0]}@{k}" for name in MEASURES})
+        return pd.DataFrame(means).T.rename(columns={f"{name}@{k}": f"{METRICS[name][0]}@{k}" for name in METRICS})
 
     def headline(self, k: int) -> str:
         scores = self.per_query(k)
@@ -127,8 +127,8 @@ class RetrievalResult:
 
     def hard_negatives(self, number: int) -> list[dict[str, Any]]:
         """For each judged query, its best `number` documents that nobody judged: `qid`, and lists `docid`, `score`."""
-        marked = self._found.merge(self.collection.never_negative, how="left", indicator=True)
-        best = marked[marked["_merge"] == "left_only"].groupby("qid").head(self._within_depth(number))
+        joined = self._found.merge(self.collection.never_negative, how="left", indicator=True)
+        best = joined[joined["_merge"] == "left_only"].groupby("qid").head(self._within_depth(number))
         docids, scores = documents_by_query(best), documents_by_query(best, "score")
         return [
             {"qid": qid, "docid": docids.get(qid, []), "score": [float(f"{one:.7g}") for one in scores.get(qid, [])]}

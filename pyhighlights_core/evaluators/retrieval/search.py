@@ -12,7 +12,9 @@ Hits = tuple[np.ndarray, np.ndarray]
 """One query's documents by position, and their scores, best first. Of equal scores the later position is first."""
 
 
-def nearest(queries: np.ndarray, chunks: Iterable[np.ndarray], depths: Sequence[int], similarity: str) -> list[Hits]:
+def exact_search(
+    queries: np.ndarray, chunks: Iterable[np.ndarray], depths: Sequence[int], similarity: str
+) -> list[Hits]:
     """For each query, as many of the best documents as its depth asks for."""
     blocks = [slice(start, start + _QUERIES_IN_BLOCK) for start in range(0, len(queries), _QUERIES_IN_BLOCK)]
     best = [np.empty((len(queries[block]), 0), np.int64) for block in blocks]
@@ -26,7 +28,7 @@ def nearest(queries: np.ndarray, chunks: Iterable[np.ndarray], depths: Sequence[
     return [_hits(_largest(keys, depth)) for keys, depth in zip(rows, depths, strict=True)]
 
 
-def best_of(scores: np.ndarray, positions: np.ndarray, depth: int) -> Hits:
+def top_k(scores: np.ndarray, positions: np.ndarray, depth: int) -> Hits:
     return _hits(_largest(_keys(scores, positions), depth))
 
 
@@ -42,10 +44,10 @@ def _keys(scores: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Score and position in one integer, so that ties fall the same way however the documents are chunked."""
     # Adding zero turns -0.0 into 0.0.
     bits = (scores.astype(np.float32, copy=False) + np.float32(0)).view(np.int32)
-    return _in_order(bits).astype(np.int64) << 32 | positions
+    return _sortable_bits(bits).astype(np.int64) << 32 | positions
 
 
-def _in_order(bits: np.ndarray) -> np.ndarray:
+def _sortable_bits(bits: np.ndarray) -> np.ndarray:
     """A float's bits as an integer that sorts as the float does, and back."""
     return bits ^ (bits >> 31 & 0x7FFFFFFF)
 
@@ -57,4 +59,4 @@ def _largest(keys: np.ndarray, depth: int) -> np.ndarray:
 
 def _hits(keys: np.ndarray) -> Hits:
     keys = np.sort(keys)[::-1]
-    return keys & _LOW_HALF, _in_order((keys >> 32).astype(np.int32)).view(np.float32)
+    return keys & _LOW_HALF, _sortable_bits((keys >> 32).astype(np.int32)).view(np.float32)

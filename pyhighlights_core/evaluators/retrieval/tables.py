@@ -41,22 +41,24 @@ _UNNAMED: dict[str, dict[int, tuple[str, ...]]] = {
 _TREC_LINE = re.compile(r"\s*\S+[ \t]+Q?[\d.]+[ \t]+\S+[ \t]+-?[\d.]+[ \t]*(\r|\n|$)")
 _GRADE = re.compile(r"([-+]?\d{1,3})(\.0*)?")
 _GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
-_MOST_TITLE_ROWS = 30
+_MAX_TITLE_ROWS = 30
 
 
 def read_texts(file: Member, role: str, notes: list[str]) -> pd.DataFrame:
     """`id` and `text` of documents or queries."""
-    rows = pd.concat([_named(table, role, notes) for table in _tables(file, role)])
+    rows = pd.concat([_select_columns(table, role, notes) for table in _tables(file, role)])
     rows["id"] = rows["id"].str.strip()
     if "title" in rows:
         rows["text"] = rows["title"].fillna("") + " " + rows["text"]
     rows["text"] = rows["text"].str.strip()
-    _refuse(file, rows[rows["id"] == ""], "the id is empty. Give every text an id.")
+    _reject_rows(file, rows[rows["id"] == ""], "the id is empty. Give every text an id.")
     if (long := rows[rows["text"].str.len() > limits.CHARACTERS.most]).size:
         raise limits.CHARACTERS.refusal(f"{file.name}, {long['place'].iloc[0]},")
     distinct = rows.drop_duplicates(["id", "text"])
     if (reused := distinct[distinct["id"].duplicated()]).size:
-        _refuse(file, reused, f"the id {quoted(reused['id'].iloc[0])} is taken by another text. Give each its own.")
+        _reject_rows(
+            file, reused, f"the id {quoted(reused['id'].iloc[0])} is taken by another text. Give each its own."
+        )
     if repeats := len(rows) - len(distinct):
         notes.append(f"{file.name}: left out {count(repeats, 'row')} with the id and text of an earlier one.")
     return distinct[["id", "text"]]
@@ -66,12 +68,12 @@ def read_judgements(file: Member, notes: list[str]) -> pd.DataFrame:
     """`split`, `qid`, `docid` and `grade`. Judgements that name no split are the test split."""
     frames = []
     for table in _trec_qrels(file) or _tables(file, "judgements"):
-        rows = _named(table, "judgements", notes).apply(lambda column: column.str.strip())
+        rows = _select_columns(table, "judgements", notes).apply(lambda column: column.str.strip())
         if "grade" not in rows:
             notes.append(f'{table.name} has no column "score", so every pair in it counts as relevant.')
         frames.append(rows.assign(grade=rows.get("grade", "1"), split=rows.get("split", table.split or "test")))
     rows = pd.concat(frames, ignore_index=True)
-    _refuse(file, rows[(rows["query id"] == "") | (rows["document id"] == "")], "an id is empty. Fill in both.")
+    _reject_rows(file, rows[(rows["query id"] == "") | (rows["document id"] == "")], "an id is empty. Fill in both.")
     found = {}
     for column, read, advice in (
         ("grade", _grade, "Give a whole number below 1,000: 0 for not relevant, and 1 or more for relevant."),
@@ -79,7 +81,7 @@ def read_judgements(file: Member, notes: list[str]) -> pd.DataFrame:
     ):
         found[column] = rows[column].map({cell: read(cell) for cell in rows[column].unique()})
         if (odd := rows[found[column].isna()]).size:
-            _refuse(file, odd, f"{quoted(odd[column].iloc[0])} is no {column}. {advice}")
+            _reject_rows(file, odd, f"{quoted(odd[column].iloc[0])} is no {column}. {advice}")
     return pd.DataFrame(
         {"split": found["split"], "qid": rows["query id"], "docid": rows["document id"], "grade": found["grade"]}
     ).astype({"grade": "int64"})
@@ -90,7 +92,7 @@ def _grade(cell: str) -> int | None:
     return int(number[1]) if number else _GRADE_WORDS.get(cell.lower())
 
 
-def _refuse(file: Member, rows: pd.DataFrame, problem: str) -> None:
+def _reject_rows(file: Member, rows: pd.DataFrame, problem: str) -> None:
     if len(rows):
         first, *others = rows["place"]
         raise InputError(f"{file.name}, {first}: {problem}\n{same_problem(others)}")
@@ -107,7 +109,7 @@ def _trec_qrels(file: Member) -> list[Table]:
     lines = {number: fields for number, line in enumerate(text.splitlines(), 1) if (fields := line.split())}
     limits.ROWS.check(len(lines), str(file.name))
     odd = pd.DataFrame({"place": [f"line {number}" for number, fields in lines.items() if len(fields) != 4]})
-    _refuse(file, odd, "a TREC judgement has four fields: the query, 0, the document and the grade.")
+    _reject_rows(file, odd, "a TREC judgement has four fields: the query, 0, the document and the grade.")
     qids, _, docids, grades = map(list, zip(*lines.values(), strict=True))
     columns = {"qid": qids, "docid": docids, "grade": grades}
     return [Table(str(file.name), columns, list(lines), "line", file.split, notes)]
@@ -115,7 +117,7 @@ def _trec_qrels(file: Member) -> list[Table]:
 
 def _tables(file: Member, role: str) -> list[Table]:
     with expecting(_expected(role)):
-        # The reader knows a header by the columns of a labelled corpus, so `_named` looks for this one.
+        # The reader knows a header by the columns of a labelled corpus, so `_select_columns` looks for this one.
         tables = read_tables(file.path, str(file.name), ReadOptions(header=False))
     for table in tables:
         table.split = table.split or file.split
@@ -134,7 +136,7 @@ def _positions(header: Sequence[str], wanted: Mapping[str, tuple[str, ...]]) -> 
     return {column: at[0] for column, at in found.items() if at} if all(list(found.values())[:2]) else {}
 
 
-def _named(table: Table, role: str, notes: list[str]) -> pd.DataFrame:
+def _select_columns(table: Table, role: str, notes: list[str]) -> pd.DataFrame:
     """The cells as text, under the names of `_COLUMNS`, and each row's `place` in its file."""
     notes += [unflagged(note) for note in table.notes if "has no header" not in note]
     header = list(table.columns)
@@ -153,7 +155,7 @@ def _named(table: Table, role: str, notes: list[str]) -> pd.DataFrame:
 
 
 def _below_header(cells: pd.DataFrame, role: str, name: str, notes: list[str]) -> tuple[pd.DataFrame, dict[str, int]]:
-    for skipped, row in enumerate(cells.head(_MOST_TITLE_ROWS).itertuples(index=False)):
+    for skipped, row in enumerate(cells.head(_MAX_TITLE_ROWS).itertuples(index=False)):
         if positions := _positions(row, _COLUMNS[role]):
             body = cells.iloc[skipped + 1 :]
             if skipped:

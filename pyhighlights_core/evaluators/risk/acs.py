@@ -92,7 +92,7 @@ def _local_states(files: Path, wanted: list[str], year: int) -> list[str]:
 
 
 def _cases(problem: Any, survey: pd.DataFrame) -> pd.DataFrame:
-    # folktables turns empty answers into 0. So it is asked only which rows count: their numbers ride as the group.
+    # folktables turns empty answers into 0. So it only picks the rows, whose numbers are passed as the group.
     _, outcomes, kept = problem.df_to_numpy(survey.assign(**{problem.group: survey.index}))
     return survey.loc[kept, list(dict.fromkeys([*problem.features, problem.group]))].assign(
         outcome=outcomes.astype(int)

@@ -32,18 +32,18 @@ class Answer(BaseModel):
     failure: Failure | None = None
 
 
-Keep = Callable[[Mapping[Prompt, Answer]], None]
+OnAnswers = Callable[[Mapping[Prompt, Answer]], None]
 
 
 class Backend(Protocol):
     def identity(self) -> str:
         """Text that changes when the model does."""
 
-    def shown(self, prompt: Prompt) -> str:
+    def render(self, prompt: Prompt) -> str:
         """Exactly what the model is given."""
 
-    def answer(self, rows: Sequence[Sequence[Prompt]], keep: Keep) -> None:
-        """Hands every prompt's answer to `keep`, as it comes."""
+    def answer(self, rows: Sequence[Sequence[Prompt]], on_answers: OnAnswers) -> None:
+        """Hands every prompt's answer to `on_answers`, as it comes."""
 
 
 def score(answers: Sequence[Answer]) -> tuple[float | None, Failure | None]:

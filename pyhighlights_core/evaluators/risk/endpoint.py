@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.risk.answers import Answer, Keep
+from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.extras import require
@@ -17,10 +17,10 @@ from pyhighlights_core.services import SERVICES, configured_key
 from pyhighlights_core.wording import quoted
 
 _ADDRESS, _KEY = SERVICES["model"]
-_AT_ONCE = 4
+_CONCURRENT_REQUESTS = 4
 _TOKENS_FOR_A_NUMBER = 24
 # The most alternatives that OpenAI's own service lists.
-_CHAT_ALTERNATIVES, _PLAIN_ALTERNATIVES = 20, 5
+_CHAT_TOP_LOGPROBS, _COMPLETION_TOP_LOGPROBS = 20, 5
 _TOO_LONG = re.compile(r"context[ _](length|window|size)|maximum model length|too long|too many tokens", re.IGNORECASE)
 _PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent")
 
@@ -34,17 +34,17 @@ class Endpoint:
     def __init__(self, name: str, settings: Settings) -> None:
         self.name, self.settings, self.address = name, settings, settings.endpoint.rstrip("/")
         self._key = configured_key(self.address, "model") or ""
-        self._turns, self._last_sent = threading.Lock(), -math.inf
+        self._rate_lock, self._last_sent = threading.Lock(), -math.inf
 
     def identity(self) -> str:
         return f"{self.name}@{self.address}"
 
-    def shown(self, prompt: Prompt) -> str:
+    def render(self, prompt: Prompt) -> str:
         if not self.settings.uses_chat:
             return prompt.plain
         return "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in prompt.messages)
 
-    def answer(self, rows: Sequence[Sequence[Prompt]], keep: Keep) -> None:
+    def answer(self, rows: Sequence[Sequence[Prompt]], on_answers: OnAnswers) -> None:
         require("An endpoint", "openai")
         import openai
 
@@ -60,12 +60,12 @@ class Endpoint:
         def ask(prompt: Prompt) -> None:
             try:
                 if not stopped.is_set():
-                    keep({prompt: self._ask(client, prompt)})
+                    on_answers({prompt: self._ask(client, prompt)})
             except BaseException:
                 stopped.set()
                 raise
 
-        with client, ThreadPoolExecutor(_AT_ONCE) as threads:
+        with client, ThreadPoolExecutor(_CONCURRENT_REQUESTS) as threads:
             list(threads.map(ask, [prompt for prompts in rows for prompt in prompts]))
 
     def _before_sending(self, request: Any) -> None:
@@ -75,7 +75,7 @@ class Endpoint:
             del request.headers[header]
         if self._key:
             request.headers["authorization"] = f"Bearer {self._key}"
-        with self._turns:
+        with self._rate_lock:
             time.sleep(max(0, self._last_sent + 60 / self.settings.requests_per_minute - time.monotonic()))
             self._last_sent = time.monotonic()
 
@@ -88,14 +88,14 @@ class Endpoint:
             if error.status_code == 413 or (error.status_code in (400, 422) and _TOO_LONG.search(error.message)):
                 return Answer(failure="too_long")
             # From None: the server's own words may hold the key.
-            raise InputError(self._refusal(error.status_code, error.message)) from None
+            raise InputError(self._status_message(error.status_code, error.message)) from None
         except openai.APIConnectionError:
             raise InputError(f"{self.address} does not answer. Check that its server runs, then resume.") from None
         except (openai.APIError, AttributeError, TypeError, LookupError, ValueError):
             advice = "Its address usually ends in /v1."
             raise InputError(f"{self.address} answers, but not as an OpenAI-compatible server does. {advice}") from None
 
-    def _refusal(self, status: int, said: str) -> str:
+    def _status_message(self, status: int, reason: str) -> str:
         key_advice = f"Give its key, or set {_KEY} together with {_ADDRESS}: a key goes to no other address."
         advice = {
             401: key_advice,
@@ -103,8 +103,8 @@ class Endpoint:
             404: f"Check that it serves {quoted(self.name, 200)}, and how the address ends: often in /v1.",
             429: "It is still busy after every retry. Resume later, or start again with fewer requests a minute.",
         }.get(status, "The answers so far are kept, so you can resume.")
-        said = said.replace(self._key, "[key]") if self._key else said
-        return f"{self.address} refused with status {status}: {quoted(said, 300)}. {advice}"
+        reason = reason.replace(self._key, "[key]") if self._key else reason
+        return f"{self.address} refused with status {status}: {quoted(reason, 300)}. {advice}"
 
     @property
     def _request(self) -> dict[str, Any]:
@@ -114,7 +114,7 @@ class Endpoint:
     def _chat(self, client: Any, prompt: Prompt) -> Answer:
         request, choosing = self._request, self.settings.method == "choice"
         if choosing:
-            request |= {"logprobs": True, "top_logprobs": _CHAT_ALTERNATIVES}
+            request |= {"logprobs": True, "top_logprobs": _CHAT_TOP_LOGPROBS}
         if self.settings.thinking:
             request["extra_body"] = {"chat_template_kwargs": {"enable_thinking": True}}
         reply = client.chat.completions.create(messages=prompt.messages, **request).choices[0]
@@ -128,7 +128,7 @@ class Endpoint:
 
     def _complete(self, client: Any, prompt: Prompt) -> Answer:
         method = self.settings.method
-        request = self._request | ({"logprobs": _PLAIN_ALTERNATIVES} if method == "choice" else {})
+        request = self._request | ({"logprobs": _COMPLETION_TOP_LOGPROBS} if method == "choice" else {})
         reply = client.completions.create(prompt=prompt.plain, **request).choices[0]
         if method == "choice":
             listed = reply.logprobs.top_logprobs[0] if reply.logprobs and reply.logprobs.top_logprobs else None
@@ -140,8 +140,8 @@ class Endpoint:
 
 def _letters(alternatives: Iterable[tuple[str, float]]) -> Answer:
     """A letter that is not listed counts as impossible."""
-    chances = [(token.strip().lstrip("Ġ▁"), math.exp(min(logprob, 0))) for token, logprob in alternatives]
-    if not chances:
+    probabilities = [(token.strip().lstrip("Ġ▁"), math.exp(min(logprob, 0))) for token, logprob in alternatives]
+    if not probabilities:
         return Answer(failure="no_logprobs")
-    first, second = (sum(chance for token, chance in chances if token == letter) for letter in LETTERS)
+    first, second = (sum(probability for token, probability in probabilities if token == letter) for letter in LETTERS)
     return Answer(letters=(first, second))

@@ -7,11 +7,11 @@ import pandas as pd
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk import cells
-from pyhighlights_core.evaluators.risk.numbers import numbers, strict_numbers
-from pyhighlights_core.evaluators.risk.outcomes import classes_in, outcomes
+from pyhighlights_core.evaluators.risk.cells import to_numbers, to_numbers_strict
+from pyhighlights_core.evaluators.risk.outcomes import binary_labels, classes_in
 from pyhighlights_core.evaluators.risk.settings import Decision
 from pyhighlights_core.evaluators.risk.tables import AnyTable, open_table, reading_notes
-from pyhighlights_core.evaluators.risk.task import validated
+from pyhighlights_core.evaluators.risk.task import validate_fields
 from pyhighlights_core.io import names
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
@@ -23,19 +23,19 @@ def measure_scores(
     table: AnyTable, scores: str, label: str, group: str = "", positive: str = "", **settings: Any
 ) -> Calibration:
     """Every row of `table` that has a label. A row without a score lowers the coverage."""
-    decision = validated(Decision, settings, "For scores made elsewhere")
+    decision = validate_fields(Decision, settings, "For scores made elsewhere")
     source = open_table(table, label, scores)
-    scores, label = cells.column_called(source, scores, "scores"), cells.column_called(source, label, "label")
+    scores, label = cells.require_column(source, scores, "scores"), cells.require_column(source, label, "label")
     if scores == label:
         raise InputError(f"{quoted(label)} is named as both the scores and the label. Choose two columns.")
-    values, _ = strict_numbers(source, scores, "A score is a probability between 0 and 1, or an empty cell.", ".")
+    values, _ = to_numbers_strict(source, scores, "A score is a probability between 0 and 1, or an empty cell.", ".")
     if outside := np.flatnonzero((values < 0) | (values > 1)).tolist():
         percentages = values.min() >= 0 and 2 < values.max() <= 100
         advice = "If these are percentages, divide them by 100." if percentages else "Give probabilities, not logits."
         problem = f"the score {values[outside[0]]:.10g} in {quoted(scores)} is outside the range 0 to 1. {advice}"
-        raise cells.refusal(source, outside, problem)
+        raise cells.cell_error(source, outside, problem)
     notes = reading_notes(source)
-    labels, outcome = outcomes(source, label, positive, None, notes)
+    labels, outcome = binary_labels(source, label, positive, None, notes)
     kept = labels.notna()
     if labels[values.notna()].nunique() < 2:
         raise InputError(
@@ -45,7 +45,9 @@ def measure_scores(
     if unscored := np.flatnonzero(kept & values.isna()).tolist():
         notes.append(f"No score in {count(len(unscored), 'row')} (first: {source.where(unscored[0])}).")
     groups = (
-        cells.spelt_alike(cells.texts(source, cells.column_called(source, group, "groups")))[kept] if group else None
+        cells.normalize_spelling(cells.column_texts(source, cells.require_column(source, group, "groups")))[kept]
+        if group
+        else None
     )
     threshold = decision.threshold_by_costs if decision.threshold is None else decision.threshold
     rows = score_rows(labels[kept].astype(int), values[kept], groups)
@@ -57,7 +59,7 @@ def likely_columns(source: Source) -> tuple[str | None, str | None]:
     sample = {
         title: pd.Series(map(as_text, column), dtype="str").str.strip() for title, column in source.sample.items()
     }
-    values = {title: numbers(column).dropna() for title, column in sample.items()}
+    values = {title: to_numbers(column).dropna() for title, column in sample.items()}
     scores = next((title for title, it in values.items() if it.between(0, 1).all() and (it % 1).any()), None)
     pairs = [title for title, column in sample.items() if title != scores and len(classes_in(column)) == 2]
     usual = [title for title in pairs if names.key(title) in (*names.USUAL["label"], "y", "y_true", "outcome")]

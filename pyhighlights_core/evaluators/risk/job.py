@@ -1,4 +1,4 @@
-"""The worker's part: ask, score, and set the baselines beside the scores."""
+"""What the worker does for a risk run: query the model, score its answers, and fit the baselines."""
 
 import math
 import statistics
@@ -8,11 +8,11 @@ import pandas as pd
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.answers import FAILURES, Answer, score
-from pyhighlights_core.evaluators.risk.asking import gather_answers
-from pyhighlights_core.evaluators.risk.baselines import classic_scores, recalibrated
+from pyhighlights_core.evaluators.risk.baselines import baseline_scores, platt_scale
+from pyhighlights_core.evaluators.risk.inference import gather_answers
 from pyhighlights_core.evaluators.risk.plan import ROWS_FILE
-from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompter
-from pyhighlights_core.evaluators.risk.report import SCORES_FILE, report_of
+from pyhighlights_core.evaluators.risk.prompts import FEATURE, PromptBuilder
+from pyhighlights_core.evaluators.risk.report import SCORES_FILE, build_report
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
@@ -25,33 +25,33 @@ def execute_run(run: Run) -> None:
     task, settings = RiskTask(**run.manifest.inputs["task"]), Settings(**run.manifest.settings)
     rows = read_frame(run.folder / ROWS_FILE)
     asked = rows[rows["asked"]].copy()
-    prompts = list(map(Prompter(task, settings, rows).prompts, asked.index))
+    prompts = list(map(PromptBuilder(task, settings, rows).prompts, asked.index))
     answer_to = gather_answers(run, settings, prompts)
     answers = [[answer_to[prompt] for prompt in each] for each in prompts]
     scores, failures = zip(*map(score, answers), strict=True)
     asked["score"] = [math.nan if each is None else each for each in scores]
     asked["failure"] = [each or "" for each in failures]
     asked["answer"] = [each[0].text for each in answers]
-    warnings = _failure_notes(asked) + _doubts(list(answer_to.values()))
+    warnings = _failure_notes(asked) + _answer_warnings(list(answer_to.values()))
 
     run.report(1, 1, "Fitting the baselines")
     test, val, train = (asked[(asked["split"] == it) & asked["score"].notna()] for it in ("test", "val", "train"))
     if test.empty:
         raise InputError(" ".join(["No test row got a score.", *warnings]))
     if val["label"].nunique() == 2:
-        asked.loc[test.index, "recalibrated"] = recalibrated(val, test["score"])
+        asked.loc[test.index, "recalibrated"] = platt_scale(val, test["score"])
     elif settings.fit_rows:
         warnings.append("The model was not recalibrated, for lack of scored validation rows of both classes.")
-    learning = rows[rows["split"] == "train"]
-    if learning["label"].nunique() == 2:
-        for name, values in classic_scores(task, learning, test, settings.seed).items():
+    baseline_rows = rows[rows["split"] == "train"]
+    if baseline_rows["label"].nunique() == 2:
+        for name, values in baseline_scores(task, baseline_rows, test, settings.seed).items():
             asked.loc[test.index, name] = values
     else:
         warnings.append("There are no classic baselines, for lack of training rows of both classes.")
 
     stored = asked.drop(columns=["asked", *(FEATURE + title for title in task.features)])
     write_frame(run.folder / SCORES_FILE, stored)
-    report = report_of(run, stored, _threshold(train, settings, warnings))
+    report = build_report(run, stored, _threshold(train, settings, warnings))
     baselines = {name: baseline.metrics for name, baseline in report.baselines.items()}
     run.store_seed(0, None, {"test": report.calibration.metrics}, baselines, warnings=warnings)
 
@@ -76,7 +76,7 @@ def _failure_notes(asked: pd.DataFrame) -> list[str]:
     ]
 
 
-def _doubts(answers: Sequence[Answer]) -> list[str]:
+def _answer_warnings(answers: Sequence[Answer]) -> list[str]:
     notes = []
     on_letters = [sum(answer.letters) for answer in answers if answer.letters]
     if on_letters and (share := statistics.fmean(on_letters)) < 0.5:

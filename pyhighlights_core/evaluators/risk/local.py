@@ -13,21 +13,21 @@ from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.batches import longest_first
+from pyhighlights_core.evaluators.batches import batch_by_length
 from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer, model_identity
-from pyhighlights_core.evaluators.risk.answers import Answer, Keep
+from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.models.pretrained import best_device, loading, located
 from pyhighlights_core.wording import quoted
 
-# Of one batch: the tokens that it reads, which bounds the wait for Cancel, and those whose keys and values it holds.
-_TOKENS_READ, _TOKENS_HELD = 2048, 16_384
+# Of one batch: its new tokens, which bound the wait for Cancel, and the tokens in its key-value cache.
+_MAX_BATCH_TOKENS, _MAX_CACHED_TOKENS = 2048, 16_384
 _KIND = "transformer that continues text"
 
 
 class _Row(NamedTuple):
-    """A row's prompts as tokens: what they share, and where each goes its own way."""
+    """A row's prompts as tokens: their common prefix, and the rest of each."""
 
     prompts: Sequence[Prompt]
     stem: list[int]
@@ -52,7 +52,7 @@ class LocalModel:
         with loading(self.name):
             return model_identity(self.name)
 
-    def shown(self, prompt: Prompt) -> str:
+    def render(self, prompt: Prompt) -> str:
         if not self.settings.uses_chat:
             return prompt.plain
         if not self.tokenizer.chat_template:
@@ -67,29 +67,29 @@ class LocalModel:
         return str(turns) + prompt.opening
 
     @torch.inference_mode()
-    def answer(self, rows: Sequence[Sequence[Prompt]], keep: Keep) -> None:
+    def answer(self, rows: Sequence[Sequence[Prompt]], on_answers: OnAnswers) -> None:
         fitting = []
         for prompts in rows:
-            texts = [self.shown(prompt) for prompt in prompts]
+            texts = [self.render(prompt) for prompt in prompts]
             # A chat template writes its own special tokens.
             tokens = self.tokenizer(texts, add_special_tokens=not self.settings.uses_chat)["input_ids"]
-            if max(map(len, tokens)) + (self.settings.method != "choice") > self._window:
-                keep(dict.fromkeys(prompts, Answer(failure="too_long")))
+            if max(map(len, tokens)) + (self.settings.method != "choice") > self._context_length:
+                on_answers(dict.fromkeys(prompts, Answer(failure="too_long")))
                 continue
-            stem = _shared([each[:-1] for each in tokens]) if len(tokens) > 1 else tokens[0]
+            stem = _common_prefix([each[:-1] for each in tokens]) if len(tokens) > 1 else tokens[0]
             fitting.append(_Row(prompts, stem, [each[len(stem) :] for each in tokens]))
         if fitting:
-            (self._reason if self.settings.method == "reasoning" else self._read)(fitting, keep)
+            (self._generate if self.settings.method == "reasoning" else self._score_next_token)(fitting, on_answers)
 
     @cached_property
-    def _window(self) -> float:
+    def _context_length(self) -> float:
         return getattr(self.model.config.get_text_config(), "max_position_embeddings", None) or float("inf")
 
-    def _read(self, rows: list[_Row], keep: Keep) -> None:
-        """What all prompts open with is read once, and each row once for both answer orders."""
-        prefix = _shared([row.stem[:-1] for row in rows])
+    def _score_next_token(self, rows: list[_Row], on_answers: OnAnswers) -> None:
+        """Prefix caching: what all prompts share is read once, and each row once for both answer orders."""
+        prefix = _common_prefix([row.stem[:-1] for row in rows])
         after_prefix = self._forward([prefix], None)[1] if prefix else None
-        for batch in _equally_long(rows, len(prefix)):
+        for batch in _equal_length_batches(rows, len(prefix)):
             cache = copy.deepcopy(after_prefix)
             if cache is not None:
                 cache.reorder_cache(torch.zeros(len(batch), dtype=torch.long, device=self.model.device))
@@ -100,7 +100,7 @@ class LocalModel:
                     logits, _ = self._forward([row.tails[order] for row in batch], copy.deepcopy(cache))
                 read = self._letters(logits) if self.settings.method == "choice" else self._digits(logits, cache)
                 answers |= zip((row.prompts[order] for row in batch), read, strict=True)
-            keep(answers)
+            on_answers(answers)
 
     def _forward(self, tokens: Any, cache: Any) -> tuple[torch.Tensor, Any]:
         """The logits of the next token alone, and the cache, which this extends."""
@@ -121,8 +121,8 @@ class LocalModel:
         return [[vocabulary[way] for way in ways if way in vocabulary] for ways in spellings]
 
     def _letters(self, logits: torch.Tensor) -> list[Answer]:
-        chances = logits.cpu().double().softmax(-1).nan_to_num()
-        first, second = (chances[:, tokens].sum(-1).tolist() for tokens in self._letter_tokens)
+        probabilities = logits.cpu().double().softmax(-1).nan_to_num()
+        first, second = (probabilities[:, tokens].sum(-1).tolist() for tokens in self._letter_tokens)
         return [Answer(letters=pair) for pair in zip(first, second, strict=True)]
 
     @cached_property
@@ -140,13 +140,13 @@ class LocalModel:
         pairs = zip(first.tolist(), second.tolist(), strict=True)
         return [Answer(text=NUMBER_OPENING + digits[one] + digits.get(two, "")) for one, two in pairs]
 
-    def _reason(self, rows: list[_Row], keep: Keep) -> None:
-        """Greedy, so that it can be repeated. Writing outweighs reading here, so batches are padded and full."""
+    def _generate(self, rows: list[_Row], on_answers: OnAnswers) -> None:
+        """Greedy, so that it can be repeated. Decoding dominates the time here, so batches are padded and full."""
         ends = torch.tensor(self.model.generation_config.eos_token_id or self.tokenizer.eos_token_id or 0).flatten()
-        budget, most = _TOKENS_HELD // 2, self.settings.max_tokens
+        budget, most = _MAX_CACHED_TOKENS // 2, self.settings.max_tokens
         # A row goes alone if the window leaves it less room than its neighbours should have.
-        lengths = [len(row.stem) + most if len(row.stem) + most <= self._window else budget for row in rows]
-        for chosen in longest_first(lengths, budget):
+        lengths = [len(row.stem) + most if len(row.stem) + most <= self._context_length else budget for row in rows]
+        for chosen in batch_by_length(lengths, budget):
             batch = [rows[position] for position in chosen]
             longest = len(batch[0].stem)
             gaps = [longest - len(row.stem) for row in batch]
@@ -155,25 +155,25 @@ class LocalModel:
             written = self.model.generate(
                 input_ids=tokens.to(self.model.device),
                 attention_mask=mask.to(self.model.device),
-                max_new_tokens=int(min(most, self._window - longest)),
+                max_new_tokens=int(min(most, self._context_length - longest)),
                 do_sample=False,
                 pad_token_id=int(ends[0]),
             )[:, longest:].cpu()
-            keep({row.prompts[0]: self._text(row, each, ends) for row, each in zip(batch, written, strict=True)})
+            on_answers({row.prompts[0]: self._text(row, each, ends) for row, each in zip(batch, written, strict=True)})
 
     def _text(self, row: _Row, written: torch.Tensor, ends: torch.Tensor) -> Answer:
         before_end = torch.isin(written, ends).cumsum(0) == 0
-        # Special tokens stay, since thinking marks may be among them. The template may have opened the block.
-        opened = "<think>" if self.shown(row.prompts[0]).rstrip().endswith("<think>") else ""
+        # Special tokens stay, since thinking tags may be among them. The template may have opened the block.
+        opened = "<think>" if self.render(row.prompts[0]).rstrip().endswith("<think>") else ""
         return Answer(text=opened + self.tokenizer.decode(written[before_end]), cut=bool(before_end.all()))
 
 
-def _shared(sequences: list[list[int]]) -> list[int]:
+def _common_prefix(sequences: list[list[int]]) -> list[int]:
     """The tokens that they all start with."""
     return [tokens[0] for tokens in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*sequences, strict=False))]
 
 
-def _equally_long(rows: list[_Row], prefix: int) -> Iterator[list[_Row]]:
+def _equal_length_batches(rows: list[_Row], prefix: int) -> Iterator[list[_Row]]:
     """Batches that need no padding, which would shift positions and windows differently in each kind of model.
 
     The longest come first, so that a lack of memory shows at once.
@@ -182,5 +182,5 @@ def _equally_long(rows: list[_Row], prefix: int) -> Iterator[list[_Row]]:
     for row in rows:
         by_length[len(row.stem), *map(len, row.tails)].append(row)
     for lengths, alike in sorted(by_length.items(), reverse=True):
-        size = max(1, min(_TOKENS_READ // (sum(lengths) - prefix), _TOKENS_HELD // sum(lengths)))
+        size = max(1, min(_MAX_BATCH_TOKENS // (sum(lengths) - prefix), _MAX_CACHED_TOKENS // sum(lengths)))
         yield from (alike[start : start + size] for start in range(0, len(alike), size))

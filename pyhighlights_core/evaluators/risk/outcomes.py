@@ -1,13 +1,19 @@
-"""A column as what came true: yes, no or not known."""
+"""A column as binary labels: yes, no or missing."""
 
 import re
 
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.risk.cells import MISSING, comparable, no_such_value, spelt_alike, texts
-from pyhighlights_core.evaluators.risk.conditions import compared, is_comparison
-from pyhighlights_core.evaluators.risk.numbers import all_numbers
+from pyhighlights_core.evaluators.risk.cells import (
+    MISSING,
+    all_numbers,
+    column_texts,
+    match_key,
+    normalize_spelling,
+    unknown_value_error,
+)
+from pyhighlights_core.evaluators.risk.conditions import compare_column, is_comparison
 from pyhighlights_core.io.columns.labels import in_order
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.results.calibration import GUESSED
@@ -20,26 +26,26 @@ _NOT = ("no", "not", "non")
 
 def classes_in(cells: pd.Series, positive: str = "") -> list[str]:
     """Each under its commonest spelling, without the ways to say "missing". The likeliest to mean yes comes last."""
-    spelt = {comparable(name): name for name in in_order(spelt_alike(cells[cells != ""]).unique())}
-    sure = [key for key in spelt if key not in MISSING]
-    meant = {comparable(positive), "-" if "+" in sure else ""}
+    spellings = {match_key(name): name for name in in_order(normalize_spelling(cells[cells != ""]).unique())}
+    sure = [key for key in spellings if key not in MISSING]
+    meant = {match_key(positive), "-" if "+" in sure else ""}
     # "None" beside "mild" is a class. Beside numbers, or yes and no, it is a gap.
     if not all_numbers(pd.Series([key for key in sure if key not in _YES + _NO], dtype="str")):
         meant.add("none")
 
     def says_no(key: str) -> bool:
         negation = re.match(r"no[nt]?[\s_-]", key)
-        return key in _NO or bool(negation) or any(key.startswith(no) and key[len(no) :] in spelt for no in _NOT)
+        return key in _NO or bool(negation) or any(key.startswith(no) and key[len(no) :] in spellings for no in _NOT)
 
-    keys = [key for key in spelt if key not in MISSING or key in meant]
-    return [spelt[key] for key in sorted(keys, key=lambda key: (key in _YES, not says_no(key)))]
+    keys = [key for key in spellings if key not in MISSING or key in meant]
+    return [spellings[key] for key in sorted(keys, key=lambda key: (key in _YES, not says_no(key)))]
 
 
-def outcomes(
+def binary_labels(
     source: Source, title: str, positive: str, threshold: str | None, notes: list[str]
 ) -> tuple[pd.Series, str]:
     """Each row's 1, 0 or NaN, and what a 1 is called. `threshold` is None where there is no task to give one."""
-    cells = texts(source, title)
+    cells = column_texts(source, title)
     if positive and threshold:
         raise InputError('Give either the value that means yes ("positive") or a "threshold", not both.')
     if threshold:
@@ -49,19 +55,19 @@ def outcomes(
                 'To name the value that means yes, use "positive".'
             )
         advice = 'In place of a threshold, name the value that means yes ("positive").'
-        labels, read = compared(source, title, threshold, advice)
+        labels, read = compare_column(source, title, threshold, advice)
         share = f"{int(labels.sum()):,} of {count(int(labels.count()), 'row')}"
         notes.append(f"The threshold is read as {quoted(title)} {read}, which makes {share} yes.")
         name = f"{title} {threshold}"
     else:
         classes = classes_in(cells, positive)
         positive = positive or _likely_positive(source, title, classes, threshold is not None, notes)
-        if len(others := [quoted(it) for it in classes if comparable(it) != comparable(positive)]) > 1:
+        if len(others := [quoted(it) for it in classes if match_key(it) != match_key(positive)]) > 1:
             notes.append(f"{listing(others)} all count as no.")
-        keys = cells.map(comparable)
-        labels = (keys == comparable(positive)).astype(float).where(keys.isin(list(map(comparable, classes))))
+        keys = cells.map(match_key)
+        labels = (keys == match_key(positive)).astype(float).where(keys.isin(list(map(match_key, classes))))
         if not labels.any():
-            raise no_such_value(source, title, positive)
+            raise unknown_value_error(source, title, positive)
         name = f"{title} is {positive}"
     if len(gaps := cells[labels.isna()]):
         ways = listing((quoted(way) if way else "empty" for way in gaps.unique()), last="or")
@@ -78,6 +84,6 @@ def _likely_positive(source: Source, title: str, classes: list[str], in_task: bo
             f"{quoted(title)} in {source.name} holds {len(classes):,} values, not two: {listing(map(quoted, classes))}."
             f" Name the one that means yes (--positive){', or give the task a threshold such as >50000' * in_task}."
         )
-    if comparable(classes[1]) not in _YES:
+    if match_key(classes[1]) not in _YES:
         notes.append(f"{quoted(classes[1])} {GUESSED}, and {quoted(classes[0])} as no (--positive to swap).")
     return classes[1]

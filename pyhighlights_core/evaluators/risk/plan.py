@@ -14,11 +14,11 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.risk import cells, tables
-from pyhighlights_core.evaluators.risk.asking import backend_for
-from pyhighlights_core.evaluators.risk.conditions import population_rows
+from pyhighlights_core.evaluators.risk.conditions import population_mask
 from pyhighlights_core.evaluators.risk.endpoint import key_secrets
-from pyhighlights_core.evaluators.risk.outcomes import outcomes
-from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, Prompter, value_names
+from pyhighlights_core.evaluators.risk.inference import backend_for
+from pyhighlights_core.evaluators.risk.outcomes import binary_labels
+from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, PromptBuilder, value_names
 from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
@@ -32,7 +32,7 @@ from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, split_name
 
 ROWS_FILE = "rows.parquet"
-MOST_TRAINING_ROWS = 50_000
+MAX_TRAINING_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +50,8 @@ class RiskPlan:
     @cached_property
     def prompts(self) -> list[list[Prompt]]:
         """Of each row that is asked about, test rows first."""
-        prompter = Prompter(self.task, self.settings, self.rows)
-        return [prompter.prompts(row) for row in self.rows.index[self.rows["asked"]]]
+        builder = PromptBuilder(self.task, self.settings, self.rows)
+        return [builder.prompts(row) for row in self.rows.index[self.rows["asked"]]]
 
     @property
     def requests(self) -> int:
@@ -70,10 +70,10 @@ class RiskPlan:
 
     def preview(self) -> str:
         """The first prompt, exactly as the model gets it."""
-        prompt = Prompter(self.task, self.settings, self.rows).prompts(0)[0]
+        prompt = PromptBuilder(self.task, self.settings, self.rows).prompts(0)[0]
         if not self.settings.uses_chat:
             return prompt.plain
-        return backend_for(self.model, self.settings).shown(prompt)
+        return backend_for(self.model, self.settings).render(prompt)
 
     def store(self, name: str | None = None, workspace: Workspace | None = None) -> Run:
         """The run with all that it will read, not yet handed to a worker."""
@@ -124,29 +124,31 @@ def plan_risk(
     if isinstance(table, Corpus):
         table = tables.with_splits(table, chosen)
     source = tables.open_table(table, task.target, next(iter(task.features or task.columns), ""))
-    task = tables.spelt_as_in(source, task)
+    task = tables.resolve_columns(source, task)
     notes = tables.reading_notes(source)
-    labels, outcome = outcomes(source, task.target, task.positive, task.threshold, notes)
+    labels, outcome = binary_labels(source, task.target, task.positive, task.threshold, notes)
     labelled = kept = labels.notna()
     if task.population:
-        kept = labelled & population_rows(source, task.population)
+        kept = labelled & population_mask(source, task.population)
         notes.append(f"The population filter keeps {kept.sum():,} of {count(int(labelled.sum()), 'row')}.")
     if labels[kept].nunique() < 2:
         which = "The rows that the population filter keeps" if task.population else f"The rows of {source.name}"
         raise InputError(f"{which} hold only one class, or none, for {outcome}. Calibration needs both.")
     rows = pd.DataFrame({"split": tables.given_splits(source), "label": labels})[kept].astype({"label": int})
-    rows = _sampled(_split(rows, chosen, notes), chosen, notes)
+    rows = _sample_rows(_stratified_split(rows, chosen, notes), chosen, notes)
     rows["place"] = [source.where(row) for row in rows.index]
     if task.sensitive:
         column = task.columns.get(task.sensitive, Column())
-        rows["group"] = value_names(cells.spelt_alike(cells.texts(source, task.sensitive)), column, NO_GROUP)
-    features = {FEATURE + title: cells.texts(source, title)[rows.index] for title in task.features}
+        rows["group"] = value_names(
+            cells.normalize_spelling(cells.column_texts(source, task.sensitive)), column, NO_GROUP
+        )
+    features = {FEATURE + title: cells.column_texts(source, title)[rows.index] for title in task.features}
     rows = pd.concat([rows, pd.DataFrame(features)], axis="columns").reset_index(drop=True)
     return RiskPlan(task, str(model).strip(), chosen, rows, outcome, source.origin, tuple(notes))
 
 
-def _split(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
-    """Shuffled, with any missing split cut out of training, class by class."""
+def _stratified_split(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
+    """Shuffled, with any missing split taken from the training rows, stratified by label."""
     rows = rows.sample(frac=1, random_state=settings.seed)
     present = set(rows["split"])
     test = 0 if "test" in present else settings.test_size
@@ -159,7 +161,7 @@ def _split(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataF
     return rows
 
 
-def _sampled(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
+def _sample_rows(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
     """A larger sample holds every smaller one, so asking for more rows pays only for the new ones."""
     test, val, train = (rows[rows["split"] == split] for split in ("test", "val", "train"))
     if settings.rows and settings.rows < len(test):
@@ -170,9 +172,9 @@ def _sampled(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.Dat
             f"There is only one class, or none, among {count(len(test), 'test row')}. "
             "Ask about more rows (--rows), or raise the test share (--set test_size=0.5)."
         )
-    if len(train) > MOST_TRAINING_ROWS:
-        notes.append(f"The baselines learn from a random {MOST_TRAINING_ROWS:,} of the {len(train):,} training rows.")
-        train = train.head(MOST_TRAINING_ROWS)
+    if len(train) > MAX_TRAINING_ROWS:
+        notes.append(f"The baselines learn from a random {MAX_TRAINING_ROWS:,} of the {len(train):,} training rows.")
+        train = train.head(MAX_TRAINING_ROWS)
     fitting = min(settings.fit_rows, len(test))
     # Half of the training rows stay unasked, to serve as examples.
     for_threshold = min(fitting, len(train) // 2) if settings.threshold is None else 0

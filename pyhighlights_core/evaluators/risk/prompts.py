@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.evaluators.risk.cells import comparable
+from pyhighlights_core.evaluators.risk.cells import match_key
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 
@@ -37,12 +37,12 @@ class Prompt(NamedTuple):
 
 
 def value_names(cells: pd.Series, column: Column, empty: str) -> pd.Series:
-    said = {"": empty} | {comparable(value): name for value, name in column.values.items()}
-    return cells.map({cell: said.get(comparable(cell), cell) for cell in cells.unique()})
+    said = {"": empty} | {match_key(value): name for value, name in column.values.items()}
+    return cells.map({cell: said.get(match_key(cell), cell) for cell in cells.unique()})
 
 
 @dataclass(frozen=True)
-class Prompter:
+class PromptBuilder:
     task: RiskTask
     settings: Settings
     rows: pd.DataFrame

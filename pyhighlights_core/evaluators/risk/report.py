@@ -40,14 +40,14 @@ class RiskReport:
 
 def risk_report(run: Run) -> RiskReport:
     require_scores(run, "risk")
-    return report_of(run, read_frame(run.folder / SCORES_FILE), run.metrics()["test"]["threshold"]["mean"])
+    return build_report(run, read_frame(run.folder / SCORES_FILE), run.metrics()["test"]["threshold"]["mean"])
 
 
-def report_of(run: Run, scores: pd.DataFrame, threshold: float) -> RiskReport:
+def build_report(run: Run, scores: pd.DataFrame, threshold: float) -> RiskReport:
     settings, outcome = Settings(**run.manifest.settings), run.manifest.inputs["outcome"]
     test = scores[scores["split"] == "test"]
     rows = test[[column for column in ("label", "score", "group") if column in test]]
-    # The baselines' scores are fitted to be true, so the costs alone place their threshold.
+    # The baselines' scores are calibrated, so the costs alone place their threshold.
     plain = settings.threshold_by_costs if settings.threshold is None else settings.threshold
     return RiskReport(
         Calibration(rows, threshold, outcome, settings.smallest_group, (*run.warnings(), *run.notes)),

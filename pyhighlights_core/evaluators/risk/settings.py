@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.risk.task import validated
+from pyhighlights_core.evaluators.risk.task import validate_fields
 from pyhighlights_core.metrics.calibration import SMALLEST_SHARE
 
 METHODS = {
     "choice": ("Multiple choice", "Reads how likely the model finds each answer."),
     "numeric": ("A number", "Asks for a probability, digit by digit."),
-    "reasoning": ("Reasoning", "Lets it think aloud, then state a probability. Slow."),
+    "reasoning": ("Reasoning", "Chain of thought, then a stated probability. Slow."),
 }
 
 
@@ -35,7 +35,7 @@ class Decision(BaseModel):
 
     @property
     def threshold_by_costs(self) -> float:
-        """The cheapest one for scores that are true."""
+        """The threshold of lowest expected cost for calibrated scores."""
         return self.false_positive_cost / (self.false_positive_cost + self.false_negative_cost)
 
 
@@ -48,10 +48,12 @@ class Settings(Decision):
     test_size: float = _setting(0.1, "Test share", "Of a table that has no splits.", ge=0.001, le=1)
     val_size: float = _setting(0.1, "Validation share", "Of a table that has no splits.", ge=0, le=1)
     seed: int = _setting(0, "Seed", "Decides the splits, the sample and the examples.", ge=0, le=2**32 - 1)
-    shots: int = _setting(0, "Examples", "Solved training rows that are shown before each question.", ge=0, le=200)
+    shots: int = _setting(
+        0, "Examples", "Few-shot: solved training rows that are shown before each question.", ge=0, le=200
+    )
     balance_shots: bool = _setting(False, "Balance the examples", "As many with yes as with no.")
     reuse_shots: bool = _setting(False, "Same examples for all", "Much faster, since the model reads them once.")
-    both_orders: bool = _setting(True, "Both answer orders", "Averages out a liking for the first answer.")
+    both_orders: bool = _setting(True, "Both answer orders", "Averages out a bias towards the first answer.")
     chat: bool | None = _setting(None, "Chat template", "By default on for an endpoint, and otherwise off.")
     system_prompt: str = _setting("", "System prompt", "Without a chat template it opens the prompt.")
     thinking: bool = _setting(False, "Thinking mode", "For reasoning, if the chat template has one.")
@@ -66,7 +68,7 @@ class Settings(Decision):
 
 
 def parse_settings(values: Mapping[str, Any]) -> Settings:
-    settings = validated(Settings, values, "The settings")
+    settings = validate_fields(Settings, values, "The settings")
     changed = settings.model_dump(exclude_defaults=True)
     needs = [
         (("balance_shots", "reuse_shots"), settings.shots, "examples (--shots)"),

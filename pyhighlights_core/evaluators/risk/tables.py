@@ -8,7 +8,7 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
-from pyhighlights_core.evaluators.risk.cells import column_called, texts
+from pyhighlights_core.evaluators.risk.cells import column_texts, require_column
 from pyhighlights_core.evaluators.risk.outcomes import classes_in
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.evaluators.risk.task import RiskTask
@@ -81,7 +81,7 @@ def corpus_task(corpus: Corpus, positive: str = "") -> RiskTask:
 def split_column(source: Source) -> str | None:
     """The column that says train, val or test in every row."""
     for title in filter(None, map(source.named, names.USUAL["split"])):
-        if all(map(names.split_called, texts(source, title).unique())):
+        if all(map(names.split_called, column_texts(source, title).unique())):
             return title
     return None
 
@@ -89,25 +89,25 @@ def split_column(source: Source) -> str | None:
 def given_splits(source: Source) -> pd.Series:
     """Each row's split by its column or its file's name, else train."""
     if title := split_column(source):
-        return texts(source, title).map(names.split_called)
+        return column_texts(source, title).map(names.split_called)
     return pd.Series([table.split or "train" for table in source.tables for _ in table.rows], dtype="str")
 
 
-def spelt_as_in(source: Source, task: RiskTask) -> RiskTask:
+def resolve_columns(source: Source, task: RiskTask) -> RiskTask:
     """`task` with its name and features filled in, and each column under its header in `source`."""
-    target = column_called(source, task.target, "target")
-    features = [column_called(source, title, "features") for title in task.features]
+    target = require_column(source, task.target, "target")
+    features = [require_column(source, title, "features") for title in task.features]
     if target in features:
         raise InputError(f"The target {quoted(target)} is among the features, which gives the answer away. Remove it.")
     features = features or [title for title in source.columns if title not in (target, split_column(source))]
     if not features:
         raise InputError(f"{source.name} has no column but the target, so there is nothing to tell the model.")
-    spelt = {
+    resolved = {
         "name": task.name or source.title,
         "target": target,
         "features": tuple(dict.fromkeys(features)),
-        "sensitive": task.sensitive and column_called(source, task.sensitive, "groups"),
-        "population": {column_called(source, title, "filter"): it for title, it in task.population.items()},
-        "columns": {column_called(source, title, "description"): it for title, it in task.columns.items()},
+        "sensitive": task.sensitive and require_column(source, task.sensitive, "groups"),
+        "population": {require_column(source, title, "filter"): it for title, it in task.population.items()},
+        "columns": {require_column(source, title, "description"): it for title, it in task.columns.items()},
     }
-    return task.model_copy(update=spelt)
+    return task.model_copy(update=resolved)

@@ -19,7 +19,7 @@ Cells = Annotated[
     tuple[Cell, ...], BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 ]
 
-_MOST_BYTES = 2**22
+_MAX_BYTES = 2**22
 
 
 class Column(BaseModel):
@@ -56,16 +56,16 @@ class RiskTask(BaseModel):
     def read(cls, path: str | Path) -> "RiskTask":
         try:
             with Path(path).expanduser().open("rb") as file:
-                return cls.from_toml(file.read(_MOST_BYTES + 1), Path(path).name)
+                return cls.from_toml(file.read(_MAX_BYTES + 1), Path(path).name)
         except OSError as error:
             raise InputError(f"The task {quoted(path, 200)} cannot be read: {error.strerror}.") from error
 
     @classmethod
     def from_toml(cls, data: bytes, name: str) -> "RiskTask":
-        if len(data) > _MOST_BYTES:
-            raise InputError(f"{name} is past the limit of {_MOST_BYTES // 2**20} MB for a task. Is it the table?")
+        if len(data) > _MAX_BYTES:
+            raise InputError(f"{name} is past the limit of {_MAX_BYTES // 2**20} MB for a task. Is it the table?")
         try:
-            return validated(cls, tomllib.loads(decode(data, name, None)[0]), name)
+            return validate_fields(cls, tomllib.loads(decode(data, name, None)[0]), name)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             advice = 'A task has lines such as target = "income".'
             raise InputError(f"{name} is not valid TOML: {error}. {advice}") from error
@@ -89,7 +89,7 @@ def _toml(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def validated(model: type[Model], values: Mapping[str, Any], where: str) -> Model:
+def validate_fields(model: type[Model], values: Mapping[str, Any], where: str) -> Model:
     try:
         return model.model_validate(values)
     except ValidationError as error:

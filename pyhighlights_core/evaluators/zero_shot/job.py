@@ -5,7 +5,7 @@ import time
 import pandas as pd
 
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, hypotheses, store_logits
-from pyhighlights_core.evaluators.zero_shot.rows import sampled
+from pyhighlights_core.evaluators.zero_shot.rows import stratified_sample
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
@@ -15,7 +15,7 @@ def execute_run(run: Run) -> None:
     if run.finished_seeds:
         return
     started = time.monotonic()
-    rows = sampled(run.corpus().splits["test"], run.classes, run.manifest.settings["sample"])
+    rows = stratified_sample(run.corpus().splits["test"], run.classes, run.manifest.settings["sample"])
 
     def report(done: int, total: int) -> None:
         run.report(done, total, "Scoring pairs", detail=f"Scored {done:,} of {count(total, 'new pair')}")

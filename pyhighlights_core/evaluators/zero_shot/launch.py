@@ -11,7 +11,14 @@ from typing import Any, Literal, get_args
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL, nli_outputs
-from pyhighlights_core.evaluators.zero_shot.queries import LENGTH, Queries, QuerySet, matched, query_set, says_nothing
+from pyhighlights_core.evaluators.zero_shot.queries import (
+    LENGTH,
+    Queries,
+    QuerySet,
+    match_classes,
+    only_numbers,
+    query_set,
+)
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.io.limits import Limit
 from pyhighlights_core.models.pretrained import located, short_name
@@ -50,9 +57,9 @@ def start_zero_shot(
         raise InputError(f"A sample needs at least one text, not {sample}.")
     rows = Rows.of(corpus)
     sample = sample if sample and sample < len(rows) else None
-    sets, classes, notes = matched([query_set(one, rows.classes) for one in _several(queries) or [None]], rows)
-    names = list(dict.fromkeys(located(str(model).strip()) for model in _several(models) or [""]))
-    prompts = list(dict.fromkeys(prompt.strip() for prompt in _several(prompts) or [""]))
+    sets, classes, notes = match_classes([query_set(one, rows.classes) for one in _as_list(queries) or [None]], rows)
+    names = list(dict.fromkeys(located(str(model).strip()) for model in _as_list(models) or [""]))
+    prompts = list(dict.fromkeys(prompt.strip() for prompt in _as_list(prompts) or [""]))
     LENGTH.check(max(map(len, prompts)), "The prompt")
     RUNS.check(len(names) * len(sets) * len(prompts), "This comparison")
     PAIRS.check((sample or len(rows)) * max(len(one.entries) for one in sets), f"Scoring {corpus.name}")
@@ -64,8 +71,8 @@ def start_zero_shot(
     if sample:
         notes.append(f"A sample of {sample:,} of the {count(len(rows), 'text')}, with each class in proportion.")
     runs = []
-    for model, one, prompt in itertools.product(names, _named_apart(sets), prompts):
-        numbers = [NUMBERS_NOTE] if says_nothing([query for _, query in one.entries]) else []
+    for model, one, prompt in itertools.product(names, _with_unique_names(sets), prompts):
+        numbers = [NUMBERS_NOTE] if only_numbers([query for _, query in one.entries]) else []
         manifest = Manifest(
             name=" · ".join(filter(None, [corpus.name, short_name(model), one.name, prompt[:40]])),
             created=time.time(),
@@ -85,11 +92,11 @@ def start_zero_shot(
     return runs
 
 
-def _several(given: Any) -> list[Any]:
+def _as_list(given: Any) -> list[Any]:
     return [given] if given is None or isinstance(given, str | Path | Mapping | QuerySet) else list(given)
 
 
-def _named_apart(sets: Sequence[QuerySet]) -> list[QuerySet]:
+def _with_unique_names(sets: Sequence[QuerySet]) -> list[QuerySet]:
     seen: Counter[str] = Counter()
     apart = []
     for one in dict.fromkeys(sets):

@@ -12,7 +12,7 @@ from pyhighlights_core.wording import listing, quoted
 
 DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 # A model with two outputs joins contradiction and neutral.
-_AGAINST = ("contradict", "not_entail", "non_entail")
+_CONTRADICTION_NAMES = ("contradict", "not_entail", "non_entail")
 
 
 class Outputs(NamedTuple):
@@ -31,7 +31,7 @@ def nli_outputs(model: str) -> Outputs:
         labels = config.get("id2label") if isinstance(config, dict) else None
         outputs = {names.key(label): int(index) for index, label in labels.items()} if isinstance(labels, dict) else {}
     entailment = [index for label, index in outputs.items() if label.startswith("entail")]
-    contradiction = [index for label, index in outputs.items() if label.startswith(_AGAINST)]
+    contradiction = [index for label, index in outputs.items() if label.startswith(_CONTRADICTION_NAMES)]
     if len(entailment) != 1 or len(contradiction) != 1:
         found = f"names its outputs {listing(map(quoted, outputs))}" if outputs else "names no outputs"
         raise InputError(

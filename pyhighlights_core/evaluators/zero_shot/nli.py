@@ -7,16 +7,16 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.batches import within_budget
+from pyhighlights_core.evaluators.batches import batch_by_tokens
 from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer
 from pyhighlights_core.evaluators.zero_shot import fast_cpu
 from pyhighlights_core.evaluators.zero_shot.model_config import nli_outputs
 from pyhighlights_core.models.pretrained import best_device
 from pyhighlights_core.wording import quoted
 
-# On a CPU, enough to keep the multiplier busy and little enough to stay in its cache.
-_TOKENS_AT_ONCE = {"cpu": 1024, "mps": 8192, "cuda": 16384}
-_USUAL_LENGTH, _ROOM_FOR_TEXT = 512, 16
+# On a CPU, large enough for efficient matrix products and small enough to stay in the processor's cache.
+_TOKENS_PER_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 16384}
+_DEFAULT_MAX_LENGTH, _MIN_TEXT_TOKENS = 512, 16
 
 
 class NliModel:
@@ -26,30 +26,30 @@ class NliModel:
         self.model = model = load_model(AutoModelForSequenceClassification, name, "float32", "NLI model")
         self.unpadded = self.device == "cpu" and fast_cpu.is_like_bert(model.config)
         # RoBERTa counts positions from its padding token on, so it has two more than it can use.
-        positions = getattr(model.config, "max_position_embeddings", _USUAL_LENGTH)
+        positions = getattr(model.config, "max_position_embeddings", _DEFAULT_MAX_LENGTH)
         stated = self.tokenizer.model_max_length
-        self.most_tokens: int = stated if stated <= positions else positions - 2
+        self.max_length: int = stated if stated <= positions else positions - 2
 
     def batches(self, pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[list[int], np.ndarray]]:
         """Positions in `pairs`, each with its entailment logit, its contradiction logit, and 1 if its text was cut."""
         texts, hypotheses = map(list, zip(*pairs, strict=True))
-        self._refuse_long(list(set(hypotheses)))
-        encoded = self.tokenizer(texts, hypotheses, truncation="only_first", max_length=self.most_tokens)
+        self._check_lengths(list(set(hypotheses)))
+        encoded = self.tokenizer(texts, hypotheses, truncation="only_first", max_length=self.max_length)
         lengths = np.array([len(ids) for ids in encoded["input_ids"]])
         # Where padding costs nothing, pairs with the same text stay together and share work.
         order = list(range(len(pairs))) if self.unpadded else np.argsort(lengths).tolist()
-        for chosen in within_budget(order, lengths.tolist(), _TOKENS_AT_ONCE[self.device]):
+        for chosen in batch_by_tokens(order, lengths.tolist(), _TOKENS_PER_BATCH[self.device]):
             unpadded = {name: [rows[position] for position in chosen] for name, rows in encoded.items()}
             batch = self.tokenizer.pad(unpadded, return_attention_mask=True, return_tensors="pt").to(self.device)
             with torch.inference_mode():
                 logits = fast_cpu.bert_logits(self.model, batch) if self.unpadded else self.model(**batch).logits
-            cut = lengths[chosen] == self.most_tokens
+            cut = lengths[chosen] == self.max_length
             yield chosen, np.column_stack([logits[:, list(self.outputs)].cpu().numpy(), cut])
 
-    def _refuse_long(self, hypotheses: list[str]) -> None:
+    def _check_lengths(self, hypotheses: list[str]) -> None:
         for hypothesis, ids in zip(hypotheses, self.tokenizer(hypotheses)["input_ids"], strict=True):
-            if len(ids) + _ROOM_FOR_TEXT > self.most_tokens:
+            if len(ids) + _MIN_TEXT_TOKENS > self.max_length:
                 raise InputError(
-                    f"The query {quoted(hypothesis)} takes {len(ids):,} of the {self.most_tokens:,} word pieces that "
+                    f"The query {quoted(hypothesis)} takes {len(ids):,} of the {self.max_length:,} word pieces that "
                     "the model reads, which leaves no room for the text. Shorten it."
                 )

@@ -1,20 +1,20 @@
-"""The words that matter to a score, found by leaving each one out."""
+"""Occlusion: each word's effect on a score, found by leaving it out."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from pyhighlights_core.corpus.text import offsets
-from pyhighlights_core.evaluators.zero_shot.scorer import Report, Scorer
+from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
 from pyhighlights_core.wording import listing, quoted
 
 # Each costs the model one reading of the text. In a longer text, neighbouring words go together.
-MOST_REMOVALS = 100
+MAX_REMOVALS = 100
 # A word matters if it does a quarter as much as the strongest, and moves the odds by a tenth.
-_SHARE_OF_STRONGEST, _LEAST_EFFECT, _MOST_MARKED = 0.25, math.log(1.1), 8
+_SHARE_OF_STRONGEST, _MIN_EFFECT, _MAX_HIGHLIGHTED = 0.25, math.log(1.1), 8
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Occlusion:
     @property
     def strongest(self) -> pd.DataFrame:
         size = self.words["effect"].abs()
-        enough = size[size >= max(_LEAST_EFFECT, _SHARE_OF_STRONGEST * size.max())]
-        return self.words.loc[enough.nlargest(_MOST_MARKED).index]
+        enough = size[size >= max(_MIN_EFFECT, _SHARE_OF_STRONGEST * size.max())]
+        return self.words.loc[enough.nlargest(_MAX_HIGHLIGHTED).index]
 
     @property
     def sentence(self) -> str:
@@ -43,15 +43,15 @@ class Occlusion:
         return " ".join([opening, *(found or ["No single word changes that much."]), *cut])
 
 
-def occlude(scorer: Scorer, text: str, tokens: Sequence[str], hypothesis: str, report: Report) -> Occlusion:
+def occlude(scorer: Scorer, text: str, tokens: Sequence[str], hypothesis: str, report: Progress) -> Occlusion:
     spans = offsets(tokens, text)
-    together = math.ceil(len(spans) / MOST_REMOVALS) or 1
+    together = math.ceil(len(spans) / MAX_REMOVALS) or 1
     groups = (spans[first : first + together] for first in range(0, len(spans), together))
     removed = [(group[0][0], group[-1][1]) for group in groups]
-    logits = scorer.logits([text, *(_without(text, *span) for span in removed)], [hypothesis], report)[:, 0]
+    logits = scorer.logits([text, *(_remove_span(text, *span) for span in removed)], [hypothesis], report)[:, 0]
     # Log-odds, since a score near 0 or 1 hardly moves whatever is left out.
     log_odds = logits[:, 0].astype(float) - logits[:, 1]
-    scores = 1 / (1 + np.exp(-log_odds))
+    scores = expit(log_odds)
     words = pd.DataFrame(removed, columns=["start", "end"]).assign(
         score_without=scores[1:], effect=log_odds[0] - log_odds[1:]
     )
@@ -59,7 +59,7 @@ def occlude(scorer: Scorer, text: str, tokens: Sequence[str], hypothesis: str, r
     return Occlusion(text, hypothesis, float(scores[0]), words, bool(logits[0, 2]))
 
 
-def _without(text: str, start: int, end: int) -> str:
+def _remove_span(text: str, start: int, end: int) -> str:
     """With no double space left behind, which a model would read as a token."""
     before, after = text[:start], text[end:]
     return before.rstrip() + after if before.strip() and not after[:1].strip() else before + after.lstrip()

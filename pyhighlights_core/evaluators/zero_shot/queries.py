@@ -79,7 +79,7 @@ def _key(name: str) -> str:
     return names.folded(spelling(name))
 
 
-def matched(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple[str, ...], list[str]]:
+def match_classes(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple[str, ...], list[str]]:
     """The sets in the corpus's own class names, the classes that compete, and what the user should know."""
     classes, notes = rows.classes, []
     if rows.judgements is not None:
@@ -91,10 +91,10 @@ def matched(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple
     if len(classes) < 2:
         raise InputError(f"{rows.corpus.name} names fewer than two classes. Give queries for the others too.")
     sets = [query_set(None, classes) if one == query_set(None, rows.classes) else one for one in sets]
-    return [_in_classes(one, classes, rows, notes) for one in sets], classes, notes
+    return [_resolve_classes(one, classes, rows, notes) for one in sets], classes, notes
 
 
-def _in_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes: list[str]) -> QuerySet:
+def _resolve_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes: list[str]) -> QuerySet:
     QUERIES.check(len(given.entries), given.name)
     known = {_key(name): name for name in classes}
     positions = {str(position): name for position, name in enumerate(classes)}
@@ -111,8 +111,8 @@ def _in_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes: list
     entries = dict.fromkeys((known[_key(name)], query.strip()) for name, query in given.entries if query.strip())
     described = {name for name, _ in entries}
     if lacking := [name for name in classes if name not in described]:
-        strangers = [quoted(name) for name in labels.in_order(described) if name not in rows.classes]
-        hint = f" No row names {listing(strangers)}: do the ids in the two files match?" if strangers else ""
+        unused = [quoted(name) for name in labels.in_order(described) if name not in rows.classes]
+        hint = f" No row names {listing(unused)}: do the ids in the two files match?" if unused else ""
         raise InputError(
             f"{given.name}: there is no query for the class {listing(map(quoted, lacking), 10, 'or')}. "
             f"Give each class at least one.{hint}"
@@ -122,7 +122,7 @@ def _in_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes: list
     return QuerySet(given.name, tuple(entries))
 
 
-def says_nothing(queries: Sequence[str]) -> bool:
+def only_numbers(queries: Sequence[str]) -> bool:
     """Whether they are mere numbers, as class names often are."""
     return not any(sign.isalpha() for query in queries for sign in query)
 

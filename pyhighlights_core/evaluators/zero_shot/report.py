@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.evaluators.zero_shot.queries import says_nothing
+from pyhighlights_core.evaluators.zero_shot.queries import only_numbers
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult
-from pyhighlights_core.evaluators.zero_shot.strategies import Strategy, measure
+from pyhighlights_core.evaluators.zero_shot.strategies import Strategy, classification_metrics
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.wording import count, quoted
 
@@ -45,10 +45,10 @@ def titles(results: Sequence[ZeroShotResult]) -> dict[str, str]:
 def class_titles(result: ZeroShotResult) -> dict[str, str]:
     """A class that is only a number is followed by its first query."""
     first = result.queries.drop_duplicates("class").itertuples(index=False)
-    return {name: f"{name} · {query}" if says_nothing([name]) and query != name else name for name, query in first}
+    return {name: f"{name} · {query}" if only_numbers([name]) and query != name else name for name, query in first}
 
 
-def best_of(results: Sequence[ZeroShotResult], comparison: pd.DataFrame) -> tuple[ZeroShotResult, str]:
+def best_result(results: Sequence[ZeroShotResult], comparison: pd.DataFrame) -> tuple[ZeroShotResult, str]:
     """The result and the strategy of the comparison's first row."""
     best = comparison.iloc[0]
     return next(result for result in results if result.run.id == best["run"]), best["strategy"]
@@ -66,9 +66,11 @@ def headline(results: Sequence[ZeroShotResult], comparison: pd.DataFrame) -> tup
         f"That is {short_name(best['model'])} with {best['queries']} and {prompt}, "
         f"giving each text {Strategy.parse(best['strategy']).in_words}."
     )
-    result, _ = best_of(results, comparison)
+    result, _ = best_result(results, comparison)
     if result.truth.only_named:
-        always = measure(np.ones((len(result.rows), len(result.classes)), bool), result.truth, result.classes)
+        always = classification_metrics(
+            np.ones((len(result.rows), len(result.classes)), bool), result.truth, result.classes
+        )
         how += f" Saying yes to every row, without reading it, would reach {always['f1'].iloc[-1]:.3f}."
     return f"{subject} reaches a macro F1 of {best['macro_f1']:.3f} on {texts}.", how
 

@@ -6,14 +6,20 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
-from pyhighlights_core.evaluators.zero_shot.rows import truth_of
-from pyhighlights_core.evaluators.zero_shot.scorer import Report, Scorer
-from pyhighlights_core.evaluators.zero_shot.strategies import MEASURES, Truth, measure, parse_strategies
+from pyhighlights_core.evaluators.zero_shot.rows import ground_truth
+from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
+from pyhighlights_core.evaluators.zero_shot.strategies import (
+    METRICS,
+    GroundTruth,
+    classification_metrics,
+    parse_strategies,
+)
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
@@ -53,8 +59,8 @@ class ZeroShotResult:
         """What tells it from the runs beside it."""
 
     @cached_property
-    def truth(self) -> Truth:
-        return truth_of(self.rows, self.classes)
+    def truth(self) -> GroundTruth:
+        return ground_truth(self.rows, self.classes)
 
     @property
     def _log_odds(self) -> np.ndarray:
@@ -65,33 +71,36 @@ class ZeroShotResult:
         return bool(self.run.manifest.settings["scoring"] == "softmax")
 
     @cached_property
-    def _strengths(self) -> np.ndarray:
+    def _query_logits(self) -> np.ndarray:
         """Texts × queries: what decides a class's best query, and a text's best class."""
         return self._logits[:, :, 0] if self._is_softmax else self._log_odds
 
     @cached_property
-    def _best(self) -> np.ndarray:
+    def _class_logits(self) -> np.ndarray:
         owners = self.queries["class"].to_numpy()
-        return np.column_stack([self._strengths[:, owners == name].max(axis=1) for name in self.classes])
+        return np.column_stack([self._query_logits[:, owners == name].max(axis=1) for name in self.classes])
 
     def probabilities(self) -> np.ndarray:
         """Texts × classes, summing to 1: each class's odds as a share of all, since a text gets exactly one."""
-        odds = np.exp(self._best - self._best.max(axis=1, keepdims=True))
+        odds = np.exp(self._class_logits - self._class_logits.max(axis=1, keepdims=True))
         return odds / odds.sum(axis=1, keepdims=True)
 
     def scores(self, by: Literal["class", "query"] = "class") -> pd.DataFrame:
         """One row per `sample_id`. A query's score is always entailment against contradiction."""
         if by == "query":
-            values, columns = _sigmoid(self._log_odds), list(self.queries["class"] + ": " + self.queries["query"])
+            values, columns = expit(self._log_odds), list(self.queries["class"] + ": " + self.queries["query"])
         else:
-            values, columns = self.probabilities() if self._is_softmax else _sigmoid(self._best), list(self.classes)
+            values, columns = (
+                self.probabilities() if self._is_softmax else expit(self._class_logits),
+                list(self.classes),
+            )
         return pd.DataFrame(values, pd.Index(self.rows["sample_id"]), columns)
 
     def metrics(self, strategies: Strategies = "argmax") -> pd.DataFrame:
         """For each strategy, a row per class, then `level` micro and macro."""
         scores = self.scores().to_numpy()
         tables = {
-            str(strategy): measure(strategy.choose(scores), self.truth, self.classes)
+            str(strategy): classification_metrics(strategy.choose(scores), self.truth, self.classes)
             for strategy in parse_strategies(strategies)
         }
         return pd.concat(tables, names=["strategy"]).reset_index("strategy").reset_index(drop=True)
@@ -106,7 +115,7 @@ class ZeroShotResult:
             if level == "class":
                 part["classes"][name] = row
             else:
-                part[level] = row if level == "micro" else {key: row[key] for key in MEASURES}
+                part[level] = row if level == "micro" else {key: row[key] for key in METRICS}
         return {**self.setup, "strategies": found, "notes": self.notes}
 
     @property
@@ -115,7 +124,9 @@ class ZeroShotResult:
 
     def ranking(self, sample_id: int) -> list[str]:
         """The classes, best first for one text."""
-        return [self.classes[label] for label in np.argsort(-self._best[self._place(sample_id)], kind="stable")]
+        return [
+            self.classes[label] for label in np.argsort(-self._class_logits[self._position(sample_id)], kind="stable")
+        ]
 
     def occlusion(
         self,
@@ -123,26 +134,22 @@ class ZeroShotResult:
         label: str | None = None,
         *,
         scorer: Scorer | None = None,
-        report: Report = lambda done, total: None,
+        report: Progress = lambda done, total: None,
     ) -> Occlusion:
         """What each word of a text does for a class, by default the predicted one. This runs the model."""
-        place, label = self._place(sample_id), label or self.ranking(sample_id)[0]
+        place, label = self._position(sample_id), label or self.ranking(sample_id)[0]
         if label not in self.classes:
             raise InputError(
                 f"There is no class {quoted(label)}. Choose {listing(map(quoted, self.classes), 20, 'or')}."
             )
-        best = np.where(self.queries["class"] == label, self._strengths[place], -np.inf).argmax()
+        best = np.where(self.queries["class"] == label, self._query_logits[place], -np.inf).argmax()
         row, scorer = self.rows.iloc[place], scorer or Scorer(self.run.manifest.model, self.run.workspace_root)
         return occlude(scorer, row["text"], row["tokens"], hypotheses(self.run)[best], report)
 
-    def _place(self, sample_id: int) -> int:
+    def _position(self, sample_id: int) -> int:
         if not len(places := np.flatnonzero(self.rows["sample_id"] == sample_id)):
             raise InputError(f"The run {self.run.id} did not score the text {sample_id}.")
         return int(places[0])
-
-
-def _sigmoid(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0, -log_odds))
 
 
 def compare_zero_shot(runs: Iterable[Run], strategies: Strategies = "argmax") -> pd.DataFrame:
@@ -161,5 +168,5 @@ def all_metrics(results: Sequence[ZeroShotResult], strategies: Strategies) -> pd
 def comparison(results: Sequence[ZeroShotResult], strategies: Strategies) -> pd.DataFrame:
     table = all_metrics(results, strategies)
     macro, micro = (table[table["level"] == level].reset_index(drop=True) for level in ("macro", "micro"))
-    parts = [macro.loc[:, :"strategy"], macro[MEASURES].add_prefix("macro_"), micro[MEASURES].add_prefix("micro_")]
+    parts = [macro.loc[:, :"strategy"], macro[METRICS].add_prefix("macro_"), micro[METRICS].add_prefix("micro_")]
     return pd.concat(parts, axis=1).sort_values("macro_f1", ascending=False, kind="stable", ignore_index=True)

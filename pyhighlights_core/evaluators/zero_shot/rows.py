@@ -9,7 +9,7 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.zero_shot.strategies import Truth
+from pyhighlights_core.evaluators.zero_shot.strategies import GroundTruth
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns import labels
 from pyhighlights_core.io.columns.labels import spelling
@@ -103,17 +103,17 @@ def _judgements(corpus: Corpus, frame: pd.DataFrame) -> pd.DataFrame | None:
     return pd.DataFrame({NAMED: named, VERDICT: verdict}, dtype="str")
 
 
-def truth_of(frame: pd.DataFrame, classes: Sequence[str]) -> Truth:
+def ground_truth(frame: pd.DataFrame, classes: Sequence[str]) -> GroundTruth:
     """For rows of `Rows.as_test_split`."""
     if VERDICT not in frame:
-        return Truth(frame["label"].to_numpy(), np.ones(len(frame), bool), only_named=False)
+        return GroundTruth(frame["label"].to_numpy(), np.ones(len(frame), bool), only_named=False)
     named = np.where(frame[VERDICT] == "", UNLABELLED, pd.Index(classes).get_indexer(frame[NAMED]))
-    return Truth(named, (frame[VERDICT] == TRUE).to_numpy(), only_named=True)
+    return GroundTruth(named, (frame[VERDICT] == TRUE).to_numpy(), only_named=True)
 
 
-def sampled(frame: pd.DataFrame, classes: Sequence[str], size: int | None) -> pd.DataFrame:
-    """Seeded, with each class and verdict in proportion. A larger sample holds every smaller one."""
-    truth, chance = truth_of(frame, classes), np.random.RandomState(0)
-    strata = pd.Series(chance.random_sample(len(frame))).groupby([truth.named, truth.holds])
-    turn = (strata.rank(method="first") - 0.5) / strata.transform("size")
-    return frame.iloc[np.sort(np.lexsort([chance.random_sample(len(frame)), turn])[:size])]
+def stratified_sample(frame: pd.DataFrame, classes: Sequence[str], size: int | None) -> pd.DataFrame:
+    """Seeded, and stratified by class and verdict. A larger sample holds every smaller one."""
+    truth, generator = ground_truth(frame, classes), np.random.RandomState(0)
+    strata = pd.Series(generator.random_sample(len(frame))).groupby([truth.named, truth.holds])
+    quantile = (strata.rank(method="first") - 0.5) / strata.transform("size")
+    return frame.iloc[np.sort(np.lexsort([generator.random_sample(len(frame)), quantile])[:size])]

@@ -10,9 +10,9 @@ import pandas as pd
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
-MEASURES = ["precision", "recall", "f1", "accuracy"]
+METRICS = ["precision", "recall", "f1", "accuracy"]
 COUNTS = ["tp", "fp", "fn", "tn"]
-USUAL_STRATEGIES = (
+PRESET_STRATEGIES = (
     "argmax",
     *(f"threshold:{at}" for at in (0.05, 0.25, 0.5, 0.75)),
     *(f"topk:{k}" for k in (3, 5, 7, 9)),
@@ -63,8 +63,8 @@ def parse_strategies(typed: str | Iterable[str]) -> list[Strategy]:
 
 
 @dataclass(frozen=True)
-class Truth:
-    """What the labels say of each text."""
+class GroundTruth:
+    """Each text's label, which may be true or false of one class alone."""
 
     named: np.ndarray
     """The class that its row names, or -1."""
@@ -74,24 +74,24 @@ class Truth:
     """Whether a row says nothing of the other classes. An ordinary label rules them out."""
 
 
-def measure(chosen: np.ndarray, truth: Truth, classes: Sequence[str]) -> pd.DataFrame:
+def classification_metrics(chosen: np.ndarray, truth: GroundTruth, classes: Sequence[str]) -> pd.DataFrame:
     """One row per class, then the micro and the macro average. `level` says which; NaN cannot be measured."""
     named = truth.named[:, None] == np.arange(len(classes))
     tested = named if truth.only_named else named.any(axis=1, keepdims=True)
     true = named & truth.holds[:, None]
     cells = (chosen & true, chosen & ~true, ~chosen & true, ~chosen & ~true)
     counts = pd.DataFrame({name: (cell & tested).sum(axis=0) for name, cell in zip(COUNTS, cells, strict=True)})
-    by_class, micro = _measures(counts), _measures(counts.sum().to_frame().T)
+    by_class, micro = _metrics_from_counts(counts), _metrics_from_counts(counts.sum().to_frame().T)
     # One verdict a row. Pooling every cell of an ordinary corpus would reward a model for having many classes.
     micro["accuracy"] = pd.Series((chosen == true)[named], dtype=float).mean()
-    macro = by_class[MEASURES].mean().to_frame().T
+    macro = by_class[METRICS].mean().to_frame().T
     table = pd.concat([by_class, micro, macro], ignore_index=True).astype(dict.fromkeys(COUNTS, "Int64"))
     table.insert(0, "class", [*classes, "", ""])
     table.insert(0, "level", ["class"] * len(classes) + ["micro", "macro"])
     return table
 
 
-def _measures(counts: pd.DataFrame) -> pd.DataFrame:
+def _metrics_from_counts(counts: pd.DataFrame) -> pd.DataFrame:
     tp, fp, fn, tn = (counts[name] for name in COUNTS)
     ratios = pd.DataFrame({"precision": tp / (tp + fp), "recall": tp / (tp + fn), "f1": 2 * tp / (2 * tp + fp + fn)})
     # As for trained models: a class that is neither a label nor a choice has no score, and any other 0/0 is 0.

@@ -5,9 +5,8 @@ import pytest
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval import encoder
-from pyhighlights_core.evaluators.retrieval.encoder import SentenceEncoder
+from pyhighlights_core.evaluators.retrieval.encoder import SentenceEncoder, nearest_examples
 from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
-from pyhighlights_core.evaluators.retrieval.neighbours import nearest_examples
 from pyhighlights_core.evaluators.retrieval.reading import read_collection
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult
 from pyhighlights_core.runs.run import Run
@@ -21,23 +20,23 @@ def encoded(monkeypatch):
     seen, real = [], encoder._encode_shard
 
     def watched(*arguments):
-        for traits, batch in real(*arguments):
+        for model_info, batch in real(*arguments):
             seen.extend(batch)
-            yield traits, batch
+            yield model_info, batch
 
     monkeypatch.setattr(encoder, "_encode_shard", watched)
     return seen
 
 
 def vectors(model, texts, role="passage"):
-    model.fill(texts, role)
-    return model.stored(texts, role)[0]
+    model.encode_missing(texts, role)
+    return model.cached_vectors(texts, role)[0]
 
 
 def test_vectors_are_the_librarys_and_are_computed_once_for_a_text_and_prefix(minilm, encoded):
     texts = ["a cat", "", "a much longer text about a dog", "a cat"]
     plain = SentenceEncoder(minilm)
-    library, _ = encoder._loaded(plain.name, plain.identity)
+    library, _ = encoder._load_model(plain.name, plain.identity)
     assert vectors(plain, texts) == pytest.approx(library.encode(texts), abs=1e-5)
     assert len(encoded) == 3
     vectors(SentenceEncoder("all-MiniLM-L6-v2"), [*texts, "new"])
@@ -86,7 +85,7 @@ def test_a_local_models_own_prefixes_and_similarity_count_and_so_does_a_change(m
     (folder / "config_sentence_transformers.json").write_text(own)
     after = SentenceEncoder("e5-small")
     assert not np.allclose(vectors(after, ["a cat"], "query"), vector)
-    assert (after.prefix("query"), after.traits["similarity"]) == ("find: ", "dot")
+    assert (after.prefix("query"), after.model_info["similarity"]) == ("find: ", "dot")
 
 
 def test_nearest_training_examples(minilm):

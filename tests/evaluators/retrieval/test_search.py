@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from pyhighlights_core.evaluators.retrieval.bm25 import search_bm25
 from pyhighlights_core.evaluators.retrieval.metrics import score_ranking
-from pyhighlights_core.evaluators.retrieval.search import nearest
+from pyhighlights_core.evaluators.retrieval.search import exact_search
 
 # Few values, so that many scores tie.
 VECTORS = arrays(np.float32, st.tuples(st.integers(1, 30), st.just(3)), elements=st.integers(-2, 2))
@@ -31,7 +31,7 @@ def test_the_metrics_by_hand():
 def test_chunks_give_what_a_full_sort_gives(queries, documents, size, depth, similarity):
     chunks = (documents[start : start + size] for start in range(0, len(documents), size))
     depths = [depth + number % 3 for number in range(len(queries))]
-    for query, most, hits in zip(queries, depths, nearest(queries, chunks, depths, similarity), strict=True):
+    for query, most, hits in zip(queries, depths, exact_search(queries, chunks, depths, similarity), strict=True):
         best = sorted(((SCORES[similarity](query, one), at) for at, one in enumerate(documents)), reverse=True)[:most]
         assert hits[0].tolist() == [at for _, at in best]
         assert hits[1] == pytest.approx([score for score, _ in best])
@@ -41,7 +41,7 @@ def test_memory_is_far_below_queries_times_documents():
     chance = np.random.default_rng(0)
     queries = chance.standard_normal((1000, 4), np.float32)
     tracemalloc.start()
-    found = nearest(queries, (chance.standard_normal((500, 4), np.float32) for _ in range(50)), [10] * 1000, "dot")
+    found = exact_search(queries, (chance.standard_normal((500, 4), np.float32) for _ in range(50)), [10] * 1000, "dot")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert len(found) == 1000

@@ -21,7 +21,7 @@ def asked(folder, **settings):
     model, answers = LocalModel(folder, plan.settings), {}
     model.answer(plan.prompts, answers.update)
     assert set(answers) == {prompt for prompts in plan.prompts for prompt in prompts}
-    return model, [(model.tokenizer.encode(model.shown(prompt)), answer) for prompt, answer in answers.items()]
+    return model, [(model.tokenizer.encode(model.render(prompt)), answer) for prompt, answer in answers.items()]
 
 
 @torch.no_grad()

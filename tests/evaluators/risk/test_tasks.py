@@ -10,7 +10,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.acs import QUESTIONS, acs_task
 from pyhighlights_core.evaluators.risk.answers import stated_probability
 from pyhighlights_core.evaluators.risk.plan import plan_risk
-from pyhighlights_core.evaluators.risk.prompts import Prompter
+from pyhighlights_core.evaluators.risk.prompts import PromptBuilder
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from tests.evaluators.risk.helpers import TASK, people
 from tests.helpers import corpus_of
@@ -44,8 +44,8 @@ def test_a_tables_own_splits_are_kept_and_not_told():
 @pytest.mark.parametrize("reuse", [False, True])
 def test_examples_are_other_training_rows_with_their_right_answers(reuse):
     plan = plan_risk(people(), TASK, "m", shots=4, balance_shots=True, reuse_shots=reuse)
-    prompter = Prompter(plan.task, plan.settings, plan.rows)
-    drawn = [prompter.examples(row) for row in plan.rows.index[plan.rows["asked"]]]
+    builder = PromptBuilder(plan.task, plan.settings, plan.rows)
+    drawn = [builder.examples(row) for row in plan.rows.index[plan.rows["asked"]]]
     for examples, prompts in zip(drawn, plan.prompts, strict=True):
         rows = plan.rows.loc[examples]
         assert set(rows["split"]) == {"train"} and not rows["asked"].any() and rows["label"].sum() == 2

@@ -10,14 +10,14 @@ import transformers
 from pyhighlights_core.evaluators.zero_shot import nli
 
 MINILM_ORDER = ("contradiction", "entailment", "neutral")
-MOST_TOKENS = 96
+MAX_TOKENS = 96
 _SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 32}
 
 
 def tiny_model(folder, family="bert", labels=MINILM_ORDER, seed=0):
     letters = string.ascii_lowercase + string.digits
     pieces = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", *letters, *(f"##{sign}" for sign in letters)]
-    tokenizer = transformers.BertTokenizer({piece: i for i, piece in enumerate(pieces)}, model_max_length=MOST_TOKENS)
+    tokenizer = transformers.BertTokenizer({piece: i for i, piece in enumerate(pieces)}, model_max_length=MAX_TOKENS)
     config = transformers.AutoConfig.for_model(
         family,
         **_SIZES,

@@ -5,7 +5,7 @@ import json
 import pandas as pd
 import pytest
 
-from pyhighlights_core.evaluators.zero_shot.queries import matched, parse_typed, query_set, read_queries
+from pyhighlights_core.evaluators.zero_shot.queries import match_classes, parse_typed, query_set, read_queries
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.workspace.sources import open_corpus
 from tests.evaluators.zero_shot.models import dictate
@@ -131,7 +131,7 @@ def test_only_the_test_split_is_scored_and_unlabelled_texts_have_no_figures(eval
 
 def test_ids_stand_for_named_classes_with_a_note():
     rows = Rows.of(corpus_of(test=[("a", "ham"), ("b", "spam")]))
-    (found,), _, notes = matched([query_set({"1": "junk", "0": "a letter"}, rows.classes)], rows)
+    (found,), _, notes = match_classes([query_set({"1": "junk", "0": "a letter"}, rows.classes)], rows)
     assert found.entries == (("spam", "junk"), ("ham", "a letter"))
     assert '0 as "ham" and 1 as "spam"' in notes[0]
 
@@ -143,7 +143,7 @@ def test_typed_classes_and_queries_may_hold_colons():
 
 def test_the_sdg_files_are_read_as_true_and_false_rows(real_data):
     rows = Rows.of(open_corpus(real_data / "sdg"))
-    (queries,), classes, notes = matched([read_queries(real_data / "sdg" / "queries.csv")], rows)
+    (queries,), classes, notes = match_classes([read_queries(real_data / "sdg" / "queries.csv")], rows)
     assert (len(classes), queries.entries[16], notes) == (17, ("16", "Partnerships for the goals"), [])
     assert (rows.as_test_split(classes).splits["test"]["label"] >= 0).value_counts().to_dict() == {
         True: 616,

@@ -42,7 +42,7 @@ def pipeline_scores(model, corpus, **options):
     ],
 )
 def test_scores_equal_the_pipelines(tmp_path, monkeypatch, family, labels):
-    monkeypatch.setitem(nli._TOKENS_AT_ONCE, "cpu", 400)
+    monkeypatch.setitem(nli._TOKENS_PER_BATCH, "cpu", 400)
     model = tiny_model(tmp_path, family, labels)
     corpus = corpus_of(test=[*ROWS, ("a text that is far too long " * 9, "sport"), ROWS[0]])
     for scoring in "pair", "softmax":
@@ -114,7 +114,7 @@ def test_new_weights_in_the_same_folder_are_not_served_old_scores(tmp_path):
 
 def test_a_cancelled_run_goes_on_where_it_stopped(model, monkeypatch, computed):
     monkeypatch.setattr(launch, "start_worker", lambda runs: None)
-    monkeypatch.setitem(nli._TOKENS_AT_ONCE, "cpu", 1)
+    monkeypatch.setitem(nli._TOKENS_PER_BATCH, "cpu", 1)
     (run,) = start_zero_shot(CORPUS, models=model)
     run.cancel()
     with pytest.raises(Cancelled):

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.zero_shot.rows import sampled
-from pyhighlights_core.evaluators.zero_shot.strategies import Strategy, Truth, measure
+from pyhighlights_core.evaluators.zero_shot.rows import stratified_sample
+from pyhighlights_core.evaluators.zero_shot.strategies import GroundTruth, Strategy, classification_metrics
 from tests.helpers import corpus_of
 
 
@@ -34,7 +34,9 @@ def test_a_bad_strategy_is_refused(typed):
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))
 def test_on_ordinary_labels_argmax_is_measured_as_scikit_learn_does(rows):
     labels, predicted = np.array([*rows, (-1, 0)]).T
-    table = measure(np.eye(4, dtype=bool)[predicted], Truth(labels, labels >= 0, False), "abcd").set_index("level")
+    table = classification_metrics(
+        np.eye(4, dtype=bool)[predicted], GroundTruth(labels, labels >= 0, False), "abcd"
+    ).set_index("level")
     for average in "micro", "macro":
         expected = precision_recall_fscore_support(labels[:-1], predicted[:-1], average=average, zero_division=0)
         assert table.loc[average, ["precision", "recall", "f1"]].tolist() == pytest.approx(expected[:3])
@@ -43,6 +45,6 @@ def test_on_ordinary_labels_argmax_is_measured_as_scikit_learn_does(rows):
 
 def test_a_sample_keeps_proportions_and_holds_every_smaller_one():
     corpus = corpus_of(test=[(f"text {n}", "rare" if n < 20 else "usual") for n in range(100)])
-    small, large = (sampled(corpus.splits["test"], corpus.classes, size) for size in (10, 35))
+    small, large = (stratified_sample(corpus.splits["test"], corpus.classes, size) for size in (10, 35))
     assert small["label"].value_counts().to_dict() == {1: 8, 0: 2}
     assert set(small["sample_id"]) < set(large["sample_id"])

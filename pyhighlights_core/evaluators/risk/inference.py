@@ -1,4 +1,4 @@
-"""Getting every prompt answered, from the cache where it can be."""
+"""Each prompt's answer: from the cache, else from the model."""
 
 import json
 import threading
@@ -13,7 +13,7 @@ from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.runs.run import Run
 
 # After this many answers without log-probabilities, and none with, asking on would only cost money.
-_FUTILE = 10
+_MAX_WITHOUT_LOGPROBS = 10
 
 
 def backend_for(model: str, settings: Settings) -> Backend:
@@ -28,9 +28,9 @@ def gather_answers(run: Run, settings: Settings, rows: Sequence[Sequence[Prompt]
     """Each answer is stored as it comes."""
     run.report(0, 1, "Loading the model")
     backend, cache = backend_for(run.manifest.model, settings), Cache(run.workspace_root / "cache" / "risk.sqlite")
-    asker = [backend.identity(), settings.method, settings.uses_chat, settings.thinking, settings.max_tokens]
+    key_prefix = [backend.identity(), settings.method, settings.uses_chat, settings.thinking, settings.max_tokens]
     distinct = list(dict.fromkeys(map(tuple, rows)))
-    keys = {prompt: json.dumps([*asker, *prompt]) for prompts in distinct for prompt in prompts}
+    keys = {prompt: json.dumps([*key_prefix, *prompt]) for prompts in distinct for prompt in prompts}
     # A failure may be the server's, and mended by the next run, so it is remembered for this run alone.
     stored = cache.get_many([*keys.values(), *(run.id + key for key in keys.values())])
     answers = {
@@ -38,19 +38,21 @@ def gather_answers(run: Run, settings: Settings, rows: Sequence[Sequence[Prompt]
         for prompt, key in keys.items()
         if (found := stored.get(key) or stored.get(run.id + key))
     }
-    turns = threading.Lock()
+    lock = threading.Lock()
 
-    def keep(new: Mapping[Prompt, Answer]) -> None:
-        with turns:
+    def on_answers(new: Mapping[Prompt, Answer]) -> None:
+        with lock:
             values = {(run.id if it.failure else "") + keys[prompt]: it.model_dump_json() for prompt, it in new.items()}
             cache.put_many({key: value.encode() for key, value in values.items()})
             answers.update(new)
             run.report(len(answers), len(keys), "Asking the model")
-            if len(answers) >= _FUTILE and all(answer.failure == "no_logprobs" for answer in answers.values()):
+            if len(answers) >= _MAX_WITHOUT_LOGPROBS and all(
+                answer.failure == "no_logprobs" for answer in answers.values()
+            ):
                 raise InputError(
                     f"Stopped after {len(answers)} requests: {FAILURES['no_logprobs']} (--method numeric)."
                 )
 
     if open_rows := [left for prompts in distinct if (left := [each for each in prompts if each not in answers])]:
-        backend.answer(open_rows, keep)
+        backend.answer(open_rows, on_answers)
     return answers

@@ -11,7 +11,7 @@ from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, all_metrics, comparison
-from pyhighlights_core.evaluators.zero_shot.strategies import MEASURES, USUAL_STRATEGIES, Strategy
+from pyhighlights_core.evaluators.zero_shot.strategies import METRICS, PRESET_STRATEGIES, Strategy
 from pyhighlights_core.figures.zero_shot import class_figure, strategy_figure
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.runs.run import Run
@@ -75,7 +75,7 @@ def _strategies(at_first: str) -> list[str]:
     remember("strategies", ",".join(chosen))
     st.multiselect(
         "Strategies: which classes a text gets",
-        list(dict.fromkeys([*USUAL_STRATEGIES, *chosen])),
+        list(dict.fromkeys([*PRESET_STRATEGIES, *chosen])),
         accept_new_options=True,
         key=key,
         # A decimal comma must not be taken for the list's.
@@ -112,7 +112,7 @@ def _comparison(compared: pd.DataFrame) -> None:
 def _by_class(result: ZeroShotResult, strategy: str) -> None:
     table = result.metrics(strategy).query("level == 'class'")
     table = table.assign(queries=table["class"].map(result.queries.groupby("class")["query"].agg("; ".join)))
-    columns = {"class": "Class", "queries": "Queries"} | {name: _number(*report.TERMS[name]) for name in MEASURES}
+    columns = {"class": "Class", "queries": "Queries"} | {name: _number(*report.TERMS[name]) for name in METRICS}
     plot, numbers = st.tabs(["By class, weakest first", "As a table"])
     plot.plotly_chart(class_figure(table, report.class_titles(result)), config=_NO_TOOLBAR)
     numbers.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="-")
