@@ -1,7 +1,7 @@
 """`reviews.sqlite`: one row per reviewer and text, which follows its run into an archive and out of the workspace.
 
 A verdict is about one seed's words, and goes with its run. A correction is about the text: once its run is deleted it
-is filed under the corpus, where every run on that corpus finds it.
+is filed under the corpus, where every run on that corpus finds it. A run's own row wins; the corpus's only fills gaps.
 
 Each field has its own time, in the column `<field>_time`. A blank field that has one was taken back; a blank field
 without one was never set.
@@ -95,7 +95,7 @@ class ReviewDatabase:
         # Without its corpus a row cannot be checked, and is still worth reading.
         with suppress(InputError):
             rows = Targets(run).valid(rows)
-        return _merge_rows(table, rows)
+        return _rows_of_run(table, run.id, rows)
 
     def update_row(self, table: Table, run: Run, change: Row) -> None:
         """Set the one field in `change` of a reviewer's row. Its other fields, and other reviewers' rows, stay."""
@@ -103,9 +103,14 @@ class ReviewDatabase:
         with self.writing(run) as database:
             keys, now = _keys(table, run), time.time()
             stored = _reviewer_rows(database, table, keys, change)
-            key = next((one["run"] for one in stored if one["run"] != run.id), run.id)
+            own, inherited = _split_own(run.id, stored)
+            column = table.time_columns[field]
+            # A field that the run shows from the corpus's row is changed there, for every run that shows it.
+            in_own, in_corpus = (_one_row(table, rows, change)[column] is not None for rows in (own, inherited))
+            to_corpus = inherited and (not own or (in_corpus and not in_own))
+            key, stored = (keys[-1], inherited) if to_corpus else (run.id, own)
             before = _one_row(table, stored, change)
-            row = before | change | {"time": now, table.time_columns[field]: now}
+            row = before | change | {"time": now, column: now}
             if before.get("sampled"):
                 row["sampled"] = before["sampled"]
             _replace(database, table, key, stored, row, _first_names(database, table, keys))
@@ -121,7 +126,7 @@ class ReviewDatabase:
                 names = _first_names(database, table, keys)
                 for row in _merge_rows(table, rows):
                     stored = _reviewer_rows(database, table, keys, row)
-                    here = _one_row(table, stored, row)
+                    here = _one_row(table, _rows_of_run(table, run.id, stored), row)
                     # A time in the future comes from a wrong clock, and would beat every decision made here.
                     news = [
                         field
@@ -130,8 +135,9 @@ class ReviewDatabase:
                         and (here[column] is None or here[column] < row[column] <= time.time())
                     ]
                     if news:
-                        key = next((one["run"] for one in stored if one["run"] != run.id), run.id)
-                        _replace(database, table, key, stored, _copy_fields(table, here, row, news), names)
+                        own, _ = _split_own(run.id, stored)
+                        updated = _copy_fields(table, _one_row(table, own, row), row, news)
+                        _replace(database, table, run.id, own, updated, names)
                         changed[table] += any(here[field] != row[field] for field in news)
         return changed
 
@@ -285,17 +291,41 @@ def _later_fields(table: Table, row: Row, other: Row) -> list[str]:
 
 
 def _merge_rows(table: Table, rows: Iterable[Row]) -> list[Row]:
-    """`rows` come oldest first. Each reviewer keeps their first name, and of each field their latest decision."""
+    """`rows` come oldest first. Each reviewer keeps their first name, and of each field their latest decision.
+
+    The rows of a run stay apart from those of its corpus.
+    """
     names: dict[str, str] = {}
     merged: dict[tuple[Any, ...], Row] = {}
     key_of = itemgetter("reviewer", *table.place)
     for row in rows:
         _fill_field_times(table, row)
         row["reviewer"] = names.setdefault(reviewer_id(row["reviewer"]), row["reviewer"])
-        if earlier := merged.pop(key := key_of(row), None):
+        if earlier := merged.pop(key := (row.get("run"), key_of(row)), None):
             row = _copy_fields(table, earlier, row, _later_fields(table, earlier, row))
         merged[key] = row
     return list(merged.values())
+
+
+def _split_own(run_id: str, rows: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The run's own rows, and those that it inherits from its corpus."""
+    return [row for row in rows if row["run"] == run_id], [row for row in rows if row["run"] != run_id]
+
+
+def _rows_of_run(table: Table, run_id: str, rows: Iterable[Row]) -> list[Row]:
+    """One per place and reviewer, oldest first. The corpus's row gives only the fields that the run's never set."""
+    own, inherited = _split_own(run_id, _merge_rows(table, rows))
+    if not inherited:
+        return own
+    key_of = itemgetter("reviewer", *table.place)
+    shown = {key_of(row): row for row in inherited}
+    for row in own:
+        if other := shown.get(key_of(row)):
+            columns = table.time_columns.items()
+            gaps = [field for field, column in columns if row[column] is None and other[column] is not None]
+            row = _copy_fields(table, row, other, gaps)
+        shown[key_of(row)] = row
+    return sorted(shown.values(), key=itemgetter("time"))
 
 
 def _one_row(table: Table, rows: Sequence[Row], about: Row) -> Row:
@@ -328,8 +358,16 @@ def _retire(database: sqlite3.Connection, run_id: str, corpus: str | None) -> No
     key, table = _corpus_key(corpus or f"unknown:{run_id.replace('/', ':')}"), CORRECTION_TABLE
     names = _first_names(database, table, [run_id, key])
     for row in _merge_rows(table, _select(database, table, [run_id], {})):
-        stored = _reviewer_rows(database, table, [run_id, key], row)
-        _replace(database, table, key, stored, _one_row(table, stored, row), names)
+        stored = _reviewer_rows(database, table, [key], row)
+        kept = _one_row(table, stored, row)
+        later = _later_fields(table, kept, row)
+        # What one run took back was its own correction, and erases no other run's.
+        fields = [
+            field
+            for field, blank in table.blank.items()
+            if (field in later if (row[field] == blank) == (kept[field] == blank) else kept[field] == blank)
+        ]
+        _replace(database, table, key, stored, _copy_fields(table, kept, row, fields), names)
     _delete_rows(database, run_id)
 
 

@@ -197,6 +197,37 @@ def test_with_an_unusable_database_nothing_is_deleted(run, store, damage, code):
     assert (run.state, store.path.read_bytes()) == ("finished", content)
 
 
+def corrected(run):
+    return Verdicts(Workspace(run.workspace_root)).corrections(run)[["selected", "label"]].to_numpy().tolist()
+
+
+def test_a_runs_own_correction_wins_and_the_corpus_only_fills_gaps(workspace, store):
+    live, deleted, other = (stored_run(workspace, reviews(), name=name) for name in ("live", "deleted", "other"))
+    store.correct_words(live, 0, "test", 1, "Ann", [1])
+    store.correct_words(deleted, 0, "test", 1, "Ann", [4])
+    store.correct_label(deleted, 0, "test", 1, "Ann", 1)
+    delete_run(deleted)
+    assert (corrected(live), corrected(other)) == ([[[1], 1]], [[[4], 1]])
+    store.correct_label(live, 0, "test", 1, "Ann", None)
+    assert (corrected(live), corrected(other)) == ([[[1], None]], [[[4], None]])
+    store.correct_words(live, 0, "test", 1, "Ann", [2])
+    assert (corrected(live), corrected(other)) == ([[[2], None]], [[[4], None]])
+    store.correct_words(live, 0, "test", 1, "Ann", None)
+    assert (corrected(live), corrected(other)) == ([], [[[4], None]])
+    delete_run(live)
+    assert corrected(other) == [[[4], None]]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_deleted_runs_the_later_correction_stays(workspace, store, order):
+    runs = [stored_run(workspace, reviews(), name=name) for name in "abc"]
+    for run, selected in zip(runs, ([1], [2], None), strict=True):
+        store.correct_words(run, 0, "test", 1, "Ann", selected)
+    for run in runs[::order]:
+        delete_run(run)
+    assert corrected(stored_run(workspace, reviews())) == [[[2], None]]
+
+
 def test_corrections_of_two_deleted_runs_are_joined(workspace, run, store):
     other = stored_run(workspace, reviews(), name="other")
     store.correct_words(other, 0, "test", 1, "ann", [2])
