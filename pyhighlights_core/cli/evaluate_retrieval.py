@@ -13,6 +13,7 @@ from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL
 from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MAX_DEPTH, start_retrieval
 from pyhighlights_core.evaluators.retrieval.reading import files_read, read_collection
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult, json_lines
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.executors import Executor
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import count, quoted
@@ -46,12 +47,19 @@ def command(
 ) -> None:
     """Search a collection, and score the ranking against its judgements, beside BM25."""
     if (negatives is None) != (out is None):
-        raise InputError("--negatives N and --out FILE go together: how many a query, and where to write them.")
+        raise InputError(
+            "--negatives N and --out FILE go together: how many a query, and where to write them.",
+            code="missing-option",
+        )
     if out and trec and out.resolve() == trec.resolve():
-        raise InputError("--out and --trec name the same file. Give each its own.")
+        raise InputError("--out and --trec name the same file. Give each its own.", code="invalid-option")
     for flag, path in (("--out", out), ("--trec", trec)):
         if path and path.resolve().exists() and any(map(path.resolve().samefile, files_read(source, qrels))):
-            raise InputError(f"{flag} would overwrite {path}, which is one of the files read. Name another file.")
+            raise InputError(
+                f"{flag} would overwrite {path}, which is one of the files read.",
+                Hint("Name another file.", flag.removeprefix("--")),
+                code="would-overwrite",
+            )
     collection = read_collection(source, qrels)
     run = start_retrieval(
         collection,

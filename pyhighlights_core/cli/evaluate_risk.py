@@ -15,10 +15,11 @@ from pyhighlights_core.evaluators.risk.acs import YEARS, acs_task
 from pyhighlights_core.evaluators.risk.given_scores import measure_scores
 from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, risk_report
-from pyhighlights_core.evaluators.risk.settings import METHODS, Decision, Settings, parse_settings
+from pyhighlights_core.evaluators.risk.settings import METHODS, Settings, parse_decision, parse_settings
 from pyhighlights_core.evaluators.risk.tables import AnyTable, corpus_task, frame_table
-from pyhighlights_core.evaluators.risk.task import RiskTask, validate_fields
+from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io import ReadOptions, dataset_id
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import Calibration
 from pyhighlights_core.wording import listing, quoted
@@ -75,8 +76,10 @@ def command(
         asking = {"task": task, "model": model, "feature": features, "where": where, "name": name, "preview": preview}
         _refuse(asking | dict.fromkeys(flags, True), "with --scores, which asks no model")
         if not label:
-            raise InputError("Name the column that says what came true (--label).")
-        decision = validate_fields(Decision, settings, "--set, with --scores")
+            raise InputError(
+                "Scores need labels.", Hint("Name the column that says what came true.", "label"), code="missing-option"
+            )
+        decision = parse_decision(settings, "--set, with --scores")
         calibration = measure_scores(table, scores, label, group, positive, **decision.model_dump())
         if as_json:
             print_json(calibration.to_dict())
@@ -84,7 +87,12 @@ def command(
             _describe(calibration)
         return
     if not model and not preview:
-        raise InputError("Name a language model to ask (--model), or a column of scores made elsewhere (--scores).")
+        raise InputError(
+            "There is nothing to measure.",
+            Hint("Name a language model to ask.", "model"),
+            Hint("Or name a column of scores made elsewhere.", "scores"),
+            code="missing-option",
+        )
 
     source: AnyTable
     if table.startswith("acs:"):
@@ -113,14 +121,18 @@ def _pairs(flag: str, given: list[str] | None) -> list[tuple[str, str]]:
     pairs = []
     for each in given or ():
         if not (found := re.fullmatch(r"([^=<>!]+)(?:=(?!=)|(?=[<>]|[!=]=))(.*)", each, re.DOTALL)):
-            raise InputError(f"{flag} takes a name, = and a value, not {quoted(each)}.")
+            raise InputError(
+                f"{flag} takes a name, = and a value, not {quoted(each)}.",
+                Hint("Write it as NAME=VALUE.", flag.removeprefix("--")),
+                code="invalid-option",
+            )
         pairs.append((found[1].strip(), found[2].strip()))
     return pairs
 
 
 def _refuse(flags: dict[str, Any], when: str) -> None:
     if given := [f"--{name}" for name, value in flags.items() if value]:
-        raise InputError(f"{listing(given)} can have no effect {when}.")
+        raise InputError(f"{listing(given)} can have no effect {when}.", code="option-without-effect")
 
 
 def _corpus(table: str, label: str, group: str) -> Corpus:
@@ -128,7 +140,9 @@ def _corpus(table: str, label: str, group: str) -> Corpus:
     try:
         return open_corpus(table, options)
     except InputError as error:
-        raise InputError(f"Without --task, TABLE is read as a corpus of labelled texts.\n{error}") from error
+        raise error.with_text(
+            f"Without --task, TABLE is read as a corpus of labelled texts.\n{error.note.text}"
+        ) from error
 
 
 def _ask(plan: RiskPlan, name: str, preview: bool, as_json: bool) -> None:

@@ -54,10 +54,10 @@ class Cache:
                     database.execute(f"PRAGMA user_version = {FORMAT}")
                 yield database
         except sqlite3.OperationalError as error:
-            raise InputError(f"The cache {self.path} cannot be used: {error}.") from error
+            raise InputError(f"The cache {self.path} cannot be used: {error}.", code="unreadable-file") from error
         except sqlite3.DatabaseError as error:
             raise DamagedFile(
-                f"The cache {self.path} is damaged. Delete it: what it held is computed again."
+                f"The cache {self.path} is damaged. Delete it: what it held is computed again.", code="damaged-file"
             ) from error
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.pretrained import best_device, loading
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
 
@@ -39,7 +40,9 @@ def load_tokenizer(name: str, **options: Any) -> Any:
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
     # transformers makes up an empty one, which reads every text alike.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise InputError(f"{quoted(name, 200)} has no tokenizer. Save it in the same folder as the model.")
+        raise InputError(
+            f"{quoted(name, 200)} has no tokenizer. Save it in the same folder as the model.", code="incomplete-model"
+        )
     return tokenizer
 
 
@@ -51,5 +54,9 @@ def load_model(auto_class: Any, name: str, dtype: str, kind: str) -> Any:
         )
     # transformers initialises missing weights at random, and the scores would be noise.
     if missing := sorted(report["missing_keys"]):
-        raise InputError(f"{quoted(name, 200)} lacks the weights {listing(missing, 3)}. Choose a whole {kind}.")
+        raise InputError(
+            f"{quoted(name, 200)} lacks the weights {listing(missing, 3)}.",
+            Hint(f"Choose a whole {kind}.", "model"),
+            code="incomplete-model",
+        )
     return model.to(best_device()).eval()

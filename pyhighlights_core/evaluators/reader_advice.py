@@ -1,24 +1,23 @@
-"""The file readers advise as if each table were a corpus, and name flags that only a corpus has."""
+"""The file readers' errors and notes, for a table that is not a corpus."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io.preview import without_flags
-
-_ON_CONTENT = re.compile(r"Give one \w+ per text, with its label\.")
-_ON_FLAGS = re.compile(r",? or name (its|another) \w+ \(--\w+\)| If letters look wrong, .*\(--encoding\)\.")
+from pyhighlights_core.io.table import NoRows
+from pyhighlights_core.notes import Note
 
 
-def unflagged(sentence: str) -> str:
-    return without_flags(_ON_FLAGS.sub("", sentence))
+def without_hints(note: Note) -> Note:
+    """The readers' hints name the options for reading a corpus, which no command has for an evaluator's table."""
+    return Note(note.text, code=note.code, severity=note.severity)
 
 
 @contextmanager
 def expecting(content: str) -> Iterator[None]:
-    """Around the reading of another kind of table. The sentence `content` says what it should hold."""
+    """Around the reading of such a table. The sentence `content` says what it should hold."""
     try:
         yield
     except InputError as error:
-        raise InputError(_ON_CONTENT.sub(content, unflagged(str(error)))) from error
+        text = f"{error.problem} {content}" if isinstance(error, NoRows) else error.note.text
+        raise InputError(text, code=error.code) from error

@@ -3,6 +3,7 @@
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import OWN_COPY
 from pyhighlights_core.io import limits
+from pyhighlights_core.notes import Note
 
 UPLOAD_MEGABYTES = 10
 ROWS = 5_000
@@ -18,9 +19,10 @@ SUMMARY = (
     f"This demo takes uploads of up to {UPLOAD_MEGABYTES} MB and {ROWS:,} rows, {EPOCHS} epochs, and {RUNS_AT_ONCE} "
     f"runs at once. All visitors share one queue, and a run is cancelled after {RUN_MINUTES} minutes. {OWN_COPY}"
 )
-RAN_TOO_LONG = (
+RAN_TOO_LONG = Note(
     f"This demo stops a run after {RUN_MINUTES} minutes. Resume it to go on, or start one with fewer epochs or rows. "
-    f"{OWN_COPY}"
+    f"{OWN_COPY}",
+    code="over-limit",
 )
 
 
@@ -36,7 +38,9 @@ def check_upload(size: int) -> None:
 
 def _check(asked: int, most: int, unit: str, advice: str = "Ask for fewer.") -> None:
     if asked > most:
-        raise InputError(f"This demo takes up to {most:,} {unit}, and this needs {asked:,}. {advice} {OWN_COPY}")
+        raise InputError(
+            f"This demo takes up to {most:,} {unit}, and this needs {asked:,}. {advice} {OWN_COPY}", code="over-limit"
+        )
 
 
 def tighten_reading_limits() -> None:

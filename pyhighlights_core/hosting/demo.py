@@ -52,7 +52,7 @@ class Demo:
         workspace = Workspace(self._visitors / hashlib.sha256(token.encode()).hexdigest()[:32])
         with self._lock:
             if not workspace.root.exists() and len(self._workspaces()) >= caps.VISITORS:
-                raise InputError("This demo is full. Please come back in a few minutes.")
+                raise InputError("This demo is full. Please come back in a few minutes.", code="demo-full")
             self.showcase.copy_into(workspace)
             if not (workspace.root / _ID_FILE).exists():
                 (workspace.root / _ID_FILE).write_text(uuid.uuid4().hex, encoding="utf-8")
@@ -66,17 +66,22 @@ class Demo:
     def check_room(self, workspace: Workspace, runs: int) -> None:
         """Raises if `workspace` may store no more, or `runs` more would make a queue too long."""
         if _size(workspace.root) > caps.STORED_MEGABYTES * MEGABYTE:
-            raise InputError(f"Your workspace holds this demo's limit of {caps.STORED_MEGABYTES} MB. Delete a run.")
+            raise InputError(
+                f"Your workspace holds this demo's limit of {caps.STORED_MEGABYTES} MB. Delete a run.",
+                code="workspace-full",
+            )
         if not runs:
             return
         if _queued_seeds(workspace) + runs > caps.RUNS_AT_ONCE:
             raise InputError(
                 f"This demo takes up to {caps.RUNS_AT_ONCE} runs or seeds at once from each visitor. "
-                "Wait for yours to finish, or cancel one."
+                "Wait for yours to finish, or cancel one.",
+                code="over-limit",
             )
         if sum(map(_queued_seeds, self._workspaces())) + runs > caps.QUEUE:
             raise InputError(
-                f"This demo's queue is full: it takes {caps.QUEUE} runs or seeds. Try again in a few minutes."
+                f"This demo's queue is full: it takes {caps.QUEUE} runs or seeds. Try again in a few minutes.",
+                code="queue-full",
             )
 
     def sweep(self, now: float) -> None:

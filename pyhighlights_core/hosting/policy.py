@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.opening import HUB_HINT, dataset_id
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.kinds import Kind
 from pyhighlights_core.runs.launch import WORKER_FOLDER
 from pyhighlights_core.runs.manifest import Manifest
@@ -39,9 +40,11 @@ SHORT_LIST: dict[Purpose, tuple[str, ...]] = {
     "language": ("HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"),
 }
 OWN_COPY = "Install Highlights Workbench on your own computer to go further."
-UNGUARDED = (
-    f"Set up a login, or run it as a public demo (--demo, or {DEMO}=1). "
-    f"To let anyone who can reach it read and change the whole workspace, say so (--no-login, or {NO_LOGIN}=1)."
+UNGUARDED = Note(
+    "",
+    Hint(f"Set up a login, or run it as a public demo with {DEMO}=1.", "demo"),
+    Hint(f"To let anyone who can reach it read and change the whole workspace, set {NO_LOGIN}=1.", "no_login"),
+    code="unguarded-server",
 )
 
 
@@ -66,7 +69,11 @@ class Policy:
     def check_listening(self, address: str | None) -> None:
         """Streamlit takes no address to mean every one."""
         if self.mode == "personal" and not _is_loopback(address or ""):
-            raise InputError(f"Listening on {address or 'every address'} lets other computers in. {UNGUARDED}")
+            raise InputError(
+                f"Listening on {address or 'every address'} lets other computers in.",
+                *UNGUARDED.hints,
+                code=UNGUARDED.code,
+            )
 
     def admits(self, claims: Mapping[str, Any]) -> bool:
         """Some providers never say whether they checked the address, so only a plain no counts against it."""
@@ -84,7 +91,9 @@ class Policy:
         if self.mode == "personal":
             return Path(os.path.expanduser(typed))
         if not self.folders:
-            raise InputError("This server opens no path that is typed here. Upload the file instead.")
+            raise InputError(
+                "This server opens no path that is typed here. Upload the file instead.", code="paths-not-allowed"
+            )
         # By name first, since on Windows even looking at \\host\share connects to that host.
         named = [Path(os.path.normpath(folder / typed)) for folder in self.folders if "\0" not in str(typed)]
         inside = [path for path in named if self._holds(path)]
@@ -92,7 +101,8 @@ class Policy:
         if path is None or not all(self._holds(Path(os.path.realpath(one))) for one in _with_links_below(path)):
             raise InputError(
                 f"{quoted(typed, 200)} leads outside the folders that this server may read: "
-                f"{listing(self.folders)}. Upload the file, or ask the server's owner to add its folder."
+                f"{listing(self.folders)}. Upload the file, or ask the server's owner to add its folder.",
+                code="outside-folders",
             )
         return path
 
@@ -107,7 +117,7 @@ class Policy:
         address = typed.strip()
         if self.may_type_addresses or any(is_configured(address, service) for service in SERVICES):
             return address
-        raise InputError(f"This demo connects to no address that is typed here. {OWN_COPY}")
+        raise InputError(f"This demo connects to no address that is typed here. {OWN_COPY}", code="address-not-allowed")
 
     def corpus_source(self, typed: str) -> str | Path:
         """A path that may be read, or `hf:` and the name of a dataset on the hub."""
@@ -119,7 +129,7 @@ class Policy:
         name = dataset.partition(":")[0]
         # The library would also take a folder, or a bare word such as csv, which reads the working directory.
         if not _is_on_hub(name) or "/" not in name:
-            raise InputError(f"{quoted(typed)} is no dataset on the hub. {HUB_HINT}")
+            raise InputError(f"{quoted(typed)} is no dataset on the hub. {HUB_HINT}", code="invalid-dataset-name")
         return typed
 
     def offers(self, model: str, purpose: Purpose) -> bool:
@@ -129,7 +139,9 @@ class Policy:
         """A hub's name as typed, or a folder that may be read."""
         name = typed.strip()
         if not self.offers(name, purpose):
-            raise InputError(f"This demo offers only {listing(SHORT_LIST[purpose])}. {OWN_COPY}")
+            raise InputError(
+                f"This demo offers only {listing(SHORT_LIST[purpose])}. {OWN_COPY}", code="model-not-allowed"
+            )
         on_hub = _is_on_hub(name) and not any(os.path.isdir(folder / name) for folder in self.folders)
         return name if on_hub or not name or self.mode == "personal" else str(self.readable_path(name))
 
@@ -143,7 +155,8 @@ class Policy:
             elif not ((purpose and _is_on_hub(name)) or self._opens(name, uploads)):
                 raise InputError(
                     f"This run reads {quoted(name, 200)}, which is outside the folders that this server may read: "
-                    f"{listing(self.folders) or 'none'}. Ask the server's owner to add its folder."
+                    f"{listing(self.folders) or 'none'}. Ask the server's owner to add its folder.",
+                    code="outside-folders",
                 )
 
     def _opens(self, name: str, uploads: Path) -> bool:
@@ -156,18 +169,24 @@ class Policy:
 
 
 def _files_opened_by(manifest: Manifest) -> list[tuple[str, Purpose | None]]:
-    """The models that a run loads, each with its purpose, which a file of word vectors has none of."""
+    """The models that a run loads, each with its purpose, or None for a file of word vectors.
+
+    A kind that is not listed here could open anything, so it is refused.
+    """
     settings = manifest.settings
     named: dict[Kind, list[tuple[object, Purpose | None]]] = {
         "training": [
             ("" if settings.get("encoder") == "gru" else settings.get("encoder"), "encoder"),
             (settings.get("embeddings"), None if "vectors_file" in manifest.inputs else "encoder"),
         ],
+        "imported": [],
         "zero-shot": [(manifest.model, "nli")],
         "retrieval": [("" if manifest.model == "bm25" else manifest.model, "embedding")],
         "risk": [("" if settings.get("endpoint") else manifest.model, "language")],
     }
-    return [(str(name), purpose) for name, purpose in named.get(manifest.kind, []) if name]
+    if manifest.kind not in named:
+        raise InputError(f"This server does not allow runs of the kind {quoted(manifest.kind)}.", code="wrong-run-kind")
+    return [(str(name), purpose) for name, purpose in named[manifest.kind] if name]
 
 
 def _is_on(value: object) -> bool:

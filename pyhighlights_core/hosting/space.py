@@ -36,9 +36,14 @@ corpus of hotel reviews, with faults planted in it, and on models that were trai
 def assemble(out: Path) -> None:
     """Write the app, its Dockerfile and its card into `out`: a new folder, a Space's clone, or an earlier result."""
     if any(out.resolve().is_relative_to(source.resolve()) for source in (PACKAGE, app_folder() / "pages")):
-        raise InputError(f"{out} is inside the workbench's own code. Choose a folder elsewhere.")
+        raise InputError(
+            f"{out} is inside the workbench's own code. Choose a folder elsewhere.", code="would-overwrite"
+        )
     if not _may_overwrite(out):
-        raise InputError(f"{out} holds other files. Choose a new or empty folder, or the clone of a new Space.")
+        raise InputError(
+            f"{out} holds other files. Choose a new or empty folder, or the clone of a new Space.",
+            code="would-overwrite",
+        )
     requirements, licence = _from_metadata()
     for source in (PACKAGE, app_folder() / "pages"):
         shutil.rmtree(out / source.name, ignore_errors=True)
@@ -71,7 +76,9 @@ def _from_metadata() -> tuple[list[str], str]:
     try:
         installed = metadata.distribution(_DISTRIBUTION)
     except metadata.PackageNotFoundError as error:
-        raise InputError("Install the workbench first, with `make install` or `pip install .`.") from error
+        raise InputError(
+            "Install the workbench first, with `make install` or `pip install .`.", code="not-installed"
+        ) from error
     lines = (re.fullmatch(r"""(.*?)(?: *; *extra == ['"](.*)['"])?""", line) for line in installed.requires or ())
     wanted = {line[1] for line in lines if line and line[2] not in _UNUSED_EXTRAS}
     licence = installed.read_text("licenses/LICENSE") or (app_folder() / "LICENSE").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ from pages.evaluate import layout
 from pages.evaluate.retrieval import findings, sources
 from pages.frame import guard
 from pages.widgets import run_card, visitor
-from pages.widgets.plain import plain
+from pages.widgets.plain import plain, sentences
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, languages
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MAX_DEPTH, require_libraries, start_retrieval
@@ -34,7 +34,7 @@ def render(runs: Sequence[Run]) -> None:
     name = st.text_input("Name of the collection", collection.name, width=320).strip() or collection.name
     st.markdown(f"**{plain(name)}**: {collection.summary}.")
     for note in collection.notes:
-        st.caption(plain(note))
+        st.caption(sentences([note]))
     with st.expander(audit.verdict, expanded=any(finding.is_fault for finding in audit.findings)):
         findings.render(audit)
     method = st.radio("Search", list(_METHODS), format_func=_METHODS.__getitem__, horizontal=True)

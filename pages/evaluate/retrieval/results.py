@@ -8,7 +8,7 @@ from pages.evaluate.retrieval import findings, form
 from pages.widgets import visitor
 from pages.widgets.choice import linked_choice
 from pages.widgets.csv_download import csv_download
-from pages.widgets.plain import plain
+from pages.widgets.plain import plain, sentences
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit, audit_collection
 from pyhighlights_core.evaluators.retrieval.metrics import METRICS
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult, json_lines
@@ -31,7 +31,7 @@ def render(run: Run) -> None:
     for fault in (finding for finding in audit.findings if finding.is_fault):
         st.markdown(f":orange-badge[:material/warning: Collection] {plain(fault.sentence)}")
     for note in result.notes:
-        st.caption(plain(note))
+        st.caption(sentences([note]))
     st.button("Try another model", type="primary", icon=":material/swap_horiz:", on_click=form.open_on, args=(run,))
     views = {"scores": "Scores", "queries": "Worst queries", "audit": "Audit", "downloads": "Downloads"}
     st.session_state.setdefault("retrieval-view", views.get(st.query_params.get("view", ""), "Scores"))

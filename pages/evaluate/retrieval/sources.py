@@ -75,7 +75,9 @@ def _three_files() -> AuditedCollection | None:
                 files[role] += unpacked(Member(PurePosixPath(path.name), path), paths[0].parent)
             for role, found in files.items():
                 if not found or len({file.name for file in found}) < len(found):
-                    raise InputError(f"The {role} need at least one file, and no two of the same name.")
+                    raise InputError(
+                        f"The {role} need at least one file, and no two of the same name.", code="duplicate-file"
+                    )
             return build_collection(_name(paths[0]), files, [])
 
     return _load_once([upload.file_id for upload in every], read)

@@ -9,11 +9,10 @@ from pages.evaluate.risk import table_choice, task_form
 from pages.frame import guard
 from pages.widgets import run_card, visitor
 from pages.widgets.memo import remembered
-from pages.widgets.plain import plain
+from pages.widgets.plain import plain, sentences
 from pages.widgets.schema_field import schema_field
 from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
 from pyhighlights_core.evaluators.risk.settings import METHODS, Settings
-from pyhighlights_core.io.preview import without_flags
 
 RUN = "evaluation"
 _SCHEMAS = Settings.model_json_schema()["properties"]
@@ -49,7 +48,7 @@ def render() -> None:
     st.markdown("**The first prompt, exactly as the model gets it**")
     st.code(remembered("risk-preview", plan, plan.preview), language=None, wrap_lines=True, height=280)
     st.markdown(plain(plan.summary))
-    st.caption(plain(without_flags(" ".join([*plan.notes, "A prompt that was answered before is not sent again."]))))
+    st.caption(sentences([*plan.notes, "A prompt that was answered before is not sent again."]))
     if layout.start_button("risk"):
         _start(plan, key)
 

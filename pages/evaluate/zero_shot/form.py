@@ -9,7 +9,7 @@ from pages.evaluate import layout
 from pages.frame import guard
 from pages.widgets import run_card, visitor
 from pages.widgets.corpus_picker import cache_key
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.uploads import on_disk, several_files
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.evaluators.zero_shot import queries
@@ -112,7 +112,7 @@ def _query_sets(rows: Rows) -> list[queries.QuerySet]:
             return []
         sets, _, notes = queries.match_classes(sets, rows)
         for note in notes:
-            st.caption(plain(note))
+            st.caption(sentences([note]))
         return sets
     return []
 

@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.csv_download import csv_download
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, sentences, showing_errors
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, all_metrics, comparison
 from pyhighlights_core.evaluators.zero_shot.strategies import METRICS, PRESET_STRATEGIES, Strategy
@@ -58,7 +58,7 @@ def render(runs: list[Run]) -> None:
             best_first = compared.loc[compared["run"] == chosen, "strategy"]
             strategy = linked_choice("Strategy", "strategy", {name: name for name in best_first})
         _by_class(result, strategy)
-    st.caption(plain(" ".join(result.notes)))
+    st.caption(sentences(result.notes))
     _scores(result)
     if st.button("Read its predictions", type="primary", icon=":material/arrow_forward:"):
         st.switch_page("pages/review/page.py", query_params={"run": chosen})

@@ -30,6 +30,14 @@ class CollectionAudit:
 
 
 def audit_collection(collection: Collection) -> CollectionAudit:
+    """Check a collection for leaked queries, duplicates, and missing or conflicting judgements.
+
+    Args:
+        collection: From `read_collection`.
+
+    Returns:
+        A `CollectionAudit`, with its `verdict`, its `findings` and the rows behind each in `evidence`.
+    """
     checked = list(_checks(collection))
     findings = sorted((finding for finding, _ in checked), key=lambda finding: SEVERITIES.index(finding.severity))
     return CollectionAudit(findings, {finding.check: rows.reset_index(drop=True) for finding, rows in checked})

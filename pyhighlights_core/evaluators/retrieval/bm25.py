@@ -8,6 +8,7 @@ import regex
 from pyhighlights_core.corpus.text import UNSPACED
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.search import Hits, top_k
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
 BM25 = "bm25"
@@ -23,7 +24,11 @@ def languages() -> list[str]:
 
 def check_language(language: str) -> None:
     if language not in languages():
-        raise InputError(f"BM25 has no stems for {quoted(language)}. Choose {listing(languages(), 99, 'or')}.")
+        raise InputError(
+            f"BM25 has no stems for {quoted(language)}.",
+            Hint(f"Choose {listing(languages(), 99, 'or')}.", "language"),
+            code="invalid-option",
+        )
 
 
 def search_bm25(

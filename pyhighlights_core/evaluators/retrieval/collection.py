@@ -12,6 +12,7 @@ from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.io.names import split_called
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _PARTS = ("documents", "queries", "judgements")
@@ -28,7 +29,7 @@ class Collection:
     """`qid` and `text`."""
     judgements: pd.DataFrame
     """`split`, `qid`, `docid` and `grade`, as given. A grade from 1 up is relevant."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @cached_property
     def fingerprint(self) -> str:
@@ -61,17 +62,25 @@ class Collection:
         split = split_called(wanted) if wanted else self.splits[0]
         if split not in self.splits:
             choices = listing(self.splits, last="or")
-            raise InputError(f"{self.name} has no judgements for the split {quoted(wanted)}. Choose {choices}.")
+            raise InputError(
+                f"{self.name} has no judgements for the split {quoted(wanted)}.",
+                Hint(f"Choose {choices}.", "split"),
+                code="missing-split",
+            )
         judged = self.judgements[self.judgements["split"] == split]
         for column, frame, noun in (("qid", self.queries, "query"), ("docid", self.documents, "document")):
             if not judged[column].isin(frame[column]).any():
                 raise InputError(
                     f"The ids in {self.name} do not match: no {split_name(split)} judgement names a {noun} that is "
                     f"there. The judgements name {listing(map(quoted, judged[column].unique()), 3)}, but the {noun} "
-                    f"ids are {listing(map(quoted, frame[column]), 3)}. Spell the ids alike in both files."
+                    f"ids are {listing(map(quoted, frame[column]), 3)}. Spell the ids alike in both files.",
+                    code="ids-do-not-match",
                 )
         if not (self.grades(split)["grade"] > 0).any():
-            raise InputError(f"No {split_name(split)} judgement in {self.name} is relevant. Grade those from 1 up.")
+            raise InputError(
+                f"No {split_name(split)} judgement in {self.name} is relevant. Grade those from 1 up.",
+                code="no-relevant-documents",
+            )
         return str(split)
 
     def grades(self, split: str) -> pd.DataFrame:

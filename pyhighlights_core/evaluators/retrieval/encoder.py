@@ -19,6 +19,7 @@ from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, exact_search
 from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import best_device, loading, located, short_name
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.executors import Executor, execute
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import quoted
@@ -91,7 +92,9 @@ class SentenceEncoder:
         keys = [self._key(text, role) for text in texts]
         found = self._cache.get_many(keys)
         if len(found) < len(set(keys)):
-            raise InputError(f"The cache {self._cache.path} was emptied while it was in use. Start again.")
+            raise InputError(
+                f"The cache {self._cache.path} was emptied while it was in use. Start again.", code="cache-emptied"
+            )
         entries = np.frombuffer(b"".join(found[key] for key in keys), "<f4").reshape(len(keys), -1)
         return entries[:, 1:].copy(), int(entries[:, 0].sum())
 
@@ -114,7 +117,7 @@ def nearest_examples(
     """`sample_id`, `text`, `label` as the class name, and `similarity`, the nearest first."""
     train = corpus.splits.get("train")
     if train is None or train.empty:
-        raise InputError(f"{corpus.name} has no training texts to compare with.")
+        raise InputError(f"{corpus.name} has no training texts to compare with.", code="missing-split")
     texts = train["text"].tolist()
     # The comparison is symmetric, so both sides are encoded as queries.
     encoder.encode_missing([*texts, text], "query", progress)
@@ -177,7 +180,11 @@ def _encode_shard(
         batch = [texts[position] for position in chosen]
         vectors = encode(batch, batch_size=len(batch), **options)
         if not np.isfinite(vectors).all():
-            raise InputError(f"The model {quoted(name, 200)} gives vectors that are not numbers. Try another model.")
+            raise InputError(
+                f"The model {quoted(name, 200)} gives vectors that are not numbers.",
+                Hint("Try another model.", "model"),
+                code="invalid-embeddings",
+            )
         entries = np.column_stack([[lengths[position] > most for position in chosen], vectors]).astype("<f4")
         yield model_info, {text: entry.tobytes() for text, entry in zip(batch, entries, strict=True)}
 

@@ -14,6 +14,7 @@ from pyhighlights_core.evaluators.retrieval.metrics import score_frames
 from pyhighlights_core.evaluators.retrieval.result import BASELINE_FILE, NOTES_FILE, RANKING_FILE, trec_field
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, Hits, exact_search
 from pyhighlights_core.io.corpus_folder import write_frame
+from pyhighlights_core.notes import Note, note_details
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import write_json
@@ -40,17 +41,17 @@ def execute_run(run: Run) -> None:
 
     found = search_bm25(texts, questions, depths, settings.language, partial(run.report, doing="Searching by keyword"))
     baselines: dict[str, dict[str, float | None]] = {}
-    notes: list[str] = []
+    notes: list[Note] = []
     if run.manifest.model != BM25:
         baselines[BM25] = store_and_score(found, BASELINE_FILE)
         found, notes = _dense_search(run, settings, texts, questions, depths)
-    write_json(run.folder / NOTES_FILE, {"notes": notes})
-    run.store_seed(0, None, {settings.split: store_and_score(found, RANKING_FILE)}, baselines)
+    write_json(run.folder / NOTES_FILE, {"notes": notes, "note_details": note_details(notes)})
+    run.store_result(None, {settings.split: store_and_score(found, RANKING_FILE)}, baselines)
 
 
 def _dense_search(
     run: Run, settings: RetrievalSettings, documents: list[str], queries: list[str], depths: list[int]
-) -> tuple[list[Hits], list[str]]:
+) -> tuple[list[Hits], list[Note]]:
     encoder = SentenceEncoder(
         run.manifest.model,
         query_prefix=settings.query_prefix,
@@ -73,12 +74,19 @@ def _dense_search(
 
     found = exact_search(vectors, chunks(), depths, encoder.model_info["similarity"])
     roles: tuple[Role, ...] = ("query", "passage")
-    notes = [f"Each {role} began with {quoted(encoder.prefix(role), 200)}." for role in roles if encoder.prefix(role)]
+    notes = [
+        Note(f"Each {role} began with {quoted(encoder.prefix(role), 200)}.", code="prefix-used")
+        for role in roles
+        if encoder.prefix(role)
+    ]
     if cut_documents or cut_queries:
-        cut = [count(cut_documents, "document"), count(cut_queries, "query", "queries")]
+        cut = [(cut_documents, "document", "documents"), (cut_queries, "query", "queries")]
         notes.append(
-            f"The model reads {encoder.model_info['most_tokens']:,} tokens (words or parts of words) of a text, so it "
-            f"missed the end of {listing(part for part in cut if not part.startswith('0'))}."
+            Note(
+                f"The model reads {encoder.model_info['most_tokens']:,} tokens (words or parts of words) of a text, "
+                f"so it missed the end of {listing(count(*part) for part in cut if part[0])}.",
+                code="texts-truncated",
+            )
         )
     return found, notes
 

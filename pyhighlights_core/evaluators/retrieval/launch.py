@@ -14,6 +14,7 @@ from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL, SentenceEncoder
 from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import short_name
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.executors import Executor, require_executor
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
@@ -41,7 +42,9 @@ class RetrievalSettings(BaseModel):
         try:
             return cls.model_validate(run.manifest.settings)
         except ValidationError as error:
-            raise DamagedFile(f"The manifest of the run {run.id} is damaged: settings are missing.") from error
+            raise DamagedFile(
+                f"The manifest of the run {run.id} is damaged: settings are missing.", code="damaged-file"
+            ) from error
 
 
 def require_libraries() -> None:
@@ -62,13 +65,40 @@ def start_retrieval(
     name: str | None = None,
     workspace: Workspace | None = None,
 ) -> Run:
-    """Queue a search with `model`, or "bm25", and return at once. `RetrievalResult(run.wait())` has its results."""
+    """Queue a search of `collection`, scored beside BM25, and return at once.
+
+    Args:
+        collection: From `read_collection`.
+        model: A sentence-transformers model's hub name or folder, or "bm25".
+        k: The metrics' cut-off, or several.
+        split: Whose judgements are scored. By default test, else validation, else train.
+        depth: How many results a query keeps; never fewer than `k`.
+        query_prefix: Put before each query. None is the model's own.
+        passage_prefix: Likewise for each document.
+        language: Of BM25's stemmer and stop words, or "none".
+        executor: Where texts are encoded: "local" or "ray".
+        name: The run's. By default the collection's and the model's.
+        workspace: Where the run is stored. By default the usual workspace.
+
+    Returns:
+        The queued run. `RetrievalResult(run.wait())` reads it.
+
+    Raises:
+        InputError: An option is invalid, the judgements match no text, or the model or a library is missing.
+    """
     require_libraries()
     cutoffs = tuple(dict.fromkeys([k] if isinstance(k, int) else k))
-    if not cutoffs or not all(isinstance(number, int) and 1 <= number <= MAX_DEPTH for number in (*cutoffs, depth)):
-        raise InputError(f"k, the depth and the number of negatives are whole numbers from 1 to {MAX_DEPTH:,}.")
+    for option, numbers in ("k", cutoffs), ("depth", (depth,)):
+        if not numbers or not all(isinstance(number, int) and 1 <= number <= MAX_DEPTH for number in numbers):
+            raise InputError(
+                f"k, the depth and the number of negatives are whole numbers from 1 to {MAX_DEPTH:,}.",
+                Hint("Choose one in that range.", option),
+                code="invalid-option",
+            )
     if executor not in get_args(Executor):
-        raise InputError(f"There is no executor {quoted(executor)}. Choose local or ray.")
+        raise InputError(
+            f"There is no executor {quoted(executor)}.", Hint("Choose local or ray.", "executor"), code="invalid-option"
+        )
     require_executor(executor)
     check_language(language := language.strip().lower())
     settings = RetrievalSettings(
@@ -92,10 +122,23 @@ def create_run(
     inputs = {"collection": collection.fingerprint}
     if model.strip().lower() == BM25:
         model, libraries = BM25, _LIBRARIES
-        if settings.query_prefix or settings.passage_prefix or settings.executor != "local":
-            raise InputError("Prefixes and the executor are for a model that encodes. Leave them out with bm25.")
+        given = {
+            "query_prefix": settings.query_prefix,
+            "passage_prefix": settings.passage_prefix,
+            "executor": settings.executor != "local",
+        }
+        if option := next(filter(given.get, given), None):
+            raise InputError(
+                "Prefixes and the executor are for a model that encodes.",
+                Hint("Leave them out with bm25.", option),
+                code="option-without-effect",
+            )
     elif not model.strip():
-        raise InputError(f"Name a sentence-transformers model, such as {DEFAULT_MODEL}, or bm25.")
+        raise InputError(
+            "No model is named.",
+            Hint(f"Name a sentence-transformers model, such as {DEFAULT_MODEL}, or bm25.", "model"),
+            code="missing-option",
+        )
     else:
         encoder = SentenceEncoder(model, workspace=workspace)
         model, libraries, inputs["model"] = encoder.name, (*_LIBRARIES, "sentence-transformers"), encoder.identity
@@ -109,11 +152,13 @@ def create_run(
             corpus_name=collection.name,
             classes=(),
             model=model,
-            seeds=(0,),
             settings=settings.model_dump(),
             inputs=inputs,
             leak_warning=faults.pop("shared_queries", ""),
-            notes=(*faults.values(), *collection.notes),
+            notes=(
+                *(Note(sentence, code=check.replace("_", "-")) for check, sentence in faults.items()),
+                *collection.notes,
+            ),
             versions=versions_of(*libraries),
         )
     )

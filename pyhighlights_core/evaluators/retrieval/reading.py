@@ -15,6 +15,7 @@ from pyhighlights_core.io import layout, limits
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
 from pyhighlights_core.io.layout import Member
 from pyhighlights_core.io.source import collector_paused
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 # In this order, since "corpus-queries.tsv" holds queries and "query-relevance.tsv" judgements.
@@ -31,10 +32,21 @@ _Texts = dict[Member, pd.DataFrame]
 
 @collector_paused()
 def read_collection(source: str | Path | Sequence[str | Path], qrels: str | Path | None = None) -> Collection:
-    """A folder or archive in the BEIR layout, or its files. Several are pooled. `qrels` replaces their judgements."""
+    """Read documents, queries and relevance judgements.
+
+    Args:
+        source: A folder or archive in the BEIR layout, or its files. Several collections are pooled.
+        qrels: Judgements to use in place of the source's.
+
+    Returns:
+        A `Collection`, with the frames `documents`, `queries` and `judgements`.
+
+    Raises:
+        InputError: A file is missing or malformed, or an id could mean two texts.
+    """
     paths = [_require_path(path) for path in ([source] if isinstance(source, str | Path) else source)]
     if not paths:
-        raise InputError("Name a folder with documents, queries and judgements.")
+        raise InputError("Name a folder with documents, queries and judgements.", code="missing-file")
     titles = (path.parent.name if _role_of(path.name) and path.is_file() else path.name for path in paths)
     name = layout.printable(listing(dict.fromkeys(title.removesuffix(".zip") for title in titles), 3))
     with tempfile.TemporaryDirectory(prefix="highlights-") as folder:
@@ -49,7 +61,8 @@ def read_collection(source: str | Path | Sequence[str | Path], qrels: str | Path
             raise InputError(
                 f"{name} has no {listing(lacking, last='or')}: no file is named like "
                 f"{listing((_USUAL_FILES[role] for role in lacking), last='or')}. "
-                f"It holds {listing(file.name for file in members) or 'no files'}."
+                f"It holds {listing(file.name for file in members) or 'no files'}.",
+                code="missing-file",
             )
         notes = layout.unread_note(members, [file for found in files.values() for file in found])
         return build_collection(name, files, notes)
@@ -64,7 +77,7 @@ def files_read(source: Sequence[Path], qrels: Path | None) -> list[Path]:
     return found
 
 
-def build_collection(name: str, files: Mapping[str, Sequence[Member]], notes: list[str]) -> Collection:
+def build_collection(name: str, files: Mapping[str, Sequence[Member]], notes: list[Note]) -> Collection:
     """For a caller that knows which files hold the "documents", the "queries" and the "judgements"."""
     documents = {file: read_texts(file, "documents", notes) for file in files["documents"]}
     queries = {file: read_texts(file, "queries", notes) for file in files["queries"]}
@@ -81,7 +94,7 @@ def build_collection(name: str, files: Mapping[str, Sequence[Member]], notes: li
 def _require_path(given: str | Path) -> Path:
     path = os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111  (links keep their own name)
     if not str(given).strip() or not (os.path.isdir(path) or os.path.isfile(path)):  # noqa: PTH112, PTH113
-        raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling.")
+        raise InputError(f"There is no file or folder {quoted(given, 200)}. Check the spelling.", code="missing-file")
     return Path(path)
 
 
@@ -132,7 +145,7 @@ def _role(file: Member) -> str | None:
     return role or ("judgements" if file.split and suffix in TABLE_SUFFIXES else None)
 
 
-def _concat_texts(texts: _Texts, judgements: _Texts, column: str, notes: list[str]) -> pd.DataFrame:
+def _concat_texts(texts: _Texts, judgements: _Texts, column: str, notes: list[Note]) -> pd.DataFrame:
     """The files end to end. If two of them use one id, every id gets its file's name, in `judgements` as well."""
     joined = pd.concat(texts.values(), ignore_index=True)
     limits.ROWS.check(len(joined), listing(file.name for file in texts))
@@ -141,8 +154,11 @@ def _concat_texts(texts: _Texts, judgements: _Texts, column: str, notes: list[st
             rows[column] = _qualify_ids(rows, column, file, texts)
         joined["id"] = [f"{file.name}:{one}" for file, rows in texts.items() for one in rows["id"]]
         notes.append(
-            f"{listing(file.name for file in texts)} use the same ids, so each id starts with its file's name, "
-            f"as in {quoted(joined['id'].iloc[0])}."
+            Note(
+                f"{listing(file.name for file in texts)} use the same ids, so each id starts with its file's name, "
+                f"as in {quoted(joined['id'].iloc[0])}.",
+                code="ids-prefixed",
+            )
         )
     return joined.rename(columns={"id": column})
 
@@ -160,7 +176,8 @@ def _qualify_ids(rows: pd.DataFrame, column: str, judged_in: Member, texts: _Tex
             raise InputError(
                 f"{judged_in.name} names the id {quoted(one)}, which is in {listing(file.name for file in holders)}. "
                 f"Write it as {quoted(f'{holders[0].name}:{one}', 200)}, or give each file a folder of its own, "
-                "with its judgements."
+                "with its judgements.",
+                code="ambiguous-id",
             )
         found.append(one if one.startswith(prefixes) else f"{holders[0].name}:{one}")
     return found

@@ -15,6 +15,8 @@ from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings, met
 from pyhighlights_core.evaluators.retrieval.metrics import METRICS, documents_by_query, score_frames
 from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.io.corpus_folder import read_frame
+from pyhighlights_core.notes import Hint, Note, stored_notes
+from pyhighlights_core.runs.kinds import ONLY_RESULT
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import read_json
 from pyhighlights_core.wording import count
@@ -23,7 +25,19 @@ RANKING_FILE, BASELINE_FILE, NOTES_FILE = "ranking.parquet", "ranking-bm25.parqu
 
 
 class RetrievalResult:
-    """Where a method takes `k`, any cut-off up to the run's depth will do; by default it is the run's own."""
+    """The ranking and scores of a finished retrieval run.
+
+    Args:
+        run: From `start_retrieval`.
+
+    Attributes:
+        metrics: Means over the judged queries, by names such as "nDCG@10".
+        baselines: The same for "bm25". Empty if that is the run's own model.
+        notes: The prefixes that were used, and how many texts were truncated.
+
+    Raises:
+        InputError: The run is of another kind, has not finished, or is damaged.
+    """
 
     def __init__(self, run: Run) -> None:
         require_scores(run, "retrieval")
@@ -37,16 +51,17 @@ class RetrievalResult:
 
     @property
     def metrics(self) -> dict[str, float]:
-        return dict(self.run.seed_results()[0]["metrics"][self.settings.split])
+        return dict(self.run.seed_results()[ONLY_RESULT]["metrics"][self.settings.split])
 
     @property
     def baselines(self) -> dict[str, dict[str, float]]:
-        return dict(self.run.seed_results()[0]["baselines"])
+        return dict(self.run.seed_results()[ONLY_RESULT]["baselines"])
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What the model was given, where that is not just the texts."""
-        return list(read_json(self.run.folder / NOTES_FILE)["notes"])
+        stored = read_json(self.run.folder / NOTES_FILE)
+        return list(stored_notes(stored["notes"], stored.get("note_details")))
 
     @cached_property
     def _grades(self) -> pd.DataFrame:
@@ -61,12 +76,30 @@ class RetrievalResult:
         return read_frame(self.run.folder / BASELINE_FILE) if self.has_baseline else self._found
 
     def ranking(self, baseline: bool = False) -> pd.DataFrame:
-        """`qid`, `docid`, `rank` from 1, and `score`."""
+        """Each query's results, down to the run's depth.
+
+        Args:
+            baseline: Give BM25's in place of the model's.
+
+        Returns:
+            A frame of `qid`, `docid`, `rank` from 1, and `score`.
+        """
         found = self._found_by_baseline if baseline else self._found
         return found[found["rank"] <= self.settings.depth].reset_index(drop=True)
 
     def per_query(self, k: int | None = None, baseline: bool = False) -> pd.DataFrame:
-        """By `qid`: the query's `text` and each metric, the worst query first."""
+        """Each query's metrics, the worst query first.
+
+        Args:
+            k: Any cut-off up to the run's depth. By default the run's own.
+            baseline: Give BM25's in place of the model's.
+
+        Returns:
+            A frame by `qid`, with the query's `text` and a column per metric.
+
+        Raises:
+            InputError: `k` is past the run's depth.
+        """
         cutoffs = self.settings.k if k is None else (self._within_depth(k),)
         if (cutoffs, baseline) not in self._scored:
             scores = score_frames(self._grades, self.ranking(baseline), cutoffs)
@@ -79,8 +112,9 @@ class RetrievalResult:
     def _within_depth(self, number: int) -> int:
         if not 1 <= number <= self.settings.depth:
             raise InputError(
-                f"This run kept {count(self.settings.depth, 'result')} a query, so it cannot give {number:,}. "
-                "For more, run it again with a greater depth."
+                f"This run kept {count(self.settings.depth, 'result')} a query, so it cannot give {number:,}.",
+                Hint("For more, run it again with a greater depth.", "depth"),
+                code="over-limit",
             )
         return number
 
@@ -126,7 +160,17 @@ class RetrievalResult:
         return rows.loc[top, shown], rows.loc[~top & (rows["grade"] > 0), shown]
 
     def hard_negatives(self, number: int) -> list[dict[str, Any]]:
-        """For each judged query, its best `number` documents that nobody judged: `qid`, and lists `docid`, `score`."""
+        """Each judged query's best documents that have no judgement for it, and are no copy of a relevant one.
+
+        Args:
+            number: How many a query, at most.
+
+        Returns:
+            For each query, its `qid` and the lists `docid` and `score`.
+
+        Raises:
+            InputError: `number` is past the run's depth.
+        """
         joined = self._found.merge(self.collection.never_negative, how="left", indicator=True)
         best = joined[joined["_merge"] == "left_only"].groupby("qid").head(self._within_depth(number))
         docids, scores = documents_by_query(best), documents_by_query(best, "score")
@@ -136,6 +180,7 @@ class RetrievalResult:
         ]
 
     def trec_run(self) -> str:
+        """The ranking as the text of a TREC run: lines of `qid Q0 docid rank score model`."""
         tag, rows = trec_field(self.model), self.ranking().itertuples(index=False)
         # Nine digits keep apart any two scores that differ, so trec_eval sorts them as they were ranked.
         return "".join(

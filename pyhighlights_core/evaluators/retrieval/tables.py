@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
+from pyhighlights_core.evaluators.reader_advice import expecting, without_hints
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES, read_tables
 from pyhighlights_core.io.layout import Member
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import Table, as_text, same_problem
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 _QUERY_IDS = ("query_id", "qid", "queryid", "q_id", "topic_id", "question_id")
@@ -44,7 +45,7 @@ _GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
 _MAX_TITLE_ROWS = 30
 
 
-def read_texts(file: Member, role: str, notes: list[str]) -> pd.DataFrame:
+def read_texts(file: Member, role: str, notes: list[Note]) -> pd.DataFrame:
     """`id` and `text` of documents or queries."""
     rows = pd.concat([_select_columns(table, role, notes) for table in _tables(file, role)])
     rows["id"] = rows["id"].str.strip()
@@ -57,20 +58,30 @@ def read_texts(file: Member, role: str, notes: list[str]) -> pd.DataFrame:
     distinct = rows.drop_duplicates(["id", "text"])
     if (reused := distinct[distinct["id"].duplicated()]).size:
         _reject_rows(
-            file, reused, f"the id {quoted(reused['id'].iloc[0])} is taken by another text. Give each its own."
+            file,
+            reused,
+            f"the id {quoted(reused['id'].iloc[0])} is taken by another text. Give each its own.",
+            "duplicate-id",
         )
     if repeats := len(rows) - len(distinct):
-        notes.append(f"{file.name}: left out {count(repeats, 'row')} with the id and text of an earlier one.")
+        notes.append(
+            Note(
+                f"{file.name}: left out {count(repeats, 'row')} with the id and text of an earlier one.",
+                code="duplicate-rows",
+            )
+        )
     return distinct[["id", "text"]]
 
 
-def read_judgements(file: Member, notes: list[str]) -> pd.DataFrame:
+def read_judgements(file: Member, notes: list[Note]) -> pd.DataFrame:
     """`split`, `qid`, `docid` and `grade`. Judgements that name no split are the test split."""
     frames = []
     for table in _trec_qrels(file) or _tables(file, "judgements"):
         rows = _select_columns(table, "judgements", notes).apply(lambda column: column.str.strip())
         if "grade" not in rows:
-            notes.append(f'{table.name} has no column "score", so every pair in it counts as relevant.')
+            notes.append(
+                Note(f'{table.name} has no column "score", so every pair in it counts as relevant.', code="no-grades")
+            )
         frames.append(rows.assign(grade=rows.get("grade", "1"), split=rows.get("split", table.split or "test")))
     rows = pd.concat(frames, ignore_index=True)
     _reject_rows(file, rows[(rows["query id"] == "") | (rows["document id"] == "")], "an id is empty. Fill in both.")
@@ -92,10 +103,10 @@ def _grade(cell: str) -> int | None:
     return int(number[1]) if number else _GRADE_WORDS.get(cell.lower())
 
 
-def _reject_rows(file: Member, rows: pd.DataFrame, problem: str) -> None:
+def _reject_rows(file: Member, rows: pd.DataFrame, problem: str, code: str = "invalid-cell") -> None:
     if len(rows):
         first, *others = rows["place"]
-        raise InputError(f"{file.name}, {first}: {problem}\n{same_problem(others)}")
+        raise InputError(f"{file.name}, {first}: {problem}\n{same_problem(others)}", code=code)
 
 
 def _trec_qrels(file: Member) -> list[Table]:
@@ -109,7 +120,9 @@ def _trec_qrels(file: Member) -> list[Table]:
     lines = {number: fields for number, line in enumerate(text.splitlines(), 1) if (fields := line.split())}
     limits.ROWS.check(len(lines), str(file.name))
     odd = pd.DataFrame({"place": [f"line {number}" for number, fields in lines.items() if len(fields) != 4]})
-    _reject_rows(file, odd, "a TREC judgement has four fields: the query, 0, the document and the grade.")
+    _reject_rows(
+        file, odd, "a TREC judgement has four fields: the query, 0, the document and the grade.", "wrong-layout"
+    )
     qids, _, docids, grades = map(list, zip(*lines.values(), strict=True))
     columns = {"qid": qids, "docid": docids, "grade": grades}
     return [Table(str(file.name), columns, list(lines), "line", file.split, notes)]
@@ -136,9 +149,9 @@ def _positions(header: Sequence[str], wanted: Mapping[str, tuple[str, ...]]) -> 
     return {column: at[0] for column, at in found.items() if at} if all(list(found.values())[:2]) else {}
 
 
-def _select_columns(table: Table, role: str, notes: list[str]) -> pd.DataFrame:
+def _select_columns(table: Table, role: str, notes: list[Note]) -> pd.DataFrame:
     """The cells as text, under the names of `_COLUMNS`, and each row's `place` in its file."""
-    notes += [unflagged(note) for note in table.notes if "has no header" not in note]
+    notes += [without_hints(note) for note in table.notes if note.code != "no-header"]
     header = list(table.columns)
     cells = pd.DataFrame({at: list(map(as_text, column)) for at, column in enumerate(table.columns.values())})
     cells.index = pd.Index(table.rows)
@@ -147,23 +160,27 @@ def _select_columns(table: Table, role: str, notes: list[str]) -> pd.DataFrame:
         cells, positions = _below_header(cells, role, table.name, notes)
         header = cells.iloc[0].tolist() if len(cells) else []
     if cells.empty:
-        raise InputError(f"{table.name} has a header but no rows.")
+        raise InputError(f"{table.name} has a header but no rows.", code="no-rows")
     if not positions:
-        raise InputError(f"{table.name} starts with {listing(map(quoted, header), 8)}. {_expected(role)}")
+        raise InputError(
+            f"{table.name} starts with {listing(map(quoted, header), 8)}. {_expected(role)}", code="missing-column"
+        )
     rows = pd.DataFrame({column: cells[at] for column, at in positions.items()})
     return rows.assign(place=f"{table.unit} " + cells.index.astype(str))
 
 
-def _below_header(cells: pd.DataFrame, role: str, name: str, notes: list[str]) -> tuple[pd.DataFrame, dict[str, int]]:
+def _below_header(cells: pd.DataFrame, role: str, name: str, notes: list[Note]) -> tuple[pd.DataFrame, dict[str, int]]:
     for skipped, row in enumerate(cells.head(_MAX_TITLE_ROWS).itertuples(index=False)):
         if positions := _positions(row, _COLUMNS[role]):
             body = cells.iloc[skipped + 1 :]
             if skipped:
-                notes.append(f"{name}: skipped {count(skipped, 'row')} above the header.")
+                notes.append(
+                    Note(f"{name}: skipped {count(skipped, 'row')} above the header.", code="title-rows-skipped")
+                )
             return body[(body != list(row)).any(axis=1)], positions
     order = _UNNAMED[role].get(cells.shape[1], ())
     usual = {known for column in _COLUMNS[role].values() for known in column}
     if not order or not usual.isdisjoint(map(names.key, cells.iloc[0])):
         return cells, {}
-    notes.append(f"{name} has no header, so its columns were read as {listing(order)}.")
+    notes.append(Note(f"{name} has no header, so its columns were read as {listing(order)}.", code="no-header"))
     return cells, {column: at for at, column in enumerate(order)}

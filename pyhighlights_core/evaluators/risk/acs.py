@@ -11,6 +11,7 @@ import pandas as pd
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import listing, quoted
 
@@ -35,23 +36,52 @@ def acs_task(
     folder: str | Path | None = None,
     workspace: Workspace | None = None,
 ) -> tuple[pd.DataFrame, RiskTask]:
-    """The table and its task, from a local copy in `folder` (by default all its states), else by download."""
+    """A folktables prediction task on the American Community Survey.
+
+    Args:
+        name: Such as "ACSIncome".
+        states: Postal codes. With `folder`, by default all the states that it holds.
+        year: 2018 or 2017.
+        folder: A local copy of the survey. Without one, the states are downloaded once.
+        workspace: Where downloads are kept. By default the usual workspace.
+
+    Returns:
+        The table and its task, for `plan_risk`.
+
+    Raises:
+        InputError: The task, year or a state is unknown, the survey's files cannot be had, or folktables is missing.
+    """
     require("An ACS task", "folktables")
     import folktables
 
     if name not in QUESTIONS:
-        raise InputError(f"There is no ACS task {quoted(name)}. Choose {listing(QUESTIONS, 20, 'or')}.")
+        raise InputError(
+            f"There is no ACS task {quoted(name)}. Choose {listing(QUESTIONS, 20, 'or')}.", code="invalid-option"
+        )
     if year not in YEARS:
-        raise InputError(f"The ACS tasks are defined on the survey of {listing(YEARS, last='or')}, not {year}.")
+        raise InputError(
+            f"The ACS tasks are defined on the survey of {listing(YEARS, last='or')}, not {year}.",
+            Hint("Choose one of those.", "year"),
+            code="invalid-option",
+        )
     states = list(dict.fromkeys(state.strip().upper() for state in states))
     if unknown := [state for state in states if state not in folktables.state_list]:
-        raise InputError(f"There is no state {quoted(unknown[0])}. Give postal codes, such as CA or NY.")
+        raise InputError(
+            f"There is no state {quoted(unknown[0])}.",
+            Hint("Give postal codes, such as CA or NY.", "states"),
+            code="invalid-option",
+        )
     root = Path(folder).expanduser() if folder else (workspace or Workspace()).root / "downloads" / "acs"
     files = root / str(year) / _HORIZON
     if folder:
         states = _local_states(files, states, year)
     elif not states:
-        raise InputError("Name the states to download (--states CA,NY), or a folder with a local copy (--acs-folder).")
+        raise InputError(
+            "No state is named.",
+            Hint("Name the states to download.", "states", "CA,NY"),
+            Hint("Or name a folder with a local copy.", "acs_folder"),
+            code="missing-option",
+        )
     survey, problem = folktables.ACSDataSource(year, _HORIZON, "person", str(root)), getattr(folktables, name)
     try:
         # folktables prints its progress, and standard output may be a JSON document.
@@ -61,7 +91,10 @@ def acs_task(
         columns = {title: _column(dictionary[dictionary[1] == title]) for title in [*problem.features, problem.group]}
     except (OSError, ValueError, LookupError, StopIteration) as error:
         advice = "Replace them" if folder else "Check that census.gov is within reach and delete them, or use a copy"
-        raise InputError(f"The survey's files in {files} are missing or incomplete ({error!r}). {advice}.") from error
+        raise InputError(
+            f"The survey's files in {files} are missing or incomplete ({error!r}). {advice}.",
+            code="dataset-unavailable",
+        ) from error
     task = RiskTask(
         name=name,
         description=f"Each case is a person who answered the American Community Survey in {year}.",
@@ -86,7 +119,8 @@ def _local_states(files: Path, wanted: list[str], year: int) -> list[str]:
     if lacking or not (files / "definition.csv").is_file():
         raise InputError(
             f"{files} lacks {f'the file of {listing(lacking)}' if lacking else 'definition.csv'}. A local copy holds "
-            "each state's psam_pNN.csv there, and the Census Bureau's PUMS data dictionary as definition.csv."
+            "each state's psam_pNN.csv there, and the Census Bureau's PUMS data dictionary as definition.csv.",
+            code="missing-file",
         )
     return wanted or present
 

@@ -9,9 +9,10 @@ from pydantic import BaseModel
 from pyhighlights_core.evaluators.risk.prompts import CASE_OPENING, Prompt
 
 Failure = Literal["too_long", "no_logprobs", "no_letter", "no_probability"]
+NO_LOGPROBS = "the endpoint sent no log-probabilities, which multiple choice needs"
 FAILURES: dict[Failure, str] = {
     "too_long": "the prompt is longer than the model's context window. It was not cut: use fewer examples or columns",
-    "no_logprobs": "the endpoint sent no log-probabilities, which multiple choice needs. Ask for a number instead",
+    "no_logprobs": f"{NO_LOGPROBS}. Ask for a number instead",
     "no_letter": "neither answer's letter was among the model's likeliest tokens",
     "no_probability": "the answer states no single probability between 0 and 1",
 }

@@ -24,7 +24,8 @@ def require_column(source: Source, wanted: str, role: str) -> str:
         return title
     raise InputError(
         f"{source.name} has no column {quoted(wanted)} for the {role}. "
-        f"Its columns are {listing(map(quoted, source.columns), 20)}."
+        f"Its columns are {listing(map(quoted, source.columns), 20)}.",
+        code="missing-column",
     )
 
 
@@ -45,14 +46,16 @@ def normalize_spelling(cells: pd.Series) -> pd.Series:
     return cells.map({way: commonest[match_key(way)] for way in ways})
 
 
-def cell_error(source: Source, rows: Sequence[int], problem: str) -> InputError:
+def cell_error(source: Source, rows: Sequence[int], problem: str, code: str) -> InputError:
     others = f"\nThe same problem is in {listing(source.places(rows[1:]))}." if len(rows) > 1 else ""
-    return InputError(f"{source.where(rows[0])}: {problem}{others}")
+    return InputError(f"{source.where(rows[0])}: {problem}{others}", code=code)
 
 
 def unknown_value_error(source: Source, title: str, value: str) -> InputError:
     known = listing(map(quoted, column_texts(source, title).value_counts().index), 10)
-    return InputError(f"No row of {source.name} has {quoted(value)} in {quoted(title)}. It holds {known}.")
+    return InputError(
+        f"No row of {source.name} has {quoted(value)} in {quoted(title)}. It holds {known}.", code="unknown-value"
+    )
 
 
 def _parse_numbers(cells: pd.Series, decimal: str) -> pd.Series:
@@ -88,7 +91,9 @@ def to_numbers_strict(source: Source, title: str, advice: str, hint: str = "") -
     )
     values = comma.fillna(point) if separators == "," else point.fillna(comma)
     if odd := [int(row) for row, cell in cells[values.isna()].items() if names.folded(cell) not in MISSING]:
-        raise cell_error(source, odd, f"{quoted(title)} holds {quoted(cells[odd[0]])}, which is no number. {advice}")
+        raise cell_error(
+            source, odd, f"{quoted(title)} holds {quoted(cells[odd[0]])}, which is no number. {advice}", "not-a-number"
+        )
     doubtful = (point - comma).abs().gt(0) & (cells.str.contains(".", regex=False) | bool(separators))
     if len(separators) != 1 and (odd := np.flatnonzero(doubtful).tolist()):
         problem = (
@@ -96,7 +101,10 @@ def to_numbers_strict(source: Source, title: str, advice: str, hint: str = "") -
         )
         way_out = "" if separators else ', or show its decimal separator in the comparison, as in ">25.0" or ">25000,0"'
         raise cell_error(
-            source, odd, f"{problem}Save the column with one decimal separator and no thousands separators{way_out}."
+            source,
+            odd,
+            f"{problem}Save the column with one decimal separator and no thousands separators{way_out}.",
+            "ambiguous-number",
         )
     return values, separators
 

@@ -45,7 +45,8 @@ def compare_column(source: Source, title: str, condition: str, advice: str) -> t
     if abs(bound) < max(abs(point[0]), abs(comma[0])) and not hint and (not separators or amounts.abs().max() >= 1000):
         raise InputError(
             f"In {quoted(condition)}, {written} may mean {both_readings(point, comma, 0)}. "
-            "Write it without a thousands separator, or with more or fewer than three decimals."
+            "Write it without a thousands separator, or with more or fewer than three decimals.",
+            code="ambiguous-number",
         )
     return _OPERATORS[sign](amounts, bound).astype(float).where(amounts.notna()), f"{sign} {bound:.15g}"
 
@@ -76,5 +77,7 @@ def population_mask(source: Source, population: Mapping[str, Sequence[str]]) -> 
     kept = pd.concat(met, axis="columns").all(axis="columns")
     if not kept.any():
         asked = listing(f"{quoted(title)} {listing(map(quoted, it))}" for title, it in population.items())
-        raise InputError(f"The population filter keeps no rows of {source.name}: none has {asked}. Loosen it.")
+        raise InputError(
+            f"The population filter keeps no rows of {source.name}: none has {asked}. Loosen it.", code="no-rows"
+        )
     return kept

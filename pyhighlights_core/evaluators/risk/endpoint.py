@@ -13,6 +13,7 @@ from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
 from pyhighlights_core.extras import require
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.services import SERVICES, configured_key
 from pyhighlights_core.wording import quoted
 
@@ -49,7 +50,7 @@ class Endpoint:
         import openai
 
         if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("The key holds a character that no key has. Copy it again.")
+            raise InputError("The key holds a character that no key has. Copy it again.", code="invalid-key")
         transport = openai.DefaultHttpxClient(event_hooks={"request": [self._before_sending]}, follow_redirects=False)
         client = openai.OpenAI(
             base_url=self.address, api_key="unused", max_retries=self.settings.retries, http_client=transport
@@ -88,12 +89,17 @@ class Endpoint:
             if error.status_code == 413 or (error.status_code in (400, 422) and _TOO_LONG.search(error.message)):
                 return Answer(failure="too_long")
             # From None: the server's own words may hold the key.
-            raise InputError(self._status_message(error.status_code, error.message)) from None
+            raise InputError(self._status_message(error.status_code, error.message), code="endpoint-refused") from None
         except openai.APIConnectionError:
-            raise InputError(f"{self.address} does not answer. Check that its server runs, then resume.") from None
+            raise InputError(
+                f"{self.address} does not answer. Check that its server runs, then resume.", code="endpoint-unreachable"
+            ) from None
         except (openai.APIError, AttributeError, TypeError, LookupError, ValueError):
-            advice = "Its address usually ends in /v1."
-            raise InputError(f"{self.address} answers, but not as an OpenAI-compatible server does. {advice}") from None
+            raise InputError(
+                f"{self.address} answers, but not as an OpenAI-compatible server does.",
+                Hint("Its address usually ends in /v1.", "endpoint"),
+                code="endpoint-incompatible",
+            ) from None
 
     def _status_message(self, status: int, reason: str) -> str:
         key_advice = f"Give its key, or set {_KEY} together with {_ADDRESS}: a key goes to no other address."

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.cache import Cache
-from pyhighlights_core.evaluators.risk.answers import FAILURES, Answer, Backend
+from pyhighlights_core.evaluators.risk.answers import NO_LOGPROBS, Answer, Backend
 from pyhighlights_core.evaluators.risk.endpoint import Endpoint
 from pyhighlights_core.evaluators.risk.prompts import Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.run import Run
 
 # After this many answers without log-probabilities, and none with, asking on would only cost money.
@@ -50,7 +51,9 @@ def gather_answers(run: Run, settings: Settings, rows: Sequence[Sequence[Prompt]
                 answer.failure == "no_logprobs" for answer in answers.values()
             ):
                 raise InputError(
-                    f"Stopped after {len(answers)} requests: {FAILURES['no_logprobs']} (--method numeric)."
+                    f"Stopped after {len(answers)} requests: {NO_LOGPROBS}.",
+                    Hint("Ask for a number instead.", "method", "numeric"),
+                    code="no-logprobs",
                 )
 
     if open_rows := [left for prompts in distinct if (left := [each for each in prompts if each not in answers])]:

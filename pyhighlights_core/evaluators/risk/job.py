@@ -13,10 +13,11 @@ from pyhighlights_core.evaluators.risk.inference import gather_answers
 from pyhighlights_core.evaluators.risk.plan import ROWS_FILE
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, PromptBuilder
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, build_report
-from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.risk.settings import Settings, setting_hint
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.metrics.calibration import Tally
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
 
@@ -37,53 +38,91 @@ def execute_run(run: Run) -> None:
     run.report(1, 1, "Fitting the baselines")
     test, val, train = (asked[(asked["split"] == it) & asked["score"].notna()] for it in ("test", "val", "train"))
     if test.empty:
-        raise InputError(" ".join(["No test row got a score.", *warnings]))
+        raise InputError(
+            " ".join(["No test row got a score.", *(note.text for note in warnings)]),
+            *(hint for note in warnings for hint in note.hints),
+            code="no-scores",
+        )
     if val["label"].nunique() == 2:
         asked.loc[test.index, "recalibrated"] = platt_scale(val, test["score"])
     elif settings.fit_rows:
-        warnings.append("The model was not recalibrated, for lack of scored validation rows of both classes.")
+        warnings.append(
+            Note(
+                "The model was not recalibrated, for lack of scored validation rows of both classes.",
+                code="not-recalibrated",
+                severity="warning",
+            )
+        )
     baseline_rows = rows[rows["split"] == "train"]
     if baseline_rows["label"].nunique() == 2:
         for name, values in baseline_scores(task, baseline_rows, test, settings.seed).items():
             asked.loc[test.index, name] = values
     else:
-        warnings.append("There are no classic baselines, for lack of training rows of both classes.")
+        warnings.append(
+            Note(
+                "There are no classic baselines, for lack of training rows of both classes.",
+                code="no-baselines",
+                severity="warning",
+            )
+        )
 
     stored = asked.drop(columns=["asked", *(FEATURE + title for title in task.features)])
     write_frame(run.folder / SCORES_FILE, stored)
     report = build_report(run, stored, _threshold(train, settings, warnings))
     baselines = {name: baseline.metrics for name, baseline in report.baselines.items()}
-    run.store_seed(0, None, {"test": report.calibration.metrics}, baselines, warnings=warnings)
+    run.store_result(None, {"test": report.calibration.metrics}, baselines, warnings=warnings)
 
 
-def _threshold(train: pd.DataFrame, settings: Settings, notes: list[str]) -> float:
+def _threshold(train: pd.DataFrame, settings: Settings, notes: list[Note]) -> float:
     if settings.threshold is not None:
         return settings.threshold
     if train["label"].nunique() == 2:
         tally = Tally.of(train["label"].to_numpy(), train["score"].to_numpy())
         return tally.cheapest_threshold(settings.false_positive_cost, settings.false_negative_cost)
     if settings.fit_rows:
-        notes.append("The threshold was not fitted, for lack of scored training rows of both classes.")
+        notes.append(
+            Note(
+                "The threshold was not fitted, for lack of scored training rows of both classes.",
+                code="threshold-not-fitted",
+                severity="warning",
+            )
+        )
     return settings.threshold_by_costs
 
 
-def _failure_notes(asked: pd.DataFrame) -> list[str]:
+def _failure_notes(asked: pd.DataFrame) -> list[Note]:
     failed = {cause: asked[asked["failure"] == failure] for failure, cause in FAILURES.items()}
     return [
-        f"No score for {count(len(rows), f'{split_name(str(split))} row')} (first: {rows['place'].iloc[0]}): {cause}."
+        Note(
+            f"No score for {count(len(rows), f'{split_name(str(split))} row')} "
+            f"(first: {rows['place'].iloc[0]}): {cause}.",
+            code="unscored-rows",
+            severity="warning",
+        )
         for cause, frame in failed.items()
         for split, rows in frame.groupby("split", sort=False)
     ]
 
 
-def _answer_warnings(answers: Sequence[Answer]) -> list[str]:
+def _answer_warnings(answers: Sequence[Answer]) -> list[Note]:
     notes = []
     on_letters = [sum(answer.letters) for answer in answers if answer.letters]
     if on_letters and (share := statistics.fmean(on_letters)) < 0.5:
         notes.append(
-            f"The model puts only {share:.0%} of its probability on the two letters, so it may not have understood "
-            "the question. Examples or the chat template can help."
+            Note(
+                f"The model puts only {share:.0%} of its probability on the two letters, so it may not have understood "
+                "the question. Examples or the chat template can help.",
+                code="low-answer-probability",
+                severity="warning",
+            )
         )
     if cut := sum(answer.cut and score([answer])[0] is None for answer in answers):
-        notes.append(f"{count(cut, 'answer')} ran out of room before a probability. Allow longer reasoning.")
+        notes.append(
+            Note(
+                f"{count(cut, 'answer')} ran out of room before a probability.",
+                setting_hint("Allow longer reasoning.", "max_tokens"),
+                code="answers-truncated",
+                severity="warning",
+            )
+        )
     return notes

@@ -17,8 +17,9 @@ from pyhighlights_core.evaluators.batches import batch_by_length
 from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer, model_identity
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
-from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.risk.settings import Settings, setting_hint
 from pyhighlights_core.models.pretrained import best_device, loading, located
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 # Of one batch: its new tokens, which bound the wait for Cancel, and the tokens in its key-value cache.
@@ -56,14 +57,20 @@ class LocalModel:
         if not self.settings.uses_chat:
             return prompt.plain
         if not self.tokenizer.chat_template:
-            raise InputError(f"{quoted(self.name, 200)} has no chat template. Ask it without one (--no-chat).")
+            raise InputError(
+                f"{quoted(self.name, 200)} has no chat template.",
+                Hint("Ask it without one.", "chat", False),
+                code="no-chat-template",
+            )
         try:
             turns = self.tokenizer.apply_chat_template(
                 prompt.messages, tokenize=False, add_generation_prompt=True, enable_thinking=self.settings.thinking
             )
         except TemplateError as error:
-            advice = " Leave out the system prompt." if prompt.system else ""
-            raise InputError(f"The chat template of {quoted(self.name, 200)} refuses: {error}.{advice}") from error
+            hints = [setting_hint("Leave out the system prompt.", "system_prompt", "")] if prompt.system else []
+            raise InputError(
+                f"The chat template of {quoted(self.name, 200)} refuses: {error}.", *hints, code="chat-template-refused"
+            ) from error
         return str(turns) + prompt.opening
 
     @torch.inference_mode()
@@ -110,7 +117,11 @@ class LocalModel:
         given = {name: cache} | ({"logits_to_keep": 1} if "logits_to_keep" in takes else {})
         output = self.model(input_ids=torch.as_tensor(tokens, device=self.model.device), use_cache=True, **given)
         if name not in takes or output.get(name) is None:
-            raise InputError(f"{quoted(self.name, 200)} is not a {_KIND}. Choose one that is.")
+            raise InputError(
+                f"{quoted(self.name, 200)} is not a {_KIND}.",
+                Hint("Choose one that is.", "model"),
+                code="wrong-model-kind",
+            )
         return output.logits[:, -1].float(), output[name]
 
     @cached_property

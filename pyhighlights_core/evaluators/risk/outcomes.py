@@ -16,6 +16,7 @@ from pyhighlights_core.evaluators.risk.cells import (
 from pyhighlights_core.evaluators.risk.conditions import compare_column, is_comparison
 from pyhighlights_core.io.columns.labels import in_order
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.calibration import GUESSED
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -42,28 +43,33 @@ def classes_in(cells: pd.Series, positive: str = "") -> list[str]:
 
 
 def binary_labels(
-    source: Source, title: str, positive: str, threshold: str | None, notes: list[str]
+    source: Source, title: str, positive: str, threshold: str | None, notes: list[Note]
 ) -> tuple[pd.Series, str]:
     """Each row's 1, 0 or NaN, and what a 1 is called. `threshold` is None where there is no task to give one."""
     cells = column_texts(source, title)
     if positive and threshold:
-        raise InputError('Give either the value that means yes ("positive") or a "threshold", not both.')
+        raise InputError(
+            'Give either the value that means yes ("positive") or a "threshold", not both.', code="invalid-task"
+        )
     if threshold:
         if not is_comparison(threshold):
             raise InputError(
                 f'A threshold is a comparison such as ">50000", not {quoted(threshold)}. '
-                'To name the value that means yes, use "positive".'
+                'To name the value that means yes, use "positive".',
+                code="invalid-task",
             )
         advice = 'In place of a threshold, name the value that means yes ("positive").'
         labels, read = compare_column(source, title, threshold, advice)
         share = f"{int(labels.sum()):,} of {count(int(labels.count()), 'row')}"
-        notes.append(f"The threshold is read as {quoted(title)} {read}, which makes {share} yes.")
+        notes.append(
+            Note(f"The threshold is read as {quoted(title)} {read}, which makes {share} yes.", code="threshold-read")
+        )
         name = f"{title} {threshold}"
     else:
         classes = classes_in(cells, positive)
         positive = positive or _likely_positive(source, title, classes, threshold is not None, notes)
         if len(others := [quoted(it) for it in classes if match_key(it) != match_key(positive)]) > 1:
-            notes.append(f"{listing(others)} all count as no.")
+            notes.append(Note(f"{listing(others)} all count as no.", code="classes-merged"))
         keys = cells.map(match_key)
         labels = (keys == match_key(positive)).astype(float).where(keys.isin(list(map(match_key, classes))))
         if not labels.any():
@@ -71,19 +77,33 @@ def binary_labels(
         name = f"{title} is {positive}"
     if len(gaps := cells[labels.isna()]):
         ways = listing((quoted(way) if way else "empty" for way in gaps.unique()), last="or")
-        notes.append(f"Left out, since {quoted(title)} is {ways}: {count(len(gaps), 'row')}.")
+        notes.append(
+            Note(f"Left out, since {quoted(title)} is {ways}: {count(len(gaps), 'row')}.", code="unlabelled-rows")
+        )
     return labels, quoted(name)
 
 
-def _likely_positive(source: Source, title: str, classes: list[str], in_task: bool, notes: list[str]) -> str:
+def _likely_positive(source: Source, title: str, classes: list[str], in_task: bool, notes: list[Note]) -> str:
     if len(classes) < 2:
         holds = f"only one class, {quoted(classes[0])}" if classes else "no label"
-        raise InputError(f"{quoted(title)} in {source.name} holds {holds}. Calibration needs rows of both classes.")
-    if len(classes) > 2:
         raise InputError(
-            f"{quoted(title)} in {source.name} holds {len(classes):,} values, not two: {listing(map(quoted, classes))}."
-            f" Name the one that means yes (--positive){', or give the task a threshold such as >50000' * in_task}."
+            f"{quoted(title)} in {source.name} holds {holds}. Calibration needs rows of both classes.",
+            code="too-few-classes",
+        )
+    if len(classes) > 2:
+        advice = "Give the task a threshold such as >50000, or name" if in_task else "Name"
+        raise InputError(
+            f"{quoted(title)} in {source.name} holds {len(classes):,} values, not two: "
+            f"{listing(map(quoted, classes))}.",
+            Hint(f"{advice} the one that means yes.", "positive"),
+            code="too-many-classes",
         )
     if match_key(classes[1]) not in _YES:
-        notes.append(f"{quoted(classes[1])} {GUESSED}, and {quoted(classes[0])} as no (--positive to swap).")
+        notes.append(
+            Note(
+                f"{quoted(classes[1])} {GUESSED}, and {quoted(classes[0])} as no.",
+                Hint("To swap them, name the other.", "positive"),
+                code="positive-guessed",
+            )
+        )
     return classes[1]

@@ -19,12 +19,13 @@ from pyhighlights_core.evaluators.risk.endpoint import key_secrets
 from pyhighlights_core.evaluators.risk.inference import backend_for
 from pyhighlights_core.evaluators.risk.outcomes import binary_labels
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, PromptBuilder, value_names
-from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings
+from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings, setting_hint
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
 from pyhighlights_core.io.corpus_folder import write_frame
 from pyhighlights_core.metrics.calibration import NO_GROUP
 from pyhighlights_core.models.pretrained import loading, located
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
@@ -45,7 +46,7 @@ class RiskPlan:
     """`split`, `place` in the table, `label`, whether it is `asked` about, perhaps `group`, and the features."""
     outcome: str
     origin: Mapping[str, Any]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @cached_property
     def prompts(self) -> list[list[Prompt]]:
@@ -69,7 +70,11 @@ class RiskPlan:
         return f"Up to {count(self.requests, 'request')}: {listing(parts)}{twice}."
 
     def preview(self) -> str:
-        """The first prompt, exactly as the model gets it."""
+        """The first prompt, exactly as the model gets it.
+
+        Raises:
+            InputError: A local model's chat template is needed and cannot be used.
+        """
         prompt = PromptBuilder(self.task, self.settings, self.rows).prompts(0)[0]
         if not self.settings.uses_chat:
             return prompt.plain
@@ -78,7 +83,7 @@ class RiskPlan:
     def store(self, name: str | None = None, workspace: Workspace | None = None) -> Run:
         """The run with all that it will read, not yet handed to a worker."""
         if not self.model:
-            raise InputError("Name a language model (--model).")
+            raise InputError("No model is named.", Hint("Name a language model.", "model"), code="missing-option")
         # What would stop the worker at once is said here, before it has waited for its turn.
         if self.settings.endpoint:
             require("An endpoint", "openai")
@@ -94,7 +99,6 @@ class RiskPlan:
             corpus_name=self.task.name,
             classes=(self.task.no, self.task.yes),
             model=self.model if self.settings.endpoint else located(self.model),
-            seeds=(0,),
             settings=self.settings.model_dump(),
             inputs={"task": self.task.model_dump(), "outcome": self.outcome, "table": self.origin},
             notes=self.notes,
@@ -105,7 +109,19 @@ class RiskPlan:
         return run
 
     def start(self, name: str | None = None, key: str | None = None, workspace: Workspace | None = None) -> Run:
-        """Returns at once; `run.wait()` blocks. `key` is the endpoint's, and reaches no file."""
+        """Queue the run, and return at once.
+
+        Args:
+            name: The run's. By default made from the task's.
+            key: The endpoint's. It reaches the worker's environment and no file.
+            workspace: Where the run is stored. By default the usual workspace.
+
+        Returns:
+            The queued run. `risk_report(run.wait())` reads it.
+
+        Raises:
+            InputError: No model is named, or it cannot be found.
+        """
         run = self.store(name, workspace)
         start_worker([run], secrets=key_secrets(self.settings.endpoint, key))
         return run
@@ -114,11 +130,28 @@ class RiskPlan:
 def plan_risk(
     table: tables.AnyTable, task: RiskTask | str | Path | None, model: str | Path, **settings: Any
 ) -> RiskPlan:
-    """`table` is a path, a frame or a corpus, and `task` may be a TOML file. A corpus with two classes needs none."""
+    """Choose the rows to ask a language model about, and their prompts. Nothing is asked yet.
+
+    Args:
+        table: A path, a frame or a corpus.
+        task: A `RiskTask` or its TOML file. A corpus with two classes needs none.
+        model: A hub name, a folder, or the model's name at `endpoint`.
+        **settings: Such as `method`, `rows`, `shots` and `endpoint`; docs/risk.md lists them.
+
+    Returns:
+        A `RiskPlan`: `requests` and `preview()` show what it would send, and `start()` queues it.
+
+    Raises:
+        InputError: The task does not fit the table, a setting is invalid or has no effect, or there is one class only.
+    """
     chosen = parse_settings(settings)
     if task is None:
         if not isinstance(table, Corpus):
-            raise InputError("A table needs a task: what to predict, and the question to ask (--task).")
+            raise InputError(
+                "A table needs a task.",
+                Hint("Say what to predict, and the question to ask.", "task"),
+                code="missing-option",
+            )
         task = tables.corpus_task(table)
     task = task if isinstance(task, RiskTask) else RiskTask.read(task)
     if isinstance(table, Corpus):
@@ -130,10 +163,17 @@ def plan_risk(
     labelled = kept = labels.notna()
     if task.population:
         kept = labelled & population_mask(source, task.population)
-        notes.append(f"The population filter keeps {kept.sum():,} of {count(int(labelled.sum()), 'row')}.")
+        notes.append(
+            Note(
+                f"The population filter keeps {kept.sum():,} of {count(int(labelled.sum()), 'row')}.",
+                code="population-filtered",
+            )
+        )
     if labels[kept].nunique() < 2:
         which = "The rows that the population filter keeps" if task.population else f"The rows of {source.name}"
-        raise InputError(f"{which} hold only one class, or none, for {outcome}. Calibration needs both.")
+        raise InputError(
+            f"{which} hold only one class, or none, for {outcome}. Calibration needs both.", code="too-few-classes"
+        )
     rows = pd.DataFrame({"split": tables.given_splits(source), "label": labels})[kept].astype({"label": int})
     rows = _sample_rows(_stratified_split(rows, chosen, notes), chosen, notes)
     rows["place"] = [source.where(row) for row in rows.index]
@@ -147,7 +187,7 @@ def plan_risk(
     return RiskPlan(task, str(model).strip(), chosen, rows, outcome, source.origin, tuple(notes))
 
 
-def _stratified_split(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
+def _stratified_split(rows: pd.DataFrame, settings: Settings, notes: list[Note]) -> pd.DataFrame:
     """Shuffled, with any missing split taken from the training rows, stratified by label."""
     rows = rows.sample(frac=1, random_state=settings.seed)
     present = set(rows["split"])
@@ -157,23 +197,34 @@ def _stratified_split(rows: pd.DataFrame, settings: Settings, notes: list[str]) 
     position = (classes.cumcount() + 0.5) / classes.transform("size")
     rows.loc[position.index, "split"] = np.select([position < test, position < test + val], ["test", "val"], "train")
     if present != {"train"}:
-        notes.append(f"The table's own splits are kept: {listing(sorted(map(split_name, present)))}.")
+        notes.append(
+            Note(f"The table's own splits are kept: {listing(sorted(map(split_name, present)))}.", code="splits-kept")
+        )
     return rows
 
 
-def _sample_rows(rows: pd.DataFrame, settings: Settings, notes: list[str]) -> pd.DataFrame:
+def _sample_rows(rows: pd.DataFrame, settings: Settings, notes: list[Note]) -> pd.DataFrame:
     """A larger sample holds every smaller one, so asking for more rows pays only for the new ones."""
     test, val, train = (rows[rows["split"] == split] for split in ("test", "val", "train"))
     if settings.rows and settings.rows < len(test):
-        notes.append(f"A random {settings.rows:,} of the {len(test):,} test rows are asked about.")
+        notes.append(
+            Note(f"A random {settings.rows:,} of the {len(test):,} test rows are asked about.", code="sampled")
+        )
         test = test.head(settings.rows)
     if test["label"].nunique() < 2:
         raise InputError(
-            f"There is only one class, or none, among {count(len(test), 'test row')}. "
-            "Ask about more rows (--rows), or raise the test share (--set test_size=0.5)."
+            f"There is only one class, or none, among {count(len(test), 'test row')}.",
+            Hint("Ask about more rows.", "rows"),
+            setting_hint("Or raise the test share.", "test_size", "0.5"),
+            code="too-few-classes",
         )
     if len(train) > MAX_TRAINING_ROWS:
-        notes.append(f"The baselines learn from a random {MAX_TRAINING_ROWS:,} of the {len(train):,} training rows.")
+        notes.append(
+            Note(
+                f"The baselines learn from a random {MAX_TRAINING_ROWS:,} of the {len(train):,} training rows.",
+                code="sampled",
+            )
+        )
         train = train.head(MAX_TRAINING_ROWS)
     fitting = min(settings.fit_rows, len(test))
     # Half of the training rows stay unasked, to serve as examples.
@@ -188,4 +239,8 @@ def _check_examples(labels: pd.Series, settings: Settings) -> None:
     most = 2 * min(yes, len(labels) - yes) if settings.balance_shots else len(labels)
     if settings.shots > most:
         kind = "balanced examples" if settings.balance_shots else "examples"
-        raise InputError(f"The training rows can give {most:,} {kind}, not {settings.shots}. Ask for fewer (--shots).")
+        raise InputError(
+            f"The training rows can give {most:,} {kind}, not {settings.shots}.",
+            Hint("Ask for fewer.", "shots"),
+            code="too-few-rows",
+        )

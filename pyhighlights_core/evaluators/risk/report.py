@@ -39,6 +39,17 @@ class RiskReport:
 
 
 def risk_report(run: Run) -> RiskReport:
+    """Measure a finished risk run beside its baselines.
+
+    Args:
+        run: From `plan_risk(...).start()`.
+
+    Returns:
+        A `RiskReport`: the model's `calibration`, the same for each of its `baselines`, and every row's `scores`.
+
+    Raises:
+        InputError: The run is of another kind, or has not finished.
+    """
     require_scores(run, "risk")
     return build_report(run, read_frame(run.folder / SCORES_FILE), run.metrics()["test"]["threshold"]["mean"])
 

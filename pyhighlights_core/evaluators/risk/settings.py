@@ -9,12 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.task import validate_fields
 from pyhighlights_core.metrics.calibration import SMALLEST_SHARE
+from pyhighlights_core.notes import Hint
 
 METHODS = {
     "choice": ("Multiple choice", "Reads how likely the model finds each answer."),
     "numeric": ("A number", "Asks for a probability, digit by digit."),
     "reasoning": ("Reasoning", "Chain of thought, then a stated probability. Slow."),
 }
+_WITH_FLAG = ("endpoint", "method", "rows", "shots", "chat")
 
 
 def _setting(default: Any, title: str, meaning: str, **bounds: Any) -> Any:
@@ -67,21 +69,38 @@ class Settings(Decision):
         return bool(self.endpoint or self.thinking) if self.chat is None else self.chat
 
 
+def setting_hint(text: str, name: str, value: str = "VALUE") -> Hint:
+    """For a setting that has a flag of its own, that flag; for any other, its place in `--set`."""
+    return Hint(text, name) if name in _WITH_FLAG else Hint(text, "set", f"{name}={value}")
+
+
+def parse_decision(values: Mapping[str, Any], where: str) -> Decision:
+    return validate_fields(Decision, values, where, setting_hint)
+
+
 def parse_settings(values: Mapping[str, Any]) -> Settings:
-    settings = validate_fields(Settings, values, "The settings")
+    settings = validate_fields(Settings, values, "The settings", setting_hint)
     changed = settings.model_dump(exclude_defaults=True)
     needs = [
-        (("balance_shots", "reuse_shots"), settings.shots, "examples (--shots)"),
-        (("both_orders",), settings.method == "choice", "multiple choice (--method choice)"),
-        (("thinking", "max_tokens"), settings.method == "reasoning", "reasoning (--method reasoning)"),
-        (("thinking",), settings.uses_chat, "the chat template (--chat)"),
-        (("requests_per_minute", "retries"), settings.endpoint, "an endpoint (--endpoint)"),
+        (("balance_shots", "reuse_shots"), settings.shots, Hint("It needs examples.", "shots")),
+        (("both_orders",), settings.method == "choice", Hint("It needs multiple choice.", "method", "choice")),
+        (
+            ("thinking", "max_tokens"),
+            settings.method == "reasoning",
+            Hint("It needs reasoning.", "method", "reasoning"),
+        ),
+        (("thinking",), settings.uses_chat, Hint("It needs the chat template.", "chat")),
+        (("requests_per_minute", "retries"), settings.endpoint, Hint("It needs an endpoint.", "endpoint")),
     ]
-    for names, met, needed in needs:
+    for names, met, hint in needs:
         if not met and (idle := [name for name in names if name in changed]):
-            raise InputError(f"The setting {idle[0]} has no effect without {needed}.")
+            raise InputError(f"The setting {idle[0]} has no effect.", hint, code="option-without-effect")
     if settings.test_size + settings.val_size > 1:
-        raise InputError("The test and validation shares add up to more than 1. Lower one of them.")
+        raise InputError(
+            "The test and validation shares add up to more than 1.",
+            setting_hint("Lower one of them.", "test_size"),
+            code="invalid-option",
+        )
     if settings.endpoint:
         _check_address(settings.endpoint)
     return settings
@@ -96,4 +115,8 @@ def _check_address(address: str) -> None:
     except ValueError:
         plain = False
     if not plain:
-        raise InputError("An endpoint is an address such as http://localhost:8000/v1, with no password or key in it.")
+        raise InputError(
+            "That is no endpoint.",
+            Hint("Give an address such as http://localhost:8000/v1, with no password or key in it.", "endpoint"),
+            code="invalid-option",
+        )

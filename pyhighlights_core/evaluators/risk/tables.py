@@ -7,7 +7,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.reader_advice import expecting, unflagged
+from pyhighlights_core.evaluators.reader_advice import expecting, without_hints
 from pyhighlights_core.evaluators.risk.cells import column_texts, require_column
 from pyhighlights_core.evaluators.risk.outcomes import classes_in
 from pyhighlights_core.evaluators.risk.settings import Settings
@@ -16,6 +16,7 @@ from pyhighlights_core.io import ReadOptions, names
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import Table
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.wording import count, quoted
 
@@ -35,8 +36,8 @@ def open_table(table: AnyTable, label: str = "", other: str = "") -> Source:
     return source if source.tables or not source.whole else _corpus_table(source.whole)
 
 
-def reading_notes(source: Source) -> list[str]:
-    return list(map(unflagged, source.all_notes))
+def reading_notes(source: Source) -> list[Note]:
+    return list(map(without_hints, source.all_notes))
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Source:
@@ -66,7 +67,9 @@ def corpus_task(corpus: Corpus, positive: str = "") -> RiskTask:
     if not positive and len(corpus.classes) != 2:
         raise InputError(
             f"{quoted(corpus.name)} has {count(len(corpus.classes), 'class', 'classes')}, and a risk score is about "
-            "one of two. Name the class to ask about (--positive)."
+            "one of two.",
+            Hint("Name the class to ask about.", "positive"),
+            code="too-many-classes",
         )
     positive = positive or (classes_in(pd.Series(corpus.classes)) or corpus.classes)[-1]
     return RiskTask(
@@ -98,10 +101,15 @@ def resolve_columns(source: Source, task: RiskTask) -> RiskTask:
     target = require_column(source, task.target, "target")
     features = [require_column(source, title, "features") for title in task.features]
     if target in features:
-        raise InputError(f"The target {quoted(target)} is among the features, which gives the answer away. Remove it.")
+        raise InputError(
+            f"The target {quoted(target)} is among the features, which gives the answer away. Remove it.",
+            code="column-conflict",
+        )
     features = features or [title for title in source.columns if title not in (target, split_column(source))]
     if not features:
-        raise InputError(f"{source.name} has no column but the target, so there is nothing to tell the model.")
+        raise InputError(
+            f"{source.name} has no column but the target, so there is nothing to tell the model.", code="missing-column"
+        )
     resolved = {
         "name": task.name or source.title,
         "target": target,

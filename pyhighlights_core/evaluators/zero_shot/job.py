@@ -7,6 +7,7 @@ import pandas as pd
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, hypotheses, store_logits
 from pyhighlights_core.evaluators.zero_shot.rows import stratified_sample
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
 
@@ -24,9 +25,15 @@ def execute_run(run: Run) -> None:
     store_logits(run, rows["sample_id"].to_numpy(), logits)
     result = ZeroShotResult(run)
     cut = int(logits[:, :, 2].any(axis=1).sum())
-    warnings = [f"{count(cut, 'text is', 'texts are')} longer than the model reads, and scored by the start alone."]
+    truncated = Note(
+        f"{count(cut, 'text is', 'texts are')} longer than the model reads, and scored by the start alone.",
+        code="texts-truncated",
+        severity="warning",
+    )
     cost = {"seconds": time.monotonic() - started}
-    run.store_seed(0, _predictions(result), {"test": _metrics(result)}, {}, cost, warnings if cut else ())
+    run.store_result(
+        _predictions(result), {"test": _metrics(result)}, {}, cost=cost, warnings=[truncated] if cut else []
+    )
 
 
 def _predictions(result: ZeroShotResult) -> pd.DataFrame:

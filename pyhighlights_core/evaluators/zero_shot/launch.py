@@ -22,6 +22,7 @@ from pyhighlights_core.evaluators.zero_shot.queries import (
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.io.limits import Limit
 from pyhighlights_core.models.pretrained import located, short_name
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
@@ -31,10 +32,17 @@ from pyhighlights_core.wording import count, listing, quoted
 Scoring = Literal["pair", "softmax"]
 
 PAIRS = Limit(
-    5_000_000, "pairs of a text and a query", "Score a sample of the texts (--sample), or give fewer queries."
+    5_000_000,
+    "pairs of a text and a query",
+    "Give fewer queries.",
+    (Hint("Or score a sample of the texts.", "sample"),),
 )
 RUNS = Limit(100, "runs", "Compare fewer models, query sets or prompts at once.")
-NUMBERS_NOTE = "The queries are only numbers, which tell a model nothing. Describe each class in words (--queries)."
+NUMBERS_NOTE = Note(
+    "The queries are only numbers, which tell a model nothing.",
+    Hint("Describe each class in words.", "queries"),
+    code="numeric-queries",
+)
 
 
 def start_zero_shot(
@@ -47,14 +55,33 @@ def start_zero_shot(
     sample: int | None = None,
     workspace: Workspace | None = None,
 ) -> list[Run]:
-    """Queue one run for each model, set of queries and prompt, and return at once.
+    """Queue one zero-shot run for each model, set of queries and prompt, and return at once.
 
-    A set of queries is a file, `{class: query or queries}`, or None for the class names.
+    Args:
+        corpus: Its test split is scored, else its validation split, else every row.
+        models: One NLI model or several, each a hub name or a folder.
+        queries: One set or several. A set is a file, `{class: query or queries}`, or None for the class names.
+        prompts: One or several. A prompt goes before each query, or around it if it holds `{}`.
+        scoring: "pair" scores each class on its own; "softmax" normalises across the classes.
+        sample: The size of a seeded sample of the texts, stratified by class. None scores all.
+        workspace: Where the run is stored. By default the usual workspace.
+
+    Returns:
+        The queued runs. `ZeroShotResult(run.wait())` reads one.
+
+    Raises:
+        InputError: A model is no NLI model, the queries do not fit the classes, or the work is past a limit.
     """
     if scoring not in get_args(Scoring):
-        raise InputError(f"There is no scoring {quoted(scoring)}. Choose {listing(get_args(Scoring), last='or')}.")
+        raise InputError(
+            f"There is no scoring {quoted(scoring)}.",
+            Hint(f"Choose {listing(get_args(Scoring), last='or')}.", "scoring"),
+            code="invalid-option",
+        )
     if sample is not None and sample < 1:
-        raise InputError(f"A sample needs at least one text, not {sample}.")
+        raise InputError(
+            f"A sample needs at least one text, not {sample}.", Hint("Give 1 or more.", "sample"), code="invalid-option"
+        )
     rows = Rows.of(corpus)
     sample = sample if sample and sample < len(rows) else None
     sets, classes, notes = match_classes([query_set(one, rows.classes) for one in _as_list(queries) or [None]], rows)
@@ -69,7 +96,9 @@ def start_zero_shot(
     workspace = workspace or Workspace()
     source, scored = workspace.store(corpus), workspace.store(rows.as_test_split(classes))
     if sample:
-        notes.append(f"A sample of {sample:,} of the {count(len(rows), 'text')}, with each class in proportion.")
+        notes.append(
+            Note(f"A sample of {sample:,} of the {count(len(rows), 'text')}, stratified by class.", code="sampled")
+        )
     runs = []
     for model, one, prompt in itertools.product(names, _with_unique_names(sets), prompts):
         numbers = [NUMBERS_NOTE] if only_numbers([query for _, query in one.entries]) else []
@@ -81,7 +110,6 @@ def start_zero_shot(
             corpus_name=corpus.name,
             classes=classes,
             model=model,
-            seeds=(0,),
             settings={"queries": one.name, "prompt": prompt, "scoring": scoring, "sample": sample},
             inputs={"source": source, "queries": one.entries},
             notes=(*numbers, *rows.notes, *notes),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.models.pretrained import loading
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
 DEFAULT_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
@@ -24,7 +25,9 @@ def nli_outputs(model: str) -> Outputs:
     from huggingface_hub import hf_hub_download
 
     if not model:
-        raise InputError(f"Name an NLI model, such as {DEFAULT_MODEL}.")
+        raise InputError(
+            "No model is named.", Hint(f"Name an NLI model, such as {DEFAULT_MODEL}.", "model"), code="missing-option"
+        )
     with loading(model):
         path = Path(model, "config.json") if os.path.isabs(model) else Path(hf_hub_download(model, "config.json"))  # noqa: PTH117
         config = json.loads(path.read_bytes())
@@ -36,6 +39,8 @@ def nli_outputs(model: str) -> Outputs:
         found = f"names its outputs {listing(map(quoted, outputs))}" if outputs else "names no outputs"
         raise InputError(
             f"{quoted(model, 200)} is not an NLI model: its config.json {found} (id2label), where one must be "
-            f'"entailment" and one "contradiction". Choose a model such as {DEFAULT_MODEL}.'
+            '"entailment" and one "contradiction".',
+            Hint(f"Choose a model such as {DEFAULT_MODEL}.", "model"),
+            code="wrong-model-kind",
         )
     return Outputs(entailment[0], contradiction[0])

@@ -12,6 +12,7 @@ from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer
 from pyhighlights_core.evaluators.zero_shot import fast_cpu
 from pyhighlights_core.evaluators.zero_shot.model_config import nli_outputs
 from pyhighlights_core.models.pretrained import best_device
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 # On a CPU, large enough for efficient matrix products and small enough to stay in the processor's cache.
@@ -51,5 +52,7 @@ class NliModel:
             if len(ids) + _MIN_TEXT_TOKENS > self.max_length:
                 raise InputError(
                     f"The query {quoted(hypothesis)} takes {len(ids):,} of the {self.max_length:,} word pieces that "
-                    "the model reads, which leaves no room for the text. Shorten it."
+                    "the model reads, which leaves no room for the text.",
+                    Hint("Shorten it.", "queries"),
+                    code="over-limit",
                 )

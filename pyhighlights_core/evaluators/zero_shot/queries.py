@@ -14,6 +14,7 @@ from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.io.limits import Limit
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.table import as_text
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
 
 QUERIES = Limit(10_000, "queries", "Keep the few that describe each class best.")
@@ -44,7 +45,11 @@ def query_set(given: Queries, classes: Sequence[str]) -> QuerySet:
 
 def read_queries(path: str | Path) -> QuerySet:
     if not os.path.isfile(os.path.expanduser(path)):  # noqa: PTH111, PTH113
-        raise InputError(f"There is no file of queries {quoted(path, 200)}. Check the spelling.")
+        raise InputError(
+            f"There is no file of queries {quoted(path, 200)}.",
+            Hint("Check the spelling.", "queries"),
+            code="missing-file",
+        )
     with expecting("Give one row per query, with its class."):
         # Naming the columns lets the reader find their header below a title.
         source = open_source(Path(path), ReadOptions(text="query", label=NAMED))
@@ -53,7 +58,8 @@ def read_queries(path: str | Path) -> QuerySet:
     if None in titles:
         raise InputError(
             f'{source.name} needs a column "query" and a column "{NAMED}" with each query\'s class. '
-            f"Its columns are {listing(map(quoted, source.columns), 10)}."
+            f"Its columns are {listing(map(quoted, source.columns), 10)}.",
+            code="missing-column",
         )
     classes, queries = ([as_text(cell).strip() for cell in source.columns[str(title)]] for title in titles)
     for cells, what in (classes, "class"), (queries, "query"):
@@ -69,7 +75,10 @@ def parse_typed(typed: str, classes: Sequence[str]) -> QuerySet:
         if not line.strip():
             continue
         if not (colons := [place for place, sign in enumerate(line[: LENGTH.most]) if sign == ":"]):
-            raise InputError(f"Line {number}, {quoted(line)}, has no colon. Write the class, a colon, then its query.")
+            raise InputError(
+                f"Line {number}, {quoted(line)}, has no colon. Write the class, a colon, then its query.",
+                code="invalid-queries",
+            )
         colon = max((place for place in colons if _key(line[:place]) in known), default=colons[0])
         entries.append((line[:colon].strip(), line[colon + 1 :].strip()))
     return QuerySet("typed queries", tuple(entries))
@@ -79,7 +88,7 @@ def _key(name: str) -> str:
     return names.folded(spelling(name))
 
 
-def match_classes(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple[str, ...], list[str]]:
+def match_classes(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple[str, ...], list[Note]]:
     """The sets in the corpus's own class names, the classes that compete, and what the user should know."""
     classes, notes = rows.classes, []
     if rows.judgements is not None:
@@ -87,14 +96,23 @@ def match_classes(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet],
         offered = {_key(name): spelling(name) for one in sets for name, _ in one.entries if name}
         if extra := [offered[key] for key in offered.keys() - set(map(_key, classes))]:
             classes = labels.in_order([*classes, *extra])
-            notes.append(f"No row names {listing(map(quoted, labels.in_order(extra)))}, which only compete.")
+            notes.append(
+                Note(
+                    f"No row names {listing(map(quoted, labels.in_order(extra)))}, which only compete.",
+                    code="classes-without-rows",
+                )
+            )
     if len(classes) < 2:
-        raise InputError(f"{rows.corpus.name} names fewer than two classes. Give queries for the others too.")
+        raise InputError(
+            f"{rows.corpus.name} names fewer than two classes.",
+            Hint("Give queries for the others too.", "queries"),
+            code="too-few-classes",
+        )
     sets = [query_set(None, classes) if one == query_set(None, rows.classes) else one for one in sets]
     return [_resolve_classes(one, classes, rows, notes) for one in sets], classes, notes
 
 
-def _resolve_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes: list[str]) -> QuerySet:
+def _resolve_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes: list[Note]) -> QuerySet:
     QUERIES.check(len(given.entries), given.name)
     known = {_key(name): name for name in classes}
     positions = {str(position): name for position, name in enumerate(classes)}
@@ -102,11 +120,16 @@ def _resolve_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes:
     if offered and known.keys().isdisjoint(map(_key, offered)) and positions.keys() >= set(map(_key, offered)):
         known = positions
         meanings = (f"{position} as {quoted(name)}" for position, name in positions.items())
-        notes.append(f"{given.name}: the ids were read in the corpus's order, {listing(meanings)}.")
+        notes.append(
+            Note(
+                f"{given.name}: the ids were read in the corpus's order, {listing(meanings)}.", code="read-as-positions"
+            )
+        )
     if unknown := [name for name in offered if _key(name) not in known]:
         raise InputError(
             f"{given.name}: {rows.corpus.name} has no class {listing(map(quoted, unknown), last='or')}. "
-            f"Its classes are {listing(map(quoted, classes), 20)}."
+            f"Its classes are {listing(map(quoted, classes), 20)}.",
+            code="unknown-class",
         )
     entries = dict.fromkeys((known[_key(name)], query.strip()) for name, query in given.entries if query.strip())
     described = {name for name, _ in entries}
@@ -115,7 +138,8 @@ def _resolve_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes:
         hint = f" No row names {listing(unused)}: do the ids in the two files match?" if unused else ""
         raise InputError(
             f"{given.name}: there is no query for the class {listing(map(quoted, lacking), 10, 'or')}. "
-            f"Give each class at least one.{hint}"
+            f"Give each class at least one.{hint}",
+            code="missing-query",
         )
     for _, query in entries:
         LENGTH.check(len(query), f"{given.name}: the query {quoted(query)}")

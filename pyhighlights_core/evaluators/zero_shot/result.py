@@ -21,6 +21,7 @@ from pyhighlights_core.evaluators.zero_shot.strategies import (
     parse_strategies,
 )
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
 
@@ -42,6 +43,21 @@ def hypotheses(run: Run) -> list[str]:
 
 
 class ZeroShotResult:
+    """The scores of a finished zero-shot run.
+
+    Args:
+        run: From `start_zero_shot`.
+
+    Attributes:
+        classes: The class names, in the order of the scores' columns.
+        rows: The corpus's rows that were scored.
+        queries: A frame of `class` and `query`.
+        notes: The run's notes and warnings.
+
+    Raises:
+        InputError: The run is of another kind, has not finished, or is damaged.
+    """
+
     def __init__(self, run: Run) -> None:
         # The job reads its logits this way too, before the run has finished.
         if not (run.folder / _LOGITS_FILE).exists():
@@ -54,7 +70,9 @@ class ZeroShotResult:
             self._logits = stored[_SIDES].to_numpy(float).reshape(len(self.rows), len(self.queries), 2)
             settings = {name: manifest.settings[name] for name in ("queries", "prompt", "scoring")}
         except (KeyError, ValueError, IndexError) as error:
-            raise DamagedFile(f"{run.folder} is damaged: its scores do not fit its texts and queries.") from error
+            raise DamagedFile(
+                f"{run.folder} is damaged: its scores do not fit its texts and queries.", code="damaged-file"
+            ) from error
         self.setup = {"run": run.id, "model": manifest.model, **settings, "texts": len(self.rows)}
         """What tells it from the runs beside it."""
 
@@ -86,7 +104,14 @@ class ZeroShotResult:
         return odds / odds.sum(axis=1, keepdims=True)
 
     def scores(self, by: Literal["class", "query"] = "class") -> pd.DataFrame:
-        """One row per `sample_id`. A query's score is always entailment against contradiction."""
+        """Every text's scores, from 0 to 1.
+
+        Args:
+            by: A column per "class" or per "query". A query's score is always entailment against contradiction.
+
+        Returns:
+            A frame indexed by `sample_id`.
+        """
         if by == "query":
             values, columns = expit(self._log_odds), list(self.queries["class"] + ": " + self.queries["query"])
         else:
@@ -97,7 +122,17 @@ class ZeroShotResult:
         return pd.DataFrame(values, pd.Index(self.rows["sample_id"]), columns)
 
     def metrics(self, strategies: Strategies = "argmax") -> pd.DataFrame:
-        """For each strategy, a row per class, then `level` micro and macro."""
+        """Precision, recall, F1 and accuracy under each strategy. Nothing is scored again.
+
+        Args:
+            strategies: One or several of "argmax", "threshold:T" and "topk:K".
+
+        Returns:
+            For each `strategy`, a row per `class`, then the `level`s micro and macro. NaN cannot be measured.
+
+        Raises:
+            InputError: A strategy cannot be read.
+        """
         scores = self.scores().to_numpy()
         tables = {
             str(strategy): classification_metrics(strategy.choose(scores), self.truth, self.classes)
@@ -119,7 +154,7 @@ class ZeroShotResult:
         return {**self.setup, "strategies": found, "notes": self.notes}
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         return [*self.run.notes, *self.run.warnings()]
 
     def ranking(self, sample_id: int) -> list[str]:
@@ -136,11 +171,25 @@ class ZeroShotResult:
         scorer: Scorer | None = None,
         report: Progress = lambda done, total: None,
     ) -> Occlusion:
-        """What each word of a text does for a class, by default the predicted one. This runs the model."""
+        """Each word's effect on a class's score, found by leaving it out. This runs the model.
+
+        Args:
+            sample_id: A text that the run scored.
+            label: The class. By default the predicted one.
+            scorer: One whose model is already loaded.
+            report: Called with the pairs that are done, and their total.
+
+        Returns:
+            An `Occlusion`, with `sentence`, `hypothesis`, `score` and the frame `words`.
+
+        Raises:
+            InputError: The text or the class is unknown, or the model cannot be loaded.
+        """
         place, label = self._position(sample_id), label or self.ranking(sample_id)[0]
         if label not in self.classes:
             raise InputError(
-                f"There is no class {quoted(label)}. Choose {listing(map(quoted, self.classes), 20, 'or')}."
+                f"There is no class {quoted(label)}. Choose {listing(map(quoted, self.classes), 20, 'or')}.",
+                code="unknown-class",
             )
         best = np.where(self.queries["class"] == label, self._query_logits[place], -np.inf).argmax()
         row, scorer = self.rows.iloc[place], scorer or Scorer(self.run.manifest.model, self.run.workspace_root)
@@ -148,18 +197,29 @@ class ZeroShotResult:
 
     def _position(self, sample_id: int) -> int:
         if not len(places := np.flatnonzero(self.rows["sample_id"] == sample_id)):
-            raise InputError(f"The run {self.run.id} did not score the text {sample_id}.")
+            raise InputError(f"The run {self.run.id} did not score the text {sample_id}.", code="unknown-text")
         return int(places[0])
 
 
 def compare_zero_shot(runs: Iterable[Run], strategies: Strategies = "argmax") -> pd.DataFrame:
-    """One row per finished run and strategy, with the macro and micro averages, best macro F1 first."""
+    """Compare finished zero-shot runs.
+
+    Args:
+        runs: From `start_zero_shot`.
+        strategies: One or several of "argmax", "threshold:T" and "topk:K".
+
+    Returns:
+        One row per run and strategy, with the macro and micro averages, best macro F1 first.
+
+    Raises:
+        InputError: There is no run, one is not a finished zero-shot run, or a strategy cannot be read.
+    """
     return comparison([ZeroShotResult(run) for run in runs], strategies)
 
 
 def all_metrics(results: Sequence[ZeroShotResult], strategies: Strategies) -> pd.DataFrame:
     if not results:
-        raise InputError("There is no run to compare.")
+        raise InputError("There is no run to compare.", code="no-runs")
     names = list(map(str, parse_strategies(strategies)))
     table = pd.concat([result.metrics(names).assign(**result.setup) for result in results], ignore_index=True)
     return table[[*results[0].setup, *table.columns.drop(list(results[0].setup))]]

@@ -13,13 +13,15 @@ from pyhighlights_core.evaluators.zero_shot.strategies import GroundTruth
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns import labels
 from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, quoted, split_name
 
 NAMED, VERDICT = "label_ids", "nli_label"
 TRUE, FALSE = "0", "2"
-JUDGED_NOTE = (
+JUDGED_NOTE = Note(
     "Each row tests only the class that it names (label_ids), as true (nli_label 0) or false (2). "
-    "A false row does not say which class is right, so it shows as having no label."
+    "A false row does not say which class is right, so it shows as having no label.",
+    code="true-false-rows",
 )
 
 
@@ -36,7 +38,7 @@ class Rows:
         """The test split, else the validation split, else all that there is."""
         split = next((split for split in reversed(list(corpus.splits)) if len(corpus.splits[split])), None)
         if split is None:
-            raise InputError(f"{corpus.name} has no texts.")
+            raise InputError(f"{corpus.name} has no texts.", code="no-texts")
         judgements = _judgements(corpus, corpus.splits[split])
         if judgements is None:
             return cls(corpus, split, corpus.classes, None)
@@ -46,10 +48,15 @@ class Rows:
         return len(self.corpus.splits[self.split])
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         notes = [] if self.judgements is None else [JUDGED_NOTE]
         if self.split != "test" and len(self.corpus.splits) > 1:
-            notes.append(f"{self.corpus.name} has no test split, so its {split_name(self.split)} split is scored.")
+            notes.append(
+                Note(
+                    f"{self.corpus.name} has no test split, so its {split_name(self.split)} split is scored.",
+                    code="missing-split",
+                )
+            )
         return notes
 
     def as_test_split(self, classes: Sequence[str]) -> Corpus:
@@ -70,7 +77,7 @@ class Rows:
             parent=corpus.fingerprint,
             rows_before=corpus.sizes,
             rows_after={"test": len(frame)},
-            notes=("The rows that zero-shot runs score, as a test split.", *self.notes),
+            notes=(Note("The rows that zero-shot runs score, as a test split.", code="zero-shot-rows"), *self.notes),
         )
         return dataclasses.replace(
             corpus,
@@ -97,7 +104,8 @@ def _judgements(corpus: Corpus, frame: pd.DataFrame) -> pd.DataFrame | None:
         raise InputError(
             f"{corpus.name}: {VERDICT} is {quoted(verdict.iloc[wrong[0]])} for the text "
             f"{quoted(frame['text'].iloc[wrong[0]])}. Write 0 where the text belongs to the class in {NAMED}, and 2 "
-            f"where it does not. {count(len(wrong), 'row has', 'rows have')} another value."
+            f"where it does not. {count(len(wrong), 'row has', 'rows have')} another value.",
+            code="invalid-label",
         )
     named = named.map(labels.class_names(named, []) | {"": ""})
     return pd.DataFrame({NAMED: named, VERDICT: verdict}, dtype="str")

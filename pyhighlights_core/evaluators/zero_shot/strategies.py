@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 METRICS = ["precision", "recall", "f1", "accuracy"]
@@ -36,8 +37,13 @@ class Strategy:
             if kind == "topk" and 1 <= int(value) < 10**9:
                 return cls(kind, int(value))
         raise InputError(
-            f"{quoted(typed)} is not a strategy. Write argmax, a threshold from 0 to 1 as in threshold:0.5, "
-            "or a number of classes from 1 up as in topk:3."
+            f"{quoted(typed)} is not a strategy.",
+            Hint(
+                "Write argmax, a threshold from 0 to 1 as in threshold:0.5, "
+                "or a number of classes from 1 up as in topk:3.",
+                "strategy",
+            ),
+            code="invalid-option",
         )
 
     def __str__(self) -> str:
