@@ -37,16 +37,16 @@ def render(feedback: Feedback) -> None:
 def _show_text(disagreement: Disagreement) -> None:
     st.markdown(f"**{disagreement.title}**")
     if disagreement.subject == "label":
-        _show_marked(disagreement, ())
+        _show_highlights(disagreement, ())
         return
-    for option in disagreement.given:
+    for option in disagreement.given_options:
         name, text = st.columns([1, 3], vertical_alignment="center")
         name.text(option.source)
         with text:
-            _show_marked(disagreement, option.answer if isinstance(option.answer, tuple) else ())
+            _show_highlights(disagreement, option.answer if isinstance(option.answer, tuple) else ())
 
 
-def _show_marked(disagreement: Disagreement, words: tuple[int, ...]) -> None:
+def _show_highlights(disagreement: Disagreement, words: tuple[int, ...]) -> None:
     stretches = [Stretch(*span) for span in disagreement.spans(words)]
     show_html(f'<div class="hw-long">{marked_text(disagreement.text, stretches)}</div>')
 
@@ -61,7 +61,7 @@ def _ask(feedback: Feedback, disagreement: Disagreement) -> None:
         plain(disagreement.state),
         range(len(options)),
         settled,
-        format_func=lambda place: plain(f"{options[place].source}: {disagreement.spelled(answers[place])}"),
+        format_func=lambda place: plain(f"{options[place].source}: {disagreement.format_answer(answers[place])}"),
         key=key,
         on_change=_settle,
         args=[feedback, disagreement, key, reviewer.name()],

@@ -7,11 +7,10 @@ import streamlit as st
 from pages.frame import guard
 from pages.review import disagreements, studio, unsaved
 from pages.widgets.choice import remember
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.agreement import SCALE
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.rows import WARNING
 from pyhighlights_core.handoff.feedback import Feedback, review_corrections
 from pyhighlights_core.handoff.pull import HOW_TO_EXPORT, pull, pull_file
 from pyhighlights_core.runs.run import Run
@@ -88,7 +87,7 @@ def _show(read: Feedback) -> None:
     if feedback.finding_sentences:
         st.markdown(plain(" ".join(feedback.finding_sentences)), help=SCALE if feedback.agreement else None)
     for note in feedback.notes:
-        st.warning(plain(note), icon=":material/warning:")
+        st.warning(sentences([note]), icon=":material/warning:")
     if feedback.left_ticked:
         st.checkbox("The annotators meant the classes that they left ticked", key=_ACCEPT_TICKED)
     if tables := feedback.tables():
@@ -107,11 +106,11 @@ def _offer(feedback: Feedback, corpus: Corpus) -> None:
         st.markdown(f"**{count(len(feedback.label_changes), 'label changes', 'labels change')}:**")
         st.dataframe(feedback.label_table(), hide_index=True)
     notes = corpus.receipt.steps[-1].notes
-    changes = [f"- {plain(note)}" for note in notes if not note.startswith(WARNING)]
+    changes = [f"- {sentences([note])}" for note in notes if note.severity != "warning"]
     st.markdown("\n".join(["In the new corpus:", *changes]))
     for note in notes:
-        if note.startswith(WARNING):
-            st.warning(plain(note), icon=":material/warning:")
+        if note.severity == "warning":
+            st.warning(sentences([note]), icon=":material/warning:")
     if not feedback.workspace.holds(corpus.fingerprint):
         st.button(
             "Store as a new corpus", type="primary", icon=":material/save:", on_click=_store, args=[feedback, corpus]

@@ -7,9 +7,9 @@ from pages.review import studio
 from pages.review.queues import Chosen
 from pages.review.scope import Scope, predicted_splits
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, zipped
-from pyhighlights_core.handoff.push import TITLE_LENGTHS, Pushed, push
-from pyhighlights_core.handoff.tasks import Rows, keys_of
+from pyhighlights_core.handoff.exporter import HOW_TO_IMPORT, task_files, zip_files
+from pyhighlights_core.handoff.push import TITLE_LENGTHS, PushResult, push
+from pyhighlights_core.handoff.tasks import RowSelection, keys_of
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
@@ -25,7 +25,7 @@ def open_dialog(scope: Scope, queue: Chosen, every: list[Run]) -> None:
 # The rerun ends the progress bar's timer.
 @guard.dialog("Send to Label Studio", width="large", on_dismiss="rerun")
 def _dialog(scope: Scope, queue: str, keys: list[str], every: list[Run]) -> None:
-    st.caption("Label Studio is an annotation tool. Each text opens there with the model's words marked, to correct.")
+    st.caption("Label Studio is an annotation tool. Each text opens there with the model's words highlighted, to fix.")
     if not keys:
         st.info("The page lists no text, so there is nothing to send. Choose another queue, or clear its filters.")
         return
@@ -49,10 +49,10 @@ def _dialog(scope: Scope, queue: str, keys: list[str], every: list[Run]) -> None
         runs = [scope.run, *(others[one] for one in ids)]
         shared = [seed for seed in scope.run.finished_seeds if all(seed in one.finished_seeds for one in runs)]
         seeds = seeds_column.multiselect(
-            "Seeds", shared, placeholder="All seeds", help="Each seed is one training, with its own marked words."
+            "Seeds", shared, placeholder="All seeds", help="Each seed is one training, with its own selected words."
         )
-        merge = st.checkbox("Join adjacent words into one mark", help="A phrase is then moved or deleted in one go.")
-        rows = Rows(scope.split, seeds or None, keys=keys[:first])
+        merge = st.checkbox("Join adjacent words into one span", help="A phrase is then moved or deleted in one go.")
+        rows = RowSelection(scope.split, seeds or None, keys=keys[:first])
         what = count(len(keys[:first]), noun)
         if not studio.server_offered():
             st.caption("This demo connects to no server. Download the files, and import them into your Label Studio.")
@@ -65,14 +65,14 @@ def _dialog(scope: Scope, queue: str, keys: list[str], every: list[Run]) -> None
             _send(runs, rows, merge, what, scope.seed)
 
 
-def _download(runs: list[Run], rows: Rows, merge: bool, what: str) -> None:
+def _download(runs: list[Run], rows: RowSelection, merge: bool, what: str) -> None:
     guard.download_button(
-        f"Download {what}", lambda: zipped(task_files(runs, rows, merge)), "label-studio.zip", mime="application/zip"
+        f"Download {what}", lambda: zip_files(task_files(runs, rows, merge)), "label-studio.zip", mime="application/zip"
     )
     st.caption(plain(f"Unzip it: there is one file per seed. {HOW_TO_IMPORT}"))
 
 
-def _send(runs: list[Run], rows: Rows, merge: bool, what: str, seed: int) -> None:
+def _send(runs: list[Run], rows: RowSelection, merge: bool, what: str, seed: int) -> None:
     slot = studio.slot_for("sending", runs[0])
     with st.form("send", border=False):
         login = studio.login_fields()
@@ -89,10 +89,10 @@ def _send(runs: list[Run], rows: Rows, merge: bool, what: str, seed: int) -> Non
             server = login()
             request = (server, title, [run.id for run in runs], rows, merge)
             studio.start(slot, request, lambda progress: push(runs, title, server, rows, progress, merge, seed))
-    studio.follow(slot, lambda done, total: f"Sent {done:,} of {total:,} texts", _sent)
+    studio.follow(slot, lambda done, total: f"Sent {done:,} of {total:,} texts", _show_result)
 
 
-def _sent(pushed: Pushed) -> None:
+def _show_result(pushed: PushResult) -> None:
     st.success(plain(pushed.summary), icon=":material/check_circle:")
     st.link_button("Open the project in Label Studio", pushed.url, icon=":material/open_in_new:")
     st.caption("Once texts are annotated there, press **Bring corrections back** on this page.")

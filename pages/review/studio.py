@@ -10,9 +10,9 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, sentences, showing_errors
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.client import Progress, Server, Stopped
+from pyhighlights_core.handoff.client import Progress, Server, TransferCancelled
 from pyhighlights_core.runs.run import Run
 
 _LAST_ADDRESS = "label-studio-address"
@@ -80,7 +80,7 @@ class Transfer:
     def _report(self, done: int, total: int) -> None:
         self.done, self.total = done, total
         if self.cancelled and done < total:
-            raise Stopped("Cancelled.")
+            raise TransferCancelled("Cancelled.", code="cancelled")
 
     def _execute(self, work: Callable[[Progress], Any]) -> None:
         try:
@@ -90,7 +90,10 @@ class Transfer:
         except Exception as error:
             # Its type alone, here and in the log: an error from the client may hold the key.
             logging.getLogger(__name__).error("A transfer failed with %s", type(error).__name__)
-            self.error = InputError(f"It stopped on an unexpected {type(error).__name__}. Nothing is lost: try again.")
+            self.error = InputError(
+                f"It stopped on an unexpected {type(error).__name__}. Nothing is lost: try again.",
+                code="unexpected-error",
+            )
 
 
 @dataclass(eq=False)
@@ -122,7 +125,7 @@ def start(slot: Slot, request: object, work: Callable[[Progress], Any]) -> None:
         slot.transfer = transfer
         transfer.thread.join(_SECONDS_TO_WAIT)
     elif slot.transfer.request != request:
-        raise InputError("The last one is still under way. Wait for it, or cancel it.")
+        raise InputError("The last one is still under way. Wait for it, or cancel it.", code="busy")
 
 
 @guard.callback
@@ -157,8 +160,8 @@ def follow(
                 button.button(
                     "Cancel", on_click=_cancel, args=[transfer], disabled=transfer.cancelled, key=f"{slot.key}-cancel"
                 )
-            elif isinstance(transfer.error, Stopped):
-                st.info(plain(transfer.error), icon=":material/cancel:")
+            elif isinstance(transfer.error, TransferCancelled):
+                st.info(sentences([transfer.error.note]), icon=":material/cancel:")
             elif transfer.error:
                 raise transfer.error
             else:

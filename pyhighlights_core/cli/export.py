@@ -22,11 +22,11 @@ def command(
     merge: Merge = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write one Label Studio file per seed, with the selected words marked."""
-    from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, write_files
-    from pyhighlights_core.handoff.tasks import Rows
+    """Write one Label Studio file per seed, with the selected words highlighted."""
+    from pyhighlights_core.handoff.exporter import HOW_TO_IMPORT, task_files, write_files
+    from pyhighlights_core.handoff.tasks import RowSelection
 
-    rows = Rows(split, parse_seeds(seeds), only, column)
+    rows = RowSelection(split, parse_seeds(seeds), only, column)
     files = task_files([Workspace().run(name) for name in runs], rows, merge)
     write_files(files, out)
     if not files:

@@ -38,11 +38,9 @@ def command(
     The server is at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY. Nothing there is changed.
     """
     workspace = Workspace()
-    feedback = dataclasses.replace(_gather(workspace.run(run), project, file), accept_ticked=accept_ticked)
+    feedback = dataclasses.replace(_read_feedback(workspace.run(run), project, file), accept_ticked=accept_ticked)
     for note in feedback.notes:
         stderr.print(note)
-    if feedback.left_ticked and not accept_ticked:
-        stderr.print("If the annotators meant those classes, add --accept-ticked.")
     if not as_json:
         _print_changes(feedback)
     if feedback.corpus and not dry_run:
@@ -64,7 +62,7 @@ def _print_changes(feedback: "Feedback") -> None:
     if feedback.disagreements:
         stdout.print(f"{feedback.disagreement_sentence} The Review page settles them, under Bring corrections back.")
     for one in feedback.disagreements:
-        answers = [f"    {option.source}: {one.spelled(option.answer)}" for option in one.given]
+        answers = [f"    {option.source}: {one.format_answer(option.answer)}" for option in one.given_options]
         stdout.print("\n".join([f"  {one.title}, {quoted(one.text)}", *answers, f"    {one.state}"]))
     if feedback.label_changes:
         stdout.print(f"{count(len(feedback.label_changes), 'label changes', 'labels change')}:")
@@ -81,7 +79,7 @@ def _print_stored(corpus: "Corpus") -> None:
         stdout.print(f"To learn from its highlights: highlights train {corpus.fingerprint} --set supervised=true")
 
 
-def _gather(run: "Run", project: str, file: Path | None) -> "Feedback":
+def _read_feedback(run: "Run", project: str, file: Path | None) -> "Feedback":
     from pyhighlights_core.handoff.client import URL_VARIABLE, Server
     from pyhighlights_core.handoff.feedback import Feedback, review_corrections
     from pyhighlights_core.handoff.pull import NoProject, pull, pull_file
@@ -89,17 +87,22 @@ def _gather(run: "Run", project: str, file: Path | None) -> "Feedback":
     from pyhighlights_core.services import configured_address
 
     if file and project:
-        raise InputError("--project names a project on a server, and --file reads no server. Give one of them.")
+        raise InputError(
+            "--project names a project on a server, and --file reads no server. Give one of them.",
+            code="invalid-option",
+        )
     if file:
         FILE_SIZE.check(file.stat().st_size / MEGABYTE, str(file))
         return pull_file(run, file.name, file.read_bytes())
     try:
         if not configured_address("label-studio") and not project:
-            raise NoProject(f"Label Studio was not read: its address is missing ({URL_VARIABLE}).")
+            raise NoProject(
+                f"Label Studio was not read: its address is missing ({URL_VARIABLE}).", code="missing-address"
+            )
         with cancellable_progress("Reading") as progress:
             return pull(run, Server.at(), project, progress)
     except NoProject as error:
         if not review_corrections(run):
-            raise InputError(f"{error} Nothing was corrected in Review either.") from None
+            raise error.with_text(f"{error.note.text} Nothing was corrected in Review either.") from None
         stderr.print(str(error))
         return Feedback.from_review(run)

@@ -28,9 +28,9 @@ def command(
     """
     from pyhighlights_core.handoff.client import Server
     from pyhighlights_core.handoff.push import push
-    from pyhighlights_core.handoff.tasks import Rows
+    from pyhighlights_core.handoff.tasks import RowSelection
 
-    rows = Rows(split, parse_seeds(seeds), only, column)
+    rows = RowSelection(split, parse_seeds(seeds), only, column)
     chosen = [Workspace().run(name) for name in runs]
     with cancellable_progress("Sending") as progress:
         pushed = push(chosen, project, Server.at(), rows, progress, merge)

@@ -17,7 +17,7 @@ _INTERRUPTED = 130
 @contextmanager
 def cancellable_progress(doing: str) -> Iterator[Callable[[int, int], None]]:
     """A progress bar. Ctrl+C lets the request under way end, so that what the server holds is known."""
-    from pyhighlights_core.handoff.client import Stopped
+    from pyhighlights_core.handoff.client import TransferCancelled
 
     cancelled = False
 
@@ -30,14 +30,14 @@ def cancellable_progress(doing: str) -> Iterator[Callable[[int, int], None]]:
     def report(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total)
         if cancelled and done < total:
-            raise Stopped("Cancelled.")
+            raise TransferCancelled("Cancelled.", code="cancelled")
 
     usual = signal.signal(signal.SIGINT, cancel)
     try:
         with Progress(console=stderr, transient=True, disable=not stderr.is_terminal) as bar:
             task = bar.add_task(doing, total=None)
             yield report
-    except Stopped as error:
+    except TransferCancelled as error:
         stderr.print(str(error))
         raise typer.Exit(_INTERRUPTED) from error
     finally:

@@ -1,1 +1,1 @@
-"""Label Studio: tasks, push, pull, and what the annotators made of them."""
+"""Label Studio: tasks, export, push and pull, and the corrections that come back."""

@@ -9,15 +9,27 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from pyhighlights_core.corpus.corpus import SUGGESTED, Corpus
-from pyhighlights_core.handoff.label_config import Controls
+from pyhighlights_core.handoff.label_config import ControlTags
 from pyhighlights_core.handoff.tasks import shown_text, task_keys
 from pyhighlights_core.io.columns.highlights import align
+from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.corrections import Correction
 from pyhighlights_core.wording import count, listing
+
+_REASONS = {
+    "empty-annotation": "with neither words nor a class",
+    "other-spans": "with spans of another kind and no highlight",
+    "span-outside-text": "with a span outside the text",
+    "several-classes": "with more than one class",
+    "unknown-class": "with a class that the corpus lacks",
+    "malformed-annotation": "not in Label Studio's usual form",
+}
 
 
 @dataclass(frozen=True)
 class Annotation:
+    """One person's work on one text: what they changed, and what they left as it came."""
+
     correction: Correction
     time: float
     model_version: str | None = None
@@ -40,7 +52,7 @@ class Annotation:
         return self.correction.label or self.left_ticked
 
 
-class Row(NamedTuple):
+class _CorpusRow(NamedTuple):
     split: str
     sample_id: int
     text: str
@@ -57,7 +69,7 @@ class _Value(BaseModel):
     choices: list[str] = []
 
 
-class _Part(BaseModel):
+class _Region(BaseModel):
     from_name: str = ""
     origin: str | None = None
     value: _Value = _Value()
@@ -66,7 +78,7 @@ class _Part(BaseModel):
 class _Prediction(BaseModel):
     id: int | None = None
     model_version: str | None = None
-    result: list[_Part] | None = None
+    result: list[_Region] | None = None
 
 
 class _User(BaseModel):
@@ -74,8 +86,8 @@ class _User(BaseModel):
     email: str | None = None
 
 
-class _Submitted(BaseModel):
-    result: list[_Part] | None = None
+class _Submission(BaseModel):
+    result: list[_Region] | None = None
     completed_by: int | _User | None = None
     updated_at: datetime | None = None
     parent_prediction: int | None = None
@@ -83,13 +95,13 @@ class _Submitted(BaseModel):
     """The one that pre-fills the project. An exported file holds only the ids of the others."""
 
 
-class _Unusable(Exception):
-    """Why an annotation is left out, as the end of a sentence."""
+class _UnusableAnnotation(Exception):
+    """An annotation is left out. The argument is a key of `_REASONS`."""
 
 
 @dataclass
-class Annotations:
-    """Gathers the tasks of any number of projects. A task counts only if its key and text are a row's."""
+class AnnotationReader:
+    """Reads the tasks of any number of projects. A task counts only if its key and text are a row's."""
 
     corpus: Corpus
     run_id: str
@@ -100,24 +112,24 @@ class Annotations:
     _foreign: int = 0
     _left_out: dict[str, list[object]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, tasks: Sequence[Mapping[str, Any]], controls: Controls, names: Mapping[int, str]) -> None:
+    def add(self, tasks: Sequence[Mapping[str, Any]], controls: ControlTags, names: Mapping[int, str]) -> None:
         """`names` gives an annotator's name by their number."""
         rows = _rows(self.corpus, {_identity(task)[1] for task in tasks})
         for task in tasks:
-            said = task.get("annotations") or []
-            submitted = [one for one in said if not one.get("was_cancelled")]
+            annotations = task.get("annotations") or []
+            submitted = [one for one in annotations if not one.get("was_cancelled")]
             if (row := rows.get(_identity(task))) is None:
                 self._foreign += bool(submitted)
                 continue
             self.texts.add(row[:2])
-            if len(submitted) < len(said):
+            if len(submitted) < len(annotations):
                 self._skipped.add(row[:2])
             for one in submitted:
                 try:
-                    self.found.append(self._read(_Submitted.model_validate(one), task, row, controls, names))
-                except (_Unusable, ValidationError) as error:
-                    reason = str(error) if isinstance(error, _Unusable) else "not in Label Studio's usual form"
-                    self._left_out[reason].append(task.get("id", "?"))
+                    self.found.append(self._read(_Submission.model_validate(one), task, row, controls, names))
+                except (_UnusableAnnotation, ValidationError) as error:
+                    code = error.args[0] if isinstance(error, _UnusableAnnotation) else "malformed-annotation"
+                    self._left_out[code].append(task.get("id", "?"))
 
     @property
     def annotated(self) -> set[tuple[str, int]]:
@@ -129,36 +141,50 @@ class Annotations:
         return len(self._skipped - self.annotated)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         notes = [
-            f"Left out {count(len(tasks), 'annotation')} {reason}: see task {listing(dict.fromkeys(tasks))}."
-            for reason, tasks in self._left_out.items()
+            Note(
+                f"Left out {count(len(tasks), 'annotation')} {_REASONS[code]}: "
+                f"see task {listing(dict.fromkeys(tasks))}.",
+                code=code,
+                severity="warning",
+            )
+            for code, tasks in self._left_out.items()
         ]
         if self._foreign:
             notes.append(
-                f"Left out {count(self._foreign, 'annotated task')} whose text was edited in Label Studio, "
-                "or is not in that split of this run's corpus."
+                Note(
+                    f"Left out {count(self._foreign, 'annotated task')} whose text was edited in Label Studio, "
+                    "or is not in that split of this run's corpus.",
+                    code="unknown-task",
+                    severity="warning",
+                )
             )
         return notes
 
     def _read(
-        self, submitted: _Submitted, task: Mapping[str, Any], row: Row, controls: Controls, names: Mapping[int, str]
+        self,
+        submitted: _Submission,
+        task: Mapping[str, Any],
+        row: _CorpusRow,
+        controls: ControlTags,
+        names: Mapping[int, str],
     ) -> Annotation:
         parts = submitted.result or []
         selected, label = _words(parts, row, controls), _label(parts, controls, self.corpus.classes)
         if label is None and not any(part.value.labels for part in parts):
-            raise _Unusable("with neither words nor a class")
-        source = self._started_from(submitted, task)
+            raise _UnusableAnnotation("empty-annotation")
+        source = self._source_prediction(submitted, task)
         try:
             offered = _words(source.result, row, controls) if source and source.result is not None else None
-        except _Unusable:
+        except _UnusableAnnotation:
             offered = None
         origins = {part.origin for part in parts if part.origin}
         # The editor records both the prediction and each span's origin. A script may record neither.
         suggested = bool(submitted.parent_prediction or origins - {"manual"}) or (not origins and selected == offered)
         # A script's own answer that names the row's label is a vote, although that class came ticked too.
-        left_ticked = label if (suggested or label != row.label) and _left_as_ticked(parts, source, controls) else None
-        left_words = selected if suggested and _left_as_offered(parts, selected, offered) else None
+        left_ticked = label if (suggested or label != row.label) and _is_left_ticked(parts, source, controls) else None
+        left_words = selected if suggested and _is_left_unchanged(parts, selected, offered) else None
         words = None if row.has_gold and left_words is not None else selected
         name = _name(submitted.completed_by, names)
         return Annotation(
@@ -170,7 +196,7 @@ class Annotations:
             left_words,
         )
 
-    def _started_from(self, submitted: _Submitted, task: Mapping[str, Any]) -> _Prediction | None:
+    def _source_prediction(self, submitted: _Submission, task: Mapping[str, Any]) -> _Prediction | None:
         listed = [_Prediction.model_validate(one) for one in task.get("predictions") or [] if isinstance(one, dict)]
         listed += filter(None, [submitted.prediction])
         if submitted.parent_prediction:
@@ -183,37 +209,37 @@ def _identity(task: Mapping[str, Any]) -> tuple[str, str]:
     return str(task["data"].get("key")), str(task["data"].get("text"))
 
 
-def _rows(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], Row]:
+def _rows(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], _CorpusRow]:
     """By a key that holds the split, so an annotation can only reach the split that it was made in."""
     rows, classes = {}, dict(enumerate(corpus.classes))
     for split, frame in corpus.splits.items():
         frame = frame.loc[[shown_text(text) in wanted for text in frame["text"].tolist()]]
         for key, row in zip(task_keys(split, frame), frame.itertuples(), strict=True):
             has_gold = row.highlights is not None and getattr(row, SUGGESTED, "") != "yes"
-            rows[key, shown_text(row.text)] = Row(
+            rows[key, shown_text(row.text)] = _CorpusRow(
                 split, int(row.sample_id), row.text, row.tokens, classes.get(row.label), has_gold
             )
     return rows
 
 
-def _words(parts: Iterable[_Part], row: Row, controls: Controls) -> tuple[int, ...]:
+def _words(parts: Iterable[_Region], row: _CorpusRow, controls: ControlTags) -> tuple[int, ...]:
     """Every word that a span touches. By offsets, since the text saved with a span loses double spaces."""
-    marked = [part for part in parts if part.value.labels]
-    ours = [part.value for part in marked if part.from_name == controls.words]
+    labelled = [part for part in parts if part.value.labels]
+    ours = [part.value for part in labelled if part.from_name == controls.words]
     spans = [(value.start, value.end) for value in ours if controls.span_label in (value.labels or ())]
-    if marked and not spans:
-        raise _Unusable("with marks of another kind and no highlight")
+    if labelled and not spans:
+        raise _UnusableAnnotation("other-spans")
     if not all(start is not None and end is not None and 0 <= start < end <= len(row.text) for start, end in spans):
-        raise _Unusable("with a mark outside the text")
-    marks = align(spans, "spans", row.text, row.tokens).marks or []
-    return tuple(position for position, mark in enumerate(marks) if mark)
+        raise _UnusableAnnotation("span-outside-text")
+    mask = align(spans, "spans", row.text, row.tokens).marks or []
+    return tuple(position for position, flag in enumerate(mask) if flag)
 
 
-def _choices(parts: Iterable[_Part], controls: Controls) -> set[str]:
+def _choices(parts: Iterable[_Region], controls: ControlTags) -> set[str]:
     return {choice for part in parts if part.from_name == controls.choices for choice in part.value.choices}
 
 
-def _left_as_ticked(parts: Sequence[_Part], source: _Prediction | None, controls: Controls) -> bool:
+def _is_left_ticked(parts: Sequence[_Region], source: _Prediction | None, controls: ControlTags) -> bool:
     """Whether the class is one that a prediction ticked. Earlier releases ticked the model's there."""
     origins = {part.origin for part in parts if part.from_name == controls.choices and part.origin}
     if origins - {"prediction"}:
@@ -223,20 +249,20 @@ def _left_as_ticked(parts: Sequence[_Part], source: _Prediction | None, controls
     return _choices(parts, controls) == _choices(source.result, controls)
 
 
-def _left_as_offered(parts: Sequence[_Part], selected: tuple[int, ...], offered: tuple[int, ...] | None) -> bool:
+def _is_left_unchanged(parts: Sequence[_Region], selected: tuple[int, ...], offered: tuple[int, ...] | None) -> bool:
     """An exported file may lack the prediction, and then only the origins of the spans tell."""
     if offered is None:
         return {part.origin for part in parts if part.value.labels} == {"prediction"}
     return selected == offered
 
 
-def _label(parts: Iterable[_Part], controls: Controls, classes: Sequence[str]) -> str | None:
+def _label(parts: Iterable[_Region], controls: ControlTags, classes: Sequence[str]) -> str | None:
     chosen = _choices(parts, controls)
     known = [name for name in classes if controls.aliases[name] in chosen]
     if len(chosen) > 1:
-        raise _Unusable("with more than one class")
+        raise _UnusableAnnotation("several-classes")
     if chosen and not known:
-        raise _Unusable("with a class that the corpus lacks")
+        raise _UnusableAnnotation("unknown-class")
     return known[0] if known else None
 
 

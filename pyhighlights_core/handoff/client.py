@@ -22,10 +22,10 @@ _EXAMPLE = "such as http://localhost:8080"
 _NEW_KEY = "In Label Studio, open Account & Settings, then Personal Access Token, and create one."
 
 Progress = Callable[[int, int], object]
-"""Called with the work done and the work in all. It may raise `Stopped` while some is left."""
+"""Called with the work done and the work in all. It may raise `TransferCancelled` while some is left."""
 
 
-class Stopped(InputError):
+class TransferCancelled(InputError):
     """The user cancelled a push or a pull between two requests."""
 
 
@@ -37,36 +37,51 @@ class Server:
     @classmethod
     def at(cls, address: str = "", key: str = "") -> "Server":
         """What is left empty comes from the environment, whose key goes to the environment's address alone."""
-        url = _checked_address(address.strip() or configured_address("label-studio"))
+        url = _check_address(address.strip() or configured_address("label-studio"))
         key = key.strip() or configured_key(url, "label-studio") or ""
         if not key and os.environ.get(KEY_VARIABLE, "").strip():
-            raise InputError(f"Give the key for {url}. The one in {KEY_VARIABLE} is only sent to {URL_VARIABLE}.")
+            raise InputError(
+                f"Give the key for {url}. The one in {KEY_VARIABLE} is only sent to {URL_VARIABLE}.", code="missing-key"
+            )
         if not key:
-            raise InputError(f"The key to Label Studio is missing ({KEY_VARIABLE}). {_NEW_KEY}")
+            raise InputError(f"The key to Label Studio is missing ({KEY_VARIABLE}). {_NEW_KEY}", code="missing-key")
         if not re.fullmatch(r"[!-~]+", key):
-            raise InputError("The key holds a space, a line break or a special character. Copy it again, on its own.")
+            raise InputError(
+                "The key holds a space, a line break or a special character. Copy it again, on its own.",
+                code="invalid-key",
+            )
         return cls(url, key)
 
 
-def _checked_address(address: str) -> str:
+def _check_address(address: str) -> str:
     # A faulty address is never quoted whole: it may be a key in the wrong field, or hold a password.
     if not address:
-        raise InputError(f"The address of Label Studio is missing ({URL_VARIABLE}). Give one, {_EXAMPLE}.")
+        raise InputError(
+            f"The address of Label Studio is missing ({URL_VARIABLE}). Give one, {_EXAMPLE}.", code="missing-address"
+        )
     if not address.lower().startswith(("http://", "https://")):
-        raise InputError(f"The address of Label Studio must start with http:// or https://, {_EXAMPLE}.")
+        raise InputError(
+            f"The address of Label Studio must start with http:// or https://, {_EXAMPLE}.", code="invalid-address"
+        )
     try:
         url = httpx.URL(address)
         well_formed = url.host.encode("idna") and (url.port or 0) < 2**16
     except (httpx.InvalidURL, UnicodeError):
         well_formed = False
     if not well_formed:
-        raise InputError(f"The address of Label Studio has no valid host and port. Give one {_EXAMPLE}.")
+        raise InputError(
+            f"The address of Label Studio has no valid host and port. Give one {_EXAMPLE}.", code="invalid-address"
+        )
     if url.userinfo:
-        raise InputError("Leave the user name and password out of Label Studio's address: the key logs you in.")
+        raise InputError(
+            "Leave the user name and password out of Label Studio's address: the key logs you in.",
+            code="invalid-address",
+        )
     bare = re.split(r"[?#]", address)[0].rstrip("/")
     if page := re.search(r"(?<!/)/(projects|user|organization|api)(/|$)", bare):
         raise InputError(
-            f"That is the address of a page in Label Studio. Give the server's own: {bare[: page.start()]}"
+            f"That is the address of a page in Label Studio. Give the server's own: {bare[: page.start()]}",
+            code="invalid-address",
         )
     return bare
 
@@ -101,7 +116,7 @@ def connected(server: Server) -> Iterator[Any]:
         raise _unreachable(server, error) from None
 
 
-def projects_called(client: Any, title: str) -> list[Any]:
+def find_projects(client: Any, title: str) -> list[Any]:
     # The server's filter ignores case and matches parts of titles.
     return [project for project in client.projects.list(title=title, page_size=100) if project.title == title]
 
@@ -111,13 +126,15 @@ def _check_response(server: Server, response: httpx.Response) -> None:
     if response.has_redirect_location:
         target = response.url.join(response.headers["location"])
         raise InputError(
-            f"{server.url} sends visitors on to {target.scheme}://{target.netloc.decode()}. "
-            "If Label Studio is there, give that address; a login page in front of it cannot be passed."
+            f"{server.url} redirects to {target.scheme}://{target.netloc.decode()}. "
+            "If Label Studio is there, give that address; a login page in front of it cannot be passed.",
+            code="redirected",
         )
     if response.is_server_error or response.status_code in (413, 429):
         raise InputError(
             f"The server at {server.url} failed with error {response.status_code} ({response.reason_phrase}). "
-            "Try again in a while; if it fails again, its log says why."
+            "Try again in a while; if it fails again, its log says why.",
+            code="server-error",
         )
     if response.status_code == 404 and response.url.path.endswith(("/whoami", "/token/refresh/")):
         raise _not_label_studio(server)
@@ -129,7 +146,10 @@ def _check_response(server: Server, response: httpx.Response) -> None:
 
 
 def _not_label_studio(server: Server) -> InputError:
-    return InputError(f"Something answers at {server.url}, but it is not Label Studio. Check the address and its port.")
+    return InputError(
+        f"Something answers at {server.url}, but it is not Label Studio. Check the address and its port.",
+        code="wrong-server",
+    )
 
 
 def _refusal(server: Server, status: int | None, body: object) -> InputError:
@@ -137,23 +157,40 @@ def _refusal(server: Server, status: int | None, body: object) -> InputError:
         return _not_label_studio(server)
     reason = str(body.get("validation_errors") or body["detail"]).replace(server.key, "[the key]")
     if status == 401 and "legacy" in reason:
-        return InputError(f"The key is a legacy token, and those are turned off at {server.url}. {_NEW_KEY}")
+        return InputError(
+            f"The key is a legacy token, and those are turned off at {server.url}. {_NEW_KEY}", code="legacy-key"
+        )
     if status == 401 and "has expired" in reason:
-        return InputError(f"The key has expired. {_NEW_KEY}")
+        return InputError(f"The key has expired. {_NEW_KEY}", code="expired-key")
     if status == 401:
-        return InputError(f"Label Studio at {server.url} does not accept the key: it is wrong or revoked. {_NEW_KEY}")
+        return InputError(
+            f"Label Studio at {server.url} does not accept the key: it is wrong or revoked. {_NEW_KEY}",
+            code="key-refused",
+        )
     if status == 403:
-        return InputError(f"The key's account may not do this at {server.url}. Use the key of a project manager.")
-    return InputError(f"The server at {server.url} refused the request with error {status}: {quoted(reason, 400)}")
+        return InputError(
+            f"The key's account may not do this at {server.url}. Use the key of a project manager.", code="forbidden"
+        )
+    return InputError(
+        f"The server at {server.url} refused the request with error {status}: {quoted(reason, 400)}",
+        code="request-refused",
+    )
 
 
 def _unreachable(server: Server, error: httpx.HTTPError) -> InputError:
     if isinstance(error, httpx.ConnectError) and "SSL" in str(error):
         return InputError(
-            f"No secure connection to {server.url}: its certificate is not trusted, or its address starts with http://."
+            f"No secure connection to {server.url}: its certificate is not trusted, or its address starts with http://.",
+            code="tls-failed",
         )
     if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
-        return InputError(f"Nothing answers at {server.url}. Check the address, and that Label Studio is running.")
+        return InputError(
+            f"Nothing answers at {server.url}. Check the address, and that Label Studio is running.", code="unreachable"
+        )
     if isinstance(error, httpx.TimeoutException):
-        return InputError(f"The server at {server.url} took the connection, then stayed silent. It may be overloaded.")
-    return InputError(f"The connection to {server.url} broke off. Check that Label Studio is still running.")
+        return InputError(
+            f"The server at {server.url} took the connection, then stayed silent. It may be overloaded.", code="timeout"
+        )
+    return InputError(
+        f"The connection to {server.url} broke off. Check that Label Studio is still running.", code="connection-lost"
+    )

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, get_args
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.handoff.annotations import Annotation
-from pyhighlights_core.handoff.tasks import marked_spans, task_keys
+from pyhighlights_core.handoff.tasks import highlight_spans, task_keys
 from pyhighlights_core.prepare.corrections import Answer, Settlement, Subject, decide
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import read_json, write_json
@@ -55,7 +55,7 @@ class Disagreement:
         return decide([one.answer for one in self.responses if not one.left_ticked], self.settlement)
 
     @property
-    def given(self) -> list[Option]:
+    def given_options(self) -> list[Option]:
         names = defaultdict(list)
         for one in self.responses:
             names[one.answer].append(f"{one.annotator} (left as ticked)" if one.left_ticked else one.annotator)
@@ -64,10 +64,11 @@ class Disagreement:
     @property
     def options(self) -> list[Option]:
         """The answers given, then their union and intersection where those are new, then no change."""
-        options = {option.answer: option for option in self.given}
+        options = {option.answer: option for option in self.given_options}
         if self.subject == "words":
-            marked = [{*one.answer} for one in self.responses if isinstance(one.answer, tuple)]
-            for words, source in (set.union(*marked), "Marked by anyone"), (set.intersection(*marked), "Marked by all"):
+            chosen = [{*one.answer} for one in self.responses if isinstance(one.answer, tuple)]
+            union, intersection = set.union(*chosen), set.intersection(*chosen)
+            for words, source in (union, "Highlighted by anyone"), (intersection, "Highlighted by all"):
                 if answer := tuple(sorted(words)):
                     options.setdefault(answer, Option(answer, source))
         return [*options.values(), Option(None, "No change")]
@@ -80,15 +81,15 @@ class Disagreement:
     def state(self) -> str:
         if self.settlement:
             by = f" by {self.settlement.by}" if self.settlement.by else ""
-            return f"Settled{by}: {self.spelled(self.outcome)}."
+            return f"Settled{by}: {self.format_answer(self.outcome)}."
         if self.outcome is None:
             return "Not settled, so the corpus keeps what it has."
         if any(one.left_ticked for one in self.responses):
-            return f"Not settled. A class left as ticked is no vote, so {self.spelled(self.outcome)} stands."
-        return f"Not settled, so the majority's answer stands: {self.spelled(self.outcome)}."
+            return f"Not settled. A class left as ticked is no vote, so {self.format_answer(self.outcome)} stands."
+        return f"Not settled, so the majority's answer stands: {self.format_answer(self.outcome)}."
 
-    def spelled(self, answer: Answer | None) -> str:
-        """A class, or each stretch of adjacent words, in quotation marks. None stands for the present one."""
+    def format_answer(self, answer: Answer | None) -> str:
+        """A class, or each span of adjacent words, in quotation marks. None stands for the present one."""
         if (answer := self.present if answer is None else answer) is None:
             return "no label" if self.subject == "label" else "no highlights"
         if isinstance(answer, str):
@@ -96,7 +97,7 @@ class Disagreement:
         return ", ".join(quoted(self.text[start:end]) for start, end in self.spans(answer)) or "no word"
 
     def spans(self, words: Sequence[int]) -> list[tuple[int, int]]:
-        return [(span["start"], span["end"]) for span in marked_spans(self.tokens, self.text, words, merge=True)]
+        return [(span["start"], span["end"]) for span in highlight_spans(self.tokens, self.text, words, merge=True)]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -111,18 +112,18 @@ def find_disagreements(corpus: Corpus, annotations: Sequence[Annotation]) -> lis
     rows = defaultdict(list)
     for one in annotations:
         rows[one.correction.split, one.correction.sample_id].append(one)
-    shared = {row: said for row, said in rows.items() if len(said) > 1}
+    shared = {row: group for row, group in rows.items() if len(group) > 1}
     keys = {split: task_keys(split, corpus.splits[split]) for split in {split for split, _ in shared}}
     found = []
-    for (split, row), said in shared.items():
+    for (split, row), group in shared.items():
         columns = ("text", "tokens", "label", "highlights")
-        text, tokens, label, marks = (corpus.splits[split][column].iat[row] for column in columns)
+        text, tokens, label, mask = (corpus.splits[split][column].iat[row] for column in columns)
         present: dict[Subject, Answer | None] = {
             "label": None if label == UNLABELLED else corpus.classes[label],
-            "words": None if marks is None else tuple(word for word, mark in enumerate(marks) if mark),
+            "words": None if mask is None else tuple(word for word, flag in enumerate(mask) if flag),
         }
         for subject in get_args(Subject):
-            responses = [response for one in said if (response := _response(one, subject))]
+            responses = [response for one in group if (response := _response(one, subject))]
             if len({one.answer for one in responses}) > 1 and not all(one.left_ticked for one in responses):
                 answers = sorted(json.dumps(one.answer) for one in responses)
                 key = hashlib.sha256(json.dumps([keys[split][row], corpus.tokenizer, subject, answers]).encode())
@@ -142,7 +143,10 @@ def _response(annotation: Annotation, subject: Subject) -> Response | None:
 def settle(workspace: Workspace, disagreement: Disagreement, answer: Answer | None, by: str = "") -> None:
     """`answer` is that of one of its options. It replaces an earlier settlement."""
     if answer not in [option.answer for option in disagreement.options]:
-        raise InputError(f"{disagreement.title} cannot be settled with an answer that is not among its options.")
+        raise InputError(
+            f"{disagreement.title} cannot be settled with an answer that is not among its options.",
+            code="invalid-settlement",
+        )
     write_json(_path(workspace, disagreement), {"answer": answer, "by": by})
 
 

@@ -1,4 +1,4 @@
-"""What people made of a run: how far they are, how often they took the model's words, and the corpus that results."""
+"""The annotations of a run: progress, acceptance of the model's words, agreement, and the corrected corpus."""
 
 import dataclasses
 from collections import defaultdict
@@ -11,8 +11,9 @@ import pandas as pd
 
 from pyhighlights_core.corpus.agreement import Agreement, agreement
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
-from pyhighlights_core.handoff.annotations import Annotation, Annotations
+from pyhighlights_core.handoff.annotations import Annotation, AnnotationReader
 from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreements, with_settlement
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.corrections import Correction, Corrections, by_row, corrected_name, votes
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.review_rows import reviewer_id
@@ -51,7 +52,7 @@ class Feedback:
     """The corrections made in Review, together with those read from Label Studio, if any were."""
 
     run: Run
-    studio: Annotations
+    studio: AnnotationReader
     reviewed: Sequence[Annotation]
     projects: Sequence[Project] = ()
     file: str | None = None
@@ -60,12 +61,12 @@ class Feedback:
 
     @classmethod
     def from_review(cls, run: Run) -> "Feedback":
-        return cls(run, Annotations(run.corpus(), run.id), review_corrections(run))
+        return cls(run, AnnotationReader(run.corpus(), run.id), review_corrections(run))
 
     @cached_property
     def annotations(self) -> list[Annotation]:
         """One per text and annotator."""
-        return [_accepted(one) for one in self._merged] if self.accept_ticked else self._merged
+        return [_accept_ticked(one) for one in self._merged] if self.accept_ticked else self._merged
 
     @cached_property
     def _merged(self) -> list[Annotation]:
@@ -127,10 +128,10 @@ class Feedback:
         if self.corpus is None:
             return []
         changes, classes = [], dict(enumerate(self.corpus.classes))
-        for (split, row), said in self._submitted.items():
+        for (split, row), corrections in self._submitted.items():
             old, new = self.studio.corpus.splits[split], self.corpus.splits[split]
             if (before := old["label"].iat[row]) != (after := new["label"].iat[row]):
-                names = [one.annotator for one in said if one.label == classes[after]]
+                names = [one.annotator for one in corrections if one.label == classes[after]]
                 changes.append(
                     LabelChange(split, row, old["text"].iat[row], classes.get(before), classes[after], names)
                 )
@@ -141,9 +142,9 @@ class Feedback:
         """Of these annotators alone, whatever votes the corpus came with. None unless two judged one text."""
         splits = self.studio.corpus.splits
         shared = [
-            (tokens := splits[split]["tokens"].iat[row], *votes(said, len(tokens)))
-            for (split, row), said in self._submitted.items()
-            if len(said) > 1
+            (tokens := splits[split]["tokens"].iat[row], *votes(corrections, len(tokens)))
+            for (split, row), corrections in self._submitted.items()
+            if len(corrections) > 1
         ]
         frame = pd.DataFrame(shared, columns=["tokens", *ANNOTATOR_COLUMNS])
         return agreement(Corpus("", {"train": frame}, ())) if shared else None
@@ -170,11 +171,11 @@ class Feedback:
     @property
     def finding_sentences(self) -> list[str]:
         sentences = []
-        if compared := _compared(self.annotations):
+        if compared := _with_prediction(self.annotations):
             share = _acceptance(compared)
             kept = "" if share["words_kept"] is None else f", and {share['words_kept']:.0%} of its words were kept"
             sentences.append(
-                f"The model's words were accepted unchanged in {_unchanged(compared):,} of "
+                f"The model's words were accepted unchanged in {_count_unchanged(compared):,} of "
                 f"{count(len(compared), 'annotation')} ({share['accepted']:.0%}){kept}."
             )
         if self.agreement:
@@ -182,13 +183,18 @@ class Feedback:
         return sentences
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What was left out."""
-        ticked = (
+        if self.accept_ticked or not self.left_ticked:
+            return self.studio.notes
+        ticked = Note(
             f"In {count(self.left_ticked, 'text')}, a class other than the label came ticked and was left so. "
-            "That is not taken as a correction."
+            "That is not taken as a correction.",
+            Hint("If the annotators meant those classes, accept them.", "accept_ticked"),
+            code="left-ticked",
+            severity="warning",
         )
-        return [*self.studio.notes, *[ticked] * (self.left_ticked > 0 and not self.accept_ticked)]
+        return [*self.studio.notes, ticked]
 
     @property
     def disagreement_sentence(self) -> str:
@@ -204,10 +210,10 @@ class Feedback:
         return "Nothing has been corrected yet, so there is no new corpus."
 
     def annotators(self) -> list[dict[str, Any]]:
-        return _grouped(self.annotations, "annotator", lambda one: one.correction.annotator)
+        return _acceptance_by(self.annotations, "annotator", lambda one: one.correction.annotator)
 
     def model_versions(self) -> list[dict[str, Any]]:
-        return _grouped(_compared(self.annotations), "model_version", lambda one: one.model_version or "")
+        return _acceptance_by(_with_prediction(self.annotations), "model_version", lambda one: one.model_version or "")
 
     def tables(self) -> list[pd.DataFrame]:
         """Annotators and model versions as a reader sees them, where there are several to compare."""
@@ -269,7 +275,7 @@ def review_corrections(run: Run) -> list[Annotation]:
     ]
 
 
-def _accepted(annotation: Annotation) -> Annotation:
+def _accept_ticked(annotation: Annotation) -> Annotation:
     correction = dataclasses.replace(annotation.correction, label=annotation.label)
     return dataclasses.replace(annotation, correction=correction, left_ticked=None)
 
@@ -300,26 +306,28 @@ def _merge(newest_first: Sequence[Annotation]) -> Annotation:
     return dataclasses.replace(words, correction=correction, left_ticked=label.left_ticked)
 
 
-def _compared(annotations: Sequence[Annotation]) -> list[Annotation]:
+def _with_prediction(annotations: Sequence[Annotation]) -> list[Annotation]:
     return [one for one in annotations if one.offered is not None]
 
 
-def _unchanged(annotations: Sequence[Annotation]) -> int:
+def _count_unchanged(annotations: Sequence[Annotation]) -> int:
     return sum(one.words == one.offered for one in annotations)
 
 
 def _acceptance(annotations: Sequence[Annotation]) -> dict[str, Any]:
-    compared = _compared(annotations)
+    compared = _with_prediction(annotations)
     offered = sum(len(one.offered or ()) for one in compared)
     kept = sum(len({*(one.offered or ())} & {*(one.words or ())}) for one in compared)
     return {
         "annotations": len(annotations),
-        "accepted": _unchanged(compared) / len(compared) if compared else None,
+        "accepted": _count_unchanged(compared) / len(compared) if compared else None,
         "words_kept": kept / offered if offered else None,
     }
 
 
-def _grouped(annotations: Sequence[Annotation], title: str, name: Callable[[Annotation], str]) -> list[dict[str, Any]]:
+def _acceptance_by(
+    annotations: Sequence[Annotation], title: str, name: Callable[[Annotation], str]
+) -> list[dict[str, Any]]:
     groups = defaultdict(list)
     for one in annotations:
         groups[name(one)].append(one)

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.client import Progress, Server, connected, projects_called
+from pyhighlights_core.handoff.client import Progress, Server, connected, find_projects
 from pyhighlights_core.handoff.feedback import Feedback, Project
-from pyhighlights_core.handoff.label_config import Controls, find_controls, labelling_config
+from pyhighlights_core.handoff.label_config import ControlTags, find_controls, labelling_config
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.json_files import json_values
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import quoted
 
@@ -29,7 +30,7 @@ def pull(run: Run, server: Server, title: str = "", progress: Progress = lambda 
     with connected(server) as client:
         projects = _projects(client, run, title.strip(), server, progress)
         names = {user.id: user.email for user in client.users.list() if user.email}
-        done, total = 0, sum(_count(client, one.id) + _count(client, one.id, _HANDLED) for one in projects)
+        done, total = 0, sum(_count(client, one.id) + _count(client, one.id, _ANNOTATED_OR_SKIPPED) for one in projects)
         for project in projects:
             controls, tasks = _controls(project, run), {}
             for task in _tasks(client, project.id):
@@ -45,13 +46,18 @@ def pull_file(run: Run, name: str, content: bytes) -> Feedback:
     values, _ = json_values(decode(content, name, None)[0], name)
     tasks = [task for value in values for task in (value if isinstance(value, list) else [value])]
     if not tasks:
-        raise InputError(f"{name} holds no task: Label Studio exports only those that have been annotated.")
+        raise InputError(
+            f"{name} holds no task: Label Studio exports only those that have been annotated.", code="no-rows"
+        )
     if not all(map(_is_task, tasks)):
-        raise InputError(f"{name} is not a Label Studio export with annotations. {HOW_TO_EXPORT}")
+        raise InputError(f"{name} is not a Label Studio export with annotations. {HOW_TO_EXPORT}", code="wrong-layout")
     feedback = Feedback.from_review(run)
     feedback.studio.add(tasks, find_controls(labelling_config(run.classes), run.classes), {})
     if not feedback.studio.texts:
-        raise InputError(f"No task in {name} is a text of the run {run.id}. Choose the run that the project came from.")
+        raise InputError(
+            f"No task in {name} is a text of the run {run.id}. Choose the run that the project came from.",
+            code="wrong-run",
+        )
     return dataclasses.replace(feedback, file=name)
 
 
@@ -69,8 +75,12 @@ def _is_task(task: Any) -> bool:
 def _projects(client: Any, run: Run, title: str, server: Server, progress: Progress) -> list[Any]:
     """Newest first. The server is asked, so it makes no difference who sent the run there, or when, or how."""
     if title:
-        if not (found := projects_called(client, title)):
-            raise InputError(f"Label Studio at {server.url} has no project {quoted(title)}. Give its exact title.")
+        if not (found := find_projects(client, title)):
+            raise InputError(
+                f"Label Studio at {server.url} has no project {quoted(title)}.",
+                Hint("Give its exact title.", "project"),
+                code="missing-project",
+            )
     else:
         holding = _query(("predictions_model_versions", "contains", "List", [f"{run.id} seed="]))
         found = []
@@ -79,17 +89,18 @@ def _projects(client: Any, run: Run, title: str, server: Server, progress: Progr
             found += [project] if _count(client, project.id, holding) else []
         if not found:
             raise NoProject(
-                f"No project at {server.url} holds predictions of the run {run.id}. "
-                "Send the run there first, or name the project (--project)."
+                f"No project at {server.url} holds predictions of the run {run.id}.",
+                Hint("Send the run there first, or name the project.", "project"),
+                code="missing-project",
             )
     return sorted(found, key=lambda project: -project.id)
 
 
-def _controls(project: Any, run: Run) -> Controls:
+def _controls(project: Any, run: Run) -> ControlTags:
     try:
         return find_controls(project.label_config or "<View/>", run.classes)
     except InputError as error:
-        raise InputError(f"The project {quoted(project.title)} cannot be read back. {error}") from error
+        raise error.with_text(f"The project {quoted(project.title)} cannot be read back. {error.note.text}") from error
 
 
 def _query(*filters: tuple[str, str, str, object]) -> str:
@@ -101,7 +112,9 @@ def _query(*filters: tuple[str, str, str, object]) -> str:
     return json.dumps({"filters": {"conjunction": "or", "items": items}})
 
 
-_HANDLED = _query(("total_annotations", "greater", "Number", 0), ("cancelled_annotations", "greater", "Number", 0))
+_ANNOTATED_OR_SKIPPED = _query(
+    ("total_annotations", "greater", "Number", 0), ("cancelled_annotations", "greater", "Number", 0)
+)
 
 
 def _count(client: Any, project: int, query: str | None = None) -> int:
@@ -110,6 +123,6 @@ def _count(client: Any, project: int, query: str | None = None) -> int:
 
 def _tasks(client: Any, project: int) -> Iterator[dict[str, Any]]:
     """Every task bare, then in full those that somebody has handled: a full one takes several times as long."""
-    for options in (_BARE, {"query": _HANDLED, "fields": "all"}):
+    for options in (_BARE, {"query": _ANNOTATED_OR_SKIPPED, "fields": "all"}):
         for task in client.tasks.list(project=project, page_size=PAGE_TASKS, resolve_uri=False, **options):
             yield task.model_dump(include={"id", "data", "annotations", "predictions"}, warnings=False)

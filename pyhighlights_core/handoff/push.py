@@ -8,9 +8,10 @@ from typing import Any
 from filelock import FileLock
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.client import Progress, Server, connected, projects_called
-from pyhighlights_core.handoff.label_config import Controls, find_controls, is_blank, labelling_config
-from pyhighlights_core.handoff.tasks import Rows, classes_of, prediction, task_data
+from pyhighlights_core.handoff.client import Progress, Server, connected, find_projects
+from pyhighlights_core.handoff.label_config import ControlTags, find_controls, is_blank, labelling_config
+from pyhighlights_core.handoff.tasks import RowSelection, TaskRow, classes_of, task_data, task_prediction, task_rows
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -21,7 +22,7 @@ BATCH_SPANS = 10_000
 
 
 @dataclass(frozen=True)
-class Pushed:
+class PushResult:
     project: int
     url: str
     tasks: int
@@ -49,24 +50,28 @@ def push(
     runs: Sequence[Run],
     title: str,
     server: Server,
-    rows: Rows,
+    rows: RowSelection,
     progress: Progress = lambda done, total: None,
     merge: bool = False,
     prefer_seed: int | None = None,
-) -> Pushed | None:
+) -> PushResult | None:
     """One task per text, with one prediction per run and seed. None, and no project, if no row is chosen.
 
     `prefer_seed` pre-fills a new project, in place of the first seed.
     """
     title = title.strip()
     if len(title) not in TITLE_LENGTHS:
-        raise InputError(f"A project's title needs 3 to 50 characters, and {quoted(title)} has {len(title)}.")
+        raise InputError(
+            f"The title {quoted(title)} has {count(len(title), 'character')}.",
+            Hint("A project's title needs 3 to 50 characters.", "project"),
+            code="invalid-option",
+        )
     frame = rows.read(runs)
     # A text that one seed chose comes with every seed's prediction, so whichever pre-fills has one for it.
     frame = frame[frame["key"].isin(frame.loc[frame["chosen"], "key"])]
     texts = defaultdict(list)
-    for row in frame.itertuples():
-        texts[row.key, row.shown].append(row)
+    for row in task_rows(frame):
+        texts[row.key, row.text].append(row)
     if not texts:
         return None
     started, done, new_predictions = False, 0, 0
@@ -87,16 +92,18 @@ def push(
         if not started:
             raise
         rest = f"{done:,} of {count(len(texts), 'text')} had been sent. Push again to finish: nothing is added twice."
-        raise type(error)(f"{error}\n{rest}") from None
+        raise type(error)(f"{error.note.text}\n{rest}", *error.note.hints, code=error.code) from None
     url = f"{server.url}/projects/{project.id}/data"
-    return Pushed(project.id, url, done, len(project.versions) - tasks_before, new_predictions, version, not_prefilled)
+    return PushResult(
+        project.id, url, done, len(project.versions) - tasks_before, new_predictions, version, not_prefilled
+    )
 
 
-def _batches(texts: list[list[Any]]) -> Iterator[list[list[Any]]]:
+def _batches(texts: list[list[TaskRow]]) -> Iterator[list[list[TaskRow]]]:
     batch, spans = [], 0
     for number, rows in enumerate(texts, 1):
         batch.append(rows)
-        spans += sum(len(row.selected) for row in rows)
+        spans += sum(len(row.prediction.selected) for row in rows)
         if len(batch) == BATCH_TEXTS or spans >= BATCH_SPANS or number == len(texts):
             yield batch
             batch, spans = [], 0
@@ -107,11 +114,13 @@ class _Project:
 
     def __init__(self, client: Any, title: str, classes: Sequence[str]) -> None:
         self.client = client
-        found = projects_called(client, title)
+        found = find_projects(client, title)
         if len(found) > 1:
             raise InputError(
                 f"Projects {listing(sorted(one.id for one in found))} are all called {quoted(title)}. "
-                "Rename all but one in Label Studio, or choose a new title. Nothing was sent."
+                "Nothing was sent.",
+                Hint("Rename all but one in Label Studio, or choose a new title.", "project"),
+                code="ambiguous-project",
             )
         project = found[0] if found else client.projects.create(title=title, label_config=labelling_config(classes))
         self.id: int = project.id
@@ -121,13 +130,13 @@ class _Project:
         self.versions: dict[tuple[str, str], set[str]] = {}
         self._read_tasks()
 
-    def add(self, batch: list[list[Any]], merge: bool) -> int:
+    def add(self, batch: list[list[TaskRow]], merge: bool) -> int:
         """Send what is missing of these texts, and say how many predictions that was."""
         tasks, additions, sent = [], [], 0
         for rows in batch:
-            text = rows[0].key, rows[0].shown
+            text = rows[0].key, rows[0].text
             held = self.versions.setdefault(text, set())
-            missing = [prediction(row, self.controls, merge) for row in rows if row.model_version not in held]
+            missing = [task_prediction(row, self.controls, merge) for row in rows if row.model_version not in held]
             held.update(row.model_version for row in rows)
             sent += len(missing)
             if text in self.task_ids:
@@ -147,14 +156,19 @@ class _Project:
         self.client.projects.update(id=self.id, model_version=version, show_collab_predictions=True)
         return version, len(self.versions) - covered[version]
 
-    def _controls(self, project: Any, classes: Sequence[str]) -> Controls:
+    def _controls(self, project: Any, classes: Sequence[str]) -> ControlTags:
         try:
             if not is_blank(project.label_config):
                 return find_controls(project.label_config, classes)
         except InputError as error:
             raise InputError(
-                f"The project {quoted(project.title)} cannot show these predictions. {error}\n"
-                "Change that under its Settings > Labeling Interface, or choose a new title. Nothing was sent."
+                f"The project {quoted(project.title)} cannot show these predictions. {error.note.text}\n"
+                "Nothing was sent.",
+                Hint(
+                    "Make the change under the project's Settings > Labeling Interface, or choose a new title.",
+                    "project",
+                ),
+                code=error.code,
             ) from error
         self.client.projects.update(id=self.id, label_config=labelling_config(classes))
         return find_controls(labelling_config(classes), classes)
@@ -162,7 +176,7 @@ class _Project:
     def _read_tasks(self) -> None:
         fields = "id,data,predictions.model_version"
         for task in self.client.tasks.list(project=self.id, page_size=500, include=fields, resolve_uri=False):
-            # With the text, because offsets into a text that someone has since edited would mark the wrong words.
+            # With the text, because offsets into a text that someone has since edited would highlight the wrong words.
             text = task.data.get("key"), task.data.get("text")
             if all(isinstance(part, str) for part in text):
                 self.task_ids.setdefault(text, task.id)

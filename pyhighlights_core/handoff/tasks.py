@@ -3,15 +3,17 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import pandas as pd
 
+from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.label_config import Controls
+from pyhighlights_core.handoff.label_config import ControlTags
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted, split_name
@@ -20,7 +22,7 @@ Column = Literal["label", "predicted"]
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowSelection:
     """The rows to hand over: `only` is a class name, looked for in `column`. No `seeds` means every one.
 
     `keys`, from `task_keys`, narrows them to those texts, and gives their order.
@@ -33,20 +35,26 @@ class Rows:
     keys: Sequence[str] | None = None
 
     def read(self, runs: Sequence[Run]) -> pd.DataFrame:
-        """One row per run, seed and text, with classes by name; `chosen` marks the rows that `only` keeps."""
+        """One row per run, seed and text, for `task_rows`. `chosen` is true in those that `only` keeps."""
         if not runs:
-            raise InputError("Choose at least one run.")
+            raise InputError("Choose at least one run.", code="no-runs")
         if self.column not in get_args(Column):
-            raise InputError(f'The column must be "label" or "predicted", not {quoted(self.column)}.')
+            raise InputError(
+                f"There is no column {quoted(self.column)}.",
+                Hint('Choose "label" or "predicted".', "column"),
+                code="invalid-option",
+            )
         if self.only is not None and self.only not in (classes := classes_of(runs)):
             raise InputError(
-                f"There is no class {quoted(self.only)}. Choose {listing(map(quoted, classes), 20, 'or')}."
+                f"There is no class {quoted(self.only)}.",
+                Hint(f"Choose {listing(map(quoted, classes), 20, 'or')}.", "only"),
+                code="unknown-class",
             )
         frame = pd.concat([self._read(run) for run in {run.id: run for run in runs}.values()], ignore_index=True)
         if self.keys is not None:
             places = frame["key"].map({key: place for place, key in enumerate(self.keys)})
             frame = frame.loc[places.dropna().sort_values(kind="stable").index]
-        return frame.assign(chosen=True if self.only is None else frame[self.column] == self.only)
+        return frame.assign(chosen=True if self.only is None else frame[f"{self.column}_name"] == self.only)
 
     @property
     def why_none(self) -> str:
@@ -61,14 +69,34 @@ class Rows:
         names = dict(enumerate(run.classes))
         return frame.assign(
             key=task_keys(self.split, frame),
-            shown=frame["text"].map(shown_text),
             corpus=run.corpus_fingerprint,
             model_version=[f"{run.id} seed={seed}" for seed in frame["seed"]],
             **{
-                column: pd.Series(list(map(names.get, frame[column])), frame.index, dtype=object)
+                f"{column}_name": pd.Series(list(map(names.get, frame[column])), frame.index, dtype=object)
                 for column in get_args(Column)
             },
         )
+
+
+class TaskRow(NamedTuple):
+    """One seed's prediction, with the names that Label Studio knows it by."""
+
+    prediction: Prediction
+    key: str
+    corpus: str
+    split: str
+    model_version: str
+    label_name: str | None
+    predicted_name: str
+
+    @property
+    def text(self) -> str:
+        return shown_text(self.prediction.text)
+
+
+def task_rows(frame: pd.DataFrame) -> Iterator[TaskRow]:
+    """The rows of a frame from `RowSelection.read`."""
+    return map(TaskRow, each_prediction(frame), *(frame[name].tolist() for name in TaskRow._fields[1:]))
 
 
 def classes_of(runs: Sequence[Run]) -> list[str]:
@@ -100,36 +128,47 @@ def shown_text(text: str) -> str:
     return text.replace("\0", "\ufffd")
 
 
-def task_data(row: Any) -> dict[str, Any]:
-    """What a task says about a row of `Rows.read`: enough to find that row again."""
-    return {"text": row.shown} | {name: getattr(row, name) for name in ("label", "corpus", "split", "sample_id", "key")}
+def task_data(row: TaskRow) -> dict[str, Any]:
+    """Enough to find the row again."""
+    return {
+        "text": row.text,
+        "label": row.label_name,
+        "corpus": row.corpus,
+        "split": row.split,
+        "sample_id": row.prediction.sample_id,
+        "key": row.key,
+    }
 
 
-def marked_spans(tokens: Sequence[str], text: str, selected: Iterable[int], merge: bool) -> list[dict[str, Any]]:
+def highlight_spans(tokens: Sequence[str], text: str, selected: Iterable[int], merge: bool) -> list[dict[str, Any]]:
     """One span per selected word, or with `merge` per run of adjacent ones."""
     places, shown = offsets(tokens, text), shown_text(text)
     spans: list[tuple[int, int]] = []
     for position in sorted(chosen := set(selected)):
         if not 0 <= position < len(places):
-            raise InputError(f"Word {position} is selected, but {quoted(text)} has {count(len(places), 'word')}.")
+            raise InputError(
+                f"Word {position} is selected, but {quoted(text)} has {count(len(places), 'word')}.",
+                code="invalid-highlights",
+            )
         start, end = places[position]
         spans.append((spans.pop()[0] if merge and position - 1 in chosen else start, end))
     return [{"start": start, "end": end, "text": shown[start:end]} for start, end in spans]
 
 
-def prediction(row: Any, controls: Controls, merge: bool = False) -> dict[str, Any]:
+def task_prediction(row: TaskRow, controls: ControlTags, merge: bool = False) -> dict[str, Any]:
     """The selected words, then the text's own label if it has one.
 
     Never the model's class: people leave what is ticked, and it would come back as their correction.
     """
+    prediction = row.prediction
     answers = [
         (controls.words, "labels", span | {"labels": [controls.span_label]})
-        for span in marked_spans(row.tokens, row.text, row.selected, merge)
+        for span in highlight_spans(prediction.tokens, prediction.text, prediction.selected, merge)
     ]
-    if row.label is not None:
-        answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.label]]}))
+    if row.label_name is not None:
+        answers.append((controls.choices, "choices", {"choices": [controls.aliases[row.label_name]]}))
     result = [
         {"from_name": name, "to_name": controls.text, "type": kind, "value": value} for name, kind, value in answers
     ]
-    score = {} if pd.isna(row.confidence) else {"score": round(row.confidence, 4)}
+    score = {} if pd.isna(prediction.confidence) else {"score": round(prediction.confidence, 4)}
     return {"model_version": row.model_version, **score, "result": result}

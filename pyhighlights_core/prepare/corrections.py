@@ -11,8 +11,8 @@ from typing import Any, Literal, get_args
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, SUGGESTED, Corpus, Splits
-from pyhighlights_core.corpus.rows import WARNING
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -21,6 +21,14 @@ Subject = Literal["label", "words"]
 Rule = Literal["majority", "per-word"]
 Answer = str | tuple[int, ...]
 """A class name, or the positions of words."""
+_SENTENCES = {
+    "highlights-set": "Set the highlights of {}.",
+    "highlights-replaced": "For {}, they replace other highlights that the corpus had.",
+    "labels-changed": "Changed the label of {}.",
+    "highlights-suggested": "The highlights of {} began as a model's, so they get a score of their own.",
+    "words-tied": "Annotators disagree on the words of {}, so the highlights there stay as they were.",
+    "label-tied": "Annotators disagree on the label of {}, so it stays as it was.",
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,10 @@ class Settlement:
         words, label = (None, self.answer) if isinstance(self.answer, str) else (self.answer, None)
         correction = Correction(self.split, self.sample_id, self.by, words, label, suggested=False)
         if correction.answer(self.subject) != self.answer:
-            raise InputError(f"{quoted(self.answer)} cannot settle the {self.subject} of a text. Nothing was changed.")
+            raise InputError(
+                f"{quoted(self.answer)} cannot settle the {self.subject} of a text. Nothing was changed.",
+                code="invalid-settlement",
+            )
         return correction
 
 
@@ -71,7 +82,7 @@ class Corrections(Preprocessor):
     """Where the corrections were made, for the receipt's reader."""
     settlements: Sequence[Settlement] = ()
     rule: Rule = "majority"
-    """Only earlier receipts use "per-word": the commonest label, and each word that more than half marked."""
+    """Only earlier receipts use "per-word": the commonest label, and each word that more than half highlighted."""
 
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
         self._record(splits, ())
@@ -81,23 +92,23 @@ class Corrections(Preprocessor):
             self._check(one.as_correction(), splits)
         settled = {(one.split, one.sample_id, one.subject): one for one in self.settlements}
         rows = by_row(self.corrections)
-        keep_votes = any(len(said) > 1 for said in rows.values()) or any(LABEL_VOTES in one for one in splits.values())
-        columns = {name: _editable(frame, keep_votes) for name, frame in splits.items()}
+        keep_votes = len(rows) < len(self.corrections) or any(LABEL_VOTES in frame for frame in splits.values())
+        columns = {name: _column_lists(frame, keep_votes) for name, frame in splits.items()}
         tally: dict[str, Counter[str]] = defaultdict(Counter)
-        for (split, row), said in rows.items():
+        for (split, row), corrections in rows.items():
             answers = {
-                subject: decide(_answers(said, subject), settled.get((split, row, subject)), self.rule)
+                subject: decide(_answers(corrections, subject), settled.get((split, row, subject)), self.rule)
                 for subject in get_args(Subject)
             }
             undecided = [
-                f"{subject} tied"
+                f"{subject}-tied"
                 for subject, answer in answers.items()
-                if answer is None and _answers(said, subject) and (split, row, subject) not in settled
+                if answer is None and _answers(corrections, subject) and (split, row, subject) not in settled
             ]
-            for outcome in ("corrected", *undecided, *self._correct(columns[split], row, said, **answers)):
+            for outcome in ("corrected", *undecided, *self._correct(columns[split], row, corrections, **answers)):
                 tally[outcome][split] += 1
         self.notes = _notes(tally, trainable="train" in splits)
-        return {name: _edited(frame, columns[name]) for name, frame in splits.items()}
+        return {name: _with_columns(frame, columns[name]) for name, frame in splits.items()}
 
     def _processed(self, corpus: Corpus) -> Corpus:
         return dataclasses.replace(
@@ -117,28 +128,32 @@ class Corrections(Preprocessor):
         ):
             raise InputError(
                 f"The correction by {quoted(correction.annotator)} to {split_name(correction.split)} text "
-                f"{correction.sample_id} names a row, a word or a class that the corpus lacks. Nothing was changed."
+                f"{correction.sample_id} names a row, a word or a class that the corpus lacks. Nothing was changed.",
+                code="invalid-correction",
             )
 
     def _correct(
-        self, columns: dict[str, list[Any]], row: int, said: list[Correction], label: Any, words: Any
+        self, columns: dict[str, list[Any]], row: int, corrections: list[Correction], label: Any, words: Any
     ) -> list[str]:
-        """Edits one row of `columns`, and says what came of it. A `label` or `words` of None changes nothing."""
+        """Edits one row of `columns`, and returns the codes of its changes. None changes nothing."""
         length = len(columns["tokens"][row])
-        for column, cast in zip(ANNOTATOR_COLUMNS, votes(said, length), strict=True):
+        for column, cast in zip(ANNOTATOR_COLUMNS, votes(corrections, length), strict=True):
             if cast and column in columns:
                 columns[column][row] = cast
         outcomes = []
         if label is not None and (number := self.classes.index(label)) != columns["label"][row]:
             columns["label"][row] = number
-            outcomes.append("relabelled")
+            outcomes.append("labels-changed")
         if words is not None:
-            marks = _marks(words, length)
-            suggested = any(one.suggested for one in said if one.selected is not None)
-            outcomes += ["replaced"] * (columns["highlights"][row] not in (None, marks)) + ["suggested"] * suggested
-            columns["highlights"][row] = marks
+            mask = _mask(words, length)
+            suggested = any(one.suggested for one in corrections if one.selected is not None)
+            if columns["highlights"][row] not in (None, mask):
+                outcomes.append("highlights-replaced")
+            if suggested:
+                outcomes.append("highlights-suggested")
+            columns["highlights"][row] = mask
             columns[SUGGESTED][row] = "yes" if suggested else ""
-            outcomes.append("marked")
+            outcomes.append("highlights-set")
         return outcomes
 
 
@@ -174,11 +189,11 @@ def _per_word_vote(answers: Sequence[Any]) -> Answer | None:
     return agreed if agreed or () in answers else None
 
 
-def _answers(said: Sequence[Correction], subject: Subject) -> list[Answer]:
-    return [answer for one in said if (answer := one.answer(subject)) is not None]
+def _answers(corrections: Sequence[Correction], subject: Subject) -> list[Answer]:
+    return [answer for one in corrections if (answer := one.answer(subject)) is not None]
 
 
-def _marks(words: Iterable[int], length: int) -> list[int]:
+def _mask(words: Iterable[int], length: int) -> list[int]:
     chosen = set(words)
     return [int(word in chosen) for word in range(length)]
 
@@ -190,46 +205,41 @@ def by_row(corrections: Iterable[Correction]) -> dict[tuple[str, int], list[Corr
     return rows
 
 
-def votes(said: Sequence[Correction], words: int) -> tuple[list[str], list[list[int]]]:
+def votes(corrections: Sequence[Correction], words: int) -> tuple[list[str], list[list[int]]]:
     """The labels and the 0/1 lists that were given for one text, as a corpus's annotator columns hold them."""
-    marks = [_marks(one.selected, words) for one in said if one.selected is not None]
-    return [one.label for one in said if one.label is not None], marks
+    masks = [_mask(one.selected, words) for one in corrections if one.selected is not None]
+    return [one.label for one in corrections if one.label is not None], masks
 
 
-def _editable(frame: pd.DataFrame, keep_votes: bool) -> dict[str, list[Any]]:
+def _column_lists(frame: pd.DataFrame, keep_votes: bool) -> dict[str, list[Any]]:
     blanks: dict[str, Any] = {"tokens": None, "label": None, "highlights": None, SUGGESTED: ""}
     if keep_votes:
         blanks |= {LABEL_VOTES: [], WORD_VOTES: None}
     return {name: frame[name].tolist() if name in frame else [blank] * len(frame) for name, blank in blanks.items()}
 
 
-def _edited(frame: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
+def _with_columns(frame: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
     kinds = {"label": "int64", SUGGESTED: "str"}
     return frame.assign(
         **{name: pd.Series(cells, frame.index, dtype=kinds.get(name, "object")) for name, cells in columns.items()}
     )
 
 
-def _notes(tally: dict[str, Counter[str]], trainable: bool) -> list[str]:
+def _notes(tally: dict[str, Counter[str]], trainable: bool) -> list[Note]:
     def texts(outcome: str) -> str:
         return listing(count(rows, f"{split_name(split)} text") for split, rows in tally[outcome].items())
 
     def held_out(outcome: str) -> int:
         return tally[outcome].total() - tally[outcome]["train"]
 
-    sentences = {
-        "marked": "Set the highlights of {}.",
-        "replaced": "For {}, they replace other highlights that the corpus had.",
-        "relabelled": "Changed the label of {}.",
-        "suggested": "The highlights of {} began as a model's, so they get a score of their own.",
-        "words tied": "Annotators disagree on the words of {}, so the highlights there stay as they were.",
-        "label tied": "Annotators disagree on the label of {}, so it stays as it was.",
-    }
-    notes = [sentence.format(texts(outcome)) for outcome, sentence in sentences.items() if tally[outcome]]
+    notes = [Note(sentence.format(texts(code)), code=code) for code, sentence in _SENTENCES.items() if tally[code]]
     if held_out("corrected"):
-        notes.append("Corrections to validation and test texts stay in their split: they score a model, not teach it.")
-    if held_out("relabelled"):
-        notes.append(f"{WARNING} validation or test labels changed, so use Results, Compare two, for older runs.")
-    if trainable and not tally["marked"]["train"] and not tally["relabelled"]["train"]:
-        notes.append(f"{WARNING} no training text changed, so a model has nothing new to learn. Review that split too.")
+        text = "Corrections to validation and test texts stay in their split: they score a model, not teach it."
+        notes.append(Note(text, code="held-out-corrections"))
+    if held_out("labels-changed"):
+        text = "Warning: validation or test labels changed, so use Results, Compare two, for older runs."
+        notes.append(Note(text, code="held-out-labels-changed", severity="warning"))
+    if trainable and not tally["highlights-set"]["train"] and not tally["labels-changed"]["train"]:
+        text = "Warning: no training text changed, so a model has nothing new to learn. Review that split too."
+        notes.append(Note(text, code="training-unchanged", severity="warning"))
     return notes

@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from pyhighlights_core.handoff.export import task_files, zipped
-from pyhighlights_core.handoff.tasks import Rows
+from pyhighlights_core.handoff.exporter import task_files, zip_files
+from pyhighlights_core.handoff.tasks import RowSelection
 from tests.helpers import corpus_of, stored_run
 
 TRAIN = [("fine", "pos"), ("poor", "neg")]
@@ -92,7 +92,7 @@ def test_runs_never_overwrite_each_other(highlights, workspace, tmp_path):
         f"{run.id}/{name}" for run in runs for name in ("label-studio-seed=0.json", "labelling-config.xml")
     )
     assert files_in(tmp_path) == expected
-    assert sorted(zipfile.ZipFile(io.BytesIO(zipped(task_files(runs, Rows())))).namelist()) == expected
+    assert sorted(zipfile.ZipFile(io.BytesIO(zip_files(task_files(runs, RowSelection())))).namelist()) == expected
 
     assert [highlights("export", run.id, "--out", tmp_path).exit_code for run in (runs[0], *runs)] == [0, 0, 2]
     assert tasks_in(tmp_path)[0]["predictions"][0]["model_version"] == f"{runs[0].id} seed=0"
@@ -101,9 +101,9 @@ def test_runs_never_overwrite_each_other(highlights, workspace, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        (["export", "fr", "--out", "out", "--only", "spam"], 'no class "spam". Choose "neg" or "pos".'),
-        (["export", "fr", "--out", "taken"], "is a file"),
-        (["push", "fr", "--project", " a "], "3 to 50 characters"),
+        (["export", "fr", "--out", "out", "--only", "spam"], '"spam". Choose "neg" or "pos" (--only).'),
+        (["export", "fr", "--out", "taken"], "taken is a file. Name a folder to write into (--out)."),
+        (["push", "fr", "--project", " a "], "3 to 50 characters (--project)."),
     ],
 )
 def test_bad_input(highlights, workspace, tmp_path, monkeypatch, arguments, expected):

@@ -2,7 +2,7 @@
 
 from pyhighlights_core.handoff.client import Server
 from pyhighlights_core.handoff.push import push
-from pyhighlights_core.handoff.tasks import Rows
+from pyhighlights_core.handoff.tasks import RowSelection
 from tests.helpers import corpus_of, stored_run
 from tests.label_studio_server import log_in, marked_words, open_queue, open_task, ticked_classes
 
@@ -18,7 +18,7 @@ def test_words_and_classes_show_in_the_queue_and_in_a_single_task(page, label_st
         return [0] if seed else [place for place, token in enumerate(tokens) if token in ("refund", "denied")]
 
     run = stored_run(workspace, corpus_of(train=TEXTS, test=TEXTS), selected, seeds=(0, 1))
-    project = push([run], title, Server.at(), Rows()).project
+    project = push([run], title, Server.at(), RowSelection()).project
     log_in(page, label_studio)
 
     open_queue(page, label_studio, project)
@@ -36,6 +36,6 @@ def test_words_and_classes_show_in_the_queue_and_in_a_single_task(page, label_st
     answers = [[part["value"].get("choices") for part in task.annotations[0]["result"]] for task in tasks]
     assert [list(filter(None, answer)) for answer in answers] == [[[name]] for _, name in TEXTS]
 
-    single = push([run], f"{title} single", Server.at(), Rows(seeds=[0], only="US$5")).project
+    single = push([run], f"{title} single", Server.at(), RowSelection(seeds=[0], only="US$5")).project
     open_task(page, label_studio, single, next(iter(sdk.tasks.list(project=single))).id)
     assert marked_words(page) == ["refund", "denied"]

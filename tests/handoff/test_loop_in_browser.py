@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from tests.app_server import running_app
-from tests.handoff.playing import marked
+from tests.handoff.annotations import highlighted_words
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.label_studio_server import TEXT, log_in, mark_words, marked_words, open_queue, unmark_first
 
@@ -67,7 +67,7 @@ def test_push_correct_pull_and_retrain_with_supervision(page, workspace, label_s
 
     corpus = second.corpus()
     assert second.manifest.settings["supervised"] is True
-    assert marked(corpus, "train") == [["says", "refund", "denied"]] + [None] * 39
+    assert highlighted_words(corpus, "train") == [["says", "refund", "denied"]] + [None] * 39
     assert corpus.splits["train"][SUGGESTED].tolist() == ["yes"] + [""] * 39
     assert all(corpus.splits[name]["text"].equals(frame["text"]) for name, frame in original.splits.items())
     assert [(step.step, step.parent) for step in corpus.receipt.steps] == [("Corrections", original.fingerprint)]

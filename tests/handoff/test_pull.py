@@ -11,8 +11,8 @@ from pyhighlights_core.handoff import pull as pulling
 from pyhighlights_core.handoff.client import Server
 from pyhighlights_core.handoff.label_config import labelling_config
 from pyhighlights_core.handoff.push import push
-from pyhighlights_core.handoff.tasks import Rows
-from tests.handoff.playing import marked, result
+from pyhighlights_core.handoff.tasks import RowSelection
+from tests.handoff.annotations import highlighted_words, result
 from tests.helpers import corpus_of, stored_run
 
 TEXTS = [
@@ -54,7 +54,7 @@ def test_every_page_comes_back_without_skips_and_with_annotators_apart(
     pull, sdk, api, label_studio, run, title, workspace, monkeypatch
 ):
     monkeypatch.setattr(pulling, "PAGE_TASKS", 2)
-    project = push([run], title, Server.at(), Rows("train")).project
+    project = push([run], title, Server.at(), RowSelection("train")).project
     tasks = tasks_of(sdk, project)
     name = uuid.uuid4().hex
     second = sdk.users.create(email=f"second-{name}@example.com", username=name)
@@ -75,11 +75,11 @@ def test_every_page_comes_back_without_skips_and_with_annotators_apart(
         ("seed=0", 0),
         ("seed=1", 1),
     ]
-    # Four words, two annotators, three marks in eight judgements, and one word on which they differ.
+    # Four words, two annotators, three highlights in eight judgements, and one word on which they differ.
     assert pulled["agreement"]["words"] == pytest.approx(1 - 7 * 2 / (2 * 3 * 5))
     corpus = workspace.corpus(pulled["corpus"])
     train = corpus.splits["train"]
-    assert marked(corpus, "train") == [None, ["refund", "denied"], None, None, None, ["stay", "number"]]
+    assert highlighted_words(corpus, "train") == [None, ["refund", "denied"], None, None, None, ["stay", "number"]]
     assert train[SUGGESTED].tolist() == ["", "", "", "", "", "yes"]
     assert train["label"].tolist() == [0, 1, 1, 1, 1, 1]
     assert train["annotator_highlights"][0] == [[0, 0, 1, 0], [0, 0, 1, 1]]
@@ -92,13 +92,13 @@ def test_every_page_comes_back_without_skips_and_with_annotators_apart(
 def test_every_project_of_the_run_is_read_unless_one_is_named(pull, highlights, sdk, run, title, workspace):
     assert "Send the run there first" in highlights("pull", run.id).stderr
     assert "has no project" in highlights("pull", run.id, "--project", title).stderr
-    ids = [push([run], f"{title} {split}", Server.at(), Rows(split)).project for split in ("train", "test")]
+    ids = [push([run], f"{title} {split}", Server.at(), RowSelection(split)).project for split in ("train", "test")]
     assert (pull()["tasks"], pull()["corpus"], len(workspace.fingerprints())) == (0, None, 1)
     for project in ids:
         sdk.annotations.create(id=tasks_of(sdk, project)[0].id, result=result((0, 1)))
     assert (pull()["projects"], pull()["tasks"]) == (ids[::-1], 2)
     only_test = workspace.corpus(pull("--project", f"{title} test")["corpus"])
-    assert (marked(only_test, "train"), marked(only_test, "test")) == ([None] * 6, [["good"]])
+    assert (highlighted_words(only_test, "train"), highlighted_words(only_test, "test")) == ([None] * 6, [["good"]])
 
 
 def test_a_project_that_the_first_release_pushed_with_its_own_names(pull, sdk, run, title, workspace):
@@ -110,4 +110,4 @@ def test_a_project_that_the_first_release_pushed_with_its_own_names(pull, sdk, r
     sdk.projects.import_tasks(id=project.id, request=[task, {"text": "somebody else's"}])
     sdk.annotations.create(id=tasks_of(sdk, project.id)[0].id, result=result((5, 9), label="c1", words="spans"))
     pulled = pull()
-    assert (pulled["total_tasks"], marked(workspace.corpus(pulled["corpus"]), "test")) == (1, [["film"]])
+    assert (pulled["total_tasks"], highlighted_words(workspace.corpus(pulled["corpus"]), "test")) == (1, [["film"]])

@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyhighlights_core.corpus.corpus import SUGGESTED
-from pyhighlights_core.handoff.annotations import Annotations
+from pyhighlights_core.handoff.annotations import AnnotationReader
 from pyhighlights_core.handoff.label_config import find_controls, labelling_config
-from pyhighlights_core.handoff.tasks import marked_spans, shown_text, task_keys
+from pyhighlights_core.handoff.pull import pull_file
+from pyhighlights_core.handoff.tasks import highlight_spans, shown_text, task_keys
 from pyhighlights_core.review.verdicts import Verdicts
-from tests.handoff.playing import exported, marked, pulled, result
-from tests.helpers import corpus_of, stored_run
+from tests.handoff.annotations import export_tasks, highlighted_words, pull_tasks, result
+from tests.helpers import codes, corpus_of, refused, stored_run
 
 TEXTS = [("a good film", "pos"), ("a dull plot", "neg"), ("a good film", "pos")]
 
@@ -34,55 +35,59 @@ def run(workspace):
     ids=["redrawn", "resized", "copied by a script", "the same by hand", "a script's own"],
 )
 def test_what_began_as_a_suggestion(run, annotation, flag):
-    assert pulled(run, exported(run, [annotation])).corpus.splits["train"][SUGGESTED].tolist() == [flag, "", ""]
+    assert pull_tasks(run, export_tasks(run, [annotation])).corpus.splits["train"][SUGGESTED].tolist() == [flag, "", ""]
 
 
 def test_equal_texts_keep_their_own_corrections_and_a_later_annotation_wins(run):
     later = {"result": result((8, 9)), "updated_at": "2026-01-02T00:00:00Z"}
     earlier = {"result": result((2, 6)), "updated_at": "2026-01-01T00:00:00Z"}
-    feedback = pulled(run, exported(run, [{"result": result(label="neg")}], [], [later, earlier]))
-    assert marked(feedback.corpus, "train") == [[], None, ["film"]]
+    feedback = pull_tasks(run, export_tasks(run, [{"result": result(label="neg")}], [], [later, earlier]))
+    assert highlighted_words(feedback.corpus, "train") == [[], None, ["film"]]
     assert feedback.corpus.splits["train"]["label"].tolist() == [0, 0, 1]
 
 
 @pytest.mark.parametrize(
-    ("parts", "reason"),
+    ("parts", "code"),
     [
-        (result((2, 60)), "a mark outside the text"),
-        (result((6, 2)), "a mark outside the text"),
-        (result((2, 6), label="meh"), "a class that the corpus lacks"),
-        (result(label="pos") + result(label="neg"), "more than one class"),
-        (result((2, 6), label="pos", kind="Name"), "marks of another kind"),
-        ([], "neither words nor a class"),
-        ([{"value": 3}], "usual form"),
+        (result((2, 60)), "span-outside-text"),
+        (result((6, 2)), "span-outside-text"),
+        (result((2, 6), label="meh"), "unknown-class"),
+        (result(label="pos") + result(label="neg"), "several-classes"),
+        (result((2, 6), label="pos", kind="Name"), "other-spans"),
+        ([], "empty-annotation"),
+        ([{"value": 3}], "malformed-annotation"),
     ],
 )
-def test_an_unusable_annotation_is_named_and_hides_no_other(run, parts, reason):
-    feedback = pulled(run, exported(run, [{"result": result((2, 6))}], [{"result": parts}]))
-    assert marked(feedback.corpus, "train") == [["good"], None, None]
+def test_an_unusable_annotation_is_named_and_hides_no_other(run, parts, code):
+    feedback = pull_tasks(run, export_tasks(run, [{"result": result((2, 6))}], [{"result": parts}]))
+    assert highlighted_words(feedback.corpus, "train") == [["good"], None, None]
     (note,) = feedback.studio.notes
-    assert reason in note
+    assert note.code == code
     assert "task 2" in note
 
 
 def test_an_edited_text_is_left_out_and_an_edited_split_moves_nothing(run):
-    tasks = exported(run, [{"result": result((2, 6))}], [{"result": result((2, 6))}])
+    tasks = export_tasks(run, [{"result": result((2, 6))}], [{"result": result((2, 6))}])
     tasks[0]["data"]["text"] = "such a good film"
     tasks[1]["data"] |= {"split": "test", "sample_id": 0}
-    feedback = pulled(run, tasks)
-    assert (marked(feedback.corpus, "train"), marked(feedback.corpus, "test")) == ([None, ["dull"], None], [None])
-    assert "1 annotated task whose text was edited" in feedback.studio.notes[0]
+    feedback = pull_tasks(run, tasks)
+    assert (highlighted_words(feedback.corpus, "train"), highlighted_words(feedback.corpus, "test")) == (
+        [None, ["dull"], None],
+        [None],
+    )
+    assert codes(feedback.studio.notes) == ["unknown-task"]
+    assert "1 annotated task" in feedback.studio.notes[0]
 
 
 def test_the_command_joins_a_file_with_corrections_from_review(highlights, workspace, run, tmp_path):
     Verdicts(workspace).correct_words(run, 0, "train", 1, "Reviewer", [1, 2])
     Verdicts(workspace).correct_label(run, 0, "test", 0, "Reviewer", 1)
-    (tmp_path / "a.json").write_text(json.dumps(exported(run, [{"result": result((0, 6))}])), encoding="utf-8-sig")
+    (tmp_path / "a.json").write_text(json.dumps(export_tasks(run, [{"result": result((0, 6))}])), encoding="utf-8-sig")
     document = json.loads(highlights("pull", "fr", "--file", tmp_path / "a.json", "--json").stdout)
     corpus = workspace.corpus(document["corpus"])
-    assert marked(corpus, "train") == [["a", "good"], ["dull", "plot"], None]
+    assert highlighted_words(corpus, "train") == [["a", "good"], ["dull", "plot"], None]
     assert corpus.splits["train"][SUGGESTED].tolist() == ["", "yes", ""]
-    assert (corpus.splits["test"]["label"].tolist(), marked(corpus, "test")) == ([1], [None])
+    assert (corpus.splits["test"]["label"].tolist(), highlighted_words(corpus, "test")) == ([1], [None])
     assert (document["tasks"], document["review_corrections"], document["accepted"]) == (1, 2, 1.0)
     assert corpus.receipt.steps[-1].settings["sources"] == [f"run {run.id}", 'the file "a.json"', "Review"]
 
@@ -103,19 +108,21 @@ def test_without_a_server_review_alone_makes_a_corpus_once(highlights, workspace
 
 
 @pytest.mark.parametrize(
-    ("content", "expected"),
+    ("content", "code"),
     [
-        ("[]", "holds no task"),
-        ("text,label\n", "not valid JSON"),
-        ('[{"text": "a good film", "annotator": 1}]', "not JSON-MIN"),
-        ('[{"data": {"text": "a"}, "annotations": [3]}]', "not a Label Studio export"),
-        ('[{"data": {"text": "a"}, "annotations": []}]', "Choose the run"),
+        ("[]", "no-rows"),
+        ("text,label\n", "invalid-json"),
+        ('[{"text": "a good film", "annotator": 1}]', "wrong-layout"),
+        ('[{"data": {"text": "a"}, "annotations": [3]}]', "wrong-layout"),
+        ('[{"data": {"text": "a"}, "annotations": []}]', "wrong-run"),
     ],
 )
-def test_other_files_are_refused(highlights, run, tmp_path, content, expected):
+def test_other_files_are_refused(highlights, run, tmp_path, content, code):
     (tmp_path / "a.json").write_text(content)
-    refused = highlights("pull", "fr", "--file", tmp_path / "a.json")
-    assert (refused.exit_code, expected in refused.stderr) == (2, True)
+    with refused(code, "a.json") as raised:
+        pull_file(run, "a.json", content.encode())
+    printed = highlights("pull", "fr", "--file", tmp_path / "a.json")
+    assert (printed.exit_code, str(raised.value) in printed.stderr) == (2, True)
 
 
 @given(
@@ -128,11 +135,11 @@ def test_the_words_that_are_sent_are_the_words_that_return(text, tokenizer, merg
     corpus = corpus_of(tokenizer, test=[(text, "x")])
     frame = corpus.splits["test"]
     selected = data.draw(st.sets(st.sampled_from(range(len(frame["tokens"][0])))))
-    spans = [(span["start"], span["end"]) for span in marked_spans(frame["tokens"][0], text, selected, merge)]
+    spans = [(span["start"], span["end"]) for span in highlight_spans(frame["tokens"][0], text, selected, merge)]
     task = {
         "data": {"text": shown_text(text), "key": task_keys("test", frame)[0]},
         "annotations": [{"result": result(*spans, label="x")}],
     }
-    annotations = Annotations(corpus, "run")
+    annotations = AnnotationReader(corpus, "run")
     annotations.add([task], find_controls(labelling_config(["x"]), ["x"]), {})
     assert annotations.found[0].correction.selected == tuple(sorted(selected))

@@ -4,11 +4,11 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.handoff.disagreements import settle
-from pyhighlights_core.handoff.export import task_files
+from pyhighlights_core.handoff.exporter import task_files
 from pyhighlights_core.handoff.feedback import Feedback
-from pyhighlights_core.handoff.tasks import Rows
+from pyhighlights_core.handoff.tasks import RowSelection
 from pyhighlights_core.review.verdicts import Verdicts
-from tests.handoff.playing import exported, marked, result
+from tests.handoff.annotations import export_tasks, highlighted_words, result
 from tests.helpers import corpus_of, stored_run
 
 
@@ -33,19 +33,19 @@ def test_corrections_from_review_and_from_a_file_are_stored_when_asked(app, run,
     Verdicts(workspace).correct_words(run, 0, "train", 1, "Reviewer", [1])
     assert not app.run().text_input
     assert "Corrected in Review" in app.markdown[0].value
-    task = task_files([run], Rows("train"))[0].tasks[0] | {"annotations": [{"result": result((5, 9))}]}
+    task = task_files([run], RowSelection("train"))[0].tasks[0] | {"annotations": [{"result": result((5, 9))}]}
     app.radio[0].set_value("file").run()
     app.file_uploader[0].upload("export.json", json.dumps([task]).encode(), "application/json").run()
     assert len(workspace.fingerprints()) == 1
     app.button[0].click().run()
     assert "Stored as" in app.success[0].value
-    assert marked(workspace.corpus(workspace.fingerprints()[0]), "train") == [["fine"], ["poor"]]
+    assert highlighted_words(workspace.corpus(workspace.fingerprints()[0]), "train") == [["fine"], ["poor"]]
 
 
 def test_a_disagreement_is_settled_and_the_label_listed_before_storing(app, run, workspace):
     said = [{"result": result((0, 4), label="pos")}, {"result": result((5, 9), label="neg"), "completed_by": 2}]
     app.run().radio[0].set_value("file").run()
-    app.file_uploader[0].upload("export.json", json.dumps(exported(run, said)).encode(), "application/json").run()
+    app.file_uploader[0].upload("export.json", json.dumps(export_tasks(run, said)).encode(), "application/json").run()
     assert [len(radio.options) for radio in app.radio[1:]] == [3, 4]
     app.radio[1].set_value(1).run()
     app.radio[2].set_value(0).run()
@@ -53,7 +53,7 @@ def test_a_disagreement_is_settled_and_the_label_listed_before_storing(app, run,
     assert len(workspace.fingerprints()) == 1
     app.button[0].click().run()
     corpus = workspace.corpus(workspace.fingerprints()[0])
-    assert (marked(corpus, "train"), corpus.splits["train"]["label"].tolist()) == ([["very"], None], [0, 0])
+    assert (highlighted_words(corpus, "train"), corpus.splits["train"]["label"].tolist()) == ([["very"], None], [0, 0])
 
 
 def test_the_demo_offers_no_server_unless_its_owner_has_one(app, monkeypatch):

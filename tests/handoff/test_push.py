@@ -7,8 +7,8 @@ import pytest
 
 from pyhighlights_core.handoff import push as pushing
 from pyhighlights_core.handoff.client import Server
-from pyhighlights_core.handoff.tasks import Rows
-from tests.handoff.playing import result as annotation
+from pyhighlights_core.handoff.tasks import RowSelection
+from tests.handoff.annotations import result as annotation
 from tests.handoff.stub_server import forward, stub_server
 from tests.helpers import corpus_of, stored_run
 
@@ -152,7 +152,7 @@ def test_ctrl_c_lets_the_batch_arrive_and_a_second_push_sends_the_rest(
 
 def test_two_pushes_at_once_make_one_project(sdk, title, run):
     with ThreadPoolExecutor() as pool:
-        both = list(pool.map(lambda _: pushing.push([run], title, Server.at(), Rows()), range(2)))
+        both = list(pool.map(lambda _: pushing.push([run], title, Server.at(), RowSelection()), range(2)))
     assert projects_called(sdk, title) == [both[0].project]
     assert sorted(pushed.new_tasks for pushed in both) == [0, 3]
 

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 from pyhighlights_core.handoff.client import Server
 from pyhighlights_core.handoff.pull import pull
 from pyhighlights_core.handoff.push import push
-from pyhighlights_core.handoff.tasks import Rows
+from pyhighlights_core.handoff.tasks import RowSelection
 from tests.app_server import running_app
-from tests.handoff.playing import marked, result
+from tests.handoff.annotations import highlighted_words, result
 from tests.helpers import corpus_of, stored_run
 from tests.label_studio_server import (
     log_in,
@@ -53,7 +53,7 @@ def test_two_accounts_disagree_and_the_lead_settles_it(page, browser, label_stud
         annotate(first, ("very", "dull"), "neg")
         first.close()
         alone = pull(run, Server.at(), title)
-        assert (marked(alone.corpus, "train")[0], alone.label_changes) == (["very", "dull"], [])
+        assert (highlighted_words(alone.corpus, "train")[0], alone.label_changes) == (["very", "dull"], [])
         colleague = sign_up(second, label_studio)
         open_queue(second, label_studio, project.id)
         annotate(second, ("dull", "plot"), "neg", "pos")
@@ -87,7 +87,10 @@ def test_two_accounts_disagree_and_the_lead_settles_it(page, browser, label_stud
 
     (fingerprint,) = set(workspace.fingerprints()) - {run.corpus_fingerprint}
     corpus = workspace.corpus(fingerprint)
-    assert (marked(corpus, "train"), corpus.splits["train"]["label"].tolist()) == ([["very", "dull"], None], [1, 1])
+    assert (highlighted_words(corpus, "train"), corpus.splits["train"]["label"].tolist()) == (
+        [["very", "dull"], None],
+        [1, 1],
+    )
 
 
 def test_a_project_that_ticks_the_models_class_changes_a_label_only_on_a_click(
@@ -95,7 +98,7 @@ def test_a_project_that_ticks_the_models_class_changes_a_label_only_on_a_click(
 ):
     corpus = corpus_of(train=[("a very dull plot", "neg"), ("a very slow tale", "neg"), ("a good film", "pos")])
     run = stored_run(workspace, corpus, predicted=lambda row, seed: 1)
-    project = push([run], title, Server.at(), Rows("train", only="neg")).project
+    project = push([run], title, Server.at(), RowSelection("train", only="neg")).project
     # As version 0.3.0 sent them.
     for task in sdk.tasks.list(project=project):
         (prediction,) = task.predictions
@@ -107,5 +110,5 @@ def test_a_project_that_ticks_the_models_class_changes_a_label_only_on_a_click(
     annotate(page, ("slow",), "pos", "neg", "pos")
 
     feedback = pull(run, Server.at(), title)
-    assert marked(feedback.corpus, "train") == [["dull"], ["slow"], None]
+    assert highlighted_words(feedback.corpus, "train") == [["dull"], ["slow"], None]
     assert ([(one.sample_id, one.after) for one in feedback.label_changes], feedback.left_ticked) == ([(1, "pos")], 1)

@@ -7,7 +7,7 @@ import pytest
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from pyhighlights_core.handoff.disagreements import settle
 from pyhighlights_core.review.verdicts import Verdicts
-from tests.handoff.playing import exported, marked, pulled, result
+from tests.handoff.annotations import export_tasks, highlighted_words, pull_tasks, result
 from tests.helpers import corpus_of, stored_run
 
 CORPUS = corpus_of(train=[("a very dull plot", "neg"), ("a good film", "pos", {"highlights": [0, 1, 0]})])
@@ -34,7 +34,7 @@ def changes(feedback):
 
 def test_classes_left_as_ticked_outvote_no_correction_and_count_for_agreement(run, workspace):
     Verdicts(workspace).correct_label(run, 0, "train", 0, "Ann", 1)
-    feedback = pulled(run, exported(run, [submitted("bob@x.org"), submitted("cy@x.org")]))
+    feedback = pull_tasks(run, export_tasks(run, [submitted("bob@x.org"), submitted("cy@x.org")]))
     assert changes(feedback) == [(0, "pos", ["Ann"])]
     assert (feedback.agreement.labelled_texts, feedback.agreement.unanimous_texts) == (1, 0)
     assert (feedback.left_ticked, feedback.notes) == (0, [])
@@ -42,17 +42,17 @@ def test_classes_left_as_ticked_outvote_no_correction_and_count_for_agreement(ru
 
 
 def test_a_class_that_one_changed_and_another_left_is_a_disagreement(run, workspace):
-    tasks = exported(run, [submitted("ann@x.org", "pos", "prediction-changed"), submitted("bob@x.org")])
-    (disagreement,) = pulled(run, tasks).disagreements
+    tasks = export_tasks(run, [submitted("ann@x.org", "pos", "prediction-changed"), submitted("bob@x.org")])
+    (disagreement,) = pull_tasks(run, tasks).disagreements
     assert disagreement.responses == [("ann@x.org", "pos", False), ("bob@x.org", "neg", True)]
-    assert (disagreement.outcome, changes(pulled(run, tasks))) == ("pos", [(0, "pos", ["ann@x.org"])])
+    assert (disagreement.outcome, changes(pull_tasks(run, tasks))) == ("pos", [(0, "pos", ["ann@x.org"])])
     settle(workspace, disagreement, "neg")
-    assert changes(pulled(run, tasks)) == []
+    assert changes(pull_tasks(run, tasks)) == []
 
 
 def test_a_scripts_own_answer_is_a_vote_even_if_it_names_the_label(run):
     said = [{"result": result((7, 11), label=label, origin=None)} for label in ("neg", "pos")]
-    feedback = pulled(run, exported(run, [said[0], said[1] | {"completed_by": 2}]))
+    feedback = pull_tasks(run, export_tasks(run, [said[0], said[1] | {"completed_by": 2}]))
     assert ([one.outcome for one in feedback.disagreements], changes(feedback)) == ([None], [])
 
 
@@ -60,20 +60,28 @@ def test_a_scripts_own_answer_is_a_vote_even_if_it_names_the_label(run):
 def test_submitting_a_text_untouched_undoes_none_of_ones_own_corrections(run, workspace, accept_ticked):
     Verdicts(workspace).correct_label(run, 0, "train", 0, "ann@x.org", 1)
     Verdicts(workspace).correct_words(run, 0, "train", 0, "ann@x.org", [2])
-    feedback = dataclasses.replace(pulled(run, exported(run, [submitted("ann@x.org")])), accept_ticked=accept_ticked)
-    assert (changes(feedback), marked(feedback.corpus, "train")[0]) == ([(0, "pos", ["ann@x.org"])], ["dull"])
+    feedback = dataclasses.replace(
+        pull_tasks(run, export_tasks(run, [submitted("ann@x.org")])), accept_ticked=accept_ticked
+    )
+    assert (changes(feedback), highlighted_words(feedback.corpus, "train")[0]) == (
+        [(0, "pos", ["ann@x.org"])],
+        ["dull"],
+    )
     assert feedback.disagreements == []
 
 
 def test_a_later_label_keeps_ones_earlier_words(run, workspace):
     Verdicts(workspace).correct_label(run, 0, "train", 0, "Annotator 1", 1)
-    feedback = pulled(run, exported(run, [{"result": result((7, 11), label="neg")}]))
-    assert (changes(feedback), marked(feedback.corpus, "train")[0]) == ([(0, "pos", ["Annotator 1"])], ["dull"])
+    feedback = pull_tasks(run, export_tasks(run, [{"result": result((7, 11), label="neg")}]))
+    assert (changes(feedback), highlighted_words(feedback.corpus, "train")[0]) == (
+        [(0, "pos", ["Annotator 1"])],
+        ["dull"],
+    )
 
 
 def test_one_person_in_review_and_in_label_studio_is_one_annotator(run, workspace):
     Verdicts(workspace).correct_label(run, 0, "train", 0, "Ann (Ann@x.org)", 1)
-    feedback = pulled(run, exported(run, [submitted("ann@x.org")], [submitted("ann@x.org", "pos")]))
+    feedback = pull_tasks(run, export_tasks(run, [submitted("ann@x.org")], [submitted("ann@x.org", "pos")]))
     assert [(one["annotator"], one["annotations"]) for one in feedback.annotators()] == [("Ann (Ann@x.org)", 2)]
     assert (feedback.disagreements, feedback.agreement) == ([], None)
     assert changes(feedback) == [(0, "pos", ["Ann (Ann@x.org)"])]
@@ -82,14 +90,17 @@ def test_one_person_in_review_and_in_label_studio_is_one_annotator(run, workspac
 @pytest.mark.parametrize(("parent", "accepted"), [(2, 1.0), (99, None)], ids=["known", "not in the file"])
 def test_changing_only_the_class_keeps_the_gold_words(run, parent, accepted):
     said = submitted("ann@x.org", "neg", "prediction-changed") | {"parent_prediction": parent}
-    feedback = pulled(run, exported(run, [], [said]))
-    assert (changes(feedback), marked(feedback.corpus, "train")[1]) == ([(1, "neg", ["ann@x.org"])], ["good"])
+    feedback = pull_tasks(run, export_tasks(run, [], [said]))
+    assert (changes(feedback), highlighted_words(feedback.corpus, "train")[1]) == (
+        [(1, "neg", ["ann@x.org"])],
+        ["good"],
+    )
     assert feedback.corpus.splits["train"][SUGGESTED].tolist() == ["", ""]
     assert feedback.to_json()["accepted"] == feedback.to_json()["words_kept"] == accepted
 
 
 def test_an_untouched_text_with_gold_words_makes_no_corpus(run):
-    assert pulled(run, exported(run, [], [submitted("ann@x.org", "pos")])).corpus is None
+    assert pull_tasks(run, export_tasks(run, [], [submitted("ann@x.org", "pos")])).corpus is None
 
 
 @pytest.mark.parametrize(
@@ -103,4 +114,6 @@ def test_an_untouched_text_with_gold_words_makes_no_corpus(run):
 )
 def test_other_highlights_are_replaced(workspace, flag, span, origin, words):
     run = stored_run(workspace, corpus_of(train=[("a good film", "pos", {"highlights": [0, 1, 0], SUGGESTED: flag})]))
-    assert marked(pulled(run, exported(run, [{"result": result(span, origin=origin)}])).corpus, "train") == [words]
+    assert highlighted_words(
+        pull_tasks(run, export_tasks(run, [{"result": result(span, origin=origin)}])).corpus, "train"
+    ) == [words]

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core import AnnotationAggregator, InputError, open_corpus, replay_receipt, write_splits
+from pyhighlights_core import AnnotationAggregator, open_corpus, replay_receipt, write_splits
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from pyhighlights_core.io.corpus_folder import CorpusRecord
 from pyhighlights_core.prepare.corrections import Correction, Corrections, Settlement, corrected_name
-from tests.handoff.playing import marked
-from tests.helpers import corpus_of
+from tests.handoff.annotations import highlighted_words
+from tests.helpers import codes, corpus_of, refused
 
 CORPUS = corpus_of(
     train=[("a good film", "pos"), ("a dull plot", "neg", {"highlights": [0, 0, 1]})],
@@ -23,27 +23,30 @@ def corrected(*corrections, corpus=CORPUS, **settings):
 
 
 def notes(corpus):
-    return " ".join(corpus.receipt.steps[-1].notes)
+    return {note.code: note for note in corpus.receipt.steps[-1].notes}
+
+
+def warnings(corpus):
+    return codes(note for note in notes(corpus).values() if note.severity == "warning")
 
 
 def test_words_and_labels_change_apart_and_suggestions_are_flagged():
     after = corrected(
         ("train", 0, "a", (1,), None, True), ("train", 1, "a", None, "pos", False), ("val", 0, "a", (), None, False)
     )
-    assert (marked(after, "train"), marked(after, "val")) == ([["good"], ["plot"]], [[]])
+    assert (highlighted_words(after, "train"), highlighted_words(after, "val")) == ([["good"], ["plot"]], [[]])
     assert after.splits["train"]["label"].tolist() == [1, 1]
     assert [frame[SUGGESTED].tolist() for frame in after.splits.values()] == [["yes", ""], [""], ["", ""]]
     assert SUGGESTED in after.annotation_columns
-    assert marked(CORPUS, "train") == [None, ["plot"]]
-    assert "Warning" not in notes(after)
+    assert highlighted_words(CORPUS, "train") == [None, ["plot"]]
+    assert warnings(after) == []
 
 
 def test_a_test_correction_never_reaches_its_copy_in_training():
     after = corrected(("test", 0, "a", (1,), "neg", True))
     assert after.splits["train"].drop(columns=SUGGESTED).equals(CORPUS.splits["train"])
-    assert marked(after, "test") == [["good"], None]
-    assert "no training text changed" in notes(after)
-    assert "validation or test labels changed" in notes(after)
+    assert highlighted_words(after, "test") == [["good"], None]
+    assert warnings(after) == ["held-out-labels-changed", "training-unchanged"]
 
 
 def test_a_majority_decides_and_every_vote_is_kept():
@@ -56,7 +59,7 @@ def test_a_majority_decides_and_every_vote_is_kept():
     assert (row["highlights"], row["label"], row[SUGGESTED]) == ([0, 1, 0], 0, "yes")
     assert row["annotator_labels"] == ["neg", "neg", "pos"]
     union = AnnotationAggregator(highlights="union").apply(after)
-    assert marked(union, "train") == [["a", "good", "film"], ["plot"]]
+    assert highlighted_words(union, "train") == [["a", "good", "film"], ["plot"]]
     assert union.splits["train"]["label"].tolist() == [0, 0]
 
 
@@ -64,29 +67,37 @@ def test_a_tie_changes_nothing_and_is_named():
     after = corrected(("train", 1, "a", (0,), "pos", True), ("train", 1, "b", (1,), "neg", True))
     row = after.splits["train"].iloc[1]
     assert (row["highlights"], row["label"], row[SUGGESTED]) == ([0, 0, 1], 0, "")
-    assert "disagree on the words of 1 training text" in notes(after)
-    assert "disagree on the label of 1 training text" in notes(after)
+    assert "1 training text" in notes(after)["words-tied"]
+    assert "1 training text" in notes(after)["label-tied"]
 
 
 OVERLAPPING = [("train", 0, "a", (0, 1), "neg", True), ("train", 0, "b", (1, 2), "pos", False)]
 
 
 def test_an_overlap_that_nobody_chose_is_not_stored():
-    assert marked(corrected(*OVERLAPPING), "train") == [None, ["plot"]]
+    assert highlighted_words(corrected(*OVERLAPPING), "train") == [None, ["plot"]]
 
 
 def test_a_settlement_decides_and_is_replayed(tmp_path):
     settlements = [Settlement("train", 0, "words", (1, 2), "lead"), Settlement("train", 0, "label", "neg", "lead")]
     after = corrected(*OVERLAPPING, settlements=settlements)
-    assert (marked(after, "train")[0], after.splits["train"]["label"][0]) == (["good", "film"], 0)
-    assert "disagree" not in notes(after)
+    assert (highlighted_words(after, "train")[0], after.splits["train"]["label"][0]) == (["good", "film"], 0)
+    assert not {"words-tied", "label-tied"} & notes(after).keys()
     write_splits(after, tmp_path)
     assert replay_receipt(tmp_path, CORPUS).fingerprint == after.fingerprint
 
 
-@pytest.mark.parametrize(("subject", "answer"), [("words", (9,)), ("words", "neg"), ("label", (1,)), ("label", "x")])
-def test_a_settlement_that_does_not_fit_is_refused(subject, answer):
-    with pytest.raises(InputError, match="Nothing was changed"):
+@pytest.mark.parametrize(
+    ("subject", "answer", "code"),
+    [
+        ("words", (9,), "invalid-correction"),
+        ("words", "neg", "invalid-settlement"),
+        ("label", (1,), "invalid-settlement"),
+        ("label", "x", "invalid-correction"),
+    ],
+)
+def test_a_settlement_that_does_not_fit_is_refused(subject, answer, code):
+    with refused(code):
         corrected(*OVERLAPPING, settlements=[Settlement("train", 0, subject, answer, "lead")])
 
 
@@ -96,7 +107,7 @@ def test_a_receipt_from_before_settlements_replays_to_the_overlap_that_it_stored
     step = record.steps[0].model_copy(update={"settings": settings})
     # The fingerprint that version 0.3.0 gave.
     earlier = record.model_copy(update={"steps": (step,), "fingerprint": "288e653df84e337d"})
-    assert marked(replay_receipt(earlier, CORPUS), "train") == [["good"], ["plot"]]
+    assert highlighted_words(replay_receipt(earlier, CORPUS), "train") == [["good"], ["plot"]]
 
 
 @pytest.mark.parametrize(
@@ -129,7 +140,7 @@ def test_the_corpus_is_stored_written_and_replayed_unchanged(workspace, tmp_path
     "fault", [("dev", 0, (), None), ("val", 1, (), None), ("val", 0, (3,), None), ("val", 0, (), "x")]
 )
 def test_a_correction_that_does_not_fit_is_refused(fault):
-    with pytest.raises(InputError, match="that the corpus lacks"):
+    with refused("invalid-correction", f"text {fault[1]}"):
         corrected((*fault[:2], "a", *fault[2:], False))
 
 

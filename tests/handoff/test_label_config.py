@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.label_config import find_controls, labelling_config
+from tests.helpers import refused
 
 TEXT = '<Text name="t" value="$text"/>'
 WORDS = '<Labels name="w" toName="t"><Label value="highlight"/></Labels>'
@@ -39,20 +39,24 @@ def test_the_choices_that_hold_the_classes_are_found_among_others():
 
 
 @pytest.mark.parametrize(
-    ("tags", "expected"),
+    ("tags", "code", "fact"),
     [
-        (['<Text name="t" value="$body"/>', WORDS, choices(neg="", pos="")], 'value="$text"'),
-        ([TEXT, choices(neg="", pos="")], 'no label "highlight"'),
-        ([TEXT, WORDS.replace("highlight", "Person"), choices(neg="", pos="")], 'no label "highlight"'),
-        ([TEXT, WORDS], "no choice of class"),
-        ([TEXT, WORDS, choices(extra='perRegion="true"', neg="", pos="")], "no choice of class"),
-        ([TEXT, WORDS, choices(ham="c0", spam="c1")], 'lack "neg" and "pos"'),
-        ([TEXT, WORDS, choices(neg="x", pos="x")], "its own alias"),
-        ([TEXT, WORDS, choices(neg="pos")], "its own alias"),
-        ([TEXT, WORDS, choices("a", neg="", pos=""), choices("b", neg="", pos="")], 'Name the right one "label"'),
-        (["<Text"], "not valid XML"),
+        (['<Text name="t" value="$body"/>', WORDS, choices(neg="", pos="")], "config-lacks-text", 'value="$text"'),
+        ([TEXT, choices(neg="", pos="")], "config-lacks-highlight", '<Label value="highlight"'),
+        (
+            [TEXT, WORDS.replace("highlight", "Person"), choices(neg="", pos="")],
+            "config-lacks-highlight",
+            '<Label value="highlight"',
+        ),
+        ([TEXT, WORDS], "config-lacks-class", "<Choices "),
+        ([TEXT, WORDS, choices(extra='perRegion="true"', neg="", pos="")], "config-lacks-class", "<Choices "),
+        ([TEXT, WORDS, choices(ham="c0", spam="c1")], "config-lacks-class", '"neg" and "pos"'),
+        ([TEXT, WORDS, choices(neg="x", pos="x")], "config-ambiguous", '"neg" and "pos"'),
+        ([TEXT, WORDS, choices(neg="pos")], "config-ambiguous", '"neg" and "pos"'),
+        ([TEXT, WORDS, choices("a", neg="", pos=""), choices("b", neg="", pos="")], "config-ambiguous", '"a" and "b"'),
+        (["<Text"], "invalid-xml", "line 1"),
     ],
 )
-def test_a_config_that_could_mislabel_is_refused(tags, expected):
-    with pytest.raises(InputError, match=re.escape(expected)):
+def test_a_config_that_could_mislabel_is_refused(tags, code, fact):
+    with refused(code, fact):
         aliases_in(*tags)

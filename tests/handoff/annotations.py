@@ -2,9 +2,9 @@
 
 import json
 
-from pyhighlights_core.handoff.export import task_files
+from pyhighlights_core.handoff.exporter import task_files
 from pyhighlights_core.handoff.pull import pull_file
-from pyhighlights_core.handoff.tasks import Rows
+from pyhighlights_core.handoff.tasks import RowSelection
 
 
 def result(*spans, label=None, origin="manual", words="words", kind="highlight", choices="label"):
@@ -17,9 +17,9 @@ def result(*spans, label=None, origin="manual", words="words", kind="highlight",
     return [part | {"to_name": "text"} | ({"origin": origin} if origin else {}) for part in parts]
 
 
-def exported(run, *annotations):
+def export_tasks(run, *annotations):
     """`annotations` lists, for each training text in turn, what was submitted."""
-    tasks = task_files([run], Rows("train"))[0].tasks
+    tasks = task_files([run], RowSelection("train"))[0].tasks
     found = []
     for number, (task, said) in enumerate(zip(tasks, annotations, strict=False), 1):
         defaults = {"completed_by": 1, "prediction": task["predictions"][0] | {"id": number}}
@@ -28,13 +28,13 @@ def exported(run, *annotations):
     return found
 
 
-def pulled(run, tasks):
+def pull_tasks(run, tasks):
     return pull_file(run, "export.json", json.dumps(tasks).encode())
 
 
-def marked(corpus, split):
+def highlighted_words(corpus, split):
     """Each row's highlighted words, or None."""
     rows = corpus.splits[split].itertuples()
     return [
-        row.highlights and [word for word, mark in zip(row.tokens, row.highlights, strict=True) if mark] for row in rows
+        row.highlights and [word for word, flag in zip(row.tokens, row.highlights, strict=True) if flag] for row in rows
     ]
