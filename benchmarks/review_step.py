@@ -57,7 +57,6 @@ def generated_run(workspace: Workspace, rows: int) -> Run:
             corpus_name=corpus.name,
             classes=corpus.classes,
             model="generated",
-            seeds=(0,),
             settings={},
         )
     )
@@ -70,7 +69,7 @@ def generated_run(workspace: Workspace, rows: int) -> Run:
         "selected": np.sort(scores.argsort()[:, -4:]).tolist(),
         "scores": scores.tolist(),
     }
-    run.store_seed(0, pd.DataFrame(predictions), {}, {})
+    run.store_result(pd.DataFrame(predictions), {}, {})
     run.log("finished")
     return run
 

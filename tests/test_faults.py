@@ -1,7 +1,7 @@
 """Faults lose no stored work, and leave no run shown as running for ever.
 
 Also kept as tests: a killed worker, a full disk and a cut checkpoint in tests/training, a restart of the app in
-tests/pages, and two reviewers and a lost Label Studio in tests/review.
+tests/pages, two reviewers in tests/review, and a lost Label Studio in tests/handoff.
 """
 
 import shutil
@@ -14,11 +14,10 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core import MetricsAnalyzer, Verdicts, Workspace, audit_corpus, read_predictions, start_training
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.progress import curves
 from pyhighlights_core.runs.run import Run
-from tests.helpers import stored_run
+from tests.helpers import refused, stored_run
 from tests.training.reviews import QUICK, queued, reviews, trained
 
 APP = str(Path(__file__).parents[1] / "app.py")
@@ -119,7 +118,7 @@ def test_a_corpus_or_a_verdict_that_finds_no_room_is_refused_and_spoils_nothing(
     before = contents(workspace.root)
     with pytest.raises(OSError), no_room():
         workspace.store(reviews())
-    with pytest.raises(InputError, match="left as it is"), no_room():
+    with refused("unusable-database", "reviews.sqlite"), no_room():
         verdicts.judge(run, 0, "test", 1, "first", "wrong")
     assert verdicts.of(run)["verdict"].tolist() == ["right"]
     assert contents(workspace.root) == before
@@ -153,7 +152,7 @@ def test_the_workspace_of_every_release_opens_whole(stored, workspace, highlight
     assert [run.state for run in workspace.runs()] == ["finished"] * len(list(stored.glob("runs/*/*")))
     for run in workspace.runs():
         assert run.metrics()["test"]
-        assert len(curves(run)) or run.kind != "training"
+        assert len(curves(run)) or not run.capabilities.has_model
         if run.manifest.corpus:
             texts = run.manifest.settings.get("sample") or run.corpus().sizes["test"]
             assert len(read_predictions(run)) == len(run.seeds) * texts

@@ -1,4 +1,4 @@
-"""A queue as a list of marked texts, a page at a time."""
+"""A queue as a list of highlighted texts, a page at a time."""
 
 import math
 from urllib.parse import urlencode
@@ -8,6 +8,7 @@ import streamlit as st
 from pages.review.queues import Chosen
 from pages.review.scope import Scope
 from pages.widgets.marked_text import show_html
+from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.figures.prediction import prediction_card
 from pyhighlights_core.results.summary import tally
 from pyhighlights_core.review.queues import QUEUES
@@ -37,7 +38,7 @@ def render(scope: Scope, queue: Chosen) -> None:
     if queue.name != "all":
         st.caption(QUEUES[queue.name][1])
 
-    rows = list(predictions.loc[order[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]].itertuples())
+    rows = list(each_prediction(predictions.loc[order[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]]))
     cards = []
     for row in rows:
         link = urlencode({**st.query_params.to_dict(), "example": row.sample_id})

@@ -35,7 +35,7 @@ def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
 
 def show(scope: Scope) -> queues.Chosen:
     judging = "example" in st.query_params
-    if not judging and scope.run.manifest.kind == "training":
+    if not judging and scope.run.capabilities.has_model:
         scores.headline(scope.run)
     texts, trial, verdicts = st.tabs(
         ["Texts", "Try a text", "Verdicts"], key="tab", on_change="rerun", bind="query-params"
@@ -60,7 +60,7 @@ title_column.title("Is the model right for the right words?", anchor=False)
 every_run = visitor.workspace().runs()
 seeds = reviewable(every_run)
 runs = {run.id: run for run in seeds}
-training = any(run not in seeds and run.kind == "training" and run.is_active for run in every_run)
+training = any(run not in seeds and run.capabilities.has_model and run.is_active for run in every_run)
 if not runs and (demo := visitor.demo()):
     training = training or not demo.showcase.is_trained
 if training or not runs:

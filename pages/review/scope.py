@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -11,6 +10,7 @@ import streamlit as st
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import stored_corpus
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
+from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.figures.prediction import Shown, legend
 from pyhighlights_core.results.predictions import joined_predictions
 from pyhighlights_core.review.verdicts import Verdicts
@@ -42,11 +42,11 @@ class Scope:
         """Indexed by `sample_id`."""
         return _predictions(self.key, self)
 
-    def row(self, sample_id: int) -> Any:
+    def row(self, sample_id: int) -> Prediction:
         # A slice: picking by label would first join all the chunks of the text column.
         predictions = self.predictions
         position = predictions.index.get_loc(sample_id)
-        return next(predictions.iloc[position : position + 1].itertuples())
+        return next(each_prediction(predictions.iloc[position : position + 1]))
 
     @cached_property
     def store(self) -> Verdicts:
@@ -58,11 +58,11 @@ class Scope:
     def corrections(self) -> pd.DataFrame:
         return self.store.corrections(self.run, split=self.split)
 
-    def legend(self, rows: Sequence[Any]) -> str:
-        kind = self.run.manifest.kind
-        return legend(rows, kind == "training") + _FIND_WORDS * (kind == "zero-shot")
+    def legend(self, rows: Sequence[Prediction]) -> str:
+        capabilities = self.run.capabilities
+        return legend(rows, capabilities.has_model) + _FIND_WORDS * capabilities.has_occlusion
 
-    def sides(self, row: Any) -> list[Shown]:
+    def sides(self, row: Prediction) -> list[Shown]:
         """`row`, and beside it what the other run or seed made of the same text, if it has that text."""
         if self.other is None:
             return [Shown(row, self.run.classes)]

@@ -8,6 +8,7 @@ from pages.review.scope import Scope, title_of
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
 from pages.widgets.plain import showing_errors
+from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.review.what_if import answer_sentence
 from pyhighlights_core.runs.run import Run
@@ -24,7 +25,7 @@ def has_model(scope: Scope) -> bool:
     return scope.run.model_path(scope.seed).exists()
 
 
-def answer(scope: Scope, row: Any, selected: list[int]) -> str:
+def answer(scope: Scope, row: Prediction, selected: list[int]) -> str:
     chances = _model(scope.run, scope.seed).answer(row.tokens, selected)
     return answer_sentence(row, scope.run.classes, len(selected), chances)
 
@@ -48,7 +49,7 @@ def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
         models.append(scope.other)
     sides = [
         Shown(
-            next(_model(run, seed).predict([text]).itertuples()),
+            next(each_prediction(_model(run, seed).predict([text]))),
             run.classes,
             title_of(run, seed) if len(models) > 1 else "",
         )
@@ -58,13 +59,13 @@ def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
     st.caption("This is only a trial: nothing is saved.")
 
 
-def extras(scope: Scope, row: Any) -> None:
+def extras(scope: Scope, row: Prediction) -> None:
     """Folded away, and computed only while open, so that they never slow a step."""
     key = f"{scope.run.id}:{scope.split}:{row.sample_id}"
     if has_model(scope) and (editing := _folded("Edit this text")).open:
         with editing, showing_errors():
             try_text(scope, row.text, key)
-    if scope.run.manifest.kind == "zero-shot" and (occluding := _folded("Which words does the answer rest on?")).open:
+    if scope.run.capabilities.has_occlusion and (occluding := _folded("Which words does the answer rest on?")).open:
         from pages.evaluate.zero_shot import occlusion
 
         with occluding, showing_errors():

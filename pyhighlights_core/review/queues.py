@@ -103,7 +103,7 @@ def reviewable(runs: Iterable[Run]) -> dict[Run, tuple[int, ...]]:
     found: dict[Run, tuple[int, ...]] = {}
     for run in runs:
         with suppress(InputError):
-            seeds = run.finished_seeds if run.kind in ("training", "imported", "zero-shot") else ()
+            seeds = run.finished_seeds if run.capabilities.has_predictions else ()
             if seeds and (found or run.state != "damaged"):
                 found[run] = seeds
     return found

@@ -88,7 +88,9 @@ class Verdicts:
 
     def _set(self, table: Table, run: Run, seed: int, split: str, sample_id: int, reviewer: str, **fields: Any) -> None:
         if not (reviewer := tidy_name(reviewer)):
-            raise InputError("Give your name first, so that your work is kept apart from a colleague's.")
+            raise InputError(
+                "Give your name first, so that your work is kept apart from a colleague's.", code="missing-name"
+            )
         self._database.update_row(table, run, checked_row(run, seed, split, sample_id, reviewer=reviewer, **fields))
 
     def _frame(self, table: Table, run: Run, **wanted: object) -> pd.DataFrame:

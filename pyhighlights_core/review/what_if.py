@@ -1,14 +1,14 @@
 """What a predictor answers on words that a reviewer chose, in a sentence."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from pyhighlights_core.corpus.prediction import Prediction
 from pyhighlights_core.wording import count, quoted
 
 
-def answer_sentence(row: Any, classes: Sequence[str], words: int, chances: np.ndarray) -> str:
+def answer_sentence(row: Prediction, classes: Sequence[str], words: int, chances: np.ndarray) -> str:
     """`row` is the stored prediction, and `chances` holds each class's probability given `words` other words."""
     best = int(np.argmax(chances))
     given = f"From {'your ' + count(words, 'word') if words else 'no words at all'}, the predictor"

@@ -59,9 +59,9 @@ def write_archive(run: Run, file: IO[bytes]) -> None:
     run.require_exists()
     state, cause = run.status()
     if state == "damaged":
-        raise InputError(cause)
+        raise InputError(cause.text, *cause.hints, code="damaged-run")
     if state in ACTIVE:
-        raise InputError(f"The run {run.id} is still {state}. Wait for it to end, or cancel it.")
+        raise InputError(f"The run {run.id} is still {state}. Wait for it to end, or cancel it.", code="run-active")
     root = run.workspace_root
     paths = [path for path in sorted(run.folder.rglob("*")) if path.is_file() and _travels(path)]
     if run.manifest.corpus:
@@ -111,7 +111,7 @@ def import_run(path: str | Path, workspace: Workspace | None = None) -> Run:
 def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] = lambda run: None) -> ImportedArchive:
     """`vet` may refuse the run by raising. All is checked in a scratch folder before the workspace changes."""
     if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the spelling.")
+        raise InputError(f"There is no file {path}. Check the spelling.", code="missing-file")
     workspace.root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".importing-", dir=workspace.root) as scratch:
         unpack(path, Path(scratch))
@@ -123,8 +123,8 @@ def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] 
             vet(run)
             marks = load_judgements(Workspace(run.workspace_root), corpus) if corpus else {}
         except InputError as error:
-            cause = str(error).replace(scratch, path.name)
-            raise InputError(f"{path.name} was not imported. {cause}") from error
+            cause = error.note.text.replace(scratch, path.name)
+            raise error.with_text(f"{path.name} was not imported. {cause}") from error
         if corpus:
             workspace.store(corpus)
             # The marks made here win.
@@ -139,16 +139,23 @@ def _only_run(scratch: Path) -> Run:
     # One folder down too, as when somebody unpacked the archive and zipped the folder.
     index = next(itertools.chain(scratch.glob(INDEX), scratch.glob(f"*/{INDEX}")), None)
     if index is None:
-        raise InputError(f"It is no archive of a run: it has no {INDEX}. `highlights archive` writes one.")
+        raise InputError(
+            f"It is no archive of a run: it has no {INDEX}. `highlights archive` writes one.", code="foreign-file"
+        )
     read_json(index)
     for path in list(index.parent.rglob("*")):
         if path.name.lower().endswith(PICKLE_SUFFIXES):
-            raise InputError(f"It holds {path.name}, a pickle, which can run code when opened. No run has one.")
+            raise InputError(
+                f"It holds {path.name}, a pickle, which can run code when opened. No run has one.",
+                code="pickle-refused",
+            )
         if path.is_file() and not _travels(path):
             path.unlink()
     folders = [folder for folder in index.parent.glob("runs/*/*") if folder.is_dir()]
     if len(folders) != 1:
-        raise InputError(f"It holds {len(folders)} runs, where an archive holds one. Export it again.")
+        raise InputError(
+            f"It holds {len(folders)} runs, where an archive holds one. Export it again.", code="damaged-file"
+        )
     return Run(folders[0])
 
 

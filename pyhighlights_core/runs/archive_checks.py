@@ -1,8 +1,8 @@
-"""An archive is somebody else's file, so nothing in it is taken on trust."""
+"""Validation of an unpacked archive, which is untrusted input."""
 
 import dataclasses
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from pydantic import BaseModel, Field, ValidationError
@@ -17,7 +17,6 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import check_format, read_json
 
 _LATEST_START = 2**35
-_PREDICTION_COLUMNS = ("split", "sample_id", "predicted", "confidence", "selected", "scores")
 
 
 _Time = Annotated[float, Field(ge=0, lt=_LATEST_START)]
@@ -65,7 +64,7 @@ def checked_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
     try:
         reviews = _Reviews.model_validate(read_json(path)).model_dump()
     except ValidationError as error:
-        raise InputError("Its verdicts or corrections are damaged. Export it again.") from error
+        raise InputError("Its verdicts or corrections are damaged. Export it again.", code="damaged-file") from error
     rows = {table: sorted(reviews[table.name], key=lambda row: row["time"]) for table in TABLES}
     targets = Targets(run)
     try:
@@ -75,7 +74,7 @@ def checked_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
         for seed in {row["seed"] for row in rows[VERDICT_TABLE]}:
             targets.check_seed(seed)
     except InputError as error:
-        raise InputError(f"Its verdicts or corrections do not fit its run. {error}") from error
+        raise error.with_text(f"Its verdicts or corrections do not fit its run. {error.note.text}") from error
     return rows
 
 
@@ -90,7 +89,7 @@ def checked_corpus(run: Run) -> Corpus | None:
     except (TypeError, AttributeError):
         sound = False
     if not sound:
-        raise InputError("Its corpus is not the one that its run was made on. Export it again.")
+        raise InputError("Its corpus is not the one that its run was made on. Export it again.", code="damaged-file")
     return corpus
 
 
@@ -98,8 +97,8 @@ def _is_split(frame: pd.DataFrame, classes: int) -> bool:
     if not set(COLUMNS) <= set(frame.columns) or frame["sample_id"].tolist() != list(range(len(frame))):
         return False
     return frame["label"].isin(range(UNLABELLED, classes)).all() and all(
-        len(offsets(tokens, text)) == len(tokens if marks is None else marks)
-        for text, tokens, marks in zip(frame["text"], frame["tokens"], frame["highlights"], strict=True)
+        len(offsets(tokens, text)) == len(tokens if highlights is None else highlights)
+        for text, tokens, highlights in zip(frame["text"], frame["tokens"], frame["highlights"], strict=True)
     )
 
 
@@ -111,25 +110,29 @@ def check_run(run: Run, corpus: Corpus | None) -> None:
         for result in run.seed_results().values():
             SeedResult.model_validate(result)
     except ValidationError as error:
-        raise InputError("Its events or its scores are damaged. Export it again.") from error
+        raise InputError("Its events or its scores are damaged. Export it again.", code="damaged-file") from error
     state, cause = run.status()
-    if state == "damaged" or not 0 <= run.manifest.created < _LATEST_START:
-        raise InputError(cause or "Its manifest is damaged. Export it again.")
+    if state == "damaged":
+        raise InputError(cause.text, *cause.hints, code=cause.code)
+    if not 0 <= run.manifest.created < _LATEST_START:
+        raise InputError("Its manifest is damaged. Export it again.", code="damaged-file")
     for seed in run.finished_seeds if corpus else ():
         if corpus and not _fit(run.stored_predictions(seed), corpus):
-            raise InputError(f"The predictions of seed {seed} do not fit its corpus. Export it again.")
+            raise InputError(
+                f"The predictions of seed {seed} do not fit its corpus. Export it again.", code="damaged-file"
+            )
 
 
 def _fit(predictions: pd.DataFrame, corpus: Corpus) -> bool:
     lengths = {name: dict(enumerate(frame["tokens"].map(len))) for name, frame in corpus.splits.items()}
 
-    def fits(row: Any) -> bool:
-        length = lengths[row.split][row.sample_id]
-        inside = all(isinstance(position, int) and 0 <= position < length for position in row.selected)
-        return inside and len(row.scores or ()) in (0, length) and row.predicted in range(-1, len(corpus.classes))
+    def fits(split: str, sample_id: int, predicted: int, selected: list[int], scores: list[float] | None) -> bool:
+        length = lengths[split][sample_id]
+        inside = all(isinstance(position, int) and 0 <= position < length for position in selected)
+        return inside and len(scores or ()) in (0, length) and predicted in range(-1, len(corpus.classes))
 
     try:
-        rows = predictions[list(_PREDICTION_COLUMNS)]
-        return pd.api.types.is_numeric_dtype(rows["confidence"]) and all(map(fits, rows.itertuples()))
+        columns = (predictions[name] for name in ("split", "sample_id", "predicted", "selected", "scores"))
+        return pd.api.types.is_numeric_dtype(predictions["confidence"]) and all(map(fits, *columns))
     except (KeyError, TypeError):
         return False

@@ -32,7 +32,7 @@ def delete_run(run: Run) -> None:
     """Delete its predictions, models, scores and verdicts for good. Its corpus stays, and takes its corrections."""
     run.require_exists()
     if run.is_active:
-        raise InputError(f"The run {run.id} is still at work. Cancel it first.")
+        raise InputError(f"The run {run.id} is still at work. Cancel it first.", code="run-active")
     with suppress(InputError):
         _ = run.manifest  # Read while it is there: it names the corpus.
     database = ReviewDatabase(run.workspace_root)

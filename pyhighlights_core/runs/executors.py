@@ -83,7 +83,7 @@ def _on_ray(
                     deaths[key] += 1
                     if deaths[key] == _MOST_ATTEMPTS:
                         raise InputError(
-                            f"A cluster worker died {_MOST_ATTEMPTS} times on one task: {error}"
+                            f"A cluster worker died {_MOST_ATTEMPTS} times on one task: {error}", code="worker-died"
                         ) from error
                     streams[remote.remote(task_of(key))] = key
     finally:

@@ -44,10 +44,14 @@ def _detach(arguments: list[str], environment: dict[str, str], log_path: Path) -
 def resume_run(run: Run, *, secrets: Mapping[str, str] | None = None) -> Run:
     """Queue a stopped run again. What it has stored is not redone."""
     state, cause = run.status()
-    if state == "damaged" and run.kind == "training":
-        raise InputError(f"The run {run.id} is damaged, and cannot be resumed. {cause} Repeating it trains it anew.")
+    if state == "damaged" and run.capabilities.has_model:
+        raise InputError(
+            f"The run {run.id} is damaged, and cannot be resumed. {cause.text} Repeating it trains it anew.",
+            *cause.hints,
+            code="damaged-run",
+        )
     if state not in RESUMABLE:
-        raise InputError(f"The run {run.id} is {state}, so there is nothing to resume.")
+        raise InputError(f"The run {run.id} is {state}, so there is nothing to resume.", code="not-resumable")
     run.reopen()
     start_worker([run], secrets)
     return run

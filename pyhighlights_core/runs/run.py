@@ -38,7 +38,7 @@ _SECONDS_BETWEEN_REPORTS = 1.0
 _BYTES_FOR_ENDING = 64 * 1024
 _NO_CAUSE = Note("", code="no-cause")
 _INTERRUPTED = Note(
-    "Its worker stopped without a word, as when the computer shuts down. Resume it to go on.", code="run-interrupted"
+    "Its worker stopped unexpectedly, as when the computer shuts down. Resume it to go on.", code="run-interrupted"
 )
 
 
@@ -84,12 +84,14 @@ class Run:
         try:
             return Manifest.model_validate(read_json(self.folder / MANIFEST_FILE))
         except ValidationError as error:
-            raise InputError(f"{self.folder / MANIFEST_FILE} is damaged: fields are missing.") from error
+            raise InputError(
+                f"{self.folder / MANIFEST_FILE} is damaged: fields are missing.", code="damaged-file"
+            ) from error
 
     def revise(self, *, name: str | None = None, comment: str | None = None) -> None:
         """Rename or annotate the run. Its `id` stays, so links to it keep working."""
         if name is not None and not name.strip():
-            raise InputError("A run needs a name.")
+            raise InputError("A run needs a name.", code="missing-name")
         changes = {key: text.strip() for key, text in {"name": name, "comment": comment}.items() if text is not None}
         with self._editing_manifest() as manifest:
             manifest.update(changes)
@@ -128,7 +130,9 @@ class Run:
     @property
     def corpus_fingerprint(self) -> str:
         if self.manifest.corpus is None:
-            raise InputError(f"The run {self.id} is a {self.manifest.kind} run, which has no labelled corpus.")
+            raise InputError(
+                f"The run {self.id} is a {self.manifest.kind} run, which has no labelled corpus.", code="wrong-run-kind"
+            )
         return self.manifest.corpus
 
     @property
@@ -145,10 +149,14 @@ class Run:
             others = (Run(folder) for folder in sorted(self.folder.parent.iterdir(), reverse=True))
             hint = next((f" Of that name, {run.id} has finished." for run in others if run.state == "finished"), "")
             raise InputError(
-                f"The run {self.id} has no predictions: it is {self.state}, and no seed has finished.{hint}"
+                f"The run {self.id} has no predictions: it is {self.state}, and no seed has finished.{hint}",
+                code="run-not-finished",
             )
         if unknown := [seed for seed in seeds if seed not in finished]:
-            raise InputError(f"The run {self.id} has no finished seed {unknown[0]}. It has {listing(finished, 20)}.")
+            raise InputError(
+                f"The run {self.id} has no finished seed {unknown[0]}. It has {listing(finished, 20)}.",
+                code="unknown-seed",
+            )
         return finished
 
     def corpus(self) -> Corpus:
@@ -204,16 +212,18 @@ class Run:
         seeds = self.finished_seeds
         for path in map(self._predictions_path, seeds if self.manifest.corpus else ()):
             if not is_whole(path):
-                raise InputError(f"{path} is missing or cut short.")
+                raise InputError(f"{path} is missing or cut short.", code="damaged-file")
         for path in map(self.model_path, seeds):
             try:
                 # One that cannot be opened may be busy, or have been deleted to make room.
                 with suppress(OSError), safe_open(path, "np"):
                     pass
             except SafetensorError as error:
-                raise InputError(f"{path} is cut short. Delete it to go on without that model.") from error
+                raise InputError(
+                    f"{path} is cut short. Delete it to go on without that model.", code="damaged-file"
+                ) from error
         if finished and len(seeds) < len(self.seeds):
-            raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.")
+            raise InputError(f"{self.folder / 'results.json'} is missing or incomplete.", code="damaged-file")
 
     @property
     def notes(self) -> list[Note]:
@@ -232,7 +242,8 @@ class Run:
             time.sleep(0.2)
         state, cause = self.status()
         if state != "finished":
-            raise InputError(f"The run {self.id} did not finish ({state}). {cause}".strip())
+            text = f"The run {self.id} did not finish ({state}). {cause.text}".strip()
+            raise InputError(text, *cause.hints, code=cause.code if state == "failed" else "run-not-finished")
         return self
 
     def worker_lock(self) -> BaseFileLock:

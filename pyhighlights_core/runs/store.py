@@ -51,7 +51,7 @@ class Workspace(CorpusStore):
             if _folder_name(name) == run.folder.parent.name:
                 return run
         hint = f"The newest is {runs[0].id}; `highlights runs` lists all." if runs else "Train one first."
-        raise InputError(f"This workspace holds no run {quoted(name)}. {hint}")
+        raise InputError(f"This workspace holds no run {quoted(name)}. {hint}", code="unknown-run")
 
 
 def _name(run: Run) -> str | None:

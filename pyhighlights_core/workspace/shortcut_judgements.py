@@ -19,7 +19,9 @@ def load_judgements(workspace: CorpusStore, corpus: Corpus) -> dict[str, Judgeme
         return {}
     marks = read_json(path).get("marks")
     if not isinstance(marks, dict) or any(mark not in get_args(Judgement) for mark in marks.values()):
-        raise InputError(f'{path} is damaged: "marks" must give "evidence" or "artefact" for each feature.')
+        raise InputError(
+            f'{path} is damaged: "marks" must give "evidence" or "artefact" for each feature.', code="damaged-file"
+        )
     return marks
 
 

@@ -9,7 +9,8 @@ from pyhighlights_core.datasets import BUILTINS, PUBLISHED, builtin, builtin_nam
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions, dataset_id, read_corpus
 from pyhighlights_core.io.opening import HUB_HINT
-from pyhighlights_core.io.options import given_flags
+from pyhighlights_core.io.options import given_options
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.prepare import Grouping
 from pyhighlights_core.wording import count, did_you_mean, listing, quoted
 from pyhighlights_core.workspace.store import CorpusStore
@@ -25,7 +26,9 @@ def open_corpus(
     options, workspace = options or ReadOptions(), workspace or CorpusStore()
     words = [source] if isinstance(source, str | Path) else list(source)
     if not words or words[0] == "":
-        raise InputError("Name a corpus: a file, a folder, a stored corpus, or a built-in one such as demo.")
+        raise InputError(
+            "Name a corpus: a file, a folder, a stored corpus, or a built-in one such as demo.", code="missing-option"
+        )
     first, *rest = words
     if not rest and dataset_id(first):
         return read_corpus(first, options)
@@ -44,10 +47,11 @@ def open_corpus(
 
 
 def _refuse_reading_options(word: str, options: ReadOptions) -> None:
-    if given := [flag for flag in given_flags(options) if flag != "--group"]:
+    if given := [option for option in given_options(options) if option != "group"]:
         raise InputError(
-            f"{listing(given)} can only say how a file is read, and {quoted(word)} is a corpus that has been read "
-            "already. It takes --group alone."
+            f"{quoted(word)} has been read already. The only reading option that it takes is the group.",
+            *(Hint(f"Leave out the option {quoted(option)}.", option) for option in given),
+            code="invalid-option",
         )
 
 
@@ -66,10 +70,12 @@ def _stored(word: str, workspace: CorpusStore) -> Corpus:
         )
         raise InputError(
             f"{len(matches)} stored corpora are named {quoted(word)}. Give a fingerprint, here newest first:\n"
-            + "\n".join(lines)
+            + "\n".join(lines),
+            code="ambiguous-corpus",
         )
     hint = did_you_mean(word, [*BUILTINS, *(record.name for record in records)])
     raise InputError(
         f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one.{hint} "
-        f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}. {HUB_HINT}"
+        f"The built-in corpora are {listing(BUILTINS, len(BUILTINS))}. {HUB_HINT}",
+        code="unknown-corpus",
     )

@@ -46,7 +46,7 @@ class CorpusStore:
 
     def corpus(self, fingerprint: str) -> Corpus:
         if not self.holds(fingerprint):
-            raise InputError(f"This workspace holds no corpus {quoted(fingerprint)}.")
+            raise InputError(f"This workspace holds no corpus {quoted(fingerprint)}.", code="unknown-corpus")
         return load_folder(self._corpus_folder(fingerprint))
 
     def record(self, fingerprint: str) -> CorpusRecord:

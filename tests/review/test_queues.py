@@ -1,12 +1,12 @@
 import re
 from html import unescape
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pyhighlights_core.corpus.prediction import Prediction
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review.queues import QUEUES, judged_by, next_open, queued
@@ -99,7 +99,7 @@ def test_the_next_open_text_wraps_round(order, done, place):
 @given(st.sets(st.integers(0, 1999), max_size=6))
 def test_a_long_text_folds_but_loses_nothing_and_hides_no_selected_word(selected):
     tokens = [f"<w{position}>" for position in range(2000)]
-    row = SimpleNamespace(text=" ".join(tokens), tokens=tokens, predicted=0, confidence=1, selected=selected, scores=[])
+    row = Prediction(text=" ".join(tokens), tokens=tokens, predicted=0, confidence=1, selected=selected, scores=[])
     body = prediction_card(Shown(row, ["a"])).partition('<div class="hw-text" dir="auto">')[2]
     assert unescape(re.sub("<summary>.*?</summary>|<[^>]*>", "", body)) == row.text
     shown = re.sub("<details>.*?</details>", "", body)

@@ -212,7 +212,7 @@ def test_a_run_without_words_or_a_model_is_served(workspace, highlights, kind):
     run = rewritten(stored_run(workspace, CORPUS), kind, selected=[[]] * 5, scores=[[]] * 5, confidence=confidence)
     app = opened("first")
     assert widget(app.selectbox, "Split").options == ["Test"]
-    assert "marks no words" in cards(app)
+    assert "selects no words" in cards(app)
     assert ("Which words does the answer rest on?" in cards(app)) == (kind == "zero-shot")
     assert ("Confidence" in cards(app)) == (kind == "zero-shot")
     for title, *_ in QUEUES.values():

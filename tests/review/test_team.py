@@ -11,7 +11,6 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.corpus.corpus import renumbered
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.feedback import review_corrections
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review import in_progress
@@ -19,7 +18,7 @@ from pyhighlights_core.review.in_progress import Address, Claims, Drafts
 from pyhighlights_core.review.queues import drawn_earlier, next_open, queued
 from pyhighlights_core.review.summary import reviewer_agreement, share_right
 from pyhighlights_core.review.verdicts import Verdicts
-from tests.helpers import corpus_of, stored_run
+from tests.helpers import corpus_of, refused, stored_run
 from tests.results.runs import corrected, reviews
 
 
@@ -51,20 +50,20 @@ def draw(run):
 
 
 @pytest.mark.parametrize(
-    ("write", "arguments", "cause"),
+    ("write", "arguments", "code", "fact"),
     [
-        ("correct_label", (0, "test", 0, "a", 2), 'no class "2". Give 0 for "neg" or 1 for "pos"'),
-        ("correct_label", (0, "test", 0, "a", -1), "no class"),
-        ("correct_label", (0, "test", 0, "a", "neg"), "no class"),
-        ("correct_words", (0, "test", 0, "a", [6]), "It has 6 words"),
-        ("correct_words", (0, "test", 0, "a", [0.5]), "no word"),
-        ("judge", (0, "test", 40, "a", "right"), "from 0 to 39"),
-        ("judge", (0, "val", 0, "a", "right"), "no split"),
-        ("note", (3, "test", 0, "a", "text"), "no seed"),
+        ("correct_label", (0, "test", 0, "a", 2), "unknown-class", 'no class "2". Give 0 for "neg" or 1 for "pos"'),
+        ("correct_label", (0, "test", 0, "a", -1), "unknown-class", "-1"),
+        ("correct_label", (0, "test", 0, "a", "neg"), "unknown-class", "neg"),
+        ("correct_words", (0, "test", 0, "a", [6]), "unknown-word", "6 words"),
+        ("correct_words", (0, "test", 0, "a", [0.5]), "unknown-word", "0.5"),
+        ("judge", (0, "test", 40, "a", "right"), "unknown-text", "0 to 39"),
+        ("judge", (0, "val", 0, "a", "right"), "missing-split", "val"),
+        ("note", (3, "test", 0, "a", "text"), "unknown-seed", '"3"'),
     ],
 )
-def test_a_write_that_names_nothing_is_refused(store, run, write, arguments, cause):
-    with pytest.raises(InputError, match=cause):
+def test_a_write_that_names_nothing_is_refused(store, run, write, arguments, code, fact):
+    with refused(code, fact):
         getattr(store, write)(run, *arguments)
     assert not store.path.exists()
 

@@ -10,12 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review.summary import Share, review_table, share_right
 from pyhighlights_core.review.verdicts import Verdicts
-from tests.helpers import corpus_of, stored_run
+from tests.helpers import corpus_of, refused, stored_run
 
 
 @pytest.fixture
@@ -81,18 +80,18 @@ def test_what_is_taken_back_is_gone_and_so_is_all_of_a_forgotten_run(store, run,
 
 
 def test_a_verdict_needs_a_name_and_must_be_known(store, run):
-    with pytest.raises(InputError, match="your name"):
+    with refused("missing-name"):
         store.judge(run, 0, "test", 1, " ", "right")
-    with pytest.raises(InputError, match='not "fine"'):
+    with refused("unknown-verdict", '"fine"'):
         store.judge(run, 0, "test", 1, "first", "fine")
 
 
 def test_a_newer_or_damaged_database_is_refused_untouched(store, run):
     with closing(sqlite3.connect(store.path)) as database:
         database.execute("PRAGMA user_version = 99")
-    for content, message in (store.path.read_bytes(), "newer"), (b"not a database" * 20, "cannot be used"):
+    for content, code in (store.path.read_bytes(), "newer-format"), (b"not a database" * 20, "unusable-database"):
         store.path.write_bytes(content)
-        with pytest.raises(InputError, match=message):
+        with refused(code, "reviews.sqlite"):
             store.judge(run, 0, "test", 1, "first", "right")
         assert store.path.read_bytes() == content
 

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.datasets import builtin
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.archive import export_run, import_run
 from pyhighlights_core.runs.deletion import delete_run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import write_json
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
+from tests.helpers import refused
 from tests.results.runs import reviews, scored_run
 
 
@@ -69,24 +69,24 @@ def with_column(**columns):
 
 
 @pytest.mark.parametrize(
-    ("member", "change", "cause"),
+    ("member", "change", "code", "fact"),
     [
-        ("archive.json", newer, "newer Highlights Workbench"),
-        ("manifest.json", newer, "newer Highlights Workbench"),
-        ("results.json", newer, "newer Highlights Workbench"),
-        ("events.jsonl", newer, "newer Highlights Workbench"),
-        ("receipt.json", newer, "newer Highlights Workbench"),
-        ("archive.json", lambda _: None, "no archive of a run"),
-        ("test.parquet", lambda _: None, "missing or damaged"),
-        ("test.parquet", with_column(label=0), "not the one that its run was made on"),
-        ("seed=0.parquet", with_column(predicted=7), "do not fit"),
-        ("seed=0.parquet", lambda content: content[:-20], "cut short"),
-        ("results.json", lambda content: content.replace(b"1.0", b'"one"'), "damaged"),
-        ("../outside.txt", None, "points outside"),
-        ("runs/model.pkl", None, "pickle"),
+        ("archive.json", newer, "newer-format", "archive.json"),
+        ("manifest.json", newer, "newer-format", "manifest.json"),
+        ("results.json", newer, "newer-format", "results.json"),
+        ("events.jsonl", newer, "newer-format", "events.jsonl"),
+        ("receipt.json", newer, "newer-format", "receipt.json"),
+        ("archive.json", lambda _: None, "foreign-file", "archive.json"),
+        ("test.parquet", lambda _: None, "damaged-file", "test.parquet"),
+        ("test.parquet", with_column(label=0), "damaged-file", "Its corpus"),
+        ("seed=0.parquet", with_column(predicted=7), "damaged-file", "seed 0"),
+        ("seed=0.parquet", lambda content: content[:-20], "damaged-file", "seed=0.parquet"),
+        ("results.json", lambda content: content.replace(b"1.0", b'"one"'), "damaged-file", "scores"),
+        ("../outside.txt", None, "unsafe-path", "outside.txt"),
+        ("runs/model.pkl", None, "pickle-refused", "model.pkl"),
     ],
 )
-def test_a_bad_archive_is_refused_and_changes_nothing(workspace, elsewhere, tmp_path, member, change, cause):
+def test_a_bad_archive_is_refused_and_changes_nothing(workspace, elsewhere, tmp_path, member, change, code, fact):
     with zipfile.ZipFile(export_run(scored_run(workspace, reviews(2)), tmp_path / "good.zip")) as good:
         files = {name: good.read(name) for name in good.namelist()}
     files |= {name: change(files[name]) for name in files if name.endswith(member)} if change else {member: b"x"}
@@ -94,7 +94,7 @@ def test_a_bad_archive_is_refused_and_changes_nothing(workspace, elsewhere, tmp_
         for name, content in files.items():
             if content is not None:
                 bad.writestr(name, content)
-    with pytest.raises(InputError, match=cause):
+    with refused(code, fact):
         import_run(tmp_path / "bad.zip", elsewhere)
     assert not list(elsewhere.root.iterdir())
 
@@ -106,5 +106,5 @@ def test_deleting_keeps_the_corpus_and_refuses_a_live_run(workspace, tmp_path):
     assert len(read_predictions(other)) == 20
     other.reopen()
     for attempt in (delete_run, lambda run: export_run(run, tmp_path / "run.zip")):
-        with pytest.raises(InputError, match="is still"):
+        with refused("run-active", other.id):
             attempt(other)

@@ -10,7 +10,6 @@ from contextlib import closing
 import pytest
 
 from pyhighlights_core import Verdicts, Workspace, delete_run, export_run, import_run
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.review.in_progress import Address, Claims, Drafts
 from pyhighlights_core.runs.archive import import_archive
 from pyhighlights_core.runs.deletion import deletion_warning
@@ -133,24 +132,24 @@ def test_an_archive_of_the_last_release_has_none(archive, elsewhere):
 
 
 @pytest.mark.parametrize(
-    ("table", "change", "cause"),
+    ("table", "change", "code"),
     [
-        ("corrections", {"label": 2}, "no class"),
-        ("corrections", {"selected": [6]}, "no word"),
-        ("corrections", {"seed": 2**70}, "damaged"),
-        ("verdicts", {"sample_id": 20}, "no test text"),
-        ("verdicts", {"split": "../test"}, "no split"),
-        ("verdicts", {"seed": 1}, "no seed"),
-        ("verdicts", {"verdict": "fine"}, "A verdict is"),
-        ("verdicts", {"reviewer": " "}, "damaged"),
-        ("verdicts", {"note": "\ud800"}, "damaged"),
-        ("corrections", {"label_time": "now"}, "damaged"),
-        ("verdicts", {"time": float("nan")}, "damaged"),
+        ("corrections", {"label": 2}, "unknown-class"),
+        ("corrections", {"selected": [6]}, "unknown-word"),
+        ("corrections", {"seed": 2**70}, "damaged-file"),
+        ("verdicts", {"sample_id": 20}, "unknown-text"),
+        ("verdicts", {"split": "../test"}, "missing-split"),
+        ("verdicts", {"seed": 1}, "unknown-seed"),
+        ("verdicts", {"verdict": "fine"}, "unknown-verdict"),
+        ("verdicts", {"reviewer": " "}, "damaged-file"),
+        ("verdicts", {"note": "\ud800"}, "damaged-file"),
+        ("corrections", {"label_time": "now"}, "damaged-file"),
+        ("verdicts", {"time": float("nan")}, "damaged-file"),
     ],
 )
-def test_a_bad_row_refuses_the_archive(archive, elsewhere, table, change, cause):
+def test_a_bad_row_refuses_the_archive(archive, elsewhere, table, change, code):
     rewritten(archive, lambda reviews: reviews | {table: [reviews[table][0] | change]})
-    with pytest.raises(InputError, match=cause):
+    with refused(code, archive.name):
         import_run(archive, elsewhere)
     assert not list(elsewhere.root.iterdir())
 
@@ -171,7 +170,7 @@ def test_deleting_leaves_no_orphan_and_the_corrections_to_the_corpus(workspace, 
         (run.folder / "manifest.json").write_text("{")
     delete_run(Run(run.folder))
     for write, value in (store.judge, "right"), (store.note, "a"), (store.correct_words, [0]), (store.correct_label, 0):
-        with pytest.raises(InputError, match="This run was deleted"):
+        with refused("run-deleted"):
             write(run, 0, "test", 0, "Ann", value)
     assert not rows_about(store, run) and not run.folder.exists()
 

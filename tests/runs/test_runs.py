@@ -4,12 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.predictions import filter_predictions, read_predictions
 from pyhighlights_core.results.summary import headline, tally
 from pyhighlights_core.runs.progress import Progress, progress
-from tests.helpers import codes, corpus_of, stored_run
+from tests.helpers import codes, corpus_of, refused, stored_run
 
 
 @pytest.fixture
@@ -90,7 +89,7 @@ def test_filters(workspace, corpus):
 
 
 def test_a_run_with_no_finished_seed_says_so(workspace, corpus):
-    with pytest.raises(InputError, match="no predictions"):
+    with refused("run-not-finished"):
         read_predictions(stored_run(workspace, corpus, seeds=()))
 
 

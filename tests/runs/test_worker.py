@@ -19,7 +19,7 @@ from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.launch import WORKER_FOLDER, start_worker
 from pyhighlights_core.runs.progress import curves, progress
 from pyhighlights_core.training import job
-from tests.helpers import wait_until
+from tests.helpers import refused, wait_until
 from tests.training.reviews import QUICK, queued, reviews, trained
 
 ENDLESS = {**QUICK, "epochs": 10_000, "patience": 10_000, "baselines": False}
@@ -85,7 +85,7 @@ def test_runs_queue_and_can_be_cancelled_or_killed():
     finally:
         for run in (first, second, third):
             run.cancel()
-    with pytest.raises(InputError, match="cancelled"):
+    with refused("run-not-finished", "cancelled"):
         third.wait()
 
 
@@ -187,5 +187,5 @@ def test_a_failure_ends_the_run_with_its_cause(workspace):
     with FileLock(workspace.root / "queue.lock"):
         run = start_training(corpus)
         (workspace.root / "corpora" / corpus.fingerprint / "val.parquet").write_bytes(b"cut short")
-    with pytest.raises(InputError, match=r"failed.*val\.parquet is missing or damaged"):
+    with refused("damaged-file", "failed", "val.parquet"):
         run.wait()

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from pyhighlights_core.errors import InputError
-from tests.helpers import corpus_of
+from pyhighlights_core import ReadOptions, open_corpus
+from tests.helpers import corpus_of, refused
 
 
 @pytest.fixture
@@ -29,15 +29,20 @@ def test_a_damaged_corpus_hides_no_other(workspace, corpus):
     workspace.store(corpus)
     (workspace.root / "corpora" / broken / "receipt.json").write_text('{"format": 1, "na')
     assert [record.fingerprint for record in workspace.corpora()] == [corpus.fingerprint]
-    with pytest.raises(InputError, match="damaged"):
+    with refused("damaged-file", "receipt.json"):
         workspace.corpus(broken)
 
 
 def test_a_newer_format_is_refused(workspace, corpus):
     receipt = workspace.root / "corpora" / workspace.store(corpus) / "receipt.json"
     receipt.write_text(receipt.read_text().replace('"format": 1', '"format": 99'))
-    with pytest.raises(InputError, match="newer"):
+    with refused("newer-format"):
         workspace.corpus(corpus.fingerprint)
+
+
+def test_a_stored_corpus_refuses_reading_options(workspace, corpus):
+    with refused("invalid-option", "--label", "--sheet", option="label"):
+        open_corpus(workspace.store(corpus), ReadOptions(label="stars", sheet="two", group="author"))
 
 
 def test_a_fingerprint_is_never_a_path(workspace, corpus):
@@ -52,7 +57,7 @@ def test_loading_it_again_mends_a_damaged_corpus(workspace, corpus, file):
 
 
 def test_a_split_name_is_never_a_path_and_their_order_is_fixed(corpus):
-    with pytest.raises(InputError, match="train, val or test"):
+    with refused("invalid-split", "../out"):
         replace(corpus, splits={"../out": corpus.splits["train"]})
     assert replace(corpus, splits=dict(reversed(corpus.splits.items()))).fingerprint == corpus.fingerprint
     assert replace(corpus, annotation_columns=("author",)).fingerprint != corpus.fingerprint
