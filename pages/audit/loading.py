@@ -11,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import switch_to
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import on_page, plain, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.uploads import on_disk, several_files
 from pyhighlights_core.corpus.corpus import Corpus
@@ -20,7 +20,7 @@ from pyhighlights_core.io.building import build_corpus
 from pyhighlights_core.io.columns.labels import several_labels
 from pyhighlights_core.io.columns.roles import ROLES, propose
 from pyhighlights_core.io.opening import open_source
-from pyhighlights_core.io.preview import summary, without_flags
+from pyhighlights_core.io.preview import summary
 from pyhighlights_core.io.source import Source
 
 _TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
@@ -36,7 +36,7 @@ def render() -> None:
     st.caption("CSV, TSV, Excel, JSON, JSON Lines, Parquet, a Label Studio export, or a zip of these.")
     with showing_errors():
         if given := uploads or _named_source(f"loading-path {loaded}"):
-            _look_and_load(given)
+            _preview_and_load(given)
 
 
 def _named_source(key: str) -> str:
@@ -53,8 +53,10 @@ def _named_source(key: str) -> str:
     return typed and str(visitor.policy().corpus_source(typed))
 
 
-def _look_and_load(given: Sequence[UploadedFile] | str) -> None:
-    identity = f"{given} {_changed_at(given)}" if isinstance(given, str) else " ".join(file.file_id for file in given)
+def _preview_and_load(given: Sequence[UploadedFile] | str) -> None:
+    identity = (
+        f"{given} {_modified_time(given)}" if isinstance(given, str) else " ".join(file.file_id for file in given)
+    )
     form = ReadingForm("loading", identity)
     ending = st.container()
     with form.answer, showing_errors():
@@ -67,7 +69,7 @@ def _look_and_load(given: Sequence[UploadedFile] | str) -> None:
             _finish(corpus, form)
 
 
-def _changed_at(named: str) -> int:
+def _modified_time(named: str) -> int:
     try:
         path = Path(named).expanduser()
         return max(each.stat().st_mtime_ns for each in [path, *path.glob("*")])
@@ -103,12 +105,12 @@ def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> 
 
 def _finish(corpus: Corpus, form: ReadingForm) -> None:
     if corpus.receipt.notes:
-        st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in corpus.receipt.notes))
+        st.markdown("\n".join(f"- {plain(on_page(note))}" for note in corpus.receipt.notes))
     name = st.text_input("Name", corpus.name, width=320).strip() or corpus.name
     if st.button("Load", type="primary", icon=":material/arrow_forward:", key="loading-load"):
-        switch_to(replace(corpus, name=name), then=partial(_empty, form, st.session_state["corpora-loaded"] + 1))
+        switch_to(replace(corpus, name=name), then=partial(_reset_form, form, st.session_state["corpora-loaded"] + 1))
 
 
-def _empty(form: ReadingForm, loaded: int) -> None:
+def _reset_form(form: ReadingForm, loaded: int) -> None:
     st.session_state["corpora-loaded"] = loaded
     form.forget()

@@ -2,18 +2,17 @@
 
 import streamlit as st
 
-from pages.widgets.plain import plain
+from pages.widgets.plain import on_page, plain
 from pyhighlights_core.audit.overview import Overview
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.figures.overview import class_balance, length_shares
-from pyhighlights_core.io.preview import without_flags
 
 
 def render(corpus: Corpus, overview: Overview) -> None:
     st.table(overview.table().map(plain), hide_index=True, border="horizontal")
     st.caption(
         "A model learns from the **training** split, is stopped by its score on **validation**, and is judged on "
-        "**test**. **Gold highlights** are the words that the corpus marks as the evidence. "
+        "**test**. **Gold highlights** are the words that the corpus gives as the evidence. "
         f"Lengths are in {corpus.unit}."
     )
     classes, lengths = st.columns(2)
@@ -21,4 +20,4 @@ def render(corpus: Corpus, overview: Overview) -> None:
     lengths.plotly_chart(length_shares(overview.lengths, corpus.unit), config={"displayModeBar": False})
     if notes := corpus.receipt.all_notes:
         st.subheader("About this corpus", anchor=False)
-        st.markdown("\n".join(f"- {plain(without_flags(note))}" for note in notes))
+        st.markdown("\n".join(f"- {plain(on_page(note))}" for note in notes))

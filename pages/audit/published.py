@@ -20,8 +20,8 @@ def render() -> None:
     if st.button("Download and open", type="primary", icon=":material/download:"):
         _download(name)
     st.caption(f"{PUBLISHED[name].megabytes} MB from its publisher, downloaded once and checked.")
-    with st.expander("No download possible from here? Hand over the file"):
-        _hand_over(name)
+    with st.expander("No download possible from here? Upload the file"):
+        _upload_files(name)
 
 
 def _download(name: str) -> None:
@@ -43,7 +43,7 @@ def _download(name: str) -> None:
         switch_to(corpus)
 
 
-def _hand_over(name: str) -> None:
+def _upload_files(name: str) -> None:
     addresses = PUBLISHED[name].files
     links = listing(f"[{address.rpartition('/')[2]}]({address})" for address in addresses)
     st.markdown(f"Fetch {links} on any computer. Add what you get here, without unpacking it.")

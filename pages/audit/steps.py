@@ -9,17 +9,16 @@ import streamlit as st
 from pages.audit.evidence import show_rows
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, switch_to
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import sentences, showing_errors
 from pyhighlights_core import prepare
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.votes import HighlightRule, has_annotators
-from pyhighlights_core.prepare import Preprocessor
+from pyhighlights_core.prepare import Preprocessor, summary
 from pyhighlights_core.prepare.aggregator import TieRule
-from pyhighlights_core.prepare.summary import removed_rows, sentences
 from pyhighlights_core.wording import count, listing, split_name
 
 # A step outlasts a look at another tab, so its settings must too.
-_KEPT: Final = "session"
+_PERSIST: Final = "session"
 _WORDS = {"majority": "Most annotators", "union": "Any annotator", "intersection": "Every annotator"}
 _COPIES = {"test": "The one in the test split", "train": "The one in the training split"}
 _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
@@ -27,29 +26,31 @@ _TIES = {"drop": "Remove the text", "keep": "Take the first annotator's label"}
 
 def _copies(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Each text is kept once, ignoring letter case and spacing. Blank texts go too.")
-    first = st.radio("Which copy stays", list(_COPIES), format_func=_COPIES.__getitem__, key=key, persist_state=_KEPT)
+    first = st.radio(
+        "Which copy stays", list(_COPIES), format_func=_COPIES.__getitem__, key=key, persist_state=_PERSIST
+    )
     return prepare.LeakageRemover(prepare.PRIORITY[:: 1 if first == "test" else -1])
 
 
 def _length(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("Long texts slow training down. They are removed whole, since cutting one could cut off its evidence.")
     usual = max(1, int(next(iter(corpus.splits.values()))["tokens"].map(len).quantile(0.95)))
-    most = st.number_input(f"Most {corpus.unit} in a text", 1, value=usual, key=key, persist_state=_KEPT, width=220)
+    most = st.number_input(f"Most {corpus.unit} in a text", 1, value=usual, key=key, persist_state=_PERSIST, width=220)
     return prepare.LengthFilter(most)
 
 
 def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
     left, right = st.columns(2)
     classes = left.multiselect(
-        "Classes", corpus.classes, key=key, persist_state=_KEPT, help="Choose one to rename, or several to merge."
+        "Classes", corpus.classes, key=key, persist_state=_PERSIST, help="Choose one to rename, or several to merge."
     )
-    name = right.text_input("Their new name", key=f"{key}-name", persist_state=_KEPT).strip()
+    name = right.text_input("Their new name", key=f"{key}-name", persist_state=_PERSIST).strip()
     return prepare.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
 
 
 def _no_label(corpus: Corpus, key: str) -> Preprocessor | None:
     st.caption('For a label such as "?" that is no class. Its texts stay, and are neither learnt from nor scored.')
-    classes = st.multiselect("Labels to take off", corpus.classes, key=key, persist_state=_KEPT)
+    classes = st.multiselect("Labels to take off", corpus.classes, key=key, persist_state=_PERSIST)
     return prepare.LabelMapper(dict.fromkeys(classes)) if classes else None
 
 
@@ -57,14 +58,18 @@ def _annotators(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("A text gets the label with most votes. To merge classes first, put that step above this one.")
     left, right = st.columns(2)
     words = left.radio(
-        "Keep a word marked by", get_args(HighlightRule), format_func=_WORDS.__getitem__, key=key, persist_state=_KEPT
+        "Keep a word highlighted by",
+        get_args(HighlightRule),
+        format_func=_WORDS.__getitem__,
+        key=key,
+        persist_state=_PERSIST,
     )
     ties = right.radio(
         "When the vote is tied",
         get_args(TieRule),
         format_func=_TIES.__getitem__,
         key=f"{key}-ties",
-        persist_state=_KEPT,
+        persist_state=_PERSIST,
     )
     return prepare.AnnotationAggregator(highlights=words, ties=ties)
 
@@ -72,12 +77,12 @@ def _annotators(corpus: Corpus, key: str) -> Preprocessor:
 def _splits(corpus: Corpus, key: str) -> Preprocessor:
     st.caption("A model learns from training texts, is tuned on validation texts, and is scored on test texts.")
     with st.container(horizontal=True):
-        val = st.number_input("Validation, %", 0, 49, 10, key=f"{key}-val", persist_state=_KEPT, width=150)
-        test = st.number_input("Test, %", 0, 49, 10, key=f"{key}-test", persist_state=_KEPT, width=150)
+        val = st.number_input("Validation, %", 0, 49, 10, key=f"{key}-val", persist_state=_PERSIST, width=150)
+        test = st.number_input("Test, %", 0, 49, 10, key=f"{key}-test", persist_state=_PERSIST, width=150)
         seed = st.number_input(
-            "Seed", 0, key=f"{key}-seed", persist_state=_KEPT, width=150, help="Another number picks other rows."
+            "Seed", 0, key=f"{key}-seed", persist_state=_PERSIST, width=150, help="Another number picks other rows."
         )
-    resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key, persist_state=_KEPT)
+    resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key, persist_state=_PERSIST)
     return prepare.Splitter(val / 100, test / 100, seed, resplit)
 
 
@@ -160,12 +165,12 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
         if step is None:
             st.caption("Fill this in to see the result.")
             return None
-        result = _applied(corpus, step, (*cache_key(corpus), _history(corpus), repr(step)))
+        result = _apply_step(corpus, step, (*cache_key(corpus), _history(corpus), repr(step)))
         done = result.receipt.steps[-1]
-        st.info(plain(" ".join(sentences(done))))
+        st.info(sentences(summary.sentences(done)))
         if done.removed:
             with st.expander("See the removed rows"):
-                show_rows(removed_rows(done))
+                show_rows(summary.removed_rows(done))
                 st.caption("The saved corpus's receipt lists every one.")
         return result
     return None
@@ -185,5 +190,5 @@ def _history(corpus: Corpus) -> str:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Applying the step…")
-def _applied(_corpus: Corpus, _step: Preprocessor, identity: tuple[str, ...]) -> Corpus:
+def _apply_step(_corpus: Corpus, _step: Preprocessor, identity: tuple[str, ...]) -> Corpus:
     return _step.apply(_corpus)

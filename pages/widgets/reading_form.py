@@ -7,15 +7,15 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from pages.widgets.memo import Result, forget, remembered
-from pages.widgets.plain import plain
+from pages.widgets.plain import on_page, plain
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.columns.roles import Proposal
 from pyhighlights_core.io.formats.decoding import ENCODINGS
-from pyhighlights_core.io.preview import first_rows, without_flags
+from pyhighlights_core.io.preview import first_rows
 from pyhighlights_core.io.source import Source
 
 _AUTOMATIC = "Automatic"
-_SHAPES: dict[str, tuple[str, dict[Any, str]]] = {
+_PARSE_OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "header": ("First row", {True: "Names the columns", False: "Is a text"}),
     "separator": (
         "Separator",
@@ -28,9 +28,9 @@ _ROLES = {
     "text": ("Text", "Choose a column", "The words that a model reads."),
     "label": ("Label", "Choose a column", "The class that each text belongs to."),
     "split": ("Split", "None", "Says train, val or test. Without one, file names decide, or training cuts them."),
-    "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the marked phrase."),
+    "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the phrase itself."),
     "group": ("Group", "None", "The author, document or patient. One group's texts belong in one split."),
-    "annotator": ("Annotator", "None", "Who judged the row, if a text has one row per annotator."),
+    "annotator": ("Annotator", "None", "Who labelled the row, if a text has one row per annotator."),
 }
 
 
@@ -43,18 +43,18 @@ class ReadingForm:
     def __init__(self, name: str, identity: str) -> None:
         self._name, self._identity = name, identity
         self._slots: set[str] = set()
-        self._shape: dict[str, Any] = {}
+        self._parse_options: dict[str, Any] = {}
         self.answer, self._sheet, self._preview, self.choices = (st.container() for _ in range(4))
         expert = st.expander("More about how the file is read")
         self.more = expert.container()
-        for place, (field, (label, shown)) in zip(expert.columns(3), _SHAPES.items(), strict=True):
+        for place, (field, (label, shown)) in zip(expert.columns(3), _PARSE_OPTIONS.items(), strict=True):
             key = f"{name}-{field} {identity}"
             choice = place.selectbox(label, list(shown), None, shown.__getitem__, key, placeholder=_AUTOMATIC)
-            self._shape[field] = choice
+            self._parse_options[field] = choice
 
     def key(self, widget: str) -> str:
         """For a choice that starts anew when the file is read another way."""
-        return f"{self._name}-{widget} {self._identity} {self._shape}"
+        return f"{self._name}-{widget} {self._identity} {self._parse_options}"
 
     def remembered(self, slot: str, asked: object, work: Callable[[], Result]) -> Result:
         """With its error, so that a large file that cannot be read is not read again at each click."""
@@ -66,14 +66,14 @@ class ReadingForm:
 
     def read(self, open_files: Callable[[ReadOptions], Source]) -> tuple[Source, ReadOptions]:
         """The cells as the user wants them read. Shows the first of them."""
-        options = ReadOptions(**self._shape)
+        options = ReadOptions(**self._parse_options)
         source = self.remembered("source", options, lambda: open_files(options))
         if len(source.sheets) > 1:
             # Asked after a first reading, so that a sheet that cannot be read leaves the choice on the page.
             key = f"{self._name}-sheet {self._identity}"
             if sheet := self._sheet.selectbox("Sheet", source.sheets, None, placeholder=_AUTOMATIC, key=key, width=320):
-                self._shape["sheet"] = sheet
-                options = ReadOptions(**self._shape)
+                self._parse_options["sheet"] = sheet
+                options = ReadOptions(**self._parse_options)
                 source = self.remembered("sheet", options, lambda: open_files(options))
         if not source.whole:
             self._preview.dataframe(first_rows(source), hide_index=True)
@@ -89,5 +89,5 @@ class ReadingForm:
             chosen[role] = place.selectbox(label, list(titles), position, titles.__getitem__, key=self.key(role))
             place.caption(meaning)
         for doubt in proposal.doubts if chosen == proposal.columns else ():
-            self.choices.warning(plain(f"{without_flags(doubt)} The choice above is a guess."), icon=":material/help:")
+            self.choices.warning(plain(f"{on_page(doubt)} The choice above is a guess."), icon=":material/help:")
         return chosen

@@ -60,10 +60,20 @@ def labelled(frame: pd.DataFrame) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
-    """Treat the frames as read-only: a step returns a new corpus.
+    """A labelled corpus. Treat the frames as read-only: a step returns a new corpus.
 
-    `splits` holds only the splits that exist, in the order of `SPLITS`. In each frame `sample_id` is the
-    row's position, `label` indexes `classes` or is `UNLABELLED`, and the user's other columns hold text.
+    Attributes:
+        name: What lists and runs call it.
+        splits: One frame for each of "train", "val" and "test" that exists, in that order. `sample_id` is the row's
+            position, `label` indexes `classes` or is -1, and the user's other columns hold text.
+        classes: The class names, in id order.
+        tokenizer: How texts were cut into `tokens`: "whitespace", "punctuation" or "characters".
+        group: The column that names a row's author, document or patient, if any.
+        annotation_columns: The user's columns that are part of the annotation, and so are no shortcuts.
+        receipt: Its source, the reader's notes and every step since.
+
+    Raises:
+        InputError: A split has another name.
     """
 
     name: str
@@ -71,15 +81,13 @@ class Corpus:
     classes: tuple[str, ...]
     tokenizer: Tokenizer = "whitespace"
     group: str | None = None
-    """The column that names a row's author, document or patient."""
     annotation_columns: tuple[str, ...] = ()
-    """The user's columns that are part of the annotation, and so predict the label by right."""
     receipt: Receipt = field(default_factory=Receipt)
 
     def __post_init__(self) -> None:
         # A split's name becomes a file's, and their order is part of the fingerprint.
         if unknown := [name for name in self.splits if name not in SPLITS]:
-            raise InputError(f"A split is called train, val or test, not {quoted(unknown[0])}.")
+            raise InputError(f"A split is called train, val or test, not {quoted(unknown[0])}.", code="invalid-split")
         object.__setattr__(self, "splits", {name: self.splits[name] for name in SPLITS if name in self.splits})
 
     @cached_property
@@ -101,6 +109,7 @@ class Corpus:
 
     @property
     def sizes(self) -> dict[str, int]:
+        """The number of rows in each split."""
         return {name: len(frame) for name, frame in self.splits.items()}
 
     @property
@@ -111,7 +120,7 @@ class Corpus:
 
     @property
     def separator(self) -> str:
-        """What stands between two tokens when a phrase is spelt out."""
+        """What stands between two tokens in a phrase."""
         return "" if self.tokenizer == "characters" else " "
 
     @property
@@ -120,4 +129,5 @@ class Corpus:
         return "characters" if self.tokenizer == "characters" else "words"
 
     def class_name(self, label: int) -> str | None:
+        """The name of the class id `label`, or None for -1."""
         return None if label == UNLABELLED else self.classes[label]

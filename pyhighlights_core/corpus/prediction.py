@@ -13,12 +13,12 @@ class Prediction(NamedTuple):
     tokens: Sequence[str]
     predicted: int
     """An index into the classes."""
-    confidence: float | None
-    """The probability of that class. None or NaN if the model gives none."""
+    confidence: float
+    """The probability of that class. NaN if the model gives none."""
     selected: Sequence[int]
     """Word positions."""
-    scores: Sequence[float] | None
-    """One a word, if the model gives any."""
+    scores: Sequence[float]
+    """One a word, or none at all."""
     label: int | None = None
     highlights: Sequence[int] | None = None
     """The gold words, as one 0 or 1 a word."""

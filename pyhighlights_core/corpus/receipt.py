@@ -17,7 +17,7 @@ class _Record(BaseModel):
 
 
 class Removal(_Record):
-    """One row that a step took out. Ids are those before the step renumbered its rows."""
+    """One row that a step took out. Ids are those before the step reset them."""
 
     split: str
     sample_id: int

@@ -21,14 +21,23 @@ COLUMNS = [
 
 
 def describe(splits: Splits) -> pd.DataFrame:
-    """One row per split. `highlight_rate` pools the annotated rows' tokens, and is NaN if there are none."""
-    return pd.DataFrame([_described(name, frame) for name, frame in splits.items()], columns=COLUMNS)
+    """Descriptive statistics of each split.
+
+    Args:
+        splits: Frames by split name, with `tokens` and optionally `highlights`.
+
+    Returns:
+        One row per split: `rows`, `annotated` (rows with highlights), the least, mean, median, 95th percentile and
+        greatest number of tokens, `highlight_rate` (over the annotated rows' tokens) and `highlights_mean` (per
+        annotated row). The last two are NaN if no row is annotated.
+    """
+    return pd.DataFrame([_split_statistics(name, frame) for name, frame in splits.items()], columns=COLUMNS)
 
 
-def _described(name: str, frame: pd.DataFrame) -> dict[str, object]:
+def _split_statistics(name: str, frame: pd.DataFrame) -> dict[str, object]:
     lengths = frame["tokens"].map(len).astype("int64")
     highlights = frame["highlights"].dropna() if "highlights" in frame else pd.Series(dtype=object)
-    marked, markable = sum(map(sum, highlights)), sum(map(len, highlights))
+    highlighted, total = sum(map(sum, highlights)), sum(map(len, highlights))
     return {
         "split": name,
         "rows": len(frame),
@@ -38,6 +47,6 @@ def _described(name: str, frame: pd.DataFrame) -> dict[str, object]:
         "tokens_median": lengths.median(),
         "tokens_p95": lengths.quantile(0.95),
         "tokens_max": lengths.max(),
-        "highlight_rate": marked / markable if markable else math.nan,
-        "highlights_mean": marked / len(highlights) if len(highlights) else math.nan,
+        "highlight_rate": highlighted / total if total else math.nan,
+        "highlights_mean": highlighted / len(highlights) if len(highlights) else math.nan,
     }

@@ -45,14 +45,28 @@ def normalize(value: object) -> str:
 
 
 def offsets(tokens: Sequence[str], text: str | None = None) -> list[tuple[int, int]]:
-    """Each token's span in `text`, in code points with the end excluded."""
+    """Find where each token sits in its text.
+
+    Args:
+        tokens: In the order of the text.
+        text: By default, the tokens joined by spaces.
+
+    Returns:
+        One (start, end) a token, in code points with the end excluded.
+
+    Raises:
+        InputError: A token does not occur in `text` after the one before it.
+    """
     if text is None:
         text = " ".join(tokens)
     spans, end = [], 0
     for token in tokens:
         start = text.find(token, end)
         if start < 0:
-            raise InputError(f"The token {quoted(token)} does not occur, in order, in the text {quoted(text)}.")
+            raise InputError(
+                f"The token {quoted(token)} does not occur, in order, in the text {quoted(text)}.",
+                code="token-mismatch",
+            )
         end = start + len(token)
         spans.append((start, end))
     return spans

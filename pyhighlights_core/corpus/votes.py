@@ -12,6 +12,7 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus, Splits
 from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 HighlightRule = Literal["majority", "union", "intersection"]
@@ -21,24 +22,27 @@ def has_annotators(corpus: Corpus) -> bool:
     return all("annotator_labels" in frame for frame in corpus.splits.values())
 
 
-def cast_votes(votes: Any) -> list[Any]:
+def valid_votes(votes: Any) -> list[Any]:
     """The votes of those annotators who gave one."""
     return [vote for vote in votes if vote is not None and vote != ""] if is_list(votes) else []
 
 
-def usable_marks(marks: Any, width: int) -> list[Sequence[int]]:
-    """The annotators' 0/1 lists that have one mark per token."""
-    return [row for row in marks if is_list(row) and len(row) == width] if is_list(marks) else []
+def valid_masks(masks: Any, width: int) -> list[Sequence[int]]:
+    """The annotators' 0/1 lists that have one value per token."""
+    return [row for row in masks if is_list(row) and len(row) == width] if is_list(masks) else []
 
 
 def class_ids(splits: Splits, classes: Sequence[str], column: str = ANNOTATOR_COLUMNS[0]) -> dict[Any, int]:
     columns = (frame[column] for frame in splits.values())
-    seen = {vote for cells in columns for votes in cells for vote in cast_votes(votes)}
+    seen = {vote for cells in columns for votes in cells for vote in valid_votes(votes)}
     if all(isinstance(vote, int | np.integer) for vote in seen):
         return {vote: int(vote) for vote in seen}
     ids = {name: label for label, name in enumerate(classes or sorted(seen, key=str))}
     if unknown := sorted(map(quoted, seen - ids.keys())):
-        raise InputError(f"Annotators chose {listing(unknown)}, but the classes are {listing(map(quoted, ids), 12)}.")
+        raise InputError(
+            f"Annotators chose {listing(unknown)}, but the classes are {listing(map(quoted, ids), 12)}.",
+            code="unknown-class",
+        )
     return ids
 
 
@@ -52,7 +56,7 @@ def count_votes(
     """`frame` with every row decided, and which rows were ties."""
     label_column, highlight_column = columns
     # most_common keeps equal counts in the order first met, which is the annotators' order.
-    leaders = [Counter(cast_votes(votes)).most_common(2) for votes in frame[label_column]]
+    leaders = [Counter(valid_votes(votes)).most_common(2) for votes in frame[label_column]]
     # A row that nobody voted on keeps its label, unless the ids are about to mean other classes.
     given = frame["label"].fillna(UNLABELLED) if "label" in frame and keep_labels else repeat(UNLABELLED)
     labels = np.array([ids[top[0][0]] if top else own for top, own in zip(leaders, given, strict=False)], np.int64)
@@ -60,16 +64,16 @@ def count_votes(
     voted = frame.assign(label=labels)
     if highlight_column in frame:
         present = frame["highlights"] if "highlights" in frame else repeat(None)
-        marks = map(_voted_highlights, frame[highlight_column], map(len, frame["tokens"]), present, repeat(rule))
-        voted["highlights"] = pd.Series(list(marks), index=frame.index, dtype=object)
+        masks = map(_vote_highlights, frame[highlight_column], map(len, frame["tokens"]), present, repeat(rule))
+        voted["highlights"] = pd.Series(list(masks), index=frame.index, dtype=object)
     return voted, tied
 
 
-def _voted_highlights(marks: Any, width: int, present: list[int] | None, rule: HighlightRule) -> list[int] | None:
-    # An empty list says that nothing was marked; None says that nobody was asked.
-    if not is_list(marks) or (len(marks) and not any(map(is_list, marks))):
+def _vote_highlights(masks: Any, width: int, present: list[int] | None, rule: HighlightRule) -> list[int] | None:
+    # An empty list says that nothing was highlighted; None says that nobody was asked.
+    if not is_list(masks) or (len(masks) and not any(map(is_list, masks))):
         return present
-    usable = usable_marks(marks, width)
+    usable = valid_masks(masks, width)
     if not usable:
         return [0] * width
     needed = {"majority": len(usable) // 2 + 1, "union": 1, "intersection": len(usable)}[rule]
@@ -89,5 +93,5 @@ def with_majority(corpus: Corpus) -> Corpus:
     note = "Several annotators judged these texts. Labels and highlights follow their majority."
     if ties:
         note += f" {count(ties, 'text has', 'texts have')} no majority, and so no label."
-    receipt = corpus.receipt.model_copy(update={"notes": (*corpus.receipt.notes, note)})
+    receipt = corpus.receipt.model_copy(update={"notes": (*corpus.receipt.notes, Note(note, code="majority-vote"))})
     return dataclasses.replace(corpus, splits=splits, receipt=receipt)

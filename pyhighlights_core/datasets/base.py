@@ -11,16 +11,27 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.datasets.download import Progress, default_directory
+from pyhighlights_core.notes import Note
 
 
 class HighlightLoader(ABC):
-    """A source of a corpus, which it returns as distributed. Downloads are kept in `directory`."""
+    """The base class of corpus loaders. A subclass implements `read`.
+
+    Args:
+        directory: Where downloads are kept. By default `downloads/` in the workspace.
+        progress: Called with the bytes so far and in all (0 if unknown). By default a bar on standard error.
+
+    Attributes:
+        name: The corpus's name.
+        classes: The class names in id order. Without them, a class is named by its id.
+        tokenizer: How the texts were cut into tokens.
+        notes: Sentences for the receipt, such as the credit.
+    """
 
     name = "corpus"
     classes: tuple[str, ...] = ()
-    """The class names in id order. Without them, a class is named by its id."""
     tokenizer: Tokenizer = "whitespace"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     def __init__(self, directory: str | Path | None = None, progress: Progress | None = None) -> None:
         self.directory = Path(directory).expanduser() if directory else default_directory()
@@ -31,11 +42,25 @@ class HighlightLoader(ABC):
         """What a subclass supplies: the frames, by split name."""
 
     def load(self) -> dict[str, pd.DataFrame]:
-        """What `read` gives. Later calls reuse it."""
+        """Read the corpus as distributed. Later calls reuse the result.
+
+        Returns:
+            Frames by split name, with `sample_id`, `text`, `tokens`, `label` and `highlights`.
+
+        Raises:
+            InputError: A file cannot be fetched, has the wrong digest, or is in another layout.
+        """
         return self._splits
 
     def corpus(self) -> Corpus:
-        """The splits with their class names and a receipt."""
+        """Read the corpus with its class names and a receipt.
+
+        Returns:
+            The splits of `load` that have rows.
+
+        Raises:
+            InputError: As `load` does.
+        """
         splits = {name: frame for name, frame in self.load().items() if len(frame)}
         largest = max((int(frame["label"].max()) for frame in splits.values()), default=-1)
         classes = self.classes or tuple(map(str, range(largest + 1)))

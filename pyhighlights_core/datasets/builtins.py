@@ -64,7 +64,7 @@ BUILTINS = ("demo", "toy", *PUBLISHED)
 
 
 def builtin_name(word: str) -> str | None:
-    """The name that `word` spells in any letter case. ERASER's query tasks count, so that they are told why not."""
+    """The built-in name that `word` is, in any letter case. ERASER's query tasks count, to be refused with a reason."""
     return next((name for name in (*BUILTINS, *ERASERLoader.QUERY_TASKS) if name.lower() == word.lower()), None)
 
 
@@ -74,35 +74,42 @@ def builtin(
     """The corpus of that name. `files` are a published corpus's own, fetched by the user in place of a download."""
     known = builtin_name(name)
     if known is None:
-        raise InputError(f"There is no built-in corpus {quoted(name)}. There are {listing(BUILTINS, len(BUILTINS))}.")
+        raise InputError(
+            f"There is no built-in corpus {quoted(name)}. There are {listing(BUILTINS, len(BUILTINS))}.",
+            code="unknown-corpus",
+        )
     loader: HighlightLoader
     if known in PUBLISHED:
         task: dict[str, Any] = {} if known == "hatexplain" else {"task": known}
-        loader = PUBLISHED[known].loader(directory=directory, progress=progress, **task, **_addresses(known, files))
+        loader = PUBLISHED[known].loader(
+            directory=directory, progress=progress, **task, **_source_arguments(known, files)
+        )
     elif known in ERASERLoader.QUERY_TASKS:
         loader = ERASERLoader(known)
     elif files:
-        raise InputError(f"{known} is generated, so it takes no file.")
+        raise InputError(f"{known} is generated, so it takes no file.", code="unexpected-file")
     else:
         loader = DemoLoader() if known == "demo" else ToyLoader({"train": 2000, "val": 400, "test": 400})
     corpus = with_majority(loader.corpus())
     return dataclasses.replace(corpus, receipt=corpus.receipt.model_copy(update={"source": {"builtin": known}}))
 
 
-def _addresses(name: str, files: Sequence[str | Path]) -> dict[str, Any]:
+def _source_arguments(name: str, files: Sequence[str | Path]) -> dict[str, Any]:
     """The loader's addresses and digests, with the user's files in place of the addresses."""
     expected = PUBLISHED[name].files
     sources: list[str | Path] = list(expected)
     if files:
         paths = [Path(file).expanduser() for file in files]
         if missing := [path for path in paths if not path.is_file()]:
-            raise InputError(f"There is no file {missing[0]}.")
+            raise InputError(f"There is no file {missing[0]}.", code="missing-file")
         if len(paths) != len(expected):
-            raise InputError(f"{name} comes as {count(len(expected), 'file')}: {listing(expected)}.")
-        # By content, so that their order and names do not matter. A stranger stays in line for the loader to refuse.
+            raise InputError(
+                f"{name} comes as {count(len(expected), 'file')}: {listing(expected)}.", code="wrong-file-count"
+            )
+        # By content, so that their order and names do not matter. The loader refuses an unknown file.
         found = {digest(path): path for path in paths}
-        strangers = [path for sha256, path in found.items() if sha256 not in expected.values()] or paths
-        sources = [found.get(sha256, strangers[0]) for sha256 in expected.values()]
+        unknown = [path for sha256, path in found.items() if sha256 not in expected.values()] or paths
+        sources = [found.get(sha256, unknown[0]) for sha256 in expected.values()]
     arguments: dict[str, Any] = {}
     for prefix, source, sha256 in zip(("", "divisions_"), sources, expected.values(), strict=False):
         arguments |= {f"{prefix}url": source, f"{prefix}sha256": sha256}

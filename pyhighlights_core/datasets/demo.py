@@ -12,7 +12,8 @@ from pyhighlights_core.corpus.corpus import make_frame
 from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.datasets import demo_phrases as phrases
 from pyhighlights_core.datasets.base import HighlightLoader
-from pyhighlights_core.datasets.sampling import pick, shuffled
+from pyhighlights_core.datasets.sampling import choice, permutation
+from pyhighlights_core.notes import Note
 
 SIZES = {"train": 2400, "val": 400, "test": 400}
 # Copies of training reviews, by the split they are planted in. In training itself they are repeats.
@@ -41,11 +42,18 @@ class DemoLoader(HighlightLoader):
     name = "demo"
     classes = ("negative", "positive")
     notes = (
-        "Generated hotel reviews: no person wrote or labelled them. The gold highlights are the opinion phrases.",
-        f"Planted on purpose: {EXACT_COPIES['test']} test and {EXACT_COPIES['val']} validation reviews copied from "
-        f"training, some in other case or spacing; {NEAR_COPIES['test']} and {NEAR_COPIES['val']} more copied with a "
-        f"small edit; {EXACT_COPIES['train']} training reviews repeated, and {CONFLICTS['train']} more repeated with "
-        f'the opposite label; and the sign-off "{phrases.SIGN_OFF}", which goes with negative reviews.',
+        Note(
+            "Generated hotel reviews: no person wrote or labelled them. The gold highlights are the opinion phrases.",
+            code="generated",
+        ),
+        Note(
+            f"Planted on purpose: {EXACT_COPIES['test']} test and {EXACT_COPIES['val']} validation reviews copied from "
+            f"training, some in other case or spacing; {NEAR_COPIES['test']} and {NEAR_COPIES['val']} more copied "
+            f"with a small edit; {EXACT_COPIES['train']} training reviews repeated, and {CONFLICTS['train']} more "
+            f'repeated with the opposite label; and the sign-off "{phrases.SIGN_OFF}", which goes with negative '
+            "reviews.",
+            code="planted-faults",
+        ),
     )
 
     def read(self) -> dict[str, pd.DataFrame]:
@@ -56,55 +64,53 @@ class DemoLoader(HighlightLoader):
         # Each is copied once, so that the planted faults can be counted one by one.
         originals = iter(list(splits["train"]))
         for name, reviews in splits.items():
-            reviews += (_retyped(next(originals), turn) for turn in range(EXACT_COPIES[name]))
-            reviews += (_edited(next(originals), turn) for turn in range(NEAR_COPIES[name]))
+            reviews += (_exact_copy(next(originals), turn) for turn in range(EXACT_COPIES[name]))
+            reviews += (_near_copy(next(originals), turn) for turn in range(NEAR_COPIES[name]))
             reviews += (replace(review, label=1 - review.label) for review in islice(originals, CONFLICTS[name]))
-        return {name: _frame(shuffled(generator, reviews)) for name, reviews in splits.items()}
+        return {name: _frame(permutation(generator, reviews)) for name, reviews in splits.items()}
 
 
 def _reviews(generator: Random) -> Iterator[_Review]:
     # No two reviews share their opening and both middle facts, so none resembles another by accident.
     outlines = [(opening, *facts) for opening in phrases.OPENINGS for facts in combinations(phrases.FACTS, 2)]
     topics: list[_Topic] = [*phrases.ASPECTS, *phrases.ASPECTS, *phrases.VERDICTS]
-    for turn, (opening, *facts) in enumerate(shuffled(generator, outlines)):
+    for turn, (opening, *facts) in enumerate(permutation(generator, outlines)):
         label = turn % 2
-        first = pick(generator, topics)
-        second = pick(generator, [topic for topic in topics if topic != first])
+        first = choice(generator, topics)
+        second = choice(generator, [topic for topic in topics if topic != first])
         middle = [_opinion(generator, topic, label) for topic in (first, second)]
         middle += [_fact(generator, fact) for fact in facts]
-        ending = pick(generator, [fact for fact in phrases.FACTS if fact not in facts])
+        ending = choice(generator, [fact for fact in phrases.FACTS if fact not in facts])
         if generator.random() < SIGNED[label]:
             ending = phrases.SIGN_OFF
-        sentences = [_fact(generator, opening), *shuffled(generator, middle), _fact(generator, ending)]
-        yield _Review(
-            " ".join(text for text, _ in sentences), [mark for _, marks in sentences for mark in marks], label
-        )
+        sentences = [_fact(generator, opening), *permutation(generator, middle), _fact(generator, ending)]
+        yield _Review(" ".join(text for text, _ in sentences), [flag for _, mask in sentences for flag in mask], label)
 
 
 def _fact(generator: Random, template: str) -> tuple[str, list[int]]:
-    text = _SLOT.sub(lambda slot: pick(generator, phrases.SLOTS[slot[1]]), template)
+    text = _SLOT.sub(lambda slot: choice(generator, phrases.SLOTS[slot[1]]), template)
     return text, [0] * len(text.split())
 
 
 def _opinion(generator: Random, topic: _Topic, label: int) -> tuple[str, list[int]]:
     if isinstance(topic, str):
-        one, other, *_ = shuffled(generator, phrases.ASPECTS[topic][label].split())
-        subject, opinion = topic, f"{pick(generator, phrases.ADVERBS[label])} {one} and {other}"
+        one, other, *_ = permutation(generator, phrases.ASPECTS[topic][label].split())
+        subject, opinion = topic, f"{choice(generator, phrases.ADVERBS[label])} {one} and {other}"
     else:
         subject, opinion = topic[0], topic[1 + label]
-    start = f"{pick(generator, phrases.LEAD_INS)} {subject}".strip()
-    text = f"{start[0].upper()}{start[1:]} {opinion}{pick(generator, '....!')}"
+    start = f"{choice(generator, phrases.LEAD_INS)} {subject}".strip()
+    text = f"{start[0].upper()}{start[1:]} {opinion}{choice(generator, '....!')}"
     return text, [0] * len(start.split()) + [1] * len(opinion.split())
 
 
-def _retyped(review: _Review, turn: int) -> _Review:
+def _exact_copy(review: _Review, turn: int) -> _Review:
     """The same text once case and spacing are folded."""
     text = review.text
     return replace(review, text=(text, text.lower(), text, text.replace(". ", ".  "))[turn % 4])
 
 
-def _edited(review: _Review, turn: int) -> _Review:
-    """With a word added at the end or the start, or with a typing slip outside the highlights."""
+def _near_copy(review: _Review, turn: int) -> _Review:
+    """With a word added at the end or the start, or with a typo outside the highlights."""
     if turn % 3 == 0:
         return replace(review, text=f"{review.text} Thanks!", highlights=[*review.highlights, 0])
     if turn % 3 == 1:

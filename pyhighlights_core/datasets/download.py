@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.archives import unpack
 from pyhighlights_core.io.files import digest
 from pyhighlights_core.storage import default_home, replacing
 
@@ -48,8 +49,6 @@ def fetch_archive(
     url: str | Path, archive: Path, root: Path, sha256: str | None = None, progress: Progress | None = None
 ) -> Path:
     """Fetch `url` to `archive`, unpack that into `root`, and return `root`. A second call needs no network."""
-    from pyhighlights_core.io.archives import unpack
-
     if is_remote(url) and root.is_dir():
         return root
     fetch_file(url, archive, sha256, progress)
@@ -60,7 +59,7 @@ def fetch_archive(
             return root
         unpacked = Path(scratch, "new")
         unpacked.mkdir()
-        with forgotten_if_unreadable(archive):
+        with evict_on_error(archive):
             unpack(archive, unpacked)
         if root.is_dir():
             root.rename(Path(scratch, "old"))
@@ -69,7 +68,7 @@ def fetch_archive(
 
 
 @contextmanager
-def forgotten_if_unreadable(*cached: Path) -> Iterator[None]:
+def evict_on_error(*cached: Path) -> Iterator[None]:
     """Without a digest, a login page is cached in a file's place, and would never be fetched anew."""
     try:
         yield
@@ -81,11 +80,12 @@ def forgotten_if_unreadable(*cached: Path) -> Iterator[None]:
 
 def _copy(source: Path, path: Path, sha256: str | None) -> None:
     if not source.is_file():
-        raise InputError(f"There is no file {source}.")
+        raise InputError(f"There is no file {source}.", code="missing-file")
     if sha256 and (found := digest(source)) != sha256.lower():
         raise InputError(
             f"{source.name} is not the expected file. It may be incomplete, or another release. Fetch it again, and "
-            f"hand it over as it came, not unpacked. (Its SHA-256 digest begins {found[:12]}, not {sha256[:12]}.)"
+            f"hand it over as it came, not unpacked. (Its SHA-256 digest begins {found[:12]}, not {sha256[:12]}.)",
+            code="digest-mismatch",
         )
     with replacing(path) as scratch:
         shutil.copyfile(source, scratch)
@@ -95,8 +95,8 @@ def _download(url: str, path: Path, sha256: str | None, progress: Progress | Non
     import pooch
     import requests
 
-    with _shown(path.name, progress) as report:
-        downloader = pooch.HTTPDownloader(progressbar=_Meter(report), chunk_size=_CHUNK_BYTES)
+    with _progress_reporter(path.name, progress) as report:
+        downloader = pooch.HTTPDownloader(progressbar=_PoochProgressBar(report), chunk_size=_CHUNK_BYTES)
         try:
             pooch.retrieve(url, sha256, fname=path.name, path=path.parent, downloader=downloader)
         except requests.RequestException as error:
@@ -104,17 +104,19 @@ def _download(url: str, path: Path, sha256: str | None, progress: Progress | Non
             cause = "the connection failed" if answer is None else f"the server answered {answer.status_code}"
             raise InputError(
                 f"{url} could not be downloaded: {cause}. Try again, or fetch the file elsewhere and hand it over: "
-                "on the Audit page, or by giving its path after the corpus's name on the command line."
+                "on the Audit page, or by giving its path after the corpus's name on the command line.",
+                code="download-failed",
             ) from error
         except ValueError as error:
             raise InputError(
                 f"The file at {url} does not have the expected SHA-256 digest {sha256}, so it was not kept. "
-                "Its publisher may have changed it, or a network login page may have answered in its place."
+                "Its publisher may have changed it, or a network login page may have answered in its place.",
+                code="digest-mismatch",
             ) from error
 
 
 @contextmanager
-def _shown(name: str, progress: Progress | None) -> Iterator[Progress]:
+def _progress_reporter(name: str, progress: Progress | None) -> Iterator[Progress]:
     """The caller's way to show progress, or else a bar on standard error."""
     if progress:
         yield progress
@@ -129,7 +131,7 @@ def _shown(name: str, progress: Progress | None) -> Iterator[Progress]:
         yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
 
-class _Meter:
+class _PoochProgressBar:
     """What pooch expects of a progress bar."""
 
     def __init__(self, report: Progress) -> None:

@@ -1,4 +1,4 @@
-"""HateXplain: social media posts, each labelled and marked by three annotators."""
+"""HateXplain: social media posts, each labelled and highlighted by three annotators."""
 
 from pathlib import Path
 from typing import Any
@@ -6,12 +6,20 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.datasets.base import HighlightLoader
-from pyhighlights_core.datasets.download import cached_path, fetch_file, forgotten_if_unreadable
+from pyhighlights_core.datasets.download import cached_path, evict_on_error, fetch_file
 from pyhighlights_core.io.formats.hatexplain import CLASSES, read_hatexplain
 
 
 class HateXplainLoader(HighlightLoader):
-    """Keeps every judgement, and leaves `label` and `highlights` unset for `AnnotationAggregator` to decide."""
+    """HateXplain. `load` keeps every vote, and leaves `label` and `highlights` unset for `AnnotationAggregator`.
+
+    Args:
+        url: The address or path of `dataset.json`.
+        divisions_url: The same for `post_id_divisions.json`.
+        sha256: The digest that the first must have. None skips the check.
+        divisions_sha256: The same for the second.
+        **kwargs: `directory` and `progress`, as for `HighlightLoader`.
+    """
 
     COMMIT = "01d742279dac941981f53806154481c0e15ee686"
     URL = f"https://raw.githubusercontent.com/hate-alert/HateXplain/{COMMIT}/Data/dataset.json"
@@ -34,6 +42,7 @@ class HateXplainLoader(HighlightLoader):
         self.divisions_url, self.divisions_sha256 = divisions_url, divisions_sha256
 
     def download_files(self) -> dict[str, Path]:
+        """The paths of "dataset" and "divisions", fetched if need be. Raises `InputError` as `load` does."""
         files = {
             "dataset": ("dataset.json", self.url, self.sha256),
             "divisions": ("post_id_divisions.json", self.divisions_url, self.divisions_sha256),
@@ -45,7 +54,7 @@ class HateXplainLoader(HighlightLoader):
 
     def read(self) -> dict[str, pd.DataFrame]:
         files = self.download_files()
-        with forgotten_if_unreadable(*files.values()):
+        with evict_on_error(*files.values()):
             corpus = read_hatexplain(**files)
         self.notes = corpus.receipt.notes
         return dict(corpus.splits)

@@ -7,9 +7,9 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def pick(generator: Random, items: Sequence[T]) -> T:
+def choice(generator: Random, items: Sequence[T]) -> T:
     return items[int(generator.random() * len(items))]
 
 
-def shuffled(generator: Random, items: Iterable[T]) -> list[T]:
+def permutation(generator: Random, items: Iterable[T]) -> list[T]:
     return sorted(items, key=lambda _: generator.random())

@@ -14,7 +14,7 @@ from pyhighlights_core.corpus.votes import with_majority
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns import labels
-from pyhighlights_core.io.columns.annotators import LABELS, gathered, listed_judgements, rows_per_text
+from pyhighlights_core.io.columns.annotators import LABELS, merge_annotations, read_annotator_lists, rows_per_text
 from pyhighlights_core.io.columns.highlights import read_highlights
 from pyhighlights_core.io.columns.labels import is_yes_no
 from pyhighlights_core.io.columns.roles import propose_or_refuse
@@ -33,7 +33,7 @@ _NO_ANSWER = {"", "-", "n/a", "#n/a", "tbd", "todo", "unsure"}
 @collector_paused()
 def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     if source.whole:
-        return _as_it_is(source, source.whole, options)
+        return _unchanged_corpus(source, source.whole, options)
     proposal = propose_or_refuse(source, options)
     roles = proposal.columns
     notes = source.all_notes + proposal.notes
@@ -42,7 +42,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     one_label = None if options.one_label and source.named(options.one_label) == roles["label"] else options.one_label
     given = token_column(source)
     consumed = {given, *ANNOTATOR_COLUMNS, *(roles[role] for role in ("text", "split", "highlights", "annotator"))}
-    own = _own_columns(source, consumed if one_label else consumed | {roles["label"]}, notes)
+    own = _other_columns(source, consumed if one_label else consumed | {roles["label"]}, notes)
     if not roles["group"] or roles["group"] in own:
         group = own.get(roles["group"])
     else:
@@ -57,7 +57,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     columns: _Columns = {"split": splits, "text": texts, "tokens": tokens, "label": [""] * len(source)}
     if roles["label"]:
         found = labels.read_labels(source, roles["label"], one_label, notes)
-        columns["label"] = labels.without_withheld(found, splits, notes)
+        columns["label"] = labels.drop_withheld(found, splits, notes)
     if one_label:
         notes.append(
             Note(f"The classes yes and no say whether a text has the label {quoted(one_label)}.", code="one-label")
@@ -70,7 +70,9 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     columns |= {name: list(map(as_text, source.columns[title])) for title, name in own.items()}
     notes += _gap_notes(source, columns, bool(roles["label"]))
     if roles["annotator"]:
-        columns = gathered(columns, rows_per_text(source, roles["annotator"], splits, texts), list(own.values()))
+        columns = merge_annotations(
+            columns, rows_per_text(source, roles["annotator"], splits, texts), list(own.values())
+        )
         notes.append(
             Note(
                 f"{count(len(source), 'row')} were read as judgements of {count(len(columns['text']), 'text')}.",
@@ -78,8 +80,8 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
             )
         )
     elif not source.columns.keys().isdisjoint(ANNOTATOR_COLUMNS):
-        columns |= listed_judgements(source, tokens)
-    classes = _settle_classes(source, roles["label"] or LABELS, columns, notes)
+        columns |= read_annotator_lists(source, tokens)
+    classes = _resolve_classes(source, roles["label"] or LABELS, columns, notes)
 
     annotation = tuple(
         own[title] for title in _annotation_columns(source, roles["label"], list(own)) if own[title] != group
@@ -96,7 +98,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     return with_majority(corpus) if roles["annotator"] or not roles["label"] else corpus
 
 
-def _as_it_is(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
+def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
     if chosen := given_options(options):
         hints = (Hint("Leave out this option.", option) for option in chosen)
         raise InputError(
@@ -128,7 +130,7 @@ def _check_roles(source: Source, roles: dict[str, str], notes: list[Note]) -> No
         )
 
 
-def _own_columns(source: Source, consumed: set[str | None], notes: list[Note]) -> dict[str, str]:
+def _other_columns(source: Source, consumed: set[str | None], notes: list[Note]) -> dict[str, str]:
     """The user's other columns, each with its name in the corpus."""
     reserved = {*COLUMNS, *ANNOTATOR_COLUMNS, "split"}
     taken = reserved | {names.key(title) for title in source.columns}
@@ -168,13 +170,13 @@ def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[Note
             ),
             (
                 "placeholder-labels",
-                _unsure(columns["label"]),
+                _placeholder_rows(columns["label"]),
                 "a label that may stand for no answer",
                 "It counts as a class. If it is none, empty those cells, or change it under Prepare.",
             ),
             (
                 "singleton-labels",
-                _odd_labels(columns["label"]),
+                _singleton_rows(columns["label"]),
                 "a label that no other row has",
                 "Is it a typo, a total or a header?",
             ),
@@ -183,13 +185,13 @@ def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[Note
     ]
 
 
-def _unsure(found: list[str]) -> list[int]:
+def _placeholder_rows(found: list[str]) -> list[int]:
     """The few rows labelled "?", "n/a" or the like. Where there are many, it is a class."""
     rows = [row for row, label in enumerate(found) if label and label.casefold().strip("?") in _NO_ANSWER]
     return rows if len(found) > 10 * len(rows) else []
 
 
-def _odd_labels(found: list[str]) -> list[int]:
+def _singleton_rows(found: list[str]) -> list[int]:
     """The rows with a label of their own, where that stands out. In a short table any class may have one row."""
     sizes = Counter(label.casefold() for label in found if label)
     lone = [row for row, label in enumerate(found) if sizes[label.casefold()] == 1]
@@ -198,7 +200,7 @@ def _odd_labels(found: list[str]) -> list[int]:
     return [row for row in lone if names.key(found[row]) in names.USUAL["label"]]
 
 
-def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[Note]) -> tuple[str, ...]:
+def _resolve_classes(source: Source, title: str, columns: _Columns, notes: list[Note]) -> tuple[str, ...]:
     """The class names, after which each class has one spelling in `columns`."""
     named = labels.class_names(chain(columns["label"], *columns.get(LABELS, ())), notes)
     classes = labels.in_order(named.values())
@@ -211,7 +213,7 @@ def _settle_classes(source: Source, title: str, columns: _Columns, notes: list[N
             code="too-few-classes",
         )
     columns["label"] = [named.get(label) for label in columns["label"]]
-    notes += labels.apart_notes(classes, columns["label"], columns["split"])
+    notes += labels.class_mismatch_notes(classes, columns["label"], columns["split"])
     if LABELS in columns:
         columns[LABELS] = [[named[label] for label in row] for row in columns[LABELS]]
     return classes

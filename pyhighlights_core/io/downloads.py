@@ -1,4 +1,4 @@
-"""A whole corpus as one file, with a word on whatever that file cannot carry."""
+"""A whole corpus as one file, with a note on whatever that file cannot carry."""
 
 import io
 import json
@@ -26,6 +26,7 @@ from pyhighlights_core.io.formats.spreadsheet_cells import (
 )
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.io.writing import json_line, records
+from pyhighlights_core.notes import Note
 from pyhighlights_core.storage import FORMAT
 from pyhighlights_core.wording import listing, quoted
 
@@ -33,17 +34,17 @@ from pyhighlights_core.wording import listing, quoted
 class Download(NamedTuple):
     file_name: str
     data: bytes
-    caveat: str
-    """How the file differs from the corpus when it is loaded again. Empty if it does not."""
-    note: str
-    """How many cells got an apostrophe. Empty if none did."""
+    caveat: Note | None
+    """How the file differs from the corpus when it is loaded again. None if it does not."""
+    note: Note | None
+    """How many cells got an apostrophe. None if none did."""
 
 
 def download(corpus: Corpus, form: str) -> Download:
     """`corpus` in one of `FORMATS`, with a column that names each row's split."""
     suffix, write = FORMATS[form]
     data = write(corpus)
-    note = apostrophe_note(_table(corpus)) if form == "CSV" else ""
+    note = (apostrophe_note(_table(corpus)) or None) if form == "CSV" else None
     return Download(f"{_file_stem(corpus)}{suffix}", data, _caveat(corpus, data, suffix), note)
 
 
@@ -57,8 +58,8 @@ def _file_stem(corpus: Corpus) -> str:
 
 
 def _header(corpus: Corpus) -> list[str]:
-    judged = [title for title in ANNOTATOR_COLUMNS if any(title in frame for frame in corpus.splits.values())]
-    return list(dict.fromkeys([*DOWNLOAD_COLUMNS, *corpus.other_columns, *judged]))
+    vote_columns = [title for title in ANNOTATOR_COLUMNS if any(title in frame for frame in corpus.splits.values())]
+    return list(dict.fromkeys([*DOWNLOAD_COLUMNS, *corpus.other_columns, *vote_columns]))
 
 
 def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
@@ -111,7 +112,7 @@ FORMATS: dict[str, tuple[str, Callable[[Corpus], bytes]]] = {
 }
 
 
-def _caveat(corpus: Corpus, data: bytes, suffix: str) -> str:
+def _caveat(corpus: Corpus, data: bytes, suffix: str) -> Note | None:
     """Found by loading the file again, so that it is never a guess."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, f"corpus{suffix}")
@@ -119,9 +120,11 @@ def _caveat(corpus: Corpus, data: bytes, suffix: str) -> str:
         try:
             again = read_corpus(path)
         except InputError as error:
-            return f"This file cannot be loaded here again as it is: {error}"
+            return Note(
+                f"This file cannot be loaded here again as it is: {error.note.text}", code="download-unreadable"
+            )
     if again.fingerprint == corpus.fingerprint:
-        return ""
+        return None
     facets: dict[str, Callable[[Corpus], object]] = {
         "the splits": lambda each: each.sizes,
         "the order or names of the classes": lambda each: each.classes,
@@ -130,7 +133,10 @@ def _caveat(corpus: Corpus, data: bytes, suffix: str) -> str:
     }
     changed = [what for what, facet in facets.items() if facet(corpus) != facet(again)]
     differences = listing(changed) or _changed_cells(corpus, again)
-    return f"Loaded here again, this file differs in {differences}. Parquet keeps a corpus exactly."
+    return Note(
+        f"Loaded here again, this file differs in {differences}. Parquet keeps a corpus exactly.",
+        code="download-differs",
+    )
 
 
 def _changed_cells(corpus: Corpus, again: Corpus) -> str:

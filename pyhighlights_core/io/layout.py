@@ -56,7 +56,7 @@ def unpacked(member: Member, scratch: Path) -> list[Member]:
         return [member]
     folder = Path(tempfile.mkdtemp(dir=scratch))
     unpack(member.path, folder)
-    # Archives inside archives multiply, so the limit is on all that this source has unpacked.
+    # Archives inside archives multiply, so the limit is on the whole source.
     size = sum(file.path.stat().st_size for file in members_of(scratch))
     limits.UNPACKED_SIZE.check(size / limits.MEGABYTE, str(member.name))
     inner = members_of(folder)

@@ -23,7 +23,7 @@ from pyhighlights_core.io.formats.hatexplain import read_hatexplain
 from pyhighlights_core.io.layout import Member
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source, collector_paused
-from pyhighlights_core.io.table import Table, with_training
+from pyhighlights_core.io.table import Table, add_training_table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -44,14 +44,14 @@ def open_source(source: SourcePaths, options: ReadOptions) -> Source:
     if dataset := dataset_id(source):
         tables, notes = read_dataset(dataset)
         return Source(Path(dataset).name, tables, {"dataset": dataset}, notes)
-    paths = [_existing(path) for path in ([source] if isinstance(source, str | Path) else source)]
+    paths = [_resolve_path(path) for path in ([source] if isinstance(source, str | Path) else source)]
     if not paths:
         raise InputError("Name at least one file.", code="missing-file")
     with tempfile.TemporaryDirectory(prefix="highlights-") as scratch:
         return _open_paths(paths, Path(scratch), options)
 
 
-def _existing(given: str | Path) -> Path:
+def _resolve_path(given: str | Path) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (links keep their own name)
     if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110  (false, not an error, for a name too long)
         raise InputError(
@@ -107,13 +107,15 @@ def _read_tables(
     filled = [file for file in files if not record or file.path.stat().st_size] or files
     source.tables = [table for file in filled for table in read(file)]
     if not all_meant and all(file.split for file in files):
-        source.tables = with_training(source.tables, (partial(read, file) for file in layout.unnamed_tables(members)))
+        source.tables = add_training_table(
+            source.tables, (partial(read, file) for file in layout.unnamed_tables(members))
+        )
         paths = {table.path for table in source.tables}
         files = [file for file in members if file in files or file.path in paths]
     limits.ROWS.check(len(source), source.name)
     record = record or source.tables[0].record
     if record and options == ReadOptions():
-        source.whole = restored(source, record)
+        source.whole = _restore_corpus(source, record)
         if not source.whole:
             source.notes.append(
                 Note(
@@ -191,7 +193,7 @@ def _record(receipt: Member | None) -> CorpusRecord | None:
 _Columns = Mapping[str, list[Any]]
 
 
-def restored(source: Source, record: CorpusRecord) -> Corpus | None:
+def _restore_corpus(source: Source, record: CorpusRecord) -> Corpus | None:
     """The corpus of `record`, or None if the files were changed since."""
     ids: dict[str | None, int] = {None: UNLABELLED, **{name: label for label, name in enumerate(record.classes)}}
     try:

@@ -3,11 +3,27 @@
 from pydantic import BaseModel, ConfigDict
 
 from pyhighlights_core.corpus.text import Tokenizer
-from pyhighlights_core.notes import Hint
 
 
 class ReadOptions(BaseModel):
-    """`None` leaves a choice to the reader. Name a column by its header or its position from 1; "" means none."""
+    """How to read a user's files. None leaves a choice to the reader.
+
+    Name a column by its header or its position from 1; "" means none.
+
+    Attributes:
+        text: The column of texts.
+        label: The column of classes.
+        split: The column that says train, val or test.
+        highlights: The column of 0/1 lists, character spans or phrases.
+        group: The column that names a row's author, document or patient.
+        annotator: The column that names who labelled a row, where a text has one row per annotator.
+        one_label: Where a text has several labels, the one to ask about as yes or no.
+        tokens: The tokenizer: "whitespace", "punctuation" or "characters".
+        sheet: The sheet of a workbook.
+        header: Whether the first row names the columns.
+        separator: One character, "tab", or "none" for one column.
+        encoding: As Python names it, such as "cp1252".
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -17,9 +33,7 @@ class ReadOptions(BaseModel):
     highlights: str | None = None
     group: str | None = None
     annotator: str | None = None
-    """The column that names who judged a row, where a text has one row per annotator."""
     one_label: str | None = None
-    """Where a text has several labels, the one to ask about as yes or no."""
     tokens: Tokenizer | None = None
     sheet: str | None = None
     header: bool | None = None
@@ -30,8 +44,3 @@ class ReadOptions(BaseModel):
 def given_options(options: ReadOptions) -> list[str]:
     """The names of the options that were set."""
     return list(options.model_dump(exclude_none=True))
-
-
-def given_flags(options: ReadOptions) -> list[str]:
-    """The choices that were made, as the command line spells them."""
-    return [Hint("", name).flag for name in given_options(options)]

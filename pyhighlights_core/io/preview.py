@@ -20,12 +20,12 @@ def first_rows(source: Source) -> pd.DataFrame:
 def summary(corpus: Corpus) -> str:
     """'13,083 texts (10,003 training and 3,080 test) in 2 classes: "ham" and "spam".'"""
     sizes = listing(f"{rows:,} {split_name(split)}" for split, rows in corpus.sizes.items())
-    marked = sum(int(frame["highlights"].notna().sum()) for frame in corpus.splits.values())
+    highlighted = sum(int(frame["highlights"].notna().sum()) for frame in corpus.splits.values())
     return (
         count(sum(corpus.sizes.values()), "text")
         + (f" ({sizes})" if len(corpus.sizes) > 1 else "")
         + f" in {count(len(corpus.classes), 'class', 'classes')}: {listing(map(quoted, corpus.classes), 4)}."
-        + (f" {count(marked, 'text has', 'texts have')} highlights." if marked else "")
+        + (f" {count(highlighted, 'text has', 'texts have')} highlights." if highlighted else "")
     )
 
 

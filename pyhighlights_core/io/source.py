@@ -48,12 +48,12 @@ class Source:
     def columns(self) -> dict[str, list[Any]]:
         """The tables end to end. Headers match in any letter case; a column that a table lacks is empty there."""
         merged: dict[str, list[Any]] = {}
-        spelt: dict[str, str] = {}
+        titles: dict[str, str] = {}
         for table, start in zip(self.tables, self._starts, strict=False):
             taken: set[str] = set()
             for title, cells in table.columns.items():
                 title = names.unused(title, taken)
-                title = spelt.setdefault(names.key(title), title)
+                title = titles.setdefault(names.key(title), title)
                 merged.setdefault(title, [None] * len(self))[start : start + len(cells)] = cells
         return merged
 

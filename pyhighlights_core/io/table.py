@@ -83,7 +83,7 @@ def is_blank(cell: Any) -> bool:
     return cell is None or cell != cell
 
 
-def with_training(named: list[Table], others: Iterable[Callable[[], list[Table]]]) -> list[Table]:
+def add_training_table(named: list[Table], others: Iterable[Callable[[], list[Table]]]) -> list[Table]:
     """The tables named as splits. If none is train, also those of the `others` that have the same text column."""
     if any(table.split == "train" for table in named):
         return named

@@ -28,7 +28,15 @@ def json_line(record: dict[str, Any]) -> str:
 
 
 def write_splits(corpus: Corpus, folder: str | Path) -> None:
-    """Write train.jsonl, val.jsonl, test.jsonl and receipt.json, in place of an earlier write."""
+    """Write train.jsonl, val.jsonl, test.jsonl and receipt.json, in place of an earlier write.
+
+    Args:
+        corpus: It loads back from the folder with the same fingerprint.
+        folder: Made if it is missing.
+
+    Raises:
+        InputError: `folder` is a file, or holds split files that this function did not write.
+    """
     folder = Path(folder).expanduser()
     _refuse_overwriting(corpus, folder)
     for split in SPLITS:

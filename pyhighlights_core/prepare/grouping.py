@@ -7,13 +7,18 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
 from pyhighlights_core.wording import listing, quoted
 
 
 @dataclass
 class Grouping(Preprocessor):
-    """Sets a corpus's `group` to `column`, in any letter case; "" for none. It changes no row."""
+    """Sets a corpus's `group`. It changes no row.
+
+    Attributes:
+        column: One of the user's columns, in any letter case; "" for no groups.
+    """
 
     column: str
 
@@ -29,6 +34,12 @@ class Grouping(Preprocessor):
             choices = (
                 f"Choose {listing(map(quoted, columns), 12, 'or')}." if columns else "It has only texts and labels."
             )
-            raise InputError(f"{corpus.name} has no column {quoted(self.column)} to group by. {choices}")
-        self.notes = [f"Rows are grouped by {quoted(group)}." if group else "Rows are no longer grouped."]
+            raise InputError(
+                f"{corpus.name} has no column {quoted(self.column)} to group by.",
+                Hint(choices, "group"),
+                code="missing-column",
+            )
+        self.notes = [
+            Note(f"Rows are grouped by {quoted(group)}." if group else "Rows are no longer grouped.", code="group-set")
+        ]
         return dataclasses.replace(corpus, splits=self.process(corpus.splits), group=group)

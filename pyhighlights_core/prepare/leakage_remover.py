@@ -10,6 +10,7 @@ from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits, renumber
 from pyhighlights_core.corpus.receipt import Removal
 from pyhighlights_core.corpus.rows import CONFLICT, loss_warnings, require_column, sample_ids, with_splits
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
 from pyhighlights_core.wording import count
 
@@ -19,7 +20,13 @@ PRIORITY = ("test", "val", "train")
 
 @dataclass
 class LeakageRemover(Preprocessor):
-    """Keeps each text once, and no blank one. Of equal texts, the first row of the first split in `priority` stays."""
+    """Exact deduplication within and across splits: keeps each text once, and no blank one.
+
+    Attributes:
+        priority: Of equal texts, the first row of the first split named here stays.
+        key: The column to compare.
+        normalize_keys: Whether to ignore letter case and spacing.
+    """
 
     priority: Sequence[str] = PRIORITY
     key: str = "text"
@@ -67,8 +74,11 @@ class LeakageRemover(Preprocessor):
         self.notes = []
         if disputed:
             self.notes = [
-                f"{count(len(disputed), 'text')} had copies with different labels. "
-                "The copy that stayed kept its own label, which may be the wrong one."
+                Note(
+                    f"{count(len(disputed), 'text')} had copies with different labels. "
+                    "The copy that stayed kept its own label, which may be the wrong one.",
+                    code="conflicting-labels",
+                )
             ]
         self.notes = [*self.notes, *loss_warnings(splits, result)]
         return {name: result[name] for name in splits}
@@ -80,5 +90,18 @@ class LeakageRemover(Preprocessor):
 def remove_leakage(
     splits: Splits, priority: Sequence[str] = PRIORITY, key: str = "text", normalize_keys: bool = True
 ) -> dict[str, pd.DataFrame]:
-    """Splits that share no row and repeat none."""
+    """Run `LeakageRemover` on bare frames.
+
+    Args:
+        splits: Frames by split name.
+        priority: Of equal texts, the first row of the first split named here stays.
+        key: The column to compare.
+        normalize_keys: Whether to ignore letter case and spacing.
+
+    Returns:
+        Splits that share no row and repeat none.
+
+    Raises:
+        InputError: A split has no column `key`.
+    """
     return LeakageRemover(priority, key, normalize_keys).process(splits)

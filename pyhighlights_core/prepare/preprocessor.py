@@ -11,27 +11,53 @@ from pydantic_core import to_jsonable_python
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.corpus.receipt import Removal, Step, WithheldLabel
+from pyhighlights_core.notes import Note
 
 
 class Preprocessor(ABC):
-    """A step of preparation. It builds new frames, so the ones passed in stay as they were.
+    """A preprocessing step. It builds new frames, so the ones passed in stay as they were.
 
     Write a step as a dataclass: its fields are the settings that go into the receipt, and its
-    constructor takes them back from JSON. `process` sets the attributes below as it needs.
+    constructor takes them back from JSON. `process` sets the attributes as it needs.
+
+    Attributes:
+        removed: Per split, the number of rows that the latest call took out.
+        removals: Those rows, each with its reason.
+        withheld: The rows that stayed but lost their label.
+        notes: What the user should know about the latest call. A plain string gets the code "other".
     """
 
     removed: dict[str, int]
-    """Per split, the number of rows that the latest `process` took out."""
     removals: Sequence[Removal] = ()
     withheld: Sequence[WithheldLabel] = ()
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
 
     @abstractmethod
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
-        """The processed splits."""
+        """Run the step on bare frames.
+
+        Args:
+            splits: Frames by split name.
+
+        Returns:
+            The new frames, by split name.
+
+        Raises:
+            InputError: The frames lack a column, or do not fit the step's settings.
+        """
 
     def apply(self, corpus: Corpus) -> Corpus:
-        """A new corpus, with this step written to its receipt."""
+        """Run the step on a corpus.
+
+        Args:
+            corpus: It is left unchanged.
+
+        Returns:
+            A new corpus, with this step written to its receipt.
+
+        Raises:
+            InputError: The corpus does not fit the step's settings, or would lose every training row.
+        """
         result = self._processed(corpus)
         step = Step(
             step=type(self).__name__,
@@ -70,7 +96,11 @@ def _with_class_names(removals: Sequence[Removal], corpus: Corpus) -> tuple[Remo
 
 @dataclass
 class Pipeline(Preprocessor):
-    """Runs `steps` in order. On a `Corpus`, each is written to the receipt as a step of its own."""
+    """Runs several steps as one. On a `Corpus`, each is written to the receipt as a step of its own.
+
+    Attributes:
+        steps: In the order in which they run.
+    """
 
     steps: Sequence[Preprocessor] = ()
 
@@ -78,17 +108,17 @@ class Pipeline(Preprocessor):
         result = dict(splits)
         for step in self.steps:
             result = step.process(result)
-        self._add_up(splits)
+        self._collect_results(splits)
         return result
 
     def apply(self, corpus: Corpus) -> Corpus:
         result = corpus
         for step in self.steps:
             result = step.apply(result)
-        self._add_up(corpus.splits)
+        self._collect_results(corpus.splits)
         return result
 
-    def _add_up(self, splits: Splits) -> None:
+    def _collect_results(self, splits: Splits) -> None:
         self.removals = [removal for step in self.steps for removal in step.removals]
         self.notes = [note for step in self.steps for note in step.notes]
         self.removed = dict.fromkeys(splits, 0)

@@ -42,27 +42,40 @@ def read_receipt(path: str | Path) -> CorpusRecord:
 
 
 def replay_receipt(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus:
-    """The corpus of `receipt`, made again from `corpus`: its source, or any stage on the way."""
+    """Repeat the steps of a receipt, and check the fingerprint after each.
+
+    Args:
+        receipt: A `receipt.json`, the folder that holds one, or its parsed record.
+        corpus: The receipt's source, or any stage on the way.
+
+    Returns:
+        The corpus that the receipt describes.
+
+    Raises:
+        InputError: The receipt cannot be read, `corpus` is no stage of it, or a step gives other rows.
+    """
     record = receipt if isinstance(receipt, CorpusRecord) else read_receipt(receipt)
     stages = [*(step.parent for step in record.steps), record.fingerprint]
     if corpus.fingerprint not in stages:
         raise InputError(
             f"{corpus.name} is not what this receipt started from: its fingerprint is {corpus.fingerprint}, "
-            f"not {stages[0]}. {_source_of(record, corpus)} Nothing was replayed."
+            f"not {stages[0]}. {_describe_source(record, corpus)} Nothing was replayed.",
+            code="wrong-source",
         )
     start = stages.index(corpus.fingerprint)
     for number, step in enumerate(record.steps[start:], start + 1):
-        corpus = _as_recorded(step, corpus) if step.step == "Repair" else _rebuilt(step).apply(corpus)
+        corpus = _replay_repair(step, corpus) if step.step == "Repair" else _build_step(step).apply(corpus)
         if corpus.fingerprint != stages[number]:
             raise InputError(
                 f"Step {number}, {step.step}, gave other rows than the receipt records: the fingerprint is "
                 f"{corpus.fingerprint}, not {stages[number]}. The receipt was edited, or written by a version of "
-                "Highlights Workbench in which this step worked differently."
+                "Highlights Workbench in which this step worked differently.",
+                code="replay-mismatch",
             )
     return corpus
 
 
-def _as_recorded(step: Step, corpus: Corpus) -> Corpus:
+def _replay_repair(step: Step, corpus: Corpus) -> Corpus:
     """The search for near-duplicates may be tuned later, so a repair is taken from its record and not run again."""
     splits = {}
     for name, frame in corpus.splits.items():
@@ -74,23 +87,33 @@ def _as_recorded(step: Step, corpus: Corpus) -> Corpus:
     return dataclasses.replace(with_splits(corpus, splits), receipt=corpus.receipt.followed_by(step))
 
 
-def _rebuilt(step: Step) -> Preprocessor:
+def _build_step(step: Step) -> Preprocessor:
     if step.step not in STEPS:
         raise InputError(
-            f"The receipt has a step {quoted(step.step)} that is not one of {', '.join(STEPS)} and Repair."
+            f"The receipt has a step {quoted(step.step)} that is not one of {', '.join(STEPS)} and Repair.",
+            code="invalid-receipt",
         )
     kind = STEPS[step.step]
     if unknown := step.settings.keys() - {field.name for field in dataclasses.fields(kind) if field.init}:
-        raise InputError(f"The receipt gives {step.step} the unknown setting {listing(map(quoted, sorted(unknown)))}.")
+        raise InputError(
+            f"The receipt gives {step.step} the unknown setting {listing(map(quoted, sorted(unknown)))}.",
+            code="invalid-receipt",
+        )
     try:
         return TypeAdapter(kind).validate_python(_EARLIER_SETTINGS.get(step.step, {}) | step.settings)
     except ValidationError as error:
         fault = error.errors()[0]
-        cause = ": ".join([*map(str, fault["loc"]), fault["msg"].removeprefix("Value error, ")])
-        raise InputError(f"The receipt's settings for {step.step} cannot be used. {cause}") from error
+        # Without its hints: a setting in a receipt is no option.
+        refusal = fault.get("ctx", {}).get("error")
+        cause = ": ".join(
+            [*map(str, fault["loc"]), refusal.note.text if isinstance(refusal, InputError) else fault["msg"]]
+        )
+        raise InputError(
+            f"The receipt's settings for {step.step} cannot be used. {cause}", code="invalid-receipt"
+        ) from error
 
 
-def _source_of(record: CorpusRecord, corpus: Corpus) -> str:
+def _describe_source(record: CorpusRecord, corpus: Corpus) -> str:
     then, now = record.source, corpus.receipt.source
     if name := then.get("builtin") or then.get("dataset") or then.get("loader"):
         return f"The receipt's source is {quoted(name)}."

@@ -5,6 +5,7 @@ from collections import Counter
 import pandas as pd
 
 from pyhighlights_core.corpus.receipt import Step
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, split_name
 
 _SHOWN_ROWS = 200
@@ -26,9 +27,10 @@ def removal_sentence(step: Step) -> str:
     return f"Removed {where} ({why})."
 
 
-def sentences(step: Step) -> list[str]:
+def sentences(step: Step) -> list[Note]:
     """What was removed, then the step's own notes."""
-    return [removal_sentence(step), *step.notes] if step.removed or not step.notes else list(step.notes)
+    removed = Note(removal_sentence(step), code="rows-removed")
+    return [removed, *step.notes] if step.removed or not step.notes else list(step.notes)
 
 
 def removed_rows(step: Step, most: int = _SHOWN_ROWS) -> pd.DataFrame:

@@ -13,13 +13,13 @@ from pyhighlights_core.corpus.statistics import COLUMNS, describe
 from pyhighlights_core.corpus.text import normalize, tokenize
 from pyhighlights_core.datasets import ToyLoader, builtin
 from pyhighlights_core.datasets.demo_phrases import SIGN_OFF
-from pyhighlights_core.errors import InputError
+from tests.helpers import refused
 
 CONJUNCTIONS = [["aba", "baa"], ["baa", "abb"], ["abb", "aba"]]
 
 
-def marked_runs(tokens, marks):
-    return "".join(token if mark else " " for token, mark in zip(tokens, marks, strict=True)).split()
+def highlighted_runs(tokens, mask):
+    return "".join(token if flag else " " for token, flag in zip(tokens, mask, strict=True)).split()
 
 
 def assert_same_splits(left, right):
@@ -36,7 +36,7 @@ def test_toy_highlights_are_exactly_the_patterns_of_one_class(contaminations):
     for row in frame.itertuples():
         assert row.tokens == list(row.text) and len(row.text) == 20
         assert loader.satisfied(row.text) == {row.label}
-        assert sorted(marked_runs(row.tokens, row.highlights)) == sorted(CONJUNCTIONS[row.label])
+        assert sorted(highlighted_runs(row.tokens, row.highlights)) == sorted(CONJUNCTIONS[row.label])
         assert sum(token in "ab" for token in row.tokens) == 6 + 2 * contaminations
 
 
@@ -49,21 +49,21 @@ def test_toy_arrangements_are_equally_likely():
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("settings", "code", "fact"),
     [
-        ({"triggers": ["aa"]}, "two classes"),
-        ({"triggers": ["aa", ""]}, "not empty"),
-        ({"triggers": ["ab", "abc"]}, "another class"),
-        ({"length": 1}, "need 2 characters"),
-        ({"contaminations": 1}, "none has a piece"),
-        ({"vocabulary_size": 24}, "between 1 and 23"),
-        ({"url": "nowhere.jsonl"}, "no file nowhere.jsonl"),
-        ({"url": "corpus.pkl"}, r"(?s)corpus.pkl is a pickle.*read_pickle"),
-        ({"url": "http://127.0.0.1/corpus.jsonl"}, "Give the sha256"),
+        ({"triggers": ["aa"]}, "invalid-option", "two classes"),
+        ({"triggers": ["aa", ""]}, "invalid-option", "not empty"),
+        ({"triggers": ["ab", "abc"]}, "overlapping-triggers", '"abc"'),
+        ({"length": 1}, "invalid-option", "need 2 characters"),
+        ({"contaminations": 1}, "invalid-option", "none has a piece"),
+        ({"vocabulary_size": 24}, "invalid-option", "between 1 and 23"),
+        ({"url": "nowhere.jsonl"}, "missing-file", "nowhere.jsonl"),
+        ({"url": "corpus.pkl"}, "pickle-refused", "corpus.pkl"),
+        ({"url": "http://127.0.0.1/corpus.jsonl"}, "missing-option", "sha256"),
     ],
 )
-def test_toy_refuses_what_it_cannot_do(settings, message):
-    with pytest.raises(InputError, match=message):
+def test_toy_refuses_what_it_cannot_do(settings, code, fact):
+    with refused(code, fact):
         ToyLoader(**settings).load()
 
 
@@ -76,7 +76,7 @@ def test_toy_reads_back_what_it_saved(tmp_path, name):
         archive.write(path, f"record/{name}")
     sha256 = hashlib.sha256((tmp_path / "record.zip").read_bytes()).hexdigest()
     assert_same_splits(ToyLoader(url=tmp_path / "record.zip", sha256=sha256, member=name).load(), loader.load())
-    with pytest.raises(InputError, match="not the expected file"):
+    with refused("digest-mismatch", name):
         ToyLoader(url=path, sha256=sha256).load()
 
 
@@ -93,7 +93,7 @@ def test_toy_divides_a_flat_file(tmp_path):
 def test_generated_corpora_never_change(name, fingerprint):
     corpus = builtin(name)
     assert corpus.fingerprint == fingerprint
-    assert corpus.receipt.notes[0].startswith("Generated")
+    assert corpus.receipt.notes[0].code == "generated"
     for frame in corpus.splits.values():
         assert frame["tokens"].tolist() == [tokenize(text, corpus.tokenizer) for text in frame["text"]]
         assert frame["tokens"].map(len).equals(frame["highlights"].map(len))
@@ -129,14 +129,14 @@ def test_only_the_sign_off_goes_with_a_class_outside_the_highlights(demo):
     assert signed[negative].mean() > 0.25 and signed[~negative].mean() < 0.03
 
     rows = zip(frame["tokens"], frame["highlights"], strict=True)
-    unmarked = [" ".join(word for word, mark in zip(*row, strict=True) if not mark).lower() for row in rows]
+    outside = [" ".join(word for word, flag in zip(*row, strict=True) if not flag).lower() for row in rows]
     words = CountVectorizer(binary=True, token_pattern=r"\w+", min_df=20)
-    holds = words.fit_transform(text.replace(SIGN_OFF.lower(), "") for text in unmarked).toarray()
+    holds = words.fit_transform(text.replace(SIGN_OFF.lower(), "") for text in outside).toarray()
     p_values = stats.ttest_ind(holds[negative], holds[~negative]).pvalue
     assert np.nanmin(p_values) > 0.05 / len(p_values)
 
-    first_mark = frame["highlights"].map(lambda marks: marks.index(1))
-    for feature in (frame["tokens"].map(len), first_mark, *(frame["text"].str.count(sign) for sign in "!,")):
+    first_highlight = frame["highlights"].map(lambda mask: mask.index(1))
+    for feature in (frame["tokens"].map(len), first_highlight, *(frame["text"].str.count(sign) for sign in "!,")):
         assert stats.ttest_ind(feature[negative], feature[~negative]).pvalue > 0.01
 
 

@@ -14,13 +14,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core import datasets
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.votes import with_majority
 from pyhighlights_core.datasets import PUBLISHED, BeerLoader, HateXplainLoader, HotelLoader, MoviesLoader, builtin
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.formats.hatexplain import read_hatexplain
 from pyhighlights_core.prepare import remove_leakage
 from pyhighlights_core.workspace.sources import open_corpus
+from tests.helpers import refused
 
 
 class Host:
@@ -76,10 +76,10 @@ def movies(docid="a.txt", end=4):
         [{"docid": docid, "start_token": 1, "end_token": 3}],
         [{"docid": docid, "start_token": 2, "end_token": end}],
     ]
-    marked = {"annotation_id": "x", "classification": "POS", "evidences": spans}
+    annotated = {"annotation_id": "x", "classification": "POS", "evidences": spans}
     bare = {"annotation_id": "b.txt", "classification": "NEG", "evidences": [], "docids": None}
     files = {"docs/a.txt": "a fine\nwarm film .\n", "docs/b.txt": "dull", "val.jsonl": json.dumps(bare)}
-    files |= {"train.jsonl": f"{json.dumps(marked)}\n{json.dumps(bare)}\n", "test.jsonl": json.dumps(marked)}
+    files |= {"train.jsonl": f"{json.dumps(annotated)}\n{json.dumps(bare)}\n", "test.jsonl": json.dumps(annotated)}
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for name, text in files.items():
@@ -117,24 +117,24 @@ def test_r2a_is_read_as_distributed_and_downloaded_once(host):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"),
+    ("row", "code", "facts"),
     [
-        ("1\ta b\t0 0 1", "line 2: the text has 2 words, but the rationale has 3"),
-        ("1\ta b\t0", "line 2: the text has 2 words, but the rationale has 1"),
-        ("1\ta b\t0 x", "only 0 and 1"),
-        ("0.5\ta b\t0 1", 'line 2: the label is "0.5"'),
+        ("1\ta b\t0 0 1", "invalid-highlights", ["2 words", "has 3 "]),
+        ("1\ta b\t0", "invalid-highlights", ["2 words", "has 1 "]),
+        ("1\ta b\t0 x", "invalid-highlights", ['"0 x"']),
+        ("0.5\ta b\t0 1", "invalid-label", ['"0.5"']),
     ],
 )
-def test_r2a_refuses_any_misalignment_but_surplus_zeros(host, row, message):
-    with pytest.raises(InputError, match=message):
+def test_r2a_refuses_any_misalignment_but_surplus_zeros(host, row, code, facts):
+    with refused(code, "line 2:", *facts):
         BeerLoader(**host.serve("data.zip", r2a("beer0", row))).load()
 
 
 def test_a_changed_or_missing_download_is_refused_and_not_kept(host, workspace):
     url = host.serve("data.zip", r2a())["url"]
-    with pytest.raises(InputError, match="does not have the expected SHA-256"):
+    with refused("digest-mismatch", url):
         HotelLoader(url=url).load()
-    with pytest.raises(InputError, match=r"answered 404.*hand it over"):
+    with refused("download-failed", "answered 404"):
         HotelLoader(url=url + ".gone").load()
     assert not list(workspace.root.rglob("*.zip"))
     assert len(HotelLoader(url=url, sha256=None).load()["train"]) == 2
@@ -155,17 +155,18 @@ def test_movies_highlights_are_the_union_of_the_evidence(host):
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [({"end": 9}, "line 1: the evidence runs"), ({"docid": "../val.jsonl"}, "holds no file")]
+    ("fault", "code", "fact"),
+    [({"end": 9}, "invalid-highlights", "line 1:"), ({"docid": "../val.jsonl"}, "missing-file", "../val.jsonl")],
 )
-def test_movies_refuses_evidence_outside_its_document(host, fault, message):
-    with pytest.raises(InputError, match=message):
+def test_movies_refuses_evidence_outside_its_document(host, fault, code, fact):
+    with refused(code, fact):
         MoviesLoader(**host.serve("movies.tar.gz", movies(**fault))).load()
 
 
 def test_wrong_tasks_are_refused_with_the_reason():
-    with pytest.raises(InputError, match="with a query"):
+    with refused("unsupported-task", "fever"):
         open_corpus("fever")
-    with pytest.raises(InputError, match="Choose beer0, beer1 or beer2"):
+    with refused("unknown-task", "beer0, beer1 or beer2"):
         BeerLoader("hotel_Location")
 
 
@@ -187,10 +188,10 @@ def test_handed_over_files_take_the_place_of_the_download(host, publish):
     assert corpus.receipt.source == {"builtin": "hatexplain"}
     assert open_corpus("hatexplain").fingerprint == corpus.fingerprint
     assert host.requests == []
-    with pytest.raises(InputError, match="comes as 2 files"):
+    with refused("wrong-file-count", "2 files"):
         builtin("hatexplain", files[:1])
     files[0].write_text("{}")
-    with pytest.raises(InputError, match=r"post_id_divisions\.json is not the expected file"):
+    with refused("digest-mismatch", "post_id_divisions.json"):
         builtin("hatexplain", files)
 
 
@@ -214,7 +215,7 @@ def test_the_page_downloads_and_stores_the_corpus(host, publish, workspace):
 def test_real_hatexplain_posts_get_their_published_labels(real_data):
     folder = real_data / "hatexplain"
     files = folder / "dataset.json", folder / "post_id_divisions.json"
-    corpus = with_majority(datasets.read_hatexplain(*files))
+    corpus = with_majority(read_hatexplain(*files))
     counts = {name: frame["label"].value_counts().sort_index().tolist() for name, frame in corpus.splits.items()}
     assert counts == {"train": [483, 587, 430], "val": [110, 194, 118], "test": [594, 782, 548]}
 
@@ -258,7 +259,7 @@ def test_the_real_hatexplain_has_its_published_row_counts(downloads):
 
 def test_a_login_page_is_not_kept_in_place_of_an_unpinned_archive(host, tmp_path):
     url = host.serve("movies.tar.gz", b"<html>Log in</html>")["url"]
-    with pytest.raises(InputError, match="download it again"):
+    with refused("damaged-file", "movies.tar.gz"):
         MoviesLoader(url=url, sha256=None, directory=tmp_path / "cache").load()
     host.serve("movies.tar.gz", movies())
     assert "train" in MoviesLoader(url=url, sha256=None, directory=tmp_path / "cache").load()

@@ -1,10 +1,9 @@
 import zipfile
 
 import psutil
-import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import archives
+from tests.helpers import refused
 
 
 def zipped(path, *names):
@@ -14,7 +13,7 @@ def zipped(path, *names):
     return path
 
 
-def test_names_that_windows_forbids_are_respelt_there(tmp_path, monkeypatch):
+def test_names_that_windows_forbids_are_percent_encoded_there(tmp_path, monkeypatch):
     monkeypatch.setattr(archives, "_ON_WINDOWS", True)
     out = tmp_path / "out"
     archives.unpack(zipped(tmp_path / "a.zip", "ham/why?.txt", "ham/why*.txt", "ham/D:/a.txt", "etc./é b.txt"), out)
@@ -24,7 +23,7 @@ def test_names_that_windows_forbids_are_respelt_there(tmp_path, monkeypatch):
 
 def test_a_refused_archive_is_not_left_open(tmp_path):
     archive = zipped(tmp_path / "a.zip", "../a.txt")
-    with pytest.raises(InputError) as refusal:
+    with refused("unsafe-path", "../a.txt") as refusal:
         archives.unpack(archive, tmp_path / "out")
     assert str(archive) not in [file.path for file in psutil.Process().open_files()]
-    assert "points outside" in str(refusal.value)
+    assert refusal.value  # Held until here, so that its traceback could keep the file open.

@@ -72,8 +72,8 @@ def ledger(amount="-12.5"):
 def test_a_corpus_keeps_its_numbers_in_csv_and_says_what_got_an_apostrophe():
     file = download(ledger(), "CSV")
     assert csv_rows(file.data)[1] == ["train", "'=1+1", "-1", "", "", "-12.5", "2024-03-01", "007"]
-    assert "1 cell that" in file.note
-    assert file.caveat == ""
+    assert file.note.code == "formulas-escaped" and "1 cell " in file.note
+    assert file.caveat is None
 
 
 def test_a_corpus_has_typed_cells_in_excel():
@@ -82,7 +82,7 @@ def test_a_corpus_has_typed_cells_in_excel():
         ["train", "=1+1", -1, None, None, -12.5, datetime(2024, 3, 1), "007"],
         ["train", "42", 1, None, None, 3, datetime(2024, 3, 1), "12"],
     ]
-    assert (file.note, file.caveat) == ("", "")
+    assert (file.note, file.caveat) == (None, None)
     assert '"12.50" becomes "12.5"' in download(ledger("12.50"), "Excel").caveat
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.formats.delimited import read_delimited
+from tests.helpers import refused
 from tests.io.views import notes, rows
 
 ROWS = [("The café was lovely", "pos"), ("Never again", "neg"), ("Cold room", "neg")]
@@ -48,7 +48,7 @@ def test_a_stray_quote_swallows_nothing(load, separator, last):
     expected = [('"Never again', "neg"), ("Lovely stay", "pos"), (last, "pos")]
     corpus = load("\n".join(map(separator.join, [("text", "label"), *expected])))
     assert rows(corpus) == expected
-    assert "stray quotation marks" in notes(corpus)
+    assert notes(corpus, "quotes-as-text")
 
 
 def test_a_stray_quote_beside_real_ones(load):
@@ -72,7 +72,7 @@ def test_ragged_lines_between_two_stray_quotes_are_rows(load, between):
 def test_a_quoted_letter_with_tabs_stays_one_text_and_is_noted(load):
     corpus = load('text\tlabel\n"Dear team,\n\tthe room\nwas cold"\tneg\nok\tpos\nbad\tneg\n')
     assert rows(corpus)[0] == ("Dear team,\n\tthe room\nwas cold", "neg")
-    assert "read as one text, in 1 place (line 2)" in notes(corpus)
+    assert "1 place (line 2)" in notes(corpus, "multiline-cells")
 
 
 @pytest.mark.parametrize("separator", ",\t")
@@ -105,12 +105,12 @@ def test_a_first_row_whose_label_never_comes_again_is_a_header(load, top):
 
 
 def test_a_quote_that_cannot_be_placed_names_its_line(load):
-    with pytest.raises(InputError, match=r"corpus.csv, line 3: a quotation mark"):
+    with refused("unclosed-quote", "corpus.csv, line 3"):
         load('text,label\nfine,pos\n"Never, ever,neg\nok,pos\n')
 
 
 def test_an_unquoted_separator_names_its_rows(load):
-    with pytest.raises(InputError, match=r"(?s)row 3: there are 3 cells.*row 6"):
+    with refused("too-many-cells", "row 3:", "3 cells", "row 6", option="separator"):
         load("text,label\nfine,pos\nbad, very,neg\nok,pos\nmeh,neg\nyes, yes,pos\n")
 
 
@@ -130,9 +130,9 @@ def test_control_characters_stay_in_the_text(load):
 
 def test_a_guessed_encoding_is_noted_and_can_be_named(load):
     content = "text,label\nочень хороший фильм,pos\nплохо,neg\n".encode("cp1251")
-    assert "Windows-1251" in notes(load(content))
+    assert "Windows-1251" in notes(load(content), "encoding-guessed")
     assert rows(load(content, encoding="cp1251"))[1] == ("плохо", "neg")
-    with pytest.raises(InputError, match="line 2: this is not utf-8"):
+    with refused("wrong-encoding", "line 2", "utf-8", option="encoding"):
         load(content, encoding="utf-8")
 
 

@@ -10,10 +10,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions, dataset_id, limits, read_corpus
 from pyhighlights_core.io.archives import unpack
 from pyhighlights_core.workspace.sources import open_corpus
+from tests.helpers import refused
 from tests.io.views import notes, rows
 
 ROWS = [("NA", "1"), ("007", "0"), ("two\nlines", "1")]
@@ -58,16 +58,16 @@ def test_every_format_gives_the_same_rows(load, name):
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.xlsx", "a.csv.gz", "a.zip", "records.json"])
 def test_a_file_cut_short_gets_a_message(load, name):
-    with pytest.raises(InputError, match=name):
+    with refused("invalid-json" if name.endswith(".json") else "damaged-file", name):
         load(FILES[name][:-30], name)
 
 
 def test_sheets(load):
     content = workbook(About=FRAME[:1], Texts=FRAME, Old=FRAME[:2])
-    assert 'read "Texts", not "About" or "Old"' in notes(load(content, "a.xlsx"))
+    assert 'read "Texts", not "About" or "Old"' in notes(load(content, "a.xlsx"), "sheets-not-read")
     assert rows(load(content, "a.xlsx", sheet="old")) == ROWS[:2]
     assert load(workbook(Train=FRAME, Test=FRAME[:1]), "a.xlsx").sizes == {"train": 3, "test": 1}
-    with pytest.raises(InputError, match=r"a.xlsx \(sheet Texts\), row 4"):
+    with refused("invalid-split", "a.xlsx (sheet Texts), row 4"):
         load(workbook(About=FRAME[:1], Texts=FRAME.assign(split="?")), "a.xlsx")
 
 
@@ -77,13 +77,13 @@ def test_a_folder_of_split_files_among_strays(write, tmp_path):
     write("dev.jsonl.gz", gzip.compress(FILES["lines"].encode()))
     corpus = read_corpus(tmp_path)
     assert corpus.sizes == {"train": 3, "val": 3, "test": 6}
-    assert "Not read: queries.csv and train_old.csv." in notes(corpus)
-    assert "Joined end to end: test-00000.csv and test-00001.csv." in notes(corpus)
+    assert ": queries.csv and train_old.csv." in notes(corpus, "files-not-read")
+    assert ": test-00000.csv and test-00001.csv." in notes(corpus, "tables-joined")
 
 
 @pytest.mark.parametrize("files", [("a_v1.csv", "a_v2.csv"), ("train_0.csv", "train_1.csv", "test_0.csv")])
 def test_versions_and_folds_are_not_joined(load, files):
-    with pytest.raises(InputError, match="several tables that could be meant"):
+    with refused("ambiguous-table", *files[:2]):
         load(zipped(dict.fromkeys(files, CSV)), "a.zip")
 
 
@@ -102,13 +102,15 @@ ITEMS = FRAME.to_dict("records")
 def test_the_one_like_table_beside_a_test_split_is_for_training(load, name, content):
     corpus = load(content, name)
     assert corpus.sizes == {"train": 3, "test": 3}
-    assert "was read as the training split" in notes(corpus)
-    assert "other" in notes(corpus)
+    assert notes(corpus, "assumed-training-split")
+    assert "other" in "".join(notes(corpus, f"{what}-not-read") for what in ("files", "sheets", "keys"))
 
 
 def test_whatever_is_left_out_is_named(load):
-    assert "Not read: eval.txt." in notes(load(zipped(dict.fromkeys(["train.txt", "eval.txt"], CSV)), "a.zip"))
-    assert '"eval"' in notes(load(json.dumps({"train": ITEMS, "eval": ITEMS}), "a.json"))
+    assert ": eval.txt." in notes(
+        load(zipped(dict.fromkeys(["train.txt", "eval.txt"], CSV)), "a.zip"), "files-not-read"
+    )
+    assert '"eval"' in notes(load(json.dumps({"train": ITEMS, "eval": ITEMS}), "a.json"), "keys-not-read")
 
 
 @pytest.mark.parametrize("classes", [("hr", "sales", "testing"), ("development", "sales", "training")])
@@ -116,8 +118,8 @@ def test_class_folders_lose_nothing_unsaid(load, classes):
     files = {f"mail/{label}/{name}": "words" for label in classes for name in ("notice 1.txt", "2.md", "2020/3", "4")}
     corpus = load(zipped(files | {"mail/spam/1.msg": "x", "docs/README": "Hello"}), "a.zip")
     assert (corpus.classes, corpus.sizes) == (classes, {"train": 12})
-    assert "mail/spam/1.msg" in notes(corpus)
-    assert "3 inner folders" in notes(corpus)
+    assert "mail/spam/1.msg" in notes(corpus, "files-not-read")
+    assert "3 inner folders" in notes(corpus, "nested-class-folders")
 
 
 def test_a_merged_label_holds_for_each_of_its_rows(load):
@@ -128,7 +130,7 @@ def test_a_merged_label_holds_for_each_of_its_rows(load):
     book.save(data)
     corpus = load(data.getvalue(), "a.xlsx")
     assert rows(corpus) == [("a", "x"), ("b", "x"), ("c", "y"), ("d", None)]
-    assert "1 merged cell" in notes(corpus)
+    assert "1 merged cell" in notes(corpus, "merged-cells")
 
 
 def test_split_files_are_named_after_their_folder(write):
@@ -138,7 +140,7 @@ def test_split_files_are_named_after_their_folder(write):
 
 
 def test_files_that_do_not_say_their_split(write):
-    with pytest.raises(InputError, match=r"The name of more\.csv does not say which split"):
+    with refused("unnamed-split", "more.csv"):
         read_corpus([write("train.csv", CSV), write("more.csv", CSV)])
 
 
@@ -177,32 +179,44 @@ def test_a_hugging_face_dataset(tmp_path, monkeypatch):
 def test_a_mistyped_path_is_no_dataset_id(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert [dataset_id(word) for word in ("hf:owner/name", "data/reviews")] == ["owner/name", None]
-    for opener in read_corpus, open_corpus:
-        with pytest.raises(InputError, match="hf:owner/name"):
+    for opener, code in (read_corpus, "missing-file"), (open_corpus, "unknown-corpus"):
+        with refused(code, "hf:owner/name"):
             opener("data/reviews")
 
 
 def test_a_pickle_is_refused_with_the_line_that_converts_it(load):
-    with pytest.raises(InputError, match=r"(?s)is a pickle.*read_pickle"):
+    with refused("pickle-refused", "read_pickle"):
         load(pickle.dumps(FRAME), "a.csv")
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "message"),
+    ("name", "content", "code", "facts"),
     [
-        ("a.json", "[" * 100_000, "100 levels of nested JSON"),
-        ("a.json", '{"a":' * 150 + "1" + "}" * 150, "100 levels of nested JSON"),
-        ("a.csv", f"text,label\n{'a ' * 100_001},x\nb,y", "row 2, is past the limit of 100,000 words"),
-        ("a.csv", "text,label\n" + "".join(f"a,{n % 2001}\n" for n in range(5000)), "2,000 classes"),
-        ("a.jsonl", '{"text": "a", "label": 1}\n{"text": "\\ud83d", "label": 0}', "line 2: .*half an emoji"),
-        ("a.jsonl", '{"text": "a", "label": 1}\n\n{"text": oops}', "line 3, character 10"),
-        ("a.pdf", "%PDF-1.7", "not a table"),
+        ("a.json", "[" * 100_000, "over-limit", ["100 levels"]),
+        ("a.json", '{"a":' * 150 + "1" + "}" * 150, "over-limit", ["100 levels"]),
+        ("a.csv", f"text,label\n{'a ' * 100_001},x\nb,y", "over-limit", ["row 2,", "100,000 words"]),
+        ("a.csv", "text,label\n" + "".join(f"a,{n % 2001}\n" for n in range(5000)), "over-limit", ["2,000 classes"]),
+        (
+            "a.jsonl",
+            '{"text": "a", "label": 1}\n{"text": "\\ud83d", "label": 0}',
+            "invalid-json",
+            ["line 2:", "\\ud83d"],
+        ),
+        ("a.jsonl", '{"text": "a", "label": 1}\n\n{"text": oops}', "invalid-json", ["line 3, character 10"]),
+        ("a.pdf", "%PDF-1.7", "unsupported-format", ["a.pdf"]),
     ],
     ids=range(7),
 )
-def test_refusals(load, name, content, message):
-    with pytest.raises(InputError, match=message):
+def test_refusals(load, name, content, code, facts):
+    with refused(code, *facts):
         load(content, name)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json"])
+def test_an_empty_file_keeps_its_problem_apart_from_the_advice(load, name):
+    with refused("no-rows") as caught:
+        load("", name)
+    assert caught.value.problem == f"{name} is empty."
 
 
 def test_sizes_are_capped(load, monkeypatch):
@@ -210,7 +224,7 @@ def test_sizes_are_capped(load, monkeypatch):
         monkeypatch.setattr(limits, limit, getattr(limits, limit)._replace(most=1))
     big = b"a,b\n" * 2**19
     for name, content in {"a.gz": gzip.compress(big), "a.zip": zipped({"a.csv": big}), "a.csv": big}.items():
-        with pytest.raises(InputError, match=f"{name} is past the limit of 1 MB"):
+        with refused("over-limit", name, " 1 MB"):
             load(content, name)
 
 
@@ -218,12 +232,12 @@ def test_one_far_off_cell_does_not_fill_the_memory(load):
     book, data = openpyxl.Workbook(), io.BytesIO()
     book.active["A1"], book.active["XFD1048576"] = "text", "stray"
     book.save(data)
-    with pytest.raises(InputError, match="Delete stray cells"):
+    with refused("over-limit", "100,000,000 cells"):
         load(data.getvalue(), "a.xlsx")
 
 
 def test_unpacking_stays_in_its_folder(write, tmp_path):
-    with pytest.raises(InputError, match="points outside"):
+    with refused("unsafe-path", "../out.txt"):
         unpack(write("a.zip", zipped({"../out.txt": "x"})), tmp_path / "into")
     assert not (tmp_path / "out.txt").exists()
     with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as tar:
@@ -236,20 +250,20 @@ def test_unpacking_stays_in_its_folder(write, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "sizes", "classes", "note"),
+    ("name", "sizes", "classes", "code", "fact"),
     [
-        ("banking77", {"train": 10003, "test": 3080}, 77, ""),
-        ("hatexplain", {"train": 1500, "val": 422, "test": 1924}, [587, 483, 430], "majority"),
-        ("movies", {"train": 1400, "val": 200, "test": 200}, [700, 700], ""),
-        ("sdg", {"train": 1251}, [635, 616], "nli_label"),
-        ("sms-spam/SMSSpamCollection", {"train": 5574}, [4827, 747], "stray quotation marks"),
-        ("tweet-sentiment", {"train": 27481}, [11118, 8582, 7781], "In 1,414 rows"),
-        ("unfair-tos", {"train": 17383}, [16009, 1374], "document"),
-        ("waimai", {"train": 11987}, [7987, 4000], "without spaces"),
+        ("banking77", {"train": 10003, "test": 3080}, 77, None, ""),
+        ("hatexplain", {"train": 1500, "val": 422, "test": 1924}, [587, 483, 430], "majority-vote", ""),
+        ("movies", {"train": 1400, "val": 200, "test": 200}, [700, 700], None, ""),
+        ("sdg", {"train": 1251}, [635, 616], "column-guessed", "nli_label"),
+        ("sms-spam/SMSSpamCollection", {"train": 5574}, [4827, 747], "quotes-as-text", ""),
+        ("tweet-sentiment", {"train": 27481}, [11118, 8582, 7781], "partial-words", "1,414 rows"),
+        ("unfair-tos", {"train": 17383}, [16009, 1374], "group-guessed", "document"),
+        ("waimai", {"train": 11987}, [7987, 4000], "tokenizer-guessed", ""),
     ],
 )
-def test_real_corpora_load_with_no_options(real_data, name, sizes, classes, note):
+def test_real_corpora_load_with_no_options(real_data, name, sizes, classes, code, fact):
     corpus = read_corpus(real_data / name)
     assert corpus.sizes == sizes
     assert classes in (len(corpus.classes), corpus.splits["train"]["label"].value_counts().tolist())
-    assert note in notes(corpus)
+    assert code is None or (notes(corpus, code) and fact in notes(corpus, code))

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyhighlights_core.corpus.text import offsets, tokenize
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.columns.highlights import align
-from tests.io.views import marks, notes, rows
+from tests.helpers import refused
+from tests.io.views import highlights, notes, rows
 
 
 def jsonl(cell, text="the refund was denied", column="highlights"):
@@ -23,23 +23,23 @@ def jsonl(cell, text="the refund was denied", column="highlights"):
         *(["refund", "denied"], "refund; DENIED"),
     ],
 )
-def test_every_form_marks_the_same_words(load, cell):
-    assert marks(load(jsonl(cell), "a.jsonl")) == [[0, 1, 0, 1], None]
+def test_every_form_highlights_the_same_words(load, cell):
+    assert highlights(load(jsonl(cell), "a.jsonl")) == [[0, 1, 0, 1], None]
 
 
-def test_a_few_marked_rows_among_thousands(load):
+def test_a_few_highlighted_rows_among_thousands(load):
     corpus = load("text,label,highlights\n" + "a b,x,\n" * 4001 + "a b,y,0 1\n" + "a b,y,\n" * 4000)
-    assert [row for row in marks(corpus) if row] == [[0, 1]]
+    assert [row for row in highlights(corpus) if row] == [[0, 1]]
 
 
-def test_an_empty_list_marks_nothing(load):
-    assert marks(load(jsonl([]), "a.jsonl")) == [[0, 0, 0, 0], None]
+def test_an_empty_list_highlights_nothing(load):
+    assert highlights(load(jsonl([]), "a.jsonl")) == [[0, 0, 0, 0], None]
 
 
-def test_a_span_that_cuts_a_word_marks_it_and_is_counted(load):
+def test_a_span_that_cuts_a_word_highlights_it_and_is_counted(load):
     corpus = load(jsonl([[6, 14]]), "a.jsonl")
-    assert marks(corpus)[0] == [0, 1, 1, 0]
-    assert "In 1 row, a highlight starts or ends inside a word" in notes(corpus)
+    assert highlights(corpus)[0] == [0, 1, 1, 0]
+    assert "1 row" in notes(corpus, "partial-words")
 
 
 @pytest.mark.parametrize(
@@ -55,33 +55,33 @@ def test_a_span_that_cuts_a_word_marks_it_and_is_counted(load):
     ],
 )
 def test_alignment(load, text, cell, expected):
-    assert marks(load(jsonl(cell, text), "a.jsonl"))[0] == expected
+    assert highlights(load(jsonl(cell, text), "a.jsonl"))[0] == expected
 
 
 @pytest.mark.parametrize(
-    ("cell", "message"),
+    ("cell", "code", "facts"),
     [
-        ([0, 1, 0], 'the text has 4 words, but "highlights" has 3 marks'),
-        ([0, 2, 0, 1], "not a list of 0s and 1s"),
-        ([1, 3], "seems to count words"),
-        ([[4, 99]], "the span 4–99"),
-        ("approved", '"approved", which is not in the text'),
+        ([0, 1, 0], "invalid-highlights", ["4 words", '"highlights" has 3 ']),
+        ([0, 2, 0, 1], "invalid-highlights", ["[0, 2, 0, 1]", "0s and 1s"]),
+        ([1, 3], "word-position-spans", ["[1, 3]"]),
+        ([[4, 99]], "invalid-highlights", ["4–99"]),
+        ("approved", "invalid-highlights", ['"approved"', '"the refund was denied"']),
     ],
 )
-def test_what_does_not_fit_is_reported_by_row(load, cell, message):
-    with pytest.raises(InputError, match=rf"(?s)a.jsonl, line 1: .*{message}.*line 3\. Nothing was imported"):
+def test_what_does_not_fit_is_reported_by_row(load, cell, code, facts):
+    with refused(code, "a.jsonl, line 1: ", *facts, "line 3."):
         load(jsonl(cell) + "\n" + jsonl(cell), "a.jsonl")
 
 
 def test_a_rationale_in_free_words_is_no_highlight(load):
     corpus = load(jsonl("sounds unhappy", column="rationale"), "a.jsonl")
-    assert (marks(corpus), corpus.other_columns) == ([None, None], ["rationale"])
+    assert (highlights(corpus), corpus.other_columns) == ([None, None], ["rationale"])
 
 
 def test_the_files_own_tokens_are_honoured(load):
     content = 'text,tokens,label,highlights\nisn\'t,"[""is"", ""n\'t""]",a,"[0, 1]"\nno way,,b,'
     assert load(content).splits["train"]["tokens"].tolist() == [["is", "n't"], ["no", "way"]]
-    with pytest.raises(InputError, match='row 2: the token "is"'):
+    with refused("token-mismatch", "row 2", '"is"'):
         load(content.replace("isn't", "wasn't"))
 
 
@@ -91,7 +91,7 @@ def test_one_row_per_annotator(load):
         "fine,neg,B,"
     )
     assert rows(corpus) == [("so bad", "neg"), ("fine", None)]
-    assert marks(corpus) == [[0, 1], None]
+    assert highlights(corpus) == [[0, 1], None]
     assert corpus.splits["train"]["annotator_labels"].tolist() == [["neg", "neg", "pos"], ["pos", "neg"]]
 
 
@@ -109,14 +109,14 @@ def test_a_label_studio_export(load):
     ]
     corpus = load(json.dumps(tasks), "project.json")
     assert rows(corpus) == [("so bad", "neg"), ("fine", "pos"), ("odd", None)]
-    assert marks(corpus) == [[0, 1], [0], None]
+    assert highlights(corpus) == [[0, 1], [0], None]
     tasks[0]["annotations"].append(annotation(2, "neg", (0, 6)))
     frame = load(json.dumps(tasks), "project.json").splits["train"]
     assert frame["annotator_highlights"].tolist() == [[[0, 1], [1, 1]], [[0]], None]
 
 
 def test_a_span_over_a_space_is_counted(load):
-    assert "In 1 row, a span covers only spaces" in notes(load(jsonl([[10, 11]]), "a.jsonl"))
+    assert "1 row" in notes(load(jsonl([[10, 11]]), "a.jsonl"), "blank-spans")
 
 
 def test_label_studio_spans_belong_to_their_own_field(load):
@@ -125,20 +125,20 @@ def test_label_studio_spans_belong_to_their_own_field(load):
         done = annotation(1, label, (0, 2), (4, 7))
         done["result"][0]["to_name"], done["result"][1]["to_name"] = "title", "text"
         tasks.append({"data": {"text": "not bad", "title": "so so so"}, "annotations": [done]})
-    assert marks(load(json.dumps(tasks), "a.json")) == [[0, 1]] * 2
-    assert marks(load(json.dumps(tasks), "a.json", text="title")) == [[1, 0, 0]] * 2
+    assert highlights(load(json.dumps(tasks), "a.json")) == [[0, 1]] * 2
+    assert highlights(load(json.dumps(tasks), "a.json", text="title")) == [[1, 0, 0]] * 2
 
 
 @given(
     st.text("ab é,\n\t👩\u200d", min_size=1), st.sampled_from(["whitespace", "punctuation", "characters"]), st.data()
 )
-def test_a_token_is_marked_exactly_when_a_span_touches_it(text, tokenizer, data):
+def test_a_token_is_highlighted_exactly_when_a_span_touches_it(text, tokenizer, data):
     tokens = tokenize(text, tokenizer)
     places = offsets(tokens, text)
     start = data.draw(st.integers(0, len(text) - 1))
     end = data.draw(st.integers(start + 1, len(text)))
-    assert align([[start, end]], "spans", text, tokens).marks == [int(a < end and start < b) for a, b in places]
+    assert align([[start, end]], "spans", text, tokens).mask == [int(a < end and start < b) for a, b in places]
     chosen = data.draw(st.lists(st.integers(0, 1), min_size=len(tokens), max_size=len(tokens)))
-    aligned = align([list(place) for place, mark in zip(places, chosen, strict=True) if mark], "spans", text, tokens)
-    assert aligned.marks == chosen
+    aligned = align([list(place) for place, flag in zip(places, chosen, strict=True) if flag], "spans", text, tokens)
+    assert aligned.mask == chosen
     assert not aligned.cuts_a_word

@@ -3,18 +3,18 @@ import json
 import pytest
 
 from pyhighlights_core import LabelMapper
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import read_corpus
 from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.prepare import KnowledgeWeights
+from tests.helpers import refused
 from tests.io.views import notes, rows
 
 
 def test_spellings_of_one_class(load):
     corpus = load("text,label\na,1\nb,1.0\nc, 1\nd,1.000e+00\ne,Spam\nf,spam \ng,SPAM\nh,Spam\ni,10\nj,2")
     assert corpus.classes == ("1", "2", "10", "Spam")
-    assert '"Spam", "spam" and "SPAM" were read as one class' in notes(corpus)
-    assert '"1", "1.0", " 1"' in notes(corpus)
+    assert '"Spam", "spam" and "SPAM"' in notes(corpus, "classes-merged")
+    assert '"1", "1.0", " 1"' in notes(corpus, "classes-merged")
 
 
 def test_split_names_and_class_ids_agree(load):
@@ -31,7 +31,7 @@ def test_a_test_split_of_minus_ones_is_unlabelled(write):
     corpus = read_corpus([write("train.csv", "text,label\ngood,1\nbad,0\nmeh,"), test])
     assert corpus.classes == ("0", "1")
     assert rows(corpus, "test") == [("good", None), ("odd", None)]
-    assert "3 rows have no label" in notes(corpus)
+    assert "3 rows" in notes(corpus, "unlabelled-rows")
     assert read_corpus([write("train.csv", "text,label\ngood,1\nbad,-1"), test]).classes == ("-1", "1")
 
 
@@ -50,7 +50,7 @@ def test_a_test_file_without_the_label_column_is_unlabelled(write):
     ],
 )
 def test_several_labels_are_never_joined(load, content):
-    with pytest.raises(InputError, match=r'(?s)row 2: .* several labels.*--one-label\): "fee" or "law"'):
+    with refused("multi-label", "row 2:", '"fee" or "law"', option="one_label"):
         load(content)
     corpus = load(content, one_label="fee")
     assert rows(corpus) == [("a", "yes"), ("b", "no"), ("c", "yes")]
@@ -63,7 +63,7 @@ def test_a_comma_inside_a_class_name_is_no_list(load):
 
 def test_what_may_be_several_labels_is_noted_and_can_be_asked_about(load):
     content = 'text,label\na,"fee, law"\nb,fee\nc,other'
-    assert 'Read as one class each: "fee, law"' in notes(load(content))
+    assert '"fee, law"' in notes(load(content), "possible-multi-label")
     assert rows(load(content, one_label="law")) == [("a", "yes"), ("b", "no"), ("c", "no")]
 
 
@@ -73,7 +73,7 @@ def test_a_decimal_comma_is_no_list(load):
 
 def test_a_vector_of_labels_is_named_by_position(load):
     content = 'text,labels\na,"[1,0,0]"\nb,"[0,1,1]"\nc,"[0,0,0]"'
-    with pytest.raises(InputError, match='"position 1", "position 2" or "position 3"'):
+    with refused("multi-label", '"position 1", "position 2" or "position 3"'):
         load(content)
     assert rows(load(content, one_label="1")) == [("a", "yes"), ("b", "no"), ("c", "no")]
 
@@ -82,25 +82,25 @@ def test_a_blank_beside_ticks_means_no(write):
     files = [write("train.csv", "text,fee\na,1\nb,\nc,1"), write("test.csv", "text,id\nd,7")]
     corpus = read_corpus(files)
     assert rows(corpus) + rows(corpus, "test") == [("a", "1"), ("b", "0"), ("c", "1"), ("d", None)]
-    assert 'an empty cell was read as "0"' in notes(corpus)
+    assert 'as "0"' in notes(corpus, "blanks-as-no")
 
 
 def test_classes_do_not_split_unsaid(load):
     assert load("text,label\na,pos\nb,pos\u200b\nc,\u200fneg\nd,neg").classes == ("neg", "pos")
-    assert '"0.5", "0.50" and ".5" are the same number' in notes(load("text,label\na,0.5\nb,0.50\nc,.5"))
-    assert "no class in common" in notes(load("text,label,split\na,pos,train\nb,neg,train\nc,1,test"))
+    assert '"0.5", "0.50" and ".5"' in notes(load("text,label\na,0.5\nb,0.50\nc,.5"), "equal-numbers")
+    assert notes(load("text,label,split\na,pos,train\nb,neg,train\nc,1,test"), "disjoint-classes")
 
 
 def test_a_usual_name_does_not_win_unsaid(load):
     lines = [f"room {n} was cold,{'ab'[n % 2]},{'xyz'[n % 3]}," for n in range(12)]
     corpus = load("Complaint,Outcome,Topic,Comment\n" + "\n".join(lines) + "see me")
     assert rows(corpus)[0] == ("room 0 was cold", "x")
-    assert 'The label was taken from "Topic", not "Outcome"' in notes(corpus)
+    assert '"Topic", not "Outcome"' in notes(corpus, "column-guessed")
 
 
 def test_one_column_per_label(load):
     content = "text,toxic,insult\na b,1,0\nc d,0,0\ne f,1,1"
-    with pytest.raises(InputError, match=r'"toxic" and "insult".*--label'):
+    with refused("ambiguous-column", '"toxic" and "insult"', option="label"):
         load(content)
     for corpus in load(content, label="toxic"), load(content, one_label="toxic"):
         assert rows(corpus) == [("a b", "1"), ("c d", "0"), ("e f", "1")]
@@ -110,7 +110,7 @@ def test_one_column_per_label(load):
 def test_blank_texts_are_kept_and_reported(load):
     corpus = load("text,label\n,a\n  ,b\nok,a")
     assert corpus.sizes == {"train": 3}
-    assert "2 rows have a blank text (row 2 and row 3)" in notes(corpus)
+    assert "(row 2 and row 3)" in notes(corpus, "blank-texts")
 
 
 def test_other_columns_are_kept_as_text(load):
@@ -141,26 +141,34 @@ def test_text_without_spaces_is_cut_into_characters(load):
 
 
 @pytest.mark.parametrize(
-    ("content", "options", "message"),
+    ("content", "options", "code", "facts", "option"),
     [
-        ("", {}, "corpus.csv is empty"),
-        ("text,label\n", {}, "a header but no rows"),
-        ("text\ngood\nbad", {}, 'no label column.*"text"'),
-        ("text,label\na,x\nb,y", {"label": "verdict"}, 'no column "verdict".*"text" and "label"'),
-        ("text,label\na,x\nb,X", {}, 'only one class, "x"'),
-        ("text,label,split\na,x,train\n\nb,y,holdout", {}, 'row 4: "split" holds "holdout"'),
-        ("text,label,set\na,x,train\nb,y,holdout", {}, 'row 3: "set" holds "holdout"'),
-        ("text,label\n" + "".join(f"x,some text {n}\n" for n in range(50)), {}, "50 different values in 50 rows"),
+        ("", {}, "no-rows", ["corpus.csv is empty"], None),
+        ("text,label\n", {}, "no-rows", ["a header"], None),
+        ("text\ngood\nbad", {}, "missing-column", ['"text"'], "label"),
+        ("text,label\na,x\nb,y", {"label": "verdict"}, "missing-column", ['"verdict"', '"text" and "label"'], "label"),
+        ("text,label\na,x\nb,X", {}, "too-few-classes", ['"x"'], "label"),
+        ("text,label,split\na,x,train\n\nb,y,holdout", {}, "invalid-split", ['row 4: "split"', '"holdout"'], "split"),
+        ("text,label,set\na,x,train\nb,y,holdout", {}, "invalid-split", ['row 3: "set"', '"holdout"'], "split"),
+        (
+            "text,label\n" + "".join(f"x,some text {n}\n" for n in range(50)),
+            {},
+            "not-a-label-column",
+            ["50 different", "50 rows"],
+            "label",
+        ),
         (
             "q,a,label\nhow so,like this,1\nwhy not,because of it,0\nand then,no idea,0",
             {},
-            r"text could be in .*--text",
+            "ambiguous-column",
+            [],
+            "text",
         ),
-        ("text,label\na,x\nb,y", {"encoding": "klingon"}, "no encoding"),
+        ("text,label\na,x\nb,y", {"encoding": "klingon"}, "invalid-option", ["klingon"], "encoding"),
     ],
 )
-def test_bad_input_names_its_cause(load, content, options, message):
-    with pytest.raises(InputError, match=message):
+def test_bad_input_names_its_cause(load, content, options, code, facts, option):
+    with refused(code, *facts, option=option):
         load(content, **options)
 
 
@@ -173,17 +181,17 @@ def test_knowledge_lists_read_from_a_file_can_be_weighed(load):
 
 @pytest.mark.parametrize("rest", ["Wording,Sentiment\ngood,pos\nbad,neg", "Free,1 of 2\na,pos\nb,neg\nc,pos\nd,neg"])
 def test_a_second_header_in_a_short_table_is_pointed_out(load, rest):
-    assert "1 row has a label that no other row has (row 2)" in notes(load(f"text,label\n{rest}"))
-    assert not notes(load("text,label\ngood,pos\nbad,neg\nfine,pos"))
+    assert "(row 2)" in notes(load(f"text,label\n{rest}"), "singleton-labels")
+    assert not load("text,label\ngood,pos\nbad,neg\nfine,pos").receipt.notes
 
 
 def test_new_texts_in_a_table_without_any_are_refused(write):
-    with pytest.raises(InputError, match="no text column"):
+    with refused("missing-column", option="text"):
         read_lines(write("numbers.csv", "id,score\n1,0.5\n2,0.7\n"))
 
 
 def test_a_total_row_without_a_split_is_named(load):
-    with pytest.raises(InputError, match=r'row 4: "split" is empty.\n.*delete a row'):
+    with refused("invalid-split", 'row 4: "split" is empty', "delete a row"):
         load("text,label,split\ngood,1,train\nbad,0,test\nTotal,1,")
 
 
@@ -191,7 +199,7 @@ def test_a_total_row_without_a_split_is_named(load):
 def test_a_label_that_stands_for_no_answer_is_pointed_out_and_can_be_taken_off(write, unsure):
     rows = [f"clause {row},{unsure if row < 2 else 'ab'[row % 2]}" for row in range(30)]
     corpus = read_corpus(write("clauses.csv", "\n".join(["text,label", *rows])))
-    assert any("2 rows have a label that may stand for no answer" in note for note in corpus.receipt.notes)
+    assert "2 rows" in notes(corpus, "placeholder-labels")
     settled = LabelMapper({unsure: None}).apply(corpus)
     assert (settled.classes, settled.splits["train"]["label"].tolist()[:4]) == (("a", "b"), [-1, -1, 0, 1])
     assert settled.receipt.steps[-1].settings["mapping"] == {unsure: None}

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import read_lines
+from tests.helpers import refused
 from tests.training.reviews import trained
 
 
@@ -65,7 +65,7 @@ def test_naming_the_whole_first_line_keeps_one_column(write, heading):
 
 
 def test_a_broken_table_is_refused_and_not_taken_for_one_column(write):
-    with pytest.raises(InputError, match="row 3: there are 3 cells"):
+    with refused("too-many-cells", "row 3:", "3 cells"):
         read_lines(write("new.csv", "No,Complaint\n1,late\n2,rude, slow\n3,fine\n"))
 
 

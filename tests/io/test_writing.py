@@ -8,11 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import read_corpus
 from pyhighlights_core.io.downloads import FORMATS, download
 from pyhighlights_core.io.writing import write_splits
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 from tests.io.views import notes, rows
 
 AWKWARD = ["=1+1", "+SUM(A1)", "-2", "@x", "\t=1", "'=kept", "NA", "007", ' a,"b"\r\nc ', "<r>&</r>", "", "a\u2028b"]
@@ -33,20 +32,20 @@ def test_a_download_loads_back_as_the_same_corpus(write, form, tokenizer):
     file = download(corpus, form)
     again = read_corpus(write(file.file_name, file.data))
     assert rows(again) == rows(corpus)
-    assert (again.fingerprint, file.caveat) == (corpus.fingerprint, "")
+    assert (again.fingerprint, file.caveat) == (corpus.fingerprint, None)
 
 
 @pytest.mark.parametrize("form", FORMATS)
 def test_a_download_keeps_every_annotator(load, form):
     corpus = load("text,label,rater,highlights\nso bad,n,A,bad\nso bad,n,B,so\nok,p,A,\nok,n,B,")
-    assert download(corpus, form).caveat == ""
+    assert download(corpus, form).caveat is None
 
 
 def test_a_download_says_what_it_cannot_carry():
     corpus = dataclasses.replace(awkward(), classes=("z", "a"), group="=note")
     assert "the order or names of the classes and which column holds the groups" in download(corpus, "CSV").caveat
-    assert download(corpus, "Parquet").caveat == ""
-    with pytest.raises(InputError, match="An Excel cell holds 32,767 characters"):
+    assert download(corpus, "Parquet").caveat is None
+    with refused("over-limit", "32,767 characters"):
         download(corpus_of(train=[("long " * 7000, "a"), ("short", "b")]), "Excel")
 
 
@@ -85,19 +84,19 @@ def test_edited_splits_are_a_new_corpus_and_are_not_overwritten(tmp_path):
         file.write('{"text": "c", "label": "z"}\n')
     corpus = read_corpus(tmp_path)
     assert corpus.classes == ("x", "y", "z")
-    assert "no longer match their receipt" in notes(corpus)
-    with pytest.raises(InputError, match="Name another folder"):
+    assert notes(corpus, "receipt-mismatch")
+    with refused("would-overwrite", "train.jsonl"):
         write_splits(corpus, tmp_path)
 
 
 def test_the_users_own_split_files_stay(write, tmp_path):
     path = write("train.jsonl", "mine")
-    with pytest.raises(InputError, match=r"already holds train\.jsonl"):
+    with refused("would-overwrite", "train.jsonl"):
         write_splits(awkward(), tmp_path)
     assert path.read_text() == "mine"
 
 
 def test_a_parquet_receipt_from_a_later_version_is_refused(load, monkeypatch):
     monkeypatch.setattr("pyhighlights_core.io.downloads.FORMAT", 99)
-    with pytest.raises(InputError, match=r"newer Highlights Workbench \(format 99"):
+    with refused("newer-format", "format 99"):
         load(download(awkward(), "Parquet").data, "a.parquet")

@@ -11,7 +11,6 @@ from pyhighlights_core.corpus.agreement import agreement
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.corpus.votes import with_majority
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.prepare import (
     AnnotationAggregator,
     ClassWeights,
@@ -23,12 +22,12 @@ from pyhighlights_core.prepare import (
     class_weights,
     remove_leakage,
 )
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of, refused
 
 
 def voted(*rows):
-    """A corpus of three-word texts. Each row is its votes, one letter each, and its annotators' marks."""
-    judged = [{"annotator_labels": list(votes), "annotator_highlights": marks} for votes, marks in rows]
+    """A corpus of three-word texts. Each row is its votes, one letter each, and its annotators' masks."""
+    judged = [{"annotator_labels": list(votes), "annotator_highlights": masks} for votes, masks in rows]
     corpus = corpus_of(train=[(f"text number {number}", None, row) for number, row in enumerate(judged)])
     return dataclasses.replace(corpus, classes=("a", "b", "c"))
 
@@ -47,7 +46,8 @@ def test_each_removed_copy_names_the_row_that_stayed():
         (4, "conflicting label", "test", 1),
     ]
     assert remover.removed == {"train": 4, "test": 0}
-    assert step.notes[0].startswith("1 text had copies with different labels")
+    assert step.notes[0].code == "conflicting-labels" and step.notes[0].startswith("1 text ")
+    assert [(note.code, note.severity) for note in step.notes[1:]] == [("large-loss", "warning")]
     assert corpus.sizes == {"train": 5, "test": 2}
 
 
@@ -56,7 +56,7 @@ def test_priority_and_exact_keys_on_bare_frames():
     result = remove_leakage(splits, priority=["train"], key="q", normalize_keys=False)
     assert {name: frame["q"].tolist() for name, frame in result.items()} == {"extra": ["a"], "train": ["A", "b"]}
     assert list(result) == ["extra", "train"] and result["train"]["sample_id"].tolist() == [0, 1]
-    with pytest.raises(InputError, match='no column "text"'):
+    with refused("missing-column", '"text"'):
         remove_leakage(splits)
 
 
@@ -73,7 +73,7 @@ def test_length_filter_drops_whole_rows_but_never_all_of_training():
     short = LengthFilter(2).apply(corpus)
     assert short.sizes == {"train": 1} and short.splits["train"]["sample_id"].tolist() == [0]
     assert [row.text for row in short.receipt.steps[0].removed] == ["a b c", "a b c d"]
-    with pytest.raises(InputError, match="every training row"):
+    with refused("empty-result", "training"):
         LengthFilter(1).apply(corpus)
 
 
@@ -84,19 +84,20 @@ def test_label_mapper_keeps_class_names_and_ids_in_step():
         assert list(map(merged.class_name, merged.splits["train"]["label"])) == ["c", "b", "c", None]
         assert merged.classes == ("c", "b") and merged.receipt.steps[0].settings["mapping"] == {"a": "c"}
     assert LabelMapper({0: 2}).process(corpus.splits)["train"]["label"].tolist() == [2, 1, 2, UNLABELLED]
-    for mapping, message in (
-        ({"d": "a"}, 'no class "d"'),
-        ({"a": "c", "b": "c"}, "the one class"),
-        ({"a": " "}, "blank"),
+    for mapping, code, fact in (
+        ({"d": "a"}, "unknown-class", '"d"'),
+        ({"a": "c", "b": "c"}, "too-few-classes", '"c"'),
+        ({"a": " "}, "invalid-option", '"a"'),
     ):
-        with pytest.raises(InputError, match=message):
+        with refused(code, fact):
             LabelMapper(mapping).apply(corpus)
 
 
 def test_merging_classes_before_the_vote_turns_a_tie_into_a_majority():
     corpus = with_majority(voted(("abc", []), ("bbb", [])))
     assert corpus.splits["train"]["label"].tolist() == [UNLABELLED, 1]
-    assert "1 text has no majority" in corpus.receipt.notes[-1] and not corpus.receipt.steps
+    assert codes(corpus.receipt.notes) == ["majority-vote"]
+    assert "1 text has" in corpus.receipt.notes[-1] and not corpus.receipt.steps
     pipeline = Pipeline([LabelMapper({"c": "a"}, "annotator_labels"), AnnotationAggregator()])
     merged = pipeline.apply(corpus)
     assert merged.classes == ("a", "b") and merged.splits["train"]["label"].tolist() == [0, 1]
@@ -111,18 +112,25 @@ def test_ties_are_dropped_or_follow_annotator_order(ties, labels):
 
 
 @pytest.mark.parametrize(
-    ("rule", "marks"), [("majority", [0, 1, 1]), ("union", [1, 1, 1]), ("intersection", [0, 0, 1])]
+    ("rule", "masks"), [("majority", [0, 1, 1]), ("union", [1, 1, 1]), ("intersection", [0, 0, 1])]
 )
-def test_highlights_follow_the_rule_among_lists_of_the_right_length(rule, marks):
+def test_highlights_follow_the_rule_among_lists_of_the_right_length(rule, masks):
     corpus = voted(("aaa", [[1, 1, 1], [0, 1, 1], [0, 0, 1], [1]]), ("a", [[1]]), ("a", []), ("a", None))
     result = AnnotationAggregator(highlights=rule).apply(corpus)
-    assert result.splits["train"]["highlights"].tolist() == [marks, [0, 0, 0], [0, 0, 0], None]
+    assert result.splits["train"]["highlights"].tolist() == [masks, [0, 0, 0], [0, 0, 0], None]
 
 
 def test_class_weights_are_inverse_frequencies_of_the_labelled_rows():
     assert class_weights([0, 0, 0, 1, UNLABELLED]) == pytest.approx([2 / 3, 2])
-    for labels, classes in (([0, 2], None), ([0, 1], 3), ([0, 1, 2], 2), ([], None), (["spam"], None), ([0.5], None)):
-        with pytest.raises(InputError):
+    for labels, classes, code in (
+        ([0, 2], None, "empty-class"),
+        ([0, 1], 3, "empty-class"),
+        ([0, 1, 2], 2, "invalid-label"),
+        ([], None, "no-labels"),
+        (["spam"], None, "invalid-label"),
+        ([0.5], None, "invalid-label"),
+    ):
+        with refused(code):
             class_weights(labels, classes)
     corpus, step = corpus_of(train=[("p", "a"), ("q", "a"), ("r", "b")]), ClassWeights()
     assert step.apply(corpus).fingerprint == corpus.fingerprint
@@ -134,8 +142,8 @@ def test_knowledge_weights_skip_unannotated_rows():
     step = KnowledgeWeights(2)
     step.process(splits)
     assert (step.counts, step.weights) == ({0: 2, 1: 1}, [1, 3])
-    for entries in (1, 3):
-        with pytest.raises(InputError, match="entry"):
+    for entries, code in ((1, "invalid-links"), (3, "unlinked-entry")):
+        with refused(code):
             KnowledgeWeights(entries).process(splits)
 
 

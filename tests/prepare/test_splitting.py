@@ -8,7 +8,7 @@ from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.prepare.splitter import Splitter
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of, refused
 
 
 def rows(**classes):
@@ -44,8 +44,9 @@ def test_existing_splits_stay_unless_all_rows_are_split_anew():
 def test_rare_classes_and_unlabelled_rows_stay_in_training():
     cut = Splitter().apply(corpus_of(train=[*rows(a=30, b=30, rare=1), ("who knows", None)]))
     assert class_counts(cut) == {"train": [24, 24, 1], "val": [3, 3], "test": [3, 3]}
-    assert 'every split: "rare"' in cut.receipt.steps[0].notes[1]
-    assert cut.receipt.steps[0].notes[2].startswith("1 unlabelled row stayed")
+    assert codes(cut.receipt.steps[0].notes) == ["splits-cut", "rare-classes", "unlabelled-rows"]
+    assert '"rare"' in cut.receipt.steps[0].notes[1]
+    assert cut.receipt.steps[0].notes[2].startswith("1 unlabelled row ")
 
 
 @pytest.mark.parametrize("sizes", [(2, 2), (3, 3), (4, 4), (3, 1), (5, 2)])
@@ -56,7 +57,7 @@ def test_a_tiny_corpus_still_gets_three_splits(sizes):
 
 def test_too_few_groups_get_a_message():
     corpus = corpus_of(group="author", train=[(*row, {"author": row[1]}) for row in rows(a=20, b=20)])
-    with pytest.raises(InputError, match=r'one "author" must stay together, which leaves 2 sets'):
+    with refused("too-few-rows", '"author"', "2 sets"):
         Splitter().apply(corpus)
 
 

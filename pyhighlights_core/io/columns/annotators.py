@@ -1,4 +1,4 @@
-"""Several annotators' judgements, gathered into one row per text."""
+"""Several annotators' rows, merged into one row per text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,38 +15,38 @@ LABELS, HIGHLIGHTS = ANNOTATOR_COLUMNS
 
 
 def rows_per_text(source: Source, annotator: str, splits: Sequence[str], texts: Sequence[str]) -> list[list[int]]:
-    """The rows that judge each text. A text that one annotator judged twice is in the corpus twice."""
+    """The rows that annotate each text. A text that one annotator labelled twice is in the corpus twice."""
     id_columns = (list(map(as_text, cells)) for title, cells in source.columns.items() if names.key(title) in names.IDS)
-    # An id that never repeats numbers the judgements, not the texts.
+    # An id that never repeats numbers the annotations, not the texts.
     ids = next((cells for cells in id_columns if len(set(cells)) < len(cells)), [""] * len(texts))
     seen: Counter[tuple[str, ...]] = Counter()
-    gathered: dict[tuple[Any, ...], list[int]] = {}
+    by_text: dict[tuple[Any, ...], list[int]] = {}
     for row, (who, *text) in enumerate(zip(map(as_text, source.columns[annotator]), splits, ids, texts, strict=True)):
         seen[who, *text] += bool(who)
-        gathered.setdefault((max(seen[who, *text], 1), *text), []).append(row)
-    return list(gathered.values())
+        by_text.setdefault((max(seen[who, *text], 1), *text), []).append(row)
+    return list(by_text.values())
 
 
-def gathered(columns: dict[str, list[Any]], rows: list[list[int]], own: Sequence[str]) -> dict[str, list[Any]]:
-    """One row per text. Where the judgements differ in one of the user's `own` columns, every value is kept."""
+def merge_annotations(columns: dict[str, list[Any]], rows: list[list[int]], own: Sequence[str]) -> dict[str, list[Any]]:
+    """One row per text. Where the annotations differ in one of the user's `own` columns, every value is kept."""
     merged = {title: [cells[each[0]] for each in rows] for title, cells in columns.items()}
     for title in own:
         merged[title] = [
             " | ".join(dict.fromkeys(filter(None, (columns[title][row] for row in each)))) for each in rows
         ]
     merged[LABELS] = [[label for row in each if (label := columns["label"][row])] for each in rows]
-    # An empty list would say that nothing was marked; None says that nobody was asked.
+    # An empty list would say that nothing was highlighted; None says that nobody was asked.
     merged[HIGHLIGHTS] = [
-        [marks for row in each if (marks := columns["highlights"][row]) is not None] or None for each in rows
+        [mask for row in each if (mask := columns["highlights"][row]) is not None] or None for each in rows
     ]
     return merged
 
 
-def listed_judgements(source: Source, tokens: Sequence[Sequence[str]]) -> dict[str, list[Any]]:
+def read_annotator_lists(source: Source, tokens: Sequence[Sequence[str]]) -> dict[str, list[Any]]:
     """The two annotator columns of a file that has them already."""
     empty = [None] * len(source)
     labels = [[spelling(label) for label in as_list(cell) or []] for cell in source.columns.get(LABELS, empty)]
-    highlights = [[marks_in(marks) for marks in as_list(cell) or []] for cell in source.columns.get(HIGHLIGHTS, empty)]
+    highlights = [[marks_in(mask) for mask in as_list(cell) or []] for cell in source.columns.get(HIGHLIGHTS, empty)]
     wrong = [
         row for row, lists in enumerate(highlights) if any(len(m or ()) != len(tokens[row]) or m is None for m in lists)
     ]

@@ -13,28 +13,32 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 Span = tuple[int, int]
-Kind = Literal["marks", "spans", "phrases"]
+HighlightFormat = Literal["mask", "spans", "phrases"]
 
 _MARKS = re.compile(r"[01](?:[\s,;]*[01])*")
 _RANGES = re.compile(r"\d{1,9}\s*[-:–]\s*\d{1,9}(?:[\s,;|]+\d{1,9}\s*[-:–]\s*\d{1,9})*")
 _SPAN_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"), ("begin", "end"))
-_ADVICE: dict[Kind, str] = {
-    "marks": "Give one 0 or 1 per word",
+_ADVICE: dict[HighlightFormat, str] = {
+    "mask": "Give one 0 or 1 per word",
     "spans": "Give spans as [start, end], counting characters from 0 with the end excluded",
-    "phrases": "Copy the marked words exactly as they stand in the text",
+    "phrases": "Copy the highlighted words exactly as they stand in the text",
 }
 
 
-class _Unaligned(Exception):
+class _AlignmentError(Exception):
     """Why one cell does not fit its text."""
 
 
 @dataclass
-class Aligned:
-    marks: list[int] | None
+class Alignment:
+    mask: list[int] | None
     cuts_a_word: bool = False
     found_twice: bool = False
     only_space: bool = False
+
+    @property
+    def marks(self) -> list[int] | None:
+        return self.mask
 
 
 def marks_in(cell: Any) -> list[int] | None:
@@ -43,10 +47,10 @@ def marks_in(cell: Any) -> list[int] | None:
     if listed is None:
         text = as_text(cell).strip()
         return [int(sign) for sign in text if sign in "01"] if _MARKS.fullmatch(text) else None
-    return [int(mark) for mark in listed] if all(mark in (0, 1, "0", "1") for mark in listed) else None
+    return [int(flag) for flag in listed] if all(flag in (0, 1, "0", "1") for flag in listed) else None
 
 
-def spans_in(cell: Any) -> list[Span] | None:
+def parse_spans(cell: Any) -> list[Span] | None:
     """The character spans that `cell` holds, else None."""
     listed = [cell] if isinstance(cell, dict) else as_list(cell)
     if listed is None:
@@ -70,59 +74,59 @@ def _span(item: Any) -> Span | None:
     return None
 
 
-def kind_of(filled: Sequence[tuple[Any, str]]) -> Kind:
+def detect_format(filled: Sequence[tuple[Any, str]]) -> HighlightFormat:
     """Judged over a column, since "1" or "10-12" alone could be any of the three."""
-    votes: dict[Kind, int] = {"phrases": 0, "marks": 0, "spans": 0}
+    votes: dict[HighlightFormat, int] = {"phrases": 0, "mask": 0, "spans": 0}
     for cell, text in filled:
         listed = as_list(cell)
         if listed == []:
             continue
         in_text = listed is None and as_text(cell).strip() in text
         if not in_text and marks_in(cell) is not None:
-            votes["marks"] += 1
-        elif not in_text and spans_in(cell) is not None:
+            votes["mask"] += 1
+        elif not in_text and parse_spans(cell) is not None:
             votes["spans"] += 1
         else:
-            votes["marks" if listed and not isinstance(listed[0], str) else "phrases"] += 1
+            votes["mask" if listed and not isinstance(listed[0], str) else "phrases"] += 1
     return max(votes, key=votes.__getitem__)
 
 
 def fits(cell: Any, text: str) -> bool:
     """Whether `cell` could be a highlight of `text` at all, unlike a comment in free words."""
     try:
-        return marks_in(cell) is not None or spans_in(cell) is not None or bool(_phrase_spans(cell, text))
-    except _Unaligned:
+        return marks_in(cell) is not None or parse_spans(cell) is not None or bool(_phrase_spans(cell, text))
+    except _AlignmentError:
         return False
 
 
 def read_highlights(
     source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[Note]
 ) -> list[list[int] | None]:
-    kind = kind_of(source.filled(title, text_title))
+    kind = detect_format(source.filled(title, text_title))
     highlights, cut, twice, empty, problems = [], [], [], [], {}
     for row, (cell, text, words) in enumerate(zip(source.columns[title], texts, tokens, strict=True)):
         try:
-            aligned = align(cell, kind, text, words)
-        except (_Unaligned, InputError) as problem:
+            alignment = align(cell, kind, text, words)
+        except (_AlignmentError, InputError) as problem:
             problems[row] = str(problem)
             continue
-        highlights.append(aligned.marks)
-        cut += [row] * aligned.cuts_a_word
-        twice += [row] * aligned.found_twice
-        empty += [row] * aligned.only_space
+        highlights.append(alignment.mask)
+        cut += [row] * alignment.cuts_a_word
+        twice += [row] * alignment.found_twice
+        empty += [row] * alignment.only_space
     if problems:
         raise source.refusal(
             list(problems),
             next(iter(problems.values())).replace("{column}", quoted(title), 1),
-            f"{_ADVICE[kind]}, or leave the cell empty if nobody marked this text.",
+            f"{_ADVICE[kind]}, or leave the cell empty if nobody highlighted this text.",
             code="invalid-highlights",
         )
     if kind == "spans":
         _refuse_word_positions(source, title, tokens, sorted({*cut, *empty}))
     for code, rows, what in (
-        ("blank-spans", empty, "a span covers only spaces, and marks no word"),
-        ("partial-words", cut, "a highlight starts or ends inside a word, so that whole word is marked"),
-        ("repeated-phrases", twice, "a marked phrase occurs more than once, and only the first is marked"),
+        ("blank-spans", empty, "a span covers only spaces, and highlights no word"),
+        ("partial-words", cut, "a highlight starts or ends inside a word, so that whole word is highlighted"),
+        ("repeated-phrases", twice, "a phrase occurs more than once, and only the first is highlighted"),
     ):
         if rows:
             notes.append(
@@ -135,7 +139,7 @@ def _refuse_word_positions(source: Source, title: str, tokens: list[list[str]], 
     """Numbers that mostly miss the words' edges, and never pass the count of words, do not count characters."""
     if not misfits:
         return
-    spanned = {row: spans for row, cell in enumerate(source.columns[title]) if (spans := spans_in(cell))}
+    spanned = {row: spans for row, cell in enumerate(source.columns[title]) if (spans := parse_spans(cell))}
     if 2 * len(misfits) > len(spanned) and all(end <= len(tokens[row]) for row in spanned for _, end in spanned[row]):
         cell = as_text(source.columns[title][misfits[0]])
         raise source.refusal(
@@ -146,41 +150,41 @@ def _refuse_word_positions(source: Source, title: str, tokens: list[list[str]], 
         )
 
 
-def align(cell: Any, kind: Kind, text: str, tokens: Sequence[str]) -> Aligned:
+def align(cell: Any, kind: HighlightFormat, text: str, tokens: Sequence[str]) -> Alignment:
     if is_blank(cell):
-        return Aligned(None)
-    if kind == "marks":
-        marks = marks_in(cell)
-        if marks is None:
-            raise _Unaligned(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of 0s and 1s.")
-        if marks and len(marks) != len(tokens):
-            raise _Unaligned(
-                f"the text has {count(len(tokens), 'word')}, but {{column}} has {count(len(marks), 'mark')}."
+        return Alignment(None)
+    if kind == "mask":
+        mask = marks_in(cell)
+        if mask is None:
+            raise _AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of 0s and 1s.")
+        if mask and len(mask) != len(tokens):
+            raise _AlignmentError(
+                f"the text has {count(len(tokens), 'word')}, but {{column}} has {count(len(mask), 'value')}."
             )
-        return Aligned(marks or [0] * len(tokens))
-    places = _phrase_spans(cell, text) if kind == "phrases" else [[span] for span in _checked_spans(cell, text)]
+        return Alignment(mask or [0] * len(tokens))
+    places = _phrase_spans(cell, text) if kind == "phrases" else [[span] for span in _valid_spans(cell, text)]
     spans = [found[0] for found in places]
     covered = bytearray(len(text))
     for start, end in spans:
         covered[start:end] = b"\1" * (end - start)
-    marks = [int(1 in covered[start:end]) for start, end in offsets(tokens, text)]
+    mask = [int(1 in covered[start:end]) for start, end in offsets(tokens, text)]
     edges = {edge for span in spans for edge in span if _inside_a_word(text, edge)}
     cuts = bool(edges) and not edges <= {start for start, _ in offsets(tokens, text)}
     only_space = any(text[start:end].isspace() for start, end in spans)
-    return Aligned(marks, cuts, any(len(found) > 1 for found in places), only_space)
+    return Alignment(mask, cuts, any(len(found) > 1 for found in places), only_space)
 
 
 def _inside_a_word(text: str, edge: int) -> bool:
     return 0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum()
 
 
-def _checked_spans(cell: Any, text: str) -> list[Span]:
-    spans = spans_in(cell)
+def _valid_spans(cell: Any, text: str) -> list[Span]:
+    spans = parse_spans(cell)
     if spans is None:
-        raise _Unaligned(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of spans.")
+        raise _AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of spans.")
     for start, end in spans:
         if not 0 <= start < end <= len(text):
-            raise _Unaligned(f"{{column}} has the span {start}–{end}, but the text runs from 0 to {len(text)}.")
+            raise _AlignmentError(f"{{column}} has the span {start}–{end}, but the text runs from 0 to {len(text)}.")
     return spans
 
 
@@ -194,7 +198,7 @@ def _phrase_spans(cell: Any, text: str) -> list[list[Span]]:
     places = {phrase: _occurrences(phrase, text) for phrase in phrases if phrase.strip()}
     for phrase, found in places.items():
         if not found:
-            raise _Unaligned(f"{{column}} holds {quoted(phrase)}, which is not in the text {quoted(text)}.")
+            raise _AlignmentError(f"{{column}} holds {quoted(phrase)}, which is not in the text {quoted(text)}.")
     return list(places.values())
 
 

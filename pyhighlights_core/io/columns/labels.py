@@ -12,9 +12,9 @@ from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-JOINS = ";|,/+\n"
+DELIMITERS = ";|,/+\n"
 POSITION = "position "
-TICKS = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": "no"}
+CHECKBOX_VALUES = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": "no"}
 """What says yes in a column that is otherwise blank, and what the blank then stands for."""
 
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)(?:\.0+(?:[eE]\+?0+)?|,00?|[eE]\+0+)?")
@@ -26,7 +26,7 @@ _PLURAL_HEADERS = {"labels", "tags", "categories", "topics"}
 
 
 def spelling(cell: Any) -> str:
-    """A label without the spacing, invisible marks and decimals that programs add. 007 stays 007."""
+    """A label without the spacing, invisible characters and decimals that programs add. 007 stays 007."""
     text = " ".join(_INVISIBLE.sub("", as_text(cell)).split()).replace("\u2212", "-")
     return number[1] if (number := _WHOLE_NUMBER.fullmatch(text)) else text
 
@@ -35,20 +35,20 @@ def _values(cells: Iterable[Any]) -> set[str]:
     return {spelling(cell).casefold() for cell in set(map(as_text, cells))}
 
 
-def is_ticked(cells: Iterable[Any]) -> bool:
+def is_checkbox_column(cells: Iterable[Any]) -> bool:
     values = _values(cells)
-    return any(values == {tick, ""} for tick in TICKS)
+    return any(values == {tick, ""} for tick in CHECKBOX_VALUES)
 
 
 def is_yes_no(cells: Iterable[Any]) -> bool:
     values = _values(cells) - {"", "-1"}
-    return bool(values) and any(values <= set(pair) for pair in TICKS.items())
+    return bool(values) and any(values <= set(pair) for pair in CHECKBOX_VALUES.items())
 
 
-def parts(text: str, joins: str) -> list[str]:
-    if _WHOLE_NUMBER.fullmatch(text.strip()) or not joins:
+def parts(text: str, delimiters: str) -> list[str]:
+    if _WHOLE_NUMBER.fullmatch(text.strip()) or not delimiters:
         return list(filter(None, [spelling(text)]))
-    return list(filter(None, map(spelling, re.split(f"[{re.escape(joins)}]", text))))
+    return list(filter(None, map(spelling, re.split(f"[{re.escape(delimiters)}]", text))))
 
 
 def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
@@ -57,39 +57,43 @@ def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
     filled = [text for text in texts if text.strip()]
     lists = {text: list(filter(None, map(spelling, found))) for text in filled if (found := as_list(text)) is not None}
     plain = [text for text in filled if text not in lists]
-    if not plain and len(set(map(len, lists.values()))) == 1 and _are_vectors(lists.values()):
+    if not plain and len(set(map(len, lists.values()))) == 1 and _are_multi_hot(lists.values()):
         lists = {
-            text: [f"{POSITION}{place}" for place, mark in enumerate(marks, 1) if mark in ("1", "True")]
-            for text, marks in lists.items()
+            text: [f"{POSITION}{place}" for place, flag in enumerate(flags, 1) if flag in ("1", "True")]
+            for text, flags in lists.items()
         }
     elif all(re.fullmatch(r"\[.*\]|\{.*\}|set\(\)", text.strip()) for text in plain):
         inner = {text: text.strip().removeprefix("set")[1:-1] for text in plain}
         lists |= {text: [label.strip("'\"") for label in parts(inner[text], ",;|")] for text in plain}
     else:
         plural = names.key(title) in _PLURAL_HEADERS
-        joins = "".join(join for join in JOINS if (plural and join in ";|,") or _joins_labels(join, plain))
-        lists |= {text: parts(text, joins) for text in plain}
+        delimiters = "".join(
+            delimiter
+            for delimiter in DELIMITERS
+            if (plural and delimiter in ";|,") or _delimits_labels(delimiter, plain)
+        )
+        lists |= {text: parts(text, delimiters) for text in plain}
     return {text: lists.get(text, []) for text in texts}
 
 
-def _are_vectors(lists: Iterable[list[str]]) -> bool:
-    return all(len(marks) > 1 and set(marks) <= {"0", "1", "False", "True"} for marks in lists)
+def _are_multi_hot(lists: Iterable[list[str]]) -> bool:
+    return all(len(flags) > 1 and set(flags) <= {"0", "1", "False", "True"} for flags in lists)
 
 
-def _joins_labels(join: str, texts: list[str]) -> bool:
+def _delimits_labels(delimiter: str, texts: list[str]) -> bool:
     """ "Sport, leisure" is one class, unless both words are labels in other cells too. Few names hold ; or |."""
-    if not (joined := [text for text in texts if join in text]):
+    if not (joined := [text for text in texts if delimiter in text]):
         return False
     # 1,5 and 2,5 are numbers, where 1,2 and 1,3 may be lists.
     fractions = {number and number[1] for number in (re.fullmatch(r"\s*-?\d+,(\d+)\s*", text) for text in joined)}
     if len(fractions) == 1 and None not in fractions:
         return False
-    sets = {frozenset(label.casefold() for label in parts(text, join)) for text in texts}
+    sets = {frozenset(label.casefold() for label in parts(text, delimiter)) for text in texts}
     uses = Counter(label for labels in sets for label in labels)
     for labels in sets:
         alone = any(frozenset([label]) in sets for label in labels)
         shared = all(uses[label] > 1 for label in labels)
-        if len(labels) > 1 and ((alone or shared) if join in ";|" else (alone and shared)):
+        if len(labels) > 1 and ((alone or shared) if delimiter in ";|" else (alone and shared)):
             return True
     return False
 
@@ -113,7 +117,7 @@ def read_labels(source: Source, title: str, one_label: str | None, notes: list[N
     _refuse_a_text_column(source, title, texts, lists)
     if one_label:
         wanted = spelling(one_label).casefold()
-        # Asking for one label says that the cells are lists, whatever joins them.
+        # Asking for one label says that the cells are lists, whatever delimits them.
         has = {
             text: any(label.casefold() in (wanted, POSITION + wanted) for label in labels + _all_parts(labels))
             for text, labels in lists.items()
@@ -135,22 +139,22 @@ def read_labels(source: Source, title: str, one_label: str | None, notes: list[N
             Hint("Choose one to ask about as yes or no.", "one_label"),
             code="multi-label",
         )
-    notes += _tidied_note(lists) + _joined_note(["".join(labels) for labels in lists.values()])
+    notes += _merged_spellings_notes(lists) + _multi_label_notes(["".join(labels) for labels in lists.values()])
     found = ["".join(lists[text]) for text in texts]
-    return _blanks_as_no(source, title, found, notes) if is_ticked(found) else found
+    return _blanks_as_no(source, title, found, notes) if is_checkbox_column(found) else found
 
 
 def _all_parts(labels: list[str]) -> list[str]:
-    return [part for label in labels for part in parts(label, JOINS)]
+    return [part for label in labels for part in parts(label, DELIMITERS)]
 
 
-def _joined_note(labels: list[str]) -> list[Note]:
+def _multi_label_notes(labels: list[str]) -> list[Note]:
     """Classes that could be several labels, on evidence too weak for a refusal."""
     alone = set(map(str.casefold, labels))
     doubtful = [
         label
         for label in dict.fromkeys(labels)
-        if (len(cut := parts(label.casefold(), JOINS)) > 1 and not alone.isdisjoint(cut))
+        if (len(cut := parts(label.casefold(), DELIMITERS)) > 1 and not alone.isdisjoint(cut))
         or (" " in label and alone.issuperset(label.casefold().split()))
     ]
     note = Note(
@@ -164,7 +168,7 @@ def _joined_note(labels: list[str]) -> list[Note]:
 def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[Note]) -> list[str]:
     """In a file that has the column, that is. One that lacks it stays unlabelled."""
     tick = next(filter(None, labels))
-    no, lacking = TICKS[tick.casefold()], set(map(id, source.lacking(title)))
+    no, lacking = CHECKBOX_VALUES[tick.casefold()], set(map(id, source.lacking(title)))
     blanks = ["" if id(table) in lacking else no for table in source.tables for _ in table.rows]
     notes.append(
         Note(
@@ -188,7 +192,7 @@ def _refuse_a_text_column(source: Source, title: str, texts: list[str], lists: d
     limits.CLASSES.check(len(distinct), f"{source.name}: {quoted(title)}, with {len(distinct):,} different values,")
 
 
-def without_withheld(labels: list[str], splits: Sequence[str], notes: list[Note]) -> list[str]:
+def drop_withheld(labels: list[str], splits: Sequence[str], notes: list[Note]) -> list[str]:
     """A held-out split labelled all -1 has its labels withheld, unless -1 is a class elsewhere."""
     found: dict[str, set[str]] = {}
     for split, label in set(zip(splits, labels, strict=True)):
@@ -216,7 +220,7 @@ def class_names(labels: Iterable[str], notes: list[Note]) -> dict[str, str]:
     return {way: ways[0] for ways in spellings.values() for way in ways}
 
 
-def _tidied_note(texts: Iterable[str]) -> list[Note]:
+def _merged_spellings_notes(texts: Iterable[str]) -> list[Note]:
     """Says so where `spelling` joined labels that were typed differently."""
     ways: dict[str, list[str]] = {}
     for text in texts:
@@ -228,7 +232,7 @@ def _tidied_note(texts: Iterable[str]) -> list[Note]:
     ]
 
 
-def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[Note]:
+def class_mismatch_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[Note]:
     """Classes that stay apart, though they may mean the same. As codes, 1.1 and 1.10 do differ."""
     by_value: dict[float, list[str]] = {}
     for name in classes:
@@ -249,8 +253,8 @@ def apart_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Se
         if own and set(own).isdisjoint(trained):
             notes.append(
                 Note(
-                    f"The {split_name(held_out)} split ({listing(map(quoted, own), 3)}) has no class in common with the "
-                    f"training split ({listing(map(quoted, trained), 3)}). Are they spelt differently?",
+                    f"The {split_name(held_out)} split ({listing(map(quoted, own), 3)}) has no class in common with "
+                    f"the training split ({listing(map(quoted, trained), 3)}). Are they spelt differently?",
                     code="disjoint-classes",
                 )
             )

@@ -11,8 +11,8 @@ from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
 from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
-from pyhighlights_core.io.columns.highlights import fits, marks_in, spans_in
-from pyhighlights_core.io.columns.labels import is_ticked, is_yes_no
+from pyhighlights_core.io.columns.highlights import fits, marks_in, parse_spans
+from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
@@ -46,11 +46,11 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
             proposal.columns[role] = title
     if options.one_label and "label" not in proposal.columns and (title := source.named(options.one_label)):
         proposal.columns["label"] = title
-    finder = _Finder(source, proposal)
+    detector = _ColumnDetector(source, proposal)
     for role in ("split", "text", "highlights", "label", "annotator", "group"):
         if role not in proposal.columns:
-            proposal.columns[role] = getattr(finder, role)() or ""
-    proposal.tokens = options.tokens or finder.tokens()
+            proposal.columns[role] = getattr(detector, role)() or ""
+    proposal.tokens = options.tokens or detector.tokens()
     return proposal
 
 
@@ -65,12 +65,12 @@ def propose_or_refuse(source: Source, options: ReadOptions) -> Proposal:
     return proposal
 
 
-def _filled(cells: Sequence[Any]) -> list[str]:
+def _non_blank(cells: Sequence[Any]) -> list[str]:
     return [text for text in map(as_text, cells) if text.strip()]
 
 
 @dataclass
-class _Finder:
+class _ColumnDetector:
     source: Source
     proposal: Proposal
 
@@ -86,20 +86,20 @@ class _Finder:
     def _usual(self, role: str) -> list[str]:
         return [title for name in names.USUAL[role] for title in self._free if names.key(title) == name]
 
-    def _best(self, role: str, ranked: list[str], rivals: list[str]) -> str | None:
-        if len(rivals) > 1:
+    def _best(self, role: str, ranked: list[str], candidates: list[str]) -> str | None:
+        if len(candidates) > 1:
             self.proposal.doubts.append(
                 Note(
-                    f"{self.source.name}: the {role} could be in {listing(map(quoted, rivals), 10, 'or')}.",
+                    f"{self.source.name}: the {role} could be in {listing(map(quoted, candidates), 10, 'or')}.",
                     Hint(f"Say which is the {role}.", role),
                     code="ambiguous-column",
                 )
             )
         elif ranked:
-            self._chosen(role, ranked[0], [])
+            self._note_choice(role, ranked[0], [])
         return ranked[0] if ranked else None
 
-    def _chosen(self, role: str, title: str, others: list[str]) -> str:
+    def _note_choice(self, role: str, title: str, others: list[str]) -> str:
         instead = f", not {listing(map(quoted, others), last='or')}" if others else ""
         self.proposal.notes.append(
             Note(
@@ -113,7 +113,7 @@ class _Finder:
     def split(self) -> str | None:
         """A column of split names. Under a usual header one is enough, and the other values are then refused."""
         for title, cells in self._free.items():
-            called = set(map(names.split_called, set(_filled(cells))))
+            called = set(map(names.split_called, set(_non_blank(cells))))
             if called and (names.key(title) == "split" or (title in self._usual("split") and called != {None})):
                 return title
             if "train" in called and None not in called and title not in self._usual("label"):
@@ -123,7 +123,7 @@ class _Finder:
     def text(self) -> str | None:
         lengths = {}
         for title, cells in self._free.items():
-            filled = [text for text in _filled(cells) if as_list(text) is None]
+            filled = [text for text in _non_blank(cells) if as_list(text) is None]
             # Words that differ from row to row: neither a long class name nor a long id scores high.
             words = sum(
                 len(text.split()) + len(_UNSPACED.findall(text)) for text in set(filled) if re.search(r"[^\W\d]", text)
@@ -139,13 +139,13 @@ class _Finder:
         if not ranked:
             return next(iter(usual), None) or next((title for title in lengths if names.key(title) == "tokens"), None)
         # A usual name does not make up for a column that is mostly empty.
-        sizes = {title: len(_filled(self._free[title])) for title in ranked}
+        sizes = {title: len(_non_blank(self._free[title])) for title in ranked}
         named = [title for title in ranked if title in usual and 2 * sizes[title] > sizes[ranked[0]]]
         best = (named or ranked)[0]
-        rivals = [title for title in ranked if title != best and lengths[title] > lengths[best] * 0.6]
+        candidates = [title for title in ranked if title != best and lengths[title] > lengths[best] * 0.6]
         if len(named) == 1:
-            return self._chosen("text", best, rivals) if rivals else best
-        return self._best("text", [best], [best, *(title for title in rivals if title in named or not named)])
+            return self._note_choice("text", best, candidates) if candidates else best
+        return self._best("text", [best], [best, *(title for title in candidates if title in named or not named)])
 
     def highlights(self) -> str | None:
         own = names.HIGHLIGHTS_OF + self.proposal.columns["text"]
@@ -171,7 +171,7 @@ class _Finder:
         for title, cells in self._free.items():
             filled = [cell for cell in cells if as_list(cell)]
             if filled and all(
-                spans_in(cell) and marks_in(cell) is None and "start" in as_text(cell) for cell in filled
+                parse_spans(cell) and marks_in(cell) is None and "start" in as_text(cell) for cell in filled
             ):
                 return title
         return None
@@ -184,9 +184,9 @@ class _Finder:
             return None
         distinct = {}
         for title, cells in self._free.items():
-            filled = _filled(cells)
+            filled = _non_blank(cells)
             few = len(set(filled)) < len(filled) or len(filled) < 10
-            varied = len(set(filled)) > 1 or is_ticked(cells)
+            varied = len(set(filled)) > 1 or is_checkbox_column(cells)
             if few and varied and sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled):
                 distinct[title] = len(set(filled))
         others = self._usual("group") + self._usual("annotator")
@@ -196,8 +196,8 @@ class _Finder:
         )
         if usual:
             others = [title for title in dict.fromkeys(usual + ranked) if title != usual[0]]
-            return self._chosen("label", usual[0], others) if others else usual[0]
-        rivals = (
+            return self._note_choice("label", usual[0], others) if others else usual[0]
+        candidates = (
             [title for title in ranked if names.key(title).endswith("label")]
             or [title for title in ranked if _LABEL_WORD.search(names.key(title))]
             or [
@@ -207,32 +207,32 @@ class _Finder:
                 and (title == ranked[0] or distinct[title] < len(self._texts))
             ]
         )
-        if len(rivals) > 1 and all(is_yes_no(self._free[title]) for title in rivals):
+        if len(candidates) > 1 and all(is_yes_no(self._free[title]) for title in candidates):
             self.proposal.doubts.append(
                 Note(
                     f"{self.source.name} has a yes/no column for each of several labels: "
-                    f"{listing(map(quoted, rivals), 20)}.",
+                    f"{listing(map(quoted, candidates), 20)}.",
                     Hint("Choose the one to study.", "label"),
                     code="ambiguous-column",
                 )
             )
-            return rivals[0]
-        return self._best("label", rivals, rivals)
+            return candidates[0]
+        return self._best("label", candidates, candidates)
 
     def annotator(self) -> str | None:
         if own := next((table.annotator for table in self.source.tables if table.annotator), None):
             return own
         for title in self._usual("annotator") if self.proposal.columns["text"] else ():
             texts = list(map(as_text, self.source.columns[self.proposal.columns["text"]]))
-            judgements = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))
+            annotations = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))
             # A few repeats under different names are duplicates, which the audit should see.
-            if len(judgements) >= 1.5 * len(set(texts)):
+            if len(annotations) >= 1.5 * len(set(texts)):
                 return title
         return None
 
     def group(self) -> str | None:
         for title in self._usual("group"):
-            filled = _filled(self.source.columns[title])
+            filled = _non_blank(self.source.columns[title])
             least = 2 if names.key(title).startswith("group") else _LEAST_GROUPS
             if least <= len(set(filled)) < len(filled):
                 self.proposal.notes.append(
@@ -249,9 +249,9 @@ class _Finder:
         """The tokenizer that the file's own tokens or 0/1 lists follow, else one that suits the script."""
         title = self.proposal.columns["text"]
         tokens = self.source.filled(self.source.find("tokens") or "", title)[:100]
-        marks = self.source.filled(self.proposal.columns["highlights"], title)[:100]
+        masks = self.source.filled(self.proposal.columns["highlights"], title)[:100]
         given = [(text, len(listed)) for cell, text in tokens if (listed := as_list(cell))]
-        counted = given or [(text, len(listed)) for cell, text in marks if (listed := marks_in(as_list(cell)))]
+        counted = given or [(text, len(listed)) for cell, text in masks if (listed := marks_in(as_list(cell)))]
         for tokenizer in get_args(Tokenizer) if counted else ():
             if all(len(tokenize(text, tokenizer)) == length for text, length in counted):
                 if tokenizer != "whitespace":

@@ -33,7 +33,7 @@ def read_texts(
         try:
             offsets(words if listed else (), text)
         except InputError as error:
-            misfits[row] = str(error)
+            misfits[row] = error.note.text
         texts.append(text)
         tokens.append(words)
     if misfits:

@@ -99,7 +99,7 @@ def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> T
     columns.pop("__index_level_0__", None)
     for title, classes in _class_names(schema).items():
         if title in columns:
-            columns[title] = [_named(cell, classes) for cell in columns[title]]
+            columns[title] = [_decode_class_ids(cell, classes) for cell in columns[title]]
     return Table(name, columns, range(1, len(cells[0]) + 1))
 
 
@@ -114,5 +114,5 @@ def _class_names(schema: pa.Schema) -> dict[str, dict[int, str | None]]:
     return found
 
 
-def _named(cell: Any, classes: dict[int, str | None]) -> Any:
-    return [_named(item, classes) for item in cell] if isinstance(cell, list) else classes.get(cell, cell)
+def _decode_class_ids(cell: Any, classes: dict[int, str | None]) -> Any:
+    return [_decode_class_ids(item, classes) for item in cell] if isinstance(cell, list) else classes.get(cell, cell)

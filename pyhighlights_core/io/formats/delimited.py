@@ -18,14 +18,14 @@ from pyhighlights_core.wording import count, listing, quoted
 
 # The rarest in prose comes first.
 SEPARATORS = ("\t", "|", ";", ",")
-_SPELT_OUT = {"tab": "\t", "\\t": "\t", "none": "\x1f"}  # No text holds the last.
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "none": "\x1f"}  # No text holds the last.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 _USUAL_HEADERS = {*names.USUAL["text"], *names.USUAL["label"], *names.IDS}
 
 csv.field_size_limit(2**31 - 1)
 
 
-class _Parsed(NamedTuple):
+class _ParseResult(NamedTuple):
     grid: list[list[str]]
     strays: dict[int, int]
     """For each row whose quotes meant nothing, its line."""
@@ -49,7 +49,7 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     # "text, label": the space belongs to the separator. Anywhere else it belongs to the text.
     padded = separator != "\t" and first.count(separator) == first.count(separator + " ") > 0
     parsed = _parse(lines, separator, skipinitialspace=padded, quotechar=quote)
-    grid, notes = _settle_strays(parsed, lines, separator, name) if parsed.strays else (parsed.grid, [])
+    grid, notes = _resolve_stray_quotes(parsed, lines, separator, name) if parsed.strays else (parsed.grid, [])
     if parsed.doubtful:
         notes.append(
             Note(
@@ -99,7 +99,7 @@ def _separates_columns(sign: str, lines: list[str], text_column: str | None) -> 
 
 
 def _separator(chosen: str) -> str:
-    separator = _SPELT_OUT.get(chosen.lower(), chosen)
+    separator = _SEPARATOR_NAMES.get(chosen.lower(), chosen)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(
             f"{quoted(chosen)} cannot separate cells.",
@@ -135,9 +135,9 @@ def _split(line: str, separator: str) -> list[str]:
     return line.rstrip("\r\n").split(separator)
 
 
-def _parse(lines: list[str], separator: str, **dialect: Any) -> _Parsed:
+def _parse(lines: list[str], separator: str, **dialect: Any) -> _ParseResult:
     """Read by the rules of CSV. A row that breaks them is one line, with its quotes as typed."""
-    parsed, start = _Parsed([], {}, []), 0
+    parsed, start = _ParseResult([], {}, []), 0
     seen = Counter(cell for line in lines[:5000] if '"' not in line for cell in enumerate(_split(line, separator)))
     while start < len(lines):
         offset = start
@@ -181,7 +181,9 @@ def _are_rows(lines: list[str], separator: str, as_one: list[str], seen: Counter
     return any(times > max(len(celled) / 2, place < len(as_one)) for place, times in known.items())
 
 
-def _settle_strays(parsed: _Parsed, lines: list[str], separator: str, name: str) -> tuple[list[list[str]], list[Note]]:
+def _resolve_stray_quotes(
+    parsed: _ParseResult, lines: list[str], separator: str, name: str
+) -> tuple[list[list[str]], list[Note]]:
     sound = [row for position, row in enumerate(parsed.grid) if position not in parsed.strays and len(row) > 1]
     widths = [len(row) for row in sound[:1000]] or [len(parsed.grid[0])]
     width = max(set(widths), key=widths.count)

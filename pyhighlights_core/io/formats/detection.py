@@ -10,7 +10,7 @@ from pyhighlights_core.io.formats.arrow import read_parquet
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.delimited import read_delimited
 from pyhighlights_core.io.formats.json_files import read_json_tables
-from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS, as_typed
+from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS, unescape_formula
 from pyhighlights_core.io.formats.workbooks import read_workbook
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import Table
@@ -44,12 +44,14 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if suffix in _JSON or looks_like_json:
         tables = read_json_tables(text, name, options)
     else:
-        tables = [_without_apostrophes(read_delimited(text, name, options))]
+        tables = [_unescape_download(read_delimited(text, name, options))]
     tables[0].notes += notes
     return tables
 
 
-def _without_apostrophes(table: Table) -> Table:
+def _unescape_download(table: Table) -> Table:
     if list(table.columns)[: len(DOWNLOAD_COLUMNS)] == DOWNLOAD_COLUMNS:
-        table.columns = {as_typed(title): list(map(as_typed, cells)) for title, cells in table.columns.items()}
+        table.columns = {
+            unescape_formula(title): list(map(unescape_formula, cells)) for title, cells in table.columns.items()
+        }
     return table

@@ -36,7 +36,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
                     code="title-rows-skipped",
                 )
             )
-        if not _known(header, options) and options.header is None:
+        if not _count_known_names(header, options) and options.header is None:
             notes.append(
                 Note(
                     f"{name}: row {numbers[start]} was read as the column names.",
@@ -78,7 +78,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     return Table(name, _columns(header, rows), numbers, notes=notes)
 
 
-def _known(row: Sequence[Any], options: ReadOptions) -> int:
+def _count_known_names(row: Sequence[Any], options: ReadOptions) -> int:
     chosen = {names.key(name) for name in (options.text, options.label) if name and not name.isdigit()}
     return len({names.key(cell) for cell in row} & (_USUAL_HEADERS | chosen))
 
@@ -88,7 +88,7 @@ def _header(grid: Sequence[Sequence[Any]], numbers: list[int], options: ReadOpti
     rows = [[names.folded(as_text(cell)[:200]) for cell in grid[number - 1]] for number in numbers]
     top = rows[:_MOST_TITLE_ROWS]
     first = next((position for position, row in enumerate(top) if sum(map(bool, row)) >= 2), 0)
-    if _known(rows[first], options) >= 2:
+    if _count_known_names(rows[first], options) >= 2:
         return first, True
     # A class name comes again further down its column; a column's name does not. A repeated header counts once.
     seen = Counter(cell for row in [rows[first], *(r for r in rows if r != rows[first])] for cell in enumerate(row))
@@ -108,13 +108,13 @@ def _header(grid: Sequence[Sequence[Any]], numbers: list[int], options: ReadOpti
         # A title is set apart by an empty row, or holds a date or a sentence.
         before, number, after = [0, *numbers, 0][position : position + 3]
         set_apart = position > first and before + 1 < number == after - 1
-        return set_apart, _known(rows[position], options), _only_names(grid[number - 1])
+        return set_apart, _count_known_names(rows[position], options), _only_names(grid[number - 1])
 
     if leading := list(takewhile(names_a_class_column, range(first, len(top)))):
         return max(leading, key=likeness), True
-    if _known(new(first), options):
+    if _count_known_names(new(first), options):
         return first, True
-    if named := [position for position, row in enumerate(top) if _known(row, options) >= 2]:
+    if named := [position for position, row in enumerate(top) if _count_known_names(row, options) >= 2]:
         return named[0], True
     by_pandas = list(filter(None, rows[first])) == list(map(str, range(sum(map(bool, rows[first])))))
     return first, by_pandas or (new(first) == rows[first] and _only_names(grid[numbers[first] - 1]))

@@ -11,12 +11,12 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.label_studio import annotation_rows, is_export
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import NoRows, Table, with_training
+from pyhighlights_core.io.table import NoRows, Table, add_training_table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 _BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
-_HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read_json_tables(text: str, name: str, options: ReadOptions) -> list[Table]:
@@ -39,7 +39,7 @@ def json_values(text: str, name: str) -> tuple[list[Any], list[int]]:
         previous = start
         try:
             value, end = decoder.raw_decode(text, start)
-            if _HALF_A_CHARACTER.search(text, start, end):
+            if _SURROGATE.search(text, start, end):
                 json.dumps(value, ensure_ascii=False).encode()
         except RecursionError as error:
             raise limits.JSON_DEPTH.refusal(f"{name}, line {line},") from error
@@ -80,12 +80,12 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     if splits := [key for key in parts if names.split_called(key)]:
         read = partial(_from_key, name, parts, options)
         others = (partial(read, key) for key in parts if key not in splits)
-        tables = with_training([table for key in splits for table in read(key)], others)
+        tables = add_training_table([table for key in splits for table in read(key)], others)
         used = [key for key in parts if any(table.name.startswith(f"{name} ({key})") for table in tables)]
-        return _noting_the_rest(tables, name, [key for key in parts if key not in used])
+        return _note_unread_keys(tables, name, [key for key in parts if key not in used])
     if isinstance(parts.get("columns"), list) and isinstance(parts.get("data"), list):
         return _from_document(name, [parts["columns"], *parts["data"]], options)
-    if len(parts) == len(document) > 1 and (rows := _transposed(parts)):
+    if len(parts) == len(document) > 1 and (rows := _columns_to_rows(parts)):
         return _from_document(name, rows, options)
     if parts and len(parts) == len(document) and all(isinstance(part, dict) for part in parts.values()):
         return _from_document(name, [{"id": key, **part} for key, part in parts.items()], options)
@@ -99,7 +99,7 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     if not wrapped:
         return _from_document(name, [document], options)
     tables = _from_document(name, parts.pop(lists[0]), options)
-    return _noting_the_rest(tables, name, list(parts))
+    return _note_unread_keys(tables, name, list(parts))
 
 
 def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) -> list[Table]:
@@ -109,13 +109,13 @@ def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) 
     return tables
 
 
-def _noting_the_rest(tables: list[Table], name: str, keys: list[str]) -> list[Table]:
+def _note_unread_keys(tables: list[Table], name: str, keys: list[str]) -> list[Table]:
     if keys:
         tables[0].notes.append(Note(f"Not read in {name}: {listing(map(quoted, keys))}.", code="keys-not-read"))
     return tables
 
 
-def _transposed(parts: dict[str, Any]) -> list[dict[str, Any]]:
+def _columns_to_rows(parts: dict[str, Any]) -> list[dict[str, Any]]:
     """The rows of {"text": [...], "label": [...]}, or of pandas' {"text": {"0": ...}}. No rows for other shapes."""
     if all(isinstance(part, list) for part in parts.values()) and len(set(map(len, parts.values()))) == 1:
         return [dict(zip(parts, row, strict=True)) for row in zip(*parts.values(), strict=True)]
@@ -143,12 +143,12 @@ def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, 
 
 def _columns(name: str, items: list[dict[str, Any]]) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {}
-    spelt: dict[str, str] = {}
+    titles: dict[str, str] = {}
     for row, item in enumerate(items):
-        for title, cell in _flat(item):
+        for title, cell in _flatten(item):
             if title not in columns:
                 # "Text" in one object and "text" in the next are one column, unless an object has both.
-                known = spelt.setdefault(names.key(title), title)
+                known = titles.setdefault(names.key(title), title)
                 title = title if known in item else known
             if title not in columns:
                 limits.COLUMNS.check(len(columns) + 1, name)
@@ -158,12 +158,12 @@ def _columns(name: str, items: list[dict[str, Any]]) -> dict[str, list[Any]]:
     return columns
 
 
-def _flat(item: dict[str, Any]) -> list[tuple[str, Any]]:
+def _flatten(item: dict[str, Any]) -> list[tuple[str, Any]]:
     """{"meta": {"author": "a"}} has the column meta.author. A span stays whole."""
     cells = []
     for title, cell in item.items():
         if isinstance(cell, dict) and "start" not in cell:
-            cells += [(f"{title}.{inner}", value) for inner, value in _flat(cell)]
+            cells += [(f"{title}.{inner}", value) for inner, value in _flatten(cell)]
         else:
             cells.append((title, cell))
     return cells

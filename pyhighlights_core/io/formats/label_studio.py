@@ -16,12 +16,12 @@ def is_export(items: list[Any]) -> bool:
 
 def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], list[int], list[Note]]:
     """The rows, each row's task, and notes. A model's predictions are no annotation, nor is a skipped task."""
-    judged = []
+    annotated = []
     for position, task in enumerate(tasks, 1):
         number = task["id"] if isinstance(task.get("id"), int) else position
         try:
             done = [
-                _judgement(each, task["data"])
+                _annotation_cells(each, task["data"])
                 for each in task.get("annotations") or []
                 if not each.get("was_cancelled")
             ]
@@ -29,37 +29,37 @@ def annotation_rows(name: str, tasks: list[dict[str, Any]]) -> tuple[list[dict[s
             raise InputError(
                 f"{name}, task {number}: its annotations are damaged. Export the project again.", code="damaged-file"
             ) from error
-        judged += [(number, task["data"], judgement) for judgement in done or [{}]]
-    asked = list(dict.fromkeys(title for _, _, judgement in judged for title in judgement))
-    marked = [title for title in asked if title == "highlights" or title.startswith(names.HIGHLIGHTS_OF)]
-    questions = [title for title in asked if title not in ("annotator", *marked)]
+        annotated += [(number, task["data"], cells) for cells in done or [{}]]
+    asked = list(dict.fromkeys(title for _, _, cells in annotated for title in cells))
+    span_columns = [title for title in asked if title == "highlights" or title.startswith(names.HIGHLIGHTS_OF)]
+    questions = [title for title in asked if title not in ("annotator", *span_columns)]
     titles = {title: "label" if questions == [title] else title for title in asked}
     rows = []
-    for number, data, judgement in judged:
-        for title in marked if judgement else ():
-            judgement.setdefault(title, [])
-        row = {"task_id": number} | {titles[title]: judgement.get(title) for title in asked}
+    for number, data, cells in annotated:
+        for title in span_columns if cells else ():
+            cells.setdefault(title, [])
+        row = {"task_id": number} | {titles[title]: cells.get(title) for title in asked}
         taken = set(map(names.key, row))
         rows.append(row | {names.unused(title, taken): cell for title, cell in data.items()})
-    waiting = sum(not judgement for _, _, judgement in judged)
+    waiting = sum(not cells for _, _, cells in annotated)
     notes = (
         [Note(f"{name}: nobody has annotated {count(waiting, 'task')} of {len(tasks):,}.", code="unannotated-tasks")]
         if waiting
         else []
     )
-    return rows, [number for number, _, _ in judged], notes
+    return rows, [number for number, _, _ in annotated], notes
 
 
-def _judgement(annotation: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
+def _annotation_cells(annotation: dict[str, Any], data: dict[str, Any]) -> dict[str, Any]:
     who = annotation.get("completed_by")
-    judgement: dict[str, Any] = {"annotator": who.get("id") if isinstance(who, dict) else who}
+    cells: dict[str, Any] = {"annotator": who.get("id") if isinstance(who, dict) else who}
     for result in annotation.get("result") or []:
         value = result.get("value") or {}
         if "start" in value and "end" in value:
             field = result.get("to_name")
             title = names.HIGHLIGHTS_OF + field if field in data else "highlights"
             # The saved text loses double spaces; the offsets are what counts.
-            judgement.setdefault(title, []).append([value["start"], value["end"]])
+            cells.setdefault(title, []).append([value["start"], value["end"]])
         elif "choices" in value or "rating" in value:
-            judgement[result.get("from_name", "label")] = value.get("choices", value.get("rating"))
-    return judgement
+            cells[result.get("from_name", "label")] = value.get("choices", value.get("rating"))
+    return cells

@@ -8,7 +8,7 @@ from pyhighlights_core.errors import InputError
 
 
 @contextmanager
-def reading(place: str, corpus: str) -> Iterator[None]:
+def layout_errors(place: str, corpus: str) -> Iterator[None]:
     """Turn whatever a file in another layout raises into a message about `place`."""
     try:
         yield

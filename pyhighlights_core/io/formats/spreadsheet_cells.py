@@ -13,6 +13,7 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, quoted
 
 # How a download's header starts. Only such a file has its apostrophes taken off again.
@@ -46,23 +47,22 @@ def as_csv(table: pd.DataFrame, newline: str = "\r\n", verbatim: int = 0, quote_
     """
     table = table.copy()
     for position in _text_columns(table, verbatim):
-        table.isetitem(position, pd.Series(map(_escaped, table.iloc[:, position]), table.index, dtype=object))
-    header = [*table.columns[:verbatim], *map(_escaped, table.columns[verbatim:])]
+        table.isetitem(position, pd.Series(map(_escape_formula, table.iloc[:, position]), table.index, dtype=object))
+    header = [*table.columns[:verbatim], *map(_escape_formula, table.columns[verbatim:])]
     quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
     # Without the byte order mark, Excel takes UTF-8 for the local code page.
     return table.to_csv(index=False, header=header, lineterminator=newline, quoting=quoting).encode("utf-8-sig")
 
 
-def apostrophe_note(table: pd.DataFrame, verbatim: int = 0) -> str:
+def apostrophe_note(table: pd.DataFrame, verbatim: int = 0) -> Note:
     """How many cells `as_csv` changes, as a sentence. Empty if it changes none."""
     columns = [table.columns[verbatim:], *(table.iloc[:, position] for position in _text_columns(table, verbatim))]
     cells = sum(sum(map(_is_formula, column.tolist())) for column in columns)
-    if not cells:
-        return ""
-    return f"In the CSV, {count(cells, 'cell')} that a spreadsheet would run as a formula got an apostrophe in front."
+    text = f"In the CSV, {count(cells, 'cell')} that a spreadsheet would run as a formula got an apostrophe in front."
+    return Note(text if cells else "", code="formulas-escaped")
 
 
-def as_typed(cell: str) -> str:
+def unescape_formula(cell: str) -> str:
     """A cell of `as_csv` as it was. Downloads of earlier versions have one before negative numbers too."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
@@ -75,7 +75,7 @@ def _is_formula(cell: object) -> bool:
     return isinstance(cell, str) and bool(_FORMULA.match(cell)) and cell != "-" and not _NUMBER.fullmatch(cell)
 
 
-def _escaped(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     return f"'{cell}" if _is_formula(cell) else cell
 
 

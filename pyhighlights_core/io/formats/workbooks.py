@@ -14,7 +14,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import NoRows, Table, as_text, with_training
+from pyhighlights_core.io.table import NoRows, Table, add_training_table, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -38,10 +38,10 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
         ) from error
     if not filled:
         raise NoRows(f"{name} is empty.")
-    called = {title: f"{name} (sheet {title})" if len(filled) > 1 else name for title in filled}
+    table_names = {title: f"{name} (sheet {title})" if len(filled) > 1 else name for title in filled}
 
     def read(title: str) -> list[Table]:
-        table = _table(sheets[title], called[title], options)
+        table = _table(sheets[title], table_names[title], options)
         table.sheets, table.split = filled, names.split_in(title)
         return [table]
 
@@ -55,10 +55,10 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
             )
         tables = read(matching[0])
     else:
-        tables = _unasked({title: sheets[title].height for title in shown or filled}, read)
+        tables = _default_sheets({title: sheets[title].height for title in shown or filled}, read)
     if len(tables) == 1:
         tables[0].split = None
-    chosen = [title for title in filled if any(table.name == called[title] for table in tables)]
+    chosen = [title for title in filled if any(table.name == table_names[title] for table in tables)]
     if not options.sheet and (unread := [title for title in filled if title not in chosen]):
         tables[0].notes.append(
             Note(
@@ -70,14 +70,14 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
     return tables
 
 
-def _unasked(heights: dict[str, int], read: Callable[[str], list[Table]]) -> list[Table]:
+def _default_sheets(heights: dict[str, int], read: Callable[[str], list[Table]]) -> list[Table]:
     splits = [title for title in heights if names.split_in(title)]
     others = [partial(read, title) for title in heights if title not in splits]
     if len(splits) > 1:
-        return with_training([table for title in splits for table in read(title)], others)
+        return add_training_table([table for title in splits for table in read(title)], others)
     # A lone sheet such as "Test notes" may be no table at all.
     with suppress(InputError):
-        if splits and others and len(tables := with_training(read(splits[0]), others)) > 1:
+        if splits and others and len(tables := add_training_table(read(splits[0]), others)) > 1:
             return tables
     return read(max(heights, key=heights.__getitem__))
 
