@@ -44,9 +44,9 @@ _KEYS = {
 
 
 def generated_run(workspace: Workspace, rows: int) -> Run:
-    chance = np.random.default_rng(0)
-    tokens = chance.choice([f"word{number}" for number in range(5000)], (rows, _WORDS)).tolist()
-    test = make_frame(list(map(" ".join, tokens)), tokens, chance.integers(2, size=rows).tolist())
+    rng = np.random.default_rng(0)
+    tokens = rng.choice([f"word{number}" for number in range(5000)], (rows, _WORDS)).tolist()
+    test = make_frame(list(map(" ".join, tokens)), tokens, rng.integers(2, size=rows).tolist())
     corpus = Corpus(f"generated-{rows}", {"test": test}, ("fair", "unfair"))
     run = workspace.create_run(
         Manifest(
@@ -60,12 +60,12 @@ def generated_run(workspace: Workspace, rows: int) -> Run:
             settings={},
         )
     )
-    scores = chance.random((rows, _WORDS)).round(3)
+    scores = rng.random((rows, _WORDS)).round(3)
     predictions = {
         "split": "test",
         "sample_id": test["sample_id"],
-        "predicted": chance.integers(2, size=rows),
-        "confidence": chance.uniform(0.5, 1, rows),
+        "predicted": rng.integers(2, size=rows),
+        "confidence": rng.uniform(0.5, 1, rows),
         "selected": np.sort(scores.argsort()[:, -4:]).tolist(),
         "scores": scores.tolist(),
     }
@@ -75,7 +75,7 @@ def generated_run(workspace: Workspace, rows: int) -> Run:
 
 
 @contextmanager
-def serving(workspace: Workspace) -> Iterator[tuple[str, psutil.Process]]:
+def run_server(workspace: Workspace) -> Iterator[tuple[str, psutil.Process]]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     environment = os.environ | {"HIGHLIGHTS_HOME": str(workspace.root), "STREAMLIT_SERVER_HEADLESS": "true"}
@@ -99,7 +99,7 @@ def main() -> None:
         workspace = Workspace(folder)
         runs = {rows: generated_run(workspace, rows) for rows in map(int, arguments.rows.split(","))}
         browser = playwright.chromium.launch(executable_path=installed_chromium())
-        with serving(workspace) as (url, server):
+        with run_server(workspace) as (url, server):
             # A window each, since a tab in the background draws once a second.
             pages = {rows: browser.new_page() for rows in runs}
             for rows, page in pages.items():

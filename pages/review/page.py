@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.review import desk, examples, findings, pull, queues, send, what_if
+from pages.review import one_text, pull, queues, send, text_list, verdicts, what_if
 from pages.review.scope import Scope, predicted_splits, title_of
 from pages.widgets import scores, visitor
 from pages.widgets.choice import linked_choice, open_awaited_run
 from pages.widgets.plain import showing_errors
-from pyhighlights_core.review.queues import reviewable
+from pyhighlights_core.review.queues import reviewable_runs
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import split_name
 
@@ -37,20 +37,20 @@ def show(scope: Scope) -> queues.Chosen:
     judging = "example" in st.query_params
     if not judging and scope.run.capabilities.has_model:
         scores.headline(scope.run)
-    texts, trial, verdicts = st.tabs(
+    texts, trial, summary = st.tabs(
         ["Texts", "Try a text", "Verdicts"], key="tab", on_change="rerun", bind="query-params"
     )
     # Always drawn, or a look at another tab would reset the queue.
     with texts:
         queue = queues.choose(scope)
         if texts.open:
-            (desk if judging else examples).render(scope, queue)
+            (one_text if judging else text_list).render(scope, queue)
     if trial.open:
         with trial, showing_errors():
             what_if.try_text(scope)
-    if verdicts.open:
-        with verdicts, showing_errors():
-            findings.render(scope)
+    if summary.open:
+        with summary, showing_errors():
+            verdicts.render(scope)
     return queue
 
 
@@ -58,7 +58,7 @@ title_column, send_column, pull_column = st.columns([5.4, 2, 2.2], vertical_alig
 title_column.title("Is the model right for the right words?", anchor=False)
 
 every_run = visitor.workspace().runs()
-seeds = reviewable(every_run)
+seeds = reviewable_runs(every_run)
 runs = {run.id: run for run in seeds}
 training = any(run not in seeds and run.capabilities.has_model and run.is_active for run in every_run)
 if not runs and (demo := visitor.demo()):

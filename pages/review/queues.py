@@ -15,7 +15,15 @@ from pages.widgets import visitor
 from pyhighlights_core.audit.shortcuts.shortcut import Judgements
 from pyhighlights_core.results.predictions import Outcome, filter_predictions
 from pyhighlights_core.review.in_progress import Claims
-from pyhighlights_core.review.queues import QUEUES, Queue, drawn_earlier, judged_by, next_open, queued, without
+from pyhighlights_core.review.queues import (
+    QUEUES,
+    Queue,
+    earlier_sample,
+    exclude_ids,
+    judged_ids,
+    next_unjudged,
+    queue_rows,
+)
 from pyhighlights_core.review.summary import Share, share_right
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
@@ -37,8 +45,8 @@ class Chosen:
         """A text that was just judged stays among the unreviewed, or there would be no way back to it."""
         if self.name != "unreviewed":
             return self.sample_ids
-        taken = judged_by(verdicts, "", self.name) | (self.claims.of_others() if self.claims else set())
-        return without(self.sample_ids, taken - st.session_state.get(VISITED, set()))
+        taken = judged_ids(verdicts, "", self.name) | (self.claims.of_others() if self.claims else set())
+        return exclude_ids(self.sample_ids, taken - st.session_state.get(VISITED, set()))
 
     @guard.callback
     def open_first(self, scope: Scope, after: int | None = None) -> None:
@@ -47,7 +55,7 @@ class Chosen:
 
         def choose(held: set[int]) -> int | None:
             # Read now: a colleague, or another tab, may have gone on since the page was drawn.
-            following = next_open(self.sample_ids, judged_by(scope.verdicts(), name, self.name) | held, after)
+            following = next_unjudged(self.sample_ids, judged_ids(scope.verdicts(), name, self.name) | held, after)
             return start if following is None and not self.claims else following
 
         self._open(choose)
@@ -57,8 +65,8 @@ class Chosen:
         """The first of `candidates` that no colleague has taken since they were listed."""
 
         def choose(held: set[int]) -> int | None:
-            taken = judged_by(scope.verdicts(), "", self.name) | held if self.claims else set()
-            return next_open(candidates, taken - st.session_state.get(VISITED, set()))
+            taken = judged_ids(scope.verdicts(), "", self.name) | held if self.claims else set()
+            return next_unjudged(candidates, taken - st.session_state.get(VISITED, set()))
 
         self._open(choose)
 
@@ -119,18 +127,18 @@ def choose(scope: Scope) -> Chosen:
 def random_share(scope: Scope, verdicts: pd.DataFrame, draw: np.ndarray | None = None) -> Share:
     draw = sample_ids(scope, "random") if draw is None else draw
     earlier = scope.store.drawn_by_position(scope.run, scope.seed, scope.split)
-    return share_right(verdicts, draw, drawn_earlier(scope.run, draw, earlier))
+    return share_right(verdicts, draw, earlier_sample(scope.run, draw, earlier))
 
 
 def sample_ids(scope: Scope, name: Queue) -> np.ndarray:
     """Of a whole queue, in its order."""
-    marks = load_judgements(visitor.workspace(), scope.corpus) if name in ("wrong-words", "artefact") else {}
-    return _sample_ids(scope.key, name, marks, scope.run.finished_seeds, scope)
+    judgements = load_judgements(visitor.workspace(), scope.corpus) if name in ("wrong-words", "artefact") else {}
+    return _sample_ids(scope.key, name, judgements, scope.run.finished_seeds, scope)
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(32), show_spinner="Gathering the queue…")
-def _sample_ids(key: str, name: Queue, marks: Judgements, seeds: tuple[int, ...], _scope: Scope) -> np.ndarray:
-    return np.asarray(queued(name, _scope.run, _scope.corpus, marks, _scope.predictions)["sample_id"])
+def _sample_ids(key: str, name: Queue, judgements: Judgements, seeds: tuple[int, ...], _scope: Scope) -> np.ndarray:
+    return np.asarray(queue_rows(name, _scope.run, _scope.corpus, judgements, _scope.predictions)["sample_id"])
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(32), show_spinner=False)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.widgets import visitor
 from pages.widgets.plain import plain
-from pyhighlights_core.review.verdicts import tidy_name
+from pyhighlights_core.review.verdicts import normalize_name
 
 # A cookie, not the URL: a link sent to a colleague must not make them judge under the sender's name.
 _COOKIE, _TYPED, _FIELD = "highlights-reviewer", "reviewer", "reviewer-field"
@@ -20,7 +20,7 @@ def name() -> str:
     """Empty until one is given."""
     if _TYPED not in st.session_state:
         st.session_state[_TYPED] = unquote(st.context.cookies.get(_COOKIE, ""))[:_LONGEST]
-    return tidy_name(visitor.reviewer_name() or st.session_state[_TYPED])
+    return normalize_name(visitor.reviewer_name() or st.session_state[_TYPED])
 
 
 def session() -> str:

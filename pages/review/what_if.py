@@ -16,29 +16,29 @@ from pyhighlights_core.runs.run import Run
 if TYPE_CHECKING:
     from pyhighlights_core.training.stored_model import StoredModel
 
-_MOST_CHARACTERS = 50_000
+_MAX_CHARACTERS = 50_000
 # A fold's label, and the session key that says whether it is open.
 SIMILAR = "Similar training texts"
 
 
-def has_model(scope: Scope) -> bool:
+def has_stored_model(scope: Scope) -> bool:
     return scope.run.model_path(scope.seed).exists()
 
 
 def answer(scope: Scope, row: Prediction, selected: list[int]) -> str:
-    chances = _model(scope.run, scope.seed).answer(row.tokens, selected)
-    return answer_sentence(row, scope.run.classes, len(selected), chances)
+    probabilities = _model(scope.run, scope.seed).answer(row.tokens, selected)
+    return answer_sentence(row, scope.run.classes, len(selected), probabilities)
 
 
 def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
-    if not has_model(scope):
+    if not has_stored_model(scope):
         st.info("This run has no stored model, so it cannot read a new text. Choose a run that was trained here.")
         return
     with st.form(f"trial:{key}", border=False):
         text = st.text_area(
             "Change the text" if start else "Type or paste a text",
             start,
-            max_chars=max(_MOST_CHARACTERS, 2 * len(start)),
+            max_chars=max(_MAX_CHARACTERS, 2 * len(start)),
             key=f"typed:{key}",
         )
         st.form_submit_button("See what is selected", icon=":material/ink_highlighter:")
@@ -62,32 +62,32 @@ def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
 def extras(scope: Scope, row: Prediction) -> None:
     """Folded away, and computed only while open, so that they never slow a step."""
     key = f"{scope.run.id}:{scope.split}:{row.sample_id}"
-    if has_model(scope) and (editing := _folded("Edit this text")).open:
+    if has_stored_model(scope) and (editing := _expander("Edit this text")).open:
         with editing, showing_errors():
             try_text(scope, row.text, key)
-    if scope.run.capabilities.has_occlusion and (occluding := _folded("Which words does the answer rest on?")).open:
+    if scope.run.capabilities.has_occlusion and (occluding := _expander("Which words does the answer rest on?")).open:
         from pages.evaluate.zero_shot import occlusion
 
         with occluding, showing_errors():
             occlusion.render(scope.run, scope.split, row.sample_id)
-    if "train" in scope.corpus.splits and (similar := _folded(SIMILAR)).open:
+    if "train" in scope.corpus.splits and (similar := _expander(SIMILAR)).open:
         from pages.evaluate.retrieval import neighbours
 
         with similar, showing_errors():
             neighbours.render(scope.corpus, row.text, "review")
 
 
-def _folded(label: str) -> Any:
+def _expander(label: str) -> Any:
     return st.expander(label, key=label, on_change="rerun")
 
 
 def _model(run: Run, seed: int) -> "StoredModel":
     visitor.allow_run(run)
-    return _loaded(str(run.folder), seed, run)
+    return _load_model(str(run.folder), seed, run)
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Loading the model…")
-def _loaded(folder: str, seed: int, _run: Run) -> "StoredModel":
+def _load_model(folder: str, seed: int, _run: Run) -> "StoredModel":
     from pyhighlights_core.training.stored_model import StoredModel
 
     return StoredModel(_run, seed)

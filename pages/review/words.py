@@ -15,7 +15,7 @@ from pyhighlights_core.figures.marked import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
 from pyhighlights_core.review.in_progress import Address, Drafts
 
-LONGEST_NOTE = 2000
+MAX_NOTE_LENGTH = 2000
 
 _HERE = Path(__file__).parent
 _clickable = st.components.v2.component(
@@ -24,7 +24,7 @@ _clickable = st.components.v2.component(
     css=STYLE + (_HERE / "words.css").read_text(encoding="utf-8"),
     js="\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("keys.js", "words.js")),
 )
-_COMPONENT, _TAKEN = "review-words", "review-click"
+_COMPONENT, _LAST_CLICK = "review-words", "review-click"
 
 
 class Words:
@@ -43,30 +43,32 @@ class Words:
     def take_click(self) -> None:
         """Whatever depends on the words calls this first, as a click may arrive together with it."""
         clicked = self._sent("clicked")
-        if clicked and clicked["time"] != st.session_state.get(_TAKEN):
+        if clicked and clicked["time"] != st.session_state.get(_LAST_CLICK):
             address = Address(*clicked["address"])
             if (address, clicked["selected"]) == (self.address, self.stored):
                 self.drafts.discard_drafts([address])
             else:
                 self.drafts.save_draft(address, clicked["selected"])
-            st.session_state[_TAKEN] = clicked["time"]
+            st.session_state[_LAST_CLICK] = clicked["time"]
 
     @property
     def draft(self) -> list[int] | None:
         return self.drafts.read().get(self.address)
 
-    def render(self, verdict: str | None, noted: Callable[[Address, str], None], settled: Callable[[], None]) -> None:
-        """`noted` takes a note on a text that was just left. `settled` is called once clicks are saved or undone."""
+    def render(
+        self, verdict: str | None, on_note: Callable[[Address, str], None], on_resolved: Callable[[], None]
+    ) -> None:
+        """`on_note` takes a note on a text that was just left. `on_resolved` follows saving or undoing clicks."""
         scope, row, draft = self.scope, self.row, self.draft
         key = ":".join(map(str, (self.run.id, *self.address)))
         selected = self.stored if draft is None else draft
-        last_click = st.session_state.get(_TAKEN)
+        last_click = st.session_state.get(_LAST_CLICK)
         is_long = len(row.tokens) >= LONG
         whole = is_long and st.session_state.get("whole-text", False)
 
         def note() -> None:
             if sent := self._sent("note"):
-                noted(Address(*sent["address"]), sent["note"][:LONGEST_NOTE])
+                on_note(Address(*sent["address"]), sent["note"][:MAX_NOTE_LENGTH])
 
         _clickable(
             key=_COMPONENT,
@@ -79,7 +81,7 @@ class Words:
                 "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend([row]),
                 "selected": selected,
                 "cookie": reviewer.cookie(self.name),
-                "longestNote": LONGEST_NOTE,
+                "longestNote": MAX_NOTE_LENGTH,
             },
             on_clicked_change=self.take_click,
             on_note_change=note,
@@ -94,10 +96,10 @@ class Words:
                 shortcut="S",
                 disabled=not self.name,
                 on_click=self._save,
-                args=[selected, last_click, settled],
+                args=[selected, last_click, on_resolved],
             )
             if draft is not None:
-                st.button("Undo my clicks", f"undo:{key}", type="tertiary", on_click=self._undo, args=[settled])
+                st.button("Undo my clicks", f"undo:{key}", type="tertiary", on_click=self._undo, args=[on_resolved])
                 st.badge("Not saved yet", color="orange", icon=":material/edit:")
             elif self.saved is not None:
                 st.button("Remove my correction", f"remove:{key}", type="tertiary", on_click=self._remove)
@@ -105,10 +107,10 @@ class Words:
             if is_long:
                 st.toggle("Unfold the whole text", key="whole-text", persist_state="session")
         with answer, showing_errors():
-            if not what_if.has_model(scope):
+            if not what_if.has_stored_model(scope):
                 st.caption("Click words on and off to correct them. This run has no stored model to answer again.")
             elif selected == sorted(row.selected):
-                st.caption("Click words on and off to see what the predictor answers. Shift and click marks a stretch.")
+                st.caption("Click words on and off to see what the predictor answers. Shift and click takes a range.")
             else:
                 st.markdown(f":material/psychology: {plain(what_if.answer(scope, row, selected))}")
 
@@ -117,7 +119,7 @@ class Words:
         return sent if sent and sent["run"] == self.run.id else None
 
     @guard.callback
-    def _save(self, selected: list[int], last_click: float | None, settled: Callable[[], None]) -> None:
+    def _save(self, selected: list[int], last_click: float | None, on_resolved: Callable[[], None]) -> None:
         """Saves what is on screen: the words as drawn, or a click since. Another tab may have changed the draft."""
         clicked = self._sent("clicked")
         if clicked and clicked["time"] != last_click and Address(*clicked["address"]) == self.address:
@@ -125,13 +127,13 @@ class Words:
         self.take_click()
         self.scope.store.correct_words(self.run, *self.address, self.name, selected)
         self.drafts.discard_drafts([self.address])
-        settled()
+        on_resolved()
 
     @guard.callback
-    def _undo(self, settled: Callable[[], None]) -> None:
+    def _undo(self, on_resolved: Callable[[], None]) -> None:
         self.take_click()
         self.drafts.discard_drafts([self.address])
-        settled()
+        on_resolved()
 
     @guard.callback
     def _remove(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from pyhighlights_core.review.verdicts import checked_row, reviewer_id
+from pyhighlights_core.review.verdicts import reviewer_id, validate_row
 from pyhighlights_core.runs.review_database import ReviewDatabase
 from pyhighlights_core.runs.run import Run
 
@@ -40,13 +40,13 @@ class Drafts:
         return {Address(*address): json.loads(selected) for *address, selected in rows}
 
     def save_draft(self, address: Address, selected: Iterable[int]) -> None:
-        row = checked_row(self.run, *address, selected=selected)
+        row = validate_row(self.run, *address, selected=selected)
         values = [self.run.id, row["seed"], row["split"], row["sample_id"], self.reviewer, json.dumps(row["selected"])]
-        with self._database.writing(self.run) as database:
+        with self._database.run_transaction(self.run) as database:
             database.execute("INSERT OR REPLACE INTO drafts VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def discard_drafts(self, addresses: Iterable[Address]) -> None:
-        with self._database.writing(self.run) as database:
+        with self._database.run_transaction(self.run) as database:
             database.executemany(
                 "DELETE FROM drafts WHERE run = ? AND reviewer IN (?, ?) AND (seed, split, sample_id) = (?, ?, ?)",
                 [[self.run.id, self.reviewer, self.browser, *address] for address in addresses],
@@ -70,7 +70,7 @@ class Claims:
     def claim_text(self, choose: Callable[[set[int]], int | None]) -> int | None:
         """Claim the text that `choose` picks, given those that others hold. Nobody else claims meanwhile."""
         name = reviewer_id(self.reviewer) or None
-        with ReviewDatabase(self.run.workspace_root).writing(self.run) as database:
+        with ReviewDatabase(self.run.workspace_root).run_transaction(self.run) as database:
             chosen = choose({row[0] for row in database.execute(*self._others_query())})
             if chosen is not None:
                 database.execute(

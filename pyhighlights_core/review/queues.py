@@ -15,37 +15,39 @@ from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.predictions import outcomes
 from pyhighlights_core.results.shortcuts import suspects
-from pyhighlights_core.review.verdicts import reviewer_id, values_of
+from pyhighlights_core.review.verdicts import column_values, reviewer_id
 from pyhighlights_core.runs.run import Run
 
 Phrase = tuple[str, ...]
 
 
-def holds_artefact(predictions: pd.DataFrame, corpus: Corpus, marks: Judgements) -> np.ndarray:
-    """Per row, whether its text has a feature that is marked as an artefact or that raises the audit's alarm."""
-    found = suspects(check_shortcuts(corpus), marks)
+def holds_artefact(predictions: pd.DataFrame, corpus: Corpus, judgements: Judgements) -> np.ndarray:
+    """Per row, whether its text has a feature that was judged an artefact or that raises the audit's alarm."""
+    found = suspects(check_shortcuts(corpus), judgements)
     texts = set().union(*found.values())
     # The audit reads only labelled texts, so phrases are looked for again.
-    phrases = _marked_phrases(marks) | {one.feature.words for one in found if one.feature.kind == "words"}
+    phrases = _artefact_phrases(judgements) | {one.feature.words for one in found if one.feature.kind == "words"}
     rows = zip(predictions["text"], predictions["tokens"], strict=True)
-    return np.array([normalize(text) in texts or any(_places(tokens, phrases)) for text, tokens in rows], bool)
-
-
-def selects_artefact(predictions: pd.DataFrame, marks: Judgements) -> np.ndarray:
-    """Per row, whether a selected word is part of a phrase that is marked as an artefact."""
-    phrases = _marked_phrases(marks)
-    rows = zip(predictions["tokens"], predictions["selected"], strict=True)
     return np.array(
-        [any(set(selected) & set(at) for at in _places(tokens, phrases)) for tokens, selected in rows], bool
+        [normalize(text) in texts or any(_phrase_positions(tokens, phrases)) for text, tokens in rows], bool
     )
 
 
-def _marked_phrases(marks: Judgements) -> set[Phrase]:
-    kinds = (key.partition(":") for key, mark in marks.items() if mark == "artefact")
+def selects_artefact(predictions: pd.DataFrame, judgements: Judgements) -> np.ndarray:
+    """Per row, whether a selected word is part of a phrase that was judged an artefact."""
+    phrases = _artefact_phrases(judgements)
+    rows = zip(predictions["tokens"], predictions["selected"], strict=True)
+    return np.array(
+        [any(set(selected) & set(at) for at in _phrase_positions(tokens, phrases)) for tokens, selected in rows], bool
+    )
+
+
+def _artefact_phrases(judgements: Judgements) -> set[Phrase]:
+    kinds = (key.partition(":") for key, judgement in judgements.items() if judgement == "artefact")
     return {tuple(words.split(" ")) for kind, _, words in kinds if kind == "words"}
 
 
-def _places(tokens: Sequence[str], phrases: Iterable[Phrase]) -> Iterator[range]:
+def _phrase_positions(tokens: Sequence[str], phrases: Iterable[Phrase]) -> Iterator[range]:
     words = tuple(map(fold, tokens)) if phrases else ()
     for phrase in phrases:
         for start, word in enumerate(words):
@@ -66,8 +68,8 @@ QUEUES: dict[Queue, tuple[str, str, str]] = {
     "unsure": ("Least sure", "The lowest confidence first.", "This run gives no confidence."),
     "wrong-words": (
         "Right for the wrong words",
-        "Right answers whose words mostly miss the gold words, or include a marked artefact.",
-        "None was found. It takes selected words, and gold words or an artefact marked on the Audit page.",
+        "Right answers whose words mostly miss the gold words, or include a known artefact.",
+        "None was found. It takes selected words, and gold words or a shortcut judged an artefact on the Audit page.",
     ),
     "disagree": (
         "Seeds disagree",
@@ -76,12 +78,12 @@ QUEUES: dict[Queue, tuple[str, str, str]] = {
     ),
     "artefact": (
         "Holds an artefact",
-        "Texts with a shortcut that you marked as an artefact, or that the audit raised the alarm about.",
-        "No text here holds one. Artefacts are marked on the Audit page, under Shortcuts.",
+        "Texts with a shortcut that you judged an artefact, or that the audit raised the alarm about.",
+        "No text here holds one. Artefacts are identified on the Audit page, under Shortcuts.",
     ),
     "random": (
         "Random sample",
-        "A fair draw: judge them in order, and the share judged right holds for all texts.",
+        "A simple random sample: judge them in order, and the share judged right holds for all texts.",
         "This split has no predictions.",
     ),
     "unreviewed": (
@@ -95,7 +97,7 @@ QUEUES: dict[Queue, tuple[str, str, str]] = {
 _SAME_WORDS = 0.5
 
 
-def reviewable(runs: Iterable[Run]) -> dict[Run, tuple[int, ...]]:
+def reviewable_runs(runs: Iterable[Run]) -> dict[Run, tuple[int, ...]]:
     """The runs that have predictions on texts, with their finished seeds.
 
     Only the first is sure to be whole: checking every run's files is slow, and a damaged one says so when it is read.
@@ -109,10 +111,12 @@ def reviewable(runs: Iterable[Run]) -> dict[Run, tuple[int, ...]]:
     return found
 
 
-def queued(queue: Queue, run: Run, corpus: Corpus, marks: Judgements, predictions: pd.DataFrame) -> pd.DataFrame:
+def queue_rows(
+    queue: Queue, run: Run, corpus: Corpus, judgements: Judgements, predictions: pd.DataFrame
+) -> pd.DataFrame:
     """The rows of one seed's `read_predictions` that belong in `queue`, in its order.
 
-    Verdicts change with every step and play no part here: "unreviewed" holds all rows, for `without` to thin out.
+    Verdicts change with every step and play no part here: "unreviewed" holds all rows, for `exclude_ids` to thin out.
     """
     if predictions.empty:
         return predictions
@@ -123,34 +127,34 @@ def queued(queue: Queue, run: Run, corpus: Corpus, marks: Judgements, prediction
         case "unsure":
             return predictions.dropna(subset="confidence").sort_values("confidence", kind="stable")
         case "wrong-words":
-            return _wrong_words(predictions[outcomes(predictions) == "right"], marks)
+            return _wrong_words(predictions[outcomes(predictions) == "right"], judgements)
         case "disagree":
-            return _disagreeing(run, predictions)
+            return _seed_disagreements(run, predictions)
         case "artefact":
-            return predictions[holds_artefact(predictions, corpus, marks)]
+            return predictions[holds_artefact(predictions, corpus, judgements)]
         case "random":
-            return predictions.iloc[np.argsort(_lots(predictions["text"]), kind="stable")]
+            return predictions.iloc[np.argsort(_text_hashes(predictions["text"]), kind="stable")]
         case _:
             return predictions
 
 
-def _lots(texts: pd.Series) -> np.ndarray:
+def _text_hashes(texts: pd.Series) -> np.ndarray:
     """A hash of each text, so that the draw is the same for every reviewer, seed, run and copy of a corpus."""
     hashes = pd.util.hash_array(texts.to_numpy(object), categorize=False)
-    # Each repeat of a text draws its own lot, or they would all come up together.
+    # Each repeat of a text gets its own hash, or they would all come up together.
     repeats = pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
     return np.asarray(pd.util.hash_array(hashes + repeats))
 
 
-def drawn_earlier(run: Run, sample_ids: np.ndarray, judged: Collection[int]) -> np.ndarray:
+def earlier_sample(run: Run, sample_ids: np.ndarray, judged: Collection[int]) -> np.ndarray:
     """The texts that earlier releases' random order, a hash of positions, had brought up by the last of `judged`."""
     if not judged:
         return sample_ids[:0]
-    lots = pd.util.hash_array(sample_ids.astype(np.uint64) ^ np.uint64(int(run.corpus_fingerprint, 16)))
-    return np.asarray(sample_ids[lots <= lots[np.isin(sample_ids, list(judged))].max(initial=0)])
+    hashes = pd.util.hash_array(sample_ids.astype(np.uint64) ^ np.uint64(int(run.corpus_fingerprint, 16)))
+    return np.asarray(sample_ids[hashes <= hashes[np.isin(sample_ids, list(judged))].max(initial=0)])
 
 
-def judged_by(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
+def judged_ids(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
     """The texts that `queue` need not bring to `reviewer` again.
 
     The random queue does bring those that were judged in another: leaving out the troublesome would flatter the model.
@@ -158,27 +162,27 @@ def judged_by(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
     own = reviewer_id(reviewer)
     return {
         sample_id
-        for sample_id, verdict, name, sampled in values_of(verdicts, "sample_id", "verdict", "reviewer", "sampled")
+        for sample_id, verdict, name, sampled in column_values(verdicts, "sample_id", "verdict", "reviewer", "sampled")
         if verdict and (queue == "unreviewed" or (reviewer_id(name) == own and (sampled or queue != "random")))
     }
 
 
-def without(order: np.ndarray, sample_ids: Collection[int]) -> np.ndarray:
+def exclude_ids(order: np.ndarray, sample_ids: Collection[int]) -> np.ndarray:
     return order[~np.isin(order, np.fromiter(sample_ids, np.int64))]
 
 
-def next_open(order: np.ndarray, done: Collection[int], after: int | None = None) -> int | None:
+def next_unjudged(order: np.ndarray, done: Collection[int], after: int | None = None) -> int | None:
     """The first text of `order` that is not `done`: past the text `after` if there is one, else from the start."""
     places = np.flatnonzero(order == after)
     start = places[0] + 1 if len(places) else 0
     # One more than are done is as far as anyone need look, however long the queue.
     for stretch in order[start:], order[:start]:
-        if len(left := without(stretch[: len(done) + 1], done)):
+        if len(left := exclude_ids(stretch[: len(done) + 1], done)):
             return int(left[0])
     return None
 
 
-def _wrong_words(right: pd.DataFrame, marks: Judgements) -> pd.DataFrame:
+def _wrong_words(right: pd.DataFrame, judgements: Judgements) -> pd.DataFrame:
     # Against the smaller set: a model that keeps more or fewer words than the gold has is not wrong for that.
     overlap = np.array(
         [
@@ -188,11 +192,11 @@ def _wrong_words(right: pd.DataFrame, marks: Judgements) -> pd.DataFrame:
             for gold, selected in zip(right["highlights"], right["selected"], strict=True)
         ]
     )
-    overlap[selects_artefact(right, marks)] = -1
+    overlap[selects_artefact(right, judgements)] = -1
     return right.iloc[np.argsort(overlap, kind="stable")[: np.count_nonzero(overlap < _SAME_WORDS)]]
 
 
-def _disagreeing(run: Run, predictions: pd.DataFrame) -> pd.DataFrame:
+def _seed_disagreements(run: Run, predictions: pd.DataFrame) -> pd.DataFrame:
     seed, split = predictions[["seed", "split"]].iloc[0]
     others = [other for other in run.finished_seeds if other != seed]
     dissent, overlap = np.zeros(len(predictions)), np.zeros(len(predictions))

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pyhighlights_core.corpus.agreement import agreement
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.metrics.intervals import wilson_interval
-from pyhighlights_core.review.verdicts import VERDICTS, Verdict, reviewer_id, values_of
+from pyhighlights_core.review.verdicts import VERDICTS, Verdict, column_values, reviewer_id
 from pyhighlights_core.wording import count
 
 
@@ -48,13 +48,13 @@ class Share:
         return sentence + left_out + (skipped if self.skipped else "")
 
 
-def share_right(verdicts: pd.DataFrame, draw: np.ndarray, drawn_earlier: ArrayLike = ()) -> Share:
+def share_right(verdicts: pd.DataFrame, draw: np.ndarray, earlier_sample: ArrayLike = ()) -> Share:
     """`verdicts` are one seed's on one split, and `draw` is the `sample_id` of its random queue, in order.
 
-    The other queues seek out trouble, so their verdicts would say nothing about the rest. `drawn_earlier` is as
+    The other queues seek out trouble, so their verdicts would say nothing about the rest. `earlier_sample` is as
     much of an earlier random order as was gone through. Two fair draws together are still a fair one.
     """
-    given = values_of(verdicts, "sample_id", "verdict", "sampled")
+    given = column_values(verdicts, "sample_id", "verdict", "sampled")
     sample = [(sample_id, verdict) for sample_id, verdict, sampled in given if sampled and verdict]
     voters = Counter(sample_id for sample_id, verdict in sample if verdict != "wrong label")
     votes: dict[Verdict, float] = {
@@ -63,7 +63,7 @@ def share_right(verdicts: pd.DataFrame, draw: np.ndarray, drawn_earlier: ArrayLi
         if kind != "wrong label"
     }
     judged = np.isin(draw, [sample_id for sample_id, _ in sample])
-    passed = np.isin(draw, np.asarray(drawn_earlier, np.int64))
+    passed = np.isin(draw, np.asarray(earlier_sample, np.int64))
     if len(places := np.flatnonzero(judged & ~passed)):
         passed[: places[-1]] = True
     skipped = int(np.count_nonzero(passed & ~judged))
@@ -117,40 +117,40 @@ class ReviewerAgreement:
         )
 
     def table(self, predictions: pd.DataFrame, separator: str) -> pd.DataFrame:
-        """The disputed texts, with who said what."""
+        """The disputed texts, with each reviewer's verdict."""
         rows = predictions[predictions["sample_id"].isin(self.disputed)]
         return pd.DataFrame(
             {
                 "Text number": sample_id,
-                "Verdicts": "; ".join(f"{name}: {VERDICTS[said]}" for name, said in self.shared[sample_id].items()),
+                "Verdicts": "; ".join(f"{name}: {VERDICTS[one]}" for name, one in self.shared[sample_id].items()),
                 "Selected words": separator.join(tokens[position] for position in selected),
                 "Text": text,
             }
-            for sample_id, text, tokens, selected in values_of(rows, "sample_id", "text", "tokens", "selected")
+            for sample_id, text, tokens, selected in column_values(rows, "sample_id", "text", "tokens", "selected")
         )
 
 
 def reviewer_agreement(verdicts: pd.DataFrame) -> ReviewerAgreement:
     """`verdicts` are one seed's on one split, from any queue."""
     given: dict[int, dict[str, Verdict]] = defaultdict(dict)
-    for sample_id, reviewer, verdict in sorted(values_of(verdicts, "sample_id", "reviewer", "verdict")):
+    for sample_id, reviewer, verdict in sorted(column_values(verdicts, "sample_id", "reviewer", "verdict")):
         if verdict:
             given[sample_id][reviewer] = verdict
-    return ReviewerAgreement({sample_id: said for sample_id, said in given.items() if len(said) > 1})
+    return ReviewerAgreement({sample_id: votes for sample_id, votes in given.items() if len(votes) > 1})
 
 
 def review_table(
     verdicts: pd.DataFrame, corrections: pd.DataFrame, predictions: pd.DataFrame, classes: Sequence[str], separator: str
 ) -> pd.DataFrame:
     """One row per text and reviewer, newest first. All three frames are of one seed and split."""
-    said: dict[tuple[int, str], dict] = {}
+    entries: dict[tuple[int, str], dict] = {}
     for entry in sorted([*verdicts.to_dict("records"), *corrections.to_dict("records")], key=lambda one: one["time"]):
         key = entry["sample_id"], reviewer_id(entry["reviewer"])
-        said[key] = said.pop(key, {}) | entry
-    rows = predictions[predictions["sample_id"].isin([sample_id for sample_id, _ in said])]
+        entries[key] = entries.pop(key, {}) | entry
+    rows = predictions[predictions["sample_id"].isin([sample_id for sample_id, _ in entries])]
     by_id, names = {row["sample_id"]: row for row in rows.to_dict("records")}, dict(enumerate(classes))
 
-    def spelt(sample_id: int, selected: Sequence[int] | None) -> str:
+    def join_words(sample_id: int, selected: Sequence[int] | None) -> str:
         tokens = by_id[sample_id]["tokens"]
         return "" if selected is None else separator.join(tokens[position] for position in selected) or "(none)"
 
@@ -163,12 +163,12 @@ def review_table(
             "Text": row["text"],
             "Label": names.get(row["label"], ""),
             "Predicted": names.get(row["predicted"], ""),
-            "Selected words": spelt(sample_id, row["selected"]),
-            "Corrected words": spelt(sample_id, entry.get("selected")),
+            "Selected words": join_words(sample_id, row["selected"]),
+            "Corrected words": join_words(sample_id, entry.get("selected")),
             "Corrected label": names.get(entry.get("label", -1), ""),
             "Random sample": "yes" if entry.get("sampled") else "no",
             "Time (UTC)": f"{pd.Timestamp(entry['time'], unit='s'):%Y-%m-%d %H:%M}",
         }
-        for (sample_id, _), entry in reversed(said.items())
+        for (sample_id, _), entry in reversed(entries.items())
         if (row := by_id.get(sample_id))
     )

@@ -14,22 +14,30 @@ from pyhighlights_core.runs.review_rows import (
     Row,
     Targets,
     Verdict,
+    normalize_name,
     reviewer_id,
-    tidy_name,
 )
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 
-__all__ = ["VERDICTS", "Verdict", "Verdicts", "checked_row", "reviewer_id", "tidy_name", "values_of"]
+__all__ = ["VERDICTS", "Verdict", "Verdicts", "column_values", "normalize_name", "reviewer_id", "validate_row"]
 
 # The rest stay objects, or pandas would turn None into NaN and the labels beside it into floats.
 _TYPES = {"seed": int, "sample_id": int, "sampled": bool, "time": float}
 
 
 class Verdicts:
-    """Each write sets only its own fields of one reviewer's row, and refuses what names no run, text, word or class.
+    """The verdicts, notes and corrections of a workspace.
 
-    So two reviewers never overwrite each other, and a note from one tab leaves the verdict from another alone.
+    Each write sets one field of one reviewer's row. So two reviewers never overwrite each other, and a note from one
+    tab leaves the verdict from another alone. Every method raises `InputError` if the database is damaged or of a newer
+    format.
+
+    Args:
+        workspace: The workspace that holds the runs.
+
+    Attributes:
+        path: Its `reviews.sqlite`, which the first write makes.
     """
 
     def __init__(self, workspace: Workspace) -> None:
@@ -47,33 +55,99 @@ class Verdicts:
         *,
         sampled: bool = False,
     ) -> None:
-        """None takes a verdict back. `sampled` says that the random queue led to this text, which stays true."""
+        """Give a verdict on the words that one seed selected in a text.
+
+        Args:
+            run: The run under review.
+            seed: The seed whose words the reviewer saw.
+            split: The text's split.
+            sample_id: The text's number in it.
+            reviewer: A name. Letter case makes no second reviewer.
+            verdict: "right", "partly", "wrong" or "wrong label". None takes it back.
+            sampled: Whether the random queue led to this text. Once true, it stays true.
+
+        Raises:
+            InputError: The run was deleted, the name is blank, or the seed, text or verdict does not exist.
+        """
         drawn = DRAWN_BY_TEXT if sampled else 0
         self._set(VERDICT_TABLE, run, seed, split, sample_id, reviewer, verdict=verdict, sampled=drawn)
 
     def note(self, run: Run, seed: int, split: str, sample_id: int, reviewer: str, note: str) -> None:
+        """Write a note beside a verdict.
+
+        Args:
+            run: The run under review.
+            seed: The seed whose words the reviewer saw.
+            split: The text's split.
+            sample_id: The text's number in it.
+            reviewer: A name. Letter case makes no second reviewer.
+            note: Any text. An empty one takes it back.
+
+        Raises:
+            InputError: The run was deleted, the name is blank, or the seed or text does not exist.
+        """
         self._set(VERDICT_TABLE, run, seed, split, sample_id, reviewer, note=note.strip())
 
     def correct_words(
         self, run: Run, seed: int, split: str, sample_id: int, reviewer: str, selected: Iterable[int] | None
     ) -> None:
-        """The positions of the words that are the evidence, which may be none. None takes a correction back."""
+        """Correct a text's highlight.
+
+        Args:
+            run: The run under review.
+            seed: The seed whose words the reviewer saw.
+            split: The text's split.
+            sample_id: The text's number in it.
+            reviewer: A name. Letter case makes no second reviewer.
+            selected: The positions of the words that are the evidence, which may be none. None takes it back.
+
+        Raises:
+            InputError: The run was deleted, the name is blank, or the seed, text or word does not exist.
+        """
         self._set(CORRECTION_TABLE, run, seed, split, sample_id, reviewer, selected=selected)
 
     def correct_label(self, run: Run, seed: int, split: str, sample_id: int, reviewer: str, label: int | None) -> None:
-        """`label` indexes `run.classes`. None, or the label that the text has, takes a correction back."""
+        """Correct a text's label.
+
+        Args:
+            run: The run under review.
+            seed: The seed whose words the reviewer saw.
+            split: The text's split.
+            sample_id: The text's number in it.
+            reviewer: A name. Letter case makes no second reviewer.
+            label: An index into `run.classes`. None, or the label that the text has, takes it back.
+
+        Raises:
+            InputError: The run was deleted, the name is blank, or the seed, text or class does not exist.
+        """
         self._set(CORRECTION_TABLE, run, seed, split, sample_id, reviewer, label=label)
 
     def of(self, run: Run, *, seed: int | None = None, split: str | None = None) -> pd.DataFrame:
-        """One row per seed, text and reviewer, oldest first. A row with only a note has no `verdict`."""
+        """Read a run's verdicts and notes.
+
+        Args:
+            run: The run under review.
+            seed: Only this seed's, if given.
+            split: Only this split's, if given.
+
+        Returns:
+            One row per seed, text and reviewer, oldest first: `seed`, `split`, `sample_id`, `reviewer`, `verdict` (None
+            beside a note alone), `note`, `sampled`, and `time` in seconds since 1970.
+        """
         seed = None if seed is None else int(seed)  # SQLite would take NumPy's for bytes, and match nothing.
         return self._frame(VERDICT_TABLE, run, seed=seed, split=split)
 
     def corrections(self, run: Run, *, split: str | None = None) -> pd.DataFrame:
-        """One row per text and reviewer, oldest first: those made in `run`, and in deleted runs on its corpus.
+        """Read the corrections made in a run. Those of deleted runs on its corpus fill the gaps.
 
-        `selected` lists word positions and `label` indexes `run.classes`; either is None where it was left alone.
-        `seed` is the one whose words the reviewer started from, and `time` is in seconds since 1970.
+        Args:
+            run: The run under review.
+            split: Only this split's, if given.
+
+        Returns:
+            One row per text and reviewer, oldest first. `selected` lists word positions and `label` indexes
+            `run.classes`; either is None where it was left alone. `seed` is the one whose words the reviewer started
+            from, and `time` is in seconds since 1970.
         """
         return self._frame(CORRECTION_TABLE, run, split=split)
 
@@ -83,15 +157,19 @@ class Verdicts:
         return [row["sample_id"] for row in rows if row["verdict"]]
 
     def forget(self, run: Run) -> None:
-        """Remove the verdicts, notes and corrections made in `run`. Unlike `delete_run`, it keeps no correction."""
+        """Remove the verdicts, notes and corrections made in a run. Unlike `delete_run`, it keeps no correction.
+
+        Args:
+            run: The run, which itself stays.
+        """
         self._database.forget_run(run)
 
     def _set(self, table: Table, run: Run, seed: int, split: str, sample_id: int, reviewer: str, **fields: Any) -> None:
-        if not (reviewer := tidy_name(reviewer)):
+        if not (reviewer := normalize_name(reviewer)):
             raise InputError(
                 "Give your name first, so that your work is kept apart from a colleague's.", code="missing-name"
             )
-        self._database.update_row(table, run, checked_row(run, seed, split, sample_id, reviewer=reviewer, **fields))
+        self._database.update_row(table, run, validate_row(run, seed, split, sample_id, reviewer=reviewer, **fields))
 
     def _frame(self, table: Table, run: Run, **wanted: object) -> pd.DataFrame:
         """Typed column by column: converting and filtering a whole frame took longer than the rest of a step."""
@@ -101,7 +179,7 @@ class Verdicts:
         )
 
 
-def checked_row(run: Run, seed: int, split: str, sample_id: int, **fields: Any) -> Row:
+def validate_row(run: Run, seed: int, split: str, sample_id: int, **fields: Any) -> Row:
     """As it is stored, in Python's own numbers. Raises unless all that it names exists."""
     run.require_exists()
     row = {"split": split, "sample_id": sample_id, **fields}
@@ -117,6 +195,6 @@ def checked_row(run: Run, seed: int, split: str, sample_id: int, **fields: Any) 
     return targets.valid([row | {"seed": int(seed), "sample_id": int(sample_id)}])[0]
 
 
-def values_of(rows: pd.DataFrame, *names: str) -> Iterator[tuple[Any, ...]]:
+def column_values(rows: pd.DataFrame, *names: str) -> Iterator[tuple[Any, ...]]:
     """Each row's values of `names`. On the few rows that people judge, this is far quicker than a frame's masks."""
     return zip(*(rows[name].tolist() for name in names), strict=True)

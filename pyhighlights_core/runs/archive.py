@@ -13,7 +13,7 @@ from typing import IO
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.archives import unpack
 from pyhighlights_core.io.files import PICKLE_SUFFIXES
-from pyhighlights_core.runs.archive_checks import check_run, checked_corpus, checked_reviews
+from pyhighlights_core.runs.archive_checks import check_run, read_reviews, validate_corpus
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, ReviewDatabase
 from pyhighlights_core.runs.review_rows import Row
 from pyhighlights_core.runs.run import ACTIVE, CANCEL_DETAILS_FILE, CANCEL_FILE, Run
@@ -44,7 +44,18 @@ class ImportedArchive:
 
 
 def export_run(run: Run, path: str | Path) -> Path:
-    """Write `run`, its verdicts and corrections, its corpus and that corpus's marks to the zip file `path`."""
+    """Write a run to one zip file, with its reviews, its corpus and that corpus's shortcut judgements.
+
+    Args:
+        run: A run that has ended.
+        path: The file to write or replace.
+
+    Returns:
+        `path`, with `~` expanded.
+
+    Raises:
+        InputError: The run is still active, damaged or deleted.
+    """
     path = Path(path).expanduser()
     with replacing(path) as scratch, scratch.open("wb") as file:
         write_archive(run, file)
@@ -63,10 +74,10 @@ def write_archive(run: Run, file: IO[bytes]) -> None:
     if state in ACTIVE:
         raise InputError(f"The run {run.id} is still {state}. Wait for it to end, or cancel it.", code="run-active")
     root = run.workspace_root
-    paths = [path for path in sorted(run.folder.rglob("*")) if path.is_file() and _travels(path)]
+    paths = [path for path in sorted(run.folder.rglob("*")) if path.is_file() and _belongs_in_archive(path)]
     if run.manifest.corpus:
         corpus = run.corpus()
-        paths += filter(_travels, sorted((root / "corpora" / corpus.fingerprint).iterdir()))
+        paths += filter(_belongs_in_archive, sorted((root / "corpora" / corpus.fingerprint).iterdir()))
         paths += root.glob(f"marks/{corpus.origin}.json")
     reviews = _reviews(run)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
@@ -89,7 +100,7 @@ def _reviews(run: Run) -> dict[str, list[Row]]:
     }
 
 
-def _travels(path: Path) -> bool:
+def _belongs_in_archive(path: Path) -> bool:
     """Locks and requests are about this computer's worker, and its log names this computer's folders."""
     local = path.name in (CANCEL_FILE, CANCEL_DETAILS_FILE, "room") or path.suffix in (".lock", ".log", ".partial")
     return not local and not path.is_symlink()
@@ -104,12 +115,27 @@ def is_run_archive(file: Path | IO[bytes]) -> bool:
 
 
 def import_run(path: str | Path, workspace: Workspace | None = None) -> Run:
-    """Add the run of an archive to the workspace. Importing the same archive again changes nothing."""
+    """Add the run of an archive to a workspace. Importing the same archive again changes nothing.
+
+    No run is overwritten. Of each verdict, note and correction, the reviewer's later decision stays.
+
+    Args:
+        path: A zip file that `export_run` wrote.
+        workspace: By default the user's.
+
+    Returns:
+        The imported run, or the same run if the workspace had it already.
+
+    Raises:
+        InputError: The file is missing, damaged, unsafe or of a newer format.
+    """
     return import_archive(Path(path).expanduser(), workspace or Workspace()).run
 
 
-def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] = lambda run: None) -> ImportedArchive:
-    """`vet` may refuse the run by raising. All is checked in a scratch folder before the workspace changes."""
+def import_archive(
+    path: Path, workspace: Workspace, check: Callable[[Run], None] = lambda run: None
+) -> ImportedArchive:
+    """`check` may refuse the run by raising. All is checked in a scratch folder before the workspace changes."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. Check the spelling.", code="missing-file")
     workspace.root.mkdir(parents=True, exist_ok=True)
@@ -117,20 +143,20 @@ def import_archive(path: Path, workspace: Workspace, vet: Callable[[Run], None] 
         unpack(path, Path(scratch))
         try:
             run = _only_run(Path(scratch))
-            corpus = checked_corpus(run)
+            corpus = validate_corpus(run)
             check_run(run, corpus)
-            reviews = checked_reviews(run, run.workspace_root / _REVIEWS)
-            vet(run)
-            marks = load_judgements(Workspace(run.workspace_root), corpus) if corpus else {}
+            reviews = read_reviews(run, run.workspace_root / _REVIEWS)
+            check(run)
+            judgements = load_judgements(Workspace(run.workspace_root), corpus) if corpus else {}
         except InputError as error:
             cause = error.note.text.replace(scratch, path.name)
             raise error.with_text(f"{path.name} was not imported. {cause}") from error
         if corpus:
             workspace.store(corpus)
-            # The marks made here win.
-            if marks and not load_judgements(workspace, corpus):
-                write_json(workspace.root / "marks" / f"{corpus.origin}.json", {"marks": marks})
-        here = _moved_in(run, workspace)
+            # The judgements made here win.
+            if judgements and not load_judgements(workspace, corpus):
+                write_json(workspace.root / "marks" / f"{corpus.origin}.json", {"marks": judgements})
+        here = _move_into_workspace(run, workspace)
         taken = ReviewDatabase(workspace.root).merge_reviews(here, reviews)
         return ImportedArchive(here, not run.folder.exists(), taken[VERDICT_TABLE], taken[CORRECTION_TABLE])
 
@@ -149,7 +175,7 @@ def _only_run(scratch: Path) -> Run:
                 f"It holds {path.name}, a pickle, which can run code when opened. No run has one.",
                 code="pickle-refused",
             )
-        if path.is_file() and not _travels(path):
+        if path.is_file() and not _belongs_in_archive(path):
             path.unlink()
     folders = [folder for folder in index.parent.glob("runs/*/*") if folder.is_dir()]
     if len(folders) != 1:
@@ -159,7 +185,7 @@ def _only_run(scratch: Path) -> Run:
     return Run(folders[0])
 
 
-def _moved_in(run: Run, workspace: Workspace) -> Run:
+def _move_into_workspace(run: Run, workspace: Workspace) -> Run:
     """Under its own id if that is free. A run that is here already is never overwritten."""
     parent = workspace.root / "runs" / run.folder.parent.name
     parent.mkdir(parents=True, exist_ok=True)

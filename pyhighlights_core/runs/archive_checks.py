@@ -57,7 +57,7 @@ class _Reviews(BaseModel, strict=True):
     corrections: list[_Correction]
 
 
-def checked_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
+def read_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
     """The verdicts and corrections in `path`, oldest first. An archive of an earlier release has no such file."""
     if not path.exists():
         return {}
@@ -78,7 +78,7 @@ def checked_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
     return rows
 
 
-def checked_corpus(run: Run) -> Corpus | None:
+def validate_corpus(run: Run) -> Corpus | None:
     """Hashed anew: under a false fingerprint it would stand in for another corpus in every run that names that."""
     if run.manifest.corpus is None:
         return None
@@ -117,13 +117,13 @@ def check_run(run: Run, corpus: Corpus | None) -> None:
     if not 0 <= run.manifest.created < _LATEST_START:
         raise InputError("Its manifest is damaged. Export it again.", code="damaged-file")
     for seed in run.finished_seeds if corpus else ():
-        if corpus and not _fit(run.stored_predictions(seed), corpus):
+        if corpus and not _predictions_fit(run.stored_predictions(seed), corpus):
             raise InputError(
                 f"The predictions of seed {seed} do not fit its corpus. Export it again.", code="damaged-file"
             )
 
 
-def _fit(predictions: pd.DataFrame, corpus: Corpus) -> bool:
+def _predictions_fit(predictions: pd.DataFrame, corpus: Corpus) -> bool:
     lengths = {name: dict(enumerate(frame["tokens"].map(len))) for name, frame in corpus.splits.items()}
 
     def fits(split: str, sample_id: int, predicted: int, selected: list[int], scores: list[float] | None) -> bool:

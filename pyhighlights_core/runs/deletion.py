@@ -29,7 +29,14 @@ def deletion_warning(run: Run) -> str:
 
 
 def delete_run(run: Run) -> None:
-    """Delete its predictions, models, scores and verdicts for good. Its corpus stays, and takes its corrections."""
+    """Delete a run's predictions, models, scores and verdicts for good. Its corpus stays, and takes its corrections.
+
+    Args:
+        run: A run that is neither queued nor running.
+
+    Raises:
+        InputError: The run is active or already deleted, or `reviews.sqlite` is damaged or of a newer format.
+    """
     run.require_exists()
     if run.is_active:
         raise InputError(f"The run {run.id} is still at work. Cancel it first.", code="run-active")

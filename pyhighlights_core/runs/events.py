@@ -20,7 +20,7 @@ def append_event(path: Path, event: str, **details: Any) -> None:
         log.write((b"" if log.read(1) in (b"", b"\n") else b"\n") + line.encode() + b"\n")
 
 
-def newest_first(path: Path) -> Iterator[Event]:
+def read_events_backwards(path: Path) -> Iterator[Event]:
     """Every whole line. One that is still being written, or that a crash cut short, is left out."""
     for line in reversed(path.read_bytes().splitlines()) if path.is_file() else ():
         with suppress(ValueError):

@@ -16,9 +16,9 @@ Executor = Literal["local", "ray"]
 Key = TypeVar("Key", bound=Hashable)
 Message = TypeVar("Message")
 
-_MOST_ATTEMPTS = 4
-_SECONDS_BETWEEN_LOOKS = 1.0
-_connecting = threading.Lock()
+_MAX_ATTEMPTS = 4
+_POLL_SECONDS = 1.0
+_connect_lock = threading.Lock()
 
 
 def require_executor(executor: Executor) -> None:
@@ -28,20 +28,20 @@ def require_executor(executor: Executor) -> None:
 
 def execute(
     keys: Iterable[Key],
-    task_of: Callable[[Key], Callable[[], Iterator[Message]]],
+    make_task: Callable[[Key], Callable[[], Iterator[Message]]],
     executor: Executor,
     while_waiting: Callable[[], None] = lambda: None,
     use_gpu: bool = True,
 ) -> Iterator[tuple[Key, Message]]:
     """Every task's messages, as they come. `while_waiting` may raise to stop the tasks.
 
-    When a cluster's worker dies, `task_of` is asked again, so the new task can start from what has been stored.
+    When a cluster's worker dies, `make_task` is asked again, so the new task can start from what has been stored.
     """
     if executor == "ray":
-        yield from _on_ray(keys, task_of, while_waiting, use_gpu)
+        yield from _on_ray(keys, make_task, while_waiting, use_gpu)
         return
     for key in keys:
-        for message in task_of(key)():
+        for message in make_task(key)():
             yield key, message
 
 
@@ -51,25 +51,25 @@ def _call(task: Callable[[], Iterator[Any]]) -> Iterator[Any]:
 
 def _on_ray(
     keys: Iterable[Key],
-    task_of: Callable[[Key], Callable[[], Iterator[Message]]],
+    make_task: Callable[[Key], Callable[[], Iterator[Message]]],
     while_waiting: Callable[[], None],
     use_gpu: bool,
 ) -> Iterator[tuple[Key, Message]]:
     require_executor("ray")
     import ray
 
-    with _connecting:
+    with _connect_lock:
         if not ray.is_initialized():
             # Joins the cluster that RAY_ADDRESS names, or starts one on this computer.
             ray.init(include_dashboard=False, log_to_driver=False)
     remote = ray.remote(num_gpus=int(use_gpu and "GPU" in ray.cluster_resources()), max_retries=0)(_call)
     # Ray hands each waiting task to whichever worker is free, so a faster device takes more of them.
-    streams = {remote.remote(task_of(key)): key for key in keys}
+    streams = {remote.remote(make_task(key)): key for key in keys}
     deaths: Counter[Key] = Counter()
     try:
         while streams:
             while_waiting()
-            ready, _ = ray.wait(list(streams), timeout=_SECONDS_BETWEEN_LOOKS)
+            ready, _ = ray.wait(list(streams), timeout=_POLL_SECONDS)
             for stream in ready:
                 key = streams[stream]
                 try:
@@ -81,11 +81,11 @@ def _on_ray(
                 except ray.exceptions.RayError as error:
                     del streams[stream]
                     deaths[key] += 1
-                    if deaths[key] == _MOST_ATTEMPTS:
+                    if deaths[key] == _MAX_ATTEMPTS:
                         raise InputError(
-                            f"A cluster worker died {_MOST_ATTEMPTS} times on one task: {error}", code="worker-died"
+                            f"A cluster worker died {_MAX_ATTEMPTS} times on one task: {error}", code="worker-died"
                         ) from error
-                    streams[remote.remote(task_of(key))] = key
+                    streams[remote.remote(make_task(key))] = key
     finally:
         for stream in streams:
             ray.cancel(stream)

@@ -42,7 +42,18 @@ def _detach(arguments: list[str], environment: dict[str, str], log_path: Path) -
 
 
 def resume_run(run: Run, *, secrets: Mapping[str, str] | None = None) -> Run:
-    """Queue a stopped run again. What it has stored is not redone."""
+    """Queue a stopped run again. What it has stored is not redone.
+
+    Args:
+        run: A cancelled, failed or interrupted run.
+        secrets: Environment variables for its worker, such as an API key. They are written to no file.
+
+    Returns:
+        `run`, at once. `run.wait()` blocks until it has finished.
+
+    Raises:
+        InputError: The run is in any other state.
+    """
     state, cause = run.status()
     if state == "damaged" and run.capabilities.has_model:
         raise InputError(

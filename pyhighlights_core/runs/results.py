@@ -25,7 +25,7 @@ Scores = dict[str, dict[str, float | None]]
 """Metric values by split, or by baseline. None is a metric that cannot be measured."""
 
 
-def summarised(seeds: Sequence[Scores]) -> dict[str, Any]:
+def summarize_seeds(seeds: Sequence[Scores]) -> dict[str, Any]:
     """`{part: {metric: {"mean", "std"}}}`. A seed that lacks a metric is left out of it."""
     values: dict[str, dict[str, list[float | None]]] = {}
     for seed in seeds:

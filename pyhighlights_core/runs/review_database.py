@@ -49,7 +49,7 @@ class Table:
     """The fields that a reviewer sets, as they are before that."""
     columns: tuple[str, ...]
     """Without the fields' times."""
-    says_something: Callable[[Row], object]
+    has_content: Callable[[Row], object]
     """False once all is taken back. Such a row stays, so that an older archive cannot bring the decision back."""
 
     @cached_property
@@ -84,13 +84,13 @@ class ReviewDatabase:
 
     def read(self, table: Table, run: Run, **wanted: object) -> list[Row]:
         """One row per place and reviewer, oldest first, where the columns are as `wanted`."""
-        return [row for row in self.read_all(table, run, **wanted) if table.says_something(row)]
+        return [row for row in self.read_all(table, run, **wanted) if table.has_content(row)]
 
     def read_all(self, table: Table, run: Run, **wanted: object) -> list[Row]:
         """`read`, with the rows in which all was taken back."""
         if not self.path.exists():
             return []
-        with self._connected() as database:
+        with self._connect() as database:
             rows = _select(database, table, _keys(table, run), wanted)
         # Without its corpus a row cannot be checked, and is still worth reading.
         with suppress(InputError):
@@ -100,7 +100,7 @@ class ReviewDatabase:
     def update_row(self, table: Table, run: Run, change: Row) -> None:
         """Set the one field in `change` of a reviewer's row. Its other fields, and other reviewers' rows, stay."""
         (field,) = change.keys() & table.blank.keys()
-        with self.writing(run) as database:
+        with self.run_transaction(run) as database:
             keys, now = _keys(table, run), time.time()
             stored = _reviewer_rows(database, table, keys, change)
             own, inherited = _split_own(run.id, stored)
@@ -120,7 +120,7 @@ class ReviewDatabase:
         changed: Counter[Table] = Counter()
         if not (self.path.exists() or any(given.values())):
             return changed
-        with self.writing(run) as database:
+        with self.run_transaction(run) as database:
             for table, rows in given.items():
                 keys = _keys(table, run)
                 names = _first_names(database, table, keys)
@@ -156,7 +156,7 @@ class ReviewDatabase:
     def require_usable(self) -> None:
         """Raises if the database is damaged, read-only or of a later format. It needs no room on the disk."""
         if self.path.exists():
-            with self._connected() as database:
+            with self._connect() as database:
                 database.execute("BEGIN IMMEDIATE")
                 if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                     raise sqlite3.DatabaseError("database disk image is malformed")
@@ -166,11 +166,11 @@ class ReviewDatabase:
         """The rows that `statement` selects from `table`, which a database of an earlier release may lack."""
         if not self.path.exists():
             return []
-        with self._connected() as database:
+        with self._connect() as database:
             return database.execute(statement, values).fetchall() if _has_table(database, table) else []
 
     @contextmanager
-    def writing(self, run: Run) -> Iterator[sqlite3.Connection]:
+    def run_transaction(self, run: Run) -> Iterator[sqlite3.Connection]:
         """One transaction about a run that exists."""
         run.require_exists()
         with self._transaction() as database:
@@ -184,7 +184,7 @@ class ReviewDatabase:
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connected() as database:
+        with self._connect() as database:
             database.execute("BEGIN IMMEDIATE")
             if not _has_table(database, "run_corpora"):
                 for name, columns in _SCHEMA.items():
@@ -198,7 +198,7 @@ class ReviewDatabase:
             yield database
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
                 check_format(database.execute("PRAGMA user_version").fetchone()[0], self.path)

@@ -31,14 +31,14 @@ DRAWN_BY_POSITION, DRAWN_BY_TEXT = 1, 2
 _ADDRESS = re.compile(r"\(([^\s()]+@[^\s()]+)\)$")
 
 
-def tidy_name(name: str) -> str:
+def normalize_name(name: str) -> str:
     return " ".join(name.split())
 
 
 @lru_cache(maxsize=1024)
 def reviewer_id(name: str) -> str:
     """Equal for all of one reviewer's names: the address of "Name (address)", else the name, in any letter case."""
-    folded = unicodedata.normalize("NFKC", tidy_name(name)).casefold()
+    folded = unicodedata.normalize("NFKC", normalize_name(name)).casefold()
     return address[1] if (address := _ADDRESS.search(folded)) else folded
 
 

@@ -17,10 +17,10 @@ from pyhighlights_core.errors import InputError, RunDeleted
 from pyhighlights_core.io.corpus_folder import is_whole, load_folder, read_frame, write_frame
 from pyhighlights_core.notes import Note, note_details, stored_notes
 from pyhighlights_core.runs import results
-from pyhighlights_core.runs.events import Event, append_event, newest_first
+from pyhighlights_core.runs.events import Event, append_event, read_events_backwards
 from pyhighlights_core.runs.kinds import KINDS, ONLY_RESULT, UNKNOWN, Capabilities, Kind
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.runs.results import Scores, summarised
+from pyhighlights_core.runs.results import Scores, summarize_seeds
 from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
 
@@ -51,7 +51,16 @@ class Cancelled(Exception):
 
 
 class Run:
-    """A view of `runs/<name>/<started>`. It reads the disk on each call, so it follows a live worker."""
+    """A view of `runs/<name>/<started>`. It reads the disk on each call, so it follows a live worker.
+
+    Attributes:
+        id: `name/started`, which never changes.
+        folder: Where its files are.
+        state: "queued", "running", "finished", "cancelled", "failed", "interrupted" or "damaged".
+        classes: The class names, which labels and predictions index.
+        seeds: Those that it was asked to train. A kind without seeds has only 0.
+        notes: What its user should know about how it was set up.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -93,16 +102,16 @@ class Run:
         if name is not None and not name.strip():
             raise InputError("A run needs a name.", code="missing-name")
         changes = {key: text.strip() for key, text in {"name": name, "comment": comment}.items() if text is not None}
-        with self._editing_manifest() as manifest:
+        with self._edit_manifest() as manifest:
             manifest.update(changes)
 
     def pin_input(self, name: str, value: Any) -> Any:
         """Record what the run found on first looking, such as a file's digest, and return what is on record."""
-        with self._editing_manifest() as manifest:
+        with self._edit_manifest() as manifest:
             return manifest.setdefault("inputs", {}).setdefault(name, value)
 
     @contextmanager
-    def _editing_manifest(self) -> Iterator[dict[str, Any]]:
+    def _edit_manifest(self) -> Iterator[dict[str, Any]]:
         self.require_exists()  # Taking the lock would make its folder again.
         with FileLock(self.folder / "looking.lock"):
             manifest = read_json(self.folder / MANIFEST_FILE)
@@ -160,6 +169,14 @@ class Run:
         return finished
 
     def corpus(self) -> Corpus:
+        """Load the corpus that the run was made on.
+
+        Returns:
+            The corpus, with the splits that the run used.
+
+        Raises:
+            InputError: Its kind has no labelled corpus, or the corpus is missing or damaged.
+        """
         return load_folder(self.workspace_root / "corpora" / self.corpus_fingerprint)
 
     @property
@@ -188,7 +205,7 @@ class Run:
     def _last_events(self) -> dict[str, Event]:
         """Its ending alone if it has one, else the latest event of each kind since it was last resumed."""
         latest: dict[str, Event] = {}
-        for event in newest_first(self.folder / _EVENTS_FILE):
+        for event in read_events_backwards(self.folder / _EVENTS_FILE):
             latest.setdefault(event["event"], event)
             if event["event"] in ("resumed", *_ENDINGS):
                 break
@@ -237,7 +254,14 @@ class Run:
         return not self.has_ended and self.state in ACTIVE
 
     def wait(self) -> "Run":
-        """Block until the run has finished. Raises with the cause if it ends any other way."""
+        """Block until the run has ended.
+
+        Returns:
+            The run, finished.
+
+        Raises:
+            InputError: It ended any other way. A failed run's error has the code of its cause.
+        """
         while self.is_active:
             time.sleep(0.2)
         state, cause = self.status()
@@ -263,7 +287,14 @@ class Run:
             return False  # A read-only copy of a workspace has no workers.
 
     def cancel(self, cause: str = "") -> None:
-        """Ask the worker to stop. Seeds that have finished are kept. `cause` tells a user who did not ask why."""
+        """Ask the worker to stop. Seeds that have finished are kept.
+
+        Args:
+            cause: Why, for a user who did not ask for it. `status` gives it back.
+
+        Raises:
+            InputError: The run was deleted.
+        """
         self.require_exists()
         if cause:
             write_json(self.folder / CANCEL_DETAILS_FILE, {"cause_details": note_details([cause])})
@@ -295,7 +326,7 @@ class Run:
             self._reported = (time.monotonic(), doing)
             self.log("progress", done=round(done, 3), total=round(total, 3), doing=doing, **details)
 
-    def hold_room_for_ending(self) -> None:
+    def reserve_disk_space(self) -> None:
         """So that a run which fills the disk can still say so."""
         with suppress(OSError):
             (self.folder / "room").write_bytes(bytes(_BYTES_FOR_ENDING))
@@ -311,7 +342,7 @@ class Run:
         append_event(self.folder / _EVENTS_FILE, event, **details)
 
     def events(self) -> list[Event]:
-        return list(newest_first(self.folder / _EVENTS_FILE))[::-1]
+        return list(read_events_backwards(self.folder / _EVENTS_FILE))[::-1]
 
     def model_path(self, seed: int) -> Path:
         return self.folder / f"model-seed={seed}.safetensors"
@@ -355,19 +386,35 @@ class Run:
         return results.read_results(self.folder / "results.json")
 
     def metrics(self) -> dict[str, Any]:
-        """`{split: {metric: {"mean", "std"}}}` over the finished seeds."""
-        return summarised([result["metrics"] for result in self.seed_results().values()])
+        """Average the scores of the finished seeds.
+
+        Returns:
+            `{split: {metric: {"mean", "std"}}}`. With one seed, `std` is None.
+        """
+        return summarize_seeds([result["metrics"] for result in self.seed_results().values()])
 
     def baselines(self) -> dict[str, Any]:
-        """`{baseline: {metric: {"mean", "std"}}}` on the test split."""
-        return summarised([result["baselines"] for result in self.seed_results().values()])
+        """Average the baselines' scores on the test split.
+
+        Returns:
+            `{baseline: {metric: {"mean", "std"}}}`.
+        """
+        return summarize_seeds([result["baselines"] for result in self.seed_results().values()])
 
     def cost(self) -> dict[str, Any]:
-        """`seconds` and `peak_memory_mb` of a seed, as `{"mean", "std"}`."""
+        """Average what one seed cost.
+
+        Returns:
+            `seconds` and `peak_memory_mb`, each as `{"mean", "std"}`.
+        """
         return results.cost(self.seed_results())
 
     def warnings(self) -> list[Note]:
-        """What is wrong with the trained models, such as a selector that has collapsed, and what to try."""
+        """Say what is wrong with the trained models, such as a selector that has collapsed, and what to try.
+
+        Returns:
+            Each warning once, naming its seeds unless all have it.
+        """
         return results.warnings(self.seed_results())
 
 

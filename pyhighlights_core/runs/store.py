@@ -14,10 +14,20 @@ from pyhighlights_core.workspace.store import CorpusStore
 
 
 class Workspace(CorpusStore):
-    """The folder that holds a user's corpora and runs: `root`, by default `HIGHLIGHTS_HOME`, else the data folder."""
+    """The folder that holds a user's corpora and runs.
+
+    Args:
+        root: The folder. By default `HIGHLIGHTS_HOME`, else the user's data folder. It is made on the first write.
+
+    Attributes:
+        root: The folder, as an absolute path.
+
+    Raises:
+        InputError: A newer version wrote the workspace.
+    """
 
     def create_run(self, manifest: Manifest) -> Run:
-        self._stamp()
+        self._write_format_file()
         parent = self.root / "runs" / _folder_name(manifest.name)
         parent.mkdir(parents=True, exist_ok=True)
         started = datetime.fromtimestamp(manifest.created, UTC).strftime("%Y-%m-%dT%H-%M-%S")
@@ -34,7 +44,11 @@ class Workspace(CorpusStore):
         return Run(folder)
 
     def runs(self) -> list[Run]:
-        """Every run, newest first, damaged ones included."""
+        """List the runs.
+
+        Returns:
+            Every run, newest first, damaged ones included.
+        """
         runs = [Run(folder) for folder in self.root.glob("runs/*/*") if folder.is_dir()]
         return sorted(runs, key=lambda run: (_created(run), run.id), reverse=True)
 
@@ -42,7 +56,17 @@ class Workspace(CorpusStore):
         return (self.root / "runs" / run_id).is_dir()
 
     def run(self, name: str) -> Run:
-        """The run `name/started`, or the newest run of that name."""
+        """Find one run.
+
+        Args:
+            name: A run's id, `name/started`, or its name.
+
+        Returns:
+            The run of that id, or the newest of that name.
+
+        Raises:
+            InputError: There is none.
+        """
         runs = self.runs()
         for run in runs:
             if name in (run.id, _name(run)):

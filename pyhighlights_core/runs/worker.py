@@ -37,10 +37,10 @@ def _claim_run(run: Run) -> None:
 
 
 def _run_job(run: Run) -> None:
-    run.hold_room_for_ending()
+    run.reserve_disk_space()
     try:
         run.log("queued")
-        with _turn(run):
+        with _wait_for_turn(run):
             run.log("started")
             if (job := run.capabilities.job) is None:
                 # Reading the kind raises first if the manifest is damaged.
@@ -69,7 +69,7 @@ def _cause(error: Exception, run: Run) -> Note:
 
 
 @contextmanager
-def _turn(run: Run) -> Iterator[None]:
+def _wait_for_turn(run: Run) -> Iterator[None]:
     """Wait until this computer's cores are free and the runs that were queued earlier have had them."""
     if run.on_cluster:
         yield

@@ -13,27 +13,29 @@ from pyhighlights_core.workspace.store import CorpusStore
 
 
 def load_judgements(workspace: CorpusStore, corpus: Corpus) -> dict[str, Judgement]:
-    """The marks of `corpus`, which it shares with its repaired copies."""
+    """The judgements of `corpus`, which it shares with its repaired copies."""
     path = _path(workspace, corpus)
     if not path.exists():
         return {}
-    marks = read_json(path).get("marks")
-    if not isinstance(marks, dict) or any(mark not in get_args(Judgement) for mark in marks.values()):
+    judgements = read_json(path).get("marks")
+    if not isinstance(judgements, dict) or any(
+        judgement not in get_args(Judgement) for judgement in judgements.values()
+    ):
         raise InputError(
             f'{path} is damaged: "marks" must give "evidence" or "artefact" for each feature.', code="damaged-file"
         )
-    return marks
+    return judgements
 
 
-def set_judgement(workspace: CorpusStore, corpus: Corpus, shortcut: Shortcut, mark: Judgement | None) -> None:
-    """Judgement one feature, or with None take its mark off. Judgements that another tab made meanwhile stay."""
+def set_judgement(workspace: CorpusStore, corpus: Corpus, shortcut: Shortcut, judgement: Judgement | None) -> None:
+    """Judge one feature, or with None take that back. Judgements that another tab made meanwhile stay."""
     path = _path(workspace, corpus)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
-        marks = load_judgements(workspace, corpus)
+        judgements = load_judgements(workspace, corpus)
         for feature in (shortcut.feature, *shortcut.variants):
-            marks.pop(feature.key, None)
-        write_json(path, {"marks": marks | ({shortcut.feature.key: mark} if mark else {})})
+            judgements.pop(feature.key, None)
+        write_json(path, {"marks": judgements | ({shortcut.feature.key: judgement} if judgement else {})})
 
 
 def _path(workspace: CorpusStore, corpus: Corpus) -> Path:

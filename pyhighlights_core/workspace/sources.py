@@ -19,9 +19,19 @@ from pyhighlights_core.workspace.store import CorpusStore
 def open_corpus(
     source: str | Path | Sequence[str | Path], options: ReadOptions | None = None, workspace: CorpusStore | None = None
 ) -> Corpus:
-    """A file or folder if there is one of that name, else a built-in corpus, else a stored one.
+    """Open a file or folder if there is one of that name, else a built-in corpus, else a stored one.
 
-    Several sources are one file per split, or a published corpus's name followed by its own archive.
+    Args:
+        source: A path, `hf:owner/name`, a built-in corpus's name, or a stored one's name or fingerprint. Several are
+            one file per split, or a published corpus's name followed by its own archive.
+        options: How files are read. A built-in or stored corpus takes only `group`.
+        workspace: Where stored corpora and downloads are. By default the user's.
+
+    Returns:
+        The corpus. Opening it does not store it.
+
+    Raises:
+        InputError: `source` names nothing or several stored corpora, or cannot be read with `options`.
     """
     options, workspace = options or ReadOptions(), workspace or CorpusStore()
     words = [source] if isinstance(source, str | Path) else list(source)
@@ -38,7 +48,7 @@ def open_corpus(
     if not named or (rest and name not in PUBLISHED):
         paths = [Path(word).expanduser() for word in words]
         return read_corpus(paths if rest else paths[0], options)
-    stored = None if name else _stored(str(first), workspace)
+    stored = None if name else _find_stored(str(first), workspace)
     _refuse_reading_options(str(first), options)
     corpus = stored or builtin(str(first), rest, workspace.root / "downloads")
     if options.group is None or (options.group or None) == corpus.group:
@@ -55,7 +65,7 @@ def _refuse_reading_options(word: str, options: ReadOptions) -> None:
         )
 
 
-def _stored(word: str, workspace: CorpusStore) -> Corpus:
+def _find_stored(word: str, workspace: CorpusStore) -> Corpus:
     if workspace.holds(word):
         return workspace.corpus(word)
     records = workspace.corpora()

@@ -24,19 +24,29 @@ class CorpusStore:
             if (self.root / _FORMAT_FILE).is_file():
                 read_json(self.root / _FORMAT_FILE)
 
-    def _stamp(self) -> None:
+    def _write_format_file(self) -> None:
         if not (self.root / _FORMAT_FILE).exists():
             write_json(self.root / _FORMAT_FILE, {})
 
     def store(self, corpus: Corpus) -> str:
-        """Keep `corpus` and return its fingerprint. Equal content is kept once, unless that copy is damaged."""
+        """Keep a corpus. Equal content is kept once, unless that copy is damaged.
+
+        Args:
+            corpus: The corpus to keep.
+
+        Returns:
+            Its fingerprint.
+
+        Raises:
+            OSError: It cannot be written, as on a full disk.
+        """
         folder = self._corpus_folder(corpus.fingerprint)
         with suppress(DamagedFile):
             if self.holds(corpus.fingerprint):
                 stored = self.record(corpus.fingerprint)
                 if all(is_whole(folder / f"{split}.parquet") for split in stored.rows):
                     return corpus.fingerprint
-        self._stamp()
+        self._write_format_file()
         save_folder(corpus, folder)
         return corpus.fingerprint
 
@@ -45,6 +55,17 @@ class CorpusStore:
         return well_formed and (self._corpus_folder(fingerprint) / RECEIPT_FILE).is_file()
 
     def corpus(self, fingerprint: str) -> Corpus:
+        """Load a stored corpus.
+
+        Args:
+            fingerprint: What `store` returned.
+
+        Returns:
+            The corpus, with its receipt.
+
+        Raises:
+            InputError: There is none of that fingerprint, or it is damaged or of a newer format.
+        """
         if not self.holds(fingerprint):
             raise InputError(f"This workspace holds no corpus {quoted(fingerprint)}.", code="unknown-corpus")
         return load_folder(self._corpus_folder(fingerprint))

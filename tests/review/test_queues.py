@@ -9,16 +9,16 @@ from hypothesis import strategies as st
 from pyhighlights_core.corpus.prediction import Prediction
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.results.predictions import read_predictions
-from pyhighlights_core.review.queues import QUEUES, judged_by, next_open, queued
+from pyhighlights_core.review.queues import QUEUES, judged_ids, next_unjudged, queue_rows
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.helpers import corpus_of, stored_run
 
 TRAIN = [("x", "a"), ("y", "b")]
 
 
-def ids(queue, run, marks=None, seed=0, **columns):
+def ids(queue, run, judgements=None, seed=0, **columns):
     predictions = read_predictions(run, seeds=[seed]).assign(**columns)
-    return queued(queue, run, run.corpus(), marks or {}, predictions)["sample_id"].tolist()
+    return queue_rows(queue, run, run.corpus(), judgements or {}, predictions)["sample_id"].tolist()
 
 
 def test_mistakes_come_surest_first_and_doubts_least_sure_first(workspace):
@@ -85,15 +85,15 @@ def test_the_random_queue_brings_a_text_that_was_judged_elsewhere(workspace):
     run, store = stored_run(workspace, corpus_of(train=TRAIN)), Verdicts(workspace)
     store.judge(run, 0, "train", 0, "first", "wrong")
     store.note(run, 0, "train", 1, "first", "only a note")
-    done = [judged_by(store.of(run), *who) for who in [("first", "all"), ("first", "random"), ("second", "all")]]
+    done = [judged_ids(store.of(run), *who) for who in [("first", "all"), ("first", "random"), ("second", "all")]]
     assert done == [{0}, set(), set()]
-    assert judged_by(store.of(run), "second", "unreviewed") == {0}
+    assert judged_ids(store.of(run), "second", "unreviewed") == {0}
 
 
 @given(st.permutations(range(8)), st.sets(st.integers(0, 9)), st.integers(0, 7))
 def test_the_next_open_text_wraps_round(order, done, place):
     expected = next((one for one in order[place + 1 :] + order[: place + 1] if one not in done), None)
-    assert next_open(np.array(order), done, after=order[place]) == expected
+    assert next_unjudged(np.array(order), done, after=order[place]) == expected
 
 
 @given(st.sets(st.integers(0, 1999), max_size=6))

@@ -15,7 +15,7 @@ from pyhighlights_core.handoff.feedback import review_corrections
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review import in_progress
 from pyhighlights_core.review.in_progress import Address, Claims, Drafts
-from pyhighlights_core.review.queues import drawn_earlier, next_open, queued
+from pyhighlights_core.review.queues import earlier_sample, next_unjudged, queue_rows
 from pyhighlights_core.review.summary import reviewer_agreement, share_right
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.helpers import corpus_of, refused, stored_run
@@ -46,7 +46,7 @@ def stored_earlier(store, table, *rows):
 
 
 def draw(run):
-    return queued("random", run, run.corpus(), {}, read_predictions(run))
+    return queue_rows("random", run, run.corpus(), {}, read_predictions(run))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +141,7 @@ def test_the_sample_of_the_last_release_still_counts_and_skips_nothing(store, ru
 
     def share():
         judged = store.drawn_by_position(run, 0, "test")
-        found = share_right(store.of(run), order, drawn_earlier(run, order, judged))
+        found = share_right(store.of(run), order, earlier_sample(run, order, judged))
         return found.texts, found.right, found.skipped
 
     stored_earlier(store, "verdicts", *((run.id, 0, "test", int(at), "a", "right", "", 1, 1) for at in earlier[:6]))
@@ -154,7 +154,7 @@ def test_the_sample_of_the_last_release_still_counts_and_skips_nothing(store, ru
 
 def test_claims_made_at_once_differ_and_lapse(run, monkeypatch):
     def claim(name):
-        return Claims(run, 0, "test", name, name).claim_text(lambda held: next_open(np.arange(40), held))
+        return Claims(run, 0, "test", name, name).claim_text(lambda held: next_unjudged(np.arange(40), held))
 
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(claim, "abcd")) == [0, 1, 2, 3]

@@ -1,4 +1,4 @@
-"""What the reviewers found: the share judged right, their agreement, each verdict and correction, and the way on."""
+"""The Verdicts tab: the share judged right, the reviewers' agreement, and each verdict and correction."""
 
 from urllib.parse import urlencode
 

@@ -10,12 +10,12 @@ from pages.frame import guard
 from pages.review import reviewer, unsaved, what_if
 from pages.review.queues import VISITED, Chosen, open_text, random_share, start_over
 from pages.review.scope import Scope, predicted_splits
-from pages.review.words import LONGEST_NOTE, Words
+from pages.review.words import MAX_NOTE_LENGTH, Words
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.review.in_progress import Address
-from pyhighlights_core.review.queues import judged_by, without
-from pyhighlights_core.review.verdicts import VERDICTS, Verdict, reviewer_id, values_of
+from pyhighlights_core.review.queues import exclude_ids, judged_ids
+from pyhighlights_core.review.verdicts import VERDICTS, Verdict, column_values, reviewer_id
 from pyhighlights_core.wording import count, split_name
 
 _LAST, _HELD = "review-last", "review-held"
@@ -23,11 +23,11 @@ _LAST, _HELD = "review-last", "review-held"
 
 def render(scope: Scope, queue: Chosen) -> None:
     # Finding similar texts can take minutes, and no click inside a fragment would interrupt that.
-    (_draw if st.session_state.get(what_if.SIMILAR) else _draw_alone)(scope, queue)
+    (_draw if st.session_state.get(what_if.SIMILAR) else _draw_fragment)(scope, queue)
 
 
 @guard.fragment()
-def _draw_alone(scope: Scope, queue: Chosen) -> None:
+def _draw_fragment(scope: Scope, queue: Chosen) -> None:
     """A step redraws only this, and so costs the same however many texts and runs there are."""
     if "example" not in st.query_params or st.session_state.get(what_if.SIMILAR):
         st.rerun()
@@ -38,13 +38,13 @@ def _draw(scope: Scope, queue: Chosen) -> None:
     with showing_errors():
         example = st.query_params["example"]
         if example.isdecimal() and len(example) < 19 and int(example) in scope.predictions.index:
-            _Desk(scope, queue, int(example)).draw()
+            _TextView(scope, queue, int(example)).draw()
         else:
             st.info("This split has no text of that number.")
             st.button("Show all texts", icon=":material/list:", on_click=open_text, args=[None])
 
 
-def _say_what_teaches(scope: Scope) -> None:
+def _suggest_training_split(scope: Scope) -> None:
     if scope.split != "train" and "train" in predicted_splits(scope.run, scope.seed):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(f"Corrections to {split_name(scope.split)} texts teach the model nothing.", width="content")
@@ -56,7 +56,7 @@ def _open_training() -> None:
     start_over()
 
 
-class _Desk:
+class _TextView:
     """Widgets are keyed by their text, so a key that is pressed twice cannot judge the next text unread."""
 
     def __init__(self, scope: Scope, queue: Chosen, sample_id: int) -> None:
@@ -72,13 +72,13 @@ class _Desk:
         self.address = (scope.run, scope.seed, scope.split, sample_id, self.name)
         self.store, self.verdicts, self.corrections = scope.store, scope.verdicts(), scope.corrections()
         self.order = queue.order(self.verdicts)
-        self.done = judged_by(self.verdicts, self.name, queue.name)
-        self.correction, self.judgement = self._mine(self.corrections), self._mine(self.verdicts)
+        self.done = judged_ids(self.verdicts, self.name, queue.name)
+        self.correction, self.own_verdict = self._own_row(self.corrections), self._own_row(self.verdicts)
         self.words = Words(scope, sample_id, self.name, self.correction.get("selected"))
 
-    def _mine(self, rows: pd.DataFrame) -> dict[Any, Any]:
+    def _own_row(self, rows: pd.DataFrame) -> dict[Any, Any]:
         own = (self.sample_id, reviewer_id(self.name))
-        owners = enumerate(values_of(rows, "sample_id", "reviewer"))
+        owners = enumerate(column_values(rows, "sample_id", "reviewer"))
         return next((dict(rows.iloc[at]) for at, (text, name) in owners if (text, reviewer_id(name)) == own), {})
 
     def draw(self) -> None:
@@ -90,9 +90,9 @@ class _Desk:
             self._steps()
             # Always a container, so that the text below keeps its place, and the browser does not draw it anew.
             with st.container():
-                unsaved.render(scope.run, "desk", apart_from=self.words.address)
-            _say_what_teaches(scope)
-            self.words.render(self.judgement.get("verdict"), self._late_note, self._settled)
+                unsaved.render(scope.run, "one-text", apart_from=self.words.address)
+            _suggest_training_split(scope)
+            self.words.render(self.own_verdict.get("verdict"), self._late_note, self._on_resolved)
             self._progress()
             what_if.extras(scope, row)
 
@@ -113,7 +113,7 @@ class _Desk:
     def _verdict(self) -> None:
         reviewer.field(self.name)
         st.markdown("**Are these words a fair reason?**")
-        given = self.judgement.get("verdict")
+        given = self.own_verdict.get("verdict")
         with st.container(key="review-verdicts", gap="xsmall"):
             for number, (verdict, title) in enumerate(VERDICTS.items(), 1):
                 st.button(
@@ -128,10 +128,10 @@ class _Desk:
                     args=[verdict],
                 )
         with st.container(key="review-note"):
-            st.session_state.setdefault(f"note:{self.key}", self.judgement.get("note", ""))
+            st.session_state.setdefault(f"note:{self.key}", self.own_verdict.get("note", ""))
             st.text_input(
                 "Note (N)",
-                max_chars=LONGEST_NOTE,
+                max_chars=MAX_NOTE_LENGTH,
                 key=f"note:{self.key}",
                 placeholder="Saved as you type",
                 autocomplete="off",
@@ -160,7 +160,7 @@ class _Desk:
     def _progress(self) -> None:
         if st.session_state.get(_HELD) == self.key and self.words.draft is not None:
             st.warning("Your verdict is saved. To go on, save the words that you clicked, or undo the clicks.")
-        judged = len(self.order) - len(without(self.order, self.done))
+        judged = len(self.order) - len(exclude_ids(self.order, self.done))
         if judged and judged == len(self.order):
             st.success("You have judged every text of this queue. The Verdicts tab sums them up.")
         lines = [st.session_state.pop(_LAST, ""), f"You have judged {judged:,} in this queue."]
@@ -177,7 +177,7 @@ class _Desk:
             st.session_state[_LAST] = f"Saved for text {self.sample_id}: {VERDICTS[verdict].lower()}."
             # A wrong label raises the question of the right one, so that text stays.
             if verdict != "wrong label" or self.correction.get("label") is not None:
-                self._go_on()
+                self._advance()
 
     @guard.callback
     def _note(self) -> None:
@@ -194,15 +194,15 @@ class _Desk:
     def _relabel(self) -> None:
         label = st.session_state[f"label:{self.key}"]
         self.store.correct_label(*self.address, label)
-        if label is not None and self.judgement.get("verdict") == "wrong label":
-            self._go_on()
+        if label is not None and self.own_verdict.get("verdict") == "wrong label":
+            self._advance()
 
-    def _settled(self) -> None:
+    def _on_resolved(self) -> None:
         if st.session_state.pop(_HELD, None) == self.key:
-            self._go_on()
+            self._advance()
 
     @guard.callback
-    def _go_on(self) -> None:
+    def _advance(self) -> None:
         self.words.take_click()
         if self.words.draft is None:
             self.queue.open_first(self.scope, after=self.sample_id)
