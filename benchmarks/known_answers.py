@@ -25,7 +25,7 @@ def phrase_corpus(texts: int = 1500) -> Corpus:
 
 
 def contaminated_toy() -> Corpus:
-    """Three patterns of three letters, among unmarked pieces of them, so that no piece gives a class away."""
+    """Three patterns of three letters, among unhighlighted pieces of them, so that no piece gives a class away."""
     sizes = {"train": 1600, "val": 400, "test": 1000}
     return ToyLoader(sizes=sizes, triggers=("aba", "baa", "abc"), contaminations=2).corpus()
 

@@ -31,6 +31,7 @@ def ours(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
     import torch
 
     from pyhighlights_core.metrics.scores import all_scores
+    from pyhighlights_core.models.method import build_model
     from pyhighlights_core.training.inference import predict
     from pyhighlights_core.training.inputs import TrainingInputs
     from pyhighlights_core.training.seed import set_up_torch, trainer_for
@@ -42,14 +43,14 @@ def ours(folder: Path, task: dict[str, Any]) -> dict[str, Any]:
     )
     for warming_up in (True, False):
         started = time.process_time()
-        materials = TrainingInputs(corpus, task["model"], settings)
-        set_up_torch(materials)
+        inputs = TrainingInputs(corpus, task["model"], settings)
+        set_up_torch(inputs)
         torch.manual_seed(task["seed"])
-        model = materials.parts.build(task["model"])
-        for _ in trainer_for(model, materials, task["seed"]).run():
+        model = build_model(task["model"], inputs.factory)
+        for _ in trainer_for(model, inputs, task["seed"]).run():
             if warming_up:
                 break
-    return {**all_scores(predict(model, materials.splits["test"])), "seconds": time.process_time() - started}
+    return {**all_scores(predict(model, inputs.splits["test"])), "seconds": time.process_time() - started}
 
 
 def write_rows(source: str, rows: int, folder: Path) -> None:

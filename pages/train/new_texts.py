@@ -10,26 +10,27 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.marked_text import show_html
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.uploads import on_disk, one_file
+from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.columns.roles import propose
 from pyhighlights_core.io.lines import lines_of, open_lines, texts_only
-from pyhighlights_core.io.preview import without_flags
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.training.apply import answer_file, answer_note, answer_table, answer_tally, predict_texts
 
 _TEXTS_SHOWN = 10
 
 
-class _Answered(NamedTuple):
+class _Download(NamedTuple):
     answers: pd.DataFrame
     file_name: str
     file: bytes
-    notes: list[str]
+    notes: list[Note]
 
 
 def render(run: Run) -> None:
@@ -44,14 +45,14 @@ def render(run: Run) -> None:
         proposal = form.remembered("proposal", options, lambda: propose(source, texts_only(options)))
         chosen = form.columns(source, proposal, {"text": form.choices.container(width=320)})
         options = options.model_copy(update={"text": chosen["text"]})
-        answered = _answer(str(run.folder), upload.file_id, repr(options), run, source, options)
-        st.markdown(f"**{plain(answer_tally(answered.answers, run.classes))}**")
+        download = _answer(str(run.folder), upload.file_id, repr(options), run, source, options)
+        st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
         label = "Download your table with the answers"
-        guard.download_button(label, lambda: answered.file, answered.file_name, key=f"get-{run.id}", type="primary")
-        if answered.notes:
-            st.caption(plain(without_flags(" ".join(answered.notes))))
+        guard.download_button(label, lambda: download.file, download.file_name, key=f"get-{run.id}", type="primary")
+        if download.notes:
+            st.caption(sentences(download.notes))
         with examples:
-            _first_answers(answered.answers, run)
+            _first_answers(download.answers, run)
 
 
 def _open(upload: UploadedFile, options: ReadOptions) -> Source:
@@ -62,16 +63,16 @@ def _open(upload: UploadedFile, options: ReadOptions) -> Source:
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Reading the texts…")
-def _answer(folder: str, file_id: str, choices: str, _run: Run, _source: Source, _options: ReadOptions) -> _Answered:
+def _answer(folder: str, file_id: str, choices: str, _run: Run, _source: Source, _options: ReadOptions) -> _Download:
     lines = lines_of(_source, _options)
     answers = predict_texts(_run, lines.texts)
     table = answer_table(answers, _run.classes, lines.columns)
-    notes = list(filter(None, [*lines.notes, answer_note(table, _source.name)]))
-    return _Answered(answers, *answer_file(table, _source.name), notes)
+    notes = [note for note in (*lines.notes, answer_note(table, _source.name)) if note]
+    return _Download(answers, *answer_file(table, _source.name), notes)
 
 
 def _first_answers(answers: pd.DataFrame, run: Run) -> None:
     if len(answers) > _TEXTS_SHOWN:
         st.caption(f"The first {_TEXTS_SHOWN} are shown.")
-    shown = answers.head(_TEXTS_SHOWN).itertuples()
+    shown = each_prediction(answers.head(_TEXTS_SHOWN))
     show_html("".join(prediction_card(Shown(row, run.classes)) for row in shown if row.tokens))

@@ -8,7 +8,7 @@ from pages.widgets.plain import showing_errors
 
 st.title("Train a model that shows its words", anchor=False)
 st.caption(
-    "A selector marks a few words of each text, and a predictor reads only those. "
+    "A selector picks a few words of each text, and a predictor reads only those. "
     "So you can see what each answer rests on."
 )
 

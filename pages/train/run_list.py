@@ -6,7 +6,7 @@ from pages.frame import guard
 from pages.train import new_texts
 from pages.widgets import run_card, scores, visitor
 from pages.widgets.choice import AWAITED_RUN
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import plain, sentences, showing_errors
 from pyhighlights_core.figures.curves import curve_figure
 from pyhighlights_core.results.columns import METRICS
 from pyhighlights_core.runs.progress import curves
@@ -19,7 +19,7 @@ _LIVE_CARDS = 3
 
 
 def render() -> None:
-    runs = [run for run in visitor.workspace().runs() if run.kind in ("training", None)]
+    runs = [run for run in visitor.workspace().runs() if run.capabilities.has_model or run.kind is None]
     if not runs:
         return
     st.subheader("Runs", anchor=False)
@@ -73,7 +73,7 @@ def _details(run: Run, has_results: bool) -> None:
     if has_results:
         scores.table(run)
     _curves(run)
-    st.caption(plain(" ".join(run.manifest.notes)))
+    st.caption(sentences(run.manifest.notes))
     if not has_results:
         return
     with st.expander("All measures"):

@@ -23,7 +23,7 @@ _SCHEMAS = Settings.model_json_schema()["properties"]
 _OWN_CONTROLS = ("recipe", "supervised", "encoder", "finetune", "embeddings")
 # None of these can make a model large.
 _IN_DEMO = ("sparsity", "epochs", "patience", "sparsity_weight", "contiguity_weight", "class_weights", "compact")
-_READERS = {
+_ENCODERS = {
     "scratch": "A GRU that learns its words from this corpus",
     "file": "A GRU over word vectors from a file (GloVe, word2vec)",
     "embeddings": "A GRU over a pretrained model's word vectors",
@@ -42,14 +42,14 @@ def render(plan: Plan, models: Sequence[str], without: Collection[str]) -> dict[
     if plan.annotated and "supervised" not in without and not any(METHODS[model].evolved for model in models):
         # Corrections are made in order to be learnt from.
         corrected = SUGGESTED in plan.corpus.other_columns
-        label = f"Learn from the marked words of {count(plan.annotated, 'training text')}"
+        label = f"Learn from the gold highlights of {count(plan.annotated, 'training text')}"
         values["supervised"] = st.checkbox(label, corrected, help=_FIELDS["supervised"].description)
     with st.expander("Expert settings"):
         if "recipe" not in without:
             recipes = get_args(_FIELDS["recipe"].annotation)
             values["recipe"] = st.radio("Recipe", recipes, horizontal=True, help=_FIELDS["recipe"].description)
         if not visitor.demo():
-            values |= _reader()
+            values |= _encoder_settings()
         defaults = plan.settings(values, models[0])
         st.caption("An empty field takes the value shown in grey.")
         names = [name for name in offered() if name not in without and defaults.uses(name, models)]
@@ -61,17 +61,17 @@ def render(plan: Plan, models: Sequence[str], without: Collection[str]) -> dict[
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _reader() -> dict[str, Any]:
+def _encoder_settings() -> dict[str, Any]:
     left, right = st.columns(2)
     hint = "Transformers are slow without a GPU. A pretrained model is downloaded once."
-    reader = left.selectbox("What reads the words", list(_READERS), format_func=_READERS.__getitem__, help=hint)
+    encoder = left.selectbox("Encoder", list(_ENCODERS), format_func=_ENCODERS.__getitem__, help=hint)
     with right:
-        if reader == "scratch":
+        if encoder == "scratch":
             return {}
-        if reader == "file":
+        if encoder == "file":
             return {"embeddings": _vectors_file()}
         name = visitor.model_field("Hugging Face model", "encoder", key="train-encoder")
-    return {"embeddings": name} if reader == "embeddings" else {"encoder": name, "finetune": reader == "tuned"}
+    return {"embeddings": name} if encoder == "embeddings" else {"encoder": name, "finetune": encoder == "tuned"}
 
 
 def _vectors_file() -> str:

@@ -8,19 +8,19 @@ from pages.train import grid_form, knowledge_form, settings_form
 from pages.widgets import visitor
 from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.corpus_picker import cache_key
-from pages.widgets.plain import plain
+from pages.widgets.plain import plain, sentences
 from pages.widgets.run_card import DIALOG_OPEN, started
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.training.grid import MOST_SEEDS, Grid
-from pyhighlights_core.training.launch import planned_manifests, start_manifests
+from pyhighlights_core.training.grid import MAX_SEEDS, Grid
+from pyhighlights_core.training.launch import plan_manifests, start_manifests
 from pyhighlights_core.training.plan import Plan, plan_training
 from pyhighlights_core.wording import count, listing
 
 _SEEDS_HELP = "Each seed trains the model again from another random start. Three or more show how much is luck."
-_METHODS_HELP = "  \n".join(f"**{card.title}:** {card.idea}" for card in METHODS.values())
+_METHODS_HELP = "  \n".join(f"**{info.title}:** {info.idea}" for info in METHODS.values())
 _WAYS = ("One model", "Compare several", "From a TOML file")
 
 
@@ -35,11 +35,11 @@ def render(corpus: Corpus) -> None:
     grid = grid_form.uploaded_grid() if way == _WAYS[2] else _typed_grid(plan, several=way == _WAYS[1])
     if grid is None:
         return
-    manifests = planned_manifests(plan, grid)
+    manifests = plan_manifests(plan, grid)
     if len(manifests) > 1:
         names = listing((manifest.name for manifest in manifests), 12)
         st.markdown(f"**{count(len(manifests), 'run')}** of {count(len(grid.seeds), 'seed')} each: {plain(names)}.")
-    st.caption(plain(" ".join(manifests[0].notes if len(manifests) == 1 else plan.notes)))
+    st.caption(sentences(manifests[0].notes if len(manifests) == 1 else plan.notes))
 
     with st.container(horizontal=True):
         repairing = leaks and st.button("Repair it first", type="primary", icon=":material/build:")
@@ -67,20 +67,20 @@ def _start(plan: Plan, manifests: list[Manifest]) -> guard.Done:
 def _typed_grid(plan: Plan, several: bool) -> Grid | None:
     """None while something that it needs is still to be chosen."""
     method_column, seeds_column, name_column = st.columns([3, 1, 2])
-    titles = {name: card.title for name, card in METHODS.items()}
+    titles = {name: info.title for name, info in METHODS.items()}
     if several:
         usual = [name for name in METHODS if name in ("fr", "mcd", "grat")]
         models = method_column.multiselect("Methods", list(METHODS), usual, titles.__getitem__, help=_METHODS_HELP)
     else:
         models = [method_column.selectbox("Method", list(METHODS), format_func=titles.__getitem__, help=_METHODS_HELP)]
-    seeds = seeds_column.number_input("Number of seeds", 1, MOST_SEEDS, 1, help=_SEEDS_HELP)
+    seeds = seeds_column.number_input("Number of seeds", 1, MAX_SEEDS, 1, help=_SEEDS_HELP)
     name = name_column.text_input("Name of the run", placeholder="After the corpus and the method", key="run-name")
     if not models:
         st.info("Choose at least one method.")
         return None
     if not several:
-        card = METHODS[models[0]]
-        st.markdown(plain(f"{card.idea[0].upper()}{card.idea[1:]} {card.advice}"), help=plain(card.citation))
+        info = METHODS[models[0]]
+        st.markdown(plain(f"{info.idea[0].upper()}{info.idea[1:]} {info.advice}"), help=plain(info.citation))
 
     varied = grid_form.varied_settings(plan) if several else {}
     changes = {**settings_form.render(plan, models, without=varied), **varied}

@@ -1,4 +1,4 @@
-"""What a method asks of an encoder."""
+"""The interface of an encoder."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -10,10 +10,10 @@ from pyhighlights_core.models.vocabulary import PADDING
 
 
 class Encoder(nn.Module, ABC):
-    width: int
+    output_size: int
 
     @abstractmethod
-    def read(self, ids: Tensor) -> "Reading":
+    def encode(self, ids: Tensor) -> "EncodedBatch":
         """`ids` is [text, position], one id a word."""
 
     @abstractmethod
@@ -21,31 +21,31 @@ class Encoder(nn.Module, ABC):
         """One vector from the kept positions' states; zeros where nothing is kept."""
 
 
-class Reading(ABC):
-    """A batch as one encoder sees it. It can be encoded under several masks, which share what work they can."""
+class EncodedBatch(ABC):
+    """A batch bound to one encoder. States are computed on demand, and several masks share what work they can."""
 
     def __init__(self, encoder: Encoder, ids: Tensor) -> None:
         self.encoder = encoder
         self.ids = ids
-        self.words = (ids != PADDING).float()
+        self.word_mask = (ids != PADDING).float()
 
     @abstractmethod
-    def encode(self, visible: Tensor | None) -> Tensor:
+    def masked_states(self, visible: Tensor | None) -> Tensor:
         """One state a position, none of which depends on a word whose `visible` is 0, but that word's own."""
 
     @cached_property
     def states(self) -> Tensor:
-        """With every word in view."""
-        return self.encode(None)
+        """The hidden states with no word masked."""
+        return self.masked_states(None)
 
-    def summary(self, kept: Tensor | None = None, compact: bool = False) -> Tensor:
+    def pool(self, kept: Tensor | None = None, compact: bool = False) -> Tensor:
         """One vector a text, from the kept words alone: the text is encoded anew, as `states` have seen every word."""
         if kept is not None and compact:
             order = torch.argsort((kept < 0.5).byte(), dim=1, stable=True)
-            return self.encoder.read(self.ids.gather(1, order)).pooled(kept.gather(1, order))
-        return self.pooled(kept)
+            return self.encoder.encode(self.ids.gather(1, order)).pool_masked(kept.gather(1, order))
+        return self.pool_masked(kept)
 
-    def pooled(self, kept: Tensor | None) -> Tensor:
+    def pool_masked(self, kept: Tensor | None) -> Tensor:
         if kept is None:
-            return self.encoder.pool(self.states, self.words)
-        return self.encoder.pool(self.encode(kept), kept)
+            return self.encoder.pool(self.states, self.word_mask)
+        return self.encoder.pool(self.masked_states(kept), kept)

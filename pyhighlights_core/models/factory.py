@@ -1,10 +1,8 @@
 """What a method is built from: its settings, its classes, and encoders of the chosen kind on request."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
@@ -13,16 +11,13 @@ from torch.nn import functional
 from pyhighlights_core.models.encoder import Encoder
 from pyhighlights_core.models.gru import GruEncoder
 from pyhighlights_core.models.settings import Settings
-from pyhighlights_core.models.subwords import Subwords
-from pyhighlights_core.models.transformer import FrozenTransformer, InputEmbeddings, TunedTransformer
+from pyhighlights_core.models.subwords import SubwordVocabulary
+from pyhighlights_core.models.transformer import FineTunedTransformer, FrozenTransformer, InputEmbeddings
 from pyhighlights_core.models.vocabulary import PADDING, Vocabulary
-
-if TYPE_CHECKING:
-    from pyhighlights_core.models.method import Method
 
 
 class FixedVectors:
-    """A table that nothing trains. No module, so that a model's encoders share it."""
+    """A frozen embedding table. It is not an `nn.Module`, so a model's encoders share it and do not store it."""
 
     def __init__(self, table: Tensor) -> None:
         self.table, self.size = table, table.shape[1]
@@ -36,27 +31,27 @@ class FixedVectors:
 class ModelFactory:
     settings: Settings
     classes: int
-    lexicon: Vocabulary | Subwords
+    vocabulary: Vocabulary | SubwordVocabulary
     """Turns words into ids."""
     vectors: Tensor | None = None
     """One row an id, where they came from a file."""
     knowledge: Sequence[Sequence[str]] = ()
     """The words of each entry of the knowledge base."""
-    evidence: Tensor | None = field(default=None, repr=False)
-    """[id, class]: how much each word speaks for each class, for learnt embeddings to start from."""
+    log_ratios: Tensor | None = field(default=None, repr=False)
+    """[id, class]: each word's log-count ratios, which initialise learnt embeddings."""
 
     @cached_property
     def pretrained(self) -> FixedVectors | InputEmbeddings | FrozenTransformer | None:
         """The frozen source of word vectors, if there is one."""
-        if isinstance(self.lexicon, Subwords):
-            return (InputEmbeddings if self.settings.encoder == "gru" else FrozenTransformer)(self.lexicon)
+        if isinstance(self.vocabulary, SubwordVocabulary):
+            return (InputEmbeddings if self.settings.encoder == "gru" else FrozenTransformer)(self.vocabulary)
         return None if self.vectors is None else FixedVectors(self.vectors)
 
     def encoder(self, norm: bool = True) -> Encoder:
         """A new one, with weights of its own."""
         settings = self.settings
-        if settings.finetune and isinstance(self.lexicon, Subwords):
-            return TunedTransformer(self.lexicon)
+        if settings.finetune and isinstance(self.vocabulary, SubwordVocabulary):
+            return FineTunedTransformer(self.vocabulary)
         embeddings: Callable[..., Tensor] = self.pretrained or self.embeddings()
         size = self.pretrained.size if self.pretrained else settings.embedding_size
         contextual = isinstance(embeddings, FrozenTransformer)
@@ -71,21 +66,12 @@ class ModelFactory:
         )
 
     def embeddings(self) -> nn.Embedding:
-        assert isinstance(self.lexicon, Vocabulary)
-        embeddings = nn.Embedding(len(self.lexicon), self.settings.embedding_size, padding_idx=PADDING)
+        assert isinstance(self.vocabulary, Vocabulary)
+        embeddings = nn.Embedding(len(self.vocabulary), self.settings.embedding_size, padding_idx=PADDING)
         if self.settings.improved:
             # At torch's own scale a word's random start outweighs what its few occurrences can teach.
             embeddings.weight.data *= 0.1
-        if self.evidence is not None:
-            directions = nn.init.orthogonal_(torch.empty(self.evidence.shape[1], embeddings.embedding_dim))
-            embeddings.weight.data += self.evidence @ directions
+        if self.log_ratios is not None:
+            directions = nn.init.orthogonal_(torch.empty(self.log_ratios.shape[1], embeddings.embedding_dim))
+            embeddings.weight.data += self.log_ratios @ directions
         return embeddings
-
-    def build(self, method: str) -> "Method":
-        module = importlib.import_module(f"pyhighlights_core.models.methods.{method}")
-        (kind,) = (
-            value
-            for value in vars(module).values()
-            if isinstance(value, type) and value.__module__ == module.__name__ and hasattr(value, "train_step")
-        )
-        return kind(self)

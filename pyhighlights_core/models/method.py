@@ -1,5 +1,6 @@
-"""The frame that all methods share: a selector marks words, and a predictor reads only those."""
+"""The base classes of all methods: a selector picks words, and a predictor reads only those."""
 
+import importlib
 import zlib
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pyhighlights_core.models.batch import Batch
-from pyhighlights_core.models.encoder import Encoder, Reading
+from pyhighlights_core.models.encoder import EncodedBatch, Encoder
 from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.models.selection import Rule, Selection, select
@@ -16,94 +17,105 @@ from pyhighlights_core.models.vocabulary import PADDING
 
 
 class Selector(nn.Module):
-    def __init__(self, encoder: Encoder, rule: Rule, parts: ModelFactory) -> None:
+    def __init__(self, encoder: Encoder, rule: Rule, factory: ModelFactory) -> None:
         super().__init__()
         self.encoder, self.rule = encoder, rule
-        self.lexicon, self.always_samples = parts.lexicon, parts.settings.sample_at_evaluation
-        self.head = nn.Linear(encoder.width, 2)
+        self.vocabulary, self.always_samples = factory.vocabulary, factory.settings.sample_at_evaluation
+        self.head = nn.Linear(encoder.output_size, 2)
 
-    def forward(self, text: Reading) -> Selection:
-        draws = self._own_draws(text.ids) if self.always_samples and not self.training else None
+    def forward(self, encoded: EncodedBatch) -> Selection:
+        draws = self._seeded_draws(encoded.ids) if self.always_samples and not self.training else None
         sample = self.training or self.always_samples
-        return select(self.head(text.states), text.words, sample=sample, rule=self.rule, draws=draws)
+        return select(self.head(encoded.states), encoded.word_mask, sample=sample, rule=self.rule, draws=draws)
 
-    def _own_draws(self, ids: Tensor) -> Tensor:
-        """Seeded by each text's words, so that it gets the same marks whenever and beside whatever it is read."""
-        seeds = (self.lexicon.spelling([word for word in row if word != PADDING]) for row in ids.tolist())
+    def _seeded_draws(self, ids: Tensor) -> Tensor:
+        """Seeded by each text's words, so that its selection is the same in any batch and at any time."""
+        seeds = (self.vocabulary.stable_key([word for word in row if word != PADDING]) for row in ids.tolist())
         draws = [np.random.default_rng(zlib.crc32(seed)).random(ids.shape[1], np.float32) for seed in seeds]
         return torch.from_numpy(np.stack(draws)).to(ids.device)
 
 
 class Predictor(nn.Module):
-    def __init__(self, encoder: Encoder, parts: ModelFactory) -> None:
+    def __init__(self, encoder: Encoder, factory: ModelFactory) -> None:
         super().__init__()
-        self.encoder, self.compact = encoder, parts.settings.compact
-        self.head = nn.Linear(encoder.width, parts.classes)
+        self.encoder, self.compact = encoder, factory.settings.compact
+        self.head = nn.Linear(encoder.output_size, factory.classes)
 
-    def forward(self, text: Reading, kept: Tensor | None = None) -> Tensor:
+    def forward(self, encoded: EncodedBatch, kept: Tensor | None = None) -> Tensor:
         """Class logits from the kept words, or from all."""
-        return self.head(text.summary(kept, self.compact))
+        return self.head(encoded.pool(kept, self.compact))
 
 
 class Output(NamedTuple):
     selection: Selection
     logits: Tensor
     """The prediction, from the selected words alone."""
-    text: Reading
-    """The predictor's, for asking it again under another mask."""
+    encoded: EncodedBatch
+    """By the predictor's encoder, to predict again under another mask."""
     links: Tensor | None = None
     """[text, entry, 2]: logits of whether each entry of a knowledge base applies."""
 
 
 class Method(nn.Module):
-    """As it stands, the plain method: two encoders, the base loss, one step a batch. Each file overrides a part."""
+    """The base method: two encoders, the base loss, one step a batch. Each file overrides a part."""
 
     published_rule: Rule = "larger_logit"
     predictor_has_norm = True
     shares_encoder = False
 
-    def __init__(self, parts: ModelFactory) -> None:
+    def __init__(self, factory: ModelFactory) -> None:
         super().__init__()
-        self.settings = parts.settings
-        self.rule: Rule = "expected_count" if parts.settings.improved else self.published_rule
-        self.add_modules(parts)
+        self.settings = factory.settings
+        self.rule: Rule = "expected_count" if factory.settings.improved else self.published_rule
+        self.add_modules(factory)
 
-    def add_modules(self, parts: ModelFactory) -> None:
-        self.selector = Selector(parts.encoder(), self.rule, parts)
-        encoder = self.selector.encoder if self.shares_encoder else parts.encoder(self.predictor_has_norm)
-        self.predictor = Predictor(encoder, parts)
+    def add_modules(self, factory: ModelFactory) -> None:
+        self.selector = Selector(factory.encoder(), self.rule, factory)
+        encoder = self.selector.encoder if self.shares_encoder else factory.encoder(self.predictor_has_norm)
+        self.predictor = Predictor(encoder, factory)
 
     def forward(self, ids: Tensor) -> Output:
-        selection, text = self.select(ids)
-        return Output(selection, self.predictor(text, selection.kept), text)
+        selection, encoded = self.select(ids)
+        return Output(selection, self.predictor(encoded, selection.kept), encoded)
 
-    def select(self, ids: Tensor) -> tuple[Selection, Reading]:
-        """The marks, and the text as the predictor will read it."""
-        text = self.predictor.encoder.read(ids)
-        return self.selector(text if self.shares_encoder else self.selector.encoder.read(ids)), text
+    def select(self, ids: Tensor) -> tuple[Selection, EncodedBatch]:
+        """The selection, and the batch as the predictor's encoder will read it."""
+        encoded = self.predictor.encoder.encode(ids)
+        return self.selector(encoded if self.shares_encoder else self.selector.encoder.encode(ids)), encoded
 
     def predict(self, ids: Tensor, kept: Tensor) -> Tensor:
-        return self.predictor(self.predictor.encoder.read(ids), kept)
+        return self.predictor(self.predictor.encoder.encode(ids), kept)
 
-    def loss(self, output: Output, lesson: Batch) -> Tensor:
+    def loss(self, output: Output, batch: Batch) -> Tensor:
         """The method's own objective, which is also measured on validation."""
-        return lesson.error(output.logits) + lesson.penalty(output.selection)
+        return batch.cross_entropy(output.logits) + batch.penalty(output.selection)
 
-    def whole_text_error(self, text: Reading, lesson: Batch) -> Tensor | float:
-        """Our recipe's addition: whole texts teach the predictor every word, whatever the selector likes so far."""
-        return lesson.error(self.predictor(text)) if self.settings.improved else 0.0
+    def full_text_loss(self, encoded: EncodedBatch, batch: Batch) -> Tensor | float:
+        """The workbench recipe's auxiliary loss: the predictor also learns from unmasked texts."""
+        return batch.cross_entropy(self.predictor(encoded)) if self.settings.improved else 0.0
 
-    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
-        output = self(lesson.ids)
-        return learner.step(self.loss(output, lesson) + self.whole_text_error(output.text, lesson))
+    def train_step(self, batch: Batch, optimizer: Optimizer) -> Tensor:
+        output = self(batch.ids)
+        return optimizer.step(self.loss(output, batch) + self.full_text_loss(output.encoded, batch))
 
 
 class GuidedMethod(Method):
-    """A method with a third module, which first learns alone for `warmup_epochs`."""
+    """A method with a third module, which is first pretrained alone for `warmup_epochs`."""
 
     guide: nn.Module
     keeps_best_guide = False
     """Whether the warm-up ends by going back to the guide's best epoch."""
 
-    def guide_error(self, lesson: Batch) -> Tensor:
+    def guide_loss(self, batch: Batch) -> Tensor:
         raise NotImplementedError
+
+
+def build_model(method: str, factory: ModelFactory) -> Method:
+    """A new model of the one `Method` subclass in `methods/<method>.py`."""
+    module = importlib.import_module(f"pyhighlights_core.models.methods.{method}")
+    (method_class,) = (
+        value
+        for value in vars(module).values()
+        if isinstance(value, type) and value.__module__ == module.__name__ and issubclass(value, Method)
+    )
+    return method_class(factory)

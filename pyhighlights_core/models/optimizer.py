@@ -1,47 +1,47 @@
-"""Adam over a model's parts, each at a rate of its own."""
+"""Adam with one parameter group for each submodule, and gradient clipping."""
 
 import torch
 from torch import Tensor, nn
 
 from pyhighlights_core.models.settings import Settings
 
-_LARGEST_GRADIENT = 5.0
+_MAX_GRAD_NORM = 5.0
 
 
 class Optimizer:
-    """Adam keeps its moments and step count per tensor, so stepping one part alone equals an optimizer of its own."""
+    """Adam keeps its moments and step count per tensor, so stepping one module equals an optimizer of its own."""
 
     def __init__(self, model: nn.Module, settings: Settings) -> None:
         self._clips = settings.improved
-        self.weights = [weights for weights in model.parameters() if weights.requires_grad]
+        self.params = [param for param in model.parameters() if param.requires_grad]
         groups: dict[tuple[str, bool], list[Tensor]] = {}
-        for name, weights in model.named_parameters():
-            if weights.requires_grad:
+        for name, param in model.named_parameters():
+            if param.requires_grad:
                 path = name.split(".")
-                part = ".".join(path[: 2 if path[1].isdecimal() else 1])
-                groups.setdefault((part, "pretrained" in path), []).append(weights)
+                module = ".".join(path[: 2 if path[1].isdecimal() else 1])
+                groups.setdefault((module, "pretrained" in path), []).append(param)
         rates = {False: settings.learning_rate, True: settings.encoder_learning_rate}
-        self.optimizer = torch.optim.Adam(
+        self.adam = torch.optim.Adam(
             [
-                {"params": weights, "lr": rates[pretrained], "base_rate": rates[pretrained]}
-                for (_, pretrained), weights in groups.items()
+                {"params": params, "lr": rates[pretrained], "base_lr": rates[pretrained]}
+                for (_, pretrained), params in groups.items()
             ],
             fused=True,
         )
 
     def step(self, loss: Tensor, *only: nn.Module) -> Tensor:
-        """Lower `loss` by moving the parts named, or all."""
-        moved = [w for part in only for w in part.parameters() if w.requires_grad] if only else self.weights
-        self.optimizer.zero_grad()
-        loss.backward(inputs=moved)
+        """Backpropagate `loss` and update the modules in `only`, or all."""
+        updated = [w for module in only for w in module.parameters() if w.requires_grad] if only else self.params
+        self.adam.zero_grad()
+        loss.backward(inputs=updated)
         if self._clips:
-            nn.utils.clip_grad_norm_(self.weights, _LARGEST_GRADIENT)
-        self.optimizer.step()
+            nn.utils.clip_grad_norm_(self.params, _MAX_GRAD_NORM)
+        self.adam.step()
         return loss.detach()
 
-    def set_rate(self, part: nn.Module, factor: float) -> None:
-        """`factor` times the rate in the settings, whatever it was before."""
-        own = set(part.parameters())
-        for group in self.optimizer.param_groups:
+    def scale_lr(self, module: nn.Module, factor: float) -> None:
+        """Set the module's learning rate to `factor` times that in the settings. Calls do not compound."""
+        own = set(module.parameters())
+        for group in self.adam.param_groups:
             if group["params"][0] in own:
-                group["lr"] = group["base_rate"] * factor
+                group["lr"] = group["base_lr"] * factor

@@ -12,16 +12,16 @@ from pyhighlights_core.models.vocabulary import PADDING
 Embeddings = Callable[[Tensor], Tensor]
 
 
-def genes_of(part: nn.Module) -> list[Tensor]:
+def genes_of(module: nn.Module) -> list[Tensor]:
     """A selector's or a predictor's own weights: the GRU's four, then the head's two."""
-    return [weights for weights in part.parameters() if weights.requires_grad]
+    return [weights for weights in module.parameters() if weights.requires_grad]
 
 
-def unpacked(chromosomes: Tensor, like: nn.Module) -> list[Tensor]:
+def unflatten_genes(chromosomes: Tensor, like: nn.Module) -> list[Tensor]:
     """`genes_of(like)`, each with one more dimension in front."""
     genes = genes_of(like)
-    parts = chromosomes.split([weights.numel() for weights in genes], dim=1)
-    return [part.reshape(-1, *weights.shape) for part, weights in zip(parts, genes, strict=True)]
+    chunks = chromosomes.split([weights.numel() for weights in genes], dim=1)
+    return [chunk.reshape(-1, *weights.shape) for chunk, weights in zip(chunks, genes, strict=True)]
 
 
 def stacked_states(genes: Sequence[Tensor], embeddings: Embeddings, ids: Tensor) -> Tensor:
@@ -30,7 +30,7 @@ def stacked_states(genes: Sequence[Tensor], embeddings: Embeddings, ids: Tensor)
     A hidden word has the id of padding.
     """
     members, (_, texts, length) = len(genes[0]), ids.shape
-    distinct, places = _distinct(ids)
+    distinct, places = _unique(ids)
     if len(distinct) < texts * length:
         # A word is projected once, however often it occurs.
         rows = (embeddings(distinct) @ genes[0].mT).flatten(0, 1)
@@ -44,7 +44,7 @@ def stacked_states(genes: Sequence[Tensor], embeddings: Embeddings, ids: Tensor)
     return gru_states(inputs, genes[:4], torch.full((texts,), length))
 
 
-def _distinct(ids: Tensor) -> tuple[Tensor, Tensor]:
+def _unique(ids: Tensor) -> tuple[Tensor, Tensor]:
     """`unique` with its inverse, by counting rather than sorting."""
     present = torch.bincount(ids.flatten()) > 0
     return present.nonzero().flatten(), present.cumsum(0)[ids] - 1

@@ -33,7 +33,7 @@ def best_device(wanted: str = "auto") -> str:
 
 @contextmanager
 def loading(name: str) -> Iterator[None]:
-    """Around `from_pretrained`: a model that cannot be had is the user's to mend."""
+    """Around `from_pretrained`: a model that cannot be loaded becomes an `InputError`."""
     from safetensors import SafetensorError
     from transformers.utils import logging
 
@@ -47,5 +47,6 @@ def loading(name: str) -> Iterator[None]:
         reason = str(error).strip().partition("\n")[0]
         raise InputError(
             f"The model {quoted(name, 200)} cannot be loaded. Give its name on huggingface.co, which must be within "
-            f"reach, or a folder with its config.json and safetensors weights. ({reason})"
+            f"reach, or a folder with its config.json and safetensors weights. ({reason})",
+            code="model-unavailable",
         ) from error

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
 DEFAULT_METHOD = "fr"
@@ -55,5 +56,9 @@ def method_name(typed: str) -> str:
     """'grat' for 'G-RAT'."""
     name = re.sub(r"[\s-]", "", typed.lower())
     if name not in METHODS:
-        raise InputError(f"There is no model {quoted(typed)}. Choose {listing(METHODS, most=99, last='or')}.")
+        raise InputError(
+            f"There is no model {quoted(typed)}.",
+            Hint(f"Choose {listing(METHODS, most=99, last='or')}.", "model"),
+            code="invalid-option",
+        )
     return name

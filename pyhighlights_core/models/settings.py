@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import did_you_mean, listing, quoted
 
 _ONLY_FOR = {
@@ -28,38 +29,42 @@ class Settings(BaseModel):
     recipe: Literal["workbench", "published"] = Field(
         default="workbench",
         title="Recipe",
-        description="workbench has our improvements; published is the method's own form.",
+        description="workbench has our improvements; published is the method as its authors define it.",
     )
     sparsity: float = Field(
         default=0.2,
         gt=0,
         le=1,
         title="Share of words to keep",
-        description="From 0 to 1: at 0.2 the selector aims to mark a fifth of a text.",
+        description="The sparsity target, from 0 to 1: at 0.2 the selector aims to keep a fifth of a text.",
     )
     epochs: int = Field(
         default=30,
         ge=1,
         le=10_000,
-        title="Epochs, at most",
+        title="Maximum epochs",
         description="One epoch is one pass over the training split.",
     )
     patience: int = Field(
         default=3,
         ge=1,
         le=10_000,
-        title="Patience",
+        title="Early stopping patience",
         description="Stop after this many epochs with no gain on validation.",
     )
-    batch_size: int = Field(default=64, ge=1, le=4096, title="Batch size", description="Texts per learning step.")
+    batch_size: int = Field(default=64, ge=1, le=4096, title="Batch size", description="Texts per training step.")
     learning_rate: float = Field(
-        default=0.003, gt=0, le=1, title="Learning rate", description="The size of Adam's steps."
+        default=0.003, gt=0, le=1, title="Learning rate", description="The step size of the Adam optimizer."
     )
     embedding_size: int = Field(
-        default=32, ge=1, le=2048, title="Embedding size", description="Numbers learnt per word."
+        default=32, ge=1, le=2048, title="Embedding size", description="The length of each word's learnt vector."
     )
     hidden_size: int = Field(
-        default=32, ge=1, le=2048, title="Hidden size", description="The GRU's size in each direction."
+        default=32,
+        ge=1,
+        le=2048,
+        title="Hidden size",
+        description="The size of the GRU's hidden state in each direction.",
     )
     vocabulary_size: int = Field(
         default=20_000,
@@ -73,14 +78,14 @@ class Settings(BaseModel):
         ge=0,
         lt=1,
         title="Dropout",
-        description="The share of signals muted in training, against rote learning.",
+        description="The share of activations set to zero in training, against overfitting.",
     )
     sparsity_weight: float = Field(
         default=2.0,
         ge=0,
         le=1000,
         title="Sparsity weight",
-        description="How hard the share of words to keep is enforced.",
+        description="The weight of the penalty for keeping another share of the words.",
     )
     contiguity_weight: float = Field(
         default=0.3,
@@ -91,11 +96,11 @@ class Settings(BaseModel):
     )
     supervised: bool = Field(
         default=False,
-        title="Learn from the gold words",
-        description="The selector is also taught the marked words, on the texts that have them.",
+        title="Learn from gold highlights",
+        description="The selector is also trained on the gold highlights, on the texts that have them.",
     )
     supervision_weight: float = Field(
-        default=5.0, gt=0, le=1000, title="Supervision weight", description="How much the gold words count."
+        default=5.0, gt=0, le=1000, title="Supervision weight", description="The weight of the loss on gold highlights."
     )
     encoder: str = Field(
         default="gru",
@@ -107,27 +112,27 @@ class Settings(BaseModel):
         default=False, title="Fine-tune the encoder", description="Train the transformer itself. Slow without a GPU."
     )
     encoder_learning_rate: float = Field(
-        default=2e-5, gt=0, le=1, title="Encoder's learning rate", description="For a fine-tuned transformer."
+        default=2e-5, gt=0, le=1, title="Encoder learning rate", description="For a fine-tuned transformer."
     )
     embeddings: str = Field(
         default="",
-        title="Word vectors",
+        title="Pretrained word embeddings",
         description="For the GRU: a GloVe or word2vec text file, or a Hugging Face model. Empty: learnt from scratch.",
     )
     compact: bool = Field(
         default=False,
-        title="Hide the words' positions",
+        title="Hide word positions",
         description="Move the selected words together before the predictor reads them.",
     )
     sample_at_evaluation: bool = Field(
         default=False,
-        title="Draw the words by chance",
-        description="A trained selector still draws its words, as in training. Each text seeds its own draw.",
+        title="Sample words at evaluation",
+        description="A trained selector still samples its words, as in training. Each text seeds its own sample.",
     )
     bag_of_words: bool = Field(
         default=True,
-        title="Also add up the words",
-        description="The predictor gets the sum of the selected words' vectors beside the GRU's states.",
+        title="Add bag-of-words features",
+        description="The predictor also gets the sum of the selected words' embeddings, which ignores their order.",
     )
     selectors: int = Field(default=3, ge=2, le=16, title="Selectors (MGR)", description="How many are trained.")
     warmup_epochs: int = Field(
@@ -135,30 +140,38 @@ class Settings(BaseModel):
         ge=0,
         le=1000,
         title="Warm-up epochs (DAR, G-RAT)",
-        description="Epochs in which the guiding model learns alone.",
+        description="Epochs in which the guiding model is pretrained alone.",
     )
     guidance_decay: float = Field(
         default=1e-4,
         ge=0,
         le=1,
         title="Guidance decay (G-RAT)",
-        description="How much of the attention's weight is lost at each step.",
+        description="How much of the guidance weight is lost at each step.",
     )
     guidance_weight: float = Field(
-        default=1.0, ge=0, le=1000, title="Guidance weight (G-RAT)", description="How much the attention counts."
+        default=1.0,
+        ge=0,
+        le=1000,
+        title="Guidance weight (G-RAT)",
+        description="The weight of the loss for departing from the guiding model's attention.",
     )
     agreement_weight: float = Field(
         default=1.0,
         ge=0,
         le=1000,
         title="Agreement weight (G-RAT)",
-        description="How much it counts that the answer is the guiding model's.",
+        description="The weight of the Jensen-Shannon divergence from the guiding model's prediction.",
     )
     population: int = Field(
-        default=50, ge=2, le=1000, title="Population (GenSPP)", description="Selectors in each generation."
+        default=50, ge=2, le=1000, title="Population size (GenSPP)", description="Selectors in each generation."
     )
     generations: int = Field(
-        default=20, ge=0, le=10_000, title="Generations (GenSPP)", description="At most, after the random first one."
+        default=20,
+        ge=0,
+        le=10_000,
+        title="Maximum generations (GenSPP)",
+        description="Not counting the random first one.",
     )
     loss_limit: float = Field(
         default=0.1,
@@ -169,7 +182,7 @@ class Settings(BaseModel):
     )
     class_weights: bool = Field(
         default=True,
-        title="Weigh rare classes up",
+        title="Use class weights",
         description="A mistake on a rare class costs more than on a common one.",
     )
     baselines: bool = Field(
@@ -180,13 +193,15 @@ class Settings(BaseModel):
     eval_x: bool = Field(
         default=False,
         title="Check with EVAL-X",
-        description="Also train an independent reader on random words, and see whether the selected ones convince it.",
+        description="Also train an independent predictor on randomly masked texts, and score it on the selected words.",
     )
     device: Literal["auto", "cpu", "cuda", "mps"] = Field(
         default="auto", title="Device", description="auto takes an NVIDIA or Apple GPU if there is one."
     )
     executor: Literal["local", "ray"] = Field(
-        default="local", title="Run on", description="This computer, or the Ray cluster that RAY_ADDRESS names."
+        default="local",
+        title="Executor",
+        description="local is this computer; ray is the cluster that RAY_ADDRESS names.",
     )
 
     @property
@@ -201,7 +216,7 @@ class Settings(BaseModel):
         return Path(self.embeddings) if os.path.isfile(self.embeddings) else None  # noqa: PTH113 - never raises
 
     def uses(self, name: str, models: Collection[str]) -> bool:
-        """Whether the setting `name` has a bearing on any of `models`, given the other settings."""
+        """Whether the setting `name` has an effect on any of `models`, given the other settings."""
         if name in _ONLY_FOR:
             return not set(_ONLY_FOR[name]).isdisjoint(models)
         if set(models) <= set(_NOT_FOR.get(name, ())):
@@ -218,6 +233,7 @@ class Settings(BaseModel):
 
     @property
     def improved(self) -> bool:
+        """Whether this is the workbench recipe."""
         return self.recipe == "workbench"
 
 
@@ -238,21 +254,30 @@ PUBLISHED = {
 }
 
 
+class SettingHint(Hint):
+    """A setting has no flag of its own. Its name serves for `--set`, a TOML file and Python alike."""
+
+    @property
+    def flag(self) -> str:
+        return self.option
+
+
 class SettingError(InputError):
     """A value that a setting cannot take. The message has the name that `--set` and TOML use; a form has the title."""
 
     def __init__(self, setting: str, problem: str) -> None:
-        super().__init__(setting, problem)
+        hint = SettingHint("Choose another value.", setting)
+        super().__init__(f"The setting {setting} {problem}", hint, code="invalid-option")
         self.setting, self.problem = setting, problem
 
-    def __str__(self) -> str:
-        return f"The setting {self.setting} {self.problem}"
+    def __reduce__(self) -> tuple[type["SettingError"], tuple[str, str]]:
+        return SettingError, (self.setting, self.problem)
 
     def by_title(self) -> InputError:
-        return InputError(f"{quoted(Settings.model_fields[self.setting].title)} {self.problem}")
+        return InputError(f"{quoted(Settings.model_fields[self.setting].title)} {self.problem}", code=self.code)
 
 
-def stored_settings(values: Mapping[str, Any]) -> Settings:
+def parse_stored_settings(values: Mapping[str, Any]) -> Settings:
     """What was stored before a setting existed keeps the behaviour that it had."""
     return parse_settings({"bag_of_words": False, **values})
 
@@ -265,6 +290,8 @@ def parse_settings(values: Mapping[str, Any]) -> Settings:
         key = fault["loc"][0]
         if fault["type"] == "extra_forbidden":
             hint, known = did_you_mean(str(key), Settings.model_fields), listing(Settings.model_fields, most=99)
-            raise InputError(f"There is no setting {quoted(key)}.{hint} The settings are {known}.") from error
+            raise InputError(
+                f"There is no setting {quoted(key)}.{hint} The settings are {known}.", code="unknown-setting"
+            ) from error
         reason = fault["msg"].replace("Input should", "it should")
         raise SettingError(str(key), f"cannot be {quoted(fault['input'])}: {reason}.") from error

@@ -17,7 +17,7 @@ _LONGEST_WINDOW = 512
 _SUBWORDS_AT_ONCE = 8192
 
 
-class Subwords:
+class SubwordVocabulary:
     """An open vocabulary: each new word gets the next id. It is tokenised once, and alone, so it stays one word."""
 
     def __init__(self, name: str, revision: str | None = None) -> None:
@@ -34,10 +34,13 @@ class Subwords:
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         plain = np.flatnonzero(np.array(probe["special_tokens_mask"]) == 0)
         if not len(plain):
-            raise InputError(f"The model {quoted(name, 200)} has no tokenizer. Choose a model that reads text.")
+            raise InputError(
+                f"The model {quoted(name, 200)} has no tokenizer. Choose a model that reads text.",
+                code="wrong-model-kind",
+            )
         self._before, self._after = probe["input_ids"][: plain[0]], probe["input_ids"][plain[-1] + 1 :]
-        stand_ins = (self._tokenizer.unk_token_id, self._tokenizer.pad_token_id, 0)
-        self._unknown = next(piece for piece in stand_ins if piece is not None)
+        fallbacks = (self._tokenizer.unk_token_id, self._tokenizer.pad_token_id, 0)
+        self._unknown = next(piece for piece in fallbacks if piece is not None)
         # Less two: RoBERTa's positions start at 2.
         positions = getattr(config, "max_position_embeddings", 0)
         room = min(self._tokenizer.model_max_length, _LONGEST_WINDOW, positions - 2 if positions > 2 else np.inf)
@@ -54,7 +57,7 @@ class Subwords:
                 self.pieces.append(pieces or [self._unknown])
         return [self._ids[token] for token in tokens]
 
-    def spelling(self, ids: list[int]) -> bytes:
+    def stable_key(self, ids: list[int]) -> bytes:
         """The same for the same words, in whatever order they were first met."""
         return str([self.pieces[word] for word in ids]).encode()
 
@@ -79,8 +82,8 @@ class Subwords:
                 # Some models mix neighbours outside attention. Learning needs the hidden words; an answer never does.
                 pieces = pieces.masked_fill(~attended, self._unknown)
         at_once = max(1, _SUBWORDS_AT_ONCE // pieces.shape[1])
-        parts = zip(pieces.split(at_once), attended.long().split(at_once), strict=True)
-        states = torch.cat([model(input_ids=part, attention_mask=mask).last_hidden_state for part, mask in parts])
+        chunks = zip(pieces.split(at_once), attended.long().split(at_once), strict=True)
+        states = torch.cat([model(input_ids=part, attention_mask=mask).last_hidden_state for part, mask in chunks])
         owners = owners.flatten()
         sums = states.new_zeros(ids.numel() + 1, states.shape[-1]).index_add(0, owners, states.flatten(0, 1))
         counts = torch.bincount(owners, minlength=len(sums)).clamp(min=1).unsqueeze(1)
@@ -88,14 +91,14 @@ class Subwords:
 
     def _windows(self, ids: Tensor) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """[window, subword]: its id, the place in `ids` of its word, and whether it is there at all."""
-        nobody, windows = ids.numel(), []
-        before, after = ([(piece, nobody) for piece in special] for special in (self._before, self._after))
+        no_word, windows = ids.numel(), []
+        before, after = ([(piece, no_word) for piece in special] for special in (self._before, self._after))
         for line, row in enumerate(ids.tolist()):
             text = [(piece, at) for at, word in enumerate(row, line * len(row)) for piece in self.pieces[word]]
-            text = text or [(self._unknown, nobody)]
+            text = text or [(self._unknown, no_word)]
             windows += [before + text[at : at + self.window] + after for at in range(0, len(text), self.window)]
         lengths = np.array([len(window) for window in windows])
         present = np.arange(lengths.max()) < lengths[:, None]
-        filled = np.full((*present.shape, 2), (self._unknown, nobody), dtype=np.int64)
+        filled = np.full((*present.shape, 2), (self._unknown, no_word), dtype=np.int64)
         filled[present] = [pair for window in windows for pair in window]
         return filled[..., 0], filled[..., 1], present

@@ -14,7 +14,7 @@ _OUTER_PUNCTUATION = regex.compile(r"^\p{P}+|(?<!\p{P})\p{P}+$")
 _DIGIT = regex.compile(r"\d")
 
 
-def folded(token: str) -> str:
+def normalize_token(token: str) -> str:
     """One key for 'Free', 'free!' and 'FREE', and one for all five-digit numbers."""
     return _DIGIT.sub("0", _OUTER_PUNCTUATION.sub("", token) or token).lower()
 
@@ -24,16 +24,16 @@ class Vocabulary:
         self.keys = list(keys)
         self.fold = fold
         ids = {key: position for position, key in enumerate(keys, _FIRST_WORD)}
-        self._id = cache(lambda token: ids.get(folded(token) if fold else token, UNKNOWN))
+        self._id = cache(lambda token: ids.get(normalize_token(token) if fold else token, UNKNOWN))
 
     @classmethod
     def of(cls, documents: Iterable[Sequence[str]], size: int, fold: bool) -> "Vocabulary":
         counts: Counter[str] = Counter()
         for token, seen in Counter(chain.from_iterable(documents)).items():
-            counts[folded(token) if fold else token] += seen
-        # A word seen once could only be learnt by rote; as the unknown word, it teaches what to do with new ones.
-        least = 2 if fold else 1
-        return cls([key for key, seen in counts.most_common(size - _FIRST_WORD) if seen >= least], fold)
+            counts[normalize_token(token) if fold else token] += seen
+        # A word seen once could only be memorised. As the unknown word, it trains the embedding for new ones.
+        min_count = 2 if fold else 1
+        return cls([key for key, seen in counts.most_common(size - _FIRST_WORD) if seen >= min_count], fold)
 
     def __len__(self) -> int:
         return len(self.keys) + _FIRST_WORD
@@ -41,6 +41,6 @@ class Vocabulary:
     def encode(self, tokens: Sequence[str]) -> list[int]:
         return list(map(self._id, tokens))
 
-    def spelling(self, ids: list[int]) -> bytes:
+    def stable_key(self, ids: list[int]) -> bytes:
         """The same for the same words, in any process."""
         return str(ids).encode()

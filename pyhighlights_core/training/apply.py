@@ -10,7 +10,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv, as_excel, infer_types
 from pyhighlights_core.io.names import USUAL, key, unused
 from pyhighlights_core.io.table import as_text
-from pyhighlights_core.models.settings import parse_settings
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -20,21 +20,35 @@ _DELIMITED = (".csv", ".tsv", ".tab")
 
 
 def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int | None = None) -> pd.DataFrame:
-    """One row a text: `text`, `tokens`, `predicted`, `confidence`, `selected`, `scores` and `probabilities`.
+    """Classify new texts with a run's stored model.
 
-    `predicted` indexes `run.classes`. The model is that of `seed`, by default the first that has finished.
-    Of a frame it reads the column `text`, else the only column, or the only one with a usual name such as `review`.
+    Args:
+        run: A training run with a finished seed.
+        texts: One text, several, or a frame. Of a frame it reads the column `text`, else the only column, or the
+            only one with a usual name such as `review`.
+        seed: Whose model to use. By default the first seed that has finished.
+
+    Returns:
+        One row a text: `text`, `tokens`, `predicted` (an index into `run.classes`), `confidence`, `selected` (word
+        positions), `scores` (one a word) and `probabilities` (one a class). A grounded model adds `links`.
+
+    Raises:
+        InputError: If the run has no such model or its file is damaged, the text column is not clear, or a text
+            is too long or not a string.
     """
     from pyhighlights_core.training.stored_model import StoredModel
 
     if isinstance(texts, Mapping):
-        raise InputError("The texts are a mapping, whose keys would be classified. Pass the texts alone, as a list.")
+        raise InputError(
+            "The texts are a mapping, whose keys would be classified. Pass the texts alone, as a list.",
+            code="wrong-type",
+        )
     if isinstance(texts, pd.DataFrame):
         texts = _text_column(texts)
     listed = [texts] if isinstance(texts, str) else list(texts)
     for number, text in enumerate(listed, 1):
         if not isinstance(text, str):
-            raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.")
+            raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.", code="wrong-type")
     return StoredModel(run, seed).predict(listed)
 
 
@@ -46,7 +60,8 @@ def _text_column(frame: pd.DataFrame) -> list[Any]:
             return list(frame.iloc[:, found[0]].astype(object).fillna(""))
     raise InputError(
         f"It is not clear which column holds the texts: the frame has {listing(map(quoted, frame), 20) or 'none'}. "
-        'Pass that column alone, as in predict_texts(run, frame["name"]).'
+        'Pass that column alone, as in predict_texts(run, frame["name"]).',
+        code="ambiguous-column",
     )
 
 
@@ -60,8 +75,8 @@ def with_class_names(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFr
 def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     """The user's table, whose columns are `given`, with the `answers` of `predict_texts` added on the right."""
     named = with_class_names(answers, classes)
-    marked = [bracketed(row.text, row.tokens, row.selected) for row in answers.itertuples()]
-    added = (named["predicted"], named["confidence"].astype(float).round(3), marked)
+    selections = list(map(bracketed, answers["text"], answers["tokens"], answers["selected"]))
+    added = (named["predicted"], named["confidence"].astype(float).round(3), selections)
     taken = set(map(key, given))
     titles = [unused(title, taken) for title in _ADDED]
     return pd.DataFrame(given, dtype=object).assign(**dict(zip(titles, added, strict=True)))
@@ -76,9 +91,11 @@ def answer_file(table: pd.DataFrame, uploaded: str) -> tuple[str, bytes]:
     return "answers.xlsx", as_excel(table.assign(**{predicted: classes}), "answers")
 
 
-def answer_note(table: pd.DataFrame, uploaded: str) -> str:
+def answer_note(table: pd.DataFrame, uploaded: str) -> Note:
     """How many cells of the `answer_file` got an apostrophe. Empty if none did."""
-    return "" if uploaded.lower().endswith(_WORKBOOKS) else apostrophe_note(table, _verbatim(table, uploaded))
+    if uploaded.lower().endswith(_WORKBOOKS):
+        return Note("", code="formulas-escaped")
+    return apostrophe_note(table, _verbatim(table, uploaded))
 
 
 def _verbatim(table: pd.DataFrame, uploaded: str) -> int:
@@ -90,8 +107,3 @@ def answer_tally(answers: pd.DataFrame, classes: Sequence[str]) -> str:
     sizes = with_class_names(answers, classes)["predicted"].value_counts(dropna=False)
     each = listing(f"{size:,} {'blank' if pd.isna(name) else quoted(name)}" for name, size in sizes.items())
     return f"The answers for {count(len(answers), 'text')}: {each}."
-
-
-def pretrained_name(run: Run) -> str | None:
-    """The Hugging Face model, by name or folder, that this training run's own models load."""
-    return None if "vectors_file" in run.manifest.inputs else parse_settings(run.manifest.settings).hub_model

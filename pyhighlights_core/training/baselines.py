@@ -1,4 +1,4 @@
-"""What a run is read against: a classifier that sees every word, words chosen at random, and the words left out."""
+"""What a run is compared with: a classifier that sees every word, words chosen at random, and the words left out."""
 
 from itertools import pairwise
 
@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.metrics.scores import Metrics, all_scores, class_scores
 from pyhighlights_core.models.method import Method
-from pyhighlights_core.models.vocabulary import folded
+from pyhighlights_core.models.vocabulary import normalize_token
 from pyhighlights_core.training.batching import EncodedSplit
-from pyhighlights_core.training.inference import probabilities_from
+from pyhighlights_core.training.inference import masked_probabilities
 
-_MOST_FEATURES = 30_000
+_MAX_FEATURES = 30_000
 # By fingerprint: the runs of a grid share one.
 _whole_text_scores: dict[str, Metrics] = {}
 
@@ -23,7 +23,7 @@ def whole_text(corpus: Corpus, fingerprint: str) -> Metrics:
     """TF-IDF of words and word pairs, under logistic regression."""
     if fingerprint not in _whole_text_scores:
         train, test = labelled(corpus.splits["train"]), corpus.splits["test"]
-        vectorizer = TfidfVectorizer(analyzer=_words_and_pairs, max_features=_MOST_FEATURES, sublinear_tf=True)
+        vectorizer = TfidfVectorizer(analyzer=_words_and_pairs, max_features=_MAX_FEATURES, sublinear_tf=True)
         classifier = LogisticRegression(C=10, class_weight="balanced", max_iter=300)
         classifier.fit(vectorizer.fit_transform(train["tokens"]), train["label"])
         predicted = classifier.predict(vectorizer.transform(test["tokens"]))
@@ -32,7 +32,7 @@ def whole_text(corpus: Corpus, fingerprint: str) -> Metrics:
 
 
 def _words_and_pairs(tokens: list[str]) -> list[str]:
-    words = list(map(folded, tokens))
+    words = list(map(normalize_token, tokens))
     return words + [f"{left} {right}" for left, right in pairwise(words)]
 
 
@@ -43,16 +43,16 @@ def random_words(model: Method, test: EncodedSplit, predictions: pd.DataFrame, s
         generator.choice(length, len(kept), replace=False).tolist()
         for length, kept in zip(test.lengths, predictions["selected"], strict=True)
     ]
-    return all_scores(test.frame.assign(selected=drawn, predicted=probabilities_from(model, test, drawn).argmax(1)))
+    return all_scores(test.frame.assign(selected=drawn, predicted=masked_probabilities(model, test, drawn).argmax(1)))
 
 
 def faithfulness(model: Method, test: EncodedSplit, predictions: pd.DataFrame) -> Metrics:
-    """How the probability of the model's answer moves from the whole text to the selected words, and to the rest."""
+    """The drop in the predicted class's probability with only the selected words, and with only the others."""
     everything = [np.arange(length) for length in test.lengths]
     rest = [np.delete(words, kept) for words, kept in zip(everything, predictions["selected"], strict=True)]
     answers = np.arange(len(test)), predictions["predicted"].to_numpy()
-    whole = probabilities_from(model, test, everything)[answers]
+    whole = masked_probabilities(model, test, everything)[answers]
     return {
         "sufficiency": float(np.mean(whole - predictions["confidence"].to_numpy())),
-        "comprehensiveness": float(np.mean(whole - probabilities_from(model, test, rest)[answers])),
+        "comprehensiveness": float(np.mean(whole - masked_probabilities(model, test, rest)[answers])),
     }

@@ -17,7 +17,7 @@ def weights_of(model: nn.Module) -> Weights:
     return {name: weights.detach() for name, weights in model.named_parameters()}
 
 
-def copy_of(weights: Weights) -> Weights:
+def clone_weights(weights: Weights) -> Weights:
     return {name: tensor.clone() for name, tensor in weights.items()}
 
 

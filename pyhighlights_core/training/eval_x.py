@@ -1,4 +1,4 @@
-"""EVAL-X: an independent predictor, trained on random words, so that it knows no selector's private code.
+"""EVAL-X: an independent predictor, trained on randomly masked texts, so that it cannot collude with a selector.
 
 Jethani et al. 2021, "Have We Learned to Explain?", AISTATS.
 """
@@ -10,39 +10,39 @@ from torch import Tensor
 
 from pyhighlights_core.metrics.scores import Metrics
 from pyhighlights_core.models.batch import Batch
-from pyhighlights_core.models.encoder import Reading
+from pyhighlights_core.models.encoder import EncodedBatch
 from pyhighlights_core.models.method import Method, Output
 from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.models.selection import Selection
 from pyhighlights_core.training.batching import EncodedSplit
-from pyhighlights_core.training.inference import probabilities_from
+from pyhighlights_core.training.inference import masked_probabilities
 
 
-class Outsider(Method):
+class EvalXPredictor(Method):
     shares_encoder = True
 
-    def select(self, ids: Tensor) -> tuple[Selection, Reading]:
+    def select(self, ids: Tensor) -> tuple[Selection, EncodedBatch]:
         """Each text draws a rate, and each of its words is kept at that rate; one at least."""
-        text = self.predictor.encoder.read(ids)
+        encoded = self.predictor.encoder.encode(ids)
         # Validation sees the same draw in each epoch.
         generator = None if self.training else torch.Generator().manual_seed(0)
         draws = torch.rand(len(ids), ids.shape[1] + 1, generator=generator).to(ids.device)
-        rates, chances = draws[:, :1], draws[:, 1:].masked_fill(text.words == 0, 2)
-        kept = (chances <= rates.maximum(chances.amin(dim=1, keepdim=True))) * text.words
-        return Selection(kept, kept, torch.stack([1 - kept, kept], dim=-1), ~kept.any(dim=1)), text
+        rates, chances = draws[:, :1], draws[:, 1:].masked_fill(encoded.word_mask == 0, 2)
+        kept = (chances <= rates.maximum(chances.amin(dim=1, keepdim=True))) * encoded.word_mask
+        return Selection(kept, kept, torch.stack([1 - kept, kept], dim=-1), ~kept.any(dim=1)), encoded
 
-    def loss(self, output: Output, lesson: Batch) -> Tensor:
-        return lesson.error(output.logits)
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        return batch.cross_entropy(output.logits)
 
-    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
-        return learner.step(self.loss(self(lesson.ids), lesson), self.predictor)
+    def train_step(self, batch: Batch, optimizer: Optimizer) -> Tensor:
+        return optimizer.step(self.loss(self(batch.ids), batch), self.predictor)
 
 
-def eval_x_scores(outsider: Outsider, test: EncodedSplit, predictions: pd.DataFrame) -> Metrics:
+def eval_x_scores(model: EvalXPredictor, test: EncodedSplit, predictions: pd.DataFrame) -> Metrics:
     labels, known = test.labels, test.labels >= 0
-    selected = probabilities_from(outsider, test, predictions["selected"].tolist())
-    whole = probabilities_from(outsider, test, [range(length) for length in test.lengths])
-    gold = probabilities_from(outsider, test, [np.flatnonzero(marks).tolist() for marks in test.gold])
+    selected = masked_probabilities(model, test, predictions["selected"].tolist())
+    whole = masked_probabilities(model, test, [range(length) for length in test.lengths])
+    gold = masked_probabilities(model, test, [np.flatnonzero(highlights).tolist() for highlights in test.gold])
     annotated = known & predictions["highlights"].notna().to_numpy()
 
     def mean(values: np.ndarray, where: np.ndarray) -> float | None:

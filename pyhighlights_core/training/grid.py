@@ -15,10 +15,11 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS, method_name
 from pyhighlights_core.models.settings import parse_settings
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
-MOST_SEEDS = 100
-MOST_RUNS = 100
+MAX_SEEDS = 100
+MAX_RUNS = 100
 _LARGEST_SEED = 2**32 - 1
 _TOML_HINT = "Write true and false in lower case, names in straight quotes, and a Windows path in single quotes."
 
@@ -31,7 +32,7 @@ class Cell(NamedTuple):
 
 @dataclass
 class Grid:
-    """Checked on creation, which is quick, so that a slip is refused before a large corpus is looked at."""
+    """Checked on creation, which is quick, so that a mistake is refused before a large corpus is looked at."""
 
     models: Sequence[str] = (DEFAULT_METHOD,)
     seeds: Sequence[int] = (0,)
@@ -48,28 +49,38 @@ class Grid:
         self.settings = {
             key: list(value) if isinstance(value, list | tuple) else [value] for key, value in self.settings.items()
         }
-        listed = isinstance(self.seeds, Sized) and 0 < len(self.seeds) <= MOST_SEEDS
+        listed = isinstance(self.seeds, Sized) and 0 < len(self.seeds) <= MAX_SEEDS
         if not listed or not all(isinstance(seed, Integral) and 0 <= int(seed) <= _LARGEST_SEED for seed in self.seeds):
-            raise InputError(f"Give a list of 1 to {MOST_SEEDS} seeds, each between 0 and {_LARGEST_SEED:,}.")
-        if not 0 < (runs := len(self.models) * math.prod(map(len, self.settings.values()))) <= MOST_RUNS:
-            raise InputError(f"A grid has from 1 to {MOST_RUNS} runs. These methods and settings make {runs:,}.")
+            raise InputError(
+                "These seeds cannot be used.",
+                Hint(f"Give a list of 1 to {MAX_SEEDS} seeds, each between 0 and {_LARGEST_SEED:,}.", "seeds"),
+                code="invalid-option",
+            )
+        if not 0 < (runs := len(self.models) * math.prod(map(len, self.settings.values()))) <= MAX_RUNS:
+            raise InputError(
+                f"A grid has from 1 to {MAX_RUNS} runs. These methods and settings make {runs:,}.", code="over-limit"
+            )
         for key, values in self.settings.items():
             for value in values:
                 parse_settings({key: value})
         if (self.knowledge is not None or self.links) and "grounded" not in self.models:
-            raise InputError("Only the grounded method reads a knowledge base. Choose it (--model grounded).")
+            raise InputError(
+                "Only the grounded method reads a knowledge base.",
+                Hint("Choose it.", "model", "grounded"),
+                code="conflicting-options",
+            )
 
     def beside(self, folder: Path) -> "Grid":
         """With the relative paths that lead somewhere from `folder`, where its file lies, taken from there."""
 
-        def located(name: Any) -> Any:
+        def resolve(name: Any) -> Any:
             is_there = isinstance(name, str) and name not in ("", "gru") and (folder / name).exists()
             return str(folder / name) if is_there else name
 
         paths = {
-            key: list(map(located, self.settings[key])) for key in self.settings.keys() & {"encoder", "embeddings"}
+            key: list(map(resolve, self.settings[key])) for key in self.settings.keys() & {"encoder", "embeddings"}
         }
-        return replace(self, settings={**self.settings, **paths}, knowledge=located(self.knowledge))
+        return replace(self, settings={**self.settings, **paths}, knowledge=resolve(self.knowledge))
 
     def cells(self, corpus_name: str) -> list[Cell]:
         """A run is named after what varies. An evolved method is left out of the supervised half of a table."""
@@ -115,10 +126,10 @@ def read_grid(data: bytes, name: str) -> Grid:
     try:
         return Grid(**dict(_GridFile.model_validate(tomllib.loads(decode(data, name, None)[0]))))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{name} is not valid TOML: {error}. {_TOML_HINT}") from error
+        raise InputError(f"{name} is not valid TOML: {error}. {_TOML_HINT}", code="malformed-file") from error
     except ValidationError as error:
         fault = error.errors()[0]
         problem = fault["msg"].replace("Input should", "it should")
         if fault["type"] == "extra_forbidden":
             problem = f"the keys are {listing(_GridFile.model_fields, 9)}, and a setting goes under [settings]"
-        raise InputError(f"{name} has {quoted(fault['loc'][0])} wrong: {problem}.") from error
+        raise InputError(f"{name} has {quoted(fault['loc'][0])} wrong: {problem}.", code="malformed-file") from error

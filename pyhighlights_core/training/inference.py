@@ -1,4 +1,4 @@
-"""A trained model's answers on a split."""
+"""A trained model's predictions on a split."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,35 +23,35 @@ def predict(
 ) -> pd.DataFrame:
     """The split's frame with `PREDICTION_COLUMNS`, `empty`, and the `links` of a model that has a knowledge base."""
     model.eval()
-    answers: list[Any] = [None] * len(split)
-    for rows in split.scoring_batches():
+    records: list[Any] = [None] * len(split)
+    for rows in split.eval_batches():
         output = model(split.padded_ids(rows).to(device_of(model)))
         on_batch(rows, output)
-        marks, empty = output.selection.kept.cpu().numpy(), output.selection.empty.tolist()
+        kept, empty = output.selection.kept.cpu().numpy(), output.selection.empty.tolist()
         scores = output.selection.scores.cpu().double().numpy().round(3)
-        chances = output.logits.softmax(dim=-1).cpu().double().numpy().round(6)
-        best = chances.argmax(axis=1).tolist()
+        probability_rows = output.logits.softmax(dim=-1).cpu().double().numpy().round(6)
+        best = probability_rows.argmax(axis=1).tolist()
         links = None if output.links is None else output.links.argmax(dim=-1).cpu().numpy()
-        for line, (row, probabilities) in enumerate(zip(rows, chances.tolist(), strict=True)):
-            answers[row] = (
+        for line, (row, probabilities) in enumerate(zip(rows, probability_rows.tolist(), strict=True)):
+            records[row] = (
                 best[line],
                 probabilities[best[line]],
-                marks[line].nonzero()[0].tolist(),
+                kept[line].nonzero()[0].tolist(),
                 scores[line, : split.lengths[row]].tolist(),
                 probabilities,
                 empty[line],
                 None if links is None else links[line].nonzero()[0].tolist(),
             )
-    answered = pd.DataFrame(answers, split.frame.index, [*PREDICTION_COLUMNS, "empty", "links"])
-    return split.frame.assign(**answered.drop(columns=[] if split.entries else "links"))
+    predictions = pd.DataFrame(records, split.frame.index, [*PREDICTION_COLUMNS, "empty", "links"])
+    return split.frame.assign(**predictions.drop(columns=[] if split.entries else "links"))
 
 
 @torch.no_grad()
-def probabilities_from(model: Method, split: EncodedSplit, shown: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
-    """[text, class]: what the predictor makes of each text when `shown` these word positions."""
+def masked_probabilities(model: Method, split: EncodedSplit, shown: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
+    """[text, class]: the predictor's probabilities for each text when `shown` only these word positions."""
     model.eval()
     probabilities = np.zeros((len(split), model.predictor.head.out_features))
-    for rows in split.scoring_batches():
+    for rows in split.eval_batches():
         ids = split.padded_ids(rows)
         kept = np.zeros(ids.shape, dtype=np.float32)
         for line, row in zip(kept, rows, strict=True):

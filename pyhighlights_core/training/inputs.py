@@ -12,14 +12,17 @@ from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.pretrained import best_device
-from pyhighlights_core.models.settings import Settings
-from pyhighlights_core.models.subwords import Subwords
+from pyhighlights_core.models.settings import SettingHint, Settings
+from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.transformer import FrozenTransformer
 from pyhighlights_core.models.vocabulary import UNKNOWN, Vocabulary
+from pyhighlights_core.notes import Note
 from pyhighlights_core.training.batching import EncodedSplit
 from pyhighlights_core.training.knowledge import Knowledge
-from pyhighlights_core.training.log_ratios import word_evidence
 from pyhighlights_core.wording import count
+
+# Additive smoothing: pseudo-counts in the usual class mix, so that a rare word says little.
+_PRIOR = 5.0
 
 
 @dataclass
@@ -29,7 +32,7 @@ class TrainingInputs:
     settings: Settings
     knowledge: Knowledge | None = None
     vectors: dict[str, np.ndarray] | None = None
-    """By folded word, if they come from a file."""
+    """By normalised word, if they come from a file."""
     revision: str | None = None
     """Of the hub's model."""
 
@@ -37,7 +40,11 @@ class TrainingInputs:
     def device(self) -> str:
         wanted, found = self.settings.device, best_device(self.settings.device)
         if wanted not in ("auto", found):
-            raise InputError(f"torch finds no {wanted} device here. Start a new run with the device auto or cpu.")
+            raise InputError(
+                f"torch finds no {wanted} device here.",
+                SettingHint("Start a new run with auto or cpu.", "device"),
+                code="missing-device",
+            )
         return found
 
     @cached_property
@@ -45,11 +52,11 @@ class TrainingInputs:
         return [tokenize(entry, self.corpus.tokenizer) for entry in self.knowledge.entries] if self.knowledge else []
 
     @cached_property
-    def lexicon(self) -> Vocabulary | Subwords:
+    def vocabulary(self) -> Vocabulary | SubwordVocabulary:
         if self.vectors is not None:
             return Vocabulary(list(self.vectors), fold=True)
         if self.settings.hub_model:
-            return Subwords(self.settings.hub_model, self.revision)
+            return SubwordVocabulary(self.settings.hub_model, self.revision)
         train = self.corpus.splits["train"]
         # Entries twice, since a word seen once is left out.
         documents = [*train["tokens"][train["label"] != UNLABELLED], *self._entries, *self._entries]
@@ -60,7 +67,7 @@ class TrainingInputs:
         frames = self.corpus.splits
         if self.knowledge:
             frames = {name: frame.assign(gold_links=self.knowledge.links(frame)) for name, frame in frames.items()}
-        return {name: EncodedSplit(frame, self.lexicon, len(self._entries)) for name, frame in frames.items()}
+        return {name: EncodedSplit(frame, self.vocabulary, len(self._entries)) for name, frame in frames.items()}
 
     @cached_property
     def train(self) -> EncodedSplit:
@@ -71,34 +78,59 @@ class TrainingInputs:
         return self.splits["val"].labelled()
 
     @cached_property
-    def parts(self) -> ModelFactory:
-        parts = ModelFactory(self.settings, len(self.corpus.classes), self.lexicon, knowledge=self._entries)
+    def factory(self) -> ModelFactory:
+        factory = ModelFactory(self.settings, len(self.corpus.classes), self.vocabulary, knowledge=self._entries)
         if self.vectors is not None:
             known = np.stack(list(self.vectors.values()))
-            parts.vectors = torch.from_numpy(np.vstack([np.zeros_like(known[0]), known.mean(axis=0), known]))
-        elif isinstance(self.lexicon, Vocabulary) and self.settings.improved:
-            parts.evidence = word_evidence(self.train, len(self.lexicon), parts.classes)
-        return parts
+            factory.vectors = torch.from_numpy(np.vstack([np.zeros_like(known[0]), known.mean(axis=0), known]))
+        elif isinstance(self.vocabulary, Vocabulary) and self.settings.improved:
+            factory.log_ratios = log_count_ratios(self.train, len(self.vocabulary), factory.classes)
+        return factory
 
     def warm_up(self) -> Iterator[None]:
         """Load what is frozen. A transformer reads the whole texts now, so that no seed depends on an earlier one."""
-        frozen = None if self.settings.finetune else self.parts.pretrained
+        frozen = None if self.settings.finetune else self.factory.pretrained
         if isinstance(frozen, FrozenTransformer):
             for split in (self.train, self.val):
-                for rows in split.scoring_batches():
-                    frozen.remember(split.padded_ids(rows).to(self.device))
+                for rows in split.eval_batches():
+                    frozen.cache_states(split.padded_ids(rows).to(self.device))
                     yield
 
-    def remarks(self) -> list[str]:
+    def warnings(self) -> list[Note]:
         """What the reader of the results should know about how the words were read."""
         texts = [ids for split in self.splits.values() for ids in split.ids]
-        if isinstance(self.lexicon, Subwords) and self.settings.encoder != "gru":
-            if long := sum(map(self.lexicon.exceeds_window, texts)):
+        if isinstance(self.vocabulary, SubwordVocabulary) and self.settings.encoder != "gru":
+            if long := sum(map(self.vocabulary.exceeds_window, texts)):
                 return [
-                    f"The encoder takes {self.lexicon.window} subwords at a time, so it read "
-                    f"{count(long, 'longer text')} window by window. "
-                    "No word was left out, but none sees beyond its window."
+                    Note(
+                        f"The encoder takes {self.vocabulary.window} subwords at a time, so it read "
+                        f"{count(long, 'longer text')} window by window. "
+                        "No word was left out, but none sees beyond its window.",
+                        code="long-texts",
+                        severity="warning",
+                    )
                 ]
         elif self.vectors is not None and (unknown := np.mean(np.concatenate(texts) == UNKNOWN)) > 0.2:
-            return [f"The file has no vector for {unknown:.0%} of the corpus's words. Is it for another language?"]
+            sentence = f"The file has no vector for {unknown:.0%} of the corpus's words. Is it for another language?"
+            return [Note(sentence, code="few-matching-vectors", severity="warning")]
         return []
+
+
+def log_count_ratios(train: EncodedSplit, words: int, classes: int) -> torch.Tensor:
+    """Naive Bayes log-count ratios, one row a word.
+
+    For each class, the log ratio of its share among the texts with the word to its share overall. The last column is
+    the norm of that vector, which says how informative the word is.
+    """
+    distinct = [np.unique(ids) for ids in train.ids]
+    pairs = np.concatenate(distinct).astype(np.int64) * classes + np.repeat(train.labels, list(map(len, distinct)))
+    counts = np.bincount(pairs, minlength=words * classes).reshape(words, classes).astype(float)
+    counts[UNKNOWN] = 0
+    shares = (counts.sum(axis=0) + 1) / (counts.sum() + classes)
+    prior = _PRIOR * classes**0.5
+    smoothed = (counts + prior * shares) / (counts.sum(axis=1, keepdims=True) + prior)
+    ratios = np.log(smoothed / shares)
+    ratios -= ratios.mean(axis=1, keepdims=True)
+    ratios *= classes**-0.25
+    strength = np.linalg.norm(ratios, axis=1, keepdims=True)
+    return torch.tensor(np.hstack([ratios, strength]), dtype=torch.float32)

@@ -10,10 +10,11 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.lines import read_lines
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 # Each text is read against every entry, so time and memory grow with their number.
-MOST_ENTRIES = 200
+MAX_ENTRIES = 200
 _NUMBER = r"\d{1,9}(?:\.0)?"
 
 
@@ -28,11 +29,19 @@ class Knowledge:
     def of(cls, corpus: Corpus, entries: str | Path | Sequence[str] | None, column: str | None) -> "Knowledge":
         """`entries` is a file with one a line, or a list. Raises unless every link in the corpus can be followed."""
         if entries is None:
-            raise InputError("The grounded method needs its entries: a text file with one a line (--knowledge).")
+            raise InputError(
+                "The grounded method needs its entries.",
+                Hint("Give a text file with one a line.", "knowledge"),
+                code="missing-option",
+            )
         lines = read_lines(Path(entries)).texts if isinstance(entries, str | Path) else entries
         entries = [line.strip() for line in lines if line.strip()]
-        if not 0 < len(entries) <= MOST_ENTRIES:
-            raise InputError(f"A knowledge base has from 1 to {MOST_ENTRIES} entries. This one has {len(entries):,}.")
+        if not 0 < len(entries) <= MAX_ENTRIES:
+            raise InputError(
+                f"This knowledge base has {len(entries):,} entries.",
+                Hint(f"Give from 1 to {MAX_ENTRIES}.", "knowledge"),
+                code="over-limit",
+            )
         column = _links_column(corpus, column)
         cells = [row for name, frame in corpus.splits.items() for row in _numbers(frame, column, name) if row]
         numbers = {number for row in cells for number in row}
@@ -41,27 +50,33 @@ class Knowledge:
         if twice := next((row for row in cells if len(set(row)) < len(row)), None):
             raise InputError(
                 f"The column {quoted(column)} holds {quoted(twice)}. Give each entry's number once, or a 0 or 1 for "
-                f"each of the {len(entries)} entries."
+                f"each of the {len(entries)} entries.",
+                code="invalid-links",
             )
         if not numbers:
-            raise InputError(f"The column {quoted(column)} links no text to an entry. Give numbers such as 0, 2.")
+            raise InputError(
+                f"The column {quoted(column)} links no text to an entry. Give numbers such as 0, 2.",
+                code="invalid-links",
+            )
         first = int(0 not in numbers and max(numbers) >= len(entries))
         if max(numbers) >= len(entries) + first:
             raise InputError(
                 f"The column {quoted(column)} links to the entry {max(numbers)}, but counted from {first} "
-                f"the last is {len(entries) + first - 1}."
+                f"the last is {len(entries) + first - 1}.",
+                code="invalid-links",
             )
         return cls(entries, column, first)
 
     @property
-    def note(self) -> str:
+    def note(self) -> Note:
         entries = count(len(self.entries), "entry", "entries")
         if self.first is None:
-            return f"{quoted(self.column)} holds a 0 or 1 for each of the {entries}."
-        return (
+            return Note(f"{quoted(self.column)} holds a 0 or 1 for each of the {entries}.", code="link-numbering")
+        return Note(
             f"The numbers in {quoted(self.column)} count the {entries} from {self.first}, so {self.first} is "
             f"{quoted(self.entries[0])} and {self.first + len(self.entries) - 1} is {quoted(self.entries[-1])}. "
-            "Blank lines do not count. An empty cell means that none applies."
+            "Blank lines do not count. An empty cell means that none applies.",
+            code="link-numbering",
         )
 
     def links(self, frame: pd.DataFrame) -> list[list[int]]:
@@ -76,9 +91,13 @@ def _links_column(corpus: Corpus, wanted: str | None) -> str:
         for column in corpus.other_columns:
             if column.casefold() == name.strip().casefold():
                 return column
-    missing = f"There is no column {quoted(wanted)}" if wanted else "Name the column with each text's entry numbers"
+    missing = f"There is no column {quoted(wanted)}. " if wanted else ""
     columns = listing(map(quoted, corpus.other_columns), 10) or "no columns but text and label"
-    raise InputError(f"{missing} (--links). The corpus has {columns}.")
+    raise InputError(
+        f"{missing}The corpus has {columns}.",
+        Hint("Name the column with each text's entry numbers.", "links"),
+        code="missing-column",
+    )
 
 
 def _numbers(frame: pd.DataFrame, column: str, split: str) -> list[list[int]]:
@@ -88,7 +107,8 @@ def _numbers(frame: pd.DataFrame, column: str, split: str) -> list[list[int]]:
         if re.sub(rf"(?<![\d.]){_NUMBER}(?![\d.])|[\s,;|\[\]()'\"]", "", text):
             raise InputError(
                 f"In row {row:,} of the {split_name(split)} split, {quoted(column)} holds {quoted(text)}. "
-                "Give entry numbers, such as 0, 2."
+                "Give entry numbers, such as 0, 2.",
+                code="invalid-links",
             )
         rows.append([int(float(number)) for number in re.findall(_NUMBER, text)])
     return rows

@@ -9,6 +9,7 @@ from typing import Any
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.registry import DEFAULT_METHOD
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
@@ -32,10 +33,23 @@ def start_training(
     links: str | None = None,
     workspace: Workspace | None = None,
 ) -> Run:
-    """Queue a run and return at once. `run.wait()` blocks until it has finished.
+    """Queue a training run and return at once. A missing validation or test split is cut first.
 
-    A missing validation or test split is cut first. `settings` changes the defaults for this corpus. The grounded
-    model takes `knowledge`, a file or list of entries, and `links`, the column with each text's entry numbers.
+    Args:
+        corpus: What to train on.
+        model: The method, such as "fr" or "mcd".
+        seeds: One model is trained for each.
+        name: The run's name. By default the corpus's and the method's.
+        settings: Changes to the defaults for this corpus, such as `{"epochs": 10}`.
+        knowledge: For the grounded method: a file with one entry a line, or a list of entries.
+        links: For the grounded method: the column with each text's entry numbers.
+        workspace: Where the corpus and the run are stored. By default the usual one.
+
+    Returns:
+        The run. `run.wait()` blocks until it has finished.
+
+    Raises:
+        InputError: If the corpus cannot be trained on, or an argument or a setting is invalid. Nothing is queued.
     """
     one_each = {key: [value] for key, value in (settings or {}).items()}
     return start_cells(corpus, Grid([model], seeds, one_each, name, knowledge, links), workspace)[0]
@@ -52,14 +66,31 @@ def start_grid(
     links: str | None = None,
     workspace: Workspace | None = None,
 ) -> list[Run]:
-    """As `start_training`, with one run for each model and each combination of the `settings` that are lists."""
+    """Queue one run for each model and each combination of settings, and return at once.
+
+    Args:
+        corpus: What to train on.
+        models: The methods to compare.
+        seeds: Each run trains one model for each.
+        name: How the runs' names start. They go on with what varies.
+        settings: Changes to the defaults. A list holds the values to try.
+        knowledge: As for `start_training`.
+        links: As for `start_training`.
+        workspace: Where the corpus and the runs are stored. By default the usual one.
+
+    Returns:
+        The runs, in the order of the queue.
+
+    Raises:
+        InputError: If there would be more than 100 runs, or any of them cannot start. Nothing is queued.
+    """
     return start_cells(corpus, Grid(models, seeds, settings or {}, name, knowledge, links), workspace)
 
 
 def start_cells(corpus: Corpus, grid: Grid, workspace: Workspace | None = None) -> list[Run]:
     """Every cell is checked before the first is queued."""
     plan = plan_training(corpus)
-    return start_manifests(plan.corpus, planned_manifests(plan, grid), workspace or Workspace())
+    return start_manifests(plan.corpus, plan_manifests(plan, grid), workspace or Workspace())
 
 
 def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Workspace) -> list[Run]:
@@ -69,12 +100,12 @@ def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Wo
     return runs
 
 
-def planned_manifests(plan: Plan, grid: Grid) -> list[Manifest]:
+def plan_manifests(plan: Plan, grid: Grid) -> list[Manifest]:
     corpus, now, manifests = plan.corpus, time.time(), []
     knowledge = Knowledge.of(corpus, grid.knowledge, grid.links) if "grounded" in grid.models else None
     for position, cell in enumerate(grid.cells(corpus.name)):
         known = knowledge if cell.model == "grounded" else None
-        settings = plan.checked_settings(cell.changes, cell.model, len(known.entries) if known else 0)
+        settings = plan.validate_settings(cell.changes, cell.model, len(known.entries) if known else 0)
         inputs: dict[str, Any] = {"knowledge": asdict(known)} if known else {}
         if settings.vectors_file:
             inputs["vectors_file"] = settings.vectors_file.name
@@ -103,15 +134,27 @@ def planned_manifests(plan: Plan, grid: Grid) -> list[Manifest]:
 
 
 def repeat_run(run: Run) -> Run:
-    """Queue a new run with the corpus, settings and seeds of `run`."""
+    """Queue a new run with the corpus, settings and seeds of an earlier one.
+
+    Args:
+        run: A training run.
+
+    Returns:
+        The new run, in the same workspace. A note says so if library versions have changed.
+
+    Raises:
+        InputError: If `run` is of another kind, or its corpus is no longer stored.
+    """
     earlier = run.manifest
-    if earlier.kind != "training":
-        raise InputError(f"Only a training run can be repeated, and {run.id} is of the kind {earlier.kind}.")
+    if not run.capabilities.has_model:
+        raise InputError(
+            f"Only a training run can be repeated, and {run.id} is of the kind {earlier.kind}.", code="wrong-run-kind"
+        )
     run.corpus()
     now = versions_of(*_LIBRARIES)
     changed = [f"{name} {was}, now {now.get(name)}" for name, was in earlier.versions.items() if now.get(name) != was]
     caution = f" That ran on other versions ({'; '.join(changed)}), so scores may differ." if changed else ""
-    notes = (*earlier.notes, f"A repeat of {run.id}.{caution}")
+    notes = (*earlier.notes, Note(f"A repeat of {run.id}.{caution}", code="repeated-run"))
     manifest = earlier.model_copy(update={"created": time.time(), "versions": now, "notes": notes, "comment": ""})
     again = Workspace(run.workspace_root).create_run(manifest)
     start_worker([again])

@@ -10,41 +10,41 @@ from safetensors.torch import load_file, save
 from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.models.factory import ModelFactory
-from pyhighlights_core.models.method import Method
+from pyhighlights_core.models.method import Method, build_model
 from pyhighlights_core.models.registry import method_name
-from pyhighlights_core.models.settings import stored_settings
-from pyhighlights_core.models.subwords import Subwords
+from pyhighlights_core.models.settings import parse_stored_settings
+from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.vocabulary import Vocabulary
 from pyhighlights_core.storage import FORMAT, check_format
 from pyhighlights_core.training.checkpoint import Weights, load_weights, weights_of
 from pyhighlights_core.training.inputs import TrainingInputs
 
 
-class Loaded(NamedTuple):
+class LoadedModel(NamedTuple):
     model: Method
-    parts: ModelFactory
+    factory: ModelFactory
     tokenizer: Tokenizer
 
 
-def model_bytes(model: Method, materials: TrainingInputs) -> bytes:
-    parts, lexicon = materials.parts, materials.lexicon
+def model_bytes(model: Method, inputs: TrainingInputs) -> bytes:
+    factory, vocabulary = inputs.factory, inputs.vocabulary
     description: dict[str, Any] = {
-        "model": materials.method,
-        "settings": parts.settings.model_dump(),
-        "classes": materials.corpus.classes,
-        "tokenizer": materials.corpus.tokenizer,
-        "knowledge": parts.knowledge,
+        "model": inputs.method,
+        "settings": factory.settings.model_dump(),
+        "classes": inputs.corpus.classes,
+        "tokenizer": inputs.corpus.tokenizer,
+        "knowledge": factory.knowledge,
     }
-    if isinstance(lexicon, Subwords):
-        description |= {"pretrained": lexicon.name, "revision": lexicon.revision}
+    if isinstance(vocabulary, SubwordVocabulary):
+        description |= {"pretrained": vocabulary.name, "revision": vocabulary.revision}
     else:
-        description |= {"fold": lexicon.fold, "vocabulary": lexicon.keys}
-    weights = weights_of(model) | ({} if parts.vectors is None else {"vectors": parts.vectors})
+        description |= {"fold": vocabulary.fold, "vocabulary": vocabulary.keys}
+    weights = weights_of(model) | ({} if factory.vectors is None else {"vectors": factory.vectors})
     tensors = {name: tensor.cpu().contiguous() for name, tensor in weights.items()}
     return save(tensors, {"format": str(FORMAT), "model": json.dumps(description)})
 
 
-def load_model(path: Path, pretrained: str | None) -> Loaded:
+def load_model(path: Path, pretrained: str | None) -> LoadedModel:
     """`pretrained` is the one Hugging Face model that the file may name, so that it cannot fetch another unseen."""
     try:
         with safe_open(path, "pt") as stored:
@@ -54,25 +54,27 @@ def load_model(path: Path, pretrained: str | None) -> Loaded:
         if "settings" not in description:
             description, weights = _from_first_layout(description, weights)
         if description.get("pretrained", pretrained) != pretrained:
-            raise DamagedFile(f"{path} is damaged: it names another pretrained model than its run does.")
-        return _built(description, weights)
+            raise DamagedFile(
+                f"{path} is damaged: it names another pretrained model than its run does.", code="damaged-file"
+            )
+        return _rebuild(description, weights)
     except InputError:
         raise
     except (SafetensorError, FileNotFoundError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise DamagedFile(f"{path} is missing or damaged.") from error
+        raise DamagedFile(f"{path} is missing or damaged.", code="damaged-file") from error
 
 
-def _built(description: dict[str, Any], weights: Weights) -> Loaded:
-    lexicon = (
-        Subwords(description["pretrained"], description["revision"])
+def _rebuild(description: dict[str, Any], weights: Weights) -> LoadedModel:
+    vocabulary = (
+        SubwordVocabulary(description["pretrained"], description["revision"])
         if "pretrained" in description
         else Vocabulary(description["vocabulary"], description["fold"])
     )
-    settings, classes = stored_settings(description["settings"]), len(description["classes"])
-    parts = ModelFactory(settings, classes, lexicon, weights.get("vectors"), description["knowledge"])
-    model = parts.build(method_name(description["model"]))
+    settings, classes = parse_stored_settings(description["settings"]), len(description["classes"])
+    factory = ModelFactory(settings, classes, vocabulary, weights.get("vectors"), description["knowledge"])
+    model = build_model(method_name(description["model"]), factory)
     load_weights(model, weights)
-    return Loaded(model.eval(), parts, description["tokenizer"])
+    return LoadedModel(model.eval(), factory, description["tokenizer"])
 
 
 def _from_first_layout(description: dict[str, Any], weights: Weights) -> tuple[dict[str, Any], Weights]:

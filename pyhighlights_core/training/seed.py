@@ -1,4 +1,4 @@
-"""One seed, from its materials to its scores. It touches no workspace, so it can run on any machine."""
+"""One seed, from its inputs to its scores. It touches no workspace, so it can run on any machine."""
 
 import os
 import time
@@ -10,18 +10,19 @@ import psutil
 import torch
 
 from pyhighlights_core.metrics.scores import all_scores
-from pyhighlights_core.models.method import Method
+from pyhighlights_core.models.method import Method, build_model
 from pyhighlights_core.models.methods.genspp import GenSPP
 from pyhighlights_core.models.registry import METHODS
+from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.results import Scores
 from pyhighlights_core.training import baselines
 from pyhighlights_core.training.checkpoint import Checkpoint
 from pyhighlights_core.training.collapse import collapse_warnings, guessing_warnings
-from pyhighlights_core.training.eval_x import Outsider, eval_x_scores
-from pyhighlights_core.training.evolution import Evolution
+from pyhighlights_core.training.eval_x import EvalXPredictor, eval_x_scores
+from pyhighlights_core.training.evolution import GeneticSearch
 from pyhighlights_core.training.inference import PREDICTION_COLUMNS, predict
 from pyhighlights_core.training.inputs import TrainingInputs
-from pyhighlights_core.training.loop import Epoch, Status, Trainer
+from pyhighlights_core.training.loop import EpochResult, Status, Trainer
 from pyhighlights_core.training.model_file import model_bytes
 
 _SECONDS_BETWEEN_STATUSES = 0.3
@@ -29,23 +30,23 @@ _ALL_THREADS = torch.get_num_threads()
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedCheckpoint:
     checkpoint: bytes
-    epoch: Epoch | None
+    epoch: EpochResult | None
     """None after an epoch of warm-up."""
 
 
 @dataclass(frozen=True)
-class Finished:
+class SeedResult:
     model: bytes
     predictions: pd.DataFrame
     metrics: Scores
     baselines: Scores
     cost: dict[str, float]
-    warnings: list[str]
+    warnings: list[Note]
 
 
-class _Meter:
+class _CostMeter:
     """Time and the most memory seen, carried over a stop."""
 
     def __init__(self, seconds: float = 0.0, peak_memory_mb: float = 0.0) -> None:
@@ -58,30 +59,30 @@ class _Meter:
 
 
 def train_seed(
-    materials: TrainingInputs, seed: int, stored: bytes | None = None
-) -> Iterator[Status | Saved | Finished]:
+    inputs: TrainingInputs, seed: int, stored: bytes | None = None
+) -> Iterator[Status | SavedCheckpoint | SeedResult]:
     """From the start, or from the checkpoint that an earlier call yielded."""
     checkpoint = Checkpoint.from_bytes(stored or b"")
-    meter, told = _Meter(**checkpoint.state.pop("cost") if checkpoint else {}), 0.0
-    for message in _train_and_score(materials, seed, checkpoint, meter):
+    meter, reported_at = _CostMeter(**checkpoint.state.pop("cost") if checkpoint else {}), 0.0
+    for message in _train_and_score(inputs, seed, checkpoint, meter):
         if not isinstance(message, Status):
             yield message
-        elif time.monotonic() - told > _SECONDS_BETWEEN_STATUSES:
-            told = time.monotonic()
+        elif time.monotonic() - reported_at > _SECONDS_BETWEEN_STATUSES:
+            reported_at = time.monotonic()
             meter.read()
             yield message
 
 
 def _train_and_score(
-    materials: TrainingInputs, seed: int, checkpoint: Checkpoint | None, meter: _Meter
-) -> Iterator[Status | Saved | Finished]:
-    settings, classes = materials.settings, materials.corpus.classes
-    set_up_torch(materials)
-    for _ in materials.warm_up():
+    inputs: TrainingInputs, seed: int, checkpoint: Checkpoint | None, meter: _CostMeter
+) -> Iterator[Status | SavedCheckpoint | SeedResult]:
+    settings, classes = inputs.settings, inputs.corpus.classes
+    set_up_torch(inputs)
+    for _ in inputs.warm_up():
         yield Status(0, settings.epochs, "Encoding the texts")
     torch.manual_seed(seed)
-    model = materials.parts.build(materials.method).to(materials.device)
-    trainer = trainer_for(model, materials, seed)
+    model = build_model(inputs.method, inputs.factory).to(inputs.device)
+    trainer = trainer_for(model, inputs, seed)
     if checkpoint:
         trainer.restore(checkpoint)
     status = Status(1, 1, "")
@@ -90,44 +91,46 @@ def _train_and_score(
             yield (status := event)
         else:
             reached = trainer.checkpoint()
-            yield Saved(replace(reached, state={**reached.state, "cost": meter.read()}).to_bytes(), event)
+            yield SavedCheckpoint(replace(reached, state={**reached.state, "cost": meter.read()}).to_bytes(), event)
 
     frames = {}
-    for name, split in materials.splits.items():
+    for name, split in inputs.splits.items():
         yield Status(status.done, status.done, "Scoring")
         frames[name] = predict(model, split).assign(split=name)
-    test = materials.splits["test"]
+    test = inputs.splits["test"]
     metrics = {name: all_scores(frames[name], classes) for name in ("val", "test")}
     metrics["test"] |= baselines.faithfulness(model, test, frames["test"])
-    compared = {"random_words": baselines.random_words(model, test, frames["test"], seed)} if settings.baselines else {}
+    baseline_scores = (
+        {"random_words": baselines.random_words(model, test, frames["test"], seed)} if settings.baselines else {}
+    )
     if settings.eval_x:
         plain = settings.model_copy(update={"supervised": False})
         torch.manual_seed(seed)
-        outsider = Outsider(replace(materials.parts, settings=plain)).to(materials.device)
-        for _ in trainer_for(outsider, materials, seed).run():
-            yield Status(status.done, status.done, "Training EVAL-X's reader")
-        metrics["test"] |= eval_x_scores(outsider, test, frames["test"])
+        eval_x_model = EvalXPredictor(replace(inputs.factory, settings=plain)).to(inputs.device)
+        for _ in trainer_for(eval_x_model, inputs, seed).run():
+            yield Status(status.done, status.done, "Training EVAL-X's predictor")
+        metrics["test"] |= eval_x_scores(eval_x_model, test, frames["test"])
 
     everything = pd.concat(frames.values(), ignore_index=True)
-    has_aim = not settings.supervised and METHODS[materials.method].aims_at_sparsity(settings.improved)
-    target = settings.sparsity if has_aim else None
+    has_target = not settings.supervised and METHODS[inputs.method].aims_at_sparsity(settings.improved)
+    target = settings.sparsity if has_target else None
     faults = collapse_warnings(everything, classes, target) or guessing_warnings(frames["test"], classes)
-    warnings = [*faults, *trainer.warnings, *materials.remarks()]
-    stored = everything[["split", "sample_id", *PREDICTION_COLUMNS, *(["links"] if materials.knowledge else [])]]
-    yield Finished(model_bytes(model, materials), stored, metrics, compared, meter.read(), warnings)
+    warnings = [*faults, *trainer.warnings, *inputs.warnings()]
+    stored = everything[["split", "sample_id", *PREDICTION_COLUMNS, *(["links"] if inputs.knowledge else [])]]
+    yield SeedResult(model_bytes(model, inputs), stored, metrics, baseline_scores, meter.read(), warnings)
 
 
-def trainer_for(model: Method, materials: TrainingInputs, seed: int) -> Trainer | Evolution:
-    data = materials.train, materials.val, seed
-    return Evolution(model, *data) if isinstance(model, GenSPP) else Trainer(model, *data)
+def trainer_for(model: Method, inputs: TrainingInputs, seed: int) -> Trainer | GeneticSearch:
+    data = inputs.train, inputs.val, seed
+    return GeneticSearch(model, *data) if isinstance(model, GenSPP) else Trainer(model, *data)
 
 
-def set_up_torch(materials: TrainingInputs) -> None:
+def set_up_torch(inputs: TrainingInputs) -> None:
     # A GRU's steps are too small to share out, and threads that wait on a busy core slow it many times over.
-    torch.set_num_threads(1 if materials.settings.encoder == "gru" else _ALL_THREADS)
+    torch.set_num_threads(1 if inputs.settings.encoder == "gru" else _ALL_THREADS)
     # Gradients fade to almost nothing along a long text, and a CPU is very slow on such numbers.
     torch.set_flush_denormal(True)
-    if materials.device == "cuda":
+    if inputs.device == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
         torch.cuda.reset_peak_memory_stats()

@@ -10,17 +10,17 @@ from pyhighlights_core.models.population import genes_of
 from pyhighlights_core.models.recurrence import gru_states, one_way_states
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.models.selection import contiguity_penalty, select, sparsity_penalty
-from tests.models.building import lesson_for, same, small, snapshot, step
+from tests.models.building import batch_for, same, small, snapshot, step
 
 WORD = st.integers(1, 49)
 EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
 BOTH_RECIPES = pytest.mark.parametrize("recipe", ["workbench", "published"])
-TRAINED = [name for name, card in METHODS.items() if not card.evolved]
+TRAINED = [name for name, info in METHODS.items() if not info.evolved]
 
 
-def test_each_method_has_its_card():
+def test_each_method_has_its_description():
     assert set(METHODS) >= {"fr", "mgr", "mcd", "mrd", "dar", "dr", "grat", "genspp", "grounded"}
-    assert all(card.title and card.idea and card.advice and " 20" in card.citation for card in METHODS.values())
+    assert all(info.title and info.idea and info.advice and " 20" in info.citation for info in METHODS.values())
 
 
 @EVERY_METHOD
@@ -68,19 +68,19 @@ def test_a_step_moves_selector_and_predictor(method, recipe):
 
 def test_the_class_loss_alone_teaches_the_selector():
     model = small("fr").train()
-    lesson = lesson_for(model)
-    lesson.error(model(lesson.ids).logits).backward()
+    batch = batch_for(model)
+    batch.cross_entropy(model(batch.ids).logits).backward()
     assert model.selector.head.weight.grad.abs().sum() > 0
 
 
 def test_supervision_skips_unannotated_words():
     model = small("fr", sparsity_weight=0, contiguity_weight=0).eval()
     gold = torch.full((6, 10), UNANNOTATED)
-    assert lesson_for(model, gold=gold).penalty(model(lesson_for(model).ids).selection) == 0
+    assert batch_for(model, gold=gold).penalty(model(batch_for(model).ids).selection) == 0
     gold[2, :2] = torch.tensor([1, 0])
-    selection = model(lesson_for(model).ids).selection
+    selection = model(batch_for(model).ids).selection
     expected = -(selection.scores[2, 0].log() + (1 - selection.scores[2, 1]).log()) / 2
-    assert torch.isclose(lesson_for(model, gold=gold).penalty(selection), expected)
+    assert torch.isclose(batch_for(model, gold=gold).penalty(selection), expected)
 
 
 def test_compaction_hides_where_the_words_stood():
@@ -104,7 +104,10 @@ def test_our_gru_equals_torchs_in_states_and_gradients(lengths, size, scale):
     ids, visible = (torch.randint(1, 50, words.shape) * words).long(), (torch.rand_like(words) * words).requires_grad_()
     encoder.norm, above = torch.nn.Identity(), torch.randn(*words.shape, 2 * size) * words.unsqueeze(-1)
     results = []
-    for states in (encoder.read(ids).encode(visible), encoder.read(ids).native_states(visible, words.sum(1).long())):
+    for states in (
+        encoder.encode(ids).masked_states(visible),
+        encoder.encode(ids).native_states(visible, words.sum(1).long()),
+    ):
         results.append(
             [states * words.unsqueeze(-1), *torch.autograd.grad(states, [visible, *encoder.parameters()], above)]
         )

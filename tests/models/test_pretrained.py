@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.subwords import Subwords
+from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.word_vectors import check_vectors, read_vectors
-from tests.models.building import lesson_for, small
+from tests.helpers import refused
+from tests.models.building import batch_for, small
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 ROLES = {"frozen": {"encoder": MINI}, "tuned": {"encoder": MINI, "finetune": True}, "vectors": {"embeddings": MINI}}
@@ -17,7 +17,7 @@ ROLES = {"frozen": {"encoder": MINI}, "tuned": {"encoder": MINI, "finetune": Tru
 
 @cache
 def built(role):
-    subwords = Subwords(MINI)
+    subwords = SubwordVocabulary(MINI)
     return small("fr", "workbench", subwords, **ROLES[role]).eval(), subwords
 
 
@@ -43,13 +43,13 @@ def test_a_hidden_word_is_not_seen_through_a_transformer(pretrained, learning):
 def test_the_class_loss_reaches_the_selector_through_a_transformer(pretrained):
     model, subwords = pretrained
     ids = torch.tensor([subwords.encode(["a", "late", "fee", "again"])] * 6)
-    (gradient,) = torch.autograd.grad(lesson_for(model).error(model(ids).logits), model.selector.head.weight)
+    (gradient,) = torch.autograd.grad(batch_for(model).cross_entropy(model(ids).logits), model.selector.head.weight)
     assert gradient.abs().sum() > 0
 
 
 @pytest.mark.parametrize("name", [MINI, "FacebookAI/roberta-base"])
 def test_each_word_has_its_subwords_even_one_with_none(hub_model, name):
-    subwords = Subwords(hub_model(name))
+    subwords = SubwordVocabulary(hub_model(name))
     ids = subwords.encode(["2nd", "\u200b", "fee", "waived", "[SEP]", "</s>", "fee"])
     assert ids == [1, 2, 3, 4, 5, 6, 3]
     assert all(subwords.pieces[1:])
@@ -72,14 +72,14 @@ def test_remembered_states_are_the_computed_ones_and_spare_the_transformer(hub_m
     model, subwords = built("frozen")
     frozen, ids = model.selector.encoder.embeddings, torch.tensor([[*subwords.encode(["no", "refund"]), 0]])
     computed = frozen(ids, None)
-    frozen.remember(ids)
+    frozen.cache_states(ids)
     monkeypatch.setattr(subwords, "word_states", None)
     assert torch.equal(frozen(ids, None), computed)
 
 
 def test_a_model_that_cannot_be_had_is_named(tmp_path):
-    with pytest.raises(InputError, match="cannot be loaded"):
-        Subwords(str(tmp_path))
+    with refused("model-unavailable", tmp_path.name):
+        SubwordVocabulary(str(tmp_path))
 
 
 @pytest.mark.parametrize("start", ["", "4 2\n", "\ufeff4 2\r\n\r\n"])
@@ -92,20 +92,20 @@ def test_glove_and_word2vec_files_read_alike(tmp_path, start):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"),
+    ("content", "code", "facts"),
     [
-        (b"", "is empty"),
-        (b"text,label\ngood,1\n", "Line 1"),
-        (b"a 1 2 3\nfee 1\n", "Line 2 .* has 1 number where 3"),
-        (b"fee 1 nan\n", "not finite"),
-        (b"2 300\nfee \x00\x81\xff\x3f\n", "binary"),
-        ("fee 1 2".encode("utf-16"), "UTF-16"),
-        (b"a 1 2\nfee 0.1 0.2 0.3\n", "Line 2 .* has 3 numbers where 2"),
-        (b"gebuehr 1 2\n", "no word of this corpus"),
+        (b"", "empty-file", ["vectors.txt"]),
+        (b"text,label\ngood,1\n", "malformed-file", ["Line 1"]),
+        (b"a 1 2 3\nfee 1\n", "malformed-file", ["Line 2", "1 number where 3"]),
+        (b"fee 1 nan\n", "malformed-file", ["Line 1", "not finite"]),
+        (b"2 300\nfee \x00\x81\xff\x3f\n", "unsupported-format", ["binary"]),
+        ("fee 1 2".encode("utf-16"), "unsupported-format", ["UTF-16"]),
+        (b"a 1 2\nfee 0.1 0.2 0.3\n", "malformed-file", ["Line 2", "3 numbers where 2"]),
+        (b"gebuehr 1 2\n", "no-matching-vectors", ["vectors.txt"]),
     ],
 )
-def test_other_files_are_refused_with_the_cause(tmp_path, content, message):
+def test_other_files_are_refused_with_the_cause(tmp_path, content, code, facts):
     (path := tmp_path / "vectors.txt").write_bytes(content)
-    with pytest.raises(InputError, match=message):
+    with refused(code, *facts):
         check_vectors(path)
         read_vectors(path, ["fee"], 10)

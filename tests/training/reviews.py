@@ -1,7 +1,7 @@
 from pyhighlights_core.runs.run import Cancelled
 from pyhighlights_core.training.grid import Grid
 from pyhighlights_core.training.job import execute_run
-from pyhighlights_core.training.launch import planned_manifests
+from pyhighlights_core.training.launch import plan_manifests
 from pyhighlights_core.training.plan import plan_training
 from tests.helpers import corpus_of
 
@@ -9,7 +9,7 @@ QUICK = {"epochs": 3, "hidden_size": 8, "embedding_size": 8, "batch_size": 16, "
 
 
 def reviews(**more):
-    """Generated: the fourth word gives the class. Half the texts have it marked."""
+    """Generated: the fourth word gives the class. Half the texts have it highlighted."""
     rows = [
         (
             f"the {thing} was {word} on day {day}",
@@ -26,7 +26,7 @@ def reviews(**more):
 def queued(workspace, corpus=None, model="fr", seeds=(0,), knowledge=None, links=None, **settings):
     """A run that no worker has been started for."""
     plan = plan_training(corpus or reviews())
-    (manifest,) = planned_manifests(plan, Grid([model], seeds, {**QUICK, **settings}, None, knowledge, links))
+    (manifest,) = plan_manifests(plan, Grid([model], seeds, {**QUICK, **settings}, None, knowledge, links))
     workspace.store(plan.corpus)
     return workspace.create_run(manifest)
 

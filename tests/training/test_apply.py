@@ -3,7 +3,8 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from pyhighlights_core import InputError, predict_texts
+from pyhighlights_core import predict_texts
+from tests.helpers import refused
 
 
 @pytest.fixture(autouse=True)
@@ -19,14 +20,14 @@ def test_of_a_frame_the_text_column_is_classified(columns):
 
 
 @pytest.mark.parametrize(
-    ("texts", "cause"),
+    ("texts", "code", "facts"),
     [
-        (pd.DataFrame({"Complaint": ["a"], "Reply": ["b"]}), 'the frame has "Complaint" and "Reply"'),
-        (pd.DataFrame({"review": ["a"], "comment": ["b"]}), "not clear which column"),
-        (pd.DataFrame({"stars": [5]}), "not a string"),
-        ({"text": ["a"]}, "keys would be classified"),
+        (pd.DataFrame({"Complaint": ["a"], "Reply": ["b"]}), "ambiguous-column", ['"Complaint" and "Reply"']),
+        (pd.DataFrame({"review": ["a"], "comment": ["b"]}), "ambiguous-column", ['"review" and "comment"']),
+        (pd.DataFrame({"stars": [5]}), "wrong-type", ["Text 1", "int"]),
+        ({"text": ["a"]}, "wrong-type", ["mapping"]),
     ],
 )
-def test_column_names_are_never_classified(texts, cause):
-    with pytest.raises(InputError, match=cause):
+def test_column_names_are_never_classified(texts, code, facts):
+    with refused(code, *facts):
         predict_texts(None, texts)

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.training.collapse import collapse_warnings, guessing_warnings
+from tests.helpers import codes
 
 
 def warnings_for(selected, target=0.2, length=lambda row: 10 + row % 5, gold=None, predicted=lambda row: row % 2):
@@ -23,25 +24,26 @@ def healthy(row, length):
 
 
 @pytest.mark.parametrize(
-    ("selected", "words"),
+    ("selected", "code", "fact"),
     [
-        (lambda row, length: range(length), "nearly every word"),
-        (lambda row, length: [], "no word of most texts"),
-        (lambda row, length: range(row % 3, 8 + row % 3), "far more words than the 20%"),
-        (lambda row, length: range(length // 5), "the first words"),
-        (lambda row, length: [length - 2, length - 1], "the last words"),
-        (lambda row, length: [3, 5], "the same positions"),
-        (lambda row, length: healthy(row, length) * (row % 2), 'most texts of "fair"'),
+        (lambda row, length: range(length), "keeps-all-words", ""),
+        (lambda row, length: [], "keeps-no-words", ""),
+        (lambda row, length: range(row % 3, 8 + row % 3), "wrong-selection-rate", "far more words than the 20%"),
+        (lambda row, length: range(length // 5), "fixed-positions", "the first words"),
+        (lambda row, length: [length - 2, length - 1], "fixed-positions", "the last words"),
+        (lambda row, length: [3, 5], "fixed-positions", "the same positions"),
+        (lambda row, length: healthy(row, length) * (row % 2), "empty-for-one-class", '"fair"'),
     ],
 )
-def test_a_collapse_is_put_in_words(selected, words):
+def test_a_collapse_is_named(selected, code, fact):
     (warning,) = warnings_for(selected)
-    assert words in warning
+    assert (warning.code, warning.severity) == (code, "warning")
+    assert fact in warning
 
 
 def test_one_answer_for_everything_is_named():
     (warning,) = warnings_for(healthy, predicted=lambda row: 1)
-    assert 'answers "unfair" for every text' in warning
+    assert warning.code == "constant-prediction" and '"unfair"' in warning
 
 
 def test_what_the_corpus_or_the_user_asks_for_is_no_collapse():
@@ -57,4 +59,5 @@ def test_what_the_corpus_or_the_user_asks_for_is_no_collapse():
 def test_guessing_is_told_from_a_useful_model_of_a_rare_class(hits, false_alarms, guessing):
     predicted = [1] * hits + [0] * (10 - hits) + [1] * false_alarms + [0] * (90 - false_alarms)
     found = guessing_warnings(pd.DataFrame({"label": [1] * 10 + [0] * 90, "predicted": predicted}), ["fair", "unfair"])
-    assert ['always answering "fair" gets 90% right' in warning for warning in found] == [True] * guessing
+    assert codes(found) == ["no-better-than-chance"] * guessing
+    assert all('"fair" gets 90%' in warning for warning in found)

@@ -1,25 +1,27 @@
 import pytest
 import torch
 
-from pyhighlights_core.models.population import genes_of, unpacked, word_scores
+from pyhighlights_core.models.method import build_model
+from pyhighlights_core.models.population import genes_of, unflatten_genes, word_scores
 from pyhighlights_core.training import job
-from pyhighlights_core.training.evolution import Evolution, published_fitness
+from pyhighlights_core.training.evolution import GeneticSearch, published_fitness
 from pyhighlights_core.training.inference import predict
-from pyhighlights_core.training.loop import Epoch
+from pyhighlights_core.training.loop import EpochResult
+from tests.helpers import codes
 from tests.training.reviews import queued, trained
 
 
 def search(workspace, **settings):
-    materials = job._materials(queued(workspace, model="genspp", **settings))
+    inputs = job.load_inputs(queued(workspace, model="genspp", **settings))
     torch.manual_seed(0)
-    return Evolution(materials.parts.build("genspp"), materials.train, materials.val, 0)
+    return GeneticSearch(build_model("genspp", inputs.factory), inputs.train, inputs.val, 0)
 
 
-def judged(evolution, chromosomes):
-    judging = evolution.judge.judge(chromosomes, evolution.train, evolution.val)
+def evaluate(evolution, chromosomes):
+    steps = evolution.evaluator.evaluate(chromosomes, evolution.train, evolution.val)
     try:
         while True:
-            next(judging)
+            next(steps)
     except StopIteration as end:
         return end.value
 
@@ -33,19 +35,19 @@ def test_fitness_by_hand():
 def test_a_candidate_scores_the_same_again_alone_or_in_turns(workspace, monkeypatch, recipe):
     evolution = search(workspace, recipe=recipe)
     chromosomes = evolution._random_selectors()
-    before, together = chromosomes.clone(), judged(evolution, chromosomes)
+    before, together = chromosomes.clone(), evaluate(evolution, chromosomes)
     assert torch.equal(chromosomes, before)
-    assert torch.equal(judged(evolution, chromosomes).loss, together.loss)
-    assert torch.allclose(judged(evolution, chromosomes[2:3]).loss, together.loss[2], atol=1e-4)
-    monkeypatch.setattr("pyhighlights_core.training.candidates._MOST_WORDS_AT_ONCE", 250)
-    assert torch.allclose(judged(evolution, chromosomes).loss, together.loss, atol=1e-4)
+    assert torch.equal(evaluate(evolution, chromosomes).loss, together.loss)
+    assert torch.allclose(evaluate(evolution, chromosomes[2:3]).loss, together.loss[2], atol=1e-4)
+    monkeypatch.setattr("pyhighlights_core.training.candidates._MAX_WORDS_AT_ONCE", 250)
+    assert torch.allclose(evaluate(evolution, chromosomes).loss, together.loss, atol=1e-4)
 
 
 @pytest.mark.parametrize("recipe", ["workbench", "published"])
 def test_the_best_fitness_never_falls_and_the_model_is_the_best_candidate(workspace, recipe):
     evolution, best = search(workspace, recipe=recipe, loss_limit=1, generations=6, class_weights=False), []
     for event in evolution.run():
-        if isinstance(event, Epoch):
+        if isinstance(event, EpochResult):
             best.append(evolution.population["fitness"][0].item())
             rows = predict(evolution.model, evolution.val)
             chances = torch.tensor([row.probabilities[row.label] for row in rows.itertuples()])
@@ -57,12 +59,12 @@ def test_the_best_fitness_never_falls_and_the_model_is_the_best_candidate(worksp
 
 def test_projecting_each_distinct_word_once_changes_nothing(workspace):
     model, ids = search(workspace).model, torch.tensor([[2, 3, 4, 5]])
-    genes = unpacked(torch.randn(3, sum(map(torch.numel, genes_of(model.selector)))), model.selector)
+    genes = unflatten_genes(torch.randn(3, sum(map(torch.numel, genes_of(model.selector)))), model.selector)
     alone, repeated = (word_scores(genes, model.embeddings, ids.repeat(times, 1)) for times in (1, 2))
     assert torch.allclose(alone, repeated[:, :1], atol=1e-5)
 
 
 def test_a_blind_search_says_so(workspace):
     blind = {"model": "genspp", "loss_limit": 1e-6}
-    assert "the search was blind" in " ".join(trained(workspace, recipe="published", **blind).warnings())
-    assert "blind" not in " ".join(trained(workspace, **blind).warnings())
+    assert "loss-limit-not-reached" in codes(trained(workspace, recipe="published", **blind).warnings())
+    assert "loss-limit-not-reached" not in codes(trained(workspace, **blind).warnings())

@@ -1,9 +1,8 @@
 import pytest
 
-from pyhighlights_core import InputError
 from pyhighlights_core.training.grid import Grid, read_grid
 from pyhighlights_core.training.knowledge import Knowledge
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 from tests.training.reviews import queued
 
 
@@ -25,8 +24,10 @@ def test_a_cell_that_cannot_run_or_repeats_another_is_left_out():
     ]
 
 
-def test_a_setting_that_has_no_bearing_is_named(workspace):
-    assert "no bearing on this GenSPP run: dropout." in " ".join(queued(workspace, model="genspp", dropout=0.5).notes)
+def test_a_setting_that_has_no_effect_is_named(workspace):
+    notes = queued(workspace, model="genspp", dropout=0.5).manifest.notes
+    (note,) = (note for note in notes if note.code == "option-without-effect")
+    assert "GenSPP run: dropout." in note
 
 
 def test_paths_start_at_the_files_folder(tmp_path):
@@ -36,20 +37,20 @@ def test_paths_start_at_the_files_folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("toml", "message"),
+    ("toml", "code", "facts"),
     [
-        ("models = [fr]", "not valid TOML.*line 1"),
-        ("epochs = 3", r"goes under \[settings\]"),
-        ("seeds = 3", '"seeds" wrong'),
-        ('models = ["lstm"]', 'no model "lstm"'),
-        ("[settings]\nsparsity = [0.1, 20]", 'sparsity cannot be "20"'),
-        ("[settings]\nsparsity = []", "make 0"),
-        (f"[settings]\nepochs = {list(range(1, 102))}", "make 101"),
-        ('knowledge = "reasons.txt"', "Only the grounded"),
+        ("models = [fr]", "malformed-file", ["grid.toml", "line 1"]),
+        ("epochs = 3", "malformed-file", ['"epochs"', "[settings]"]),
+        ("seeds = 3", "malformed-file", ['"seeds"']),
+        ('models = ["lstm"]', "invalid-option", ['"lstm"']),
+        ("[settings]\nsparsity = [0.1, 20]", "invalid-option", ["sparsity", '"20"']),
+        ("[settings]\nsparsity = []", "over-limit", ["make 0"]),
+        (f"[settings]\nepochs = {list(range(1, 102))}", "over-limit", ["make 101"]),
+        ('knowledge = "reasons.txt"', "conflicting-options", ["--model grounded"]),
     ],
 )
-def test_a_faulty_file_is_refused_with_the_cause(toml, message):
-    with pytest.raises(InputError, match=message):
+def test_a_faulty_file_is_refused_with_the_cause(toml, code, facts):
+    with refused(code, *facts):
         names(toml)
 
 
@@ -69,18 +70,18 @@ def test_links_as_users_type_them(tmp_path, cells):
 
 
 @pytest.mark.parametrize(
-    ("cells", "entries", "column", "message"),
+    ("cells", "entries", "column", "code", "facts"),
     [
-        (("0",), None, "why", "--knowledge"),
-        (("0",), ["a"], None, '--links.*"Why"'),
-        (("0", "2"), ["a", "b"], "why", "entry 2, but counted from 0 the last is 1"),
-        (("0", "0.5"), ["a"], "why", 'row 2 .* holds "0.5"'),
-        (("1 0 1",), ["a", "b"], "why", "a 0 or 1 for each of the 2"),
-        (("-1",), ["a"], "why", 'holds "-1"'),
-        (("",), ["a"], "why", "links no text"),
-        (("0",), ["a"] * 201, "why", "from 1 to 200"),
+        (("0",), None, "why", "missing-option", ["--knowledge"]),
+        (("0",), ["a"], None, "missing-column", ["--links", '"Why"']),
+        (("0", "2"), ["a", "b"], "why", "invalid-links", ["entry 2", "from 0", "last is 1"]),
+        (("0", "0.5"), ["a"], "why", "invalid-links", ["row 2", '"0.5"']),
+        (("1 0 1",), ["a", "b"], "why", "invalid-links", ["a 0 or 1 for each of the 2"]),
+        (("-1",), ["a"], "why", "invalid-links", ['holds "-1"']),
+        (("",), ["a"], "why", "invalid-links", ["links no text"]),
+        (("0",), ["a"] * 201, "why", "over-limit", ["201", "200"]),
     ],
 )
-def test_links_that_cannot_be_followed_are_refused(cells, entries, column, message):
-    with pytest.raises(InputError, match=message):
+def test_links_that_cannot_be_followed_are_refused(cells, entries, column, code, facts):
+    with refused(code, *facts):
         Knowledge.of(linked(*cells), entries, column)

@@ -1,4 +1,4 @@
-"""Whole runs, carried out in this process."""
+"""Whole runs, executed in this process."""
 
 import errno
 import itertools
@@ -13,6 +13,7 @@ from safetensors.torch import load_file
 
 from benchmarks.known_answers import phrase_corpus
 from pyhighlights_core import InputError, Workspace, predict_texts, read_predictions, repeat_run
+from pyhighlights_core.models.method import build_model
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.results.summary import cautions, class_table, detail_table
 from pyhighlights_core.runs import worker
@@ -21,6 +22,7 @@ from pyhighlights_core.training import job, seed
 from pyhighlights_core.training.checkpoint import weights_of
 from pyhighlights_core.training.loop import Status, Trainer
 from pyhighlights_core.training.stored_model import StoredModel
+from tests.helpers import codes, refused
 from tests.training.reviews import queued, reviews, stop_after, trained
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -54,8 +56,8 @@ def test_a_stopped_run_ends_as_an_unbroken_one_does(workspace, monkeypatch, mode
 def test_progress_is_told_however_short_the_epochs(workspace, monkeypatch):
     ticks = itertools.count()
     monkeypatch.setattr(seed, "time", SimpleNamespace(monotonic=lambda: next(ticks) / 20, perf_counter=lambda: 0))
-    messages = seed.train_seed(job._materials(queued(workspace, batch_size=64, epochs=30, patience=30)), 0)
-    assert sum(isinstance(message, Status) and "Epoch" in message.doing for message in messages) >= 3
+    messages = seed.train_seed(job.load_inputs(queued(workspace, batch_size=64, epochs=30, patience=30)), 0)
+    assert sum(isinstance(message, Status) and "Epoch" in message.stage for message in messages) >= 3
 
 
 def test_a_finished_seed_is_not_redone_and_does_not_sway_the_next(workspace, monkeypatch):
@@ -105,7 +107,7 @@ def test_faithfulness_is_what_the_stored_predictor_says(workspace):
 def test_a_few_annotated_rows_teach_words_that_the_labels_would_not(workspace):
     corpus = reviews()
     frame = corpus.splits["train"]
-    frame["highlights"] = [None if marks is None else [0, 1, 0, 0, 0, 0, 0] for marks in frame["highlights"]]
+    frame["highlights"] = [None if mask is None else [0, 1, 0, 0, 0, 0, 0] for mask in frame["highlights"]]
     scores = [
         trained(workspace, corpus, supervised=on, epochs=20, learning_rate=0.02, supervision_weight=5).metrics()["val"]
         for on in (False, True)
@@ -122,10 +124,10 @@ def test_the_grounded_model_learns_its_links(workspace):
 
 @pytest.mark.parametrize("model", ["dar", "grat"])
 def test_only_the_guide_moves_in_the_warm_up(workspace, model):
-    materials = job._materials(queued(workspace, model=model))
-    built = materials.parts.build(model)
+    inputs = job.load_inputs(queued(workspace, model=model))
+    built = build_model(model, inputs.factory)
     before = {name: weights.clone() for name, weights in weights_of(built).items()}
-    next(event for event in Trainer(built, materials.train, materials.val, 0).run() if event is None)
+    next(event for event in Trainer(built, inputs.train, inputs.val, 0).run() if event is None)
     moved = {
         name.split(".")[0] for name, weights in weights_of(built).items() if not torch.equal(weights, before[name])
     }
@@ -148,9 +150,9 @@ def test_word_vectors_are_stored_with_the_model_and_pinned_by_digest(workspace, 
     (path := tmp_path / "vectors.txt").write_text("great 1 0\nawful 0 1\nsuperb 1 0\nthe 0.1 0.1\n")
     run, stopped = trained(workspace, embeddings=str(path)), queued(workspace, embeddings=str(path))
     stop_after(stopped, monkeypatch, writes=1)
-    assert "no vector for" in " ".join(cautions(run))
+    assert "few-matching-vectors" in codes(cautions(run))
     path.write_text("great 2 0\n")
-    with pytest.raises(InputError, match="has changed"):
+    with refused("changed-file", "vectors.txt"):
         job.execute_run(stopped)
     path.unlink()
     seen, unseen, unknown = predict_texts(run, ["great", "superb", "splendid"])["confidence"]
@@ -243,7 +245,7 @@ def test_words_that_do_no_better_than_random_ones_are_said_so(workspace):
 def test_a_damaged_model_is_named(workspace):
     run = trained(workspace)
     run.model_path(0).write_bytes(run.model_path(0).read_bytes()[:200])
-    with pytest.raises(InputError, match="missing or damaged"):
+    with refused("damaged-file", run.model_path(0).name):
         predict_texts(run, "great")
 
 

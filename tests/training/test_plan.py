@@ -1,13 +1,15 @@
+import pickle
+
 import pytest
 
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.training.launch import start_training
 from pyhighlights_core.training.plan import plan_training
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of, refused
 
 
-def rows(prefix, marks=None, n=20):
-    return [(f"{prefix} number {i} here", "ab"[i % 2], {"highlights": marks}) for i in range(n)]
+def rows(prefix, highlights=None, n=20):
+    return [(f"{prefix} number {i} here", "ab"[i % 2], {"highlights": highlights}) for i in range(n)]
 
 
 def test_only_training_highlights_set_the_default_sparsity():
@@ -21,7 +23,7 @@ def test_only_training_highlights_set_the_default_sparsity():
     )
 
 
-def test_a_text_that_is_marked_whole_does_not_say_how_much_to_keep():
+def test_a_text_that_is_wholly_highlighted_does_not_say_how_much_to_keep():
     plan = plan_training(
         corpus_of(
             train=rows("x", [1, 0, 0, 0]) + rows("w", [1] * 4) + rows("v", [0] * 4), val=rows("y"), test=rows("z")
@@ -55,32 +57,42 @@ def test_a_leak_is_named():
 
 def test_a_class_that_training_lacks_is_named():
     plan = plan_training(corpus_of(train=rows("x"), val=rows("y"), test=[("new", "c"), ("other", None)]))
-    assert any('"c"' in note for note in plan.notes)
-    assert any("1 test text" in note for note in plan.notes)
+    assert codes(plan.notes) == ["unlabelled-rows", "class-not-in-training"]
+    assert "1 test text" in plan.notes[0] and '"c"' in plan.notes[1]
 
 
 @pytest.mark.parametrize(
-    ("splits", "arguments", "message"),
+    ("splits", "arguments", "code", "facts"),
     [
-        ({"train": [("x", "a"), ("y", "a")], "test": [("z", "b")]}, {}, 'only the class "a"'),
-        ({"test": rows("x")}, {}, "no training split"),
-        ({"train": rows("x"), "val": [("y", None)]}, {}, "No validation text has a label"),
-        ({"train": rows("x")}, {"settings": {"epoch": 3}}, 'no setting "epoch"'),
-        ({"train": rows("x")}, {"settings": {"sparsity": "15"}}, 'sparsity cannot be "15"'),
-        ({"train": rows("x")}, {"settings": {"learning_rate": "nan"}}, "learning_rate cannot be"),
-        ({"train": rows("x")}, {"model": "bert"}, 'no model "bert"'),
-        ({"train": rows("x")}, {"settings": {"supervised": True}}, "No training text has gold words"),
-        ({"train": rows("x", [1, 0, 0, 0])}, {"model": "genspp", "settings": {"supervised": True}}, "no gradient"),
-        ({"train": rows("x")}, {"settings": {"finetune": True}}, "Only a transformer"),
-        ({"train": rows("x")}, {"settings": {"encoder": "a/b", "embeddings": "a/b"}}, "not both"),
-        ({"train": rows("x")}, {"settings": {"embeddings": "glove.6B.txt"}}, "no file or folder"),
-        ({"train": rows("x")}, {"seeds": 3}, "a list of"),
-        ({"train": rows("x")}, {"model": "grounded"}, "--knowledge"),
-        ({"train": rows("x")}, {"seeds": [2**40]}, "seeds"),
+        ({"train": [("x", "a"), ("y", "a")], "test": [("z", "b")]}, {}, "too-few-classes", ['"a"']),
+        ({"test": rows("x")}, {}, "missing-split", []),
+        ({"train": rows("x"), "val": [("y", None)]}, {}, "no-labels", ["validation"]),
+        ({"train": rows("x")}, {"settings": {"epoch": 3}}, "unknown-setting", ['"epoch"']),
+        ({"train": rows("x")}, {"settings": {"sparsity": "15"}}, "invalid-option", ["sparsity", '"15"']),
+        ({"train": rows("x")}, {"settings": {"learning_rate": "nan"}}, "invalid-option", ["learning_rate"]),
+        ({"train": rows("x")}, {"model": "bert"}, "invalid-option", ['"bert"']),
+        ({"train": rows("x")}, {"settings": {"supervised": True}}, "no-highlights", []),
+        (
+            {"train": rows("x", [1, 0, 0, 0])},
+            {"model": "genspp", "settings": {"supervised": True}},
+            "conflicting-options",
+            ["GenSPP", "supervised"],
+        ),
+        ({"train": rows("x")}, {"settings": {"finetune": True}}, "conflicting-options", ["(encoder)"]),
+        (
+            {"train": rows("x")},
+            {"settings": {"encoder": "a/b", "embeddings": "a/b"}},
+            "conflicting-options",
+            ["(embeddings)"],
+        ),
+        ({"train": rows("x")}, {"settings": {"embeddings": "glove.6B.txt"}}, "missing-file", ["glove.6B.txt"]),
+        ({"train": rows("x")}, {"seeds": 3}, "invalid-option", ["--seeds"]),
+        ({"train": rows("x")}, {"model": "grounded"}, "missing-option", ["--knowledge"]),
+        ({"train": rows("x")}, {"seeds": [2**40]}, "invalid-option", ["--seeds"]),
     ],
 )
-def test_what_cannot_train_is_refused_before_a_run_exists(workspace, splits, arguments, message):
-    with pytest.raises(InputError, match=message):
+def test_what_cannot_train_is_refused_before_a_run_exists(workspace, splits, arguments, code, facts):
+    with refused(code, *facts):
         start_training(corpus_of(**splits), **arguments)
     assert workspace.runs() == []
 
@@ -91,3 +103,10 @@ def test_near_duplicates_and_shared_groups_are_leaks_too():
     warning = plan_training(corpus_of(train=train, val=rows("y"), test=test, group="by")).leak_warning
     assert "near-duplicate" in warning
     assert '"by"' in warning
+
+
+def test_an_error_about_a_setting_names_it_and_can_be_pickled():
+    with refused("invalid-option", '"20"', option="sparsity") as caught:
+        parse_settings({"sparsity": 20})
+    assert "--sparsity" not in str(caught.value)
+    assert pickle.loads(pickle.dumps(caught.value)).note == caught.value.note

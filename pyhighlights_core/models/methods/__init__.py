@@ -1,1 +1,1 @@
-"""One file per method. `models.catalogue` finds them, and says what such a file holds."""
+"""One file per method. `models.registry` finds them, and says what such a file holds."""

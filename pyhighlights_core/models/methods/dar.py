@@ -1,6 +1,6 @@
-"""DAR: the selected words must also convince a frozen reader of whole texts.
+"""DAR: a frozen classifier, pretrained on whole texts, must also get the class from the selected words.
 
-Pick it when a model scores well on words that mean nothing to you: that reader knows no private code.
+Pick it when a model scores well on words that mean nothing to you: that classifier cannot collude with the selector.
 
 Liu et al. 2024, "Enhancing the Rationale-Input Alignment for Self-explaining Rationalization", ICDE.
 """
@@ -19,20 +19,20 @@ class DAR(GuidedMethod):
     guide: Predictor
     keeps_best_guide = True
 
-    def add_modules(self, parts: ModelFactory) -> None:
-        super().add_modules(parts)
-        self.guide = Predictor(parts.encoder(), parts)
+    def add_modules(self, factory: ModelFactory) -> None:
+        super().add_modules(factory)
+        self.guide = Predictor(factory.encoder(), factory)
 
-    def guide_error(self, lesson: Batch, kept: Tensor | None = None) -> Tensor:
-        return lesson.error(self.guide(self.guide.encoder.read(lesson.ids), kept))
+    def guide_loss(self, batch: Batch, kept: Tensor | None = None) -> Tensor:
+        return batch.cross_entropy(self.guide(self.guide.encoder.encode(batch.ids), kept))
 
-    def loss(self, output: Output, lesson: Batch) -> Tensor:
-        return super().loss(output, lesson) + self.guide_error(lesson, output.selection.kept)
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        return super().loss(output, batch) + self.guide_loss(batch, output.selection.kept)
 
-    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
+    def train_step(self, batch: Batch, optimizer: Optimizer) -> Tensor:
         for module in self.guide.modules():
             # No dropout. cuDNN's GRU, which has none, passes a gradient back only in training mode.
             module.training = isinstance(module, nn.GRU)
-        output = self(lesson.ids)
-        loss = self.loss(output, lesson) + self.whole_text_error(output.text, lesson)
-        return learner.step(loss, self.selector, self.predictor)
+        output = self(batch.ids)
+        loss = self.loss(output, batch) + self.full_text_loss(output.encoded, batch)
+        return optimizer.step(loss, self.selector, self.predictor)

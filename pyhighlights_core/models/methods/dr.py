@@ -1,6 +1,6 @@
-"""DR: the predictor learns more slowly than the selector.
+"""DR: the predictor has a lower learning rate than the selector.
 
-Pick it when the predictor gets used to the selector's first, poor choices and the words never improve.
+Pick it when the predictor overfits the selector's first, poor choices and the words never improve.
 
 Liu et al. 2023, "Decoupled Rationalization with Asymmetric Learning Rates: A Flexible Lipschitz Restraint", KDD.
 """
@@ -11,14 +11,14 @@ from pyhighlights_core.models.batch import Batch
 from pyhighlights_core.models.method import Method
 from pyhighlights_core.models.optimizer import Optimizer
 
-_SLOWEST = 0.05
+_MIN_LR_FACTOR = 0.05
 
 
 class DR(Method):
     published_rule = "at_least_one"
 
-    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
-        output = self(lesson.ids)
-        share_kept = output.selection.kept.detach().sum() / lesson.words.sum().clamp(min=1)
-        learner.set_rate(self.predictor, max(share_kept.item(), _SLOWEST))
-        return learner.step(self.loss(output, lesson) + self.whole_text_error(output.text, lesson))
+    def train_step(self, batch: Batch, optimizer: Optimizer) -> Tensor:
+        output = self(batch.ids)
+        share_kept = output.selection.kept.detach().sum() / batch.word_mask.sum().clamp(min=1)
+        optimizer.scale_lr(self.predictor, max(share_kept.item(), _MIN_LR_FACTOR))
+        return optimizer.step(self.loss(output, batch) + self.full_text_loss(output.encoded, batch))

@@ -1,6 +1,6 @@
 """MCD: the selected words must give the same answer as the whole text.
 
-Pick it when words that merely go with the label, without causing it, may tempt the selector.
+Pick it when the selector may pick spurious words, which correlate with the label without causing it.
 
 Liu et al. 2023, "D-Separation for Causal Self-Explanation", NeurIPS.
 """
@@ -8,8 +8,8 @@ Liu et al. 2023, "D-Separation for Causal Self-Explanation", NeurIPS.
 import torch
 from torch import Tensor
 
-from pyhighlights_core.models.batch import Batch, divergence
-from pyhighlights_core.models.encoder import Reading
+from pyhighlights_core.models.batch import Batch, kl_divergence
+from pyhighlights_core.models.encoder import EncodedBatch
 from pyhighlights_core.models.method import Method, Output
 from pyhighlights_core.models.optimizer import Optimizer
 
@@ -19,22 +19,28 @@ PUBLISHED = {"sample_at_evaluation": True}
 class MCD(Method):
     predictor_has_norm = False
 
-    def class_errors(self, text: Reading, kept: Tensor, lesson: Batch) -> Tensor:
+    def predictor_loss(self, encoded: EncodedBatch, kept: Tensor, batch: Batch) -> Tensor:
         """What the predictor learns from."""
-        return lesson.error(self.predictor(text, kept)) + lesson.error(self.predictor(text))
+        return batch.cross_entropy(self.predictor(encoded, kept)) + batch.cross_entropy(self.predictor(encoded))
 
-    def disagreement(self, text: Reading, kept: Tensor) -> Tensor:
+    def selector_loss(self, encoded: EncodedBatch, kept: Tensor) -> Tensor:
         """What the selector learns from."""
         with torch.no_grad():
-            whole = self.predictor(text)
-        return divergence(whole, self.predictor(text, kept))
+            whole = self.predictor(encoded)
+        return kl_divergence(whole, self.predictor(encoded, kept))
 
-    def loss(self, output: Output, lesson: Batch) -> Tensor:
-        text, kept = output.text, output.selection.kept
-        return self.class_errors(text, kept, lesson) + self.disagreement(text, kept) + lesson.penalty(output.selection)
+    def loss(self, output: Output, batch: Batch) -> Tensor:
+        encoded, kept = output.encoded, output.selection.kept
+        return (
+            self.predictor_loss(encoded, kept, batch)
+            + self.selector_loss(encoded, kept)
+            + batch.penalty(output.selection)
+        )
 
-    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
-        selection, text = self.select(lesson.ids)
-        first = learner.step(self.class_errors(text, selection.kept.detach(), lesson) + lesson.penalty(selection))
-        selection, text = self.select(lesson.ids)
-        return first + learner.step(self.disagreement(text, selection.kept) + lesson.penalty(selection), self.selector)
+    def train_step(self, batch: Batch, optimizer: Optimizer) -> Tensor:
+        selection, encoded = self.select(batch.ids)
+        first = optimizer.step(self.predictor_loss(encoded, selection.kept.detach(), batch) + batch.penalty(selection))
+        selection, encoded = self.select(batch.ids)
+        return first + optimizer.step(
+            self.selector_loss(encoded, selection.kept) + batch.penalty(selection), self.selector
+        )

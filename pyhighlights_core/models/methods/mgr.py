@@ -18,20 +18,20 @@ PUBLISHED = {"sample_at_evaluation": True}
 class MGR(Method):
     predictor_has_norm = False
 
-    def add_modules(self, parts: ModelFactory) -> None:
-        super().add_modules(parts)
+    def add_modules(self, factory: ModelFactory) -> None:
+        super().add_modules(factory)
         self.others = nn.ModuleList(
-            Selector(parts.encoder(), self.rule, parts) for _ in range(1, parts.settings.selectors)
+            Selector(factory.encoder(), self.rule, factory) for _ in range(1, factory.settings.selectors)
         )
 
-    def train_step(self, lesson: Batch, learner: Optimizer) -> Tensor:
+    def train_step(self, batch: Batch, optimizer: Optimizer) -> Tensor:
         selectors = [self.selector, *self.others]
-        text = self.predictor.encoder.read(lesson.ids)
-        loss = self.whole_text_error(text, lesson)
+        encoded = self.predictor.encoder.encode(batch.ids)
+        loss = self.full_text_loss(encoded, batch)
         for rank, selector in enumerate(selectors, 1):
-            learner.set_rate(selector, rank)
-            selection = selector(selector.encoder.read(lesson.ids))
-            loss = loss + self.loss(Output(selection, self.predictor(text, selection.kept), text), lesson)
-        learner.set_rate(self.predictor, 1 / len(selectors))
+            optimizer.scale_lr(selector, rank)
+            selection = selector(selector.encoder.encode(batch.ids))
+            loss = loss + self.loss(Output(selection, self.predictor(encoded, selection.kept), encoded), batch)
+        optimizer.scale_lr(self.predictor, 1 / len(selectors))
         assert isinstance(loss, Tensor)
-        return learner.step(loss)
+        return optimizer.step(loss)

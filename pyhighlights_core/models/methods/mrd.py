@@ -9,8 +9,8 @@ Noise for Self-Rationalization", NeurIPS.
 import torch
 from torch import Tensor
 
-from pyhighlights_core.models.batch import Batch, divergence
-from pyhighlights_core.models.encoder import Reading
+from pyhighlights_core.models.batch import Batch, kl_divergence
+from pyhighlights_core.models.encoder import EncodedBatch
 from pyhighlights_core.models.methods.mcd import MCD
 
 
@@ -18,12 +18,12 @@ class MRD(MCD):
     published_rule = "at_least_one"
     predictor_has_norm = True
 
-    def class_errors(self, text: Reading, kept: Tensor, lesson: Batch) -> Tensor:
-        errors = super().class_errors(text, text.words - kept, lesson)
+    def predictor_loss(self, encoded: EncodedBatch, kept: Tensor, batch: Batch) -> Tensor:
+        loss = super().predictor_loss(encoded, encoded.word_mask - kept, batch)
         # As published, the pass that gives the answer is never trained.
-        return errors + lesson.error(self.predictor(text, kept)) if self.settings.improved else errors
+        return loss + batch.cross_entropy(self.predictor(encoded, kept)) if self.settings.improved else loss
 
-    def disagreement(self, text: Reading, kept: Tensor) -> Tensor:
+    def selector_loss(self, encoded: EncodedBatch, kept: Tensor) -> Tensor:
         with torch.no_grad():
-            whole = self.predictor(text)
-        return -divergence(whole, self.predictor(text, text.words - kept))
+            whole = self.predictor(encoded)
+        return -kl_divergence(whole, self.predictor(encoded, encoded.word_mask - kept))
