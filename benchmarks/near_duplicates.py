@@ -15,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
-from pyhighlights_core.audit.near.links import TYPO_WORDS
+from pyhighlights_core.audit.near.graph import TYPO_WORDS
 from pyhighlights_core.audit.near.paraphrases import encode
-from pyhighlights_core.audit.near.similarity import FEWEST_WORDS, Wordings, wording
+from pyhighlights_core.audit.near.similarity import MIN_WORDS, WordSequences, words_only
 from pyhighlights_core.audit.near.typos import typo_similarity
-from pyhighlights_core.audit.words import letters, spell
+from pyhighlights_core.audit.words import encode_words, normalize_words
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.corpus.text import normalize, tokenize
 from pyhighlights_core.workspace.sources import open_corpus
@@ -53,7 +53,7 @@ def planted(texts: list[str], separator: str, draw: random.Random) -> list[str]:
         lambda text: edited(text, 2),
         lambda text: f"{draw.choice(texts)[::-1]} {text} {draw.choice(texts)[::-1]}",
     ]
-    words = Wordings.of(list(map(wording, spell(texts)))).words
+    words = WordSequences.of(list(map(words_only, encode_words(texts)))).words
     long = [text for text, number in zip(texts, words, strict=True) if number >= 12]
     return [change(text) for change in changes for text in draw.sample(long, PLANTED)]
 
@@ -61,15 +61,15 @@ def planted(texts: list[str], separator: str, draw: random.Random) -> list[str]:
 def brute_force(train: list[str], test: list[str]) -> set[int]:
     """The test texts that have a near-duplicate in training, by comparing every pair."""
     texts = train + test
-    wordings, spelt = Wordings.of(list(map(wording, spell(texts)))), letters(texts)
-    long = np.flatnonzero(wordings.words[: len(train)] >= FEWEST_WORDS)
-    short = [spelt[place] for place in range(len(train)) if 0 < wordings.words[place] < TYPO_WORDS]
+    sequences, normalized = WordSequences.of(list(map(words_only, encode_words(texts)))), normalize_words(texts)
+    long = np.flatnonzero(sequences.words[: len(train)] >= MIN_WORDS)
+    short = [normalized[place] for place in range(len(train)) if 0 < sequences.words[place] < TYPO_WORDS]
 
     def has_twin(place: int) -> bool:
-        words, text = wordings.words[place], spelt[place]
+        words, text = sequences.words[place], normalized[place]
         if 0 < words < TYPO_WORDS and any(text == other or typo_similarity(text, other) for other in short):
             return True
-        return bool(words >= FEWEST_WORDS and wordings.compare(long, np.full(len(long), place), THRESHOLD)[0].any())
+        return bool(words >= MIN_WORDS and sequences.compare(long, np.full(len(long), place), THRESHOLD)[0].any())
 
     return {place for place in range(len(test)) if has_twin(len(train) + place)}
 

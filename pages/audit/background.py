@@ -10,6 +10,7 @@ from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 
 _STARTING = threading.Lock()
 # Checks of all jobs take turns: they need much memory, and threads would not make them faster.
@@ -19,14 +20,15 @@ _CHECKING = threading.Lock()
 class AuditJob:
     def __init__(self, audit: Audit) -> None:
         self.audit = audit
-        self.error, self.stopping = "", False
-        self._thread = self._started()
+        self.error: Note | None = None
+        self.stopping = False
+        self._thread = self._start_thread()
 
     def resume(self) -> None:
         with _STARTING:
-            self.error, self.stopping = "", False
+            self.error, self.stopping = None, False
             if not self.running:
-                self._thread = self._started()
+                self._thread = self._start_thread()
 
     def stop(self) -> None:
         """The check under way ends first."""
@@ -36,7 +38,7 @@ class AuditJob:
     def running(self) -> bool:
         return self._thread.is_alive()
 
-    def _started(self) -> threading.Thread:
+    def _start_thread(self) -> threading.Thread:
         thread = threading.Thread(target=self._work, daemon=True)
         thread.start()
         return thread
@@ -49,10 +51,11 @@ class AuditJob:
                         return
                     self.audit = self.audit.run_next_check()
         except InputError as error:
-            self.error = str(error)
+            self.error = error.note
         except Exception as error:
             logging.getLogger(__name__).exception("A check failed")
-            self.error = f"{CHECKS[self.audit.pending[0]]} stopped on an unexpected {type(error).__name__}."
+            text = f"{CHECKS[self.audit.pending[0]]} stopped on an unexpected {type(error).__name__}."
+            self.error = Note(text, code="unexpected-error", severity="error")
 
 
 def _stop_all(jobs: dict[NearSettings, AuditJob]) -> None:

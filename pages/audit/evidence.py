@@ -8,8 +8,8 @@ import streamlit as st
 
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.headings import NUMBERING, heading, readable
 from pyhighlights_core.audit.index import EXAMPLES
+from pyhighlights_core.audit.report import NUMBERING, heading, with_split_names
 
 BADGES = {
     "problem": ":red-badge[:material/error: Problem]",
@@ -35,7 +35,7 @@ def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
     # A row over 64 pixels high wraps its text.
     row_height = 88 if "text" in frame and frame["text"].str.len().median() > 60 else 35
     st.dataframe(
-        readable(frame),
+        with_split_names(frame),
         hide_index=True,
         height=min(38 + row_height * len(frame), 400),
         row_height=row_height,

@@ -9,14 +9,14 @@ from pages.audit.evidence import show_rows
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, switch_to
-from pages.widgets.plain import plain, show_error, showing_errors
+from pages.widgets.plain import on_page, plain, show_error, showing_errors
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.rows import WARNING
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.summary import removal_sentence, removed_rows
 from pyhighlights_core.wording import split_name
 
@@ -30,12 +30,12 @@ def _conflicts(key: tuple[str, str], _corpus: Corpus) -> Conflicts:
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner="Working out the repair…")
-def _repaired(key: tuple[str, str], settings: dict[str, Any], _corpus: Corpus) -> Corpus | str:
+def _try_repair(key: tuple[str, str], settings: dict[str, Any], _corpus: Corpus) -> Corpus | Note:
     """The repaired corpus, or why there is none: a refusal is worth caching too."""
     try:
         return Repair(**settings).apply(_corpus)
     except InputError as error:
-        return str(error)
+        return error.note
 
 
 @guard.dialog("Repair a copy", width="large")
@@ -46,8 +46,8 @@ def dialog(corpus: Corpus, near: NearSettings) -> None:
     if sum(corpus.sizes.values()) > _INSTANT_ROWS and st.session_state.get("repair-preview") != wanted:
         st.button("Preview the repair", on_click=st.session_state.update, args=({"repair-preview": wanted},))
         return
-    repaired = _repaired(*wanted, corpus)
-    if isinstance(repaired, str):
+    repaired = _try_repair(*wanted, corpus)
+    if isinstance(repaired, Note):
         show_error(repaired)
         return
     step = repaired.receipt.steps[-1]
@@ -58,7 +58,7 @@ def dialog(corpus: Corpus, near: NearSettings) -> None:
         before = step.rows_before[split]
         column.metric(f"{split_name(split).capitalize()} rows", f"{before:,} → {after:,}", border=True)
     for note in step.notes:
-        (st.warning if note.startswith(WARNING) else st.caption)(plain(note))
+        (st.warning if note.severity == "warning" else st.caption)(plain(on_page(note)))
     with st.expander("The rows that go"):
         show_rows(removed_rows(step))
         st.caption("The copy's receipt lists every one.")
@@ -77,11 +77,11 @@ def _choices(corpus: Corpus, near: NearSettings) -> Repair:
     groups = False
     if corpus.group is not None and len(corpus.splits) > 1:
         groups = st.checkbox(f"Keep each “{plain(corpus.group)}” in one split, removing its other rows", value=True)
-    settlement: Settlement = "majority"
+    rule: Settlement = "majority"
     conflicts = _conflicts(cache_key(corpus), corpus)
     if conflicts.texts:
         question = f"{plain(conflicts.findings()[0].sentence)} What should happen to such a text?"
-        settlement = st.radio(question, list(SETTLEMENTS), format_func=SETTLEMENTS.__getitem__)
+        rule = st.radio(question, list(SETTLEMENTS), format_func=SETTLEMENTS.__getitem__)
         with st.expander("See these texts"):
             show_rows(conflicts.examples())
-    return Repair(exact, similar, near.threshold, groups, settlement)
+    return Repair(exact, similar, near.threshold, groups, rule)

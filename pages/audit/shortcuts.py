@@ -26,26 +26,27 @@ _TERMS = {
 
 def render(corpus: Corpus, result: ShortcutResult) -> None:
     with showing_errors():
-        marks = load_judgements(visitor.workspace(), corpus)
-        for finding in result.findings(marks):
+        judgements = load_judgements(visitor.workspace(), corpus)
+        for finding in result.findings(judgements):
             st.markdown(plain(finding.sentence))
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
         if not result.shortcuts:
             return
-        if result.chance:
-            st.plotly_chart(ranking_figure(result, marks), config={"displayModeBar": False})
+        if result.null_maxima:
+            st.plotly_chart(ranking_figure(result, judgements), config={"displayModeBar": False})
             st.caption(
-                f"With the labels shuffled {len(result.chance)} times, even the best feature seldom passed the dashed "
-                "line. In this test, copies of a text count once, as do the texts of a template that has one class."
+                f"Permutation test: with the labels shuffled {len(result.null_maxima)} times, even the best feature "
+                "seldom passed the dashed line. In this test, copies of a text count once, as do the "
+                "texts of a template that has one class."
             )
-        _inspect(corpus, result, marks)
+        _inspect(corpus, result, judgements)
         with st.expander("The ranking as a table"):
-            _table(result, marks)
+            _table(result, judgements)
         if any(frame["highlights"].notna().any() for frame in corpus.splits.values()):
             _gate(corpus)
 
 
-def _inspect(corpus: Corpus, result: ShortcutResult, marks: Judgements) -> None:
+def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> None:
     by_key = {shortcut.feature.key: shortcut for shortcut in result.shortcuts}
     with st.container(border=True):
         key = st.selectbox(
@@ -56,9 +57,9 @@ def _inspect(corpus: Corpus, result: ShortcutResult, marks: Judgements) -> None:
         )
         shortcut = by_key[key]
         st.markdown(
-            f"**{plain(sentences.reading(shortcut, marks))}.** {plain(sentences.describe(shortcut, result.split))}"
+            f"**{plain(sentences.reading(shortcut, judgements))}.** {plain(sentences.describe(shortcut, result.split))}"
         )
-        _marking(corpus, shortcut, marks)
+        _ask_judgement(corpus, shortcut, judgements)
         tabs = st.tabs([plain(f"Texts of class {shortcut.class_name}"), "Exceptions"])
         for tab, in_class in zip(tabs, (True, False), strict=True):
             with tab:
@@ -72,34 +73,34 @@ def _inspect(corpus: Corpus, result: ShortcutResult, marks: Judgements) -> None:
                     st.caption("No text of another class has this feature.")
 
 
-def _marking(corpus: Corpus, shortcut: Shortcut, marks: Judgements) -> None:
+def _ask_judgement(corpus: Corpus, shortcut: Shortcut, judgements: Judgements) -> None:
     if not shortcut.significant:
         return
-    current = shortcut.mark(marks)
+    current = shortcut.judgement(judgements)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Is it a fair reason for the label?", width="content")
-        for mark, words in _ANSWERS.items():
-            chosen = mark == current
+        for judgement, words in _ANSWERS.items():
+            chosen = judgement == current
             st.button(
                 words,
-                f"{mark} {shortcut.feature.key}",
+                f"{judgement} {shortcut.feature.key}",
                 type="primary" if chosen else "secondary",
                 icon=":material/check:" if chosen else None,
-                on_click=_mark,
-                args=(corpus, shortcut, mark),
+                on_click=_save_judgement,
+                args=(corpus, shortcut, judgement),
             )
         if current:
-            st.button("Undo", type="tertiary", on_click=_mark, args=(corpus, shortcut, None))
+            st.button("Undo", type="tertiary", on_click=_save_judgement, args=(corpus, shortcut, None))
     st.caption("The verdict follows your answer, which is kept for repaired copies too.")
 
 
 @guard.callback
-def _mark(corpus: Corpus, shortcut: Shortcut, mark: Judgement | None) -> None:
-    set_judgement(visitor.workspace(), corpus, shortcut, mark)
+def _save_judgement(corpus: Corpus, shortcut: Shortcut, judgement: Judgement | None) -> None:
+    set_judgement(visitor.workspace(), corpus, shortcut, judgement)
 
 
-def _table(result: ShortcutResult, marks: Judgements) -> None:
-    table = result.table(marks, most=len(result.shortcuts))
+def _table(result: ShortcutResult, judgements: Judgements) -> None:
+    table = result.table(judgements, most=len(result.shortcuts))
     config = {name: st.column_config.Column(help=meaning) for name, meaning in _TERMS.items()}
     st.dataframe(table, hide_index=True, column_config=config)
     terms = " ".join(f"**{name}**: {meaning}" for name, meaning in _TERMS.items() if name in table)

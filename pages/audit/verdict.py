@@ -16,12 +16,12 @@ from pyhighlights_core.audit.shortcuts import Judgements
 from pyhighlights_core.wording import count
 
 
-def render(job: AuditJob, marks: Judgements) -> Audit:
+def render(job: AuditJob, judgements: Judgements) -> Audit:
     """Returns the audit as far as it has come."""
-    running, audit = job.running, replace(job.audit, marks=marks)
+    running, audit = job.running, replace(job.audit, marks=judgements)
     with st.container(border=True):
         if running and audit.pending:
-            _live(job, marks, audit.pending)
+            _live(job, judgements, audit.pending)
             return audit
         _findings(audit)
         if not audit.pending:
@@ -34,8 +34,8 @@ def render(job: AuditJob, marks: Judgements) -> Audit:
 
 
 @guard.fragment(run_every=0.5)
-def _live(job: AuditJob, marks: Judgements, drawn: list[str]) -> None:
-    audit = replace(job.audit, marks=marks)
+def _live(job: AuditJob, judgements: Judgements, drawn: list[str]) -> None:
+    audit = replace(job.audit, marks=judgements)
     if audit.pending != drawn or not job.running:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,7 +1,7 @@
 """All checks of one corpus, and the verdict that they add up to."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
@@ -36,7 +36,7 @@ GATES = {
     "conflicts": ("conflicts",),
     "shortcuts": ("shortcuts",),
 }
-_REPAIRED = ("leakage", "groups", "near-duplicates", "repeats", "conflicts")
+_REPAIRABLE_CHECKS = ("leakage", "groups", "near-duplicates", "repeats", "conflicts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Audit:
     corpus: Corpus
     near_settings: NearSettings = field(default_factory=NearSettings)
     marks: Judgements = field(default_factory=dict)
-    """What an expert called each predictive feature. Changing them runs no check again."""
+    """The user's judgements of predictive features. Changing them runs no check again."""
     overview: Overview | None = None
     leakage: Leakage | None = None
     conflicts: Conflicts | None = None
@@ -69,14 +69,14 @@ class Audit:
         if check == "cost":
             assert self.leakage and self.near
             return replace(self, cost=check_cost(self.corpus, self.leakage, self.near))
-        return replace(self, **{check: _OF_THE_CORPUS_ALONE[check](self.corpus)})
+        return replace(self, **{check: _INDEPENDENT_CHECKS[check](self.corpus)})
 
     def with_near_settings(self, settings: NearSettings) -> "Audit":
         return replace(self, near_settings=settings, near=None, cost=None)
 
     @property
     def findings(self) -> list[Finding]:
-        """The gravest first."""
+        """The most severe first."""
         results = (self.leakage, self.groups, self.near, self.cost, self.conflicts, self.label_errors, self.drift)
         found = [finding for result in results if result for finding in result.findings()]
         found += self.shortcuts.findings(self.marks) if self.shortcuts else []
@@ -84,6 +84,7 @@ class Audit:
 
     @property
     def verdict(self) -> str:
+        """The findings in one sentence."""
         severities = [finding.severity for finding in self.findings]
         faults = listing(count(n, kind) for kind in ("problem", "warning") if (n := severities.count(kind)))
         if self.pending:
@@ -94,22 +95,23 @@ class Audit:
 
     @property
     def repairable(self) -> bool:
-        return any(finding.check in _REPAIRED and finding.severity != "passed" for finding in self.findings)
+        return any(finding.check in _REPAIRABLE_CHECKS and finding.severity != "passed" for finding in self.findings)
 
     @property
     def needs_repair(self) -> bool:
-        return any(finding.check in _REPAIRED and finding.is_fault for finding in self.findings)
+        return any(finding.check in _REPAIRABLE_CHECKS and finding.is_fault for finding in self.findings)
 
     def failed_gates(self, gates: Collection[str] = GATES) -> list[str]:
         faulty = {finding.check for finding in self.findings if finding.is_fault}
         return [gate for gate in gates if faulty.intersection(GATES[gate])]
 
     def to_json(self) -> dict[str, Any]:
+        """What `highlights audit --json` prints."""
         document: dict[str, Any] = {
             "corpus": {"name": self.corpus.name, "fingerprint": self.corpus.fingerprint},
             "notes": list(self.corpus.receipt.notes),
             "verdict": self.verdict,
-            "findings": [asdict(finding) for finding in self.findings],
+            "findings": [finding.to_json() for finding in self.findings],
         }
         for check in CHECKS:
             if result := getattr(self, check):
@@ -117,7 +119,7 @@ class Audit:
         return document
 
 
-_OF_THE_CORPUS_ALONE: dict[str, Any] = {
+_INDEPENDENT_CHECKS: dict[str, Any] = {
     "overview": check_overview,
     "leakage": check_leakage,
     "conflicts": check_conflicts,
@@ -129,7 +131,20 @@ _OF_THE_CORPUS_ALONE: dict[str, Any] = {
 
 
 def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Judgements | None = None) -> Audit:
-    """Run every check. Read the result through `verdict`, `findings` and `to_json()`."""
+    """Check a corpus for leakage, conflicting and doubtful labels, drift and shortcuts.
+
+    Args:
+        corpus: What to audit. It is not changed.
+        near: The settings of the search for near-duplicates. By default `NearSettings()`.
+        marks: The user's judgements of predictive features: "evidence" or "artefact" by the feature's key, such as
+            `{"words:sent via": "artefact"}`. They overrule the gold highlights.
+
+    Returns:
+        The audit, to be read through `verdict`, `findings` and `to_json()`.
+
+    Raises:
+        InputError: If `near` names a sentence encoder that cannot be loaded, or there are too many texts for one.
+    """
     audit = Audit(corpus, near or NearSettings(), marks or {})
     while audit.pending:
         audit = audit.run_next_check()

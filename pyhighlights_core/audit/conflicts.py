@@ -23,7 +23,7 @@ class Conflicts:
 
     def findings(self) -> list[Finding]:
         if not self.texts:
-            return [Finding("conflicts", "passed", "No text has two different labels.")]
+            return [Finding("conflicts", "passed", "No text has two different labels.", code="no-conflicts")]
         rows = sum(map(len, self.texts))
         serious = len(self.texts) >= MANY_CONFLICTS * len(self.index.first)
         return [
@@ -32,6 +32,7 @@ class Conflicts:
                 "problem" if serious else "warning",
                 f"{count(len(self.texts), 'text has', 'texts have')} more than one label, in {rows:,} rows.",
                 "No model can get all of these rows right. Repair asks how to settle them.",
+                code="conflicting-labels",
             )
         ]
 

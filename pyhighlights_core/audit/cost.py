@@ -14,7 +14,7 @@ from pyhighlights_core.audit.quick_model import QuickModel, can_learn
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, split_name
 
-FEWEST_TELLING_ROWS = 30
+MIN_ROWS_FOR_PERCENTAGE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,25 +26,25 @@ class LeakCost:
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     """The labelled rows of `split`. The arrays below have one entry for each."""
     leaked: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
-    right: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
-    right_without: np.ndarray | None = None
+    correct: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
+    correct_without_copies: np.ndarray | None = None
     """The same for a model fitted without the copies, if enough is left to fit one."""
 
     def findings(self) -> list[Finding]:
         if self.split is None:
             return []
         leaked, clean = int(self.leaked.sum()), int((~self.leaked).sum())
-        sentence = f"A quick model {_result(self.right[self.leaked], f'leaked {split_name(self.split)} text')}"
+        sentence = f"A quick model {_accuracy_phrase(self.right[self.leaked], f'leaked {split_name(self.split)} text')}"
         if clean:
-            sentence += f", and {_result(self.right[~self.leaked], 'clean one')}"
+            sentence += f", and {_accuracy_phrase(self.correct[~self.leaked], 'clean one')}"
         advice = []
-        if self.right_without is not None:
-            seen, unseen = f"{self.right.mean():.1%}", f"{self.right_without.mean():.1%}"
+        if self.correct_without_copies is not None:
+            seen, unseen = f"{self.correct.mean():.1%}", f"{self.correct_without_copies.mean():.1%}"
             change = f"stays at {seen}" if seen == unseen else f"goes from {seen} to {unseen}"
             advice.append(f"With the copies taken out of training, its accuracy on the whole split {change}.")
-        if leaked < FEWEST_TELLING_ROWS:
+        if leaked < MIN_ROWS_FOR_PERCENTAGE:
             advice.append("So few leaked texts give only a rough figure.")
-        return [Finding("cost", "note", f"{sentence}.", " ".join(advice))]
+        return [Finding("cost", "note", f"{sentence}.", " ".join(advice), code="leak-cost")]
 
     def to_json(self) -> dict[str, Any]:
         scores = {line.pop("texts"): line for line in self._scores()}
@@ -55,27 +55,27 @@ class LeakCost:
         return pd.DataFrame(self._scores(), columns=["texts", "rows", "accuracy", "accuracy_without_copies"])
 
     def _scores(self) -> list[dict[str, Any]]:
-        def share(right: np.ndarray | None, which: np.ndarray) -> float | None:
-            return None if right is None else round(float(right[which].mean()), 4)
+        def share(correct: np.ndarray | None, which: np.ndarray) -> float | None:
+            return None if correct is None else round(float(correct[which].mean()), 4)
 
         parts = {"leaked": self.leaked, "clean": ~self.leaked, "all": np.ones_like(self.leaked)}
         return [
             {
                 "texts": name,
                 "rows": int(which.sum()),
-                "accuracy": share(self.right, which),
-                "accuracy_without_copies": share(self.right_without, which),
+                "accuracy": share(self.correct, which),
+                "accuracy_without_copies": share(self.correct_without_copies, which),
             }
             for name, which in parts.items()
             if which.any()
         ]
 
 
-def _result(right: np.ndarray, noun: str) -> str:
-    if len(right) == 1:
-        return f"gets the one {noun} {'right' if right[0] else 'wrong'}"
-    part = f"{right.sum():,}" if len(right) < FEWEST_TELLING_ROWS else f"{right.mean():.0%}"
-    return f"is right on {part} of the {count(len(right), noun)}"
+def _accuracy_phrase(correct: np.ndarray, noun: str) -> str:
+    if len(correct) == 1:
+        return f"gets the one {noun} {'right' if correct[0] else 'wrong'}"
+    part = f"{correct.sum():,}" if len(correct) < MIN_ROWS_FOR_PERCENTAGE else f"{correct.mean():.0%}"
+    return f"is right on {part} of the {count(len(correct), noun)}"
 
 
 def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCost:
@@ -93,7 +93,7 @@ def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCo
     if not shared[rows].any() or not can_learn(index.labels[training]):
         return LeakCost(index)
     # The copies first: a model that learns from a sample must have seen them.
-    right = QuickModel(index, training[np.argsort(~shared[training], kind="stable")]).is_right(rows)
+    correct = QuickModel(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
     rest = training[~shared[training]]
-    right_without = QuickModel(index, rest).is_right(rows) if can_learn(index.labels[rest]) else None
-    return LeakCost(index, split, rows, shared[rows], right, right_without)
+    correct_without_copies = QuickModel(index, rest).is_correct(rows) if can_learn(index.labels[rest]) else None
+    return LeakCost(index, split, rows, shared[rows], correct, correct_without_copies)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, index_of
+from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
 from pyhighlights_core.audit.overview import class_counts
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 # A difference is reported only if it is both unlikely by chance and large enough to matter.
-SIGNIFICANT = 0.001
+ALPHA = 0.001
 CLASS_SHIFT, CLASS_FACTOR, LENGTH_SHIFT = 0.1, 2.0, 0.15
 UNSEEN_FACTOR, UNSEEN_EXCESS = 1.5, 0.03
 _SYMBOLS, _BLOCK = 0x110000, 50_000
@@ -56,17 +56,23 @@ class Drift:
             return findings
         names = listing(split_name(drift.split) for drift in self.splits)
         aspects = "classes, lengths and words" if self.splits[0].class_shift is not None else "lengths and words"
-        return [Finding("drift", "passed", f"The {names} texts resemble the training texts in {aspects}.")]
+        return [
+            Finding("drift", "passed", f"The {names} texts resemble the training texts in {aspects}.", code="no-drift")
+        ]
 
     def _findings(self, drift: SplitDrift) -> list[Finding]:
         name, findings = split_name(drift.split), []
         if drift.only_here:
             sentence = f"The {name} split has texts of {_classes(drift.only_here)}, but training has none."
             advice = "A model cannot predict a class that it has never seen. Check the spelling, or move some texts."
-            findings.append(Finding("drift", "problem", sentence, advice))
+            findings.append(Finding("drift", "problem", sentence, advice, code="class-not-in-training"))
         if drift.only_in_training:
             sentence = f"The {name} split has no text of {_classes(drift.only_in_training)}."
-            findings.append(Finding("drift", "warning", sentence, "Its scores say nothing about what it lacks."))
+            findings.append(
+                Finding(
+                    "drift", "warning", sentence, "Its scores say nothing about what it lacks.", code="class-missing"
+                )
+            )
         if drift.classes_drift:
             shares = self.shares()
             here, there = shares[drift.split], shares["train"]
@@ -75,20 +81,22 @@ class Drift:
                 f"The classes are mixed differently in {name}: "
                 f"{quoted(most)} is {here[most]:.1%} of it, and {there[most]:.1%} of training."
             )
-            findings.append(Finding("drift", "note", sentence, "Read macro F1 rather than accuracy."))
+            findings.append(
+                Finding("drift", "note", sentence, "Read macro F1 rather than accuracy.", code="class-shift")
+            )
         advice = "The splits may come from different sources, so a score on one may not hold for the other."
         if drift.length_drifts:
             sentence = (
                 f"Lengths differ: a typical {name} text has {count(round(drift.median_length), 'token')}, "
                 f"a training text {drift.training_median_length:,.0f}."
             )
-            findings.append(Finding("drift", "note", sentence, advice))
+            findings.append(Finding("drift", "note", sentence, advice, code="length-shift"))
         if drift.words_drift:
             sentence = (
                 f"{drift.unseen_words:.0%} of the words in {name} never occur in training; "
                 f"about {drift.expected_unseen_words:.0%} would be usual."
             )
-            findings.append(Finding("drift", "note", sentence, advice))
+            findings.append(Finding("drift", "note", sentence, advice, code="vocabulary-shift"))
         return findings
 
     def to_json(self) -> dict[str, Any]:
@@ -127,7 +135,7 @@ def _class_drift(here: np.ndarray, training: np.ndarray) -> tuple[float | None, 
     # A rare class can double without moving many rows.
     factor = np.exp(np.abs(np.log(shares[both] / training_shares[both])).max())
     large = shift >= CLASS_SHIFT or factor >= CLASS_FACTOR
-    return shift, bool(large and chi2_contingency([here[both], training[both]]).pvalue < SIGNIFICANT)
+    return shift, bool(large and chi2_contingency([here[both], training[both]]).pvalue < ALPHA)
 
 
 def _length_drifts(here: np.ndarray, training: np.ndarray) -> bool:
@@ -136,7 +144,7 @@ def _length_drifts(here: np.ndarray, training: np.ndarray) -> bool:
     if min(len(here), len(training)) < 2:
         return False
     test = ks_2samp(here, training, method="asymp")
-    return bool(test.statistic >= LENGTH_SHIFT and test.pvalue < SIGNIFICANT)
+    return bool(test.statistic >= LENGTH_SHIFT and test.pvalue < ALPHA)
 
 
 def _word_counts(index: RowIndex, keys: np.ndarray) -> np.ndarray:
@@ -153,7 +161,7 @@ def check_drift(corpus: Corpus) -> Drift:
     """Lengths and words are compared over distinct texts, as copies are no further evidence."""
     index = index_of(corpus)
     counts = class_counts(corpus)
-    keys = {name: np.setdiff1d(index.keys[index.rows(name)], [NOTHING]) for name in index.names}
+    keys = {name: np.setdiff1d(index.keys[index.rows(name)], [MISSING]) for name in index.names}
     others = [name for name in index.names if name != "train" and len(keys[name])]
     if not others or not len(keys.get("train", ())):
         return Drift(counts, ())
@@ -161,7 +169,7 @@ def check_drift(corpus: Corpus) -> Drift:
 
     lengths = index.lengths[index.first]
     training, known = counts["train"], _word_counts(index, keys["train"])
-    # Good and Turing's estimate: a new text has as many unknown words as one left out of training would.
+    # The Good-Turing estimate: a new text has as many unknown words as one left out of training would.
     expected = float((known == 1).sum() / max(known.sum(), 1))
     drifts = []
     for name in others:
@@ -182,7 +190,7 @@ def check_drift(corpus: Corpus) -> Drift:
                 length_drifts=_length_drifts(lengths[keys[name]], lengths[keys["train"]]),
                 unseen_words=round(unseen / total, 4),
                 expected_unseen_words=round(expected, 4),
-                words_drift=many_unseen and bool(binomtest(unseen, total, expected, "greater").pvalue < SIGNIFICANT),
+                words_drift=many_unseen and bool(binomtest(unseen, total, expected, "greater").pvalue < ALPHA),
             )
         )
     return Drift(counts, tuple(drifts))

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, index_of, key_codes
+from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of, key_codes
 from pyhighlights_core.audit.leakage import SERIOUS_LEAK
-from pyhighlights_core.audit.overlap import Overlap, headlines, key_overlaps, records, table
+from pyhighlights_core.audit.overlap import Overlap, key_overlaps, one_per_split_pair, records, table
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count, quoted
@@ -34,12 +34,15 @@ class GroupLeakage:
                 leak.severity(SERIOUS_LEAK),
                 leak.sentence(f"shares its {name} with a text", f"share their {name} with texts"),
                 advice,
+                code="group-leak",
             )
-            for leak in headlines(self.overlaps)
+            for leak in one_per_split_pair(self.overlaps)
         ]
-        groups = count(int(self.groups.max(initial=NOTHING)) + 1, "group")
+        groups = count(int(self.groups.max(initial=MISSING)) + 1, "group")
         spread = "and none is in two splits" if self.overlaps else "all in the one split"
-        return findings or [Finding("groups", "passed", f"Column {name} names {groups}, {spread}.")]
+        return findings or [
+            Finding("groups", "passed", f"Column {name} names {groups}, {spread}.", code="no-group-leak")
+        ]
 
     def to_json(self) -> dict[str, Any]:
         return {"group_leakage": records(self.overlaps)}
@@ -49,7 +52,7 @@ class GroupLeakage:
 
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """The largest shared groups: `group`, then its number of rows in each split."""
-        if self.column is None or not headlines(self.overlaps):
+        if self.column is None or not one_per_split_pair(self.overlaps):
             return pd.DataFrame(columns=["group", *self.index.names])
         rows = np.unique(np.concatenate([overlap.rows for overlap in self.overlaps]))
         _, first, group = np.unique(self.groups[rows], return_index=True, return_inverse=True)
@@ -64,7 +67,7 @@ def check_groups(corpus: Corpus) -> GroupLeakage:
     """Compare the splits by the corpus's group column. Case and spacing are ignored, as in `Splitter`."""
     index = index_of(corpus)
     if corpus.group is None:
-        return GroupLeakage(index, None, np.full(len(index.keys), NOTHING), ())
+        return GroupLeakage(index, None, np.full(len(index.keys), MISSING), ())
     groups = key_codes(map(normalize, index.column(corpus.group)))
     overlaps = key_overlaps(groups, {name: index.rows(name) for name in index.names})
     return GroupLeakage(index, corpus.group, groups, overlaps)

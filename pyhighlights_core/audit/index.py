@@ -7,27 +7,27 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.words import as_array, spell
+from pyhighlights_core.audit.words import concat_symbols, encode_words
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.corpus.rows import sample_ids
 from pyhighlights_core.corpus.text import normalize
 
-NOTHING = -1
+MISSING = -1
 EXAMPLES = 200
 
 
 def key_codes(keys: Iterable[str]) -> np.ndarray:
-    """Equal keys get equal numbers, counted in order of first appearance. An empty key gets `NOTHING`."""
-    codes = {"": NOTHING}
+    """Equal keys get equal numbers, counted in order of first appearance. An empty key gets `MISSING`."""
+    codes = {"": MISSING}
     return np.fromiter((codes.setdefault(key, len(codes) - 1) for key in keys), np.int64)
 
 
 def first_rows(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each key the first of the rows `among` that has it, or `NOTHING`. Index the result with keys."""
+    """For each key the first of the rows `among` that has it, or `MISSING`. Index the result with keys."""
     # One slot more than there are keys: NOTHING, being -1, reads the last.
-    first = np.full(keys.max(initial=NOTHING) + 2, NOTHING)
+    first = np.full(keys.max(initial=MISSING) + 2, MISSING)
     first[keys[among[::-1]]] = among[::-1]
-    first[NOTHING] = NOTHING
+    first[MISSING] = MISSING
     return first
 
 
@@ -43,7 +43,7 @@ class RowIndex:
         self.sample_ids = np.concatenate(list(map(sample_ids, corpus.splits.values())))
         self.texts = self.column("text").fillna("")
         self.keys = key_codes(map(normalize, self.texts))
-        self.first = first_rows(self.keys, np.arange(len(self.keys)))[:NOTHING]
+        self.first = first_rows(self.keys, np.arange(len(self.keys)))[:MISSING]
         """The first row of each distinct text."""
 
     def column(self, name: str) -> pd.Series:
@@ -56,7 +56,7 @@ class RowIndex:
     @cached_property
     def usable(self) -> np.ndarray:
         """Whether each row has both a text and a label."""
-        return (self.keys != NOTHING) & (self.labels != UNLABELLED)
+        return (self.keys != MISSING) & (self.labels != UNLABELLED)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -64,15 +64,15 @@ class RowIndex:
         return np.fromiter(map(len, self.column("tokens")), np.int64)
 
     @cached_property
-    def spellings(self) -> list[str]:
-        """Each distinct text, as `words.spell` writes it."""
-        return spell(self.texts.iloc[self.first])
+    def encoded_texts(self) -> list[str]:
+        """Each distinct text, as `words.encode_words` writes it."""
+        return encode_words(self.texts.iloc[self.first])
 
     def symbols(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The words of some distinct texts, as `words.as_array` gives them. A character corpus gives characters."""
+        """Some distinct texts, as `words.concat_symbols` gives them. A character corpus gives characters."""
         if self.tokenizer == "characters":
-            return as_array(["".join(text.lower().split()) for text in self.texts.iloc[self.first[keys]]])
-        return as_array([self.spellings[key] for key in keys.tolist()])
+            return concat_symbols(["".join(text.lower().split()) for text in self.texts.iloc[self.first[keys]]])
+        return concat_symbols([self.encoded_texts[key] for key in keys.tolist()])
 
     def disagree(self, rows: np.ndarray, twins: np.ndarray) -> np.ndarray:
         """Whether each row and its twin are both labelled, and differently."""

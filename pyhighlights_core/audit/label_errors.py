@@ -8,14 +8,14 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import EXAMPLES, RowIndex, index_of
-from pyhighlights_core.audit.quick_model import MOST_CLASSES, QuickModel, can_learn
+from pyhighlights_core.audit.quick_model import MAX_CLASSES, QuickModel, can_learn
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count
 
-FOLDS, FEWEST_TEXTS = 3, 100
-CONFIDENT = 0.95
+FOLDS, MIN_TEXTS = 3, 100
+MIN_CONFIDENCE = 0.95
 # A model that misses most of a class knows too little to doubt any one of its labels.
-LOWEST_RECALL = 0.5
+MIN_RECALL = 0.5
 _CALIBRATION_ROWS = 5_000
 
 
@@ -31,10 +31,19 @@ class LabelErrors:
 
     def findings(self) -> list[Finding]:
         if self.accuracy is None:
-            needs = f"It takes {FEWEST_TEXTS} different labelled texts, in 2 to {MOST_CLASSES} classes."
-            return [Finding("label-errors", "note", "Labels were not checked for errors.", needs)]
+            needs = f"It takes {MIN_TEXTS} different labelled texts, in 2 to {MAX_CLASSES} classes."
+            return [
+                Finding("label-errors", "note", "Labels were not checked for errors.", needs, code="labels-not-checked")
+            ]
         if not len(self.rows):
-            return [Finding("label-errors", "passed", "A quick model has no confident objection to any label.")]
+            return [
+                Finding(
+                    "label-errors",
+                    "passed",
+                    "A quick model has no confident objection to any label.",
+                    code="no-label-errors",
+                )
+            ]
         return [
             Finding(
                 "label-errors",
@@ -42,6 +51,7 @@ class LabelErrors:
                 f"{count(len(self.rows), 'label is', 'labels are')} worth a second look.",
                 f"These are suggestions from a quick model that is right on {self.accuracy:.1%} of texts it has not "
                 "seen. Nothing is changed for you.",
+                code="label-errors",
             )
         ]
 
@@ -56,8 +66,8 @@ class LabelErrors:
         )
 
 
-def _sharpness(scores: np.ndarray, given: np.ndarray) -> float:
-    """The factor that turns these held-out scores into the best-fitting probabilities."""
+def _inverse_temperature(scores: np.ndarray, given: np.ndarray) -> float:
+    """Temperature scaling: the factor that turns these held-out scores into the best-fitting probabilities."""
     from scipy.optimize import minimize_scalar
     from scipy.special import log_softmax
 
@@ -76,7 +86,7 @@ def check_label_errors(corpus: Corpus) -> LabelErrors:
     rows = rows[np.unique(index.keys[rows] * len(index.classes) + index.labels[rows], return_index=True)[1]]
     rows = random.permutation(rows)
     folds = (random.permutation(len(index.first)) % FOLDS)[index.keys[rows]]
-    if len(rows) < FEWEST_TEXTS or not all(can_learn(index.labels[rows[folds != fold]]) for fold in range(FOLDS)):
+    if len(rows) < MIN_TEXTS or not all(can_learn(index.labels[rows[folds != fold]]) for fold in range(FOLDS)):
         return LabelErrors(index)
 
     predicted, confidence = np.zeros(len(index.keys), np.int64), np.zeros(len(index.keys))
@@ -84,14 +94,14 @@ def check_label_errors(corpus: Corpus) -> LabelErrors:
         model, held_out = QuickModel(index, rows[folds != fold]), rows[folds == fold]
         sample, scores = next(model.scores(held_out[:_CALIBRATION_ROWS]))
         known = np.isin(index.labels[sample], model.classes)
-        sharpness = _sharpness(scores[known], np.searchsorted(model.classes, index.labels[sample[known]]))
+        factor = _inverse_temperature(scores[known], np.searchsorted(model.classes, index.labels[sample[known]]))
         for block, scores in model.scores(held_out):
             predicted[block] = model.classes[scores.argmax(axis=1)]
-            confidence[block] = softmax(sharpness * scores, axis=1).max(axis=1)
+            confidence[block] = softmax(factor * scores, axis=1).max(axis=1)
 
     labels = index.labels[rows]
-    right = predicted[rows] == labels
-    recall = np.bincount(labels, right) / np.maximum(np.bincount(labels), 1)
-    doubted = rows[~right & (confidence[rows] >= CONFIDENT) & (recall[labels] >= LOWEST_RECALL)]
+    correct = predicted[rows] == labels
+    recall = np.bincount(labels, correct) / np.maximum(np.bincount(labels), 1)
+    doubted = rows[~correct & (confidence[rows] >= MIN_CONFIDENCE) & (recall[labels] >= MIN_RECALL)]
     doubted = doubted[np.argsort(-confidence[doubted], kind="stable")]
-    return LabelErrors(index, round(float(right.mean()), 4), doubted, predicted[doubted], confidence[doubted])
+    return LabelErrors(index, round(float(correct.mean()), 4), doubted, predicted[doubted], confidence[doubted])

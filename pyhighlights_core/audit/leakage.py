@@ -8,8 +8,16 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_rows, index_of, key_codes
-from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, headlines, key_overlaps, records, table
+from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of, key_codes
+from pyhighlights_core.audit.overlap import (
+    Overlap,
+    by_split,
+    first_pairs,
+    key_overlaps,
+    one_per_split_pair,
+    records,
+    table,
+)
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
@@ -24,41 +32,80 @@ VERY_SHORT = 4
 def _repeats(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     """In each split, the rows whose key an earlier row has."""
     twins = {name: first_rows(keys, among)[keys[among]] for name, among in rows.items()}
-    return {name: among[(twins[name] != among) & (twins[name] != NOTHING)] for name, among in rows.items()}
+    return {name: among[(twins[name] != among) & (twins[name] != MISSING)] for name, among in rows.items()}
 
 
 @dataclass(frozen=True)
 class LeakageDetector:
-    """Compares any frames by their column `key`. A blank key matches nothing."""
+    """Finds exact copies in any mapping of split names to frames.
+
+    Attributes:
+        key: The column to compare. A blank key matches nothing.
+        normalize_keys: Whether to ignore letter case and spacing.
+    """
 
     key: str = "text"
     normalize_keys: bool = True
 
     def report(self, splits: Splits) -> pd.DataFrame:
-        """For every ordered pair of splits, how many rows of `right` are found in `left`."""
+        """Count the rows that splits share.
+
+        Args:
+            splits: A frame for each split's name.
+
+        Returns:
+            One row for each ordered pair of splits: `overlap` rows of `right` are found in `left`, which is a `ratio`
+            of its `size`.
+
+        Raises:
+            InputError: If a frame lacks the column `key`.
+        """
         return table(key_overlaps(*self._keys(splits)))
 
     def check(self, splits: Splits) -> pd.DataFrame:
-        """The report, or a ValueError if two splits share a row. Repeats within a split pass."""
+        """Require that no two splits share a row. Repeats within a split pass.
+
+        Args:
+            splits: A frame for each split's name.
+
+        Returns:
+            The `report`.
+
+        Raises:
+            InputError: If two splits share a row, or a frame lacks the column `key`. It is a `ValueError`.
+        """
         overlaps = key_overlaps(*self._keys(splits))
-        if leaks := headlines(overlaps):
+        if leaks := one_per_split_pair(overlaps):
             found = " ".join(leak.sentence("is also", "are also") for leak in leaks)
-            raise InputError(f"The splits overlap. {found} LeakageRemover takes the copies out.")
+            raise InputError(f"The splits overlap. {found} LeakageRemover takes the copies out.", code="leakage")
         return table(overlaps)
 
     def repeats(self, splits: Splits) -> dict[str, int]:
-        """How many rows of each split repeat an earlier row of that split."""
+        """Count the rows that repeat an earlier row of their own split.
+
+        Args:
+            splits: A frame for each split's name.
+
+        Returns:
+            The count for each split.
+
+        Raises:
+            InputError: If a frame lacks the column `key`.
+        """
         return {name: len(rows) for name, rows in _repeats(*self._keys(splits)).items()}
 
     def _keys(self, splits: Splits) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         rows, start = {}, 0
         for name, frame in splits.items():
             if self.key not in frame:
-                raise InputError(f"Split {quoted(name)} has no column {quoted(self.key)}, only {listing(frame)}.")
+                raise InputError(
+                    f"Split {quoted(name)} has no column {quoted(self.key)}, only {listing(frame)}.",
+                    code="missing-column",
+                )
             rows[name] = np.arange(start, start + len(frame))
             start += len(frame)
-        spelling = normalize if self.normalize_keys else lambda value: normalize(value) and str(value)
-        return key_codes(spelling(value) for frame in splits.values() for value in frame[self.key]), rows
+        to_key = normalize if self.normalize_keys else lambda value: normalize(value) and str(value)
+        return key_codes(to_key(value) for frame in splits.values() for value in frame[self.key]), rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,15 +121,25 @@ class Leakage:
     def leak_findings(self) -> list[Finding]:
         if not self.overlaps:
             sentence = "There is one split, so no text can leak into another."
-            return [Finding("leakage", "passed", sentence, "The splits that training cuts keep equal texts together.")]
+            return [
+                Finding(
+                    "leakage",
+                    "passed",
+                    sentence,
+                    "The splits that training cuts keep equal texts together.",
+                    code="single-split",
+                )
+            ]
         advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
-        leaks = headlines(self.overlaps)
+        leaks = one_per_split_pair(self.overlaps)
         if leaks and np.median(self.index.lengths[np.concatenate([leak.rows for leak in leaks])]) < VERY_SHORT:
             advice += f" Most of them have fewer than {VERY_SHORT} words, and such texts often match by chance."
         return [
-            Finding("leakage", leak.severity(SERIOUS_LEAK), leak.sentence("is also", "are also"), advice)
+            Finding(
+                "leakage", leak.severity(SERIOUS_LEAK), leak.sentence("is also", "are also"), advice, code="exact-leak"
+            )
             for leak in leaks
-        ] or [Finding("leakage", "passed", "No text occurs in two splits.")]
+        ] or [Finding("leakage", "passed", "No text occurs in two splits.", code="no-exact-leak")]
 
     def repeat_findings(self) -> list[Finding]:
         findings, total = [], len(self.index.keys)
@@ -95,13 +152,16 @@ class Leakage:
                     "warning" if repeats >= MANY_REPEATS * total else "note",
                     f"{repeats:,} of {total:,} texts {verb} an earlier text{where}.",
                     "A repeated text counts several times, in training and in scores. Repair keeps one copy.",
+                    code="repeated-texts",
                 )
             )
         if blanks := sum(map(len, self.blanks.values())):
             where = f" {by_split(self.blanks)}" if self.overlaps else ""
             sentence = f"{count(blanks, 'text is', 'texts are')} blank{where}."
-            findings.append(Finding("repeats", "note", sentence, "Repair removes blank texts."))
-        return findings or [Finding("repeats", "passed", "No split repeats a text, and no text is blank.")]
+            findings.append(Finding("repeats", "note", sentence, "Repair removes blank texts.", code="blank-texts"))
+        return findings or [
+            Finding("repeats", "passed", "No split repeats a text, and no text is blank.", code="no-repeats")
+        ]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -116,7 +176,8 @@ class Leakage:
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """Leaked rows, each beside its first copy in the other split. The longest say most, and come first."""
         leaks = [
-            leak.take(np.argsort(-self.index.lengths[leak.rows], kind="stable")) for leak in headlines(self.overlaps)
+            leak.take(np.argsort(-self.index.lengths[leak.rows], kind="stable"))
+            for leak in one_per_split_pair(self.overlaps)
         ]
         return self.index.pairs(*first_pairs(leaks, most))
 
@@ -133,5 +194,5 @@ def check_leakage(corpus: Corpus) -> Leakage:
     """Compare all texts, ignoring letter case and spacing."""
     index = index_of(corpus)
     rows = {name: index.rows(name) for name in index.names}
-    blanks = {name: among[index.keys[among] == NOTHING] for name, among in rows.items()}
+    blanks = {name: among[index.keys[among] == MISSING] for name, among in rows.items()}
     return Leakage(index, key_overlaps(index.keys, rows), _repeats(index.keys, rows), blanks)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Severity
-from pyhighlights_core.audit.index import NOTHING, first_rows
+from pyhighlights_core.audit.index import MISSING, first_rows
 from pyhighlights_core.wording import listing, split_name
 
 COLUMNS = ["left", "right", "overlap", "size", "ratio"]
@@ -54,12 +54,12 @@ def key_overlaps(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> tuple[Over
     overlaps = []
     for left, right in permutations(rows, 2):
         twins = first[left][keys[rows[right]]]
-        found = twins != NOTHING
+        found = twins != MISSING
         overlaps.append(Overlap(left, right, rows[right][found], twins[found], len(twins)))
     return tuple(overlaps)
 
 
-def headlines(overlaps: Sequence[_O]) -> list[_O]:
+def one_per_split_pair(overlaps: Sequence[_O]) -> list[_O]:
     """One overlap for each two splits that share anything, told from the later split's side. Test comes first."""
     chosen: dict[frozenset[str], _O] = {}
     for overlap in overlaps:

@@ -1,4 +1,4 @@
-"""A linear model on words and word pairs, quick enough to fit several times in one audit."""
+"""A linear SVM on hashed tf-idf n-grams, quick enough to fit several times in one audit."""
 
 import warnings
 from collections.abc import Iterator
@@ -8,19 +8,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pyhighlights_core.audit.index import RowIndex
-from pyhighlights_core.audit.words import run_hashes
+from pyhighlights_core.audit.words import ngram_hashes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-MOST_CLASSES = 200
+MAX_CLASSES = 200
 # A fit costs about its rows times its classes times their words. Past this, it learns from a sample.
-_FIT_BUDGET, _FEWEST_FIT_ROWS = 3_000_000, 8_000
+_FIT_BUDGET, _MIN_FIT_ROWS = 3_000_000, 8_000
 _FEATURE_BITS, _BLOCK = 18, 20_000
 _FEATURES: "WeakKeyDictionary[RowIndex, csr_matrix]" = WeakKeyDictionary()
 
 
-def _hashed(index: RowIndex, keys: np.ndarray) -> "csr_matrix":
+def _hashed_counts(index: RowIndex, keys: np.ndarray) -> "csr_matrix":
     from scipy import sparse
 
     symbols, starts = index.symbols(keys)
@@ -29,7 +29,7 @@ def _hashed(index: RowIndex, keys: np.ndarray) -> "csr_matrix":
     positions = {
         size: np.flatnonzero(room >= size) for size in ((1, 2, 3) if index.tokenizer == "characters" else (1, 2))
     }
-    hashes = np.concatenate([run_hashes(symbols, found, size) for size, found in positions.items()])
+    hashes = np.concatenate([ngram_hashes(symbols, found, size) for size, found in positions.items()])
     rows = owner[np.concatenate(list(positions.values()))]
     columns = (hashes >> np.uint64(64 - _FEATURE_BITS)).astype(np.int32)
     return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (len(keys), 2**_FEATURE_BITS))
@@ -43,13 +43,13 @@ def _features(index: RowIndex) -> "csr_matrix":
     if index not in _FEATURES:
         keys = np.arange(len(index.first))
         blocks = np.split(keys, range(_BLOCK, len(keys), _BLOCK))
-        counts = sparse.vstack([_hashed(index, block) for block in blocks], format="csr")
+        counts = sparse.vstack([_hashed_counts(index, block) for block in blocks], format="csr")
         _FEATURES[index] = TfidfTransformer(sublinear_tf=True).fit(counts).transform(counts, copy=False)
     return _FEATURES[index]
 
 
 def can_learn(labels: np.ndarray) -> bool:
-    return 2 <= len(np.unique(labels)) <= MOST_CLASSES
+    return 2 <= len(np.unique(labels)) <= MAX_CLASSES
 
 
 class QuickModel:
@@ -62,7 +62,7 @@ class QuickModel:
         labels = index.labels[rows]
         present, first = np.unique(labels, return_index=True)
         cost = np.diff(self.features.indptr)[index.keys[rows]].cumsum() * (len(present) if len(present) > 2 else 1)
-        affordable = max(int(np.searchsorted(cost, _FIT_BUDGET)), _FEWEST_FIT_ROWS)
+        affordable = max(int(np.searchsorted(cost, _FIT_BUDGET)), _MIN_FIT_ROWS)
         rows = rows[np.union1d(np.arange(min(affordable, len(rows))), first)]
         seen = self.features[index.keys[rows]]
         self.columns = np.flatnonzero(np.bincount(seen.indices, minlength=1))
@@ -81,6 +81,6 @@ class QuickModel:
         for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
             yield block, self.features[self.index.keys[block]][:, self.columns] @ self.weights + self.biases
 
-    def is_right(self, rows: np.ndarray) -> np.ndarray:
+    def is_correct(self, rows: np.ndarray) -> np.ndarray:
         predicted = np.concatenate([self.classes[scores.argmax(axis=1)] for _, scores in self.scores(rows)])
         return predicted == self.index.labels[rows]

@@ -1,4 +1,4 @@
-"""A repair under way: which rows go, why, and which row stays in the place of each."""
+"""The plan of a repair: which rows go, why, and which row stays in the place of each."""
 
 from collections import Counter
 from typing import Literal
@@ -6,12 +6,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
-from pyhighlights_core.audit.near.links import Links, find_links
+from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
+from pyhighlights_core.audit.near.graph import SimilarityGraph, build_graph
 from pyhighlights_core.corpus.corpus import UNLABELLED, renumbered
 from pyhighlights_core.corpus.receipt import Removal, WithheldLabel
-from pyhighlights_core.corpus.rows import CONFLICT, WARNING
+from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare import PRIORITY, LeakageRemover
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -26,15 +27,15 @@ NEAR, NEAR_CONFLICT = "near-duplicate", "near-duplicate with a conflicting label
 _THINNING_ROUNDS = 3
 
 
-class Plan:
+class RepairPlan:
     def __init__(self, index: RowIndex) -> None:
         self.index = index
         self.labels = index.labels.copy()
         self.kept = np.ones(len(index.keys), bool)
         self.reasons = np.empty(len(index.keys), object)
-        self.keepers = np.full(len(index.keys), NOTHING)
+        self.keepers = np.full(len(index.keys), MISSING)
         self.withheld: list[WithheldLabel] = []
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
         self.priority = [name for name in PRIORITY if name in index.names]
 
     def rows(self, split: str) -> np.ndarray:
@@ -44,7 +45,7 @@ class Plan:
     def remove(self, rows: np.ndarray | int, reason: str, keepers: np.ndarray | int) -> None:
         self.kept[rows], self.reasons[rows], self.keepers[rows] = False, reason, keepers
 
-    def settle(self, conflicts: tuple[np.ndarray, ...], how: Settlement) -> None:
+    def resolve_conflicts(self, conflicts: tuple[np.ndarray, ...], rule: Settlement) -> None:
         """Keep rows rather than relabel them, so that a label stays with the highlights made for it."""
         index = self.index
         rank = np.array([self.priority.index(name) for name in index.names])[index.split]
@@ -53,7 +54,7 @@ class Plan:
         for rows in conflicts:
             rows = rows[np.argsort(rank[rows], kind="stable")]
             voters = rows[in_test[rows]] if in_test[rows[0]] else rows
-            label = _winner(self.labels[voters].tolist(), how)
+            label = _vote(self.labels[voters].tolist(), rule)
             if label is not None:
                 agree = self.labels[rows] == label
                 self.remove(rows[~agree], CONFLICT, rows[agree][0])
@@ -61,11 +62,12 @@ class Plan:
                 self.remove(rows[1:], CONFLICT, rows[0])
                 withheld.append(rows[0])
             else:
-                self.remove(rows, CONFLICT, NOTHING)
+                self.remove(rows, CONFLICT, MISSING)
         if conflicts:
             texts = count(len(conflicts), "text")
             exception = " A text in the test split stays, and only its labels there count." if in_test.any() else ""
-            self.notes.append(f"{texts} had more than one label. The rule: {SETTLEMENTS[how].lower()}.{exception}")
+            text = f"{texts} had more than one label. The rule: {SETTLEMENTS[rule].lower()}.{exception}"
+            self.notes.append(Note(text, code="conflicts-resolved"))
         if withheld:
             rows = np.array(withheld)
             ids = index.sample_ids[rows].tolist()
@@ -74,17 +76,18 @@ class Plan:
                 WithheldLabel(split="test", sample_id=row, label=name) for row, name in zip(ids, names, strict=True)
             ]
             self.labels[rows] = UNLABELLED
-            self.notes.append(
+            text = (
                 f"The test split itself disagrees about {count(len(rows), 'text')}, now left without a label and so "
                 "out of every score. The receipt keeps the former labels."
             )
+            self.notes.append(Note(text, code="labels-withheld"))
 
     def remove_shared_groups(self, groups: np.ndarray) -> None:
         claimed = np.empty(0, np.int64)
         for split in self.priority:
             rows = self.rows(split)
             twins = first_rows(groups, claimed)[groups[rows]]
-            self.remove(rows[twins != NOTHING], "shared group", twins[twins != NOTHING])
+            self.remove(rows[twins != MISSING], "shared group", twins[twins != MISSING])
             claimed = np.append(claimed, self.rows(split))
 
     def remove_copies(self) -> None:
@@ -92,7 +95,7 @@ class Plan:
         remover = LeakageRemover()
         remover.process(self.splits())
         for removal in remover.removals:
-            keeper = NOTHING if removal.kept_split is None else rows[removal.kept_split][removal.kept_sample_id]
+            keeper = MISSING if removal.kept_split is None else rows[removal.kept_split][removal.kept_sample_id]
             self.remove(rows[removal.split][removal.sample_id], removal.reason, keeper)
 
     def remove_near_duplicates(self, threshold: float) -> None:
@@ -100,44 +103,45 @@ class Plan:
         rounds, before = 0, None
         while before != self.kept.sum():
             rounds, before = rounds + 1, self.kept.sum()
-            links = find_links(self.index, threshold, np.flatnonzero(self.kept))
+            graph = build_graph(self.index, threshold, np.flatnonzero(self.kept))
             claimed = np.empty(0, np.int64)
             for split in self.priority:
                 rows = self.rows(split)
-                twins = links.closest(claimed)[0][links.nodes[rows]]
-                rows, twins = rows[twins != NOTHING], twins[twins != NOTHING]
+                twins = graph.closest(claimed)[0][graph.nodes[rows]]
+                rows, twins = rows[twins != MISSING], twins[twins != MISSING]
                 self.remove(rows, NEAR, twins)
                 self.reasons[rows[self.index.disagree(rows, twins)]] = NEAR_CONFLICT
                 if split != "test" and rounds <= _THINNING_ROUNDS:
-                    self._thin(self.rows(split), links)
+                    self._thin(self.rows(split), graph)
                 claimed = np.append(claimed, self.rows(split))
         if conflicts := int((self.reasons == NEAR_CONFLICT).sum()):
-            self.notes.append(
+            text = (
                 f"{count(conflicts, 'near-duplicate was', 'near-duplicates were')} removed although the twin in the "
                 "other split has another label. Either one label is wrong, or they are different texts that a higher "
                 "threshold would keep."
             )
+            self.notes.append(Note(text, code="near-conflicts-removed"))
 
-    def _thin(self, rows: np.ndarray, links: Links) -> None:
+    def _thin(self, rows: np.ndarray, graph: SimilarityGraph) -> None:
         """Within a split, twins under different labels both stay: their difference is what a model should learn."""
-        by_source = np.argsort(links.sources, kind="stable")
-        neighbours = links.targets[by_source]
-        bounds = np.searchsorted(links.sources[by_source], np.arange(links.nodes.max(initial=0) + 2))
-        rows = rows[links.nodes[rows] != NOTHING]
+        by_source = np.argsort(graph.sources, kind="stable")
+        neighbours = graph.targets[by_source]
+        bounds = np.searchsorted(graph.sources[by_source], np.arange(graph.nodes.max(initial=0) + 2))
+        rows = rows[graph.nodes[rows] != MISSING]
         # The text with most twins stays, as it can stand in for most.
-        rows = rows[np.argsort(-np.diff(bounds)[links.nodes[rows]], kind="stable")]
+        rows = rows[np.argsort(-np.diff(bounds)[graph.nodes[rows]], kind="stable")]
         keepers: dict[tuple[int, int], int] = {}
-        stand_ins: dict[tuple[int, int], int] = {}
-        for row, node, label in zip(rows.tolist(), links.nodes[rows].tolist(), self.labels[rows].tolist(), strict=True):
-            if (node, label) not in stand_ins:
+        representatives: dict[tuple[int, int], int] = {}
+        for row, node, label in zip(rows.tolist(), graph.nodes[rows].tolist(), self.labels[rows].tolist(), strict=True):
+            if (node, label) not in representatives:
                 twins = ((twin, label) for twin in neighbours[bounds[node] : bounds[node + 1]].tolist())
-                stand_ins[node, label] = next((keepers[twin] for twin in twins if twin in keepers), row)
-            if stand_ins[node, label] == row:
+                representatives[node, label] = next((keepers[twin] for twin in twins if twin in keepers), row)
+            if representatives[node, label] == row:
                 keepers[node, label] = row
             else:
-                self.remove(row, NEAR, stand_ins[node, label])
+                self.remove(row, NEAR, representatives[node, label])
 
-    def guard_what_is_left(self) -> None:
+    def check_remaining_rows(self) -> None:
         for split in self.index.names:
             before, after = self.index.rows(split), self.rows(split)
             if split == "train" and len(before) and not len(after):
@@ -146,12 +150,14 @@ class Plan:
                 )
                 raise InputError(
                     f"This repair would remove every row of the training split ({reasons}). Nothing was changed. "
-                    "Repair less, or cut the splits anew first."
+                    "Repair less, or cut the splits anew first.",
+                    code="empty-result",
                 )
             lost = np.setdiff1d(self.index.labels[before], [UNLABELLED, *np.unique(self.labels[after])])
             if len(lost) and len(after):
                 names = listing(map(quoted, self.index.class_names(lost)))
-                self.notes.append(f"{WARNING} the {split_name(split)} split is left with no text of class {names}.")
+                text = f"Warning: the {split_name(split)} split is left with no text of class {names}."
+                self.notes.append(Note(text, code="class-lost", severity="warning"))
 
     def splits(self) -> dict[str, pd.DataFrame]:
         rows = {split: self.index.rows(split) for split in self.index.names}
@@ -164,7 +170,7 @@ class Plan:
         index, rows = self.index, np.flatnonzero(~self.kept)
         keepers = self.keepers[rows]
         # A keeper may itself have given way to another row later.
-        while (gone := (keepers != NOTHING) & ~self.kept[keepers]).any():
+        while (gone := (keepers != MISSING) & ~self.kept[keepers]).any():
             keepers[gone] = self.keepers[keepers[gone]]
         return [
             Removal(
@@ -172,15 +178,15 @@ class Plan:
                 sample_id=int(index.sample_ids[row]),
                 text=text,
                 reason=self.reasons[row],
-                kept_split=None if keeper == NOTHING else index.names[index.split[keeper]],
-                kept_sample_id=None if keeper == NOTHING else int(index.sample_ids[keeper]),
+                kept_split=None if keeper == MISSING else index.names[index.split[keeper]],
+                kept_sample_id=None if keeper == MISSING else int(index.sample_ids[keeper]),
             )
             for row, keeper, text in zip(rows, keepers, index.texts.iloc[rows], strict=True)
         ]
 
 
-def _winner(labels: list[int], how: Settlement) -> int | None:
+def _vote(labels: list[int], rule: Settlement) -> int | None:
     votes = Counter(labels).most_common(2)
-    if len(votes) == 1 or how == "first":
+    if len(votes) == 1 or rule == "first":
         return labels[0]
-    return votes[0][0] if how == "majority" and votes[0][1] > votes[1][1] else None
+    return votes[0][0] if rule == "majority" and votes[0][1] > votes[1][1] else None

@@ -1,4 +1,4 @@
-"""Texts spelt with one code point a word, so that string libraries and NumPy compare words at their full speed."""
+"""Texts encoded with one code point a word, so that string libraries and NumPy compare words at their full speed."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,11 +31,11 @@ _FIXED = {"link": chr(_LINK), "number": chr(_NUMBER), "handle": chr(_HANDLE)}
 
 
 def _symbol(piece: str, first: int, end: int) -> str:
-    # A hash rather than a running number: a text is then spelt the same in every corpus.
+    # A hash rather than a running number: a text is then encoded the same in every corpus.
     return chr(first + crc32(piece.encode()) % (end - first))
 
 
-def _spell_piece(match: "regex.Match[str]") -> str:
+def _encode_piece(match: "regex.Match[str]") -> str:
     kind, piece = match.lastgroup, match[0]
     if kind is None:
         return _symbol(piece, _FIRST_SIGN, FIRST_SYLLABLE)
@@ -58,12 +58,12 @@ def _word_by_word(texts: Iterable[str], write: Callable[["regex.Match[str]"], st
     return ["".join(map(written, text.lower().split())) for text in texts]
 
 
-def spell(texts: Iterable[str]) -> list[str]:
+def encode_words(texts: Iterable[str]) -> list[str]:
     """Each text with one symbol for each word, sign, or character of a script that has no spaces."""
-    return _word_by_word(texts, _spell_piece)
+    return _word_by_word(texts, _encode_piece)
 
 
-def letters(texts: Iterable[str]) -> list[str]:
+def normalize_words(texts: Iterable[str]) -> list[str]:
     """Each text's words and numbers, folded and one space apart. Scripts without spaces get one between characters."""
 
     def write(piece: "regex.Match[str]") -> str:
@@ -72,14 +72,14 @@ def letters(texts: Iterable[str]) -> list[str]:
     return [text[:-1] for text in _word_by_word(texts, write)]
 
 
-def as_array(spellings: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def concat_symbols(encoded_texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """All symbols end to end, and where each text starts, with the total as the last entry."""
-    lengths = np.fromiter(map(len, spellings), np.int64, len(spellings))
-    return np.frombuffer("".join(spellings).encode("utf-32-le"), np.uint32), np.append(0, lengths.cumsum())
+    lengths = np.fromiter(map(len, encoded_texts), np.int64, len(encoded_texts))
+    return np.frombuffer("".join(encoded_texts).encode("utf-32-le"), np.uint32), np.append(0, lengths.cumsum())
 
 
-def run_hashes(symbols: np.ndarray, positions: np.ndarray, size: int) -> np.ndarray:
-    """A 64-bit hash of the `size` symbols from each position. Its high bits are the well-mixed ones."""
+def ngram_hashes(symbols: np.ndarray, positions: np.ndarray, size: int) -> np.ndarray:
+    """A 64-bit hash of the n-gram of `size` symbols at each position. Its high bits are the well-mixed ones."""
     hashes = np.full(len(positions), size, np.uint64)
     for step in range(size):
         hashes ^= symbols[step:][positions]

@@ -12,7 +12,7 @@ from pyhighlights_core.audit.label_errors import check_label_errors
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.datasets import builtin
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of
 
 
 def reviews(number, seed=0, classes="ab", length=10, filler="w", cue=True):
@@ -27,10 +27,6 @@ def all_checks(corpus):
     leakage, near = check_leakage(corpus), check_near_duplicates(corpus)
     others = [check(corpus) for check in (check_groups, check_conflicts, check_label_errors, check_drift)]
     return [leakage, near, *others, check_cost(corpus, leakage, near)]
-
-
-def drift_sentences(test):
-    return [finding.sentence for finding in check_drift(corpus_of(train=reviews(600), test=test)).findings()]
 
 
 def test_flipped_labels_are_the_suggestions():
@@ -61,17 +57,17 @@ def test_a_single_leaked_text_gets_no_percentage():
 
 def test_each_kind_of_drift_is_named_alone():
     cases = {
-        "resemble the training texts": reviews(300, 1),
-        "mixed differently": reviews(300, 1, classes="aaaab"),
-        "a typical test text has 22 tokens, a training text 12": reviews(300, 1, length=20),
-        "never occur in training": reviews(300, 1, filler="v"),
-        'has texts of the class "c", but training has none': [*reviews(300, 1), ("w1", "c")],
-        'The test split has no text of the class "b"': reviews(300, 1, classes="a"),
-        "in lengths and words": [(text, None) for text, _ in reviews(300, 1)],
+        ("no-drift", "classes, lengths and words"): reviews(300, 1),
+        ("class-shift", "test"): reviews(300, 1, classes="aaaab"),
+        ("length-shift", "22 tokens, a training text 12"): reviews(300, 1, length=20),
+        ("vocabulary-shift", "test"): reviews(300, 1, filler="v"),
+        ("class-not-in-training", '"c"'): [*reviews(300, 1), ("w1", "c")],
+        ("class-missing", '"b"'): reviews(300, 1, classes="a"),
+        ("no-drift", "in lengths and words"): [(text, None) for text, _ in reviews(300, 1)],
     }
-    for expected, test in cases.items():
-        (sentence,) = drift_sentences(test)
-        assert expected in sentence
+    for (code, fact), test in cases.items():
+        (finding,) = check_drift(corpus_of(train=reviews(600), test=test)).findings()
+        assert finding.code == code and fact in finding.sentence
 
 
 def test_toy_passes_every_check():
@@ -90,4 +86,5 @@ def test_any_small_corpus_gets_findings_and_valid_json(names, data):
     for result in all_checks(corpus_of(**{name: data.draw(odd_rows) for name in names})):
         json.dumps(result.to_json(), allow_nan=False)
         assert isinstance(result, LeakCost) or len(result.examples(2)) <= 2
+        assert "other" not in codes(result.findings())
         assert all(finding.sentence.endswith(".") and "nan" not in finding.sentence for finding in result.findings())

@@ -2,7 +2,6 @@ import gc
 import weakref
 
 import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -12,7 +11,7 @@ from pyhighlights_core.audit.leakage import LeakageDetector, check_leakage
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.workspace.sources import open_corpus
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 
 
 def frames(**splits):
@@ -26,7 +25,7 @@ def test_the_detector_reads_bare_frames_and_blanks_match_nothing():
         {"left": "test", "right": "train", "overlap": 1, "size": 5, "ratio": 0.2},
     ]
     assert LeakageDetector().repeats(splits) == {"train": 1, "test": 1}
-    with pytest.raises(ValueError, match="2 of 4 test texts are also in training"):
+    with refused("leakage", "2 of 4 test texts"):
         LeakageDetector().check(splits)
     assert not LeakageDetector(normalize_keys=False).check(splits)["overlap"].any()
 
@@ -34,7 +33,7 @@ def test_the_detector_reads_bare_frames_and_blanks_match_nothing():
 def test_the_detector_takes_another_key_and_names_a_missing_one():
     splits = {"a": pd.DataFrame({"post": [1, 2]}), "b": pd.DataFrame({"post": [2, 3]})}
     assert LeakageDetector(key="post").report(splits)["overlap"].tolist() == [1, 1]
-    with pytest.raises(ValueError, match='no column "text"'):
+    with refused("missing-column", '"text"'):
         LeakageDetector().report(splits)
 
 

@@ -6,14 +6,14 @@ import pytest
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.near import paraphrases
 from pyhighlights_core.audit.near.check import NearSettings, check_near_duplicates
-from pyhighlights_core.audit.near.difference import differences
-from pyhighlights_core.audit.near.links import find_links
-from pyhighlights_core.audit.near.similarity import Wordings, wording
+from pyhighlights_core.audit.near.difference import diff_spans
+from pyhighlights_core.audit.near.graph import build_graph
+from pyhighlights_core.audit.near.similarity import WordSequences, words_only
 from pyhighlights_core.audit.near.typos import find_typos, typo_similarity
-from pyhighlights_core.audit.words import spell
+from pyhighlights_core.audit.words import encode_words
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.leakage import marked_pairs
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of, refused
 
 TEXT = "The parcel arrived on Monday, but the box was wet and two cups were broken."
 LONG = " ".join(f"w{number}" for number in range(3000))
@@ -106,7 +106,7 @@ def test_the_threshold_decides():
     edited = TEXT.replace("Monday", "Friday").replace("cups", "plates")
     assert near([TEXT], [edited], threshold=0.85).examples()["similarity"].tolist() == [round(13 / 15, 3)]
     assert near([TEXT], [edited], threshold=0.9).examples().empty
-    with pytest.raises(InputError, match="threshold"):
+    with refused("invalid-option", "80", option="threshold"):
         NearSettings(80)
 
 
@@ -129,7 +129,7 @@ def test_the_search_for_typos_agrees_with_brute_force():
 def test_boilerplate_makes_no_copies_of_the_texts_that_hold_it(hosts, leaked):
     result = near([" ".join(f"t{host}w{word}" for word in range(40)) + f" {TEXT}" for host in range(hosts)], [TEXT])
     assert result.overlaps[1].overlap == leaked
-    assert any("inside more than 5 longer ones" in finding.sentence for finding in result.findings()) == (not leaked)
+    assert ("boilerplate" in codes(result.findings())) == (not leaked)
 
 
 def test_pairs_with_different_labels_are_counted_and_shown():
@@ -158,11 +158,11 @@ def test_the_search_agrees_with_brute_force(vocabulary):
     train = [draw.choices(words, k=draw.randint(16, 40)) for _ in range(1200)]
     test = [[draw.choice(words) if draw.random() < 0.15 else word for word in text] for text in train[:150]]
     train, test = (list(map(" ".join, texts)) for texts in (train, test))
-    wordings, others = Wordings.of(list(map(wording, spell(train + test)))), np.arange(len(train))
+    sequences, others = WordSequences.of(list(map(words_only, encode_words(train + test)))), np.arange(len(train))
     truth = {
         row
         for row, text in enumerate(test, len(train))
-        if text not in train and wordings.compare(others, np.full(len(train), row), 0.8)[0].any()
+        if text not in train and sequences.compare(others, np.full(len(train), row), 0.8)[0].any()
     }
     found = set(near(train, test).overlaps[0].rows)
     assert found <= truth
@@ -173,14 +173,14 @@ def test_a_template_is_found_with_few_links_a_text():
     texts = [f"Dear n{number}, your order has left our store and will be with you soon" for number in range(3000)]
     result = near(texts[:2500], texts[2500:])
     assert [overlap.ratio for overlap in result.overlaps] == [1, 1]
-    assert len(find_links(result.index, 0.8).sources) < 20 * len(texts)
+    assert len(build_graph(result.index, 0.8).sources) < 20 * len(texts)
 
 
-def test_differences_are_marked_and_stay_text():
+def test_differences_are_shown_and_stay_text():
     text, twin = "👩‍🔬 THE box was  wet", "RT: 👩‍🔬 the box was dry"
-    marks, twin_marks = differences(text, twin)
-    assert [text[mark.start : mark.end] for mark in marks] == ["wet"]
-    assert [twin[mark.start : mark.end] for mark in twin_marks] == ["RT:", "dry"]
+    spans, twin_spans = diff_spans(text, twin)
+    assert [text[span.start : span.end] for span in spans] == ["wet"]
+    assert [twin[span.start : span.end] for span in twin_spans] == ["RT:", "dry"]
     markup = marked_pairs(near([TEXT], [f"<b>{TEXT}"]).examples())
     assert "&lt;b&gt;</mark>" in markup and "<b>" not in markup
 
@@ -198,8 +198,8 @@ def test_a_real_encoder_finds_a_paraphrase():
 
 
 def test_too_many_texts_for_paraphrases_are_refused(monkeypatch):
-    monkeypatch.setattr(paraphrases, "MOST_TEXTS", 1)
-    with pytest.raises(InputError, match="at most 1 different texts"):
+    monkeypatch.setattr(paraphrases, "MAX_TEXTS", 1)
+    with refused("over-limit", "at most 1 ", option="paraphrases"):
         near([TEXT], ["My order has never been delivered"], encoder="any")
 
 

@@ -11,10 +11,9 @@ from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.text import normalize
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.prepare import LeakageRemover
 from pyhighlights_core.prepare.summary import removal_sentence, removed_rows
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 
 TEXT = "the parcel arrived on Monday but the box was wet and two cups were broken"
 
@@ -79,7 +78,7 @@ def test_conflicts_are_settled_as_asked_and_the_rule_is_noted(conflicts, left):
     repair = Repair(conflicts=conflicts)
     frame = repair.process(corpus.splits)["train"]
     assert dict(zip(frame["text"], frame["label"], strict=True)) == left
-    assert "2 texts had more than one label. The rule:" in repair.notes[0]
+    assert repair.notes[0].code == "conflicts-resolved" and "2 texts" in repair.notes[0]
 
 
 def test_the_test_split_keeps_its_label_or_else_has_it_withheld():
@@ -103,10 +102,12 @@ def test_a_template_is_thinned_to_a_few_rows():
 
 
 def test_emptied_training_is_refused_and_a_lost_class_is_announced():
-    with pytest.raises(InputError, match="every row of the training split"):
+    with refused("empty-result", "training"):
         Repair().apply(corpus_of(train=[("x", "a")], test=[("x", "a")]))
     repaired = Repair().apply(corpus_of(train=[("x", "a"), ("y", "b")], test=[("x", "a")]))
-    assert repaired.receipt.steps[-1].notes[0] == 'Warning: the training split is left with no text of class "a".'
+    note = repaired.receipt.steps[-1].notes[0]
+    assert (note.code, note.severity) == ("class-lost", "warning")
+    assert note.startswith("Warning:") and "training" in note and '"a"' in note
 
 
 @pytest.mark.parametrize("step", [Repair(), LeakageRemover()])
@@ -121,23 +122,23 @@ def test_a_near_duplicate_with_another_label_is_recorded_as_a_conflict():
     corpus = corpus_of(train=[(TEXT, "a"), ("z", "a")], test=[(f"{TEXT}!", "b")])
     step = Repair(near_duplicates=True).apply(corpus).receipt.steps[-1]
     assert [(row.label, row.reason) for row in step.removed] == [("a", "near-duplicate with a conflicting label")]
-    assert step.notes[0].startswith("1 near-duplicate was removed although the twin")
+    assert step.notes[0].code == "near-conflicts-removed" and step.notes[0].startswith("1 ")
 
 
 def test_bare_frames_need_only_texts_and_class_ids():
     frame, repair = pd.DataFrame({"text": ["x", "y", "X", "z"], "label": [0, 1, 0, None]}), Repair(near_duplicates=True)
     assert repair.process({"train": frame})["train"]["label"].tolist() == [0, 1, UNLABELLED]
     assert [(row.sample_id, row.kept_sample_id) for row in repair.removals] == [(2, 0)]
-    with pytest.raises(InputError, match='a label is "ham"'):
+    with refused("wrong-type", '"ham"'):
         repair.process({"train": frame.assign(label="ham")})
-    with pytest.raises(InputError, match='no column "label"'):
+    with refused("missing-column", '"label"'):
         repair.process({"train": frame[["text"]]})
 
 
 def test_settings_that_cannot_work_are_refused():
-    with pytest.raises(InputError, match="majority, drop or first"):
+    with refused("invalid-option", "majority, drop or first", option="conflicts"):
         Repair(conflicts="vote")
-    with pytest.raises(InputError, match="group"):
+    with refused("missing-option", option="group"):
         Repair(groups=True).apply(corpus_of(train=[("x", "a")]))
 
 

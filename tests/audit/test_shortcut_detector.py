@@ -11,10 +11,11 @@ from sklearn.metrics import mutual_info_score
 
 from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import ShortcutDetector, ablated
-from pyhighlights_core.audit.shortcuts.shuffles import shuffles
-from pyhighlights_core.audit.shortcuts.statistics import chance_maxima, g_statistic, score
+from pyhighlights_core.audit.shortcuts.permutations import block_permutations
+from pyhighlights_core.audit.shortcuts.statistics import g_statistic, null_distribution, score
 from pyhighlights_core.datasets import ToyLoader
 from pyhighlights_core.errors import InputError
+from tests.helpers import refused
 
 ROWS = st.lists(st.tuples(st.lists(st.sampled_from("abc"), max_size=7), st.integers(0, 25)), min_size=1, max_size=30)
 
@@ -50,17 +51,19 @@ def test_g_is_the_likelihood_ratio_and_one_sided():
     assert g_statistic(58, 103, 5820, 6000) == 0
 
 
-@pytest.mark.parametrize("classes", [2, 5, 40])
+@pytest.highlighted.parametrize("classes", [2, 5, 40])
 def test_the_fast_control_is_the_best_score_of_each_shuffle(classes):
     random = np.random.default_rng(0)
     matrix = sparse.csr_array(random.random((600, 80)) < np.geomspace(0.01, 0.9, 80)).astype(np.float32)
-    batches = list(shuffles(random.integers(classes, size=600), np.arange(600) // 3, 40, seed=0))
-    assert chance_maxima(matrix, batches).tolist() == [score(matrix, labels).g.max() for labels in np.vstack(batches)]
+    batches = list(block_permutations(random.integers(classes, size=600), np.arange(600) // 3, 40, seed=0))
+    assert null_distribution(matrix, batches).tolist() == [
+        score(matrix, labels).g.max() for labels in np.vstack(batches)
+    ]
 
 
 def test_shuffles_keep_a_block_of_one_class_whole():
     blocks = np.repeat(np.arange(30), np.arange(1, 31))
-    shuffled = np.vstack(list(shuffles(blocks % 2, blocks, 20, seed=0)))
+    shuffled = np.vstack(list(block_permutations(blocks % 2, blocks, 20, seed=0)))
     assert (pd.DataFrame(shuffled.T).groupby(blocks).nunique() == 1).all(axis=None)
     assert len(np.unique(shuffled, axis=0)) == 20
 
@@ -81,7 +84,7 @@ def test_the_gate_passes_patterns_of_one_width():
 
 
 def test_the_gate_names_the_width_of_the_hole():
-    with pytest.raises(ValueError, match=r"margin.*width of the hole.*2 in class 0 and 3 in class 1"):
+    with refused("shortcut-remains", "margin", "width of the hole", "2 in class 0 and 3 in class 1"):
         ShortcutDetector().check(toy("aa", "bcd"))
 
 
@@ -90,20 +93,23 @@ def test_the_gate_names_a_leftover_and_a_class_without_highlights():
     ends = [[*tokens[:-1], "XY"[label]] for tokens, label in zip(frame["tokens"], frame["label"], strict=True)]
     with pytest.raises(InputError, match=r'outside the highlights predicts it: "[XY]"'):
         ShortcutDetector().check(frame.assign(tokens=ends))
-    marks = [[mark * label for mark in row] for row, label in zip(frame["highlights"], frame["label"], strict=True)]
-    with pytest.raises(InputError, match="Having a hole at all"):
-        ShortcutDetector().check(frame.assign(highlights=marks))
+    highlights = [
+        [highlighted * label for highlighted in row]
+        for row, label in zip(frame["highlights"], frame["label"], strict=True)
+    ]
+    with refused("shortcut-remains", "Having a hole at all"):
+        ShortcutDetector().check(frame.assign(highlights=highlights))
 
 
 def test_the_gate_sees_a_cue_for_a_rare_class():
     frame = generated.rare_cue(0).splits["train"]
     frame = frame.assign(highlights=[[1] + [0] * (len(tokens) - 1) for tokens in frame["tokens"]])
-    with pytest.raises(InputError, match=f'class 1 .* times as likely.*predicts it: "{generated.CUE}"'):
+    with refused("shortcut-remains", "class 1 ", "times as likely", f'predicts it: "{generated.CUE}"'):
         ShortcutDetector(separator=" ").check(frame)
 
 
 def test_tokens_must_be_strings():
-    with pytest.raises(InputError, match="list of strings"):
+    with refused("wrong-type", "tokens"):
         ShortcutDetector().report(pd.DataFrame({"tokens": [[1], 2], "label": [0, 1]}))
 
 
@@ -113,15 +119,15 @@ def test_ablation_keeps_lengths_and_its_input():
     assert frame["tokens"][0] == ["the", "quick", "fox"]
 
 
-@pytest.mark.parametrize(
-    ("columns", "message"),
+@pytest.highlighted.parametrize(
+    ("columns", "code", "facts"),
     [
-        ({"tokens": [["a"]], "label": [0], "highlights": [None]}, "no highlights.*report"),
-        ({"tokens": [["a"]], "label": [0], "highlights": [[0, 1]]}, "1 token, but 2"),
-        ({"text": ["a"], "label": [0]}, 'no column "tokens"'),
-        ({"tokens": [], "label": []}, "nothing to scan"),
+        ({"tokens": [["a"]], "label": [0], "highlights": [None]}, "no-highlights", ["report"]),
+        ({"tokens": [["a"]], "label": [0], "highlights": [[0, 1]]}, "invalid-highlights", ["1 token, but 2"]),
+        ({"text": ["a"], "label": [0]}, "missing-column", ['"tokens"']),
+        ({"tokens": [], "label": []}, "no-labels", []),
     ],
 )
-def test_bad_frames_are_refused(columns, message):
-    with pytest.raises(InputError, match=message):
+def test_bad_frames_are_refused(columns, code, facts):
+    with refused(code, *facts):
         ShortcutDetector().check(pd.DataFrame(columns))

@@ -10,14 +10,13 @@ from hypothesis import strategies as st
 
 from benchmarks import shortcut_corpora as generated
 from pyhighlights_core.audit.shortcuts import check_shortcuts
-from pyhighlights_core.audit.shortcuts.shortcut import Tally
+from pyhighlights_core.audit.shortcuts.shortcut import ContingencyTable
 from pyhighlights_core.datasets import builtin
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.shortcuts import ranking_figure
 from pyhighlights_core.prepare import LeakageRemover
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements, set_judgement
 from pyhighlights_core.workspace.sources import open_corpus
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of, refused
 
 FOOTER = (
     "\nThis message and any attachments are confidential and intended solely for the addressee. "
@@ -39,12 +38,12 @@ def scan(change, **others):
     return check_shortcuts(corpus_of(train=rows(change), **others))
 
 
-def alarms(result, marks=None):
-    return [record["feature"] for record in result.to_json(marks or {})["shortcuts"] if record["alarm"]]
+def alarms(result, judgements=None):
+    return [record["feature"] for record in result.to_json(judgements or {})["shortcuts"] if record["alarm"]]
 
 
-def severities(result, marks=None):
-    return [finding.severity for finding in result.findings(marks or {})]
+def severities(result, judgements=None):
+    return [finding.severity for finding in result.findings(judgements or {})]
 
 
 def significant(corpus):
@@ -63,7 +62,7 @@ def test_the_demo_has_one_alarm_and_toy_none(demo):
     assert severities(check_shortcuts(builtin("toy"))) == ["passed"]
 
 
-def test_examples_mark_the_feature_as_it_was_typed(demo):
+def test_examples_show_the_feature_as_it_was_typed(demo):
     for in_class, name in ((True, "negative"), (False, "positive")):
         example = demo.examples(demo.shortcuts[0], in_class=in_class)[0]
         ((start, end, *_),) = example.stretches
@@ -77,7 +76,7 @@ def test_a_long_example_is_cut_around_its_feature():
     assert [example.text[start:end] for start, end, *_ in example.stretches] == ["Superb"]
 
 
-@pytest.mark.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])
+@pytest.judgement.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])
 def test_a_rare_cue_comes_first_even_under_a_flood_of_one_template(corpus):
     top = check_shortcuts(corpus(0)).shortcuts[0]
     assert (top.feature.name, top.label, top.significant) == (generated.CUE, 1, True)
@@ -97,7 +96,7 @@ def test_templates_and_copies_are_not_independent_evidence():
     assert (result.scanned, severities(result)) == (401, ["passed"])
 
 
-@pytest.mark.parametrize(
+@pytest.judgement.parametrize(
     ("feature", "change"),
     [
         ("has a URL", lambda text, row: f"{text} https://example.org/{text[:4]}"),
@@ -125,7 +124,7 @@ def test_a_sign_is_told_by_having_it_and_not_by_lacking_it():
     assert alarms(check_shortcuts(corpus_of(train=made))) == ["has an emoji"]
 
 
-@pytest.mark.parametrize("classes", [10, 11, 30])
+@pytest.judgement.parametrize("classes", [10, 11, 30])
 def test_with_any_number_of_classes_urls_alarm_and_the_capitals_of_a_word_do_not(classes):
     made = []
     for row, (text, *_) in enumerate(rows(lambda text, *_: text, 1500)):
@@ -135,12 +134,12 @@ def test_with_any_number_of_classes_urls_alarm_and_the_capitals_of_a_word_do_not
     assert alarms(check_shortcuts(corpus_of(train=made))) == ["has a URL"]
 
 
-@pytest.mark.parametrize("every", [2, 10])
+@pytest.judgement.parametrize("every", [2, 10])
 def test_a_long_footer_comes_first_with_all_its_texts_and_takes_the_blame(every):
     result = scan(lambda text, positive, row: text[:39] + FOOTER * (row % every == 1))
     top = result.shortcuts[0]
     assert alarms(result) == ["this message and any attachments are confidential and intended solely for the…"]
-    assert (top.standing({}), top.tally.hits, top.tally.support) == ("alarm", 400 // every, 400 // every)
+    assert (top.standing({}), top.table.hits, top.table.support) == ("alarm", 400 // every, 400 // every)
     assert severities(result) == ["warning"]
     assert severities(result, {top.feature.key: "evidence"}) == ["passed"]
 
@@ -152,7 +151,7 @@ def test_a_large_template_of_one_class_is_a_finding_and_its_texts_are_counted():
         return f"{text[:5]}claim{text[9:]}" if positive else text
 
     result = scan(parcel)
-    supports = {shortcut.feature.name: shortcut.tally.support for shortcut in result.shortcuts}
+    supports = {shortcut.feature.name: shortcut.table.support for shortcut in result.shortcuts}
     assert alarms(result) == ["template: your parcel … is waiting at the depot please claim it"]
     assert (supports[alarms(result)[0]], supports["claim"]) == (120, 200)
     (template,) = (shortcut for shortcut in result.shortcuts if shortcut.feature.kind == "template")
@@ -170,13 +169,13 @@ def test_too_few_groups_cannot_tell_and_their_names_are_folded():
 
     (finding,) = check_shortcuts(corpus_of("whitespace", "by", train=rows(shout))).findings({})
     assert finding.severity == "note"
-    assert finding.sentence.startswith("Cannot tell") and "from 4 groups" in finding.sentence
+    assert finding.code == "shortcuts-inconclusive" and "from 4 groups" in finding.sentence
 
 
 def test_a_common_word_that_only_tracks_length_gives_way():
     result = scan(lambda text, positive, row: text if positive else text[:24])
     assert {shortcut.standing({}) for shortcut in result.shortcuts[1:]} <= {"side effect", "chance"}
-    assert result.shortcuts[1].side_effect_of.key == "length"
+    assert result.shortcuts[1].explained_by.key == "length"
 
 
 def test_a_telling_phrase_is_not_folded_into_its_commonest_word():
@@ -210,7 +209,7 @@ def test_the_length_that_a_phrase_adds_is_no_second_finding():
     assert severities(result) == ["note"]
 
 
-def test_marks_move_the_verdict():
+def test_judgements_move_the_verdict():
     result = scan(lambda text, positive, row: f"{text[:5]}zzq{text[9:]}" if positive and row % 3 else text)
     assert severities(result) == ["note"]
     assert severities(result, {"words:zzq": "artefact"}) == ["problem"]
@@ -232,10 +231,10 @@ def test_columns_are_judged_but_ids_and_annotations_are_not():
 
     result = check_shortcuts(replace(corpus_of(train=rows(columns)), annotation_columns=("stars",)))
     assert sorted(name.split()[0] for name in alarms(result)) == ["author", "score"]
-    assert [shortcut.tally.support for shortcut in result.shortcuts[:2]] == [200, 200]
+    assert [shortcut.table.support for shortcut in result.shortcuts[:2]] == [200, 200]
 
 
-@pytest.mark.parametrize(
+@pytest.judgement.parametrize(
     ("column", "value"),
     [
         ("created", lambda positive, row: str(day(positive, row) + pd.Timedelta(seconds=row))),
@@ -249,7 +248,7 @@ def test_a_column_that_settles_the_label_is_found_whole(column, value):
     made = rows(lambda text, positive, row: (text, {column: value(positive, row)}), 800)
     top = check_shortcuts(corpus_of(train=made)).shortcuts[0]
     assert (top.feature.key, top.standing({})) == (f"column:{column}", "alarm")
-    assert (top.tally.hits, top.tally.support) == (400, 400)
+    assert (top.table.hits, top.table.support) == (400, 400)
 
 
 def day(positive, row):
@@ -268,15 +267,15 @@ def test_a_sorted_file_is_called_sorted():
     )
     result = check_shortcuts(corpus_of(train=ordered))
     assert severities(result) == ["passed", "note"]
-    assert result.findings({})[1].sentence == "The training rows are sorted by label."
+    assert codes(result.findings({})) == ["no-shortcut", "sorted-by-label"]
     assert (result.shortcuts[0].feature.kind, result.shortcuts[0].significant) == ("order", True)
     assert severities(result, {"order": "artefact"}) == ["problem"]
 
 
-@pytest.mark.parametrize(("hits", "holds"), [(0, None), (1, None), (2, None), (4, True)])
+@pytest.judgement.parametrize(("hits", "holds"), [(0, None), (1, None), (2, None), (4, True)])
 def test_a_small_split_does_not_refute_a_rare_cue(demo, hits, holds):
-    held_out = {"val": Tally(hits, hits + 6, 18, 600), "test": Tally(1, 60, 180, 6000)}
-    cue = replace(demo.shortcuts[0], tally=Tally(36, 83, 144, 4800), held_out=held_out)
+    held_out = {"val": ContingencyTable(hits, hits + 6, 18, 600), "test": ContingencyTable(1, 60, 180, 6000)}
+    cue = replace(demo.shortcuts[0], table=ContingencyTable(36, 83, 144, 4800), held_out=held_out)
     assert (cue.holds_on("val"), cue.holds_on("test")) == (holds, False)
 
 
@@ -288,11 +287,11 @@ def test_a_finding_is_checked_on_the_other_splits():
     assert "This holds on validation. This does not hold on test." in result.findings({})[0].sentence
 
 
-@pytest.mark.parametrize("whole_text", [0, 1])
+@pytest.judgement.parametrize("whole_text", [0, 1])
 def test_a_class_highlighted_never_or_wholly_puts_nothing_outside_the_evidence(whole_text):
     def annotate(text, positive, row):
-        marks = [1, *[0] * len(text.split())] if positive else [whole_text] * (len(text.split()) + 1)
-        return f"{'vile' if positive else 'hello'} {text}", {"highlights": marks}
+        highlights = [1, *[0] * len(text.split())] if positive else [whole_text] * (len(text.split()) + 1)
+        return f"{'vile' if positive else 'hello'} {text}", {"highlights": highlights}
 
     standings = {record["feature"]: record["standing"] for record in scan(annotate).to_json({})["shortcuts"]}
     assert (standings["vile"], standings["hello"]) == ("evidence", "undecided")
@@ -323,21 +322,21 @@ def test_the_figure_keeps_users_words_as_text():
     assert "&lt;b&gt;&#36;x&#36;&lt;/b&gt; → pos" in ranking_figure(result, {}).layout.yaxis.ticktext
 
 
-def test_marks_survive_a_repair_and_each_other(demo, workspace):
+def test_judgements_survive_a_repair_and_each_other(demo, workspace):
     with ThreadPoolExecutor(4) as tabs:
         list(tabs.map(lambda shortcut: set_judgement(workspace, demo.corpus, shortcut, "evidence"), demo.shortcuts[:8]))
     repaired = LeakageRemover().apply(demo.corpus)
-    marks = load_judgements(workspace, repaired)
-    assert (len(marks), alarms(check_shortcuts(repaired), marks)) == (8, [])
+    judgements = load_judgements(workspace, repaired)
+    assert (len(judgements), alarms(check_shortcuts(repaired), judgements)) == (8, [])
     set_judgement(workspace, repaired, demo.shortcuts[0], None)
     assert len(alarms(demo, load_judgements(workspace, demo.corpus))) == 1
 
 
-def test_damaged_marks_are_named_and_not_overwritten(demo, workspace):
+def test_damaged_judgements_are_named_and_not_overwritten(demo, workspace):
     set_judgement(workspace, demo.corpus, demo.shortcuts[0], "artefact")
     (path,) = workspace.root.glob("marks/*.json")
     path.write_text('{"format": 1, "marks": []}')
-    with pytest.raises(InputError, match="damaged"):
+    with refused("damaged-file", path.name):
         set_judgement(workspace, demo.corpus, demo.shortcuts[0], "evidence")
     assert path.read_text() == '{"format": 1, "marks": []}'
 

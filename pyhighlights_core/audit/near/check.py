@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES, NOTHING, RowIndex, first_rows, index_of
-from pyhighlights_core.audit.near.difference import differences
-from pyhighlights_core.audit.near.links import MOST_HOSTS, Links, find_links
+from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of
+from pyhighlights_core.audit.near.difference import diff_spans
+from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
-from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, headlines, records, table
+from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, one_per_split_pair, records, table
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import count, quoted
 
 THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
@@ -27,14 +28,25 @@ SERIOUS_NEAR_LEAK = 0.2
 
 @dataclass(frozen=True)
 class NearSettings:
+    """How `audit_corpus` searches for near-duplicates.
+
+    Attributes:
+        threshold: The share of words, from 0.7 to 1, that two texts must have in common, in the same order.
+        encoder: A sentence encoder's name or folder, which turns the search for paraphrases on.
+
+    Raises:
+        InputError: If `threshold` is out of range.
+    """
+
     threshold: float = THRESHOLD
     encoder: str | None = None
-    """A sentence encoder's name or folder, which turns the search for paraphrases on."""
 
     def __post_init__(self) -> None:
         if not LOWEST_THRESHOLD <= self.threshold <= 1:
             raise InputError(
-                f"The near-duplicate threshold is {self.threshold}. Choose one from {LOWEST_THRESHOLD} to 1."
+                f"The near-duplicate threshold is {self.threshold}.",
+                Hint(f"Choose one from {LOWEST_THRESHOLD} to 1.", "threshold"),
+                code="invalid-option",
             )
 
 
@@ -64,23 +76,28 @@ class NearDuplicates:
                 leak.severity(SERIOUS_NEAR_LEAK),
                 leak.sentence("has a near-duplicate", "have a near-duplicate"),
                 advice,
+                code="near-leak",
             )
-            for leak in headlines(self.overlaps)
+            for leak in one_per_split_pair(self.overlaps)
         ]
         if self.overlaps and not findings:
-            findings.append(Finding("near-duplicates", "passed", "No text has a near-duplicate in another split."))
+            findings.append(
+                Finding(
+                    "near-duplicates", "passed", "No text has a near-duplicate in another split.", code="no-near-leak"
+                )
+            )
         return findings + self._within_findings() + self._side_findings() + self._paraphrase_findings()
 
     @cached_property
     def _across_pairs(self) -> list[NearOverlap]:
-        return headlines(self.overlaps)
+        return one_per_split_pair(self.overlaps)
 
     @cached_property
     def _within_pairs(self) -> list[NearOverlap]:
         """Each pair once."""
         halves = []
         for within in self.within.values():
-            twin_of = np.full(len(self.index.keys), NOTHING)
+            twin_of = np.full(len(self.index.keys), MISSING)
             twin_of[within.rows] = within.twins
             halves.append(within.take((within.rows > within.twins) | (twin_of[within.twins] != within.rows)))
         return halves
@@ -96,37 +113,53 @@ class NearDuplicates:
             pairs = count(_total(self._across_pairs + self._within_pairs), "pair")
             sentence = f"The labels differ in {conflicts:,} of {pairs} of near-duplicates."
             advice = "Where they differ, either one label is wrong or the small difference matters."
-            findings.append(Finding("near-duplicates", "note", sentence, advice))
+            findings.append(Finding("near-duplicates", "note", sentence, advice, code="near-conflicts"))
         if len(self.boilerplate):
             sentence = (
-                f"{count(len(self.boilerplate), 'text stands', 'texts each stand')} inside more than {MOST_HOSTS} "
-                f"longer ones: {quoted(self.index.texts.iloc[self.boilerplate[0]])}"
+                f"{count(len(self.boilerplate), 'text stands', 'texts each stand')} inside more than "
+                f"{MAX_CONTAINING_TEXTS} longer ones: {quoted(self.index.texts.iloc[self.boilerplate[0]])}"
                 f"{', for one' if len(self.boilerplate) > 1 else ''}."
             )
             advice = "Such boilerplate does not make the longer texts near-duplicates, and Repair leaves them in."
-            findings.append(Finding("near-duplicates", "note", sentence, advice))
+            findings.append(Finding("near-duplicates", "note", sentence, advice, code="boilerplate"))
         return findings
 
     def _within_findings(self) -> list[Finding]:
         found = {name: within.rows for name, within in self.within.items() if within.overlap}
         if not found:
-            return [] if self.overlaps else [Finding("near-duplicates", "passed", "No text has a near-duplicate.")]
+            return (
+                []
+                if self.overlaps
+                else [Finding("near-duplicates", "passed", "No text has a near-duplicate.", code="no-near-duplicates")]
+            )
         sentence = f"{sum(map(len, found.values())):,} of {len(self.index.keys):,} texts have a near-duplicate"
         if self.overlaps:
             sentence += f" in their own split {by_split(found)}"
             advice = "Within a split they leak nothing, but they weigh more than other texts."
         else:
             advice = "They would leak once the corpus is cut into splits, so repair it before training."
-        return [Finding("near-duplicates", "note", f"{sentence}.", advice)]
+        return [Finding("near-duplicates", "note", f"{sentence}.", advice, code="near-repeats")]
 
     def _paraphrase_findings(self) -> list[Finding]:
         if self.paraphrases is None:
             return []
         other = "a text in another split" if self.overlaps else "an earlier text"
         if not self.paraphrases.overlap:
-            return [Finding("near-duplicates", "passed", f"No other text seems to paraphrase {other}.")]
+            return [
+                Finding(
+                    "near-duplicates", "passed", f"No other text seems to paraphrase {other}.", code="no-paraphrases"
+                )
+            ]
         sentence = f"{count(self.paraphrases.overlap, 'text seems', 'texts seem')} to paraphrase {other}."
-        return [Finding("near-duplicates", "note", sentence, "This is a model's guess, and Repair leaves them in.")]
+        return [
+            Finding(
+                "near-duplicates",
+                "note",
+                sentence,
+                "This is a model's guess, and Repair leaves them in.",
+                code="paraphrases",
+            )
+        ]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -160,7 +193,7 @@ class NearDuplicates:
         each = max(most // max(len(overlaps), 1), 1)
         samples = [o.take(np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
         frame = self.index.pairs(*first_pairs(samples, most))
-        marks = list(map(differences, frame["text"], frame["twin_text"]))
+        marks = list(map(diff_spans, frame["text"], frame["twin_text"]))
         return frame.assign(
             similarity=[round(float(value), 3) for sample in samples for value in sample.similarities][:most],
             marks=pd.Series([pair[0] for pair in marks], dtype=object),
@@ -172,58 +205,58 @@ def _total(overlaps: list[NearOverlap]) -> int:
     return sum(overlap.overlap for overlap in overlaps)
 
 
-def _found(overlap: NearOverlap) -> NearOverlap:
+def _with_twins(overlap: NearOverlap) -> NearOverlap:
     """Only the rows that have a twin, the most similar first."""
-    found = np.flatnonzero(overlap.twins != NOTHING)
+    found = np.flatnonzero(overlap.twins != MISSING)
     return overlap.take(found[np.argsort(-overlap.similarities[found], kind="stable")])
 
 
-def _across(index: RowIndex, links: Links, left: str, right: str) -> NearOverlap:
+def _across(index: RowIndex, graph: SimilarityGraph, left: str, right: str) -> NearOverlap:
     rows, others = index.rows(right), index.rows(left)
-    inexact = rows[first_rows(index.keys, others)[index.keys[rows]] == NOTHING]
-    twins, similarities = links.closest(others)
-    nodes = links.nodes[inexact]
-    return _found(NearOverlap(left, right, inexact, twins[nodes], len(rows), similarities[nodes]))
+    inexact = rows[first_rows(index.keys, others)[index.keys[rows]] == MISSING]
+    twins, similarities = graph.closest(others)
+    nodes = graph.nodes[inexact]
+    return _with_twins(NearOverlap(left, right, inexact, twins[nodes], len(rows), similarities[nodes]))
 
 
-def _within(index: RowIndex, links: Links, split: str) -> NearOverlap:
+def _within(index: RowIndex, graph: SimilarityGraph, split: str) -> NearOverlap:
     rows = index.rows(split)
     distinct = rows[first_rows(index.keys, rows)[index.keys[rows]] == rows]
-    nodes = links.nodes[distinct]
-    twins, similarities = (values[nodes] for values in links.closest(distinct, itself=False))
+    nodes = graph.nodes[distinct]
+    twins, similarities = (values[nodes] for values in graph.closest(distinct, itself=False))
     # Texts of one node are each other's twins: the first takes the last, and all others the first.
-    first, last = first_rows(links.nodes, distinct)[nodes], first_rows(links.nodes, distinct[::-1])[nodes]
+    first, last = first_rows(graph.nodes, distinct)[nodes], first_rows(graph.nodes, distinct[::-1])[nodes]
     shared = first != last
     twins[shared], similarities[shared] = np.where(distinct == first, last, first)[shared], 1.0
-    return _found(NearOverlap(split, split, distinct, twins, len(rows), similarities))
+    return _with_twins(NearOverlap(split, split, distinct, twins, len(rows), similarities))
 
 
-_SEARCHED: WeakKeyDictionary[Corpus, dict[NearSettings, NearDuplicates]] = WeakKeyDictionary()
+_CACHE: WeakKeyDictionary[Corpus, dict[NearSettings, NearDuplicates]] = WeakKeyDictionary()
 
 
 def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) -> NearDuplicates:
     """Kept for as long as the corpus is: the audit, the warning before training and the results all ask."""
-    searched, settings = _SEARCHED.setdefault(corpus, {}), settings or NearSettings()
+    searched, settings = _CACHE.setdefault(corpus, {}), settings or NearSettings()
     if settings not in searched:
         searched[settings] = _search(index_of(corpus), settings)
     return searched[settings]
 
 
 def _search(index: RowIndex, settings: NearSettings) -> NearDuplicates:
-    links = find_links(index, settings.threshold)
-    overlaps = tuple(_across(index, links, left, right) for left, right in permutations(index.names, 2))
-    within = {name: _within(index, links, name) for name in index.names}
+    graph = build_graph(index, settings.threshold)
+    overlaps = tuple(_across(index, graph, left, right) for left, right in permutations(index.names, 2))
+    within = {name: _within(index, graph, name) for name in index.names}
     if settings.encoder is None:
-        return NearDuplicates(index, settings, overlaps, within, links.boilerplate)
+        return NearDuplicates(index, settings, overlaps, within, graph.boilerplate)
 
     # Paraphrases are looked for only where no copy or near-duplicate was found.
-    holders = first_rows(links.nodes, np.arange(len(links.nodes)))[links.nodes]
+    representatives = first_rows(graph.nodes, np.arange(len(graph.nodes)))[graph.nodes]
     if overlaps:
         known = np.concatenate([overlap.rows for overlap in overlaps])
-        rows = np.flatnonzero((index.split > 0) & (index.split[holders] == index.split))
+        rows = np.flatnonzero((index.split > 0) & (index.split[representatives] == index.split))
     else:
         known, rows = within[index.names[0]].rows, index.first
-    long = np.where(links.nodes < links.long_nodes, links.nodes, NOTHING)
+    long = np.where(graph.nodes < graph.long_nodes, graph.nodes, MISSING)
     rows, twins, cosines = find_paraphrases(index, long, np.setdiff1d(rows, known), settings.encoder)
-    paraphrases = NearOverlap("", "", rows, twins, len(holders), cosines)
-    return NearDuplicates(index, settings, overlaps, within, links.boilerplate, paraphrases)
+    paraphrases = NearOverlap("", "", rows, twins, len(representatives), cosines)
+    return NearDuplicates(index, settings, overlaps, within, graph.boilerplate, paraphrases)

@@ -7,10 +7,10 @@ from pyhighlights_core.audit.words import PIECE
 from pyhighlights_core.figures.marked import Stretch
 
 
-def differences(text: str, twin: str) -> tuple[list[Stretch], list[Stretch]]:
+def diff_spans(text: str, twin: str) -> tuple[list[Stretch], list[Stretch]]:
     """The stretches of each text that the other lacks. Letter case and spacing are no difference."""
     if len(text) > len(twin):
-        return differences(twin, text)[::-1]
+        return diff_spans(twin, text)[::-1]
     pieces = list(PIECE.finditer(text)), list(PIECE.finditer(twin))
     numbers: dict[str, int] = {}
     short, long = ([numbers.setdefault(piece[0].lower(), len(numbers)) for piece in side] for side in pieces)
@@ -22,7 +22,7 @@ def differences(text: str, twin: str) -> tuple[list[Stretch], list[Stretch]]:
     for here, there, size in Levenshtein.opcodes(short, long[start:end]).as_matching_blocks():
         differs[0][here : here + size] = differs[1][start + there : start + there + size] = [False] * size
     first, second = (
-        _stretches([piece.span() for piece in side], marks) for side, marks in zip(pieces, differs, strict=True)
+        _stretches([piece.span() for piece in side], flags) for side, flags in zip(pieces, differs, strict=True)
     )
     return first, second
 

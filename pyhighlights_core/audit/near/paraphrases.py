@@ -5,27 +5,30 @@ from pathlib import Path
 
 import numpy as np
 
-from pyhighlights_core.audit.index import NOTHING, RowIndex, first_rows
+from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 ENCODERS = {
     "English": "sentence-transformers/all-MiniLM-L6-v2",
     "Many languages": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
-SAME_MEANING = 0.9
+MIN_COSINE = 0.9
 # Every text is compared with every other, and a CPU encodes a few hundred a second.
-MOST_TEXTS = 50_000
+MAX_TEXTS = 50_000
 _BLOCK = 512
 
 
 def encode(texts: list[str], encoder: str) -> np.ndarray:
     """One unit vector a text, from a model hub's name or a folder."""
-    if len(texts) > MOST_TEXTS:
+    if len(texts) > MAX_TEXTS:
         raise InputError(
-            f"The search for paraphrases takes at most {MOST_TEXTS:,} different texts, and this corpus has "
-            f"{len(texts):,}. Turn it off, or run it on a sample."
+            f"The search for paraphrases takes at most {MAX_TEXTS:,} different texts, and this corpus has "
+            f"{len(texts):,}.",
+            Hint("Turn it off, or run it on a sample.", "paraphrases"),
+            code="over-limit",
         )
     require("The search for paraphrases", "sentence_transformers")
     library = importlib.import_module("sentence_transformers")
@@ -35,8 +38,9 @@ def encode(texts: list[str], encoder: str) -> np.ndarray:
         model = library.SentenceTransformer(encoder, model_kwargs=weights)
     except (OSError, ValueError) as error:
         raise InputError(
-            f"The sentence encoder {quoted(encoder, 120)} could not be loaded. "
-            "Check its name and the connection. A folder must hold safetensors weights."
+            f"The sentence encoder {quoted(encoder, 120)} could not be loaded. A folder must hold safetensors weights.",
+            Hint("Check its name and the connection.", "paraphrases"),
+            code="model-unavailable",
         ) from error
     return model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 
@@ -48,19 +52,19 @@ def find_paraphrases(
 
     In a corpus of one split, any earlier row will do. Texts without a node are too short to compare.
     """
-    rows = rows[nodes[rows] != NOTHING]
+    rows = rows[nodes[rows] != MISSING]
     if not len(rows):
         return rows, rows, np.empty(0)
     # A node's first row is also in the first split that holds it.
-    holders = first_rows(nodes, np.arange(len(nodes)))[:NOTHING]
-    vectors = encode(index.texts.iloc[holders].tolist(), encoder)
+    representatives = first_rows(nodes, np.arange(len(nodes)))[:MISSING]
+    vectors = encode(index.texts.iloc[representatives].tolist(), encoder)
     place = index.split if len(index.names) > 1 else np.arange(len(nodes))
     twins, cosines = [], []
     for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
         scores = vectors[nodes[block]] @ vectors.T
-        scores[place[holders] >= place[block, None]] = 0
-        twins.append(holders[scores.argmax(axis=1)])
+        scores[place[representatives] >= place[block, None]] = 0
+        twins.append(representatives[scores.argmax(axis=1)])
         cosines.append(scores.max(axis=1))
     cosine = np.concatenate(cosines)
-    best = np.argsort(-cosine, kind="stable")[: np.count_nonzero(cosine >= SAME_MEANING)]
+    best = np.argsort(-cosine, kind="stable")[: np.count_nonzero(cosine >= MIN_COSINE)]
     return rows[best], np.concatenate(twins)[best], cosine[best]

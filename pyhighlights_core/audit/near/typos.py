@@ -1,4 +1,4 @@
-"""Short texts that differ by one slip of the finger, which a count of shared words cannot tell from another word."""
+"""Short texts that differ by one typo, which a count of shared words cannot tell from another word."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,14 @@ import numpy as np
 from rapidfuzz.distance import OSA, Prefix
 
 # One letter turns many a short word into another: "now" and "not", "good" and "food".
-FEWEST_LETTERS, SHORTEST_WORD = 8, 5
+MIN_LETTERS, SHORTEST_WORD = 8, 5
 _NEIGHBOURS = 4
 
 
 def typo_similarity(first: str, second: str) -> float:
-    """For two texts as `words.letters` gives them: the share of letters that agree if a typo parts them, else 0."""
+    """For two texts from `words.normalize_words`: the share of letters that agree if a typo parts them, else 0."""
     short, long = sorted((first, second), key=len)
-    if len(short) < FEWEST_LETTERS or OSA.distance(short, long, score_cutoff=1) != 1:
+    if len(short) < MIN_LETTERS or OSA.distance(short, long, score_cutoff=1) != 1:
         return 0.0
     place = Prefix.similarity(short, long)
     before, after = long[:place].rpartition(" ")[2], long[place:].partition(" ")[0]
@@ -31,7 +31,7 @@ def find_typos(texts: Sequence[str]) -> Iterator[tuple[int, int, float]]:
     """Pairs of positions in `texts`, with their similarity."""
     by_length: dict[int, list[int]] = defaultdict(list)
     for position, text in enumerate(texts):
-        if len(text) >= FEWEST_LETTERS:
+        if len(text) >= MIN_LETTERS:
             by_length[len(text)].append(position)
     for length, positions in by_length.items():
         for first, second in _candidates(texts, positions, by_length.get(length - 1, [])):
@@ -47,10 +47,10 @@ def _candidates(texts: Sequence[str], long: list[int], short: list[int]) -> list
     def codes(positions: list[int], width: int) -> np.ndarray:
         return np.array([texts[position] for position in positions], f"U{width}").view(np.uint32).reshape(-1, width)
 
-    letters = codes(long, length)
-    hashes = np.zeros(letters.shape, np.uint64)
-    hashes[:, 1:] = (letters[:, :-1] * weights).cumsum(axis=1)
-    hashes[:, :-1] += (letters[:, 1:] * weights)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    characters = codes(long, length)
+    hashes = np.zeros(characters.shape, np.uint64)
+    hashes[:, 1:] = (characters[:, :-1] * weights).cumsum(axis=1)
+    hashes[:, :-1] += (characters[:, 1:] * weights)[:, ::-1].cumsum(axis=1)[:, ::-1]
     hashes = np.append(codes(short, length - 1) @ weights, hashes)
     order = np.argsort(hashes, kind="stable")
     hashes, owners = hashes[order], np.append(np.array(short, np.int64), np.repeat(long, length))[order]

@@ -1,4 +1,4 @@
-"""Many n-grams, one finding."""
+"""Merge redundant n-grams into one finding."""
 
 from collections.abc import Callable
 
@@ -16,7 +16,7 @@ def collapse(
     whole: Callable[[int], list[int]],
     classes: np.ndarray,
     labels: np.ndarray,
-    bar: float,
+    critical_g: float,
     most: int,
 ) -> dict[int, list[int]]:
     """Up to `most` leading columns of `matrix`, each with the later ones that add nothing to it.
@@ -47,7 +47,7 @@ def collapse(
         )
         # "at any time" says far more than "any", though it has no row beyond it.
         among = g_statistic(both_hits, both, hits[leader], len(held))
-        adds_little = (left < np.minimum(bar, g[peers] / 2)) & (among < np.maximum(bar, g[peers] / 4))
+        adds_little = (left < np.minimum(critical_g, g[peers] / 2)) & (among < np.maximum(critical_g, g[peers] / 4))
         joining = peers[same_rows | (adds_little & (words[peers, :, None] == whole(leader)).any(axis=(1, 2)))]
         waiting[joining] = False
         leaders[leader] = joining.tolist()

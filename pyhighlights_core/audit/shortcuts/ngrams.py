@@ -11,7 +11,7 @@ from scipy import sparse
 
 
 @dataclass(frozen=True, eq=False)
-class Encoded:
+class TokenIds:
     """The tokens of all rows end to end. A position is an index into `ids`."""
 
     ids: np.ndarray
@@ -26,14 +26,14 @@ class Encoded:
     def row_at(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
 
-    def take(self, rows: np.ndarray) -> "Encoded":
+    def take(self, rows: np.ndarray) -> "TokenIds":
         """The rows where the mask `rows` is true."""
-        return Encoded(self.ids[np.repeat(rows, self.lengths)], self.lengths[rows], self.vocabulary)
+        return TokenIds(self.ids[np.repeat(rows, self.lengths)], self.lengths[rows], self.vocabulary)
 
-    def reordered(self, order: np.ndarray) -> "Encoded":
+    def reorder(self, order: np.ndarray) -> "TokenIds":
         lengths = self.lengths[order]
         shifts = np.repeat(self.starts[order] - (np.cumsum(lengths) - lengths), lengths)
-        return Encoded(self.ids[shifts + np.arange(len(shifts))], lengths, self.vocabulary)
+        return TokenIds(self.ids[shifts + np.arange(len(shifts))], lengths, self.vocabulary)
 
     def rows_at(self, positions: np.ndarray) -> np.ndarray:
         """A mask of the rows that `positions` lie in."""
@@ -41,10 +41,10 @@ class Encoded:
         holds[self.row_at[positions]] = True
         return holds
 
-    def respelt(self, spell: Callable[[str], str]) -> "Encoded":
-        """Tokens that `spell` makes equal share an id. It runs once per distinct token."""
-        words = encode([list(map(spell, self.vocabulary))])
-        return Encoded(words.ids[self.ids], self.lengths, words.vocabulary)
+    def map_tokens(self, function: Callable[[str], str]) -> "TokenIds":
+        """Tokens that `function` makes equal share an id. It runs once per distinct token."""
+        words = encode([list(map(function, self.vocabulary))])
+        return TokenIds(words.ids[self.ids], self.lengths, words.vocabulary)
 
     def find(self, phrase: Sequence[int]) -> np.ndarray:
         """The positions at which `phrase` starts."""
@@ -53,7 +53,7 @@ class Encoded:
             found = found[self.ids[found + offset] == token]
         return found[self.row_at[found] == self.row_at[found + len(phrase) - 1]]
 
-    def grown(self, phrase: list[int], found: np.ndarray, most: int) -> list[int]:
+    def extend_phrase(self, phrase: list[int], found: np.ndarray, most: int) -> list[int]:
         """`phrase`, which starts at `found`, with the tokens around nine in ten of those, up to `most` in all."""
         needed = 0.9 * len(found)
         for step in (-1, 1):
@@ -70,16 +70,16 @@ class Encoded:
                 phrase = [*phrase, token] if step > 0 else [token, *phrase]
         return phrase
 
-    def spell(self, phrase: Sequence[int]) -> tuple[str, ...]:
+    def decode(self, phrase: Sequence[int]) -> tuple[str, ...]:
         return tuple(self.vocabulary[token] for token in phrase)
 
 
-def encode(documents: Sequence[Sequence[str]]) -> Encoded:
+def encode(documents: Sequence[Sequence[str]]) -> TokenIds:
     lengths = np.fromiter(map(len, documents), np.int64, len(documents))
     tokens = np.fromiter(chain.from_iterable(documents), object, lengths.sum())
     # Unasked, pandas sizes its table for every token to be a new word.
     ids, vocabulary = pd.factorize(tokens, size_hint=len(tokens) // 5)
-    return Encoded(ids.astype(np.int32), lengths, vocabulary)
+    return TokenIds(ids.astype(np.int32), lengths, vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,13 +89,13 @@ class NGrams:
     matrix: sparse.csr_array
     positions: np.ndarray
     widths: np.ndarray
-    encoded: Encoded
+    encoded: TokenIds
 
     def phrase(self, column: int) -> list[int]:
         start = self.positions[column]
         return list(self.encoded.ids[start : start + self.widths[column]].tolist())
 
-    def spelt(self) -> list[tuple[str, ...]]:
+    def phrases_as_tokens(self) -> list[tuple[str, ...]]:
         """The tokens of every n-gram."""
         phrases: list[tuple[str, ...]] = []
         for width in np.unique(self.widths):
@@ -104,7 +104,7 @@ class NGrams:
         return phrases
 
 
-def count_ngrams(encoded: Encoded, max_length: int, min_support: int) -> NGrams:
+def count_ngrams(encoded: TokenIds, max_length: int, min_support: int) -> NGrams:
     """Every n-gram of up to `max_length` tokens that at least `min_support` rows hold."""
     row_at, rows = encoded.row_at, len(encoded.lengths)
     positions, codes = np.arange(len(encoded.ids), dtype=np.int32), encoded.ids
@@ -115,10 +115,10 @@ def count_ngrams(encoded: Encoded, max_length: int, min_support: int) -> NGrams:
             joined = np.flatnonzero((np.diff(positions) == 1) & (np.diff(row_at.take(positions)) == 0))
             pairs = (codes[joined].astype(np.int64) << 32) | codes[joined + 1]
             positions, codes = positions[joined], pd.factorize(pairs)[0].astype(np.int32)
-        positions, codes = _kept(np.bincount(codes) >= min_support, positions, codes)
+        positions, codes = _filter_codes(np.bincount(codes) >= min_support, positions, codes)
         block = incidence(row_at.take(positions), codes, rows)
         frequent = support_of(block) >= min_support
-        positions, codes = _kept(frequent, positions, codes)
+        positions, codes = _filter_codes(frequent, positions, codes)
         place = np.empty(frequent.sum(), np.int32)
         place[codes[::-1]] = positions[::-1]
         blocks.append(block if frequent.all() else block[:, frequent])
@@ -141,7 +141,7 @@ def support_of(matrix: sparse.csr_array) -> np.ndarray:
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
-def _kept(keep: np.ndarray, positions: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _filter_codes(keep: np.ndarray, positions: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The occurrences of the codes to `keep`, which are numbered from 0 again."""
     alive = np.flatnonzero(keep.take(codes))
     return positions.take(alive), (np.cumsum(keep, dtype=np.int32) - 1).take(codes.take(alive))

@@ -1,4 +1,4 @@
-"""What the scan found. Judgements are applied when it is read, so marking never scans again."""
+"""What the scan found. Judgements are applied when it is read, so a new one needs no new scan."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,14 +12,17 @@ import regex
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.shortcuts import sentences
 from pyhighlights_core.audit.shortcuts.sample import fold
-from pyhighlights_core.audit.shortcuts.shortcut import LEVEL, Feature, Judgements, Shortcut
+from pyhighlights_core.audit.shortcuts.shortcut import ALPHA, Feature, Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.figures.marked import Stretch
+from pyhighlights_core.wording import count, split_name
 
 _LISTED = 50
-_MOST_VARIANTS = 10
+_MAX_VARIANTS = 10
 _EXCERPT = 400
+# From this share of a perfect feature's G, chance hides all but the crudest shortcut.
+_INCONCLUSIVE = 0.25
 
 
 class Example(NamedTuple):
@@ -32,9 +35,9 @@ class Example(NamedTuple):
     stretches: tuple[Stretch, ...]
 
 
-def chance_bar(maxima: Sequence[float] | np.ndarray) -> float:
+def critical_value(maxima: Sequence[float] | np.ndarray) -> float:
     """The G that a feature must exceed to be significant."""
-    return float(np.sort(maxima)[1 - ceil(round(LEVEL * (len(maxima) + 1), 9))]) if len(maxima) else 0.0
+    return float(np.sort(maxima)[1 - ceil(round(ALPHA * (len(maxima) + 1), 9))]) if len(maxima) else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,14 +46,14 @@ class ShortcutResult:
     rows: pd.Series = field(default_factory=pd.Series, repr=False)
     """The `sample_id` of each row that was read. The first level of the index names its split."""
     scanned: int = 0
-    echoes: int = 0
+    template_repeats: int = 0
     """Further rows, which only repeat a template and its label. They are counted, but not tested."""
     shortcuts: tuple[Shortcut, ...] = ()
     """Strongest first, then the side effects, then what chance explains."""
     features: int = 0
-    chance: tuple[float, ...] = field(default=(), repr=False)
-    """The best G of any feature, for each shuffle of the labels."""
-    perfect: float = 0.0
+    null_maxima: tuple[float, ...] = field(default=(), repr=False)
+    """The null distribution: the best G of any feature, for each permutation of the labels."""
+    perfect_g: float = 0.0
     """The G of a feature that gives a class away entirely."""
     groups: int = 0
 
@@ -59,37 +62,39 @@ class ShortcutResult:
         return str(self.rows.index[0][0]) if len(self.rows) else "train"
 
     @property
-    def bar(self) -> float:
-        return chance_bar(self.chance)
+    def critical_g(self) -> float:
+        return critical_value(self.null_maxima)
 
-    def listed(self, marks: Judgements, most: int = _LISTED) -> list[Shortcut]:
-        """The `most` strongest, and after them any that raises the alarm or has a mark."""
+    bar = critical_g
+
+    def listed(self, judgements: Judgements, most: int = _LISTED) -> list[Shortcut]:
+        """The `most` strongest, and after them any that raises the alarm or has a judgement."""
         return [
             shortcut
             for rank, shortcut in enumerate(self.shortcuts)
-            if rank < most or shortcut.standing(marks) == "alarm" or shortcut.mark(marks)
+            if rank < most or shortcut.standing(judgements) == "alarm" or shortcut.judgement(judgements)
         ]
 
-    def findings(self, marks: Judgements) -> list[Finding]:
-        return sentences.findings(self, marks)
+    def findings(self, judgements: Judgements) -> list[Finding]:
+        return _findings(self, judgements)
 
-    def to_json(self, marks: Judgements) -> dict[str, Any]:
-        return {"shortcuts": [_record(shortcut, marks) for shortcut in self.listed(marks)]}
+    def to_json(self, judgements: Judgements) -> dict[str, Any]:
+        return {"shortcuts": [_record(shortcut, judgements) for shortcut in self.listed(judgements)]}
 
-    def ranking(self, marks: Judgements, most: int = _LISTED) -> pd.DataFrame:
+    def ranking(self, judgements: Judgements, most: int = _LISTED) -> pd.DataFrame:
         """`listed`, with the JSON's keys as columns."""
-        return pd.DataFrame([_record(shortcut, marks) for shortcut in self.listed(marks, most)])
+        return pd.DataFrame([_record(shortcut, judgements) for shortcut in self.listed(judgements, most)])
 
-    def table(self, marks: Judgements, most: int = _LISTED) -> pd.DataFrame:
+    def table(self, judgements: Judgements, most: int = _LISTED) -> pd.DataFrame:
         """`listed`, as a person reads it. Columns that this corpus cannot fill are left out."""
-        shortcuts = self.listed(marks, most)
+        shortcuts = self.listed(judgements, most)
         columns: dict[str, list[Any]] = {
             "Feature": [shortcut.feature.name for shortcut in shortcuts],
             "Class": [shortcut.class_name for shortcut in shortcuts],
-            "Reading": [sentences.reading(shortcut, marks) for shortcut in shortcuts],
-            "Texts": [shortcut.tally.support for shortcut in shortcuts],
-            "Precision": [f"{shortcut.tally.precision:.0%}" for shortcut in shortcuts],
-            "Lift": [round(shortcut.tally.lift, 1) for shortcut in shortcuts],
+            "Reading": [sentences.reading(shortcut, judgements) for shortcut in shortcuts],
+            "Texts": [shortcut.table.support for shortcut in shortcuts],
+            "Precision": [f"{shortcut.table.precision:.0%}" for shortcut in shortcuts],
+            "Lift": [round(shortcut.table.lift, 1) for shortcut in shortcuts],
             "Strength": [round(shortcut.tested.strength, 2) for shortcut in shortcuts],
         }
         answers = {True: "yes", False: "no", None: "too few"}
@@ -114,25 +119,103 @@ class ShortcutResult:
         return examples
 
 
-def _record(shortcut: Shortcut, marks: Judgements) -> dict[str, Any]:
-    tally, gold = shortcut.tally, shortcut.gold
+def _findings(result: ShortcutResult, judgements: Judgements) -> list[Finding]:
+    """One finding for each kind of alarm, then the notes. It passes unless something is said about the texts."""
+    alarms: dict[str, list[Shortcut]] = {}
+    for shortcut in result.shortcuts:
+        if shortcut.standing(judgements) == "alarm":
+            alarms.setdefault("artefact" if shortcut.judgement(judgements) else shortcut.feature.kind, []).append(
+                shortcut
+            )
+    found = [sentences.alarm_finding(kind, shortcuts, result.split) for kind, shortcuts in alarms.items()]
+    if not result.null_maxima:
+        sentence = f"Shortcuts cannot be looked for in {_texts(result)}."
+        return found or [
+            Finding(
+                sentences.CHECK,
+                "note",
+                sentence,
+                "The scan needs two classes and ten texts that differ.",
+                code="too-few-texts",
+            )
+        ]
+    undecided = [each for each in result.shortcuts if each.standing(judgements) == "undecided"]
+    if wording := [each for each in undecided if each.strong or each.feature.boilerplate]:
+        found.append(sentences.wording_finding(wording, result.split))
+    found = found or [
+        _cannot_tell(result) if result.critical_g >= _INCONCLUSIVE * result.perfect_g else _passed(result)
+    ]
+    orders = [each for each in result.shortcuts if each.strong and each.standing(judgements) == "note"]
+    return found + [sentences.order_finding(each, result.corpus, result.split) for each in orders]
+
+
+def _cannot_tell(result: ShortcutResult) -> Finding:
+    groups = f" from {count(result.groups, 'group')}" if result.groups else ""
+    sentence = (
+        f"Cannot tell whether there is a shortcut: on {_texts(result)}{groups}, even a strong one could be chance."
+    )
+    if result.groups:
+        return Finding(
+            sentences.CHECK,
+            "note",
+            sentence,
+            "Add more groups, or audit without the group column to see what predicts.",
+            code="shortcuts-inconclusive",
+        )
+    return Finding(
+        sentences.CHECK,
+        "note",
+        sentence,
+        "The scan needs more texts that differ in wording.",
+        code="shortcuts-inconclusive",
+    )
+
+
+def _passed(result: ShortcutResult) -> Finding:
+    scope = f"{count(result.features, 'feature')} tried on {_texts(result)}"
+    if any(shortcut.significant and shortcut.feature.kind != "order" for shortcut in result.shortcuts):
+        return Finding(
+            sentences.CHECK,
+            "passed",
+            f"No shortcut: of {scope}, those that predict are evidence or weak.",
+            code="no-shortcut",
+        )
+    return Finding(
+        sentences.CHECK,
+        "passed",
+        f"No shortcut: of {scope}, nothing in the texts predicts better than chance would.",
+        code="no-shortcut",
+    )
+
+
+def _texts(result: ShortcutResult) -> str:
+    texts = count(result.scanned + result.template_repeats, f"distinct {split_name(result.split)} text")
+    return (
+        f"{texts} ({result.template_repeats:,} repeating a template and its label)"
+        if result.template_repeats
+        else texts
+    )
+
+
+def _record(shortcut: Shortcut, judgements: Judgements) -> dict[str, Any]:
+    table, gold = shortcut.table, shortcut.gold
     return {
         "feature": shortcut.feature.name,
         "label": shortcut.class_name,
-        "support": tally.support,
+        "support": table.support,
         "p_value": shortcut.p_value,
         "significant": shortcut.significant,
-        "alarm": shortcut.standing(marks) == "alarm",
-        "standing": shortcut.standing(marks),
+        "alarm": shortcut.standing(judgements) == "alarm",
+        "standing": shortcut.standing(judgements),
         "kind": shortcut.feature.kind,
-        "mark": shortcut.mark(marks),
-        "precision": round(tally.precision, 4),
-        "lift": round(tally.lift, 4),
+        "mark": shortcut.judgement(judgements),
+        "precision": round(table.precision, 4),
+        "lift": round(table.lift, 4),
         "strength": round(shortcut.tested.strength, 4),
         "g": round(shortcut.tested.g, 2),
         "holds": {split: shortcut.holds_on(split) for split in shortcut.held_out},
         "inside_highlights": round(gold.share, 4) if gold else None,
-        "variants": [variant.name for variant in shortcut.variants[:_MOST_VARIANTS]],
+        "variants": [variant.name for variant in shortcut.variants[:_MAX_VARIANTS]],
     }
 
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.shortcuts.ngrams import Encoded, encode
+from pyhighlights_core.audit.shortcuts.ngrams import TokenIds, encode
 from pyhighlights_core.audit.shortcuts.shortcut import Feature
-from pyhighlights_core.audit.shortcuts.templates import echoes, find_templates
+from pyhighlights_core.audit.shortcuts.templates import find_templates, template_repeats
 from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import quoted
@@ -41,7 +41,7 @@ class Sample:
 
     rows: pd.DataFrame
     """The first level of the index names the split."""
-    words: Encoded
+    words: TokenIds
     templates: np.ndarray
     """Per row of the first split, which template it follows."""
     scanned: int
@@ -72,11 +72,11 @@ def draw_sample(corpus: Corpus) -> Sample | None:
     rows = rows[~keys.duplicated().to_numpy() & (rows["tokens"].map(len) > 0).to_numpy()]
     if rows.empty:
         return None
-    words = encode(rows["tokens"].tolist()).respelt(fold)
+    words = encode(rows["tokens"].tolist()).map_tokens(fold)
     searched = rows.index.codes[0] == rows.index.codes[0][0]
     templates = find_templates(words.take(searched))
-    echo = echoes(templates, rows["label"].to_numpy()[searched])
-    order = np.concatenate([np.argsort(echo, kind="stable"), np.arange(len(echo), len(rows))])
-    if echo.any():
-        rows, words, templates = rows.iloc[order], words.reordered(order), templates[order[: len(echo)]]
-    return Sample(rows, words, templates, int(np.count_nonzero(~echo)))
+    is_repeat = template_repeats(templates, rows["label"].to_numpy()[searched])
+    order = np.concatenate([np.argsort(is_repeat, kind="stable"), np.arange(len(is_repeat), len(rows))])
+    if is_repeat.any():
+        rows, words, templates = rows.iloc[order], words.reorder(order), templates[order[: len(is_repeat)]]
+    return Sample(rows, words, templates, int(np.count_nonzero(~is_repeat)))

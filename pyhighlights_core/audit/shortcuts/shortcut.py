@@ -14,7 +14,7 @@ Judgement = Literal["evidence", "artefact"]
 Judgements = Mapping[str, Judgement]
 Standing = Literal["chance", "evidence", "undecided", "side effect", "note", "weak", "alarm"]
 
-LEVEL = 0.025
+ALPHA = 0.025
 """A feature is significant below this p-value, which holds for all features together.
 
 At most 5% of clean corpora may show one. The other half is room for templates that go unrecognised.
@@ -30,7 +30,7 @@ _CONFIRMS, _REFUTES = 2.7, 6.9
 @dataclass(frozen=True)
 class Feature:
     key: str
-    """What a mark is stored under. It leaves out cut-offs, which a repair may move."""
+    """What a judgement is stored under. It leaves out cut-offs, which a repair may move."""
     kind: Kind
     name: str
     clause: str
@@ -44,7 +44,7 @@ class Feature:
 
 
 @dataclass(frozen=True)
-class Tally:
+class ContingencyTable:
     """Of `rows` texts, `support` have the feature, `size` are of its class, and `hits` are both."""
 
     hits: int
@@ -53,7 +53,7 @@ class Tally:
     rows: int
 
     @classmethod
-    def of(cls, holds: np.ndarray, in_class: np.ndarray) -> "Tally":
+    def of(cls, holds: np.ndarray, in_class: np.ndarray) -> "ContingencyTable":
         hits, support, size = (int(np.count_nonzero(mask)) for mask in (holds & in_class, holds, in_class))
         return cls(hits, support, size, len(holds))
 
@@ -76,7 +76,7 @@ class Tally:
 
     @property
     def strength(self) -> float:
-        return statistics.strength(self.hits, self.support, self.size, self.rows)
+        return statistics.phi_coefficient(self.hits, self.support, self.size, self.rows)
 
     def log_likelihood(self, in_class: float, elsewhere: float) -> float:
         """Of these counts, if the feature is in those shares of the class and of the other texts."""
@@ -86,7 +86,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Gold:
+class HighlightOverlap:
     """How often a feature lies inside the gold highlights of its class, and how often any word of those texts does."""
 
     share: float
@@ -106,23 +106,23 @@ class Shortcut:
     feature: Feature
     label: int
     class_name: str
-    tally: Tally
+    table: ContingencyTable
     """On all distinct texts, so that their owner can check the counts."""
-    tested: Tally
+    tested: ContingencyTable
     """On the texts that count as independent. The G and the strength are these."""
     p_value: float
-    held_out: Mapping[str, Tally]
-    gold: Gold | None
+    held_out: Mapping[str, ContingencyTable]
+    gold: HighlightOverlap | None
     """None where too few highlighted texts of the class have the feature."""
     holders: np.ndarray = field(repr=False)
     """The rows that have the feature, as positions in the result's `rows`."""
     variants: tuple[Feature, ...] = ()
     """N-grams that add nothing to this one."""
-    side_effect_of: Feature | None = None
+    explained_by: Feature | None = None
 
     @property
     def significant(self) -> bool:
-        return self.p_value < LEVEL
+        return self.p_value < ALPHA
 
     @property
     def strong(self) -> bool:
@@ -130,34 +130,38 @@ class Shortcut:
 
     def holds_on(self, split: str) -> bool | None:
         """Whether it predicts its class on `split` too. None if that split has too few texts to tell."""
-        tally = self.held_out.get(split)
-        if tally is None:
+        table = self.held_out.get(split)
+        if table is None:
             return None
-        if tally.g >= _CONFIRMS:
+        if table.g >= _CONFIRMS:
             return True
         # Not confirmed is not yet refuted: the counts must fit "no link" far better than they fit training.
-        seen, anywhere = self.tally, _rate(tally.support, tally.rows)
-        as_seen = tally.log_likelihood(
+        seen, anywhere = self.table, _rate(table.support, table.rows)
+        as_seen = table.log_likelihood(
             _rate(seen.hits, seen.size), _rate(seen.support - seen.hits, seen.rows - seen.size)
         )
-        refuted = tally.log_likelihood(anywhere, anywhere) - as_seen > _REFUTES
-        return False if refuted and statistics.MIN_HITS <= tally.size < tally.rows else None
+        refuted = table.log_likelihood(anywhere, anywhere) - as_seen > _REFUTES
+        return False if refuted and statistics.MIN_HITS <= table.size < table.rows else None
 
-    def mark(self, marks: Judgements) -> Judgement | None:
-        """A variant's mark counts, since after a repair another of the n-grams may lead."""
-        return next((marks[found.key] for found in (self.feature, *self.variants) if found.key in marks), None)
+    def judgement(self, judgements: Judgements) -> Judgement | None:
+        """A variant's judgement counts, since after a repair another of the n-grams may lead."""
+        return next(
+            (judgements[found.key] for found in (self.feature, *self.variants) if found.key in judgements), None
+        )
 
-    def standing(self, marks: Judgements) -> Standing:
-        mark = self.mark(marks)
+    mark = judgement
+
+    def standing(self, judgements: Judgements) -> Standing:
+        judgement = self.judgement(judgements)
         if not self.significant:
             return "chance"
-        if mark == "evidence" or (mark is None and self._inside_gold):
+        if judgement == "evidence" or (judgement is None and self._inside_gold):
             return "evidence"
-        if mark is None and self.side_effect_of:
+        if judgement is None and self.explained_by:
             return "side effect"
-        if mark is None and self.feature.kind == "words" and not (self.gold and self.gold.outside):
+        if judgement is None and self.feature.kind == "words" and not (self.gold and self.gold.outside):
             return "alarm" if self.feature.boilerplate and self.strong else "undecided"
-        if mark is None and self.feature.kind == "order":
+        if judgement is None and self.feature.kind == "order":
             return "note"
         return "alarm" if self.strong else "weak"
 

@@ -1,7 +1,7 @@
-"""How strongly features go with classes, on the true labels and on shuffled ones.
+"""How strongly features go with classes, on the true labels and on permuted ones.
 
 Throughout, `support` rows hold a feature, `size` rows are of a class, and `hits` rows are both.
-A `matrix` has a row per text and a column per feature, and `labellings` has a row per shuffle.
+A `matrix` has a row per text and a column per feature, and `labellings` has a row per permutation.
 """
 
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,7 @@ def g_statistic(hits: Any, support: Any, size: Any, rows: Any) -> Any:
     return np.where((hits * rows > support * size) & (hits >= MIN_HITS), g, 0.0)
 
 
-def strength(hits: int, support: int, size: int, rows: int) -> float:
+def phi_coefficient(hits: int, support: int, size: int, rows: int) -> float:
     """The correlation (phi) of feature and class. Unlike G, it does not grow with the corpus."""
     spread = support * (rows - support) * size * (rows - size)
     return float((hits * rows - support * size) / spread**0.5) if spread else 0.0
@@ -68,8 +68,8 @@ def score(matrix: sparse.csr_array, labels: np.ndarray) -> Scores:
     return Scores(support, best_label, best_hits, np.maximum(best_merit, 0), np.maximum(information.round(12), 0))
 
 
-def chance_maxima(matrix: sparse.csr_array, batches: Iterable[np.ndarray]) -> np.ndarray:
-    """For each shuffle, the largest G that any feature reaches with any class."""
+def null_distribution(matrix: sparse.csr_array, batches: Iterable[np.ndarray]) -> np.ndarray:
+    """For each permutation, the largest G that any feature reaches with any class."""
     best_g = _BestG(matrix)
     return np.concatenate([np.max([best_g(*table) for table in _hits_by_class(matrix, each)], 0) for each in batches])
 
@@ -85,31 +85,35 @@ class _BestG:
 
     def __call__(self, sizes: np.ndarray, hits: Any) -> np.ndarray:
         # G rises with hits and falls with support, so only a record of hits can be the maximum.
-        # That leaves a few logarithms a shuffle, not one a feature.
+        # That leaves a few logarithms a permutation, not one a feature.
         if sparse.issparse(hits):
             most = np.zeros((len(sizes), len(self.supports)), np.float32)
             cell = np.flatnonzero(hits.data >= MIN_HITS)
-            shuffle = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(cell, hits.indptr)))
-            np.maximum.at(most.ravel(), shuffle * len(self.supports) + self.level[hits.indices[cell]], hits.data[cell])
+            permutation = np.repeat(np.arange(len(sizes)), np.diff(np.searchsorted(cell, hits.indptr)))
+            np.maximum.at(
+                most.ravel(), permutation * len(self.supports) + self.level[hits.indices[cell]], hits.data[cell]
+            )
         else:
             most = np.maximum.reduceat(hits.T[self.order], self.level_starts).T
-        shuffle, at = np.nonzero(np.diff(np.maximum.accumulate(most, axis=1), axis=1, prepend=0))
+        permutation, at = np.nonzero(np.diff(np.maximum.accumulate(most, axis=1), axis=1, prepend=0))
         best = np.zeros(len(sizes))
-        np.maximum.at(best, shuffle, g_statistic(most[shuffle, at], self.supports[at], sizes[shuffle], self.rows))
+        np.maximum.at(
+            best, permutation, g_statistic(most[permutation, at], self.supports[at], sizes[permutation], self.rows)
+        )
         return best
 
 
 def p_values(g: Any, maxima: np.ndarray) -> Any:
-    """The share of shuffles, the true labels counted as one, in which some feature does as well."""
+    """The share of permutations, the true labels counted as one, in which some feature does as well."""
     return (1 + len(maxima) - np.searchsorted(np.sort(maxima), g)) / (1 + len(maxima))
 
 
 def accuracies(
     matrix: sparse.csr_array, labels: np.ndarray, batches: Iterable[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Per feature, the score of the rule 'this class if present, else that class' and its best on any shuffle.
+    """Per feature, the score of the rule 'this class if present, else that class' and its best on any permutation.
 
-    The same products give `chance_maxima`, which comes third.
+    The same products give `null_distribution`, which comes third.
     """
     best_g, permuted, maxima = _BestG(matrix), [], []
     for batch in batches:

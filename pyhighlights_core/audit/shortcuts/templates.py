@@ -1,4 +1,4 @@
-"""Which texts were filled in from one template. A rough, linear-time answer is enough to shuffle by."""
+"""Which texts were filled in from one template. A rough, linear-time answer is enough to permute by."""
 
 from itertools import groupby
 
@@ -8,7 +8,7 @@ import regex
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from pyhighlights_core.audit.shortcuts.ngrams import Encoded, incidence, support_of
+from pyhighlights_core.audit.shortcuts.ngrams import TokenIds, incidence, support_of
 from pyhighlights_core.audit.shortcuts.statistics import g_statistic
 
 _SLOT = regex.compile(r"https?://|www\.|@\w|\P{L}*\d\P{L}*$")
@@ -23,28 +23,28 @@ _OWN_WORDS, _OWN_SHARE, _FEW = 4, 0.1, 8
 _FIXED, _FIXED_WORDS = 0.8, 4
 
 
-def find_templates(encoded: Encoded) -> np.ndarray:
+def find_templates(encoded: TokenIds) -> np.ndarray:
     """A number per row, shared by texts that have about half their word pairs in common. No row may be empty.
 
     Texts that share a long footer and little else are compared again without it.
     """
-    masked = encoded.respelt(lambda word: "0" if _SLOT.match(word) else word)
-    templates = _alike(masked)
+    masked = encoded.map_tokens(lambda word: "0" if _SLOT.match(word) else word)
+    templates = _min_hash_clusters(masked)
     many = np.bincount(templates)[templates] >= _FEW
     if not many.any():
         return templates
     crowd, family = masked.take(many), templates[many]
-    own = ~_shared(crowd, family)
+    own = ~_shared_positions(crowd, family)
     lengths = np.bincount(crowd.row_at[own], minlength=len(family))
     wordy = lengths >= np.maximum(_OWN_WORDS, _OWN_SHARE * crowd.lengths)
     apart = (np.bincount(family, wordy)[family] >= np.bincount(family)[family] / 2) & (lengths > 0)
     if apart.any():
-        rest = Encoded(crowd.ids[own], lengths, crowd.vocabulary).take(apart)
-        templates[np.flatnonzero(many)[apart]] = len(templates) + _alike(rest)
+        rest = TokenIds(crowd.ids[own], lengths, crowd.vocabulary).take(apart)
+        templates[np.flatnonzero(many)[apart]] = len(templates) + _min_hash_clusters(rest)
     return templates
 
 
-def fixed_parts(members: Encoded) -> list[list[int]]:
+def fixed_parts(members: TokenIds) -> list[list[int]]:
     """The phrases that nearly all texts of one template have, in order. None of them, if they are not half a text."""
     fixed = support_of(incidence(members.row_at, members.ids, len(members.lengths))) >= _FIXED * len(members.lengths)
     kept = np.bincount(members.row_at, fixed[members.ids])
@@ -54,7 +54,7 @@ def fixed_parts(members: Encoded) -> list[list[int]]:
     return [list(run) for is_fixed, run in groupby(typical, lambda token: fixed[token]) if is_fixed]
 
 
-def _shared(encoded: Encoded, family: np.ndarray) -> np.ndarray:
+def _shared_positions(encoded: TokenIds, family: np.ndarray) -> np.ndarray:
     """Per position, whether it is in a pair of words that half the rows of its family have."""
     owner = family[encoded.row_at[:-1]].astype(np.int64)
     pairs = pd.factorize((encoded.ids[:-1].astype(np.int64) << 32) | encoded.ids[1:])[0]
@@ -63,7 +63,7 @@ def _shared(encoded: Encoded, family: np.ndarray) -> np.ndarray:
     return np.asarray(np.append(common, False) | np.append(False, common))
 
 
-def _alike(encoded: Encoded) -> np.ndarray:
+def _min_hash_clusters(encoded: TokenIds) -> np.ndarray:
     signatures = _min_hashes(encoded)
     rows = np.arange(len(signatures))
     links = []
@@ -82,10 +82,10 @@ def _alike(encoded: Encoded) -> np.ndarray:
     return np.asarray(connected_components(graph, directed=False)[1])
 
 
-def echoes(templates: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The rows that only repeat an earlier one's lesson: the same template, and that template has one class.
+def template_repeats(templates: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The rows that add nothing to an earlier one: they follow its template, and that template has one class.
 
-    Left in, a large template would score so high on every shuffle that no real shortcut could beat it.
+    Left in, a large template would score so high on every permutation that no real shortcut could beat it.
     """
     pairs = pd.DataFrame({"template": templates, "label": labels})
     hits = pairs.groupby(["template", "label"])["label"].transform("size").to_numpy()
@@ -94,7 +94,7 @@ def echoes(templates: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.asarray((hits >= _ONE_CLASS * rows) & (g > _BEYOND_CHANCE) & pairs.duplicated().to_numpy())
 
 
-def _min_hashes(encoded: Encoded) -> np.ndarray:
+def _min_hashes(encoded: TokenIds) -> np.ndarray:
     """MinHash of each row's pairs of neighbouring words, the start and the end of the text included."""
     multipliers = np.random.default_rng(0).integers(2**32, size=_HASHES, dtype=np.uint32) | 1
     signatures = np.empty((len(encoded.lengths), _HASHES), np.uint16)

@@ -1,4 +1,4 @@
-"""Labels as chance would deal them, keeping together the rows that belong together."""
+"""Permute the labels for the permutation test, freely or by groups of dependent rows."""
 
 from collections.abc import Iterator
 
@@ -8,19 +8,19 @@ _BATCH = 33
 _SMALL_BLOCK = 8
 
 
-def free_shuffles(labels: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
-    """`count` shuffles of `labels`, a few at a time, for rows that are all independent."""
+def label_permutations(labels: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
+    """`count` permutations of `labels`, a few at a time, for rows that are all independent."""
     random = np.random.default_rng(seed)
     for done in range(0, count, _BATCH):
         batch = np.tile(labels, (min(_BATCH, count - done), 1))
         yield random.permuted(batch, axis=1, out=batch).astype(np.min_scalar_type(labels.max()))
 
 
-def shuffles(labels: np.ndarray, blocks: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
-    """`count` shuffles of `labels`, a few at a time. Rows with one value in `blocks` are one group or template.
+def block_permutations(labels: np.ndarray, blocks: np.ndarray, count: int, seed: int) -> Iterator[np.ndarray]:
+    """`count` permutations of `labels`, a few at a time. Rows with one value in `blocks` are one group or template.
 
     Each block takes the labels of another, in a new order. So an author who only ever wrote one class
-    still does after the shuffle, and that author's pet words predict a class just as well by chance.
+    still does after the permutation, and that author's pet words predict a class just as well by chance.
     """
     random = np.random.default_rng(seed)
     labels = labels.astype(np.min_scalar_type(labels.max()))

@@ -6,13 +6,13 @@ import numpy as np
 import regex
 
 from pyhighlights_core.audit.shortcuts.sample import Sample
-from pyhighlights_core.audit.shortcuts.shortcut import Gold
+from pyhighlights_core.audit.shortcuts.shortcut import HighlightOverlap
 
 _MIN_TEXTS = 5
 _TEXTS_READ = 200
 
 
-class Evidence:
+class HighlightIndex:
     """The highlights of all splits, since some corpora annotate only their test rows.
 
     A feature is judged on the texts of its own class that have a highlight. So a class that nobody
@@ -23,21 +23,21 @@ class Evidence:
         self.sample, words = sample, sample.words
         highlights = sample.rows["highlights"].dropna()
         annotated = np.repeat(sample.rows["highlights"].notna().to_numpy(), words.lengths)
-        self.marked = np.zeros(len(words.ids), bool)
-        self.marked[annotated] = np.fromiter(chain.from_iterable(highlights), bool, annotated.sum())
-        self.rates = np.bincount(words.row_at[self.marked], minlength=len(words.lengths)) / words.lengths
+        self.highlighted = np.zeros(len(words.ids), bool)
+        self.highlighted[annotated] = np.fromiter(chain.from_iterable(highlights), bool, annotated.sum())
+        self.rates = np.bincount(words.row_at[self.highlighted], minlength=len(words.lengths)) / words.lengths
 
-    def at(self, positions: np.ndarray, width: int, label: int) -> Gold | None:
+    def at(self, positions: np.ndarray, width: int, label: int) -> HighlightOverlap | None:
         """For a feature `width` tokens wide that starts at `positions`. One highlighted token puts it inside."""
         rows = self.sample.words.row_at[positions]
         judged = (self.rates[rows] > 0) & (self.sample.labels[rows] == label)
         positions, rows = positions[judged], rows[judged]
         if np.count_nonzero(np.diff(rows)) + 1 < _MIN_TEXTS:
             return None
-        inside = self.marked[positions[:, None] + np.arange(width)].any(axis=1)
-        return Gold(float(inside.mean()), float(self.rates[rows].mean()))
+        inside = self.highlighted[positions[:, None] + np.arange(width)].any(axis=1)
+        return HighlightOverlap(float(inside.mean()), float(self.rates[rows].mean()))
 
-    def matching(self, pattern: str, holds: np.ndarray, label: int) -> Gold | None:
+    def matching(self, pattern: str, holds: np.ndarray, label: int) -> HighlightOverlap | None:
         """For the tokens that match `pattern`, in some of the rows of the mask `holds`."""
         rows = np.flatnonzero(holds & (self.rates > 0) & (self.sample.labels == label))
         search, tokens, starts = (

@@ -1,4 +1,4 @@
-"""A number per text, whose high and low ends are features."""
+"""A numeric feature, whose tails are tested at a few thresholds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,17 +16,17 @@ _TAILS = (0.02, 0.1, 0.25, 0.5)
 
 
 @dataclass(frozen=True, eq=False)
-class Measure:
+class NumericFeature:
     """A number per row of the sample. Its features are its high and its low ends, at a few cut-offs."""
 
     key: str
     kind: Kind
     values: np.ndarray
     scanned: int
-    words: Callable[[bool, float], tuple[str, str]]
+    describe: Callable[[bool, float], tuple[str, str]]
     """The feature's name and clause, from whether it is the high end and from the cut-off."""
     pattern: str | None = None
-    gauge: Callable[[pa.Array], np.ndarray] | None = None
+    compute: Callable[[pa.Array], np.ndarray] | None = None
     """Takes the same measure of other texts."""
 
     @cached_property
@@ -48,16 +48,16 @@ class Measure:
         rows, columns = np.nonzero(np.reshape(masks, (len(masks), len(values))).T)
         return incidence(rows, columns, len(values))
 
-    def settle(self, columns: np.ndarray, in_class: np.ndarray) -> tuple[Feature, np.ndarray]:
+    def to_feature(self, columns: np.ndarray, in_class: np.ndarray) -> tuple[Feature, np.ndarray]:
         """The end that `columns[0]` stands for, at the cut-off that suits its class best, and the rows in it."""
         high = self._ends[columns[0]][0]
         signed = self.values if high else -self.values
-        cut = best_cut(signed[: self.scanned], in_class)
-        name, clause = self.words(high, cut if high else -cut)
+        cut = best_threshold(signed[: self.scanned], in_class)
+        name, clause = self.describe(high, cut if high else -cut)
         return Feature(self.key, self.kind, name, clause, pattern=self.pattern), signed >= cut
 
 
-def best_cut(values: np.ndarray, in_class: np.ndarray) -> float:
+def best_threshold(values: np.ndarray, in_class: np.ndarray) -> float:
     """The value from which on rows go best with the class."""
     known = ~np.isnan(values)
     levels, level = np.unique(values[known], return_inverse=True)
