@@ -7,7 +7,13 @@ import pandas as pd
 
 from pyhighlights_core.corpus.text import bracketed
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv, as_excel, infer_types
+from pyhighlights_core.io.formats.spreadsheet_cells import (
+    DOWNLOAD_COLUMNS,
+    apostrophe_note,
+    as_csv,
+    as_excel,
+    infer_types,
+)
 from pyhighlights_core.io.names import USUAL, key, unused
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Note
@@ -100,6 +106,9 @@ def answer_note(table: pd.DataFrame, uploaded: str) -> Note:
 
 def _verbatim(table: pd.DataFrame, uploaded: str) -> int:
     """How many columns were CSV cells before. Those of a text or JSON file become such by our doing."""
+    # The reader takes the apostrophes off one of our own downloads, so its cells must get them back.
+    if list(table.columns[: len(DOWNLOAD_COLUMNS)]) == DOWNLOAD_COLUMNS:
+        return 0
     return len(table.columns) - len(_ADDED) if uploaded.lower().endswith(_DELIMITED) else 0
 
 

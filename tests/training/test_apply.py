@@ -1,9 +1,13 @@
+import csv
 from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 from pyhighlights_core import predict_texts
+from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS
+from pyhighlights_core.io.lines import read_lines
+from pyhighlights_core.training.apply import answer_file, answer_table
 from tests.helpers import refused
 
 
@@ -31,3 +35,18 @@ def test_of_a_frame_the_text_column_is_classified(columns):
 def test_column_names_are_never_classified(texts, code, facts):
     with refused(code, *facts):
         predict_texts(None, texts)
+
+
+def test_a_guarded_cell_of_our_own_download_comes_back_as_it_came(tmp_path):
+    given = [
+        [*DOWNLOAD_COLUMNS, "'=sum"],
+        ["train", "'=1+1 is it", "a", "", "", "-3.5"],
+        ["test", "''=2", "b", "", "", "'@x"],
+    ]
+    (path := tmp_path / "download.csv").write_text("\n".join(map(",".join, given)))
+    lines = read_lines(path)
+    assert lines.texts == ["=1+1 is it", "'=2"]
+    answers = pd.DataFrame({"text": lines.texts, "tokens": map(str.split, lines.texts), "selected": [[0], [0]]})
+    table = answer_table(answers.assign(predicted=0, confidence=0.5, probabilities=None), ["a"], lines.columns)
+    written = csv.reader(answer_file(table, path.name)[1].decode("utf-8-sig").splitlines())
+    assert [row[:6] for row in written] == given
