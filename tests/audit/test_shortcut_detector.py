@@ -51,7 +51,7 @@ def test_g_is_the_likelihood_ratio_and_one_sided():
     assert g_statistic(58, 103, 5820, 6000) == 0
 
 
-@pytest.highlighted.parametrize("classes", [2, 5, 40])
+@pytest.mark.parametrize("classes", [2, 5, 40])
 def test_the_fast_control_is_the_best_score_of_each_shuffle(classes):
     random = np.random.default_rng(0)
     matrix = sparse.csr_array(random.random((600, 80)) < np.geomspace(0.01, 0.9, 80)).astype(np.float32)
@@ -119,7 +119,7 @@ def test_ablation_keeps_lengths_and_its_input():
     assert frame["tokens"][0] == ["the", "quick", "fox"]
 
 
-@pytest.highlighted.parametrize(
+@pytest.mark.parametrize(
     ("columns", "code", "facts"),
     [
         ({"tokens": [["a"]], "label": [0], "highlights": [None]}, "no-highlights", ["report"]),

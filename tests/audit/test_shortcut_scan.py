@@ -76,7 +76,7 @@ def test_a_long_example_is_cut_around_its_feature():
     assert [example.text[start:end] for start, end, *_ in example.stretches] == ["Superb"]
 
 
-@pytest.judgement.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])
+@pytest.mark.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])
 def test_a_rare_cue_comes_first_even_under_a_flood_of_one_template(corpus):
     top = check_shortcuts(corpus(0)).shortcuts[0]
     assert (top.feature.name, top.label, top.significant) == (generated.CUE, 1, True)
@@ -96,7 +96,7 @@ def test_templates_and_copies_are_not_independent_evidence():
     assert (result.scanned, severities(result)) == (401, ["passed"])
 
 
-@pytest.judgement.parametrize(
+@pytest.mark.parametrize(
     ("feature", "change"),
     [
         ("has a URL", lambda text, row: f"{text} https://example.org/{text[:4]}"),
@@ -124,7 +124,7 @@ def test_a_sign_is_told_by_having_it_and_not_by_lacking_it():
     assert alarms(check_shortcuts(corpus_of(train=made))) == ["has an emoji"]
 
 
-@pytest.judgement.parametrize("classes", [10, 11, 30])
+@pytest.mark.parametrize("classes", [10, 11, 30])
 def test_with_any_number_of_classes_urls_alarm_and_the_capitals_of_a_word_do_not(classes):
     made = []
     for row, (text, *_) in enumerate(rows(lambda text, *_: text, 1500)):
@@ -134,7 +134,7 @@ def test_with_any_number_of_classes_urls_alarm_and_the_capitals_of_a_word_do_not
     assert alarms(check_shortcuts(corpus_of(train=made))) == ["has a URL"]
 
 
-@pytest.judgement.parametrize("every", [2, 10])
+@pytest.mark.parametrize("every", [2, 10])
 def test_a_long_footer_comes_first_with_all_its_texts_and_takes_the_blame(every):
     result = scan(lambda text, positive, row: text[:39] + FOOTER * (row % every == 1))
     top = result.shortcuts[0]
@@ -234,7 +234,7 @@ def test_columns_are_judged_but_ids_and_annotations_are_not():
     assert [shortcut.table.support for shortcut in result.shortcuts[:2]] == [200, 200]
 
 
-@pytest.judgement.parametrize(
+@pytest.mark.parametrize(
     ("column", "value"),
     [
         ("created", lambda positive, row: str(day(positive, row) + pd.Timedelta(seconds=row))),
@@ -272,7 +272,7 @@ def test_a_sorted_file_is_called_sorted():
     assert severities(result, {"order": "artefact"}) == ["problem"]
 
 
-@pytest.judgement.parametrize(("hits", "holds"), [(0, None), (1, None), (2, None), (4, True)])
+@pytest.mark.parametrize(("hits", "holds"), [(0, None), (1, None), (2, None), (4, True)])
 def test_a_small_split_does_not_refute_a_rare_cue(demo, hits, holds):
     held_out = {"val": ContingencyTable(hits, hits + 6, 18, 600), "test": ContingencyTable(1, 60, 180, 6000)}
     cue = replace(demo.shortcuts[0], table=ContingencyTable(36, 83, 144, 4800), held_out=held_out)
@@ -287,7 +287,7 @@ def test_a_finding_is_checked_on_the_other_splits():
     assert "This holds on validation. This does not hold on test." in result.findings({})[0].sentence
 
 
-@pytest.judgement.parametrize("whole_text", [0, 1])
+@pytest.mark.parametrize("whole_text", [0, 1])
 def test_a_class_highlighted_never_or_wholly_puts_nothing_outside_the_evidence(whole_text):
     def annotate(text, positive, row):
         highlights = [1, *[0] * len(text.split())] if positive else [whole_text] * (len(text.split()) + 1)
