@@ -1,13 +1,15 @@
 """Gathers the commands, and turns bad input into a message and exit status 2."""
 
+import ast
 import functools
 import importlib
 import keyword
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 from pyhighlights_core.cli.output import stderr, write_utf8
 from pyhighlights_core.errors import InputError, message
@@ -52,10 +54,24 @@ def _before_any_command(
     write_utf8()
 
 
+def _docstring(module: str) -> str | None:
+    """Of a command, read without importing it: the list in `--help` would load every command's libraries."""
+    body = ast.parse(Path(__file__).with_name(f"{module}.py").read_bytes()).body
+    return next(
+        ast.get_docstring(node) for node in body if isinstance(node, ast.FunctionDef) and node.name == "command"
+    )
+
+
 def _group(names: tuple[str, ...], prefix: str) -> typer.Typer:
     """Commands whose modules are imported when called for, so that one does not wait for another's libraries."""
 
     class Lazy(TyperGroup):
+        is_listing = False
+
+        def format_help(self, ctx: Any, formatter: Any) -> None:
+            self.is_listing = True
+            super().format_help(ctx, formatter)
+
         def list_commands(self, ctx: Any) -> list[str]:
             return [*names, *self.commands]
 
@@ -65,6 +81,8 @@ def _group(names: tuple[str, ...], prefix: str) -> typer.Typer:
                     ctx.fail(f"There is no command {quoted(cmd_name)}.{hint}")
                 return super().get_command(ctx, cmd_name)
             module = prefix + cmd_name.replace("-", "_") + ("_" if keyword.iskeyword(cmd_name) else "")
+            if self.is_listing:
+                return TyperCommand(cmd_name, help=_docstring(module))
             alone = typer.Typer(add_completion=False)
             alone.command(cmd_name)(_guarded(importlib.import_module(f"pyhighlights_core.cli.{module}").command))
             return typer.main.get_command(alone)

@@ -3,13 +3,15 @@
 import io
 import json
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import pandas as pd
 import typer
 from rich import box
 from rich.console import Console
 from rich.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document on standard output.")]
 
@@ -29,7 +31,7 @@ def print_json(document: object) -> None:
     typer.echo(json.dumps(document, allow_nan=False, indent=2))
 
 
-def print_table(frame: pd.DataFrame) -> None:
+def print_table(frame: "pd.DataFrame") -> None:
     table = Table(*map(str, frame.columns), box=box.SIMPLE_HEAD)
     for row in frame.itertuples(index=False):
         table.add_row(*map(str, row))
