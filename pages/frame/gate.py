@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.frame import login_flow
 from pages.widgets import visitor
-from pages.widgets.plain import plain
+from pages.widgets.plain import plain, show_error
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.config_errors import check_login
 from pyhighlights_core.hosting.policy import UNGUARDED, Policy
@@ -76,6 +76,6 @@ def render(reason: str) -> None:
             st.warning(failure, icon=":material/warning:")
         st.button("Log in", type="primary", icon=":material/login:", on_click=st.login)
         return
-    st.error(plain(reason), icon=":material/lock:")
+    show_error(reason, icon=":material/lock:")
     if st.user.get("is_logged_in"):
         st.button("Log out", icon=":material/logout:", on_click=log_out)

@@ -4,14 +4,15 @@
 - `callback` wraps a write that is a widget's `on_click` or `on_change`.
 - `fragment`, `dialog` and `download_button` stand in for Streamlit's.
 
-Each checks, at the moment it runs, that its user still has access and that its runs still exist. Its runs are the
-arguments that are a `Run`, or have one as `.run`. A test reads the pages' code, and fails on a way round.
+Each checks, at the moment it runs, that its user still has access. Those that wrap a function also check that its
+runs still exist: the arguments that are a `Run`, or have one as `.run`. A test fails on a way round.
 """
 
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, ParamSpec
@@ -30,6 +31,7 @@ Arguments = ParamSpec("Arguments")
 # How long a press that was made on the old page may take to arrive.
 _REPEAT_SECONDS = 3.0
 _STATE = "guard"
+_in_callback = ContextVar("in_callback", default=False)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Done:
     opens: Mapping[str, str] = field(default_factory=dict)
     """Choices that the URL holds, such as {"corpus": fingerprint}."""
     then: Callable[[], object] | None = None
-    """Changes the session state before any widget is drawn. It may be called twice."""
+    """Changes the session state, but no widget's value. It may be called twice."""
     runs: Sequence[Run] = ()
     """The runs that it started. While one is at work, the same request starts no more."""
 
@@ -93,8 +95,9 @@ def action(
                 else:
                     _require_runs(*arguments, *named.values())
                     state.last = _Record(asked, write(*arguments, **named), query)
-                done = state.last.done
-            if done:
+                last = state.last
+            if last.done:
+                _apply(last, last.done)
                 st.rerun()
 
         return guarded
@@ -107,16 +110,22 @@ def callback(write: Callable[Arguments, object]) -> Callable[Arguments, None]:
 
     @wraps(write)
     def guarded(*arguments: Arguments.args, **named: Arguments.kwargs) -> None:
+        if _in_callback.get():
+            write(*arguments, **named)  # So that its failure stops the outer one too.
+            return
         if not _has_access():
             return
         state = _state()
         with state.lock:
-            state.last = None
+            state.last, outside = None, _in_callback.set(True)
             try:
                 _require_runs(*arguments, *named.values())
                 write(*arguments, **named)
             except (InputError, OSError) as error:
-                state.failure = f"Not saved. {message(error)}"
+                cause = message(error)
+                state.failure = cause.with_text(f"Not saved. {cause.text}")
+            finally:
+                _in_callback.reset(outside)
 
     return guarded
 
@@ -135,14 +144,14 @@ def download_button(label: str, data: Callable[[], str | bytes], file_name: str,
 
     def checked() -> str | bytes:
         if gate.login_refusal(claims) is not None:
-            raise InputError("A download was refused: its user has lost access.")
+            raise InputError("A download was refused: its user has lost access.", code="no-access")
         return data()
 
     st.download_button(label, checked, file_name, on_click="ignore", icon=":material/download:", **options)
 
 
 def settle() -> None:
-    """Before each page: wait for a write under way, carry out what follows the last one, and say how it went."""
+    """Before each page: wait for a write under way, finish what follows the last one, and say how it went."""
     if visitor.has_expired():
         visitor.start_afresh()
         st.info(visitor.EXPIRED, icon=":material/schedule:")

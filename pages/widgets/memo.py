@@ -17,14 +17,14 @@ def remembered(slot: str, asked: object, work: Callable[[], Result], keep_error:
         forget(slot)
         try:
             with st.spinner("Reading…"):
-                st.session_state[key] = (asked, work(), "")
+                st.session_state[key] = (asked, work(), None)
         except InputError as error:
             if not keep_error:
                 raise
-            st.session_state[key] = (asked, None, str(error))
+            st.session_state[key] = (asked, None, error.note)
     _, result, failure = st.session_state[key]
-    if failure:
-        raise InputError(failure)
+    if failure is not None:
+        raise InputError(failure.text, *failure.hints, code=failure.code)
     return result
 
 

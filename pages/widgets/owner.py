@@ -15,7 +15,10 @@ def owners_settings() -> Mapping[str, Any]:
         return st.secrets
     # Or one typing mistake in it would switch the login off.
     if any(Path(file).is_file() for file in st.get_option("secrets.files")):
-        raise InputError("The server's secrets.toml cannot be read. Its owner has to mend it: it must be valid TOML.")
+        raise InputError(
+            "The server's secrets.toml cannot be read. Its owner has to mend it: it must be valid TOML.",
+            code="server-config",
+        )
     return {}
 
 

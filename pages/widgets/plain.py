@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import streamlit as st
 
@@ -37,10 +37,12 @@ def showing_errors() -> Iterator[None]:
         show_error(message(error))
 
 
-def show_error(text: str) -> None:
+def show_error(text: str, icon: str = ":material/error:") -> None:
     """A failure in red. The demo's visitors see no path of the server in it."""
     shown = on_page(text)
-    st.error(plain(without_server_paths(shown) if policy().mode == "demo" else shown), icon=":material/error:")
+    with suppress(InputError):  # The error may be that the settings cannot be read.
+        shown = without_server_paths(shown) if policy().mode == "demo" else shown
+    st.error(plain(shown), icon=icon)
 
 
 def on_page(sentence: str) -> str:

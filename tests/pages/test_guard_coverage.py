@@ -6,16 +6,26 @@ from collections import defaultdict
 
 import pytest
 
+from pages.frame import guard
 from tests.app_server import ROOT
 
-PRIMITIVES = {"write_text", "write_bytes", "touch", "unlink", "rmtree", "rmdir", "import_tasks", "store", "create_run"}
-PRIMITIVES |= {"update_row", "forget_run", "merge_reviews", "push"}
+FILE_WRITES = {"write_text", "write_bytes", "touch", "unlink", "rmtree", "rmdir", "to_parquet", "to_excel"}
+PRIMITIVES = FILE_WRITES | {"append_event", "store", "create_run", "update_row", "forget_run", "merge_reviews", "push"}
 SQL_WRITE = re.compile(r"\s*(INSERT (OR \w+ )?INTO|UPDATE \S+ SET|DELETE FROM|REPLACE INTO) ")
-# These write only scratch files, caches or the server's own records, so calling them is no action.
-HARMLESS = {"unpack", "builtin", "fetch_archive", "fetch_file", "on_disk", "workspace", "end", "read", "write"}
-HARMLESS |= {"download", "answer"}
-# Threads, sets, dicts and forms have methods of these names too, so only these receivers count.
-RECEIVERS = {"start": "plan", "add": "", "update": "", "run": "", "forget": "verdicts|store", "cancel": "run"}
+# These of the core write only scratch files and caches, or share their name with one that does.
+HARMLESS = {"unpack", "builtin", "fetch_archive", "fetch_file", "workspace", "read", "write", "download", "answer"}
+# Threads, sets, dicts and frames have methods of these names too, so only these receivers count.
+RECEIVERS = {
+    "start": "plan",
+    "forget": "verdicts|store",
+    "log": "run",
+    "report": "run",
+    "end": "run",
+    "rename": "path|folder|file",
+}
+RECEIVERS |= dict.fromkeys(["add", "update", "run"], "workspace[.]")
+# The functions of the pages that write scratch files.
+SCRATCH = {("uploads.py", "on_disk")}
 
 
 def functions(tree):
@@ -56,15 +66,15 @@ def is_local(target):
     return isinstance(target, ast.Name) or ast.unparse(target.value) == "self"
 
 
-WRITERS = core_writers()
+WRITERS = core_writers() | {"rename", "to_csv"}
 
 
-def faults(source):
+def faults(source, file=""):
     tree = ast.parse(source)
     guarded = [
         function
         for function in functions(tree)
-        if function.name in HARMLESS
+        if (file, function.name) in SCRATCH
         or any(re.match(r"guard\.(action|callback)\b", ast.unparse(one)) for one in function.decorator_list)
     ]
     own = {function.name for function in functions(tree)}
@@ -79,18 +89,21 @@ def faults(source):
     for target, name in called(tree):
         is_page_code = (name in own and is_local(target)) or ast.unparse(target).partition(".")[0] in imported
         receiver = "" if isinstance(target, ast.Name) else ast.unparse(target.value).lower()
-        is_namesake = name in RECEIVERS and not (RECEIVERS[name] and re.search(RECEIVERS[name], receiver))
+        is_namesake = name in RECEIVERS and not re.search(RECEIVERS[name], receiver)
         if name in WRITERS and target not in safe and not is_page_code and not is_namesake:
             yield f"line {target.lineno}: {ast.unparse(target)} writes outside guard.action or guard.callback"
     for node in ast.walk(tree):
         is_streamlits = isinstance(node, ast.Attribute) and ast.unparse(node.value).partition(".")[0] != "guard"
         if is_streamlits and (node.attr == "download_button" or ast.unparse(node) in ("st.fragment", "st.dialog")):
             yield f"line {node.lineno}: use guard.{node.attr}"
+        if isinstance(node, ast.ImportFrom) and node.module == "streamlit":
+            yield from (f"use guard.{one.name}" for one in node.names if hasattr(guard, one.name))
 
 
 def test_no_page_goes_round_the_guard():
     files = [path for path in sorted((ROOT / "pages").rglob("*.py")) if path.name != "guard.py"]
-    assert [f"{path.relative_to(ROOT)} {fault}" for path in files for fault in faults(path.read_text("utf-8"))] == []
+    found = [f"{path} {fault}" for path in files for fault in faults(path.read_text("utf-8"), path.name)]
+    assert found == []
 
 
 @pytest.mark.parametrize(
@@ -105,6 +118,12 @@ def test_no_page_goes_round_the_guard():
         "start_retrieval(collection)",
         "transfer(partial(push, runs))",
         "path.write_text('a')",
+        "def write(): delete_run(run)",
+        "one.cancel()",
+        "run.log('finished')",
+        "folder.rename(other)",
+        "frame.to_csv(path)",
+        "from streamlit import dialog",
         "@st.fragment\ndef draw(): pass",
         "@st.dialog('Title')\ndef draw(): pass",
         "column.download_button('Get', data)",
