@@ -7,10 +7,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pages.results.choosing import choose_seed
-from pages.widgets.plain import plain
+from pages.widgets.plain import on_page, plain
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.calibration import distribution_figure, reliability_figure, roc_figure
-from pyhighlights_core.io.preview import without_flags
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import Calibration, run_calibration
 from pyhighlights_core.runs.run import Run
@@ -38,7 +37,7 @@ def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] |
     st.subheader(words.verdict(calibration), anchor=False)
     st.markdown(plain(" ".join(words.evidence(calibration))))
     if calibration.notes:
-        st.caption(plain(without_flags("\n".join(calibration.notes))))
+        st.caption(plain("\n".join(map(on_page, calibration.notes))))
     for column, measure in zip(st.columns(3), words.MAIN, strict=False):
         (title, meaning), value = words.MEASURES[measure], calibration.metrics[measure]
         column.metric(title, words.number(value))

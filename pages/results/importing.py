@@ -8,12 +8,12 @@ from pages.results.choosing import NEXT_VIEW
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import stored_corpus
 from pages.widgets.memo import forget, remembered
-from pages.widgets.plain import plain, showing_errors
+from pages.widgets.plain import on_page, plain, showing_errors
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.opening import open_source
-from pyhighlights_core.io.preview import first_rows, without_flags
+from pyhighlights_core.io.preview import first_rows
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.results.imported.columns import find_columns, titles
 from pyhighlights_core.results.imported.importing import KEEP, Imported, already_here, read_imported
@@ -27,7 +27,7 @@ _ROLES = {
     "selected": ("Selected words", "The words or phrases, their positions from 0, or one 0 or 1 per word."),
     "scores": ("Word scores", "One number per word, as SHAP gives, or pairs of word and score."),
     "label": ("Label", "The true class, if you know it."),
-    "highlights": ("Gold highlights", "The words that a person marked."),
+    "highlights": ("Gold highlights", "The words that a person highlighted."),
     "confidence": ("Confidence", "How sure the model was, from 0 to 1."),
 }
 
@@ -56,7 +56,10 @@ def _opened(root: str, file_id: str, _upload: UploadedFile) -> Source:
 
 def _archive(workspace: Workspace, upload: UploadedFile) -> None:
     if visitor.demo():
-        raise InputError("This demo opens no archives, since one may name any model. A table of predictions works.")
+        raise InputError(
+            "This demo opens no archives, since one may name any model. A table of predictions works.",
+            code="not-in-demo",
+        )
     st.caption("This is the archive of a run. Its corpus comes with it.")
     if st.button("Import", type="primary", icon=":material/upload:"):
         _import_archive(workspace, upload)
@@ -91,7 +94,7 @@ def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
         imported = remembered("import", asked, lambda: read_imported(source, columns, corpus, keep))
         st.success(plain(f"Ready to import: {imported.summary}"), icon=":material/check_circle:")
         for note in imported.notes:
-            ending.caption(plain(without_flags(note)))
+            ending.caption(plain(on_page(note)))
         if ending.button("Import", type="primary", icon=":material/upload:"):
             _import_predictions(workspace, source, imported, name)
 

@@ -7,19 +7,16 @@ import streamlit as st
 from pages.results import calibration, manage, mistakes, shortcuts, spans
 from pages.results.choosing import choose_entry
 from pages.widgets import run_card
-from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.io.preview import without_flags
+from pages.widgets.plain import on_page, plain, sentences, showing_errors
 from pyhighlights_core.results import summary
 from pyhighlights_core.results.entries import Entry, Group
-
-_EVALUATED = ("zero-shot", "risk", "retrieval")
 
 
 def render(group: Group) -> None:
     picker, actions = st.columns([5, 4], vertical_alignment="bottom")
     with picker:
         entry = choose_entry("Run", "run", [entry for section in group.sections for entry in section.entries])
-    run, kind = entry.run, entry.manifest.kind
+    run, can = entry.run, entry.run.capabilities
     state = run.state
     with actions, st.container(horizontal=True, horizontal_alignment="right"):
         manage.buttons(run, state)
@@ -27,19 +24,19 @@ def render(group: Group) -> None:
         run_card.heading(run)
     if state == "damaged":
         return
-    if kind == "training":
+    if can.has_model:
         st.markdown(plain(summary.headline(run)))
     for warning in filter(None, [entry.manifest.leak_warning, *run.warnings()]):
-        st.warning(plain(without_flags(warning)), icon=":material/warning:")
+        st.warning(plain(on_page(warning)), icon=":material/warning:")
     if entry.manifest.comment:
         st.markdown(f"**Note:** {plain(entry.manifest.comment)}")
-    if kind != "training" and entry.manifest.notes:
-        st.caption(plain(without_flags(" ".join(entry.manifest.notes))))
-    if kind in _EVALUATED:
-        query = {"part": kind, "run": run.id}
+    if not can.has_model and entry.manifest.notes:
+        st.caption(sentences(entry.manifest.notes))
+    if can.job and not can.has_model:  # An evaluation.
+        query = {"part": entry.manifest.kind, "run": run.id}
         query |= {"corpus": entry.manifest.corpus} if entry.manifest.corpus else {}
         st.page_link("pages/evaluate/page.py", label="See its report", icon=":material/analytics:", query_params=query)
-    if entry.manifest.corpus:
+    if can.has_predictions:
         _evidence(entry)
         query = {"run": run.id, "split": entry.split}
         if st.button("Read its predictions", type="primary", icon=":material/arrow_forward:"):
@@ -53,7 +50,7 @@ def _evidence(entry: Entry) -> None:
         ("Words", selects, shortcuts.render_words),
         ("Positions and spans", selects, spans.render),
         ("Leaks and artefacts", labelled, shortcuts.render_slices),
-        ("Seeds", entry.manifest.kind == "training" or len(entry.seeds) > 1, mistakes.render_seeds),
+        ("Seeds", entry.run.capabilities.has_seeds or len(entry.seeds) > 1, mistakes.render_seeds),
         ("Calibration", labelled, lambda entry: calibration.render(entry.run)),
     ]
     sections = {name: draw for name, applies, draw in offered if applies}

@@ -13,7 +13,7 @@ from pyhighlights_core.figures.results import trade_off
 from pyhighlights_core.results import table as table_formats
 from pyhighlights_core.results import table as table_lines
 from pyhighlights_core.results.columns import meanings, title
-from pyhighlights_core.results.entries import Group, measured
+from pyhighlights_core.results.entries import Group, measured_metrics
 
 
 def render(group: Group) -> None:
@@ -28,7 +28,7 @@ def render(group: Group) -> None:
         on_click=open_run,
         args=[best.run.id],
     )
-    known = measured(entry.values for entry in group.entries)
+    known = measured_metrics(entry.values for entry in group.entries)
     chosen = actions.popover("Other scores", icon=":material/view_column:").multiselect(
         "Columns", known, format_func=title, placeholder="The main ones", key="columns", bind="query-params"
     )

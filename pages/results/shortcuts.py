@@ -6,7 +6,7 @@ from pages.results import loaded
 from pages.widgets import visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, check_shortcuts
-from pyhighlights_core.figures.results import words
+from pyhighlights_core.figures.results import top_words_figure
 from pyhighlights_core.results import leaks, shortcuts
 from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
@@ -15,16 +15,16 @@ _SIDE_BY_SIDE = 3
 
 
 def _suspects(entry: Entry) -> tuple[dict[Shortcut, set[str]], Judgements]:
-    marks = load_judgements(visitor.workspace(), loaded.corpus(entry))
+    judgements = load_judgements(visitor.workspace(), loaded.corpus(entry))
     audit = loaded.of_corpus(entry, "shortcuts", check_shortcuts)
-    return loaded.of_run(entry, ("suspects", marks), lambda _: shortcuts.suspects(audit, marks)), marks
+    return loaded.of_run(entry, ("suspects", judgements), lambda _: shortcuts.suspects(audit, judgements)), judgements
 
 
 def render_words(entry: Entry) -> None:
-    (suspects, marks), classes = _suspects(entry), entry.manifest.classes
+    (suspects, judgements), classes = _suspects(entry), entry.manifest.classes
     tops = loaded.of_run(
         entry,
-        ("words", marks),
+        ("words", judgements),
         lambda rows: {name: shortcuts.top_words(rows, label, suspects) for label, name in enumerate(classes)},
     )
     st.markdown(f"**{plain(shortcuts.words_sentence(list(tops.values())))}**")
@@ -36,7 +36,7 @@ def render_words(entry: Entry) -> None:
         if tops[name].empty:
             column.caption("It never selects a word for this class.")
         else:
-            column.plotly_chart(words(tops[name]), key=f"words-{name}", config={"displayModeBar": False})
+            column.plotly_chart(top_words_figure(tops[name]), key=f"words-{name}", config={"displayModeBar": False})
     st.caption("A shortcut gives the class away without being a reason for it, as a footer or a sender's name does.")
     _link_to_audit(entry)
 
@@ -44,8 +44,10 @@ def render_words(entry: Entry) -> None:
 def render_slices(entry: Entry) -> None:
     _leaks(entry)
     st.divider()
-    suspects, marks = _suspects(entry)
-    scores = loaded.of_run(entry, ("artefacts", marks), lambda rows: shortcuts.artefact_scores(rows, suspects, marks))
+    suspects, judgements = _suspects(entry)
+    scores = loaded.of_run(
+        entry, ("artefacts", judgements), lambda rows: shortcuts.artefact_scores(rows, suspects, judgements)
+    )
     st.markdown(f"**{plain(shortcuts.artefact_sentence(scores))}**")
     if not scores.empty:
         st.dataframe(shortcuts.artefact_table(scores), hide_index=True)
@@ -67,4 +69,4 @@ def _leaks(entry: Entry) -> None:
 
 def _link_to_audit(entry: Entry) -> None:
     query = {"corpus": entry.run.corpus_fingerprint, "tab": "Shortcuts"}
-    st.page_link("pages/audit/page.py", label="Mark artefacts in Audit", icon=":material/flag:", query_params=query)
+    st.page_link("pages/audit/page.py", label="Judge shortcuts in Audit", icon=":material/flag:", query_params=query)

@@ -25,16 +25,16 @@ def _positions(entry: Entry) -> None:
     ways = ["Share of the text", "Word number"]
     way = st.segmented_control("Count by", ways, default=ways[0], required=True, key="position", bind="query-params")
     absolute = way == ways[1]
-    shares, blind = loaded.of_run(
+    shares, chance = loaded.of_run(
         entry,
         ("positions", absolute),
         lambda rows: (
             selections.position_shares(rows, _BINS, absolute).iloc[:, -_BINS:],
-            selections.blind_shares(rows, _BINS, absolute),
+            selections.random_position_shares(rows, _BINS, absolute),
         ),
     )
-    answer.markdown(f"**{selections.position_sentence(shares.mean().to_numpy(), blind, absolute)}**")
-    st.plotly_chart(results.positions(shares, blind, absolute), config={"displayModeBar": False})
+    answer.markdown(f"**{selections.position_sentence(shares.mean().to_numpy(), chance, absolute)}**")
+    st.plotly_chart(results.positions_figure(shares, chance, absolute), config={"displayModeBar": False})
     st.caption("Bars far above the dashed line may mean that it chooses words by their place, not their meaning.")
 
 
@@ -49,7 +49,7 @@ def _spans(entry: Entry) -> None:
     answer.markdown(f"**{plain(selections.spans_sentence(means))}**")
     means = means.sort_values("samples", ascending=False, kind="stable")
     drawn = shares.loc[means[by].head(_DRAWN_CLASSES)].rename(index=names)
-    st.plotly_chart(results.spans(drawn), config={"displayModeBar": False})
+    st.plotly_chart(results.spans_figure(drawn), config={"displayModeBar": False})
     st.caption("A span is an unbroken stretch of selected words. Two phrases can be read; eight fragments cannot.")
     table = means[list(_TITLES)].rename(columns=_TITLES)
     table.insert(0, "Class", means[by].map(names))

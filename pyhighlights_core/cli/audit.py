@@ -56,7 +56,9 @@ def command(
 def _gates(flags: list[str]) -> list[str]:
     gates = " ".join(flags).lower().replace(",", " ").replace("_", "-").split()
     if unknown := [gate for gate in gates if gate not in GATES]:
-        raise InputError(f"--fail-on has no check {quoted(unknown[0])}. Choose from {listing(GATES)}.")
+        raise InputError(
+            f"--fail-on has no check {quoted(unknown[0])}. Choose from {listing(GATES)}.", code="invalid-option"
+        )
     return list(dict.fromkeys(gates))
 
 

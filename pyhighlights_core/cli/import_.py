@@ -42,7 +42,7 @@ def command(
     columns = {role: title for role, title in roles.items() if title is not None}
     if is_run_archive(file):
         if columns or corpus or keep is not None:
-            raise InputError(f"{file.name} is the archive of a run, which takes --name alone.")
+            raise InputError(f"{file.name} is the archive of a run, which takes --name alone.", code="invalid-option")
         archive = import_archive(file, Workspace())
         run, is_new, outcome = archive.run, archive.is_new, archive.sentence(file.name)
         if name and is_new:

@@ -22,5 +22,7 @@ def parse_seeds(seeds: str | None) -> list[int] | None:
         return None
     words = seeds.replace(",", " ").split()
     if not words or not all(word.isdecimal() and len(word) < 20 for word in words):
-        raise InputError(f"--seeds takes whole numbers from 0 up, such as 0,1,2, not {quoted(seeds)}.")
+        raise InputError(
+            f"--seeds takes whole numbers from 0 up, such as 0,1,2, not {quoted(seeds)}.", code="invalid-option"
+        )
     return list(dict.fromkeys(map(int, words)))

@@ -46,7 +46,9 @@ def _reading_as_recorded(run: Callable[..., None]) -> Callable[..., None]:
             try:
                 options = ReadOptions.model_validate(read_receipt(arguments["receipt"]).source.get("options", {}))
             except ValidationError as error:
-                raise InputError(f"{arguments['receipt']} is damaged: its reading options cannot be used.") from error
+                raise InputError(
+                    f"{arguments['receipt']} is damaged: its reading options cannot be used.", code="damaged-file"
+                ) from error
             arguments |= {name: value for name, value in options if arguments[name] is None}
         run(**arguments)
 
@@ -103,14 +105,20 @@ def command(
     if cut or resplit:
         chosen.append(steps.Splitter(resplit=resplit, **_given(val=val, test=test, seed=seed)))
     elif _given(val=val, test=test, seed=seed):
-        raise InputError("--val-share, --test-share and --seed say how to split. Add --cut-splits or --resplit.")
+        raise InputError(
+            "--val-share, --test-share and --seed say how to split. Add --cut-splits or --resplit.",
+            code="invalid-option",
+        )
     if threshold is not None and not near:
-        raise InputError("--threshold says how alike near-duplicates are. Add --near to remove them.")
+        raise InputError(
+            "--threshold says how alike near-duplicates are. Add --near to remove them.", code="invalid-option"
+        )
     if remove_leakage or near or groups or conflicts:
         chosen.append(Repair(near_duplicates=near, groups=groups, **_given(threshold=threshold, conflicts=conflicts)))
     if receipt and chosen:
         raise InputError(
-            "--replay takes its steps from the receipt. Leave out the other steps, or run them afterwards."
+            "--replay takes its steps from the receipt. Leave out the other steps, or run them afterwards.",
+            code="invalid-option",
         )
 
     prepared = replay_receipt(receipt, corpus) if receipt else steps.Pipeline(chosen).apply(corpus)
@@ -126,11 +134,13 @@ def _mapping(renames: list[str], classes: tuple[str, ...]) -> dict[str, str]:
     mapping: dict[str, str] = {}
     for rename in renames:
         if "=" not in rename:
-            raise InputError(f"--rename takes OLD=NEW, such as offensive=hatespeech, not {quoted(rename)}.")
+            raise InputError(
+                f"--rename takes OLD=NEW, such as offensive=hatespeech, not {quoted(rename)}.", code="invalid-option"
+            )
         # A class such as "<=50K" has an equals sign of its own.
         old = max((name for name in classes if rename.startswith(f"{name}=")), key=len, default=rename.split("=")[0])
         if old in mapping:
-            raise InputError(f"--rename names the class {quoted(old)} twice.")
+            raise InputError(f"--rename names the class {quoted(old)} twice.", code="invalid-option")
         mapping[old] = rename[len(old) + 1 :]
     return mapping
 

@@ -12,10 +12,9 @@ from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.corpus.corpus import SPLITS
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv
-from pyhighlights_core.results import comparison
-from pyhighlights_core.results import entries as table
-from pyhighlights_core.results import table as table_formats
+from pyhighlights_core.results import comparison, table
 from pyhighlights_core.results.columns import title
+from pyhighlights_core.results.entries import Group, by_corpus, check_metrics, newest_by_name, read_entries
 from pyhighlights_core.results.latex import escape, escaped_rows, tabular
 from pyhighlights_core.results.pairing import before_and_after
 from pyhighlights_core.results.table import cell, lines
@@ -39,16 +38,16 @@ def command(
 ) -> None:
     """Print mean ± std for each run, in one table for each corpus."""
     if split not in SPLITS:
-        raise InputError(f"--split takes train, val or test, not {quoted(split)}.")
+        raise InputError(f"--split takes train, val or test, not {quoted(split)}.", code="invalid-option")
     workspace, form = Workspace(), "json" if as_json else form
     named = [workspace.run(name) for name in dict.fromkeys(runs or ())]
     if compare:
         _print_comparison(named, split, form)
         return
-    entries, rest = table.read_entries(named or workspace.runs(), split)
+    entries, rest = read_entries(named or workspace.runs(), split)
     if rest:
         stderr.print(f"No results: {listing(f'{run.id} ({run.state})' for run in rest)}.")
-    shown = entries if named or every else table.newest_by_name(entries)
+    shown = entries if named or every else newest_by_name(entries)
     if damaged := [entry.run.id for entry in shown if entry.run.state == "damaged"]:
         stderr.print(f"Damaged, though their scores are whole: {listing(damaged)}. `highlights runs` says how.")
     if older := len(entries) - len(shown):
@@ -56,10 +55,10 @@ def command(
     if not entries:
         stderr.print("No run has results yet. Try: highlights train demo")
     wanted = [name.strip() for name in metrics.split(",") if name.strip()]
-    table.check_metrics(wanted, shown)
-    groups = table.by_corpus(shown)
+    check_metrics(wanted, shown)
+    groups = by_corpus(shown)
     if form == "json":
-        print_json(table_formats.as_json(groups, wanted))
+        print_json(table.as_json(groups, wanted))
     elif form == "text":
         for group in groups:
             _print_group(group, wanted)
@@ -68,9 +67,9 @@ def command(
             pair = f"{after.run.id} {before.run.id}" + ("" if split == "test" else f" --split {split}")
             stderr.print(f"Two tables are on the same texts. To score runs alike: highlights results {pair} --compare")
     elif form == "csv":
-        _print_csv(table_formats.as_frame(groups, wanted))
+        _print_csv(table.as_frame(groups, wanted))
     else:
-        typer.echo(table_formats.as_latex(groups, wanted), nl=False)
+        typer.echo(table.as_latex(groups, wanted), nl=False)
 
 
 def _print_csv(frame: pd.DataFrame) -> None:
@@ -80,7 +79,7 @@ def _print_csv(frame: pd.DataFrame) -> None:
         typer.echo(as_csv(frame, "\n").removeprefix(codecs.BOM_UTF8), nl=False)
 
 
-def _print_group(group: table.Group, wanted: list[str]) -> None:
+def _print_group(group: Group, wanted: list[str]) -> None:
     stdout.print(group.title, style="bold")
     for section in group.sections:
         metrics = wanted or section.main_metrics
@@ -102,7 +101,7 @@ def _print_rows(rows: list[list[str]]) -> None:
 
 def _print_comparison(runs: list[Run], split: str, form: Form) -> None:
     if len(runs) != 2:
-        raise InputError("--compare takes two runs: highlights results FIRST SECOND --compare")
+        raise InputError("--compare takes two runs: highlights results FIRST SECOND --compare", code="invalid-option")
     first, second = runs
     found, cautions = comparison.compare_with_cautions(first, second, split)
     for caution in cautions:

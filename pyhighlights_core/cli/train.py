@@ -49,5 +49,5 @@ def command(
 def _key_and_value(change: str) -> tuple[str, str]:
     key, equals, value = change.partition("=")
     if not equals:
-        raise InputError(f"--set takes KEY=VALUE, such as epochs=10, not {quoted(change)}.")
+        raise InputError(f"--set takes KEY=VALUE, such as epochs=10, not {quoted(change)}.", code="invalid-option")
     return key.strip().replace("-", "_"), value.strip()

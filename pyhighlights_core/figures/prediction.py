@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from html import escape
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import UNLABELLED
+from pyhighlights_core.corpus.prediction import Prediction
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.figures.marked import Stretch, marked_text
 
 LONG = 150
-"""From this many words, a text scrolls in a box and its unmarked passages fold away."""
+"""From this many words, a text scrolls in a box and passages with no selected word fold away."""
 _CONTEXT, _SHORTEST_FOLD = 12, 25
 _MAP_CELLS = 200
 
 
 class Shown(NamedTuple):
-    """A row of `read_predictions`, or of a stored model's `predict`, which has no label or gold words."""
+    """One side of a card."""
 
-    row: Any
+    row: Prediction
     classes: Sequence[str]
     title: str = ""
 
@@ -49,20 +50,20 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
     )
 
 
-def legend(rows: Sequence[Any], trained: bool = True) -> str:
+def legend(rows: Sequence[Prediction], trained: bool = True) -> str:
     """Of what `rows` show. Only a model `trained` here is known to have read nothing but its selected words."""
-    entries = ["The model selected no words here." if trained else "This run marks no words."]
+    entries = ["The model selected no words here." if trained else "This run selects no words."]
     if any(len(row.selected) for row in rows):
         entries = [f'<mark class="marked">Selected</mark> by the model{": all that its predictor read" * trained}.']
     if any(row.highlights is not None for row in rows):
-        entries.append('<span class="gold">Gold</span> words are those that the corpus marks as the evidence.')
+        entries.append('<span class="gold">Gold</span> words are those that the corpus gives as the evidence.')
     if any(len(row.scores) for row in rows):
         entries.append("Point at or tap a word for its score.")
     return f'<div class="hw-text hw-legend">{"&emsp;".join(entries)}</div>'
 
 
 def _facts(side: Shown) -> str:
-    row, label = side.row, getattr(side.row, "label", None)
+    row, label = side.row, side.row.label
     facts = [f'<b class="title"><bdi>{escape(side.title)}</bdi></b>'] if side.title else []
     if label == UNLABELLED:
         facts.append('<span class="outcome">No label</span>')
@@ -79,11 +80,11 @@ def _fact(name: str, value: str) -> str:
     return f"<span>{name} <b><bdi>{escape(value)}</bdi></b></span>"
 
 
-def _gold(row: Any) -> set[int]:
-    return {position for position, mark in enumerate(getattr(row, "highlights", None) or ()) if mark}
+def _gold(row: Prediction) -> set[int]:
+    return {position for position, mark in enumerate(row.highlights or ()) if mark}
 
 
-def _words(row: Any) -> list[Stretch]:
+def _words(row: Prediction) -> list[Stretch]:
     selected, gold = set(row.selected), _gold(row)
     return [
         Stretch(
@@ -102,7 +103,7 @@ def _folds(wanted: set[int], length: int) -> list[range]:
     return [gap for gap in gaps if len(gap) >= _SHORTEST_FOLD]
 
 
-def _map(row: Any) -> str:
+def _map(row: Prediction) -> str:
     """A strip that shows where in a long text the selected words are."""
     if not len(row.selected):
         return ""

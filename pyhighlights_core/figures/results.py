@@ -35,9 +35,9 @@ def trade_off(points: pd.DataFrame, whole_text: float | None) -> go.Figure:
     return styled(figure, height=340).update_layout(showlegend=True)
 
 
-def positions(shares: pd.DataFrame, blind: np.ndarray, absolute: bool) -> go.Figure:
+def positions_figure(shares: pd.DataFrame, chance: np.ndarray, absolute: bool) -> go.Figure:
     """`shares` has a row for each seed and a column for each bin."""
-    bins = len(blind)
+    bins = len(chance)
     ticks = [str(at + 1) if absolute else f"{100 * at // bins}–{100 * (at + 1) // bins}%" for at in range(bins)]
     figure = go.Figure().add_bar(x=ticks, y=shares.mean(), name="Selected words", marker_color=BLUE)
     if len(shares) > 1:
@@ -45,13 +45,13 @@ def positions(shares: pd.DataFrame, blind: np.ndarray, absolute: bool) -> go.Fig
         figure.add_scatter(
             x=ticks * len(shares), y=shares.to_numpy().ravel(), name="Seeds", mode="markers", marker=marker
         )
-    figure.add_scatter(x=ticks, y=blind, name="Random words", mode="lines", line={"color": GREY, "dash": "dash"})
+    figure.add_scatter(x=ticks, y=chance, name="Random words", mode="lines", line={"color": GREY, "dash": "dash"})
     figure.update_xaxes(title="Word number" if absolute else "How far into the text", type="category")
     figure.update_yaxes(title="Share of the selected words", tickformat=".0%", rangemode="tozero")
     return styled(figure)
 
 
-def spans(shares: pd.DataFrame) -> go.Figure:
+def spans_figure(shares: pd.DataFrame) -> go.Figure:
     """`shares` has a row for each class, by name, and a column for each number of spans."""
     figure = go.Figure()
     for (name, row), pattern in zip(shares.iterrows(), cycle(_PATTERNS)):
@@ -62,7 +62,7 @@ def spans(shares: pd.DataFrame) -> go.Figure:
     return styled(figure).update_layout(showlegend=True)
 
 
-def words(top: pd.DataFrame) -> go.Figure:
+def top_words_figure(top: pd.DataFrame) -> go.Figure:
     """Bars from `top_words`. A shortcut is hatched and says so."""
     flagged = top["shortcut"] != ""
     figure = go.Figure().add_bar(
@@ -87,7 +87,7 @@ def words(top: pd.DataFrame) -> go.Figure:
     return styled(figure, height=80 + 22 * len(top)).update_layout(margin_t=4)
 
 
-def gaps(comparison: pd.DataFrame, titles: Sequence[str]) -> go.Figure:
+def differences_figure(comparison: pd.DataFrame, titles: Sequence[str]) -> go.Figure:
     """Each difference of `compare_runs` with its interval, against the line of no difference."""
     gap = comparison["difference"]
     figure = go.Figure().add_scatter(

@@ -1,4 +1,4 @@
-"""The gap between two runs, by a bootstrap that is paired over texts and also draws the seeds anew."""
+"""A paired bootstrap of the difference between two runs, which resamples both texts and seeds."""
 
 from collections.abc import Callable
 from math import sqrt
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 RESAMPLES = 2000
-_CELLS_AT_ONCE = 4_000_000
+_CELLS_PER_BATCH = 4_000_000
 
-# One seed's score under each row of weights, from its outcome for each distinct kind of text.
+# One seed's score under each row of weights, from its outcome for each distinct pattern of outcomes.
 _Scorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -17,34 +17,38 @@ def difference(scorer: _Scorer, outcomes: list[np.ndarray], seeds_of_first: int)
     """Both runs' means, their gap, its 95% interval, and whether that leaves 0 out. `outcomes` has each seed's."""
     generator, texts = np.random.default_rng(0), len(outcomes[0])
     # Texts with the same outcomes are drawn as one, which makes a large split nearly as quick as a small one.
-    kinds, sizes = np.unique(np.hstack(outcomes), axis=0, return_counts=True)
+    patterns, sizes = np.unique(np.hstack(outcomes), axis=0, return_counts=True)
 
     def scores(weights: np.ndarray) -> list[np.ndarray]:
-        each = np.array([scorer(seed, weights.astype(float)) for seed in np.hsplit(kinds, len(outcomes))])
+        each = np.array([scorer(seed, weights.astype(float)) for seed in np.hsplit(patterns, len(outcomes))])
         return np.split(each, [seeds_of_first])
 
     first, second = (side[:, 0] for side in scores(sizes[None]))
-    at_once, drawn = max(1, _CELLS_AT_ONCE // len(kinds)), []
-    for done in range(0, RESAMPLES, at_once):
-        left, right = scores(generator.multinomial(texts, sizes / texts, min(at_once, RESAMPLES - done)))
+    batch_size, drawn = max(1, _CELLS_PER_BATCH // len(patterns)), []
+    for done in range(0, RESAMPLES, batch_size):
+        left, right = scores(generator.multinomial(texts, sizes / texts, min(batch_size, RESAMPLES - done)))
         drawn.append(left.mean(axis=0) - right.mean(axis=0))
-    differences = np.concatenate(drawn) + _luck_of_seeds(first, second, generator)
+    differences = np.concatenate(drawn) + _seed_noise(first, second, generator)
     low, high = np.quantile(differences, [0.025, 0.975]).round(12).tolist()
     return [first.mean(), second.mean(), first.mean() - second.mean(), low, high, low > 0 or high < 0]
 
 
-def _luck_of_seeds(first: np.ndarray, second: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """How far the difference moves when each run's seeds are drawn anew.
+def _seed_noise(first: np.ndarray, second: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """How far the difference moves when each run's seeds are resampled.
 
     Two or three seeds understate their own spread, so it is widened as Student's t widens an interval.
     """
-    luck, freedom = np.zeros(RESAMPLES), len(first) + len(second) - 2
+    noise, degrees_of_freedom = np.zeros(RESAMPLES), len(first) + len(second) - 2
     for scores in (first, second):
         if (seeds := len(scores)) > 1:
             drawn = generator.choice(scores - scores.mean(), (RESAMPLES, seeds)).mean(axis=1)
-            luck += drawn * sqrt(seeds / (seeds - 1))
-        luck = -luck
-    return luck / np.sqrt(generator.chisquare(freedom, RESAMPLES) / freedom) if freedom else luck
+            noise += drawn * sqrt(seeds / (seeds - 1))
+        noise = -noise
+    return (
+        noise / np.sqrt(generator.chisquare(degrees_of_freedom, RESAMPLES) / degrees_of_freedom)
+        if degrees_of_freedom
+        else noise
+    )
 
 
 def accuracy(outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -34,13 +34,13 @@ class Tally:
     def rows(self) -> np.ndarray:
         return self.yes + self.no
 
-    def resampled(self, generator: np.random.Generator) -> "Tally":
+    def resample(self, generator: np.random.Generator) -> "Tally":
         """As many rows, drawn with replacement."""
         cells = np.concatenate([self.yes, self.no])
         yes, no = np.split(generator.multinomial(cells.sum(), cells / cells.sum()), 2)
         return replace(self, yes=yes, no=no)
 
-    def if_calibrated(self, generator: np.random.Generator) -> "Tally":
+    def simulate_calibrated(self, generator: np.random.Generator) -> "Tally":
         """The same scores, with outcomes drawn as if the scores were true."""
         yes = generator.binomial(self.rows, self.scores)
         return replace(self, yes=yes, no=self.rows - yes)
@@ -109,7 +109,7 @@ def _share(part: float, whole: int) -> float:
     return part / whole if whole else math.nan
 
 
-def known(value: float) -> float | None:
+def finite_or_none(value: float) -> float | None:
     """For JSON, which has no NaN."""
     return float(value) if math.isfinite(value) else None
 
@@ -132,7 +132,7 @@ class Groups:
 
     def to_dict(self) -> dict[str, Any]:
         by_group = {
-            name: {measure: known(value) for measure, value in row.items()} | {"rows": int(row["rows"])}
+            name: {measure: finite_or_none(value) for measure, value in row.items()} | {"rows": int(row["rows"])}
             for name, row in self.table.to_dict("index").items()
         }
         return {"by_group": by_group, "ratios": self.ratios, "set_aside": self.set_aside}
@@ -153,7 +153,9 @@ def compare_groups(rows: pd.DataFrame, threshold: float, smallest_share: float) 
     frame = MetricFrame(metrics=measures, y_true=kept["label"], y_pred=kept["score"], sensitive_features=kept["group"])
     table, ratios = frame.by_group.loc[sizes.index[large]], frame.ratio()
     table.insert(0, "rows", sizes[large])
-    return Groups(table, {rate: known(ratios[rate]) if table[rate].count() > 1 else None for rate in _RATES}, set_aside)
+    return Groups(
+        table, {rate: finite_or_none(ratios[rate]) if table[rate].count() > 1 else None for rate in _RATES}, set_aside
+    )
 
 
 def _measure(labels: np.ndarray, scores: np.ndarray, name: str, threshold: float) -> float:

@@ -33,11 +33,11 @@ def f1_by_class(labels: np.ndarray, predicted: np.ndarray) -> dict[int, float]:
 def highlight_scores(predictions: pd.DataFrame) -> Metrics:
     """Pooled over the words of every annotated text. An all-zero annotation counts; a missing one does not."""
     hits = chosen = gold = 0
-    for marks, selected in zip(predictions["highlights"], predictions["selected"], strict=True):
-        if marks is not None:
-            hits += sum(marks[position] for position in selected)
+    for mask, selected in zip(predictions["highlights"], predictions["selected"], strict=True):
+        if mask is not None:
+            hits += sum(mask[position] for position in selected)
             chosen += len(selected)
-            gold += sum(marks)
+            gold += sum(mask)
     return {
         "highlight_f1": _ratio(2 * hits, chosen + gold),
         "highlight_precision": _ratio(hits, chosen),
@@ -53,7 +53,7 @@ def highlight_f1(predictions: pd.DataFrame) -> float | None:
 def chance_highlight_f1(predictions: pd.DataFrame) -> float | None:
     """The highlight F1 to expect of as many words of each text, chosen at random."""
     pairs = zip(predictions["highlights"], predictions["selected"], strict=True)
-    counts = [(len(selected), sum(marks), len(marks)) for marks, selected in pairs if marks]
+    counts = [(len(selected), sum(mask), len(mask)) for mask, selected in pairs if mask]
     hits = sum(chosen * gold / words for chosen, gold, words in counts)
     return _ratio(2 * hits, sum(chosen + gold for chosen, gold, _ in counts))
 

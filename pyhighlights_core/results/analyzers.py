@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import COLUMNS
+from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.columns import as_pair
-from pyhighlights_core.results.entries import Entry, measured, newest_by_name, read_entries
+from pyhighlights_core.results.entries import Entry, measured_metrics, newest_by_name, read_entries
 from pyhighlights_core.results.predictions import joined_predictions
-from pyhighlights_core.results.selections import position_shares, spelt
+from pyhighlights_core.results.selections import position_shares, selected_words
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count
@@ -25,15 +26,26 @@ _PREDICTION_COLUMNS = ["run", "seed", "split", *COLUMNS, "predicted", "confidenc
 
 
 class Analyzer(ABC):
-    """`directory` is a workspace, by default the user's, or any folder of runs inside one."""
+    """The base class of analyzers. A subclass implements `analyze`.
+
+    Args:
+        directory: A workspace, by default the user's, or any folder of runs inside one.
+
+    Raises:
+        InputError: If `directory` is no folder.
+    """
 
     def __init__(self, directory: str | Path | None = None) -> None:
         self.directory = Workspace(directory).root
         if directory is not None and not self.directory.is_dir():
-            raise InputError(f"There is no folder {self.directory}. Name a workspace, or a folder of runs in one.")
+            raise InputError(
+                f"There is no folder {self.directory}. Name a workspace, or a folder of runs in one.",
+                code="missing-file",
+            )
 
     @abstractmethod
-    def analyze(self) -> pd.DataFrame: ...
+    def analyze(self) -> pd.DataFrame:
+        """The answer, as a frame. A damaged run is left out, with a warning in the log."""
 
     def _entries(self, split: str, latest: bool) -> list[Entry]:
         """Newest last."""
@@ -46,9 +58,17 @@ class Analyzer(ABC):
 
 
 class MetricsAnalyzer(Analyzer):
-    """One row per run and one column per metric: "mean ± std" over seeds, or with `pairs` a (mean, std) tuple.
+    """`analyze()` gives one row per run and one column per metric: "mean ± std" over seeds. One seed has no std.
 
-    One seed has no std. `latest` keeps the newest run of each name.
+    Args:
+        directory: A workspace, by default the user's, or any folder of runs inside one.
+        metrics: The columns. By default every metric that some run has.
+        split: The split whose scores are read.
+        pairs: Give each cell as a (mean, std) tuple, as `latex_table` takes it.
+        latest: Keep only the newest run of each name.
+
+    Raises:
+        InputError: If `directory` is no folder.
     """
 
     def __init__(
@@ -72,7 +92,7 @@ class MetricsAnalyzer(Analyzer):
 
     def analyze(self) -> pd.DataFrame:
         entries = self._entries(self.split, self.latest)
-        metrics = self.metrics or measured(entry.scores for entry in entries)
+        metrics = self.metrics or measured_metrics(entry.scores for entry in entries)
         rows = [
             [entry.manifest.name, entry.run.id, entry.corpus_key, len(entry.seeds)]
             + [self._cell(entry.scores.get(metric, [])) for metric in metrics]
@@ -88,7 +108,17 @@ class MetricsAnalyzer(Analyzer):
 
 
 class PredictionAnalyzer(Analyzer):
-    """One row per run, seed and text: the columns of `read_predictions`, `selected_words` and their `highlight`."""
+    """`analyze()` gives one row per run, seed and text: `read_predictions`' columns, `selected_words` and `highlight`.
+
+    Args:
+        directory: A workspace, by default the user's, or any folder of runs inside one.
+        pattern: A glob for the prediction files of each run, to choose seeds.
+        split: The split whose predictions are read.
+        latest: Keep only the newest run of each name.
+
+    Raises:
+        InputError: If `directory` is no folder.
+    """
 
     def __init__(
         self, directory: str | Path | None = None, pattern: str = PREDICTIONS, split: str = "test", latest: bool = True
@@ -121,32 +151,45 @@ class PredictionAnalyzer(Analyzer):
             if (path := run.folder / PREDICTIONS.replace("*", str(seed))) not in wanted:
                 continue
             joined = joined_predictions(run, corpus, self.split, [seed])
-            rows = joined.loc[[_fits(row) for row in joined.itertuples()]].reset_index(drop=True)
+            rows = joined.loc[[_is_aligned(row) for row in each_prediction(joined)]].reset_index(drop=True)
             stored = int((pd.read_parquet(path, columns=["split"])["split"] == self.split).sum())
             self.skipped[path] = {"missing": stored - len(joined), "misaligned": len(joined) - len(rows)}
             if lost := stored - len(rows):
                 _LOG.warning("%s: left out %s that the corpus no longer holds as it was.", path, count(lost, "text"))
-            yield path, _in_words(rows, corpus.separator)
+            yield path, _with_selected_words(rows, corpus.separator)
 
     def analyze(self) -> pd.DataFrame:
-        frames = [frame for _, frame in self.frames()] or [_in_words(pd.DataFrame(columns=_PREDICTION_COLUMNS), " ")]
+        frames = [frame for _, frame in self.frames()] or [
+            _with_selected_words(pd.DataFrame(columns=_PREDICTION_COLUMNS), " ")
+        ]
         return pd.concat(frames, ignore_index=True)
 
 
-def _fits(row: Any) -> bool:
+def _is_aligned(row: Prediction) -> bool:
     """A run that selects no words, as a zero-shot one, stores no scores either."""
     return len(row.scores or ()) in (0, len(row.tokens)) and max(row.selected, default=-1) < len(row.tokens)
 
 
-def _in_words(rows: pd.DataFrame, separator: str) -> pd.DataFrame:
-    words = [spelt(tokens, selected) for tokens, selected in zip(rows["tokens"], rows["selected"], strict=True)]
+def _with_selected_words(rows: pd.DataFrame, separator: str) -> pd.DataFrame:
+    words = [
+        selected_words(tokens, selected) for tokens, selected in zip(rows["tokens"], rows["selected"], strict=True)
+    ]
     return rows.assign(selected_words=pd.Series(words, dtype=object), highlight=list(map(separator.join, words)))
 
 
 class HighlightPositionAnalyzer(Analyzer):
-    """One row per run and seed: its `selection_rate`, and the share of its selected words in each part of a text.
+    """`analyze()` gives one row per run and seed: its `selection_rate`, and the share of its words in each bin.
 
-    The parts are `bins` equal shares of each text, or with `absolute` its first `bins` words.
+    Args:
+        directory: A workspace, by default the user's, or any folder of runs inside one.
+        pattern: A glob for the prediction files of each run, to choose seeds.
+        bins: How many equal parts each text is cut into.
+        absolute: Take a text's first `bins` words as the bins.
+        latest: Keep only the newest run of each name.
+        split: The split whose predictions are read.
+
+    Raises:
+        InputError: If `directory` is no folder, or `bins` is below 1.
     """
 
     def __init__(
@@ -160,7 +203,7 @@ class HighlightPositionAnalyzer(Analyzer):
     ) -> None:
         super().__init__(directory)
         if bins < 1:
-            raise InputError(f"bins must be at least 1, not {bins}.")
+            raise InputError(f"bins must be at least 1, not {bins}.", code="invalid-option")
         self.pattern, self.bins, self.absolute, self.latest, self.split = pattern, bins, absolute, latest, split
 
     def analyze(self) -> pd.DataFrame:

@@ -18,8 +18,9 @@ from pyhighlights_core.metrics.calibration import (
     Groups,
     Tally,
     compare_groups,
-    known,
+    finite_or_none,
 )
+from pyhighlights_core.notes import Note
 from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.results.predictions import joined_predictions
 from pyhighlights_core.runs.run import Run
@@ -28,7 +29,6 @@ from pyhighlights_core.wording import count, listing, quoted, split_name
 RESAMPLES = 200
 ENOUGH_ROWS = 20
 GUESSED = "was taken as yes"
-"""In the note which says that nobody named the positive class. Runs store their notes, so the words must stay."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Calibration:
     outcome: str = "the outcome"
     """What a score is the probability of, as a sentence would name it."""
     smallest_group: float = SMALLEST_SHARE
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @cached_property
     def scored(self) -> pd.DataFrame:
@@ -54,7 +54,7 @@ class Calibration:
     @cached_property
     def metrics(self) -> dict[str, float | None]:
         """None is a metric that these rows leave undefined."""
-        measured = {name: known(value) for name, value in self.tally.metrics(self.threshold).items()}
+        measured = {name: finite_or_none(value) for name, value in self.tally.metrics(self.threshold).items()}
         return measured | {"threshold": self.threshold, "coverage": len(self.scored) / len(self.rows)}
 
     @cached_property
@@ -63,7 +63,7 @@ class Calibration:
         if len(self.scored) < ENOUGH_ROWS:
             return {}
         generator = np.random.default_rng(0)
-        samples = pd.DataFrame(self.tally.resampled(generator).metrics(self.threshold) for _ in range(RESAMPLES))
+        samples = pd.DataFrame(self.tally.resample(generator).metrics(self.threshold) for _ in range(RESAMPLES))
         bounds = samples.dropna(axis="columns", how="all").quantile([0.025, 0.975])
         # Noise only adds to an ECE, so resamples overstate it: their spread is put around the measured one.
         for name in ("ece", "ece_equal_mass"):
@@ -74,7 +74,7 @@ class Calibration:
     def ece_by_chance(self) -> float:
         """The ECE that perfectly true scores stay under 19 times in 20 on this many rows. It is never 0."""
         generator = np.random.default_rng(0)
-        return float(np.quantile([self.tally.if_calibrated(generator).ece() for _ in range(RESAMPLES)], 0.95))
+        return float(np.quantile([self.tally.simulate_calibrated(generator).ece() for _ in range(RESAMPLES)], 0.95))
 
     @cached_property
     def groups(self) -> Groups | None:
@@ -112,37 +112,77 @@ def _group_name(group: Any) -> str:
 def measure_calibration(
     labels: ArrayLike, scores: ArrayLike, groups: ArrayLike | None = None, *, threshold: float = 0.5
 ) -> Calibration:
-    """`labels` are 1 or 0. `scores` are probabilities of 1, or NaN where a model gave none."""
+    """Measure how well probabilities match outcomes.
+
+    Args:
+        labels: 1 or 0 for each row.
+        scores: The probability of 1, or NaN where a model gave none.
+        groups: A group for each row, to compare them.
+        threshold: The score from which the answer is yes, for accuracy and the rates.
+
+    Returns:
+        A `Calibration`, with `metrics`, `intervals`, `groups`, `reliability()` and `to_dict()`.
+
+    Raises:
+        InputError: If the lengths differ, a label or score is out of range, or the scored rows hold one class.
+    """
     try:
         rows = score_rows(labels, scores, groups)
     except (ValueError, TypeError) as error:
-        raise InputError(f"Give one label, one number as its score, and at most one group per row: {error}.") from error
+        raise InputError(
+            f"Give one label, one number as its score, and at most one group per row: {error}.", code="invalid-input"
+        ) from error
     if len(odd := rows.loc[~rows["label"].isin([0, 1]), "label"]):
-        raise InputError(f"A label is 1 or 0, but the one at position {odd.index[0]} is {quoted(odd.iloc[0])}.")
+        raise InputError(
+            f"A label is 1 or 0, but the one at position {odd.index[0]} is {quoted(odd.iloc[0])}.", code="invalid-label"
+        )
     if len(odd := rows.loc[(rows["score"] < 0) | (rows["score"] > 1), "score"]):
-        raise InputError(f"A score lies between 0 and 1, but the one at position {odd.index[0]} is {odd.iloc[0]:g}.")
+        raise InputError(
+            f"A score lies between 0 and 1, but the one at position {odd.index[0]} is {odd.iloc[0]:g}.",
+            code="invalid-score",
+        )
     calibration = Calibration(rows.astype({"label": int}), threshold)
     if calibration.scored["label"].nunique() < 2:
-        raise InputError("The rows with a score hold only one class, or none. Give rows of both classes.")
+        raise InputError(
+            "The rows with a score hold only one class, or none. Give rows of both classes.", code="too-few-classes"
+        )
     return calibration
 
 
 def run_calibration(run: Run, split: str = "test", seed: int | None = None) -> Calibration:
-    """Of one seed's predictions, by default the first's.
+    """Measure how well a run's confidence matches its outcomes.
 
     With two classes a score is the probability of the second. With more it is the confidence in the class
     predicted, and the outcome is whether that class is right.
+
+    Args:
+        run: A run that predicts classes.
+        split: The split to measure on.
+        seed: By default the first that finished.
+
+    Returns:
+        A `Calibration`, as from `measure_calibration`.
+
+    Raises:
+        InputError: If the split has no labels, or the run has no predictions or no confidences.
     """
     corpus, split = run.corpus(), Entry.of(run, split).split
     predictions = labelled(joined_predictions(run, corpus, split, run.finished_seeds[:1] if seed is None else [seed]))
     if predictions.empty:
-        raise InputError(f"No {split_name(split)} text has a label, so there is nothing to hold confidence against.")
+        raise InputError(
+            f"No {split_name(split)} text has a label, so there is nothing to hold confidence against.",
+            code="no-labels",
+        )
     confidence = predictions["confidence"].astype(float)
     if confidence.isna().all():
-        raise InputError("These predictions come without a confidence, so their calibration cannot be measured.")
+        raise InputError(
+            "These predictions come without a confidence, so their calibration cannot be measured.",
+            code="no-confidence",
+        )
     texts = corpus.splits[split].set_index("sample_id")
     groups = texts.loc[predictions["sample_id"], corpus.group] if corpus.group in texts else None
-    notes = (f"{count(left, 'text')} without a confidence are left out.",) if (left := confidence.isna().sum()) else ()
+    left = confidence.isna().sum()
+    notes = (Note(f"{count(left, 'text')} without a confidence are left out.", code="no-confidence"),) if left else ()
     if len(run.classes) == 2:
         scores = confidence.where(predictions["predicted"] == 1, 1 - confidence)
         rows, outcome = score_rows(predictions["label"], scores, groups), quoted(run.classes[1])
@@ -179,12 +219,13 @@ def verdict(calibration: Calibration) -> str:
     """The answer in one line, after any doubt about which class the scores are for."""
     auc, guessed = calibration.metrics["roc_auc"], any(GUESSED in note for note in calibration.notes)
     if auc is None or (auc if guessed else calibration.intervals.get("roc_auc", (auc, auc))[1]) >= 0.5:
-        return _judgement(calibration)
+        return _calibration_verdict(calibration)
     doubt = f"That yes means {calibration.outcome} was a guess" if guessed else f"Yes means {calibration.outcome} here"
-    return f"{doubt}, and the scores run the other way: they may be for the other class. {_judgement(calibration)}"
+    reversed_scores = f"{doubt}, and the scores run the other way: they may be for the other class."
+    return f"{reversed_scores} {_calibration_verdict(calibration)}"
 
 
-def _judgement(calibration: Calibration) -> str:
+def _calibration_verdict(calibration: Calibration) -> str:
     if (rows := len(calibration.scored)) < ENOUGH_ROWS:
         return f"Too few rows to say whether these scores hold: {rows}, where a verdict needs {ENOUGH_ROWS} or more."
     ece, by_chance = calibration.tally.ece(), calibration.ece_by_chance

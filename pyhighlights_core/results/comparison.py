@@ -1,7 +1,6 @@
 """Whether two runs really differ."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,10 +16,10 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
 
 COLUMNS = ["metric", "first", "second", "difference", "low", "high", "differs", "texts"]
-# Drawing a handful of texts anew gives an interval that is far too narrow, and for one text a point.
+# Resampling a handful of texts gives an interval that is far too narrow, and for one text a point.
 FEWEST_TEXTS = 10
 _SIDES = ("first", "second")
-_APART = "suggested_highlight_f1"
+_SUGGESTED = "suggested_highlight_f1"
 _NO_GOLD = (
     "None of these texts has gold words, so only the answers are compared. "
     "To compare the words, judge each run's random sample on the Review page."
@@ -28,12 +27,21 @@ _NO_GOLD = (
 
 
 def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
-    """For F1, accuracy and highlight F1: both means, `first` less `second`, and its 95% interval `low` to `high`.
+    """Whether two runs differ in F1, accuracy and highlight F1, by a paired bootstrap over texts and seeds.
 
-    A metric `differs` where the interval leaves 0 out, on ten texts or more. The runs' corpora must have the same
-    classes, and the same texts in `split`. Both are scored against the later one's labels and gold highlights.
-    Highlight F1 grows with the words kept, so its row also has each run's `_selection_rate`, and as `_random_words`
-    the score of as many random words.
+    Args:
+        first: A run that predicts classes.
+        second: Another, whose corpus has the same classes and the same texts in `split`. Both are scored against the
+            later corpus's labels and gold highlights.
+        split: The split to compare on.
+
+    Returns:
+        One row per metric: both means, their `difference` (`first` less `second`), its 95% interval `low` to `high`,
+        and `differs`, true where that leaves 0 out on ten texts or more. Highlight F1 grows with the words kept, so
+        its row also has each run's `_selection_rate`, and as `_random_words` the score of as many random words.
+
+    Raises:
+        InputError: If the texts or classes differ, or a run has no predictions.
     """
     return compare_with_cautions(first, second, split)[0]
 
@@ -62,7 +70,7 @@ def compare_predictions(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFra
     answers = [labelled(rows)[["label", "predicted"]].to_numpy(np.int64) for rows in every]
     measures = {"f1": (bootstrap.f1, answers), "accuracy": (bootstrap.accuracy, answers)}
     if all(frame["selected"].map(len).any() for frame in (first, second)):
-        for metric, suggested in ("highlight_f1", False), (_APART, True):
+        for metric, suggested in ("highlight_f1", False), (_SUGGESTED, True):
             measures[metric] = (bootstrap.highlight_f1, [_word_counts(rows, suggested) for rows in every])
     rows = [
         [metric, *bootstrap.difference(scorer, outcomes, len(seeds[0])), len(outcomes[0])]
@@ -77,9 +85,9 @@ def _word_counts(rows: pd.DataFrame, suggested: bool) -> np.ndarray:
     """For each text whose gold highlights were `suggested`, or were not: the hits, and selected plus gold words."""
     rows = rows[is_suggested(rows) == suggested]
     counts = [
-        (sum(marks[position] for position in selected), len(selected) + sum(marks))
-        for marks, selected in zip(rows["highlights"], rows["selected"], strict=True)
-        if marks is not None
+        (sum(mask[position] for position in selected), len(selected) + sum(mask))
+        for mask, selected in zip(rows["highlights"], rows["selected"], strict=True)
+        if mask is not None
     ]
     return np.array(counts, np.int64).reshape(-1, 2)
 
@@ -88,11 +96,11 @@ def verdict(comparison: pd.DataFrame, first: Run, second: Run) -> str:
     if comparison.empty:
         return "These texts have no labels and no gold highlights, so there is nothing to compare the runs by."
     runs, names = (first, second), distinct_names(first, second)
-    apart = comparison["metric"] == _APART
+    apart = comparison["metric"] == _SUGGESTED
     comparison = comparison[~apart]
     sure, gap = comparison["differs"], comparison["difference"]
     ahead = {names[0]: sure & (gap > 0), names[1]: sure & (gap < 0)}
-    claim = "is ahead, if not by the luck of one seed," if any(map(_has_one_seed, runs)) else "is really ahead"
+    claim = "is ahead, if not by the luck of one seed," if any(map(_is_single_seed, runs)) else "is really ahead"
     sentences = [
         f"{name} {claim} in {listing(map(title, comparison.loc[where, 'metric']))}."
         for name, where in ahead.items()
@@ -137,13 +145,13 @@ def distinct_names(first: Run, second: Run) -> list[str]:
     return next(([way(first), way(second)] for way in ways if way(first) != way(second)), ["The first", "The second"])
 
 
-def _has_one_seed(run: Run) -> bool:
-    return run.manifest.kind == "training" and len(run.finished_seeds) == 1
+def _is_single_seed(run: Run) -> bool:
+    return run.capabilities.has_seeds and len(run.finished_seeds) == 1
 
 
 def _cautions(first: Run, second: Run) -> list[str]:
     found, names = [], distinct_names(first, second)
-    if once := [name for name, run in zip(names, (first, second), strict=True) if _has_one_seed(run)]:
+    if once := [name for name, run in zip(names, (first, second), strict=True) if _is_single_seed(run)]:
         who = f"{once[0]} has" if len(once) == 1 else "Each run has"
         found.append(f"{who} one seed, so the luck of training is not counted. Three seeds each would count it.")
     # Across corrections, learning from them is the very thing that is being tried.
@@ -155,11 +163,11 @@ def _cautions(first: Run, second: Run) -> list[str]:
     return found
 
 
-def _reading(row: Any) -> str:
-    if row.texts < FEWEST_TEXTS:
+def _interpretation(metric: str, differs: bool, texts: int) -> str:
+    if texts < FEWEST_TEXTS:
         return "too few texts"
-    reading = "beyond chance" if row.differs else "could be chance"
-    return f"{reading}, but favours the model that suggested them" if row.metric == _APART and row.differs else reading
+    reading = "beyond chance" if differs else "could be chance"
+    return f"{reading}, but favours the model that suggested them" if metric == _SUGGESTED and differs else reading
 
 
 def readable(comparison: pd.DataFrame, first: Run, second: Run) -> pd.DataFrame:
@@ -171,7 +179,7 @@ def readable(comparison: pd.DataFrame, first: Run, second: Run) -> pd.DataFrame:
             second_name: f"{row.second:.3f}",
             "Gap": f"{row.difference:+.3f}",
             "95% interval": f"{row.low:+.3f} to {row.high:+.3f}",
-            "Reading": _reading(row),
+            "Reading": _interpretation(row.metric, row.differs, row.texts),
             "Texts": f"{row.texts:,}",
         }
         for row in comparison.itertuples()

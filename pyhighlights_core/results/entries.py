@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -22,21 +22,29 @@ MAIN_METRICS = ("f1", "accuracy", "highlight_f1", "selection_rate", "sufficiency
 # It uses the run's own model. Every other baseline is the same for all runs on a corpus.
 OWN_BASELINE = "random_words"
 # The settings by which a risk run draws its test rows.
-_CHOICE_OF_ROWS = ("rows", "test_size", "val_size", "seed")
-_RISK_METRICS = ("ece", "brier", "roc_auc", "accuracy")
+_SAMPLING_SETTINGS = ("rows", "test_size", "val_size", "seed")
+
+
+class _SectionInfo(NamedTuple):
+    title: str
+    metrics: tuple[str, ...] = MAIN_METRICS
+    """The columns shown at first. With none, those at 10 results."""
+
+
+# In the table's order: one for each kind of run, and one for supervised training.
 _SECTIONS = {
-    "training": "Trained on labels alone",
-    "supervised": "Trained on labels and gold highlights",
-    "imported": "Predictions from elsewhere",
-    "zero-shot": "Zero-shot",
-    "risk": "Risk scores",
-    "retrieval": "Retrieval",
+    "training": _SectionInfo("Trained on labels alone"),
+    "supervised": _SectionInfo("Trained on labels and gold highlights"),
+    "imported": _SectionInfo("Predictions from elsewhere"),
+    "zero-shot": _SectionInfo("Zero-shot"),
+    "risk": _SectionInfo("Risk scores", ("ece", "brier", "roc_auc", "accuracy")),
+    "retrieval": _SectionInfo("Retrieval", ()),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One run's line of the table."""
+    """One run's scores, baselines and cost on one split."""
 
     run: Run
     seeds: tuple[int, ...]
@@ -52,7 +60,9 @@ class Entry:
         try:
             results = {seed: SeedResult.model_validate(result) for seed, result in run.seed_results().items()}
         except ValidationError as error:
-            raise InputError(f"{run.folder / 'results.json'} is damaged: its scores are not numbers.") from error
+            raise InputError(
+                f"{run.folder / 'results.json'} is damaged: its scores are not numbers.", code="damaged-file"
+            ) from error
         seeds = results.values()
         scored = {name for seed in seeds for name in seed.metrics}
         held_out = next(iter(scored)) if len(scored) == 1 else "test"
@@ -82,6 +92,11 @@ class Entry:
         return self.manifest.settings.get("supervised") is True
 
     @property
+    def section(self) -> str:
+        """Its key in the table's sections."""
+        return "supervised" if self.supervised else self.manifest.kind
+
+    @property
     def sample(self) -> int | None:
         """How many texts a zero-shot run drew, if it did not score all."""
         return self.manifest.settings.get("sample")
@@ -93,7 +108,7 @@ class Entry:
         if manifest.corpus:
             return f"{manifest.corpus}:{self.sample}" if self.sample else manifest.corpus
         inputs = {name: value for name, value in manifest.inputs.items() if name != "model"} or manifest.corpus_name
-        data = [inputs, self.split, *map(manifest.settings.get, _CHOICE_OF_ROWS)]
+        data = [inputs, self.split, *map(manifest.settings.get, _SAMPLING_SETTINGS)]
         return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
 
     def mean(self, metric: str) -> float | None:
@@ -109,15 +124,14 @@ class Section:
 
     @cached_property
     def metrics(self) -> list[str]:
-        return measured(entry.scores for entry in self.entries)
+        return measured_metrics(entry.scores for entry in self.entries)
 
     @cached_property
     def main_metrics(self) -> list[str]:
-        """Few enough to read across. Of a retrieval run's, those at 10 results if it has them."""
-        kind = self.entries[0].manifest.kind
-        if kind == "retrieval":
-            return [metric for metric in self.metrics if metric.endswith("@10")] or self.metrics[: len(MAIN_METRICS)]
-        return [metric for metric in (_RISK_METRICS if kind == "risk" else MAIN_METRICS) if metric in self.metrics]
+        """Few enough to read across."""
+        if wanted := _SECTIONS[self.entries[0].section].metrics:
+            return [metric for metric in wanted if metric in self.metrics]
+        return [metric for metric in self.metrics if metric.endswith("@10")] or self.metrics[: len(MAIN_METRICS)]
 
     @cached_property
     def baselines(self) -> list[tuple[str, Values]]:
@@ -151,9 +165,9 @@ class Group:
     def sections(self) -> list[Section]:
         kinds: dict[str, list[Entry]] = {kind: [] for kind in _SECTIONS}
         for entry in self.entries:
-            kinds["supervised" if entry.supervised else entry.manifest.kind].append(entry)
+            kinds[entry.section].append(entry)
         return [
-            Section(_SECTIONS[kind], sorted(entries, key=lambda entry: -(entry.mean("f1") or 0)))
+            Section(_SECTIONS[kind].title, sorted(entries, key=lambda entry: -(entry.mean("f1") or 0)))
             for kind, entries in kinds.items()
             if entries
         ]
@@ -197,7 +211,7 @@ def mean(values: Values, metric: str) -> float | None:
     return spread(values.get(metric, []))["mean"]
 
 
-def measured(lines: Iterable[Values]) -> list[str]:
+def measured_metrics(lines: Iterable[Values]) -> list[str]:
     """The metrics that have a value somewhere."""
     return list(dict.fromkeys(name for line in lines for name, seeds in line.items() if set(seeds) - {None}))
 
@@ -205,4 +219,7 @@ def measured(lines: Iterable[Values]) -> list[str]:
 def check_metrics(wanted: Sequence[str], entries: Sequence[Entry]) -> None:
     known = dict.fromkeys(name for entry in entries for name in entry.values)
     if unknown := [name for name in wanted if name not in known]:
-        raise InputError(f"No run has the metric {quoted(unknown[0])}. They have {listing(known, 30) or 'none'}.")
+        raise InputError(
+            f"No run has the metric {quoted(unknown[0])}. They have {listing(known, 30) or 'none'}.",
+            code="unknown-metric",
+        )

@@ -40,9 +40,15 @@ def _character(character: str) -> str:
 
 
 def latex_table(frame: pd.DataFrame, precision: int = 2, percentage: bool = True) -> str:
-    r"""The header and rows of a table body. A (mean, std) pair becomes $12.34_{\pm 0.56}$; the rest is escaped.
+    r"""A frame as the body of a LaTeX table.
 
-    `percentage` leaves counts of words, seconds, megabytes and the log loss as they are.
+    Args:
+        frame: A (mean, std) cell becomes $12.34_{\pm 0.56}$. Any other is escaped.
+        precision: The decimals of such a cell.
+        percentage: Multiply those by 100, but for counts of words, seconds, megabytes and the log loss.
+
+    Returns:
+        The header and the rows, a line each.
     """
     return "\n".join(map(_row, escaped_rows(frame, precision, percentage)))
 

@@ -12,7 +12,7 @@ from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.metrics.scores import all_scores
 from pyhighlights_core.results.columns import mean_and_std, title
 from pyhighlights_core.results.entries import by_metric
-from pyhighlights_core.results.shortcuts import accuracy, if_few
+from pyhighlights_core.results.shortcuts import accuracy, small_sample_caveat
 from pyhighlights_core.wording import count, listing
 
 CLEAN = "Clean"
@@ -61,4 +61,4 @@ def leak_sentence(predictions: pd.DataFrame, leaked: dict[int, str]) -> str:
     shares = [
         f"{accuracy(part):.0%} of {count(part['sample_id'].nunique(), noun)}" for part, noun in parts if len(part)
     ]
-    return f"It is right on {listing(shares)}.{if_few(rows.loc[is_leaked, 'sample_id'].nunique())}"
+    return f"It is right on {listing(shares)}.{small_sample_caveat(rows.loc[is_leaked, 'sample_id'].nunique())}"

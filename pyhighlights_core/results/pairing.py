@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from pyhighlights_core.corpus.corpus import COLUMNS, SUGGESTED, Corpus, labelled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.entries import Entry, Group
-from pyhighlights_core.results.imported.words import covering
+from pyhighlights_core.results.imported.words import align_pieces
 from pyhighlights_core.results.predictions import joined_predictions
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
@@ -48,13 +48,13 @@ def before_and_after(group: Group, entries: Iterable[Entry]) -> tuple[Entry, Ent
         after, earlier = own, others
     places = {fingerprint: place for place, fingerprint in enumerate(_ancestors(after.run))}
 
-    def likeness(entry: Entry) -> tuple[int, bool, bool, int, float]:
+    def similarity(entry: Entry) -> tuple[int, bool, bool, int, float]:
         ours, theirs = after.manifest, entry.manifest
         settings = sum(theirs.settings.get(name) == value for name, value in ours.settings.items())
         place = places.get(entry.run.corpus_fingerprint, -1)
         return place, theirs.kind == ours.kind, theirs.model == ours.model, settings, theirs.created
 
-    before = max(earlier, key=likeness)
+    before = max(earlier, key=similarity)
     # Of two corpora that were loaded apart, only the runs' age tells which is the later.
     return (before, after) if later_first(after.run, before.run)[0] is after.run else (after, before)
 
@@ -97,16 +97,18 @@ def paired_predictions(first: Run, second: Run, split: str) -> tuple[list[pd.Dat
     if not _same_texts(first, second, split):
         raise InputError(
             f"{first.id} and {second.id} ran on different corpora, whose {split_name(split)} texts are not the same, "
-            "so their scores cannot be compared. Run both on the same one."
+            "so their scores cannot be compared. Run both on the same one.",
+            code="different-texts",
         )
     if lone := sorted(set(first.classes) ^ set(second.classes)):
         raise InputError(
             f"Only one of {first.id} and {second.id} knows {listing(map(quoted, lone))}, so their scores cannot be "
-            "compared. Run both on a corpus with the same classes."
+            "compared. Run both on a corpus with the same classes.",
+            code="different-classes",
         )
     # One without labels scores nothing.
     later = max((corpora[run] for run in later_first(first, second)), key=lambda one: _has_labels(one, split))
-    return [_moved(run, corpus, later, split) for run, corpus in corpora.items()], (
+    return [_align_predictions(run, corpus, later, split) for run, corpus in corpora.items()], (
         f"Both runs are scored against the labels and gold highlights of {quoted(later.name)} "
         f"({later.fingerprint[:6]}), so a score may differ from the one in its table."
     )
@@ -122,12 +124,12 @@ def _has_labels(corpus: Corpus, split: str) -> bool:
     return not labelled(corpus.splits[split]).empty
 
 
-def _moved(run: Run, own: Corpus, later: Corpus, split: str) -> pd.DataFrame:
+def _align_predictions(run: Run, own: Corpus, later: Corpus, split: str) -> pd.DataFrame:
     """`later` may order the texts and the classes differently, and cut the texts into other words."""
     rows = joined_predictions(run, own, split)
     ours, theirs = (corpus.splits[split].sort_values("text", kind="stable") for corpus in (own, later))
     gold = theirs.filter([*COLUMNS, SUGGESTED]).set_axis(ours["sample_id"].to_numpy()).loc[rows["sample_id"]]
-    covered = map(covering, rows["text"], rows["tokens"], gold["tokens"])
+    covered = map(align_pieces, rows["text"], rows["tokens"], gold["tokens"])
     selected = [
         sorted({position for word in words for position in positions[word]})
         for words, positions in zip(rows["selected"], covered, strict=True)

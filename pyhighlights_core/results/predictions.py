@@ -15,10 +15,19 @@ Outcome = Literal["right", "wrong"]
 
 
 def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None = None) -> pd.DataFrame:
-    """One row per seed and text: the corpus's five columns and what the model made of them.
+    """A run's predictions beside their texts.
 
-    `predicted` indexes `run.classes`, `confidence` is its probability, `selected` lists word
-    positions, and `scores` holds each word's probability of being kept.
+    Args:
+        run: A run that predicts classes.
+        split: "train", "val" or "test".
+        seeds: By default every finished one.
+
+    Returns:
+        One row per seed and text, with the corpus's five columns. `predicted` indexes `run.classes`, `confidence` is
+        its probability, `selected` lists word positions, and `scores` holds each word's probability of being kept.
+
+    Raises:
+        InputError: If the run is damaged, has no corpus, or lacks the split or a finished seed.
     """
     return joined_predictions(run, None, split, seeds)
 
@@ -27,11 +36,13 @@ def joined_predictions(run: Run, corpus: Corpus | None, split: str, seeds: Seque
     """`read_predictions`, for a caller that may hold the run's corpus already."""
     state, cause = run.status()
     if state == "damaged":
-        raise InputError(cause)
+        raise InputError(cause, code="damaged-run")
     finished = run.require_finished(seeds or ())
     splits = (corpus or run.corpus()).splits
     if split not in splits:
-        raise InputError(f"The run {run.id} has no split {quoted(split)}. It has {listing(splits)}.")
+        raise InputError(
+            f"The run {run.id} has no split {quoted(split)}. It has {listing(splits)}.", code="missing-split"
+        )
 
     texts = splits[split].filter([*COLUMNS, SUGGESTED])
     frames = []

@@ -11,26 +11,43 @@ from pyhighlights_core.metrics.scores import selection_rate
 from pyhighlights_core.wording import listing, quoted
 
 SPAN_COUNTS = ("0", "1", "2", "3", "4", "5 or more")
-_NOTABLE = 0.05
+_MIN_EXCESS_SHARE = 0.05
 
 
-def spelt(tokens: Sequence[str], selected: Sequence[int]) -> list[str]:
+def selected_words(tokens: Sequence[str], selected: Sequence[int]) -> list[str]:
     return [tokens[position] for position in selected]
 
 
 def span_count(selected: Sequence[int]) -> int:
-    """How many unbroken stretches the word positions `selected` make."""
+    """Count the contiguous spans in a selection.
+
+    Args:
+        selected: Word positions, in any order.
+
+    Returns:
+        The number of spans, 0 for an empty selection.
+    """
     positions = set(selected)
     return sum(position - 1 not in positions for position in positions)
 
 
 def readability(frame: pd.DataFrame, by: str = "label") -> pd.DataFrame:
-    """Per run and class: its `samples`, and a text's mean `selection_size`, `selection_rate` and `spans`.
+    """How long and how fragmented the selections are. Seeds are pooled.
 
-    `by` is "label" or "predicted". Seeds are pooled.
+    Args:
+        frame: Predictions, as `read_predictions` gives them.
+        by: The column to group by: "label" or "predicted".
+
+    Returns:
+        One row per run and class: its `samples`, and a text's mean `selection_size`, `selection_rate` and `spans`.
+
+    Raises:
+        InputError: If `frame` has no column `by`.
     """
     if by not in frame:
-        raise InputError(f"The frame has no column {quoted(by)} to group by. It has {listing(frame, 20)}.")
+        raise InputError(
+            f"The frame has no column {quoted(by)} to group by. It has {listing(frame, 20)}.", code="missing-column"
+        )
     sizes, lengths = (frame[column].map(len).astype(float) for column in ("selected", "tokens"))
     # A blank text has nothing to select, and counts in no mean.
     rows = frame.assign(
@@ -60,7 +77,7 @@ def position_shares(frame: pd.DataFrame, bins: int = 10, absolute: bool = False)
     return pd.DataFrame(rows, columns=["run", "seed", "samples", "selection_rate", *names])
 
 
-def blind_shares(frame: pd.DataFrame, bins: int = 10, absolute: bool = False) -> np.ndarray:
+def random_position_shares(frame: pd.DataFrame, bins: int = 10, absolute: bool = False) -> np.ndarray:
     """What `position_shares` would give for as many words of each text chosen at random.
 
     It is not flat: a short text has no word in some tenths, and none at the later positions.
@@ -72,13 +89,13 @@ def blind_shares(frame: pd.DataFrame, bins: int = 10, absolute: bool = False) ->
     return np.asarray(shares / max(kept.sum(), 1))
 
 
-def position_sentence(shares: np.ndarray, blind: np.ndarray, absolute: bool) -> str:
+def position_sentence(shares: np.ndarray, random: np.ndarray, absolute: bool) -> str:
     """Names the bin that stands furthest above chance."""
-    top, bins = int((shares - blind).argmax()), len(shares)
-    if shares[top] - blind[top] < _NOTABLE:
+    top, bins = int((shares - random).argmax()), len(shares)
+    if shares[top] - random[top] < _MIN_EXCESS_SHARE:
         return f"It favours none of the first {bins} words." if absolute else "It selects words all over the texts."
     place = f"are word {top + 1} of" if absolute else f"lie {top / bins:.0%} to {(top + 1) / bins:.0%} into"
-    return f"{shares[top]:.0%} of its words {place} their text. Chance would give {blind[top]:.0%}."
+    return f"{shares[top]:.0%} of its words {place} their text. Chance would give {random[top]:.0%}."
 
 
 def spans_sentence(means: pd.DataFrame) -> str:

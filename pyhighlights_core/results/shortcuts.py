@@ -12,12 +12,14 @@ from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count, listing, quoted
 
-_FEWEST_TELLING_TEXTS = 30
+_SMALL_SAMPLE = 30
 
 
-def suspects(audit: ShortcutResult, marks: Judgements) -> dict[Shortcut, set[str]]:
-    """What the audit raises the alarm about or a user marked as an artefact, with the normalised texts that hold it."""
-    found = [each for each in audit.shortcuts if each.standing(marks) == "alarm" or each.mark(marks) == "artefact"]
+def suspects(audit: ShortcutResult, judgements: Judgements) -> dict[Shortcut, set[str]]:
+    """What the audit raises the alarm about or a user judged an artefact, with the normalised texts that hold it."""
+    found = [
+        each for each in audit.shortcuts if each.standing(judgements) == "alarm" or each.mark(judgements) == "artefact"
+    ]
     texts = pd.concat({name: frame.set_index("sample_id")["text"] for name, frame in audit.corpus.splits.items()})
     holders = {}
     for shortcut in found:
@@ -68,7 +70,9 @@ def words_sentence(words: Sequence[pd.DataFrame]) -> str:
     return "None of its most selected words is a shortcut that the audit found."
 
 
-def artefact_scores(predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]], marks: Judgements) -> pd.DataFrame:
+def artefact_scores(
+    predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]], judgements: Judgements
+) -> pd.DataFrame:
     """For each suspect, the texts that hold it but have another label, beside those where it points the right way.
 
     `followed` is the share of the misleading texts that were given the suspect's class.
@@ -83,7 +87,7 @@ def artefact_scores(predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]
             {
                 "feature": shortcut.feature.name,
                 "points_to": shortcut.class_name,
-                "marked": shortcut.mark(marks) == "artefact",
+                "judged": shortcut.mark(judgements) == "artefact",
                 "wrong_way_texts": wrong_way["sample_id"].nunique(),
                 "wrong_way_accuracy": accuracy(wrong_way),
                 "followed": (wrong_way["predicted"] == shortcut.label).mean(),
@@ -100,7 +104,7 @@ def artefact_table(scores: pd.DataFrame) -> pd.DataFrame:
         {
             "Artefact": scores["feature"],
             "Points to": scores["points_to"],
-            "Called so by": scores["marked"].map({True: "your mark", False: "the audit"}),
+            "Called so by": scores["judged"].map({True: "your judgement", False: "the audit"}),
             "Wrong way: texts": scores["wrong_way_texts"],
             "Wrong way: accuracy": shares["wrong_way_accuracy"],
             "Model follows it": shares["followed"],
@@ -112,23 +116,23 @@ def artefact_table(scores: pd.DataFrame) -> pd.DataFrame:
 
 def artefact_sentence(scores: pd.DataFrame) -> str:
     if scores.empty:
-        return "The audit found no shortcut, and nothing is marked as an artefact."
+        return "The audit found no shortcut, and nothing was judged an artefact."
     misleading = scores[scores["wrong_way_texts"] > 0]
     if misleading.empty:
         return "No artefact points the wrong way in these texts, so they cannot show whether the model depends on one."
-    worst = misleading.sort_values(["marked", "wrong_way_texts"], ascending=False).iloc[0]
+    worst = misleading.sort_values(["judged", "wrong_way_texts"], ascending=False).iloc[0]
     sentence = (
         f"Where {quoted(worst['feature'])} points the wrong way, it is right on {worst['wrong_way_accuracy']:.0%} of "
         f"{count(worst['wrong_way_texts'], 'text')}"
     )
     if worst["right_way_texts"]:
         sentence += f", against {worst['right_way_accuracy']:.0%} where it points the right way"
-    return f"{sentence}.{if_few(worst['wrong_way_texts'])}"
+    return f"{sentence}.{small_sample_caveat(worst['wrong_way_texts'])}"
 
 
 def accuracy(rows: pd.DataFrame) -> float:
     return float((rows["label"] == rows["predicted"]).mean())
 
 
-def if_few(texts: int) -> str:
-    return " So few texts give only a rough figure." if texts < _FEWEST_TELLING_TEXTS else ""
+def small_sample_caveat(texts: int) -> str:
+    return " So few texts give only a rough figure." if texts < _SMALL_SAMPLE else ""

@@ -40,20 +40,21 @@ def class_table(run: Run) -> pd.DataFrame:
 
 def cautions(run: Run) -> list[str]:
     """Why the run's words may not be worth reading, and what to try."""
-    test, blind = run.metrics().get("test", {}), run.baselines().get("random_words", {})
+    test, random = run.metrics().get("test", {}), run.baselines().get("random_words", {})
     settings, found = run.manifest.settings, run.warnings()
-    own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, blind))
+    own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own < CLEAR_GAIN * chance:
         advice = "Train for more epochs" if settings.get("supervised") else "Let it learn from the gold words"
         found.append(
             f"Its words match the gold words {'no' if own <= chance else 'hardly'} better than random ones do "
             f"({own:.2f} against {chance:.2f}). {advice}, or try another method."
         )
-    own, chance = (scores.get("f1", {}).get("mean") for scores in (test, blind))
+    own, chance = (scores.get("f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own <= chance and settings.get("sparsity", 0) < 1:
         found.append(
             f"Its predictor does no better with the selected words than with random ones (F1 {own:.2f} against "
-            f"{chance:.2f}), so the marks show little. Train for more epochs or on more texts, or keep fewer words."
+            f"{chance:.2f}), so its highlights show little. "
+            "Train for more epochs or on more texts, or keep fewer words."
         )
     return found
 

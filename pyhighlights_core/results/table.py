@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pyhighlights_core.results.columns import mean_and_std, number, title
-from pyhighlights_core.results.entries import OWN_BASELINE, Entry, Group, Section, Values, mean, measured
+from pyhighlights_core.results.entries import OWN_BASELINE, Entry, Group, Section, Values, mean, measured_metrics
 from pyhighlights_core.results.latex import escape, metric_cell, metric_title, tabular
 from pyhighlights_core.runs.results import spread
 from pyhighlights_core.wording import count, quoted
@@ -117,7 +117,7 @@ def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[s
 def as_frame(groups: Sequence[Group], metrics: Sequence[str] = ()) -> pd.DataFrame:
     """For CSV: a row for each run, and one for each of its baselines. What was not measured is an empty cell."""
     entries = _entries(groups)
-    metrics = metrics or measured(entry.values for entry in entries)
+    metrics = metrics or measured_metrics(entry.values for entry in entries)
     rows = []
     for entry in entries:
         caveats = {name: said if isinstance(said, str) else "; ".join(said) for name, said in _caveats(entry).items()}

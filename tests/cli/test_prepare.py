@@ -19,7 +19,7 @@ from pyhighlights_core.prepare import (
 )
 from pyhighlights_core.prepare.replay import replay_receipt
 from pyhighlights_core.workspace.sources import open_corpus
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_repair_replays_from_its_record_and_is_still_checked(tmp_path, monkeyp
     receipt = json.loads((tmp_path / "receipt.json").read_text())
     receipt["steps"][0]["withheld"] = []
     (tmp_path / "receipt.json").write_text(json.dumps(receipt))
-    with pytest.raises(InputError, match="Step 1, Repair, gave other rows"):
+    with refused("replay-mismatch", "Step 1, Repair"):
         replay_receipt(tmp_path, corpus)
 
 
@@ -151,20 +151,20 @@ def test_a_stored_corpus_opens_by_fingerprint_or_unambiguous_name(reviews, works
     workspace.store(corpus)
     assert open_corpus(corpus.fingerprint).sizes == open_corpus(corpus.name).sizes == {"train": 60}
     repaired = workspace.store(LeakageRemover().apply(corpus))
-    with pytest.raises(InputError, match=f"{repaired}  58 rows, after LeakageRemover"):
+    with refused("ambiguous-corpus", repaired, "58 rows", "LeakageRemover"):
         open_corpus(corpus.name)
 
     grouped = open_corpus(repaired, ReadOptions(group="WHO"))
     assert grouped.group == "who" and grouped.origin == corpus.fingerprint
-    with pytest.raises(InputError, match='no column "author"'):
+    with refused("missing-column", '"author"'):
         open_corpus(repaired, ReadOptions(group="author"))
-    with pytest.raises(InputError, match="--label can only say how a file is read"):
+    with refused("invalid-option", option="label"):
         open_corpus(repaired, ReadOptions(label="who"))
 
 
 def test_an_unknown_source_gets_a_suggestion():
-    with pytest.raises(InputError, match='Did you mean "hotel_Service"'):
+    with refused("unknown-corpus", '"hotel_Service"'):
         open_corpus("hotel-service")
-    with pytest.raises(InputError, match="is not a file, a folder"):
+    with refused("unknown-corpus", "typo.csv"):
         open_corpus("typo.csv", ReadOptions(text="body"))
     assert open_corpus("TOY").receipt.source == {"builtin": "toy"}

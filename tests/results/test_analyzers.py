@@ -3,11 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.analyzers import HighlightPositionAnalyzer, MetricsAnalyzer, PredictionAnalyzer
 from pyhighlights_core.results.latex import latex_table
-from pyhighlights_core.results.selections import blind_shares, readability, span_count
-from tests.helpers import corpus_of
+from pyhighlights_core.results.selections import random_position_shares, readability, span_count
+from tests.helpers import corpus_of, refused
 from tests.results.runs import reviews, scored_run, wrong_on
 
 SHORT_AND_LONG = corpus_of(test=[("a b", "x"), ("a b c d e f g h i j", "y"), ("", "y")])
@@ -38,7 +37,7 @@ def test_an_empty_folder_gives_empty_frames_and_a_missing_one_an_error(tmp_path)
     assert MetricsAnalyzer(tmp_path).analyze().empty
     assert HighlightPositionAnalyzer(tmp_path).analyze().empty
     assert readability(PredictionAnalyzer(tmp_path).analyze()).empty
-    with pytest.raises(InputError, match="no folder"):
+    with refused("missing-file"):
         MetricsAnalyzer(tmp_path / "typo")
 
 
@@ -56,7 +55,7 @@ def test_positions_are_shares_or_word_numbers_and_the_rate_is_a_mean_over_texts(
     assert row.filter(like="bin_").tolist() == [0, 0, 0, 0, 0, 0.5, 0, 0, 0, 0.5]
     row = HighlightPositionAnalyzer(bins=3, absolute=True).analyze().iloc[0]
     assert row.filter(like="position_").tolist() == [0, 0.5, 0]
-    assert blind_shares(PredictionAnalyzer().analyze(), 3, absolute=True) == pytest.approx([0.3, 0.3, 0.05])
+    assert random_position_shares(PredictionAnalyzer().analyze(), 3, absolute=True) == pytest.approx([0.3, 0.3, 0.05])
 
 
 def test_predictions_are_spelt_in_words_or_characters(workspace):

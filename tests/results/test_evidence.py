@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.audit.shortcuts import check_shortcuts
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.results import agreement, leaks, shortcuts
 from pyhighlights_core.results.comparison import (
     compare_predictions,
@@ -17,7 +16,7 @@ from pyhighlights_core.results.comparison import (
 )
 from pyhighlights_core.results.pairing import later_first
 from pyhighlights_core.results.predictions import read_predictions
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 from tests.results.runs import corrected, reviews, scored_run, wrong_on
 
 
@@ -48,7 +47,7 @@ def test_the_comparison_has_the_tables_means_and_names_the_better_run(workspace,
     assert [row["differs"] for row in printed] == [False, False, True]
     assert [row["second_selection_rate"] for row in printed] == [None, None, pytest.approx(1 / 3)]
     assert '"good" keeps 33% of the words' in highlights("results", "poor", "good", "--compare").stdout
-    with pytest.raises(InputError, match="different corpora"):
+    with refused("different-texts"):
         compare_runs(good, scored_run(workspace, reviews(4)))
 
 
@@ -79,7 +78,7 @@ def test_the_same_texts_compare_in_any_order_of_rows_and_classes_and_cut_into_ot
     frame = frame.assign(highlights=frame["text"].map(marks))
     later = dataclasses.replace(flipped, classes=("pos", "neg"), splits={"test": frame})
     assert compare_runs(words, scored_run(workspace, later))["first"].tolist() == [1, 1, 1]
-    with pytest.raises(InputError, match="same classes"):
+    with refused("different-classes"):
         compare_runs(words, scored_run(workspace, flipped))
 
 

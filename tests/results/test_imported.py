@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.calibration import run_calibration
 from pyhighlights_core.results.comparison import compare_runs
 from pyhighlights_core.results.imported.importing import import_predictions
 from pyhighlights_core.results.predictions import read_predictions
+from tests.helpers import refused
 from tests.results.runs import reviews, scored_run, wrong_on
 
 TEXT = "The room was filthy, sadly"
@@ -54,7 +54,7 @@ def test_a_phrase_keeps_its_own_comma_and_a_missing_part_is_named(saved):
     row = {"text": "sadly it was filthy, sadly", "predicted": "neg"}
     run = import_predictions(saved(row | {"selected": "filthy, sadly; it, was"}))
     assert read_predictions(run)["selected"].tolist() == [[1, 2, 3, 4]]
-    with pytest.raises(InputError, match='holds "dirty", which is not in the text'):
+    with refused("invalid-highlights", '"dirty"'):
         import_predictions(saved(row | {"selected": "filthy, dirty"}))
 
 
@@ -127,30 +127,31 @@ def test_part_of_a_corpus_is_kept_apart_and_pieces_become_its_words(saved):
     pieces = {"tokens": ["room", "3", "fil", "thy", "and then", "some"], "selected": [3]}
     run = import_predictions(saved(row | pieces), corpus=corpus)
     assert run.corpus_fingerprint != corpus.fingerprint
-    assert "covers 1 of 20 texts" in run.notes[0]
+    assert run.notes[0].code == "partial-corpus"
+    assert "1 of 20 texts" in run.notes[0]
     (row,) = read_predictions(run).itertuples()
     assert (row.selected, row.confidence, row.probabilities) == ([2], 0.8, [0.8, 0.2])
     assert run.metrics()["test"]["highlight_f1"]["mean"] == 1
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("change", "code", "facts"),
     [
-        ({"selected": [5]}, "line 2: .* names word 5, but the text has 5 words"),
-        ({"selected": [-1]}, "line 2: .* names word -1"),
-        ({"scores": [1, 2]}, "line 2: the text has 5 words, but .* has 2 scores"),
-        ({"scores": [1, 2, 3, 4, float("nan")]}, "line 2: .* not a number"),
-        ({"scores": [["dirty", 1]]}, "line 2: .* no word of the text"),
-        ({"predicted": ""}, 'line 2: "predicted" is empty'),
-        ({"confidence": 93}, "line 2: .* no probability"),
-        ({"label": "1"}, "no class in common"),
-        ({"split": "later"}, "line 2: .* no split"),
-        ({"seed": 1, "text": "Other words here"}, "not every seed has this text"),
+        ({"selected": [5]}, "invalid-highlights", ["line 2", "word 5", "5 words"]),
+        ({"selected": [-1]}, "invalid-highlights", ["line 2", "word -1"]),
+        ({"scores": [1, 2]}, "invalid-score", ["line 2", "5 words", "2 scores"]),
+        ({"scores": [1, 2, 3, 4, float("nan")]}, "invalid-score", ["line 2"]),
+        ({"scores": [["dirty", 1]]}, "invalid-score", ["line 2", '"dirty"']),
+        ({"predicted": ""}, "unknown-class", ["line 2", '"predicted"']),
+        ({"confidence": 93}, "invalid-score", ["line 2", "93"]),
+        ({"label": "1"}, "no-common-class", []),
+        ({"split": "later"}, "unknown-split", ["line 2", '"later"']),
+        ({"seed": 1, "text": "Other words here"}, "uneven-seeds", []),
     ],
 )
-def test_bad_input_names_its_row_and_stores_nothing(workspace, saved, change, cause):
+def test_bad_input_names_its_row_and_stores_nothing(workspace, saved, change, code, facts):
     good = {"text": TEXT, "predicted": "neg", "selected": [2], "confidence": 1, "label": "0" * ("label" in change)}
-    with pytest.raises(InputError, match=cause):
+    with refused(code, *facts):
         import_predictions(saved(good, good | change))
     assert not workspace.runs()
     assert not workspace.fingerprints()
@@ -162,7 +163,7 @@ def test_what_cannot_be_found_is_named(saved, highlights):
     result = highlights("import", path, "--predicted", "verdict", "--selected", "why")
     assert result.exit_code == 2
     assert 'row 3: "why" holds "splendid", which is not in the text' in result.stderr
-    with pytest.raises(InputError, match=r"row 2: .* not in the test split"):
+    with refused("unknown-text", "row 2", "test split"):
         import_predictions(path, corpus=reviews(), columns={"predicted": "verdict", "selected": "why"})
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
 # The names that tools give them, the likeliest first.
@@ -32,7 +33,10 @@ def titles(source: Source) -> list[str]:
 def find_columns(source: Source, chosen: Mapping[str, str]) -> dict[str, str]:
     """Each role's column, or "" for none. `chosen` settles some of them."""
     if unknown := [role for role in chosen if role not in ROLES]:
-        raise InputError(f"{quoted(unknown[0])} is no role of a column. The roles are {listing(ROLES, len(ROLES))}.")
+        raise InputError(
+            f"{quoted(unknown[0])} is no role of a column. The roles are {listing(ROLES, len(ROLES))}.",
+            code="invalid-option",
+        )
     by_key = {names.key(title): title for title in reversed(titles(source))}
     roles = {}
     for role, wanted in chosen.items():
@@ -49,20 +53,27 @@ def find_columns(source: Source, chosen: Mapping[str, str]) -> dict[str, str]:
 
 
 def require_columns(source: Source, roles: Mapping[str, str]) -> None:
-    lacking = {
-        "the texts (--text)": not roles["text"],
-        "the predicted class (--predicted)": not roles["predicted"],
-        "the selected words (--selected) or a score per word (--scores)": not (roles["selected"] or roles["scores"]),
+    required = {
+        "text": ("the texts", roles["text"]),
+        "predicted": ("the predicted class", roles["predicted"]),
+        "selected": ("the selected words or a score per word", roles["selected"] or roles["scores"]),
     }
-    for what, lacks in lacking.items():
-        if lacks:
+    for role, (what, title) in required.items():
+        if not title:
             raise InputError(
                 f"{source.name} has no column that could be found for {what}. "
-                f"Its columns are {listing(map(quoted, source.columns), 20)}. Choose one, or mend the header."
+                f"Its columns are {listing(map(quoted, source.columns), 20)}.",
+                Hint(f"Mend the header, or choose the column with {what}.", role),
+                *[Hint("A score per word serves too.", "scores")] * (role == "selected"),
+                code="missing-column",
             )
     for role, title in roles.items():
         if title and title not in source.columns and role not in ("scores", "probabilities"):
-            raise InputError(f"{source.name}: {quoted(title)} holds objects. Choose a column inside it (--{role}).")
+            raise InputError(
+                f"{source.name}: {quoted(title)} holds objects.",
+                Hint("Choose a column inside it.", role),
+                code="nested-column",
+            )
 
 
 def cells(source: Source, title: str) -> list[Any]:

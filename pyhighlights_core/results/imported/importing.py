@@ -19,9 +19,10 @@ from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.metrics.scores import all_scores
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.imported import answers, words
 from pyhighlights_core.results.imported.columns import cells, find_columns, require_columns
-from pyhighlights_core.results.imported.matching import matched
+from pyhighlights_core.results.imported.matching import match_texts
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
@@ -39,7 +40,7 @@ class Imported:
     corpus: Corpus
     predictions: pd.DataFrame
     settings: dict[str, object]
-    notes: list[str]
+    notes: list[Note]
 
     @property
     def summary(self) -> str:
@@ -89,10 +90,21 @@ def import_predictions(
     columns: Mapping[str, str] | None = None,
     workspace: Workspace | None = None,
 ) -> Run:
-    """Store a table of texts, predictions and selected words or word scores as a finished run.
+    """Store another tool's predictions as a finished run.
 
-    With `corpus`, the texts are looked up in it, and its labels and gold highlights count. Of a file that has only
-    scores, the share `keep` of each text is selected. `columns` names those that have unusual headers, by role.
+    Args:
+        path: A table of texts, predicted classes, and selected words or word scores.
+        name: Of the run. By default the file's.
+        corpus: The corpus that the texts are looked up in. Its labels and gold highlights then count.
+        keep: The share of each text to select by score. By default 0.2, where the file selects none.
+        columns: The columns that have unusual headers, by role, such as {"predicted": "answer"}.
+        workspace: By default the user's.
+
+    Returns:
+        The run. The same file, read in the same way, gives the run that is there already.
+
+    Raises:
+        InputError: If the file cannot be read, lacks a column, or has a cell or a text that does not fit.
     """
     source = open_source(Path(path), ReadOptions())
     return read_imported(source, columns or {}, corpus, keep).store(workspace or Workspace(), name)
@@ -106,27 +118,35 @@ def read_imported(source: Source, columns: Mapping[str, str], corpus: Corpus | N
     roles = find_columns(source, columns)
     require_columns(source, roles)
     if keep is not None and not (0 < keep <= 1 and roles["scores"]):
-        raise InputError("The share of words to keep (--keep) is above 0 and at most 1, and needs a score per word.")
+        raise InputError(
+            "The share of words to keep is above 0 and at most 1, and needs a score per word.",
+            Hint("Change it.", "keep"),
+            code="invalid-option",
+        )
     notes = source.all_notes
     tokenizer = corpus.tokenizer if corpus else _tokenizer(source, roles)
     given = token_column(source)
     texts, pieces = read_texts(source, roles["text"], tokenizer, given)
     if not any(pieces):
-        raise InputError(f"{source.name}: every text is blank. Choose the column that holds the texts (--text).")
+        raise InputError(
+            f"{source.name}: every text is blank.",
+            Hint("Choose the column that holds the texts.", "text"),
+            code="blank-texts",
+        )
     held_out = "test" if not corpus or "test" in corpus.splits else next(iter(corpus.splits))
     rows = pd.DataFrame({"text": texts, "seed": _seeds(source, roles), "split": _splits(source, roles, held_out)})
     if corpus:
-        rows, corpus = matched(source, rows, corpus, notes)
-        notes.append(f"The labels and gold highlights are those of {quoted(corpus.name)}.")
+        rows, corpus = match_texts(source, rows, corpus, notes)
+        notes.append(Note(f"The labels and gold highlights are those of {quoted(corpus.name)}.", code="corpus-labels"))
     else:
-        rows, corpus = _own_corpus(source, roles, rows, pieces, tokenizer, notes)
+        rows, corpus = _build_corpus(source, roles, rows, pieces, tokenizer, notes)
     _check_seeds(source, rows)
     by_split = {split: frame["tokens"].tolist() for split, frame in corpus.splits.items()}
     tokens = [by_split[split][sample_id] for split, sample_id in zip(rows["split"], rows["sample_id"], strict=True)]
     predicted = answers.read_classes(source, roles["predicted"], corpus.classes, required=True)
     keep = keep or (None if roles["selected"] else KEEP)
     explained = _explanations(source, roles, texts, pieces if given else tokens, tokens, keep, notes)
-    certainty = answers.read_certainty(source, roles, corpus.classes, predicted, notes)
+    certainty = answers.read_confidence(source, roles, corpus.classes, predicted, notes)
     predictions = rows.drop(columns="text").assign(predicted=predicted, **certainty, **explained)
     settings: dict[str, object] = {"columns": {role: title for role, title in roles.items() if title}, "keep": keep}
     return Imported(source, corpus, predictions, settings, notes)
@@ -143,7 +163,8 @@ def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
         raise source.refusal(wrong, f"{quoted(column[wrong[0]])} is no seed.", "Give a whole number from 0 up.")
     if len(set(column)) > _MOST_SEEDS:
         raise InputError(
-            f"{source.name} has more than {_MOST_SEEDS} seeds. Remove that column if it means another thing."
+            f"{source.name} has more than {_MOST_SEEDS} seeds. Remove that column if it means another thing.",
+            code="over-limit",
         )
     return list(map(int, column))
 
@@ -151,7 +172,9 @@ def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
 def _splits(source: Source, roles: dict[str, str], default: str) -> list[str]:
     column = [as_text(cell).strip() or default for cell in cells(source, roles["split"])]
     if wrong := [row for row, cell in enumerate(column) if not names.split_called(cell)]:
-        raise source.refusal(wrong, f"{quoted(column[wrong[0]])} is no split.", "Write train, val or test.")
+        raise source.refusal(
+            wrong, f"{quoted(column[wrong[0]])} is no split.", "Write train, val or test.", code="unknown-split"
+        )
     return [str(names.split_called(cell)) for cell in column]
 
 
@@ -159,17 +182,20 @@ def _check_seeds(source: Source, rows: pd.DataFrame) -> None:
     seeds = rows.groupby(["split", "sample_id"])["seed"].transform("size")
     if lone := rows.index[seeds < rows["seed"].nunique()].tolist():
         raise source.refusal(
-            lone, "not every seed has this text.", "Give each seed the same texts, or a file of its own."
+            lone,
+            "not every seed has this text.",
+            "Give each seed the same texts, or a file of its own.",
+            code="uneven-seeds",
         )
 
 
-def _own_corpus(
+def _build_corpus(
     source: Source,
     roles: dict[str, str],
     rows: pd.DataFrame,
     pieces: list[list[str]],
     tokenizer: Tokenizer,
-    notes: list[str],
+    notes: list[Note],
 ) -> tuple[pd.DataFrame, Corpus]:
     """Each text once, however many seeds have it."""
     classes, texts = answers.classes_in(source, roles, notes), rows["text"].tolist()
@@ -202,18 +228,19 @@ def _explanations(
     pieces: list[list[str]],
     tokens: list[list[str]],
     keep: float | None,
-    notes: list[str],
+    notes: list[Note],
 ) -> dict[str, list[list[int]] | list[list[float]]]:
     """`selected` and `scores` over the corpus's `tokens`, from a file that counts in its own `pieces`."""
     advice = 'Remove the column "tokens", or give the texts exactly as the corpus has them.'
-    covered = words.each_row(source, lambda row: words.covering(texts[row], pieces[row], tokens[row]), advice)
+    covered = words.each_row(source, lambda row: words.align_pieces(texts[row], pieces[row], tokens[row]), advice)
     scores: list[list[float]] = []
     if title := roles["scores"]:
         of_pieces = words.read_scores(source, title, cells(source, title), pieces)
-        scores = list(map(words.pooled, of_pieces, covered, map(len, tokens)))
+        scores = list(map(words.pool_scores, of_pieces, covered, map(len, tokens)))
     if keep:
-        notes.append(f"Of each text, the {keep:.0%} of the words that score highest count as selected (--keep).")
-        return {"selected": [words.highest(row, keep) for row in scores], "scores": scores}
+        share = Hint(f"Of each text, the {keep:.0%} of the words that score highest count as selected.", "keep")
+        notes.append(Note("", share, code="selected-by-score"))
+        return {"selected": [words.top_positions(row, keep) for row in scores], "scores": scores}
     chosen = zip(words.read_selected(source, roles, texts, pieces, notes), covered, strict=True)
     kept = [{position for piece in row for position in positions[piece]} for row, positions in chosen]
     marks = ([float(position in row) for position in range(len(text))] for row, text in zip(kept, tokens, strict=True))

@@ -8,10 +8,11 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import Corpus, renumbered
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, quoted
 
 
-def matched(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[str]) -> tuple[pd.DataFrame, Corpus]:
+def match_texts(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[Note]) -> tuple[pd.DataFrame, Corpus]:
     """`rows` with their `split` and `sample_id`, and the corpus that those refer to.
 
     That is `corpus` if the file has every text of the splits that it touches. Otherwise it is only the file's
@@ -32,15 +33,20 @@ def matched(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[str]
         where = f"the {first['split']} split of {quoted(corpus.name)}"
         how = "more often than it is in" if copies[missing[0]] else "here, but not in"
         advice = 'Give the texts as the corpus has them, and a column "split" if they are not its test texts.'
-        raise source.refusal(missing, f"the text {quoted(first['text'])} is {how} {where}.", advice)
+        raise source.refusal(
+            missing, f"the text {quoted(first['text'])} is {how} {where}.", advice, code="unknown-text"
+        )
     rows = rows.assign(sample_id=ids)
     used = {split: sorted(set(part)) for split, part in rows.groupby("split")["sample_id"]}
     if all(len(part) == corpus.sizes[split] for split, part in used.items()):
         return rows, corpus
     size, whole = sum(map(len, used.values())), sum(corpus.sizes[split] for split in used)
     notes.append(
-        f"The file covers {size:,} of {count(whole, 'text')} of {quoted(corpus.name)}. Those were stored as a corpus "
-        "of their own, so that its scores are not compared with scores on all of them."
+        Note(
+            f"The file covers {size:,} of {count(whole, 'text')} of {quoted(corpus.name)}. Those were stored as a "
+            "corpus of their own, so that its scores are not compared with scores on all of them.",
+            code="partial-corpus",
+        )
     )
     splits = {split: renumbered(corpus.splits[split].iloc[part]) for split, part in used.items()}
     receipt = Receipt(source={**source.origin, "part_of": corpus.fingerprint}, notes=corpus.receipt.notes)

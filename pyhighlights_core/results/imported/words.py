@@ -13,6 +13,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.columns.highlights import fits, marks_in, read_highlights
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text, is_blank
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, quoted
 
 T = TypeVar("T")
@@ -20,16 +21,17 @@ T = TypeVar("T")
 _POSITIONS = re.compile(r"[\[(]?(?:\s*-?\d{1,9}(?:\.0)?(?![\d.])[\s,;]*)*[\])]?")
 
 
-def each_row(source: Source, read: Callable[[int], T], advice: str) -> list[T]:
+def each_row(source: Source, read: Callable[[int], T], advice: str, *hints: Hint) -> list[T]:
     """`read` of every row, or one refusal that names all the rows where it raised."""
     values, problems = [], {}
     for row in range(len(source)):
         try:
             values.append(read(row))
         except InputError as problem:
-            problems[row] = str(problem)
+            problems[row] = problem
     if problems:
-        raise source.refusal(list(problems), next(iter(problems.values())), advice)
+        first = next(iter(problems.values()))
+        raise source.refusal(list(problems), str(first), advice, *hints, code=first.code)
     return values
 
 
@@ -41,7 +43,9 @@ def number(value: Any, title: str) -> float:
     except ValueError:
         found = math.nan
     if not math.isfinite(found):
-        raise InputError(f"{quoted(title)} holds {quoted(as_text(value))}, which is not a number.")
+        raise InputError(
+            f"{quoted(title)} holds {quoted(as_text(value))}, which is not a number.", code="invalid-score"
+        )
     return found
 
 
@@ -57,23 +61,26 @@ def items(cell: Any) -> list[Any]:
 
 
 def read_selected(
-    source: Source, roles: dict[str, str], texts: list[str], tokens: list[list[str]], notes: list[str]
+    source: Source, roles: dict[str, str], texts: list[str], tokens: list[list[str]], notes: list[Note]
 ) -> list[list[int]]:
     """Word positions, one 0 or 1 per word, character spans or the words themselves, judged over the whole column."""
     title = roles["selected"]
     cells = source.columns[title]
     filled = [row for row, cell in enumerate(cells) if not is_blank(cell) and as_list(cell) != []]
     numeric = all(_POSITIONS.fullmatch(as_text(cells[row]).strip()) for row in filled)
-    if numeric and not _are_marks([(cells[row], len(tokens[row])) for row in filled]):
+    if numeric and not _is_binary_mask([(cells[row], len(tokens[row])) for row in filled]):
         if filled and all(_numbers(cells[row]) <= _numbers(texts[row]) for row in filled):
             notes.append(
-                f"The numbers in {quoted(title)} were read as word positions, counting from 0, though they also stand "
-                "in their texts. If they are the words themselves, give character spans, as [[start, end]]."
+                Note(
+                    f"The numbers in {quoted(title)} were read as word positions, counting from 0, though they also "
+                    "stand in their texts. If they are the words themselves, give character spans, as [[start, end]].",
+                    code="read-as-positions",
+                )
             )
         advice = "Give the positions of the selected words, counting from 0."
         return each_row(source, lambda row: _positions(cells[row], len(tokens[row]), title), advice)
     listed = dataclasses.replace(source)
-    listed.columns = {**source.columns, title: list(map(_cut_at_commas, cells, texts))}
+    listed.columns = {**source.columns, title: list(map(_split_at_commas, cells, texts))}
     marks = read_highlights(listed, title, roles["text"], texts, tokens, notes)
     return [[position for position, mark in enumerate(row or ()) if mark] for row in marks]
 
@@ -82,7 +89,7 @@ def _numbers(cell: Any) -> set[str]:
     return set(re.findall(r"\b\d+\b", as_text(cell)))
 
 
-def _cut_at_commas(cell: Any, text: str) -> Any:
+def _split_at_commas(cell: Any, text: str) -> Any:
     """Language models list words with commas. A phrase that stands in the text with its comma stays whole."""
     if "," not in as_text(cell) or fits(cell, text):
         return cell
@@ -91,7 +98,7 @@ def _cut_at_commas(cell: Any, text: str) -> Any:
     return [part.strip().strip('"“”') for part in parts]
 
 
-def _are_marks(cells: Sequence[tuple[Any, int]]) -> bool:
+def _is_binary_mask(cells: Sequence[tuple[Any, int]]) -> bool:
     """[0, 1] could be either. Positions never repeat, and marks are as many as the words."""
     lists = [(marks_in(cell), length) for cell, length in cells]
     found = [(marks, length) for marks, length in lists if marks is not None]
@@ -102,7 +109,10 @@ def _are_marks(cells: Sequence[tuple[Any, int]]) -> bool:
 def _positions(cell: Any, length: int, title: str) -> list[int]:
     positions = sorted({int(float(item)) for item in re.findall(r"-?[\d.]+", as_text(cell))})
     if outside := [position for position in positions if not 0 <= position < length]:
-        raise InputError(f"{quoted(title)} names word {outside[0]}, but the text has {count(length, 'word')}.")
+        raise InputError(
+            f"{quoted(title)} names word {outside[0]}, but the text has {count(length, 'word')}.",
+            code="invalid-highlights",
+        )
     return positions
 
 
@@ -117,7 +127,8 @@ def _scores(listed: list[Any], tokens: list[str], title: str) -> list[float]:
         return _by_word(pairs, tokens, title)
     if listed and len(listed) != len(tokens):
         raise InputError(
-            f"the text has {count(len(tokens), 'word')}, but {quoted(title)} has {count(len(listed), 'score')}."
+            f"the text has {count(len(tokens), 'word')}, but {quoted(title)} has {count(len(listed), 'score')}.",
+            code="invalid-score",
         )
     return [number(score, title) for score in listed] or [0.0] * len(tokens)
 
@@ -129,17 +140,19 @@ def _by_word(pairs: list[tuple[str, float]], tokens: list[str], title: str) -> l
     given = {fold(word): score for word, score in pairs}
     forms = [{fold(token), *re.findall(r"\w+", token.lower())} for token in tokens]
     if missing := sorted(given.keys() - set().union(*forms)):
-        raise InputError(f"{quoted(title)} scores {quoted(missing[0])}, which is no word of the text.")
+        raise InputError(
+            f"{quoted(title)} scores {quoted(missing[0])}, which is no word of the text.", code="invalid-score"
+        )
     return [max((given[form] for form in sorted(each) if form in given), key=abs, default=0.0) for each in forms]
 
 
-def highest(scores: list[float], keep: float) -> list[int]:
+def top_positions(scores: list[float], keep: float) -> list[int]:
     """The share `keep` of the words, and at least one. A word that scores 0 or less speaks for nothing."""
     ranked = sorted(range(len(scores)), key=lambda position: -scores[position])
     return sorted(position for position in ranked[: max(1, round(keep * len(scores)))] if scores[position] > 0)
 
 
-def covering(text: str, pieces: list[str], words: list[str]) -> list[list[int]]:
+def align_pieces(text: str, pieces: list[str], words: list[str]) -> list[list[int]]:
     """For each of the file's `pieces` of a text, the positions of the `words` that it overlaps."""
     if pieces == words:
         return [[position] for position in range(len(words))]
@@ -153,7 +166,7 @@ def covering(text: str, pieces: list[str], words: list[str]) -> list[list[int]]:
     return found
 
 
-def pooled(scores: list[float], covered: list[list[int]], words: int) -> list[float]:
+def pool_scores(scores: list[float], covered: list[list[int]], words: int) -> list[float]:
     """A word takes the score of its strongest piece."""
     found = [0.0] * words
     for score, positions in zip(scores, covered, strict=True):
