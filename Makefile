@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test install label-studio peers
+.PHONY: run test test-fast install label-studio peers
 
 run: install
 	$(BIN)/highlights app
@@ -16,6 +16,10 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+
+# No browser, no Label Studio, no download.
+test-fast: install
+	$(BIN)/pytest --numprocesses 2 -m "not slow"
 
 install: .venv/installed
 

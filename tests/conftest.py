@@ -13,6 +13,16 @@ pytest_plugins = ["tests.label_studio_server", "tests.oidc_provider"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
+# Whatever needs a browser, a server, a download or the real corpora is slow without saying so.
+SLOW_FIXTURES = {"browser", "label_studio", "provider", "hub_model", "real_data"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(autouse=True)
 def workspace(tmp_path_factory, monkeypatch):
