@@ -87,7 +87,7 @@ def test_a_repair_replays_from_its_record_and_is_still_checked(tmp_path, monkeyp
     )
     repaired = Repair(near_duplicates=True).apply(corpus)
     write_splits(repaired, tmp_path)
-    monkeypatch.delattr(Repair, "_repaired")
+    monkeypatch.delattr(Repair, "_repair")
     again = replay_receipt(tmp_path, corpus)
     assert (again.fingerprint, again.receipt) == (repaired.fingerprint, repaired.receipt)
     receipt = json.loads((tmp_path / "receipt.json").read_text())
