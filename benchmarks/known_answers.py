@@ -17,9 +17,9 @@ def phrase_corpus(texts: int = 1500) -> Corpus:
         phrase = list(_PHRASES.values())[number % len(_PHRASES)].split()
         words = chance.choices(filler, k=chance.randint(6, 15))
         at = chance.randint(0, len(words))
-        marks = [0] * at + [1] * len(phrase) + [0] * (len(words) - at)
+        gold = [0] * at + [1] * len(phrase) + [0] * (len(words) - at)
         words[at:at] = phrase
-        rows.append((" ".join(words), words, number % len(_PHRASES), marks))
+        rows.append((" ".join(words), words, number % len(_PHRASES), gold))
     lines, tokens, labels, highlights = zip(*rows, strict=True)
     return Splitter().apply(Corpus("phrase", {"train": make_frame(lines, tokens, labels, highlights)}, tuple(_PHRASES)))
 

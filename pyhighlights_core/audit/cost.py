@@ -34,7 +34,9 @@ class LeakCost:
         if self.split is None:
             return []
         leaked, clean = int(self.leaked.sum()), int((~self.leaked).sum())
-        sentence = f"A quick model {_accuracy_phrase(self.right[self.leaked], f'leaked {split_name(self.split)} text')}"
+        sentence = (
+            f"A quick model {_accuracy_phrase(self.correct[self.leaked], f'leaked {split_name(self.split)} text')}"
+        )
         if clean:
             sentence += f", and {_accuracy_phrase(self.correct[~self.leaked], 'clean one')}"
         advice = []
