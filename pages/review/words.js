@@ -19,7 +19,7 @@ export default function ({ data, parentElement, setStateValue }) {
     });
     leave("[role=combobox]");
   }
-  // An answer from the server may be a click behind, and then the browser's marks are the true ones.
+  // An answer from the server may be a click behind, and then the browser's highlights are the true ones.
   if (root.clicked === null || root.clicked === data.clicked) {
     const selected = new Set(data.selected);
     root.words.forEach((word, position) => word.classList.toggle("marked", selected.has(position)) && reveal(word));
@@ -52,8 +52,8 @@ function draw(root, report) {
     reveal(words[cursor]);
     words[cursor].scrollIntoView({ block: "nearest" });
   };
-  const toggle = (asStretch) => {
-    const from = asStretch ? (anchor ?? cursor) : cursor;
+  const toggle = (asRange) => {
+    const from = asRange ? (anchor ?? cursor) : cursor;
     const on = from === cursor ? !isOn(words[cursor]) : isOn(words[from]);
     for (const word of words.slice(Math.min(from, cursor), Math.max(from, cursor) + 1)) {
       word.classList.toggle("marked", on);
