@@ -2,9 +2,9 @@ import tomllib
 
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.config_errors import check_login, doubts, unreadable
 from pyhighlights_core.hosting.policy import Policy
+from tests.helpers import refused
 from tests.test_docs import blocks
 
 LOGIN = {
@@ -31,43 +31,48 @@ def test_the_provider_may_have_a_table_of_its_own_and_an_empty_secret():
 
 
 @pytest.mark.parametrize(
-    ("secrets", "message"),
+    ("secrets", "code", "facts"),
     [
-        ({"HIGHLIGHTS_ALLOW": "@example.org"}, r"no \[auth\] section"),
+        ({"HIGHLIGHTS_ALLOW": "@example.org"}, "invalid-login-config", ["no [auth] section"]),
         (
             SOUND | {"auth": {key.replace("t_secret", "t_secert"): value for key, value in LOGIN.items()}},
-            "lacks client_secret",
+            "invalid-login-config",
+            ["client_secret"],
         ),
-        (SOUND | {"auth": LOGIN | {"redirect_uri": "https://workbench.example.org"}}, "/oauth2callback"),
-        ({"auth": LOGIN | {"HIGHLIGHTS_ALLOW": ["@example.org"]}}, r"Above the line \[auth\]"),
-        (SOUND | {"HIGHLIGHTS_ALLOW": ["example.org"]}, "admits nobody"),
-        (SOUND | {"HIGHLIGHTS_ALLOW": ["*@example.org"]}, "admits nobody"),
+        (
+            SOUND | {"auth": LOGIN | {"redirect_uri": "https://workbench.example.org"}},
+            "invalid-login-config",
+            ["/oauth2callback"],
+        ),
+        ({"auth": LOGIN | {"HIGHLIGHTS_ALLOW": ["@example.org"]}}, "empty-allow-list", ["[auth]"]),
+        (SOUND | {"HIGHLIGHTS_ALLOW": ["example.org"]}, "empty-allow-list", []),
+        (SOUND | {"HIGHLIGHTS_ALLOW": ["*@example.org"]}, "empty-allow-list", []),
     ],
 )
-def test_a_login_that_cannot_work_is_refused(secrets, message):
-    with pytest.raises(InputError, match=message) as refusal:
+def test_a_login_that_cannot_work_is_refused(secrets, code, facts):
+    with refused(code, *facts) as refusal:
         check_login(Policy.read(secrets), secrets)
     assert "hush" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("change", "code", "facts"),
     [
-        ({"auth": LOGIN | {"LABEL_STUDIO_API_KEY": "hush"}}, "LABEL_STUDIO_API_KEY stands below [auth]"),
-        ({"HIGHLIGHTS_FOLDER": "hush"}, 'Did you mean "HIGHLIGHTS_FOLDERS"?'),
-        ({"highlights_demo": "1"}, 'Did you mean "HIGHLIGHTS_DEMO"?'),
-        ({"HIGHLIGHTS_ALLOW": "@example.org, example.net"}, '"@example.net"'),
-        ({"HIGHLIGHTS_FOLDERS": ["no such folder"]}, "is no folder"),
+        ({"auth": LOGIN | {"LABEL_STUDIO_API_KEY": "hush"}}, "misplaced-setting", ["LABEL_STUDIO_API_KEY", "[auth]"]),
+        ({"HIGHLIGHTS_FOLDER": "hush"}, "unknown-setting", ['"HIGHLIGHTS_FOLDERS"']),
+        ({"highlights_demo": "1"}, "unknown-setting", ['"HIGHLIGHTS_DEMO"']),
+        ({"HIGHLIGHTS_ALLOW": "@example.org, example.net"}, "invalid-allow-entry", ['"@example.net"']),
+        ({"HIGHLIGHTS_FOLDERS": ["no such folder"]}, "missing-folder", ["no such folder"]),
     ],
 )
-def test_a_setting_without_effect_is_pointed_out(change, message):
+def test_a_setting_without_effect_is_pointed_out(change, code, facts):
     (doubt,) = doubts(Policy.read(SOUND | change), SOUND | change)
-    assert message in doubt and "hush" not in doubt
+    assert doubt.code == code and all(fact in doubt for fact in facts) and "hush" not in doubt
 
 
 def test_the_manuals_example_does_not_start_until_it_has_a_secret_of_its_own():
     secrets = tomllib.loads(blocks("hosting.md", "toml")[0])
-    with pytest.raises(InputError, match="manual's example"):
+    with refused("example-secret"):
         check_login(Policy.read(secrets), secrets)
     secrets["auth"]["cookie_secret"] = "hush"
     check_login(Policy.read(secrets), secrets)

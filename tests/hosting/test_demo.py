@@ -10,7 +10,6 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.plain import plain
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.demo import Demo
 from pyhighlights_core.hosting.showcase import Showcase
@@ -19,7 +18,7 @@ from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.training.plan import Plan
 from tests.app_server import ROOT
-from tests.helpers import corpus_of, stored_run
+from tests.helpers import corpus_of, refused, stored_run
 
 
 @pytest.fixture(scope="module")
@@ -142,15 +141,15 @@ def test_a_run_that_has_had_its_time_is_cancelled_and_a_waiting_one_is_not(demo)
 def test_the_queue_is_capped_for_each_visitor_and_for_all(demo):
     queued(mine := demo.workspace("mine"), seeds=range(caps.RUNS_AT_ONCE - 1))
     demo.check_room(mine, 1)
-    with pytest.raises(InputError, match="from each visitor"):
+    with refused("over-limit", f"{caps.RUNS_AT_ONCE} runs"):
         demo.check_room(mine, 2)
     for other in range(caps.QUEUE - caps.RUNS_AT_ONCE):
         queued(demo.workspace(str(other)))
     demo.check_room(mine, 1)
-    with pytest.raises(InputError, match="queue is full"):
+    with refused("queue-full"):
         demo.check_room(demo.workspace("newcomer"), 2)
     queued(demo.workspace("last"))
-    with pytest.raises(InputError, match="queue is full"):
+    with refused("queue-full"):
         demo.check_room(mine, 1)
     demo.check_room(mine, 0)
 
@@ -165,7 +164,7 @@ def test_an_open_demo_has_one_queue_and_unpacks_little(demo, monkeypatch, tmp_pa
     demo.open()
     assert os.environ["HIGHLIGHTS_QUEUE_LOCK"] == str(demo.home / "queue.lock")
     (tmp_path / "small.csv.gz").write_bytes(gzip.compress(b"text,a\n" * caps.UPLOAD_MEGABYTES * 2**20, 1))
-    with pytest.raises(InputError, match=r"once unpacked\. That is this demo's limit"):
+    with refused("over-limit", "once unpacked", "this demo's limit"):
         read_corpus(tmp_path / "small.csv.gz")
 
 
@@ -174,22 +173,22 @@ def test_a_full_demo_turns_newcomers_away_and_a_full_workspace_takes_no_more(dem
     monkeypatch.setattr(caps, "STORED_MEGABYTES", 0)
     demo.workspace("first")
     assert "demo is full" in visit().error[0].value
-    with pytest.raises(InputError, match="Delete a run"):
+    with refused("workspace-full"):
         demo.check_room(demo.workspace("first"), 0)
 
 
 @pytest.mark.parametrize(
-    ("refused", "unit"),
+    ("ask", "cap"),
     [
-        (lambda: caps.check_work(caps.ROWS + 1, 1, 1), "rows"),
-        (lambda: caps.check_work(1, caps.EPOCHS + 1, 1), "epochs"),
-        (lambda: caps.check_upload(caps.UPLOAD_MEGABYTES * 2**20 + 1), "MB"),
+        (lambda: caps.check_work(caps.ROWS + 1, 1, 1), f"{caps.ROWS:,} rows"),
+        (lambda: caps.check_work(1, caps.EPOCHS + 1, 1), f"{caps.EPOCHS} epochs"),
+        (lambda: caps.check_upload(caps.UPLOAD_MEGABYTES * 2**20 + 1), f"{caps.UPLOAD_MEGABYTES} MB"),
     ],
 )
-def test_a_cap_says_what_it_is(refused, unit):
+def test_a_cap_says_what_it_is(ask, cap):
     caps.check_work(caps.ROWS, caps.EPOCHS, caps.RUNS_AT_ONCE)
-    with pytest.raises(InputError, match=f"This demo takes up to [0-9,]+ {unit}"):
-        refused()
+    with refused("over-limit", cap):
+        ask()
 
 
 def test_a_server_for_others_reads_named_folders_only(monkeypatch, tmp_path):

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import SHORT_LIST, Policy
 from pyhighlights_core.services import configured_key
+from tests.helpers import refused
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +64,7 @@ def test_the_list_admits_addresses_and_whole_domains(claims, admitted):
 
 @pytest.mark.parametrize("address", [None, "", "0.0.0.0", "::", "server.example.org"])
 def test_listening_beyond_loopback_takes_a_login_a_demo_or_the_flag(address):
-    with pytest.raises(InputError, match="--no-login"):
+    with refused("unguarded-server", "--demo", "--no-login"):
         Policy().check_listening(address)
     for mode in ("team", "demo", "open"):
         Policy(mode).check_listening(address)
@@ -76,11 +77,11 @@ def test_only_named_folders_are_read(team):
     assert team.readable_path(str(data / "a.csv")) == team.readable_path("a.csv") == data / "a.csv"
     assert team.readable_path("b.csv") == more / "b.csv"
     for typed in (data.parent, f"{data}-private/c.csv", "../data-private/c.csv", "a\0"):
-        with pytest.raises(InputError, match="outside the folders"):
+        with refused("outside-folders"):
             team.readable_path(typed)
     for policy in (Policy("team"), Policy("open"), Policy("demo")):
         assert not policy.may_type_paths
-        with pytest.raises(InputError, match="Upload"):
+        with refused("paths-not-allowed"):
             policy.readable_path(data / "a.csv")
 
 
@@ -90,7 +91,7 @@ def test_a_link_out_of_a_named_folder_is_refused(tmp_path):
     (tmp_path / "private.csv").touch()
     (tmp_path / "data" / "corpus" / "train.csv").symlink_to(tmp_path / "private.csv")
     for typed in ("corpus", "corpus/train.csv"):
-        with pytest.raises(InputError, match="outside the folders"):
+        with refused("outside-folders"):
             Policy("team", folders=(tmp_path / "data",)).readable_path(typed)
 
 
@@ -112,9 +113,9 @@ def test_a_dataset_or_model_name_is_no_way_to_a_path(team, monkeypatch):
     assert team.model_name("model", "nli") == str(data / "model")
     assert team.model_name("data-private", "nli") == str(data / "data-private")
     for typed in (f"hf:{data}-private", "hf:data-private/c.csv", "hf:csv", "hf:../x"):
-        with pytest.raises(InputError, match="no dataset on the hub"):
+        with refused("invalid-dataset-name"):
             team.corpus_source(typed)
-    with pytest.raises(InputError, match="outside the folders"):
+    with refused("outside-folders"):
         team.model_name(f"{data}-private", "nli")
 
 
@@ -123,14 +124,14 @@ def test_the_demo_opens_nothing_that_is_typed(monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_URL", "https://studio.example.org/")
     assert demo.reachable_address("https://studio.example.org") == "https://studio.example.org"
     assert demo.model_name(SHORT_LIST["nli"][0], "nli") == SHORT_LIST["nli"][0]
-    for refused in (
-        lambda: demo.reachable_address("https://studio.example.org.example.net"),
-        lambda: demo.reachable_address(""),
-        lambda: demo.corpus_source("hf:owner/name"),
-        lambda: demo.model_name("owner/name", "nli"),
+    for code, ask in (
+        ("address-not-allowed", lambda: demo.reachable_address("https://studio.example.org.example.net")),
+        ("address-not-allowed", lambda: demo.reachable_address("")),
+        ("paths-not-allowed", lambda: demo.corpus_source("hf:owner/name")),
+        ("model-not-allowed", lambda: demo.model_name("owner/name", "nli")),
     ):
-        with pytest.raises(InputError):
-            refused()
+        with refused(code):
+            ask()
 
 
 def test_a_key_goes_to_its_own_address_alone(monkeypatch):

@@ -4,11 +4,12 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets import run_card, visitor
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.hosting.policy import SHORT_LIST, Policy
 from pyhighlights_core.runs.archive import export_run, import_archive
+from pyhighlights_core.runs.kinds import KINDS
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.store import Workspace
+from tests.helpers import refused
 
 NAMING = {
     "encoder": lambda name: {"settings": {"encoder": name}},
@@ -40,7 +41,7 @@ def test_only_the_hub_and_paths_that_are_themselves_in_a_named_folder_pass(data,
         policy.check_run(manifest(**naming(name)), data.parent / "vectors")
     # The worker finds pyhighlights_core in its own folder.
     for name in ("./a", "a/b/c", "~/a", "pyhighlights_core", f"{data}-private", f"{data}/a/../b", f"{data}/.. "):
-        with pytest.raises(InputError, match="outside the folders"):
+        with refused("outside-folders"):
             policy.check_run(manifest(**naming(name)), data.parent / "vectors")
 
 
@@ -51,20 +52,30 @@ def test_word_vectors_are_a_path_and_other_texts_are_not(data):
     check(kind="zero-shot", model="owner/name", settings={"prompt": "/"}, inputs={"queries": [["a", "."]]})
     check(kind="risk", model="/served/model", settings={"endpoint": "http://127.0.0.1/v1"})
     check(settings={"embeddings": str(data.parent / "vectors" / "ab.txt")}, inputs={"vectors_file": "ab.txt"})
-    with pytest.raises(InputError, match="outside the folders"):
+    with refused("outside-folders"):
         check(settings={"embeddings": "glove.txt"}, inputs={"vectors_file": "glove.txt"})
 
 
 def test_the_demo_loads_its_short_list_alone(tmp_path):
     Policy("demo").check_run(manifest(kind="zero-shot", model=SHORT_LIST["nli"][0]), tmp_path)
-    with pytest.raises(InputError, match="offers only"):
+    with refused("model-not-allowed"):
         Policy("demo").check_run(manifest(kind="zero-shot", model="owner/name"), tmp_path)
+
+
+@pytest.mark.parametrize("mode", ["demo", "team", "open"])
+def test_a_kind_whose_models_are_not_listed_is_refused(mode, tmp_path):
+    unlisted = manifest().model_copy(update={"kind": "translation"})
+    with refused("wrong-run-kind", '"translation"'):
+        Policy(mode).check_run(unlisted, tmp_path)
+    Policy("personal").check_run(unlisted, tmp_path)
+    for kind in KINDS:
+        Policy(mode).check_run(manifest(kind=kind, model=""), tmp_path)
 
 
 def test_an_archive_with_a_relative_path_is_not_imported(data, workspace, tmp_path):
     run = Workspace(tmp_path / "other").create_run(manifest(settings={"encoder": "./model"}))
     run.log("cancelled")
-    with pytest.raises(InputError, match=r"not imported.*outside the folders"):
+    with refused("outside-folders", "run.zip", "./model"):
         import_archive(export_run(run, tmp_path / "run.zip"), workspace, visitor.allow_run)
     assert not workspace.runs()
 

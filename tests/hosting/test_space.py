@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from pyhighlights_core.runs.store import Workspace
 from tests.app_server import running_app
+from tests.evaluators.helpers import error_code
 from tests.hosting.installing import FULL, lend_dependencies, stranger
 
 PATIENCE = {"timeout": 120_000}
@@ -38,7 +39,7 @@ def test_a_folder_with_other_files_is_left_alone(highlights, tmp_path):
     (tmp_path / "README.md").write_text("mine")
     result = highlights("space", "--out", tmp_path)
     assert (result.exit_code, [path.read_text() for path in tmp_path.iterdir()]) == (2, ["mine"])
-    assert "holds other files" in result.stderr
+    assert error_code(result) == "would-overwrite"
 
 
 def build(context, user):

@@ -44,7 +44,7 @@ def measure_scores(
     if scores == label:
         raise InputError(
             f"{quoted(label)} is named as both the scores and the label.",
-            Hint("Choose two columns.", "scores"),
+            Hint("Choose two columns.", "label"),
             code="column-conflict",
         )
     values, _ = to_numbers_strict(source, scores, "A score is a probability between 0 and 1, or an empty cell.", ".")

@@ -2,10 +2,11 @@ import json
 
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
 from pyhighlights_core.evaluators.retrieval.reading import read_collection
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult
+from tests.evaluators.helpers import error_code
+from tests.helpers import refused
 
 
 @pytest.fixture
@@ -32,7 +33,7 @@ def test_the_check_by_hand_from_files_to_the_stored_run(bm25, beir, workspace):
     assert result.run.metrics()["test"]["P@2"]["mean"] == 0.5
     assert result.per_query(3).loc["q", "R@3"] == pytest.approx(2 / 3)
     assert [rows["docid"].tolist() for rows in result.inspect("q", 2)] == [["x", "a"], ["b", "c"]]
-    with pytest.raises(InputError, match="kept 100 results"):
+    with refused("over-limit", "100 results", option="depth"):
         result.hard_negatives(101)
     assert "in the top 10 for 1 of 1 query" in bm25(folder).stdout
 
@@ -73,21 +74,21 @@ def test_a_search_that_finds_nothing_scores_zero(bm25, beir):
 
 
 @pytest.mark.parametrize(
-    ("words", "message"),
+    ("words", "code", "facts"),
     [
-        (["--negatives", 3], "go together"),
-        (["--k", 0], "from 1 to 10,000"),
-        (["--split", "dev"], 'no judgements for the split "dev". Choose test'),
-        (["--language", "klingon"], "no stems for"),
-        (["--query-prefix", "query: "], "Leave them out with bm25"),
-        (["--qrels", "nowhere.txt"], "no file or folder"),
-        (["--model", "./no/such/model"], 'The model "./no/such/model" cannot be loaded'),
+        (["--negatives", 3], "missing-option", ["--out"]),
+        (["--k", 0], "invalid-option", ["from 1 to 10,000", "--k"]),
+        (["--split", "dev"], "missing-split", ['"dev"', "Choose test"]),
+        (["--language", "klingon"], "invalid-option", ['"klingon"', "--language"]),
+        (["--query-prefix", "query: "], "option-without-effect", ["--query-prefix"]),
+        (["--qrels", "nowhere.txt"], "missing-file", ["nowhere.txt"]),
+        (["--model", "./no/such/model"], "model-unavailable", ['"./no/such/model"']),
     ],
 )
-def test_bad_input_is_refused_before_a_run_starts(bm25, beir, workspace, words, message):
+def test_bad_input_is_refused_before_a_run_starts(bm25, beir, workspace, words, code, facts):
     done = bm25(beir(), *words)
-    assert (done.exit_code, workspace.runs()) == (2, [])
-    assert message in done.stderr
+    assert (error_code(done), workspace.runs()) == (code, [])
+    assert all(fact in done.stderr for fact in facts)
 
 
 @pytest.mark.parametrize("name", ["pets/corpus.jsonl", "pets/qrels/../queries.jsonl", "link/qrels/test.tsv", "own.tsv"])
@@ -98,7 +99,7 @@ def test_a_file_that_is_read_is_not_overwritten(bm25, beir, tmp_path, workspace,
     before = (tmp_path / name).read_bytes()
     done = bm25(folder, "--qrels", tmp_path / "own.tsv", *flags, tmp_path / name)
     assert (done.exit_code, workspace.runs(), (tmp_path / name).read_bytes()) == (2, [], before)
-    assert "would overwrite" in done.stderr
+    assert error_code(done) == "would-overwrite"
 
 
 def test_an_earlier_output_beside_the_collection_is_replaced(bm25, beir):

@@ -3,7 +3,6 @@ import shutil
 import numpy as np
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval import encoder
 from pyhighlights_core.evaluators.retrieval.encoder import SentenceEncoder, nearest_examples
 from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
@@ -11,7 +10,7 @@ from pyhighlights_core.evaluators.retrieval.reading import read_collection
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.worker import work
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of, refused
 
 
 @pytest.fixture
@@ -56,14 +55,21 @@ def test_a_file_that_changed_costs_only_its_new_texts(minilm, beir, encoded):
     second = RetrievalResult(start_retrieval(read_collection(folder), model=minilm).wait())
     assert encoded == [long]
     assert second.metrics["nDCG@10"] < 1
-    assert "missed the end of 1 document." in second.notes[0]
+    assert codes(second.notes) == ["texts-truncated"] and "of 1 document." in second.notes[0]
     assert "better on 1 query and worse on 0" in second.comparison(10)
 
 
 def test_a_cancelled_encoding_resumes(minilm, beir, encoded, monkeypatch):
     monkeypatch.setattr(encoder, "TEXTS_IN_SHARD", 2)
+    stop_if_cancelled = Run.stop_if_cancelled
+
+    def cancel_after_four_texts(run):
+        if len(encoded) >= 4:
+            run.cancel()
+        stop_if_cancelled(run)
+
     with monkeypatch.context() as patch:
-        patch.setattr(Run, "cancel_requested", property(lambda run: len(encoded) >= 4))
+        patch.setattr(Run, "stop_if_cancelled", cancel_after_four_texts)
         run = start_retrieval(read_collection(beir()), model=minilm)
     assert (run.state, len(encoded)) == ("cancelled", 4)
     run.reopen()
@@ -95,5 +101,5 @@ def test_nearest_training_examples(minilm):
     assert rows.iloc[0][["sample_id", "text", "label"]].tolist() == [1, *train[1]]
     assert len(rows) == 2
     assert rows["similarity"].is_monotonic_decreasing
-    with pytest.raises(InputError, match="no training texts"):
+    with refused("missing-split"):
         nearest_examples(corpus_of(test=train), "hello", 2, SentenceEncoder(minilm))

@@ -5,9 +5,9 @@ from pathlib import PureWindowsPath
 import pandas as pd
 import pytest
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.retrieval.audit import audit_collection
 from pyhighlights_core.evaluators.retrieval.reading import _short_name, read_collection
+from tests.helpers import codes, refused
 
 
 @pytest.mark.parametrize(
@@ -57,31 +57,31 @@ def test_texts_and_ids_stay_as_typed(beir):
     (folder / "docs.csv").write_text("id,title,text\n007,Cats,null\n7,,N/A\nNA,Only a title,\n7,,N/A\n")
     collection = read_collection(folder)
     assert collection.documents.to_numpy().tolist() == [["007", "Cats null"], ["7", "N/A"], ["NA", "Only a title"]]
-    assert "left out 1 row" in collection.notes[0]
+    assert codes(collection.notes) == ["duplicate-rows"] and "1 row" in collection.notes[0]
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "message"),
+    ("name", "content", "code", "facts"),
     [
-        ("corpus.jsonl", "", r'corpus.jsonl is empty\. A file of documents has the columns "id" and "text"'),
-        ("corpus.jsonl", '{"_id":"1","text":"a"}\n{"_id":"1","text":"b"}', 'line 2: the id "1" is taken'),
-        ("corpus.jsonl", '{"_id":"1","text":"a"}\n{"text":"b"}', "line 2: the id is empty"),
-        ("queries.jsonl", '{"_id":"1","words":"a"}', 'starts with "_id" and "words"'),
-        ("queries.jsonl", '{"_id":"1","text":"a"}\n{"_id"', "line 2.*not valid JSON"),
-        ("queries.jsonl", None, "has no queries: no file is named like queries.jsonl"),
-        ("qrels/test.tsv", "", "test.tsv is empty"),
-        ("qrels/test.tsv", "query-id\tcorpus-id\tscore\n", "a header but no rows"),
-        ("qrels/test.tsv", "query-id\tcorpus-id\tscore\n1\t2\t0.5\n", 'row 2: "0.5" is no grade'),
-        ("qrels/test.tsv", "1 0 2 1\n1 0 3\n", "line 2: a TREC judgement has four fields"),
-        ("qrels/test.tsv", "1 0 D2 1\n", 'do not match.*name "D2", but the document ids are "1"'),
-        ("qrels/test.tsv", "Q1 0 2 1\n", 'do not match.*name "Q1", but the query ids are "1"'),
-        ("qrels/test.tsv", "1 0 2 0\n", "No test judgement in pets is relevant"),
+        ("corpus.jsonl", "", "no-rows", ['corpus.jsonl is empty. A file of documents has the columns "id" and "text"']),
+        ("corpus.jsonl", '{"_id":"1","text":"a"}\n{"_id":"1","text":"b"}', "duplicate-id", ["line 2", '"1"']),
+        ("corpus.jsonl", '{"_id":"1","text":"a"}\n{"text":"b"}', "invalid-cell", ["line 2", "the id is empty"]),
+        ("queries.jsonl", '{"_id":"1","words":"a"}', "missing-column", ['"_id" and "words"']),
+        ("queries.jsonl", '{"_id":"1","text":"a"}\n{"_id"', "invalid-json", ["line 2"]),
+        ("queries.jsonl", None, "missing-file", ["no queries", "queries.jsonl"]),
+        ("qrels/test.tsv", "", "no-rows", ["test.tsv is empty"]),
+        ("qrels/test.tsv", "query-id\tcorpus-id\tscore\n", "no-rows", ["test.tsv has a header"]),
+        ("qrels/test.tsv", "query-id\tcorpus-id\tscore\n1\t2\t0.5\n", "invalid-cell", ["row 2", '"0.5" is no grade']),
+        ("qrels/test.tsv", "1 0 2 1\n1 0 3\n", "wrong-layout", ["line 2"]),
+        ("qrels/test.tsv", "1 0 D2 1\n", "ids-do-not-match", ['"D2"', 'document ids are "1"']),
+        ("qrels/test.tsv", "Q1 0 2 1\n", "ids-do-not-match", ['"Q1"', 'query ids are "1"']),
+        ("qrels/test.tsv", "1 0 2 0\n", "no-relevant-documents", ["test", "pets"]),
     ],
 )
-def test_bad_files_name_their_cause(beir, name, content, message):
+def test_bad_files_name_their_cause(beir, name, content, code, facts):
     folder = beir()
     (folder / name).unlink() if content is None else (folder / name).write_text(content)
-    with pytest.raises(InputError, match=message):
+    with refused(code, *facts):
         read_collection(folder).choose_split(None)
 
 
@@ -97,7 +97,7 @@ def test_each_splits_queries_may_be_numbered_from_one(beir):
 def test_an_id_that_could_mean_two_documents_must_be_spelt_out(beir):
     folder = beir()
     (folder / "corpus-more.jsonl").write_text('{"_id": "2", "text": "another text"}')
-    with pytest.raises(InputError, match=r'"2", which is in corpus-more\.jsonl and corpus\.jsonl'):
+    with refused("ambiguous-id", '"2"', "corpus-more.jsonl and corpus.jsonl"):
         read_collection(folder)
     (folder / "qrels" / "test.tsv").write_text("1 0 corpus.jsonl:2 1\n2 0 4 1\n")
     assert read_collection(folder).judgements["docid"].tolist() == ["corpus.jsonl:2", "corpus.jsonl:4"]

@@ -6,10 +6,9 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import measure_calibration, run_calibration
-from tests.helpers import corpus_of, stored_run
+from tests.helpers import corpus_of, refused, stored_run
 
 CASES = st.lists(st.tuples(st.integers(0, 1), st.integers(1, 99).map(lambda n: n / 100)), min_size=2, max_size=40)
 
@@ -92,11 +91,11 @@ def test_groups_are_compared_and_small_ones_named():
 
 
 @pytest.mark.parametrize(
-    ("labels", "scores", "cause"),
-    [([0, 1], [0.2, 1.2], "between 0 and 1"), ([1, 1], [0.2, 0.3], "one class"), ([0, 2], [0, 1], "1 or 0")],
+    ("labels", "scores", "code"),
+    [([0, 1], [0.2, 1.2], "invalid-score"), ([1, 1], [0.2, 0.3], "too-few-classes"), ([0, 2], [0, 1], "invalid-label")],
 )
-def test_bad_arrays_are_refused(labels, scores, cause):
-    with pytest.raises(InputError, match=cause):
+def test_bad_arrays_are_refused(labels, scores, code):
+    with refused(code):
         measure_calibration(labels, scores)
 
 

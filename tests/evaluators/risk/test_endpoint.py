@@ -9,6 +9,7 @@ from pyhighlights_core.evaluators.risk.plan import plan_risk
 from pyhighlights_core.evaluators.risk.report import risk_report
 from pyhighlights_core.runs.run import Cancelled
 from tests.evaluators.risk.helpers import TASK, finished, knowing, people, true_chance
+from tests.helpers import refused
 
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")  # The route without a chat template.
 KEY = "generated-key-123"
@@ -110,12 +111,17 @@ def test_an_unread_answer_lowers_coverage_and_has_no_score(server, said, failure
 
 
 @pytest.mark.parametrize(
-    ("said", "cause"),
-    [("A", "no log-probabilities"), ((404, {}), "serves"), ((200, "<html>"), "not as an"), ((307, {}), "status 307")],
+    ("said", "code", "facts"),
+    [
+        ("A", "no-logprobs", ["--method numeric"]),
+        ((404, {}), "endpoint-refused", ["404", '"served"']),
+        ((200, "<html>"), "endpoint-incompatible", []),
+        ((307, {}), "endpoint-refused", ["307"]),
+    ],
 )
-def test_a_server_that_cannot_help_stops_the_run_early(server, said, cause):
+def test_a_server_that_cannot_help_stops_the_run_early(server, said, code, facts):
     server.say = lambda prompt: said
-    with pytest.raises(InputError, match=cause):
+    with refused(code, *facts):
         finished(plan_for(server))
     assert len(server.requests) < 15
 
@@ -127,7 +133,7 @@ def test_the_environments_key_goes_only_to_its_own_address(server, monkeypatch, 
     if configured is not None:
         monkeypatch.setenv("OPENAI_BASE_URL", server.address + configured)
     server.say = lambda prompt: (401, {"error": {"message": f"Wrong key {server.requests[-1]['headers']}"}})
-    with pytest.raises(InputError, match="401") as refusal:
+    with refused("endpoint-refused", "401") as refusal:
         finished(plan_for(server))
     sent = {name for name, value in server.requests[0]["headers"].items() if KEY in value}
     assert sent == ({"authorization"} if configured == "" else set()) and KEY not in str(refusal.value)

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.evaluators.helpers import error_code
+
 
 @pytest.fixture
 def measure(highlights, tmp_path):
@@ -64,27 +66,27 @@ def test_costs_the_positive_class_and_groups_are_honoured(measure):
 
 
 @pytest.mark.parametrize(
-    ("text", "flags", "cause"),
+    ("text", "flags", "code", "facts"),
     [
-        ("score,y\n.2,0\n1.7,1\n", (), "row 3: the score 1.7"),
-        ("score,y\n-.2,0\n.7,1\n", (), "outside the range 0 to 1"),
-        ("score,y\n20,0\n70,1\n", (), "percentages"),
-        ("score,y\n.2,0\ninf,1\n", (), "no number"),
-        ("score,y\n.2,1\n.7,1\n", (), "only one class"),
-        ("score,y\n,0\n.7,1\n", (), "only one class"),
-        ("score,y\n.2,a\n.7,b\n.1,c\n", (), "(--positive)."),
-        ("score,y\n.2,NA\n.7,1\n.8,1\n", (), "only one class"),
-        ("score,y\n.2,NA\n.7,1\n.8,1\n", ("--positive", "1"), "only one class"),
-        ("", (), "one row per case"),
-        ("score,y\n", (), "one row per case"),
-        ("p,y\n.2,0\n.7,1\n", (), 'no column "score"'),
-        ("score,y\n.2,0\n.7,1\n", ("--model", "m"), "no effect"),
-        ("score,y\n.2,0\n.7,1\n", ("--set", "shots=2"), 'no key "shots"'),
+        ("score,y\n.2,0\n1.7,1\n", (), "invalid-score", ["row 3", "1.7"]),
+        ("score,y\n-.2,0\n.7,1\n", (), "invalid-score", ["-0.2"]),
+        ("score,y\n20,0\n70,1\n", (), "invalid-score", ["percentages"]),
+        ("score,y\n.2,0\ninf,1\n", (), "not-a-number", ['"inf"']),
+        ("score,y\n.2,1\n.7,1\n", (), "too-few-classes", []),
+        ("score,y\n,0\n.7,1\n", (), "too-few-classes", []),
+        ("score,y\n.2,a\n.7,b\n.1,c\n", (), "too-many-classes", ["(--positive)."]),
+        ("score,y\n.2,NA\n.7,1\n.8,1\n", (), "too-few-classes", []),
+        ("score,y\n.2,NA\n.7,1\n.8,1\n", ("--positive", "1"), "too-few-classes", []),
+        ("", (), "no-rows", ["one row per case"]),
+        ("score,y\n", (), "no-rows", ["one row per case"]),
+        ("p,y\n.2,0\n.7,1\n", (), "missing-column", ['"score"']),
+        ("score,y\n.2,0\n.7,1\n", ("--model", "m"), "option-without-effect", ["--model"]),
+        ("score,y\n.2,0\n.7,1\n", ("--set", "shots=2"), "unknown-setting", ['"shots"']),
     ],
 )
-def test_bad_input_names_its_cause(measure, text, flags, cause):
+def test_bad_input_names_its_cause(measure, text, flags, code, facts):
     result = measure(text, *flags, "--json")
-    assert (result.exit_code, result.stdout) == (2, "") and cause in result.stderr
+    assert (error_code(result), result.stdout) == (code, "") and all(fact in result.stderr for fact in facts)
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,11 @@ from pathlib import Path
 import pytest
 import torch
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.local import LocalModel
 from pyhighlights_core.evaluators.risk.plan import plan_risk
 from pyhighlights_core.evaluators.risk.report import risk_report
 from tests.evaluators.risk.helpers import TASK, finished, people
+from tests.helpers import codes, refused
 
 
 @pytest.fixture(scope="module")
@@ -81,23 +81,26 @@ def test_a_prompt_past_the_window_is_reported_and_not_cut(llama):
     report = risk_report(finished(plan_risk(table, TASK, llama, fit_rows=0)))
     found = report.to_dict()
     assert 0 < found["failed"]["too_long"] == report.scores["score"].isna().sum() < 20
-    assert "context window" in found["notes"][0] and "two letters" in found["notes"][1]
+    assert codes(report.calibration.notes)[:2] == ["unscored-rows", "low-answer-probability"]
+    assert "context window" in found["notes"][0]
 
 
 def test_a_model_that_never_states_a_probability_gets_no_score(llama):
-    with pytest.raises(InputError, match=r"No test row got a score.*ran out of room"):
+    with refused("no-scores", "max_tokens"):
         finished(plan_risk(people(), TASK, llama, rows=6, fit_rows=0, method="reasoning", max_tokens=2))
 
 
-@pytest.mark.parametrize(("gone", "cause"), [("*", "cannot be loaded"), ("token*", "has no tokenizer")])
-def test_an_incomplete_folder_says_so(tiny_model, gone, cause):
+@pytest.mark.parametrize(
+    ("gone", "code", "facts"), [("*", "model-unavailable", []), ("token*", "incomplete-model", ["tokenizer"])]
+)
+def test_an_incomplete_folder_says_so(tiny_model, gone, code, facts):
     for path in (folder := Path(tiny_model("gpt2"))).glob(gone):
         path.unlink()
-    with pytest.raises(InputError, match=cause):
+    with refused(code, *facts):
         finished(plan_risk(people(), TASK, folder))
 
 
 def test_a_model_that_is_not_there_is_refused_before_any_run(workspace):
-    with pytest.raises(InputError, match="cannot be loaded"):
+    with refused("model-unavailable"):
         plan_risk(people(), TASK, "./no/such/folder").start()
     assert not workspace.runs()

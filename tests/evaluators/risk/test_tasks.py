@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.acs import QUESTIONS, acs_task
 from pyhighlights_core.evaluators.risk.answers import stated_probability
 from pyhighlights_core.evaluators.risk.plan import plan_risk
 from pyhighlights_core.evaluators.risk.prompts import PromptBuilder
 from pyhighlights_core.evaluators.risk.task import RiskTask
+from tests.evaluators.helpers import error_code
 from tests.evaluators.risk.helpers import TASK, people
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 
 
 def test_the_prompt_word_for_word():
@@ -101,8 +101,9 @@ def test_a_threshold_says_how_it_was_read(cells, threshold, read):
     ],
 )
 def test_a_number_with_two_readings_is_refused(cells, threshold):
-    with pytest.raises(InputError, match=r"may mean (50 or 50000|50000 or 50)\."):
+    with refused("ambiguous-number") as caught:
         incomes(cells, threshold)
+    caught.match(r"may mean (50 or 50000|50000 or 50)\.")
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ def test_a_corpus_with_two_classes_is_a_task():
     plan = plan_risk(corpus_of(train=rows[:50], test=rows[50:]), None, "m")
     assert 'class "spam"' in plan.preview() and "hidden" not in plan.preview()
     assert set(plan.rows.query("split == 'test'")["feature:text"]) == {row[0] for row in rows[50:]}
-    with pytest.raises(InputError, match="3 classes"):
+    with refused("too-many-classes", "3 classes", option="positive"):
         plan_risk(corpus_of(train=[*rows, ("odd", "other")]), None, "m")
 
 
@@ -133,33 +134,38 @@ def test_a_task_survives_toml(title, value, said):
 
 
 @pytest.mark.parametrize(
-    ("changes", "settings", "cause"),
+    ("changes", "settings", "code", "facts"),
     [
-        ({"features": ("income",)}, {}, "gives the answer away"),
-        ({"features": ("height",)}, {}, 'no column "height"'),
-        ({"threshold": ">50K"}, {}, 'use "positive"'),
-        ({"threshold": ">1e9"}, {}, "only one class"),
-        ({"target": "job"}, {}, "no number"),
-        ({"population": {"sex": ("X",)}}, {}, 'has "X" in "sex"'),
-        ({"population": {"sex": ("!=X",)}}, {}, 'has "X" in "sex"'),
-        ({"population": {"age": (">200",)}}, {}, "keeps no rows"),
-        ({"population": {"age": ("<50",), "income": (">1e5",)}}, {}, "keeps no rows"),
-        ({}, {"shots": 199}, "Ask for fewer"),
-        ({}, {"reuse_shots": True}, "no effect"),
-        ({}, {"method": "guess"}, "'choice'"),
-        ({}, {"endpoint": "http://me:secret@127.0.0.1/v1"}, "no password"),
+        ({"features": ("income",)}, {}, "column-conflict", ['"income"']),
+        ({"features": ("height",)}, {}, "missing-column", ['"height"']),
+        ({"threshold": ">50K"}, {}, "invalid-task", ['">50K"', '"positive"']),
+        ({"threshold": ">1e9"}, {}, "too-few-classes", []),
+        ({"target": "job"}, {}, "not-a-number", ['"job"']),
+        ({"population": {"sex": ("X",)}}, {}, "unknown-value", ['"X" in "sex"']),
+        ({"population": {"sex": ("!=X",)}}, {}, "unknown-value", ['"X" in "sex"']),
+        ({"population": {"age": (">200",)}}, {}, "no-rows", ['">200"']),
+        ({"population": {"age": ("<50",), "income": (">1e5",)}}, {}, "no-rows", ['">1e5"']),
+        ({}, {"shots": 199}, "too-few-rows", ["199", "--shots"]),
+        ({}, {"reuse_shots": True}, "option-without-effect", ["reuse_shots", "--shots"]),
+        ({}, {"method": "guess"}, "invalid-setting", ["'choice'", "--method"]),
+        ({}, {"endpoint": "http://me:secret@127.0.0.1/v1"}, "invalid-option", ["--endpoint"]),
     ],
 )
-def test_a_task_that_cannot_work_says_why(changes, settings, cause):
-    with pytest.raises(InputError, match=cause):
+def test_a_task_that_cannot_work_says_why(changes, settings, code, facts):
+    with refused(code, *facts):
         plan_risk(people(), TASK.model_copy(update=changes), "m", **settings)
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [(b'question="q"\ntraget="t"', 'no key "traget"'), (b'target="t"', "missing"), (b"a,b", "TOML")]
+    ("text", "code", "facts"),
+    [
+        (b'question="q"\ntraget="t"', "unknown-setting", ['"traget"']),
+        (b'target="t"', "missing-setting", ['"question"']),
+        (b"a,b", "invalid-task", ["TOML"]),
+    ],
 )
-def test_a_faulty_task_file_says_why(text, cause):
-    with pytest.raises(InputError, match=cause):
+def test_a_faulty_task_file_says_why(text, code, facts):
+    with refused(code, *facts):
         RiskTask.from_toml(text, "task.toml")
 
 
@@ -226,7 +232,7 @@ def test_acs_tasks_come_from_a_local_copy(acs_copy, tmp_path, highlights):
     assert "- The meaning of COW is: Never worked." in shown and "Chief" in shown and "1 to 99" not in shown
     for name in QUESTIONS:
         assert acs_task(name, ["ca"], folder=tmp_path)[0]["outcome"].nunique() == 2
-    with pytest.raises(InputError, match="lacks the file of NY"):
+    with refused("missing-file", "NY"):
         acs_task("ACSIncome", ["NY"], folder=tmp_path)
 
 
@@ -236,4 +242,4 @@ def test_an_acs_download_that_fails_says_so(monkeypatch, highlights):
 
     monkeypatch.setattr("requests.get", unreachable)
     result = highlights("evaluate", "risk", "acs:ACSIncome", "--states", "CA", "--preview", "--json")
-    assert (result.exit_code, result.stdout) == (2, "") and "within reach" in result.stderr
+    assert (error_code(result), result.stdout) == ("dataset-unavailable", "") and "census.gov" in result.stderr

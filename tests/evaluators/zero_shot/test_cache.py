@@ -1,11 +1,9 @@
 import sqlite3
 from contextlib import closing
 
-import pytest
-
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.cache import Cache
 from pyhighlights_core.evaluators.model_files import model_identity
+from tests.helpers import refused
 
 
 def test_values_come_back_by_key_in_any_number(tmp_path):
@@ -19,14 +17,14 @@ def test_a_newer_cache_is_refused_untouched(tmp_path):
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")
     before = path.read_bytes()
-    with pytest.raises(InputError, match="newer"):
+    with refused("newer-format"):
         Cache(path).put_many({"a": b"1"})
     assert path.read_bytes() == before
 
 
 def test_a_damaged_cache_says_what_to_do(tmp_path):
     (tmp_path / "cache.sqlite").write_bytes(b"not a database" * 100)
-    with pytest.raises(InputError, match="Delete it"):
+    with refused("damaged-file", "cache.sqlite", "Delete it"):
         Cache(tmp_path / "cache.sqlite").get_many(["a"])
 
 

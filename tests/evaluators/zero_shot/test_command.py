@@ -8,8 +8,9 @@ import pytest
 from pyhighlights_core.evaluators.zero_shot.queries import match_classes, parse_typed, query_set, read_queries
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.workspace.sources import open_corpus
+from tests.evaluators.helpers import error_code
 from tests.evaluators.zero_shot.models import dictate
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of
 
 JUDGED = "title,label_ids,nli_label\nfirst text,0,0\nsecond text,0,2\nthird text,1,0\n=fourth text,1,2\n"
 QUERIES = "query,label_ids\nalpha,0\nbeta,1\n"
@@ -84,42 +85,44 @@ def test_several_prompts_print_one_table_and_write_files(evaluate, tmp_path):
     assert "Macro F1" in (tmp_path / "out" / "zero-shot-plots.html").read_text(encoding="utf-8")
 
 
-def test_numbers_as_queries_draw_a_warning(evaluate):
-    assert "only numbers" in evaluate(queries=None).stderr
+def test_numbers_as_queries_draw_a_warning(evaluate, workspace):
+    said = evaluate(queries=None).stderr
+    note = workspace.runs()[0].notes[0]
+    assert (note.code, note.option) == ("numeric-queries", "queries") and note in said
 
 
 @pytest.mark.parametrize(
-    ("given", "cause"),
+    ("given", "code", "facts"),
     [
-        ({"queries": ""}, "queries.csv is empty"),
-        ({"queries": "query,label_ids\n"}, "no rows"),
-        ({"queries": "words,goal\nalpha,0\n"}, 'needs a column "query"'),
-        ({"queries": "query,label_ids\nalpha,0\ngamma,0\n"}, 'no query for the class "1"'),
-        ({"queries": "query,label_ids\nalpha,1\nbeta,2\n"}, "do the ids in the two files match"),
-        ({"queries": QUERIES + ",1\n"}, "queries.csv, row 4: there is no query"),
-        ({"texts": ""}, "texts.csv is empty"),
-        ({"texts": JUDGED + "fifth text,1,1\n"}, 'nli_label is "1" for the text "fifth text"'),
-        ({"texts": "text,label\nfirst,x\nsecond,y\n", "queries": "query,label\na,x\nb,z\n"}, 'no class "z"'),
+        ({"queries": ""}, "no-rows", ["queries.csv is empty"]),
+        ({"queries": "query,label_ids\n"}, "no-rows", ["queries.csv"]),
+        ({"queries": "words,goal\nalpha,0\n"}, "missing-column", ['"query"']),
+        ({"queries": "query,label_ids\nalpha,0\ngamma,0\n"}, "missing-query", ['"1"']),
+        ({"queries": "query,label_ids\nalpha,1\nbeta,2\n"}, "missing-query", ['"0"', '"2"']),
+        ({"queries": QUERIES + ",1\n"}, "invalid-cell", ["queries.csv, row 4", "no query"]),
+        ({"texts": ""}, "no-rows", ["texts.csv is empty"]),
+        ({"texts": JUDGED + "fifth text,1,1\n"}, "invalid-label", ['"1"', '"fifth text"']),
+        ({"texts": "text,label\nfirst,x\nsecond,y\n", "queries": "query,label\na,x\nb,z\n"}, "unknown-class", ['"z"']),
     ],
 )
-def test_bad_input_names_its_cause_and_starts_nothing(evaluate, workspace, given, cause):
+def test_bad_input_names_its_cause_and_starts_nothing(evaluate, workspace, given, code, facts):
     outcome = evaluate(**given)
-    assert outcome.exit_code == 2 and cause in outcome.stderr
+    assert error_code(outcome) == code and all(fact in outcome.stderr for fact in facts)
     assert not workspace.runs()
 
 
 @pytest.mark.parametrize(
-    ("flags", "cause"),
+    ("flags", "code", "facts"),
     [
-        (("--model", "./no/such/folder"), '"./no/such/folder" cannot be loaded'),
-        (("--queries", "absent.csv"), "no file of queries"),
-        (("--strategy", "top"), "not a strategy"),
-        (("--sample", "0"), "at least one text"),
+        (("--model", "./no/such/folder"), "model-unavailable", ['"./no/such/folder"']),
+        (("--queries", "absent.csv"), "missing-file", ["absent.csv", "--queries"]),
+        (("--strategy", "top"), "invalid-option", ['"top"', "--strategy"]),
+        (("--sample", "0"), "invalid-option", ["--sample"]),
     ],
 )
-def test_bad_flags_name_their_cause(evaluate, workspace, flags, cause):
+def test_bad_flags_name_their_cause(evaluate, workspace, flags, code, facts):
     outcome = evaluate(*flags)
-    assert outcome.exit_code == 2 and cause in outcome.stderr
+    assert error_code(outcome) == code and all(fact in outcome.stderr for fact in facts)
     assert not workspace.runs()
 
 
@@ -133,7 +136,7 @@ def test_ids_stand_for_named_classes_with_a_note():
     rows = Rows.of(corpus_of(test=[("a", "ham"), ("b", "spam")]))
     (found,), _, notes = match_classes([query_set({"1": "junk", "0": "a letter"}, rows.classes)], rows)
     assert found.entries == (("spam", "junk"), ("ham", "a letter"))
-    assert '0 as "ham" and 1 as "spam"' in notes[0]
+    assert codes(notes) == ["read-as-positions"] and '0 as "ham" and 1 as "spam"' in notes[0]
 
 
 def test_typed_classes_and_queries_may_hold_colons():

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 import transformers
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot import job, launch, nli
 from pyhighlights_core.evaluators.zero_shot.launch import start_zero_shot
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL, nli_outputs
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
 from pyhighlights_core.metrics.scores import class_scores
 from pyhighlights_core.results.predictions import read_predictions
+from pyhighlights_core.runs.kinds import ONLY_RESULT
 from pyhighlights_core.runs.run import Cancelled
 from tests.evaluators.zero_shot.models import MINILM_ORDER, dictate, tiny_model
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 
 ROWS = [("They won the cup final", "sport"), ("Shares fell", "money"), ("Rain and hail all week", "weather")]
 CORPUS = corpus_of(test=ROWS)
@@ -50,7 +50,7 @@ def test_scores_equal_the_pipelines(tmp_path, monkeypatch, family, labels):
         expected = pipeline_scores(model, corpus, hypothesis_template="About {} now", multi_label=scoring == "pair")
         assert expected.std() > 1e-3
         np.testing.assert_allclose(result.scores(), expected, atol=1e-5)
-        assert "1 text is longer than the model reads" in result.notes[-1]
+        assert result.notes[-1].code == "texts-truncated" and "1 text is" in result.notes[-1]
 
 
 def test_the_default_model_agrees_with_the_pipeline_and_finds_the_topics(hub_model):
@@ -67,29 +67,34 @@ def test_each_model_has_its_own_order_of_outputs(hub_model):
 
 @pytest.mark.parametrize("labels", [("LABEL_0", "LABEL_1", "LABEL_2"), ("entailment", "neutral", "other")])
 def test_a_model_without_nli_outputs_is_refused_before_any_run(tmp_path, workspace, labels):
-    with pytest.raises(InputError, match="not an NLI model"):
+    with refused("wrong-model-kind", option="model"):
         start_zero_shot(CORPUS, models=tiny_model(tmp_path, labels=labels))
     assert not workspace.runs()
 
 
 @pytest.mark.parametrize(
-    ("gone", "cause"), [("*", "cannot be loaded"), ("*.safetensors", "cannot be loaded"), ("token*", "tokenizer")]
+    ("gone", "code", "facts"),
+    [
+        ("*", "model-unavailable", []),
+        ("*.safetensors", "model-unavailable", []),
+        ("token*", "incomplete-model", ["tokenizer"]),
+    ],
 )
-def test_an_incomplete_folder_is_refused(tmp_path, gone, cause):
+def test_an_incomplete_folder_is_refused(tmp_path, gone, code, facts):
     for path in Path(tiny_model(tmp_path)).glob(gone):
         path.unlink()
-    with pytest.raises(InputError, match=cause):
+    with refused(code, *facts):
         result_of(models=tmp_path)
 
 
 def test_a_model_without_its_head_is_refused(tmp_path):
     transformers.AutoModel.from_pretrained(tiny_model(tmp_path)).save_pretrained(tmp_path)
-    with pytest.raises(InputError, match="lacks the weights classifier"):
+    with refused("incomplete-model", "classifier"):
         result_of(models=tmp_path)
 
 
 def test_a_query_that_leaves_no_room_is_refused(model):
-    with pytest.raises(InputError, match="no room for the text"):
+    with refused("over-limit", option="queries"):
         result_of(models=model, prompts="long " * 30)
 
 
@@ -122,7 +127,7 @@ def test_a_cancelled_run_goes_on_where_it_stopped(model, monkeypatch, computed):
     computed.clear()
     run.reopen()
     job.execute_run(run)
-    assert len(computed) == 8 and run.finished_seeds == (0,)
+    assert len(computed) == 8 and run.finished_seeds == (ONLY_RESULT,)
 
 
 def test_a_comparison_is_one_run_for_each_combination_and_reads_like_any_run(model, tmp_path):

@@ -4,10 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot.rows import stratified_sample
 from pyhighlights_core.evaluators.zero_shot.strategies import GroundTruth, Strategy, classification_metrics
-from tests.helpers import corpus_of
+from tests.helpers import corpus_of, refused
 
 
 @pytest.mark.parametrize(
@@ -26,7 +25,7 @@ def test_what_a_strategy_chooses(typed, chosen):
 
 @pytest.mark.parametrize("typed", ["", "best", "argmax:2", "threshold", "threshold:50", "threshold:nan", "topk:0"])
 def test_a_bad_strategy_is_refused(typed):
-    with pytest.raises(InputError, match="is not a strategy"):
+    with refused("invalid-option", option="strategy"):
         Strategy.parse(typed)
 
 
