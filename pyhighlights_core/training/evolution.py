@@ -150,7 +150,7 @@ class GeneticSearch:
 
     def _sample(self, split: EncodedSplit) -> EncodedSplit:
         texts = int(np.clip(_SAMPLE_WORDS / max(1, split.lengths.mean()), *_SAMPLE_TEXTS))
-        return split.module(np.random.default_rng(self.seed).permutation(len(split))[:texts])
+        return split.subset(np.random.default_rng(self.seed).permutation(len(split))[:texts])
 
     def checkpoint(self) -> Checkpoint:
         return Checkpoint(
