@@ -183,7 +183,9 @@ class AnnotationReader:
         # The editor records both the prediction and each span's origin. A script may record neither.
         suggested = bool(submitted.parent_prediction or origins - {"manual"}) or (not origins and selected == offered)
         # A script's own answer that names the row's label is a vote, although that class came ticked too.
-        left_ticked = label if (suggested or label != row.label) and _is_left_ticked(parts, source, controls) else None
+        is_label = label == row.label
+        is_left = (suggested or not is_label) and _is_left_ticked(parts, source, controls, is_label)
+        left_ticked = label if is_left else None
         left_words = selected if suggested and _is_left_unchanged(parts, selected, offered) else None
         words = None if row.has_gold and left_words is not None else selected
         name = _name(submitted.completed_by, names)
@@ -239,13 +241,15 @@ def _choices(parts: Iterable[_Region], controls: ControlTags) -> set[str]:
     return {choice for part in parts if part.from_name == controls.choices for choice in part.value.choices}
 
 
-def _is_left_ticked(parts: Sequence[_Region], source: _Prediction | None, controls: ControlTags) -> bool:
-    """Whether the class is one that a prediction ticked. Earlier releases ticked the model's there."""
+def _is_left_ticked(
+    parts: Sequence[_Region], source: _Prediction | None, controls: ControlTags, is_label: bool
+) -> bool:
+    """Whether a prediction ticked this class: the row's label, or in earlier releases the model's class."""
     origins = {part.origin for part in parts if part.from_name == controls.choices and part.origin}
     if origins - {"prediction"}:
         return False
     if source is None or source.result is None:
-        return bool(origins)
+        return bool(origins) or is_label
     return _choices(parts, controls) == _choices(source.result, controls)
 
 

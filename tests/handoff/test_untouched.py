@@ -117,3 +117,9 @@ def test_other_highlights_are_replaced(workspace, flag, span, origin, words):
     assert highlighted_words(
         pull_tasks(run, export_tasks(run, [{"result": result(span, origin=origin)}])).corpus, "train"
     ) == [words]
+
+
+@pytest.mark.parametrize("parent", [1, 99], ids=["known", "not in the file"])
+def test_a_label_that_a_script_copied_from_a_prediction_is_no_vote(run, parent):
+    copied = {"result": result(MODELS_WORD, label="neg", origin=None), "parent_prediction": parent}
+    assert [one.label for one in pull_tasks(run, export_tasks(run, [copied])).corrections] == [None]
