@@ -97,4 +97,5 @@ def _restored(sentence: str, details: Mapping[str, Any]) -> Note:
 def _guessed_details(sentence: str) -> dict[str, str]:
     """Up to version 0.3.0 a note was stored as its sentence alone. No other code reads a sentence."""
     severity = "warning" if sentence.startswith("Warning:") else "note"
-    return {"code": "other", "severity": severity, "text": re.sub(r" \(--[a-z][^()]*\)", "", sentence)}
+    code = "positive-guessed" if " was taken as yes, and " in sentence else "other"
+    return {"code": code, "severity": severity, "text": re.sub(r" \(--[a-z][^()]*\)", "", sentence)}

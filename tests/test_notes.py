@@ -1,5 +1,6 @@
 """Notes and errors carry a code, a severity and an option, also through a file."""
 
+import ast
 import copy
 import json
 import pickle
@@ -52,3 +53,25 @@ def test_a_released_receipt_keeps_its_sentences_and_its_warnings(details):
     assert list(notes) == sentences
     assert [note.severity for note in notes] == ["warning", "note"]
     assert on_page(notes[1]) == "Row 1 was read as names."
+
+
+def test_a_released_note_that_the_positive_class_was_a_guess_keeps_its_meaning():
+    sentence = '"1" was taken as yes, and "0" as no (--positive to swap).'
+    assert Receipt.model_validate({"notes": [sentence]}).notes[0].code == "positive-guessed"
+
+
+def test_every_error_has_a_code():
+    calls = [
+        (path, node) for path in SOURCE for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)
+    ]
+    errors = [(path, call) for path, call in calls if ast.unparse(call.func) in ("InputError", "DamagedFile")]
+    bare = [f"{path.name}:{call.lineno}" for path, call in errors if "code" not in [one.arg for one in call.keywords]]
+    assert errors
+    assert bare == []
+
+
+def test_no_message_of_the_core_spells_a_flag():
+    outside = [path for path in SOURCE if "cli" not in path.parts and path.name != "notes.py"]
+    texts = [(path, node) for path in outside for node in ast.walk(ast.parse(path.read_bytes()))]
+    flagged = [path.name for path, node in texts if isinstance(node, ast.Constant) and "(--" in str(node.value)]
+    assert flagged == []

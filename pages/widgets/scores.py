@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.widgets.plain import plain
+from pages.widgets.plain import on_page, plain
 from pyhighlights_core.results import summary
 from pyhighlights_core.runs.run import Run
 
@@ -12,7 +12,7 @@ def headline(run: Run) -> None:
     if warning := run.manifest.leak_warning:
         st.markdown(f":orange-badge[:material/warning: Its corpus leaks] :small[{plain(warning)}]")
     for caution in summary.cautions(run):
-        st.warning(plain(caution), icon=":material/warning:")
+        st.warning(plain(on_page(caution)), icon=":material/warning:")
 
 
 def details(run: Run) -> None:

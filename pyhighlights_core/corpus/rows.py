@@ -12,7 +12,6 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-WARNING = "Warning:"
 CONFLICT = "conflicting label"
 LARGE_LOSS = 0.1
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from pyhighlights_core.corpus.corpus import SUGGESTED, Corpus
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.handoff.label_config import ControlTags
 from pyhighlights_core.handoff.tasks import shown_text, task_keys
 from pyhighlights_core.io.columns.highlights import align
@@ -59,7 +59,7 @@ class _CorpusRow(NamedTuple):
     tokens: list[str]
     label: str | None
     has_gold: bool
-    """Whether it has highlights that did not begin as a model's."""
+    """Whether it has highlights, the corpus's own or an earlier correction's."""
 
 
 class _Value(BaseModel):
@@ -217,7 +217,7 @@ def _rows(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], _CorpusRow]
     for split, frame in corpus.splits.items():
         frame = frame.loc[[shown_text(text) in wanted for text in frame["text"].tolist()]]
         for key, row in zip(task_keys(split, frame), frame.itertuples(), strict=True):
-            has_gold = row.highlights is not None and getattr(row, SUGGESTED, "") != "yes"
+            has_gold = row.highlights is not None
             rows[key, shown_text(row.text)] = _CorpusRow(
                 split, int(row.sample_id), row.text, row.tokens, classes.get(row.label), has_gold
             )
@@ -233,7 +233,7 @@ def _words(parts: Iterable[_Region], row: _CorpusRow, controls: ControlTags) -> 
         raise _UnusableAnnotation("other-spans")
     if not all(start is not None and end is not None and 0 <= start < end <= len(row.text) for start, end in spans):
         raise _UnusableAnnotation("span-outside-text")
-    mask = align(spans, "spans", row.text, row.tokens).marks or []
+    mask = align(spans, "spans", row.text, row.tokens).mask or []
     return tuple(position for position, flag in enumerate(mask) if flag)
 
 

@@ -1,7 +1,5 @@
 """What a page shows of a source before it is loaded."""
 
-import re
-
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
@@ -27,8 +25,3 @@ def summary(corpus: Corpus) -> str:
         + f" in {count(len(corpus.classes), 'class', 'classes')}: {listing(map(quoted, corpus.classes), 4)}."
         + (f" {count(highlighted, 'text has', 'texts have')} highlights." if highlighted else "")
     )
-
-
-def without_flags(sentence: str) -> str:
-    """A note or message for someone who has a form in place of the command line."""
-    return re.sub(r" \(--[a-z][^()]*\)", "", sentence)

@@ -28,7 +28,6 @@ from pyhighlights_core.wording import count, listing, quoted, split_name
 
 RESAMPLES = 200
 ENOUGH_ROWS = 20
-GUESSED = "was taken as yes"
 
 
 @dataclass(frozen=True, eq=False)
@@ -217,7 +216,8 @@ _CLOSE = 0.05
 
 def verdict(calibration: Calibration) -> str:
     """The answer in one line, after any doubt about which class the scores are for."""
-    auc, guessed = calibration.metrics["roc_auc"], any(GUESSED in note for note in calibration.notes)
+    auc = calibration.metrics["roc_auc"]
+    guessed = any(note.code == "positive-guessed" for note in calibration.notes)
     if auc is None or (auc if guessed else calibration.intervals.get("roc_auc", (auc, auc))[1]) >= 0.5:
         return _calibration_verdict(calibration)
     doubt = f"That yes means {calibration.outcome} was a guess" if guessed else f"Yes means {calibration.outcome} here"

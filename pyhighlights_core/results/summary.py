@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from pyhighlights_core.notes import Note
 from pyhighlights_core.results.columns import DETAILS, METRICS, UNMEASURED, written
 from pyhighlights_core.results.predictions import outcomes
 from pyhighlights_core.runs.run import Run
@@ -38,24 +39,24 @@ def class_table(run: Run) -> pd.DataFrame:
     ).rename(columns=dict(enumerate(["Class", "F1", "Empty selections"])))
 
 
-def cautions(run: Run) -> list[str]:
+def cautions(run: Run) -> list[Note]:
     """Why the run's words may not be worth reading, and what to try."""
     test, random = run.metrics().get("test", {}), run.baselines().get("random_words", {})
     settings, found = run.manifest.settings, run.warnings()
     own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own < CLEAR_GAIN * chance:
         advice = "Train for more epochs" if settings.get("supervised") else "Let it learn from the gold words"
-        found.append(
+        found.append(Note(
             f"Its words match the gold words {'no' if own <= chance else 'hardly'} better than random ones do "
-            f"({own:.2f} against {chance:.2f}). {advice}, or try another method."
-        )
+            f"({own:.2f} against {chance:.2f}). {advice}, or try another method.", code="highlights-like-random", severity="warning"
+        ))
     own, chance = (scores.get("f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own <= chance and settings.get("sparsity", 0) < 1:
-        found.append(
+        found.append(Note(
             f"Its predictor does no better with the selected words than with random ones (F1 {own:.2f} against "
             f"{chance:.2f}), so its highlights show little. "
-            "Train for more epochs or on more texts, or keep fewer words."
-        )
+            "Train for more epochs or on more texts, or keep fewer words.", code="selection-like-random", severity="warning"
+        ))
     return found
 
 

@@ -106,13 +106,13 @@ def test_an_untouched_text_with_gold_words_makes_no_corpus(run):
 @pytest.mark.parametrize(
     ("flag", "span", "origin", "words"),
     [
-        ("yes", MODELS_WORD, "prediction", ["a"]),
+        ("yes", MODELS_WORD, "prediction", ["good"]),
         ("", MODELS_WORD, "manual", ["a"]),
         ("", (0, 6), "prediction-changed", ["a", "good"]),
     ],
-    ids=["they were a model's too", "drawn without pre-filling", "resized"],
+    ids=["an earlier correction stays", "drawn without pre-filling", "resized"],
 )
-def test_other_highlights_are_replaced(workspace, flag, span, origin, words):
+def test_highlights_are_replaced_only_by_words_that_were_chosen(workspace, flag, span, origin, words):
     run = stored_run(workspace, corpus_of(train=[("a good film", "pos", {"highlights": [0, 1, 0], SUGGESTED: flag})]))
     assert highlighted_words(
         pull_tasks(run, export_tasks(run, [{"result": result(span, origin=origin)}])).corpus, "train"

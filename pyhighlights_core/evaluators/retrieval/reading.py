@@ -110,7 +110,7 @@ def _unique_names(paths: list[Path]) -> dict[Path, PurePosixPath]:
 
 
 def _members(paths: list[Path], scratch: Path) -> list[Member]:
-    """Every file, unpacked, under a name that tells the sources apart."""
+    """Every file, extracted, under a name that tells the sources apart."""
     found = []
     for path, name in _unique_names(paths).items():
         if path.is_dir():

@@ -17,7 +17,6 @@ from pyhighlights_core.evaluators.risk.conditions import compare_column, is_comp
 from pyhighlights_core.io.columns.labels import in_order
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.results.calibration import GUESSED
 from pyhighlights_core.wording import count, listing, quoted
 
 _YES = ("1", "true", "yes", "y", "ja", "oui", "sí", "wahr", "vrai", "positive", "pos")
@@ -101,7 +100,7 @@ def _likely_positive(source: Source, title: str, classes: list[str], in_task: bo
     if match_key(classes[1]) not in _YES:
         notes.append(
             Note(
-                f"{quoted(classes[1])} {GUESSED}, and {quoted(classes[0])} as no.",
+                f"{quoted(classes[1])} was taken as yes, and {quoted(classes[0])} as no.",
                 Hint("To swap them, name the other.", "positive"),
                 code="positive-guessed",
             )

@@ -36,10 +36,6 @@ class Alignment:
     found_twice: bool = False
     only_space: bool = False
 
-    @property
-    def marks(self) -> list[int] | None:
-        return self.mask
-
 
 def marks_in(cell: Any) -> list[int] | None:
     """The 0/1 list that `cell` holds, else None."""
