@@ -20,7 +20,7 @@ from typing import Any
 
 from benchmarks.known_answers import GENERATED
 from pyhighlights_core import LeakageRemover, open_corpus
-from pyhighlights_core.corpus.corpus import renumbered
+from pyhighlights_core.corpus.corpus import reset_sample_ids
 from pyhighlights_core.io.corpus_folder import load_folder, save_folder
 from pyhighlights_core.io.writing import records
 from pyhighlights_core.runs.launch import KEEP_FREED_MEMORY
@@ -60,7 +60,9 @@ def write_rows(source: str, rows: int, folder: Path) -> None:
         name: frame.sample(frac=1, random_state=0).head(sizes[name]) for name, frame in whole.corpus.splits.items()
     }
     # The peer takes no empty text.
-    corpus = replace(whole.corpus, splits={name: renumbered(f[f["tokens"].map(len) > 0]) for name, f in splits.items()})
+    corpus = replace(
+        whole.corpus, splits={name: reset_sample_ids(f[f["tokens"].map(len) > 0]) for name, f in splits.items()}
+    )
     save_folder(corpus, folder)
     (folder / "rows.json").write_text(json.dumps({name: list(records(corpus, name)) for name in splits}))
     print(corpus.name, corpus.sizes)

@@ -29,7 +29,7 @@ from .evaluators.risk.report import risk_report
 from .evaluators.risk.task import RiskTask
 from .evaluators.zero_shot.launch import start_zero_shot
 from .evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
-from .handoff.exporter import LabelStudioExporter, label_studio
+from .handoff.export import LabelStudioExporter, label_studio
 from .io import ReadOptions
 from .io.writing import write_splits
 from .prepare import (

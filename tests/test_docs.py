@@ -144,7 +144,7 @@ def test_the_example_method_trains(one_epoch, tmp_path, monkeypatch):
 
     (path := tmp_path / "double.py").write_text(blocks("architecture.md", "python")[0])
     monkeypatch.setattr(methods, "__path__", [*methods.__path__, str(tmp_path)])
-    monkeypatch.setitem(registry.METHODS, "double", registry._card(path))
+    monkeypatch.setitem(registry.METHODS, "double", registry.read_method_info(path))
     plain, double = start_grid(builtin("toy"), models=["dr", "double"], settings={"baselines": False})
     assert (plain.state, double.state) == ("finished", "finished")
     assert not double.stored_predictions(0).equals(plain.stored_predictions(0))

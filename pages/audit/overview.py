@@ -5,7 +5,7 @@ import streamlit as st
 from pages.widgets.plain import on_page, plain
 from pyhighlights_core.audit.overview import Overview
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.figures.overview import class_balance, length_shares
+from pyhighlights_core.figures.overview import class_balance_figure, length_figure
 
 
 def render(corpus: Corpus, overview: Overview) -> None:
@@ -16,8 +16,8 @@ def render(corpus: Corpus, overview: Overview) -> None:
         f"Lengths are in {corpus.unit}."
     )
     classes, lengths = st.columns(2)
-    classes.plotly_chart(class_balance(overview.classes), config={"displayModeBar": False})
-    lengths.plotly_chart(length_shares(overview.lengths, corpus.unit), config={"displayModeBar": False})
+    classes.plotly_chart(class_balance_figure(overview.classes), config={"displayModeBar": False})
+    lengths.plotly_chart(length_figure(overview.lengths, corpus.unit), config={"displayModeBar": False})
     if notes := corpus.receipt.all_notes:
         st.subheader("About this corpus", anchor=False)
         st.markdown("\n".join(f"- {plain(on_page(note))}" for note in notes))

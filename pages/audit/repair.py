@@ -13,7 +13,7 @@ from pages.widgets.plain import on_page, plain, show_error, showing_errors
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.audit.repair import Repair
-from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
+from pyhighlights_core.audit.repair_plan import CONFLICT_RULES, ConflictRule
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Note
@@ -77,11 +77,11 @@ def _choices(corpus: Corpus, near: NearSettings) -> Repair:
     groups = False
     if corpus.group is not None and len(corpus.splits) > 1:
         groups = st.checkbox(f"Keep each “{plain(corpus.group)}” in one split, removing its other rows", value=True)
-    rule: Settlement = "majority"
+    rule: ConflictRule = "majority"
     conflicts = _conflicts(cache_key(corpus), corpus)
     if conflicts.texts:
         question = f"{plain(conflicts.findings()[0].sentence)} What should happen to such a text?"
-        rule = st.radio(question, list(SETTLEMENTS), format_func=SETTLEMENTS.__getitem__)
+        rule = st.radio(question, list(CONFLICT_RULES), format_func=CONFLICT_RULES.__getitem__)
         with st.expander("See these texts"):
             show_rows(conflicts.examples())
     return Repair(exact, similar, near.threshold, groups, rule)

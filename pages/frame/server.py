@@ -24,11 +24,11 @@ from pyhighlights_core.hosting import caps, config_errors
 def exit_if_unsafe() -> None:
     """Before the first request is served."""
     try:
-        for doubt in config_errors.doubts(visitor.policy(), visitor.owners_settings()):
+        for doubt in config_errors.ineffective_settings(visitor.policy(), visitor.owners_settings()):
             print(f"Warning: {doubt}", file=sys.stderr)
         checked_policy(st.get_option("server.address"))
     except InputError as error:
-        print(error, *config_errors.unreadable(st.get_option("secrets.files")), sep="\n", file=sys.stderr)
+        print(error, *config_errors.toml_errors(st.get_option("secrets.files")), sep="\n", file=sys.stderr)
         sys.exit(2)
 
 

@@ -80,7 +80,7 @@ def _groups(calibration: Calibration, key: str) -> None:
             _table(table)
             _table(words.group_table(calibration, words.GROUP_RATES))
             st.caption(f"{words.threshold_note(calibration)} A ratio of 1 means that the groups fare alike.")
-    if note := words.set_aside_note(calibration):
+    if note := words.small_groups_note(calibration):
         st.caption(plain(note))
 
 

@@ -9,7 +9,7 @@ from pages.results.choosing import open_run
 from pages.results.score_table import draw
 from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
-from pyhighlights_core.figures.results import trade_off
+from pyhighlights_core.figures.results import trade_off_figure
 from pyhighlights_core.results import table as table_formats
 from pyhighlights_core.results import table as table_lines
 from pyhighlights_core.results.columns import meanings, title
@@ -51,4 +51,4 @@ def render(group: Group) -> None:
     if not points.empty:
         st.markdown("**F1 against words kept**")
         st.caption("One point for each seed. Up and to the left is better: right more often, from fewer words.")
-        st.plotly_chart(trade_off(points, table_lines.whole_text_f1(group)), config={"displayModeBar": False})
+        st.plotly_chart(trade_off_figure(points, table_lines.whole_text_f1(group)), config={"displayModeBar": False})

@@ -8,7 +8,7 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.review import reviewer, unsaved, what_if
-from pages.review.queues import VISITED, Chosen, open_text, random_share, start_over
+from pages.review.queues import VISITED, ChosenQueue, open_text, random_share, start_over
 from pages.review.scope import Scope, predicted_splits
 from pages.review.words import MAX_NOTE_LENGTH, Words
 from pages.widgets.choice import remember
@@ -21,20 +21,20 @@ from pyhighlights_core.wording import count, split_name
 _LAST, _HELD = "review-last", "review-held"
 
 
-def render(scope: Scope, queue: Chosen) -> None:
+def render(scope: Scope, queue: ChosenQueue) -> None:
     # Finding similar texts can take minutes, and no click inside a fragment would interrupt that.
     (_draw if st.session_state.get(what_if.SIMILAR) else _draw_fragment)(scope, queue)
 
 
 @guard.fragment()
-def _draw_fragment(scope: Scope, queue: Chosen) -> None:
+def _draw_fragment(scope: Scope, queue: ChosenQueue) -> None:
     """A step redraws only this, and so costs the same however many texts and runs there are."""
     if "example" not in st.query_params or st.session_state.get(what_if.SIMILAR):
         st.rerun()
     _draw(scope, queue)
 
 
-def _draw(scope: Scope, queue: Chosen) -> None:
+def _draw(scope: Scope, queue: ChosenQueue) -> None:
     with showing_errors():
         example = st.query_params["example"]
         if example.isdecimal() and len(example) < 19 and int(example) in scope.predictions.index:
@@ -59,7 +59,7 @@ def _open_training() -> None:
 class _TextView:
     """Widgets are keyed by their text, so a key that is pressed twice cannot judge the next text unread."""
 
-    def __init__(self, scope: Scope, queue: Chosen, sample_id: int) -> None:
+    def __init__(self, scope: Scope, queue: ChosenQueue, sample_id: int) -> None:
         visited = st.session_state.setdefault(VISITED, set())
         is_new = sample_id not in visited
         visited.add(sample_id)

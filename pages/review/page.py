@@ -33,7 +33,7 @@ def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
     return Scope(run, seed, split, beside)
 
 
-def show(scope: Scope) -> queues.Chosen:
+def show(scope: Scope) -> queues.ChosenQueue:
     judging = "example" in st.query_params
     if not judging and scope.run.capabilities.has_model:
         scores.headline(scope.run)

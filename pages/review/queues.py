@@ -34,7 +34,7 @@ VISITED = "review-visited"
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ChosenQueue:
     name: Queue
     sample_ids: np.ndarray
     why_empty: str
@@ -92,7 +92,7 @@ def start_over() -> None:
     open_text(None)
 
 
-def choose(scope: Scope) -> Chosen:
+def choose(scope: Scope) -> ChosenQueue:
     classes = scope.run.classes
     linked: dict[str, Any] = {"bind": "query-params", "on_change": start_over}
     queue_column, outcome_column, label_column, predicted_column, search_column = st.columns([2.6, 2.1, 2, 2, 2.3])
@@ -117,11 +117,11 @@ def choose(scope: Scope) -> Chosen:
     }
     whole = sample_ids(scope, name)
     if name == "random" or not len(whole):
-        return Chosen(name, whole, QUEUES[name][2])
+        return ChosenQueue(name, whole, QUEUES[name][2])
     matching = whole[np.isin(whole, _matching(scope.key, filters, scope))]
     claims = Claims(scope.run, scope.seed, scope.split, reviewer.name(), reviewer.session())
     why_empty = QUEUES[name][2] if len(matching) else "No text matches."
-    return Chosen(name, matching, why_empty, claims if name == "unreviewed" else None)
+    return ChosenQueue(name, matching, why_empty, claims if name == "unreviewed" else None)
 
 
 def random_share(scope: Scope, verdicts: pd.DataFrame, draw: np.ndarray | None = None) -> Share:

@@ -4,10 +4,10 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.review import studio
-from pages.review.queues import Chosen
+from pages.review.queues import ChosenQueue
 from pages.review.scope import Scope, predicted_splits
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.handoff.exporter import HOW_TO_IMPORT, task_files, zip_files
+from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, zip_files
 from pyhighlights_core.handoff.push import TITLE_LENGTHS, PushResult, push
 from pyhighlights_core.handoff.tasks import RowSelection, keys_of
 from pyhighlights_core.review.queues import QUEUES
@@ -15,7 +15,7 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
 
 
-def open_dialog(scope: Scope, queue: Chosen, every: list[Run]) -> None:
+def open_dialog(scope: Scope, queue: ChosenQueue, every: list[Run]) -> None:
     """For the texts that the page lists, in its order."""
     studio.clear_finished(studio.slot_for("sending", scope.run))
     keys = keys_of(scope.predictions, scope.split, queue.order(scope.verdicts()).tolist())

@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from pages.review.queues import Chosen
+from pages.review.queues import ChosenQueue
 from pages.review.scope import Scope
 from pages.widgets.marked_text import show_html
 from pyhighlights_core.corpus.prediction import each_prediction
@@ -17,7 +17,7 @@ from pyhighlights_core.review.verdicts import VERDICTS
 _PAGE_SIZE = 10
 
 
-def render(scope: Scope, queue: Chosen) -> None:
+def render(scope: Scope, queue: ChosenQueue) -> None:
     predictions, verdicts = scope.predictions, scope.verdicts()
     order = queue.order(verdicts)
     if not len(order):

@@ -8,7 +8,7 @@ from pyhighlights_core.audit.conflicts import check_conflicts
 from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
-from pyhighlights_core.audit.repair_plan import SETTLEMENTS, RepairPlan, Settlement
+from pyhighlights_core.audit.repair_plan import CONFLICT_RULES, ConflictRule, RepairPlan
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
 from pyhighlights_core.corpus.rows import loss_warnings, require_column, with_splits
 from pyhighlights_core.errors import InputError
@@ -40,14 +40,14 @@ class Repair(Preprocessor):
     near_duplicates: bool = False
     threshold: float = THRESHOLD
     groups: bool = False
-    conflicts: Settlement = "majority"
+    conflicts: ConflictRule = "majority"
 
     def __post_init__(self) -> None:
         NearSettings(self.threshold)
-        if self.conflicts not in SETTLEMENTS:
+        if self.conflicts not in CONFLICT_RULES:
             raise InputError(
                 f"Conflicts cannot be settled by {quoted(self.conflicts)}.",
-                Hint(f"Choose {listing(SETTLEMENTS, last='or')}.", "conflicts"),
+                Hint(f"Choose {listing(CONFLICT_RULES, last='or')}.", "conflicts"),
                 code="invalid-option",
             )
 
@@ -75,7 +75,7 @@ class Repair(Preprocessor):
         classes = 1 + int(max(labels, default=UNLABELLED))
         return self._repair(Corpus("", splits, tuple(map(str, range(classes)))))
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         return with_splits(corpus, self._repair(corpus))
 
     def _repair(self, corpus: Corpus) -> dict[str, pd.DataFrame]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
 from pyhighlights_core.audit.near.graph import SimilarityGraph, build_graph
-from pyhighlights_core.corpus.corpus import UNLABELLED, renumbered
+from pyhighlights_core.corpus.corpus import UNLABELLED, reset_sample_ids
 from pyhighlights_core.corpus.receipt import Removal, WithheldLabel
 from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.errors import InputError
@@ -16,8 +16,8 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare import PRIORITY, LeakageRemover
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-Settlement = Literal["majority", "drop", "first"]
-SETTLEMENTS: dict[Settlement, str] = {
+ConflictRule = Literal["majority", "drop", "first"]
+CONFLICT_RULES: dict[ConflictRule, str] = {
     "majority": "Keep the most frequent label, and drop the text if there is a tie",
     "drop": "Drop the text",
     "first": "Keep the first label, looking in test, then validation, then training",
@@ -45,7 +45,7 @@ class RepairPlan:
     def remove(self, rows: np.ndarray | int, reason: str, keepers: np.ndarray | int) -> None:
         self.kept[rows], self.reasons[rows], self.keepers[rows] = False, reason, keepers
 
-    def resolve_conflicts(self, conflicts: tuple[np.ndarray, ...], rule: Settlement) -> None:
+    def resolve_conflicts(self, conflicts: tuple[np.ndarray, ...], rule: ConflictRule) -> None:
         """Keep rows rather than relabel them, so that a label stays with the highlights made for it."""
         index = self.index
         rank = np.array([self.priority.index(name) for name in index.names])[index.split]
@@ -66,7 +66,7 @@ class RepairPlan:
         if conflicts:
             texts = count(len(conflicts), "text")
             exception = " A text in the test split stays, and only its labels there count." if in_test.any() else ""
-            text = f"{texts} had more than one label. The rule: {SETTLEMENTS[rule].lower()}.{exception}"
+            text = f"{texts} had more than one label. The rule: {CONFLICT_RULES[rule].lower()}.{exception}"
             self.notes.append(Note(text, code="conflicts-resolved"))
         if withheld:
             rows = np.array(withheld)
@@ -162,7 +162,7 @@ class RepairPlan:
     def splits(self) -> dict[str, pd.DataFrame]:
         rows = {split: self.index.rows(split) for split in self.index.names}
         return {
-            split: renumbered(frame.assign(label=self.labels[rows[split]])[self.kept[rows[split]]])
+            split: reset_sample_ids(frame.assign(label=self.labels[rows[split]])[self.kept[rows[split]]])
             for split, frame in self.index.splits.items()
         }
 
@@ -185,7 +185,7 @@ class RepairPlan:
         ]
 
 
-def _vote(labels: list[int], rule: Settlement) -> int | None:
+def _vote(labels: list[int], rule: ConflictRule) -> int | None:
     votes = Counter(labels).most_common(2)
     if len(votes) == 1 or rule == "first":
         return labels[0]

@@ -172,5 +172,5 @@ def _describe(calibration: Calibration) -> None:
     for measures in words.GROUP_CALIBRATION, words.GROUP_RATES:
         if len(table := words.group_table(calibration, measures)):
             print_table(table)
-    if note := words.set_aside_note(calibration):
+    if note := words.small_groups_note(calibration):
         stdout.print(note)

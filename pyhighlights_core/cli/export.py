@@ -23,7 +23,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Write one Label Studio file per seed, with the selected words highlighted."""
-    from pyhighlights_core.handoff.exporter import HOW_TO_IMPORT, task_files, write_files
+    from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, write_files
     from pyhighlights_core.handoff.tasks import RowSelection
 
     rows = RowSelection(split, parse_seeds(seeds), only, column)

@@ -23,7 +23,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Train every method of a TOML file with every combination of its settings."""
-    grid = read_grid(file.read_bytes(), file.name).beside(file.parent)
+    grid = read_grid(file.read_bytes(), file.name).resolve_paths(file.parent)
     runs = start_cells(corpus, grid)
     for note in dict.fromkeys(note for run in runs for note in run.notes):
         stderr.print(note)

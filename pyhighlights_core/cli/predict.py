@@ -8,7 +8,7 @@ import typer
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.cli.source import reading_option
-from pyhighlights_core.corpus.text import bracketed
+from pyhighlights_core.corpus.text import bracket_selected
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.runs.store import Workspace
@@ -38,4 +38,4 @@ def command(
         return
     for row in answers.itertuples():
         answer = f"{row.predicted} ({row.confidence:.0%})" if row.tokens else "(blank)"
-        stdout.print(f"{answer}: {bracketed(row.text, row.tokens, row.selected)}")
+        stdout.print(f"{answer}: {bracket_selected(row.text, row.tokens, row.selected)}")

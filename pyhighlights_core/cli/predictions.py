@@ -4,7 +4,7 @@ import pandas as pd
 
 from pyhighlights_core.cli.options import OneRun, Seeds, Split, parse_seeds
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
-from pyhighlights_core.corpus.text import bracketed
+from pyhighlights_core.corpus.text import bracket_selected
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.store import Workspace
 
@@ -43,4 +43,4 @@ def command(
         facts = f"label {row['label'] or '-'}, predicted {row['predicted'] or '-'}"
         facts += "" if row["confidence"] is None else f" ({row['confidence']:.0%})"
         stdout.print(f"seed {row['seed']}, text {row['sample_id']}: {facts}", style="dim")
-        stdout.print(f"  {bracketed(row['text'], row['tokens'], row['selected'])}")
+        stdout.print(f"  {bracket_selected(row['text'], row['tokens'], row['selected'])}")

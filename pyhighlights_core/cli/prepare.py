@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pyhighlights_core import prepare as steps
 from pyhighlights_core.audit.repair import Repair
-from pyhighlights_core.audit.repair_plan import SETTLEMENTS, Settlement
+from pyhighlights_core.audit.repair_plan import CONFLICT_RULES, ConflictRule
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
@@ -85,7 +85,7 @@ def command(
     ] = None,
     groups: Annotated[bool, _flag("--separate-groups", _REPAIRING, "Keep each --group in one split as well.")] = False,
     conflicts: Annotated[
-        Settlement | None,
+        ConflictRule | None,
         _flag("--conflicts", _REPAIRING, "Which label stays where copies differ: majority unless given."),
     ] = None,
     receipt: Annotated[
@@ -158,7 +158,7 @@ def _report(corpus: Corpus, earlier_steps: int, out: Path, replayed: bool, as_js
     for step in applied:
         stdout.print(f"{step.step}: " + "\n  ".join(sentences(step)))
         if not replayed and any(removal.reason == CONFLICT for removal in step.removed):
-            others = listing((rule for rule in SETTLEMENTS if rule != step.settings["conflicts"]), last="or")
+            others = listing((rule for rule in CONFLICT_RULES if rule != step.settings["conflicts"]), last="or")
             stdout.print(f"  For another rule on conflicting labels, add --conflicts {others}.")
     rows = listing(count(rows, f"{split_name(name)} row") for name, rows in corpus.sizes.items())
     stdout.print(f"Wrote {rows} to {out}, with {RECEIPT_FILE}.")

@@ -48,7 +48,7 @@ def make_frame(
     )
 
 
-def renumbered(frame: pd.DataFrame) -> pd.DataFrame:
+def reset_sample_ids(frame: pd.DataFrame) -> pd.DataFrame:
     """`frame` with `sample_id` counting from 0 again, as after rows were dropped."""
     return frame.reset_index(drop=True).assign(sample_id=np.arange(len(frame), dtype=np.int64))
 

@@ -72,7 +72,7 @@ def offsets(tokens: Sequence[str], text: str | None = None) -> list[tuple[int, i
     return spans
 
 
-def bracketed(text: str, tokens: Sequence[str], selected: Sequence[int]) -> str:
+def bracket_selected(text: str, tokens: Sequence[str], selected: Sequence[int]) -> str:
     """The text on one line, with each selected word in ⟦brackets⟧."""
     spans = offsets(tokens, text)
     for start, end in (spans[position] for position in reversed(selected)):

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import COLUMNS, make_frame, renumbered
+from pyhighlights_core.corpus.corpus import COLUMNS, make_frame, reset_sample_ids
 from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.datasets.base import HighlightLoader
 from pyhighlights_core.datasets.download import cached_path, fetch_archive, fetch_file, is_remote
@@ -252,18 +252,19 @@ class ToyLoader(HighlightLoader):
                     f"{self.url}, row {row}: the text has {len(tokens)} tokens but {len(mask)} 0/1 values.",
                     code="invalid-highlights",
                 )
-        return renumbered(frame)[[*COLUMNS, *(column for column in frame if column not in COLUMNS)]]
+        return reset_sample_ids(frame)[[*COLUMNS, *(column for column in frame if column not in COLUMNS)]]
 
     def divide(self, frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """The splits that `frame` names. Failing that, its tail is test, and validation is drawn from the rest."""
         if "split" in frame:
             return {
-                str(name): renumbered(rows.drop(columns="split")) for name, rows in frame.groupby("split", sort=False)
+                str(name): reset_sample_ids(rows.drop(columns="split"))
+                for name, rows in frame.groupby("split", sort=False)
             }
         head = int(len(frame) * self.train_ratio)
         val = set(Random(self.split_seed).sample(range(head), int(head * self.val_ratio)))
         rows = {"train": sorted(set(range(head)) - val), "val": sorted(val), "test": list(range(head, len(frame)))}
-        return {name: renumbered(frame.iloc[positions]) for name, positions in rows.items()}
+        return {name: reset_sample_ids(frame.iloc[positions]) for name, positions in rows.items()}
 
 
 def _read_table(path: Path) -> pd.DataFrame:

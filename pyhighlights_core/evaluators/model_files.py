@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.pretrained import best_device, loading
+from pyhighlights_core.models.pretrained import best_device, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
@@ -15,7 +15,7 @@ from pyhighlights_core.wording import listing, quoted
 def model_identity(name: str) -> str:
     """Text that changes when the model's files do: a hub model's commit, or the state of a folder's files.
 
-    The hub's own errors pass through, so call it inside `models.pretrained.loading`.
+    The hub's own errors pass through, so call it inside `models.pretrained.translate_load_errors`.
     """
     folder = os.path.expanduser(name)  # noqa: PTH111
     if os.path.isdir(folder):  # noqa: PTH112  (false, not an error, for a name too long)
@@ -36,7 +36,7 @@ def _folder_identity(folder: Path) -> str:
 def load_tokenizer(name: str, **options: Any) -> Any:
     from transformers import AutoTokenizer
 
-    with loading(name):
+    with translate_load_errors(name):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, **options)
     # transformers makes up an empty one, which reads every text alike.
     if len(tokenizer) <= len(tokenizer.all_special_ids):
@@ -48,7 +48,7 @@ def load_tokenizer(name: str, **options: Any) -> Any:
 
 def load_model(auto_class: Any, name: str, dtype: str, kind: str) -> Any:
     """On the best device, in evaluation mode. `kind` says in words what `auto_class` loads."""
-    with loading(name):
+    with translate_load_errors(name):
         model, report = auto_class.from_pretrained(
             name, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
         )

@@ -14,7 +14,7 @@ _PATTERNS = {"train": "", "val": "/", "test": "."}
 _DASHES = {"train": "solid", "val": "dash", "test": "dot"}
 
 
-def class_balance(counts: pd.DataFrame) -> go.Figure:
+def class_balance_figure(counts: pd.DataFrame) -> go.Figure:
     """Stacked bars from one line a class and one column a split. Of many classes, the largest and the smallest."""
     ranked = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
     title = "Texts per class"
@@ -34,7 +34,7 @@ def class_balance(counts: pd.DataFrame) -> go.Figure:
     return styled(figure).update_layout(barmode="stack", legend_traceorder="normal")
 
 
-def length_shares(lengths: Mapping[str, np.ndarray], unit: str) -> go.Figure:
+def length_figure(lengths: Mapping[str, np.ndarray], unit: str) -> go.Figure:
     """The share of each split's texts at each length. The longest hundredth goes in the last step."""
     longest = int(np.quantile(np.concatenate(list(lengths.values())), 0.99))
     width = longest // _BINS + 1

@@ -14,7 +14,7 @@ _PATTERNS = ("", "/", ".", "x", "\\", "-")
 _LONGEST = 40
 
 
-def trade_off(points: pd.DataFrame, whole_text: float | None) -> go.Figure:
+def trade_off_figure(points: pd.DataFrame, whole_text: float | None) -> go.Figure:
     """A point for each row of `name`, `kind`, `seed`, `f1` and `selection_rate`. Many runs are told apart by kind."""
     figure = go.Figure()
     by = "name" if points["name"].nunique() <= len(SERIES) else "kind"

@@ -87,7 +87,7 @@ def _check_address(address: str) -> str:
 
 
 @contextmanager
-def connected(server: Server) -> Iterator[Any]:
+def connect(server: Server) -> Iterator[Any]:
     """The SDK's client, once the server has accepted the key. Any failure in the block becomes an `InputError`."""
     # Imported late: it takes a second.
     from label_studio_sdk import LabelStudio

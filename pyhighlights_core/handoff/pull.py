@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.client import Progress, Server, connected, find_projects
+from pyhighlights_core.handoff.client import Progress, Server, connect, find_projects
 from pyhighlights_core.handoff.feedback import Feedback, Project
 from pyhighlights_core.handoff.label_config import ControlTags, find_controls, labelling_config
 from pyhighlights_core.io.formats.decoding import decode
@@ -27,7 +27,7 @@ class NoProject(InputError):
 def pull(run: Run, server: Server, title: str = "", progress: Progress = lambda done, total: None) -> Feedback:
     """From the projects called `title`, by default from every project that holds a prediction of the run."""
     feedback = Feedback.from_review(run)
-    with connected(server) as client:
+    with connect(server) as client:
         projects = _projects(client, run, title.strip(), server, progress)
         names = {user.id: user.email for user in client.users.list() if user.email}
         done, total = 0, sum(_count(client, one.id) + _count(client, one.id, _ANNOTATED_OR_SKIPPED) for one in projects)

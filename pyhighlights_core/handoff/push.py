@@ -8,7 +8,7 @@ from typing import Any
 from filelock import FileLock
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.client import Progress, Server, connected, find_projects
+from pyhighlights_core.handoff.client import Progress, Server, connect, find_projects
 from pyhighlights_core.handoff.label_config import ControlTags, find_controls, is_blank, labelling_config
 from pyhighlights_core.handoff.tasks import RowSelection, TaskRow, classes_of, task_data, task_prediction, task_rows
 from pyhighlights_core.notes import Hint
@@ -77,7 +77,7 @@ def push(
     started, done, new_predictions = False, 0, 0
     try:
         # Two pushes at once would both find the same texts missing.
-        with connected(server) as client, FileLock(runs[0].workspace_root / "label-studio.lock"):
+        with connect(server) as client, FileLock(runs[0].workspace_root / "label-studio.lock"):
             progress(done, len(texts))
             project = _Project(client, title, classes_of(runs))
             started, tasks_before = True, len(project.versions)

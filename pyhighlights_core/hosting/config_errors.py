@@ -50,7 +50,7 @@ def check_login(policy: Policy, secrets: Mapping[str, Any]) -> None:
         )
 
 
-def doubts(policy: Policy, secrets: Mapping[str, Any]) -> list[Note]:
+def ineffective_settings(policy: Policy, secrets: Mapping[str, Any]) -> list[Note]:
     """What the owner set that has no effect."""
     misplaced = [
         f"{name} stands below [{section}] in secrets.toml, where it has no effect. Move it to the top of the file."
@@ -83,7 +83,7 @@ def _can_match(entry: str) -> bool:
     return "@" in entry and not entry.startswith("*@")
 
 
-def unreadable(files: Iterable[str]) -> list[str]:
+def toml_errors(files: Iterable[str]) -> list[str]:
     """Why each of these TOML files cannot be read, without a word of what it holds."""
     causes = []
     for file in filter(Path.is_file, map(Path, files)):

@@ -21,7 +21,7 @@ from pyhighlights_core.io.columns.roles import propose_or_refuse
 from pyhighlights_core.io.columns.splits import read_splits
 from pyhighlights_core.io.columns.texts import read_texts, token_column
 from pyhighlights_core.io.options import ReadOptions, given_options
-from pyhighlights_core.io.source import Source, collector_paused
+from pyhighlights_core.io.source import Source, pause_gc
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
@@ -30,7 +30,7 @@ _Columns = dict[str, list[Any]]
 _NO_ANSWER = {"", "-", "n/a", "#n/a", "tbd", "todo", "unsure"}
 
 
-@collector_paused()
+@pause_gc()
 def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     if source.whole:
         return _unchanged_corpus(source, source.whole, options)

@@ -92,7 +92,7 @@ def load_folder(folder: Path) -> Corpus:
     return corpus
 
 
-def is_whole(path: Path) -> bool:
+def is_complete_parquet(path: Path) -> bool:
     """Whether a Parquet file is there to its end, which is quick to tell."""
     try:
         pq.read_metadata(path)

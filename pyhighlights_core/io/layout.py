@@ -30,7 +30,7 @@ class Member(NamedTuple):
 
     @property
     def split(self) -> str | None:
-        folders = filter(None, map(names.split_called, reversed(self.name.parent.parts)))
+        folders = filter(None, map(names.parse_split, reversed(self.name.parent.parts)))
         return names.split_in(self.name.name) or next(folders, None)
 
 
@@ -49,7 +49,7 @@ def printable(name: str) -> str:
     return name.encode(errors="replace").decode()
 
 
-def unpacked(member: Member, scratch: Path) -> list[Member]:
+def unpack_member(member: Member, scratch: Path) -> list[Member]:
     """The files in `member` if it is an archive, else `member` itself."""
     limits.FILE_SIZE.check(member.path.stat().st_size / limits.MEGABYTE, str(member.name))
     if not is_archive(member.path):
@@ -90,11 +90,11 @@ def class_files(members: Sequence[Member]) -> dict[Member, tuple[str | None, str
         }
     else:
         placed = {
-            file: (names.split_called(parts[-1]) if parts[1:] else None, parts[0]) for file, parts in folders.items()
+            file: (names.parse_split(parts[-1]) if parts[1:] else None, parts[0]) for file, parts in folders.items()
         }
     # "training" can be a class, but train/ and test/ with a file each hold tables.
     sizes = Counter(label for file, (_, label) in placed.items() if not _STRAY.match(file.name.name))
-    as_splits = [size for label, size in sizes.items() if names.split_called(label)]
+    as_splits = [size for label, size in sizes.items() if names.parse_split(label)]
     if len(sizes) <= max(1, len(as_splits)) or 1 in as_splits:
         return {}
     return {file: place for file, place in placed.items() if place[1] in sizes}
@@ -134,7 +134,7 @@ def table_files(members: Sequence[Member], name: str) -> list[Member]:
 
 def _one_set(files: list[Member], name: str) -> list[Member]:
     """train.csv wins over train_old.csv. Shards are one table, but other numbers may be versions or folds."""
-    files = [file for file in files if names.split_called(file.name.name.partition(".")[0])] or files
+    files = [file for file in files if names.parse_split(file.name.name.partition(".")[0])] or files
     if len({_SHARD.sub("", file.name.name) for file in files}) > 1 or len({file.name.parent for file in files}) > 1:
         raise InputError(
             f"{name} holds several tables that could be meant: {listing(quoted(file.name) for file in files)}. "

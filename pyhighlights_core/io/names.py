@@ -40,19 +40,19 @@ def key(name: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(name).strip().casefold())
 
 
-def folded(value: object) -> str:
+def fold_value(value: object) -> str:
     """A label or a split name as it is compared: letter case, full-width forms and a closing full stop aside."""
     return unicodedata.normalize("NFKC", str(value)).strip().casefold().removesuffix(".")
 
 
-def split_called(value: object) -> str | None:
-    return _SPLITS.get(folded(value))
+def parse_split(value: object) -> str | None:
+    return _SPLITS.get(fold_value(value))
 
 
 def split_in(name: str) -> str | None:
     """The split that a file or sheet is named after: 'dev.tsv', 'imdb_train.csv', 'test-00001-of-00002.parquet'."""
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
-    found = {split_called(word) for word in words} - {None}
+    found = {parse_split(word) for word in words} - {None}
     return found.pop() if len(found) == 1 else None
 
 

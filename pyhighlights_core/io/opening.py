@@ -22,7 +22,7 @@ from pyhighlights_core.io.formats.detection import read_tables
 from pyhighlights_core.io.formats.hatexplain import read_hatexplain
 from pyhighlights_core.io.layout import Member
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.source import Source, collector_paused
+from pyhighlights_core.io.source import Source, pause_gc
 from pyhighlights_core.io.table import Table, add_training_table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
@@ -38,7 +38,7 @@ def dataset_id(source: SourcePaths) -> str | None:
     return source.removeprefix("hf:") if isinstance(source, str) and source.startswith("hf:") else None
 
 
-@collector_paused()
+@pause_gc()
 def open_source(source: SourcePaths, options: ReadOptions) -> Source:
     """Read the cells of `source`. Of `options`, only the sheet, header, separator and encoding shape them."""
     if dataset := dataset_id(source):
@@ -66,7 +66,9 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
     name = layout.printable(listing((path.name for path in paths), 3))
     given = [] if len(paths) == 1 and paths[0].is_dir() else _given_files(paths)
     members = (
-        [inner for file in given for inner in layout.unpacked(file, scratch)] if given else layout.members_of(paths[0])
+        [inner for file in given for inner in layout.unpack_member(file, scratch)]
+        if given
+        else layout.members_of(paths[0])
     )
     source = Source(name, [], {}, folder=_naming_folder(paths))
     if used := layout.hatexplain_files(members):
@@ -83,7 +85,7 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
 
 def _naming_folder(paths: list[Path]) -> str:
     folder, *others = {path.parent.name for path in paths}
-    only_splits = all(names.split_called(path.name.partition(".")[0]) for path in paths)
+    only_splits = all(names.parse_split(path.name.partition(".")[0]) for path in paths)
     return layout.printable(folder) if only_splits and not others and not folder.startswith(".") else ""
 
 
@@ -143,7 +145,7 @@ def _given_files(paths: list[Path]) -> list[Member]:
 
 
 def _tables(file: Member, scratch: Path, options: ReadOptions) -> list[Table]:
-    members = layout.unpacked(file, scratch)
+    members = layout.unpack_member(file, scratch)
     inner = layout.table_files(members, str(file.name))
     tables = []
     for each in inner:

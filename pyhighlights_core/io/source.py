@@ -124,7 +124,7 @@ class Source:
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
+def pause_gc() -> Iterator[None]:
     was_on = gc.isenabled()
     gc.disable()
     try:

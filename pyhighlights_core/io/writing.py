@@ -9,7 +9,7 @@ from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
 from pyhighlights_core.io.files import digest
-from pyhighlights_core.io.names import split_called
+from pyhighlights_core.io.names import parse_split
 from pyhighlights_core.storage import replacing
 
 
@@ -57,7 +57,7 @@ def _refuse_overwriting(corpus: Corpus, folder: Path) -> None:
         ours = {f"{split}.jsonl" for split in CorpusRecord.read(folder / RECEIPT_FILE).rows}
     sources = corpus.receipt.source.get("files", {}).values()
     for path in sorted(folder.glob("*")):
-        is_split = split_called(path.name.partition(".")[0])
+        is_split = parse_split(path.name.partition(".")[0])
         # A file of ours that the user edited and loaded is theirs now.
         if is_split and (path.name not in ours or digest(path) in sources):
             raise InputError(

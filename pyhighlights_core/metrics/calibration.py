@@ -16,7 +16,7 @@ _NEARLY_ZERO = 1e-15
 
 
 @dataclass(frozen=True)
-class Tally:
+class ScoreCounts:
     """Sorted once, so that a resample costs one pass and no result depends on the order of the rows."""
 
     scores: np.ndarray
@@ -25,7 +25,7 @@ class Tally:
     no: np.ndarray
 
     @classmethod
-    def of(cls, labels: np.ndarray, scores: np.ndarray) -> "Tally":
+    def of(cls, labels: np.ndarray, scores: np.ndarray) -> "ScoreCounts":
         distinct, place, rows = np.unique(scores, return_inverse=True, return_counts=True)
         yes = np.bincount(place[labels == 1], minlength=len(distinct))
         return cls(distinct, yes, rows - yes)
@@ -34,13 +34,13 @@ class Tally:
     def rows(self) -> np.ndarray:
         return self.yes + self.no
 
-    def resample(self, generator: np.random.Generator) -> "Tally":
+    def resample(self, generator: np.random.Generator) -> "ScoreCounts":
         """As many rows, drawn with replacement."""
         cells = np.concatenate([self.yes, self.no])
         yes, no = np.split(generator.multinomial(cells.sum(), cells / cells.sum()), 2)
         return replace(self, yes=yes, no=no)
 
-    def simulate_calibrated(self, generator: np.random.Generator) -> "Tally":
+    def simulate_calibrated(self, generator: np.random.Generator) -> "ScoreCounts":
         """The same scores, with outcomes drawn as if the scores were true."""
         yes = generator.binomial(self.rows, self.scores)
         return replace(self, yes=yes, no=self.rows - yes)
@@ -159,4 +159,4 @@ def compare_groups(rows: pd.DataFrame, threshold: float, smallest_share: float) 
 
 
 def _measure(labels: np.ndarray, scores: np.ndarray, name: str, threshold: float) -> float:
-    return Tally.of(np.asarray(labels), np.asarray(scores)).metrics(threshold)[name]
+    return ScoreCounts.of(np.asarray(labels), np.asarray(scores)).metrics(threshold)[name]

@@ -9,7 +9,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
 
-def located(name: str) -> str:
+def resolve_model_path(name: str) -> str:
     """A folder or file by its full path, since the worker starts elsewhere, and a name on the hub as it is."""
     # os.path, since pathlib raises for ~nobody and for a name that is too long.
     path = os.path.expanduser(name)  # noqa: PTH111
@@ -32,7 +32,7 @@ def best_device(wanted: str = "auto") -> str:
 
 
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def translate_load_errors(name: str) -> Iterator[None]:
     """Around `from_pretrained`: a model that cannot be loaded becomes an `InputError`."""
     from safetensors import SafetensorError
     from transformers.utils import logging

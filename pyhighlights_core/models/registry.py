@@ -34,7 +34,7 @@ class MethodInfo:
         return improved or not self.evolved
 
 
-def _card(path: Path) -> MethodInfo:
+def read_method_info(path: Path) -> MethodInfo:
     module = ast.parse(path.read_bytes())
     heading, advice, citation = (" ".join(part.split()) for part in (ast.get_docstring(module) or "").split("\n\n"))
     title, _, idea = heading.partition(": ")
@@ -49,7 +49,7 @@ def _card(path: Path) -> MethodInfo:
 
 
 _FILES = sorted((Path(__file__).parent / "methods").glob("[a-z]*.py"), key=lambda f: (f.stem != DEFAULT_METHOD, f))
-METHODS = {path.stem: _card(path) for path in _FILES}
+METHODS = {path.stem: read_method_info(path) for path in _FILES}
 
 
 def method_name(typed: str) -> str:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.pretrained import loading
+from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.wording import quoted
 
 # Attention costs the square of a window's length, so even a model that takes more is given no more.
@@ -25,7 +25,7 @@ class SubwordVocabulary:
         from transformers.utils import cached_file
 
         self.name = name
-        with loading(name):
+        with translate_load_errors(name):
             config = AutoConfig.from_pretrained(name, revision=revision)
             # The hub's cache keeps each commit's files in a folder named after it.
             snapshot = Path(cached_file(name, "config.json", revision=revision)).parent
@@ -67,7 +67,7 @@ class SubwordVocabulary:
     def load_model(self) -> Any:
         from transformers import AutoModel
 
-        with loading(self.name):
+        with translate_load_errors(self.name):
             model = AutoModel.from_pretrained(self.name, revision=self.revision, use_safetensors=True, dtype="float32")
         return model.get_encoder() if model.config.is_encoder_decoder else model
 

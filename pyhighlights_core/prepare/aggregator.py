@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import Corpus, Splits, renumbered
+from pyhighlights_core.corpus.corpus import Corpus, Splits, reset_sample_ids
 from pyhighlights_core.corpus.rows import removals_of, require_column, with_splits
 from pyhighlights_core.corpus.votes import HighlightRule, class_ids, count_votes
 from pyhighlights_core.errors import InputError
@@ -53,7 +53,7 @@ class AnnotationAggregator(Preprocessor):
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
         return self._aggregate(splits, self.labels)
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         if not all(self.annotator_labels in frame for frame in corpus.splits.values()):
             raise InputError(
                 f"{corpus.name} holds no annotators' votes to combine.",
@@ -75,7 +75,7 @@ class AnnotationAggregator(Preprocessor):
             removals += removals_of(name, frame, gone, "no majority")
             relabelled += _count_changes(frame[~gone], voted[~gone], "label")
             rehighlighted += _count_changes(frame[~gone], voted[~gone], "highlights")
-            result[name] = renumbered(voted[~gone])
+            result[name] = reset_sample_ids(voted[~gone])
         self._record(splits, removals)
         self.notes = [
             Note(

@@ -110,7 +110,7 @@ class Corrections(Preprocessor):
         self.notes = _notes(tally, trainable="train" in splits)
         return {name: _with_columns(frame, columns[name]) for name, frame in splits.items()}
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         return dataclasses.replace(
             corpus,
             name=corrected_name(corpus.name),

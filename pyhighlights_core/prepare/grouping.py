@@ -26,7 +26,7 @@ class Grouping(Preprocessor):
         self._record(splits, ())
         return dict(splits)
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         columns = corpus.other_columns
         named = {column.casefold(): column for column in columns}
         group = self.column if self.column in columns else named.get(self.column.casefold())

@@ -44,7 +44,7 @@ class LabelMapper(Preprocessor):
     def _map_value(self, value: Any) -> Any:
         return [self._map_value(item) for item in value] if is_list(value) else self.mapping.get(value, value)
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         if self.column not in ("label", _VOTES):
             self._mapping_by_name: Mapping[str, str | None] = {str(old): str(new) for old, new in self.mapping.items()}
             self._record(corpus.splits, ())

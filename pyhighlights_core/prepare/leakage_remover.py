@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits, renumbered
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits, reset_sample_ids
 from pyhighlights_core.corpus.receipt import Removal
 from pyhighlights_core.corpus.rows import CONFLICT, loss_warnings, require_column, sample_ids, with_splits
 from pyhighlights_core.corpus.text import normalize
@@ -69,7 +69,7 @@ class LeakageRemover(Preprocessor):
                         kept_sample_id=kept_id,
                     )
                 )
-            result[name] = renumbered(frame[keep])
+            result[name] = reset_sample_ids(frame[keep])
         self._record(splits, removals)
         self.notes = []
         if disputed:
@@ -83,7 +83,7 @@ class LeakageRemover(Preprocessor):
         self.notes = [*self.notes, *loss_warnings(splits, result)]
         return {name: result[name] for name in splits}
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         return with_splits(corpus, self.process(corpus.splits))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import Corpus, Splits, renumbered
+from pyhighlights_core.corpus.corpus import Corpus, Splits, reset_sample_ids
 from pyhighlights_core.corpus.rows import loss_warnings, removals_of, require_column, with_splits
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint
@@ -41,10 +41,10 @@ class LengthFilter(Preprocessor):
             lengths = frame[self.column].map(len, na_action="ignore").fillna(0).to_numpy(dtype="int64")
             long = lengths > self.max_length
             removals += removals_of(name, frame, long, "too long")
-            result[name] = renumbered(frame[~long])
+            result[name] = reset_sample_ids(frame[~long])
         self._record(splits, removals)
         self.notes = loss_warnings(splits, result)
         return result
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         return with_splits(corpus, self.process(corpus.splits))

@@ -58,7 +58,7 @@ class Preprocessor(ABC):
         Raises:
             InputError: The corpus does not fit the step's settings, or would lose every training row.
         """
-        result = self._processed(corpus)
+        result = self._apply_to_corpus(corpus)
         step = Step(
             step=type(self).__name__,
             settings=self._settings(),
@@ -71,7 +71,7 @@ class Preprocessor(ABC):
         )
         return dataclasses.replace(result, receipt=corpus.receipt.followed_by(step))
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         """A step that reads or changes more than the frames (class names, the group) overrides this."""
         return dataclasses.replace(corpus, splits=self.process(corpus.splits))
 

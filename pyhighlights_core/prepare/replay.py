@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from pyhighlights_core import prepare
-from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, renumbered
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, reset_sample_ids
 from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.corpus.rows import with_splits
 from pyhighlights_core.errors import InputError
@@ -83,7 +83,7 @@ def _replay_repair(step: Step, corpus: Corpus) -> Corpus:
             frame["sample_id"].isin([row.sample_id for row in rows if row.split == name])
             for rows in (step.removed, step.withheld)
         )
-        splits[name] = renumbered(frame.assign(label=frame["label"].mask(withheld, UNLABELLED))[~gone])
+        splits[name] = reset_sample_ids(frame.assign(label=frame["label"].mask(withheld, UNLABELLED))[~gone])
     return dataclasses.replace(with_splits(corpus, splits), receipt=corpus.receipt.followed_by(step))
 
 

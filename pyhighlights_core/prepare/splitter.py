@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus, Splits, renumbered
+from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus, Splits, reset_sample_ids
 from pyhighlights_core.corpus.rows import require_column
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
@@ -60,7 +60,7 @@ class Splitter(Preprocessor):
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
         return self._cut(splits, self.group, ())
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         return dataclasses.replace(corpus, splits=self._cut(corpus.splits, self.group or corpus.group, corpus.classes))
 
     def _cut(self, splits: Splits, group: str | None, classes: tuple[str, ...]) -> dict[str, pd.DataFrame]:
@@ -99,7 +99,7 @@ class Splitter(Preprocessor):
                 "Add rows, or bring splits of your own.",
                 code="too-few-rows",
             )
-        cut = {name: renumbered(pool[parts == part]) for part, name in enumerate(names)}
+        cut = {name: reset_sample_ids(pool[parts == part]) for part, name in enumerate(names)}
         rare = [values[label] for label in np.flatnonzero((assignment.totals() == 0).any(axis=0))]
         self.notes = self._split_notes(cut, group, [classes[int(label)] if classes else label for label in rare])
         if unlabelled := int(((labels < 0) & (parts == _TRAIN)).sum()):

@@ -137,7 +137,7 @@ class ClassWeights(Preprocessor):
         self.weights = class_weights(frame["label"], classes)
         self.counts = dict(enumerate(_class_counts(frame["label"], classes).tolist()))
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         frame = self.frame(corpus.splits)
         present = set(frame["label"].unique())
         if absent := [quoted(name) for label, name in enumerate(corpus.classes) if label not in present]:
@@ -181,7 +181,7 @@ class KnowledgeWeights(ClassWeights):
         self.weights = link_weights(frame["knowledge"], self.entries)
         self.counts = dict(enumerate(_link_counts(frame["knowledge"], self.entries)[0].tolist()))
 
-    def _processed(self, corpus: Corpus) -> Corpus:
+    def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         self.process(corpus.splits)
         weights = ", ".join(f"{weight:.3g}" for weight in self.weights)
         self.notes = [Note(f"Entry weights in the {split_name(self.split)} split: {weights}.", code="entry-weights")]

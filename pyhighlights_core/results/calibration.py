@@ -16,7 +16,7 @@ from pyhighlights_core.metrics.calibration import (
     NO_GROUP,
     SMALLEST_SHARE,
     Groups,
-    Tally,
+    ScoreCounts,
     compare_groups,
     finite_or_none,
 )
@@ -47,8 +47,8 @@ class Calibration:
         return self.rows[self.rows["score"].notna()]
 
     @cached_property
-    def tally(self) -> Tally:
-        return Tally.of(self.scored["label"].to_numpy(), self.scored["score"].to_numpy())
+    def tally(self) -> ScoreCounts:
+        return ScoreCounts.of(self.scored["label"].to_numpy(), self.scored["score"].to_numpy())
 
     @cached_property
     def metrics(self) -> dict[str, float | None]:
@@ -82,7 +82,7 @@ class Calibration:
     def reliability(self, group: str | None = None, equal_mass: bool = False) -> pd.DataFrame:
         """Per bin: `rows`, mean `score`, the `observed` share, and its 95% interval from `low` to `high`."""
         rows = self.scored if group is None else self.scored[self.scored["group"] == group]
-        return Tally.of(rows["label"].to_numpy(), rows["score"].to_numpy()).reliability(equal_mass)
+        return ScoreCounts.of(rows["label"].to_numpy(), rows["score"].to_numpy()).reliability(equal_mass)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -304,7 +304,7 @@ def group_table(calibration: Calibration, measures: Sequence[str]) -> pd.DataFra
     return pd.DataFrame(rows)
 
 
-def set_aside_note(calibration: Calibration) -> str:
+def small_groups_note(calibration: Calibration) -> str:
     if not (groups := calibration.groups) or not groups.set_aside:
         return ""
     named = listing((f"{quoted(name)} ({rows:,})" for name, rows in groups.set_aside.items()), 12)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pyhighlights_core.results.calibration import MEASURES
-from pyhighlights_core.runs.results import spread
+from pyhighlights_core.runs.results import seed_statistics
 
 UNMEASURED = "-"
 METRICS = {
@@ -99,14 +99,14 @@ def number(metric: str, value: float | None) -> str:
 
 
 def written(metric: str, summary: dict[str, float | None] | None) -> str:
-    """A `spread` as "mean ± std"."""
+    """A `seed_statistics` as "mean ± std"."""
     return " ± ".join(number(metric, part) for part in (summary or {}).values() if part is not None) or UNMEASURED
 
 
 def mean_and_std(metric: str, values: Sequence[float | None]) -> str:
-    return written(metric, spread(values))
+    return written(metric, seed_statistics(values))
 
 
 def as_pair(values: Sequence[float | None]) -> tuple[float, float | None] | str:
-    found = spread(values)
+    found = seed_statistics(values)
     return UNMEASURED if found["mean"] is None else (found["mean"], found["std"])

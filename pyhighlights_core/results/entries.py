@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.runs.results import SeedResult, spread
+from pyhighlights_core.runs.results import SeedResult, seed_statistics
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
 
@@ -208,7 +208,7 @@ def by_metric(seeds: Sequence[Mapping[str, Any]]) -> Values:
 
 
 def mean(values: Values, metric: str) -> float | None:
-    return spread(values.get(metric, []))["mean"]
+    return seed_statistics(values.get(metric, []))["mean"]
 
 
 def measured_metrics(lines: Iterable[Values]) -> list[str]:

@@ -46,17 +46,25 @@ def cautions(run: Run) -> list[Note]:
     own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own < CLEAR_GAIN * chance:
         advice = "Train for more epochs" if settings.get("supervised") else "Let it learn from the gold words"
-        found.append(Note(
-            f"Its words match the gold words {'no' if own <= chance else 'hardly'} better than random ones do "
-            f"({own:.2f} against {chance:.2f}). {advice}, or try another method.", code="highlights-like-random", severity="warning"
-        ))
+        found.append(
+            Note(
+                f"Its words match the gold words {'no' if own <= chance else 'hardly'} better than random ones do "
+                f"({own:.2f} against {chance:.2f}). {advice}, or try another method.",
+                code="highlights-like-random",
+                severity="warning",
+            )
+        )
     own, chance = (scores.get("f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own <= chance and settings.get("sparsity", 0) < 1:
-        found.append(Note(
-            f"Its predictor does no better with the selected words than with random ones (F1 {own:.2f} against "
-            f"{chance:.2f}), so its highlights show little. "
-            "Train for more epochs or on more texts, or keep fewer words.", code="selection-like-random", severity="warning"
-        ))
+        found.append(
+            Note(
+                f"Its predictor does no better with the selected words than with random ones (F1 {own:.2f} against "
+                f"{chance:.2f}), so its highlights show little. "
+                "Train for more epochs or on more texts, or keep fewer words.",
+                code="selection-like-random",
+                severity="warning",
+            )
+        )
     return found
 
 

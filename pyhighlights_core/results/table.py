@@ -10,7 +10,7 @@ import pandas as pd
 from pyhighlights_core.results.columns import mean_and_std, number, title
 from pyhighlights_core.results.entries import OWN_BASELINE, Entry, Group, Section, Values, mean, measured_metrics
 from pyhighlights_core.results.latex import escape, metric_cell, metric_title, tabular
-from pyhighlights_core.runs.results import spread
+from pyhighlights_core.runs.results import seed_statistics
 from pyhighlights_core.wording import count, quoted
 
 
@@ -99,7 +99,9 @@ def headline(group: Group) -> str:
 
 def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
     def scores(values: Values) -> dict[str, Any]:
-        return {name: spread(values.get(name, [])) | {"values": values.get(name, [])} for name in metrics or values}
+        return {
+            name: seed_statistics(values.get(name, [])) | {"values": values.get(name, [])} for name in metrics or values
+        }
 
     return [
         _about(entry)
@@ -107,7 +109,7 @@ def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[s
             "seeds": list(entry.seeds),
             "metrics": scores(entry.values if metrics else entry.scores),
             "baselines": {name: scores(values) for name, values in entry.baselines.items()},
-            "cost": {name: spread(values) for name, values in entry.cost.items()},
+            "cost": {name: seed_statistics(values) for name, values in entry.cost.items()},
         }
         | _caveats(entry)
         for entry in _entries(groups)
@@ -124,7 +126,11 @@ def as_frame(groups: Sequence[Group], metrics: Sequence[str] = ()) -> pd.DataFra
         rows += [
             _about(entry)
             | {"baseline": baseline, "seeds": len(entry.seeds)}
-            | {f"{name}_{part}": value for name in metrics for part, value in spread(values.get(name, [])).items()}
+            | {
+                f"{name}_{part}": value
+                for name in metrics
+                for part, value in seed_statistics(values.get(name, [])).items()
+            }
             | ({} if baseline else caveats)
             for baseline, values in {"": entry.values, **entry.baselines}.items()
         ]

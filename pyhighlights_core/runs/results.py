@@ -32,10 +32,12 @@ def summarize_seeds(seeds: Sequence[Scores]) -> dict[str, Any]:
         for part, metrics in seed.items():
             for metric, value in metrics.items():
                 values.setdefault(part, {}).setdefault(metric, []).append(value)
-    return {part: {metric: spread(each) for metric, each in metrics.items()} for part, metrics in values.items()}
+    return {
+        part: {metric: seed_statistics(each) for metric, each in metrics.items()} for part, metrics in values.items()
+    }
 
 
-def spread(values: Sequence[float | None]) -> dict[str, float | None]:
+def seed_statistics(values: Sequence[float | None]) -> dict[str, float | None]:
     """The mean and the sample standard deviation, which one seed leaves undefined."""
     known = [value for value in values if value is not None]
     if len(known) < 2:
@@ -79,7 +81,7 @@ def write_results(path: Path, name: str, seeds: BySeed) -> None:
 
 def cost(seeds: BySeed) -> dict[str, Any]:
     costs = [result.get("cost", {}) for result in seeds.values()]
-    return {name: spread([each.get(name) for each in costs]) for name in ("seconds", "peak_memory_mb")}
+    return {name: seed_statistics([each.get(name) for each in costs]) for name in ("seconds", "peak_memory_mb")}
 
 
 def warnings(seeds: BySeed) -> list[Note]:

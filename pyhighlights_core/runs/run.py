@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError, RunDeleted
-from pyhighlights_core.io.corpus_folder import is_whole, load_folder, read_frame, write_frame
+from pyhighlights_core.io.corpus_folder import is_complete_parquet, load_folder, read_frame, write_frame
 from pyhighlights_core.notes import Note, note_details, stored_notes
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, read_events_backwards
@@ -228,7 +228,7 @@ class Run:
         self.require_exists()
         seeds = self.finished_seeds
         for path in map(self._predictions_path, seeds if self.manifest.corpus else ()):
-            if not is_whole(path):
+            if not is_complete_parquet(path):
                 raise InputError(f"{path} is missing or cut short.", code="damaged-file")
         for path in map(self.model_path, seeds):
             try:

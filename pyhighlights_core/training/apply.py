@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.corpus.text import bracketed
+from pyhighlights_core.corpus.text import bracket_selected
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.spreadsheet_cells import (
     DOWNLOAD_COLUMNS,
@@ -81,7 +81,7 @@ def with_class_names(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFr
 def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     """The user's table, whose columns are `given`, with the `answers` of `predict_texts` added on the right."""
     named = with_class_names(answers, classes)
-    selections = list(map(bracketed, answers["text"], answers["tokens"], answers["selected"]))
+    selections = list(map(bracket_selected, answers["text"], answers["tokens"], answers["selected"]))
     added = (named["predicted"], named["confidence"].astype(float).round(3), selections)
     taken = set(map(key, given))
     titles = [unused(title, taken) for title in _ADDED]

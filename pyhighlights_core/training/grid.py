@@ -70,7 +70,7 @@ class Grid:
                 code="conflicting-options",
             )
 
-    def beside(self, folder: Path) -> "Grid":
+    def resolve_paths(self, folder: Path) -> "Grid":
         """With the relative paths that lead somewhere from `folder`, where its file lies, taken from there."""
 
         def resolve(name: Any) -> Any:

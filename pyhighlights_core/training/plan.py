@@ -15,7 +15,7 @@ from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus, labelled
 from pyhighlights_core.corpus.statistics import describe
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.models.pretrained import located
+from pyhighlights_core.models.pretrained import resolve_model_path
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
 from pyhighlights_core.models.settings import PUBLISHED, SettingHint, Settings, parse_settings
 from pyhighlights_core.models.word_vectors import check_vectors
@@ -125,7 +125,7 @@ class Plan:
 
 
 def _existing_path(setting: str, name: str) -> str:
-    found = name if name == "gru" else located(name)
+    found = name if name == "gru" else resolve_model_path(name)
     is_path = Path(name).suffix.lower() in _VECTOR_SUFFIXES or Path(name).is_absolute() or name.startswith((".", "~"))
     if is_path and not os.path.exists(found):  # noqa: PTH110 - never raises
         raise InputError(

@@ -7,7 +7,7 @@ from pathlib import Path
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.receipt import FINGERPRINT_PATTERN
 from pyhighlights_core.errors import DamagedFile, InputError
-from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord, is_whole, load_folder, save_folder
+from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord, is_complete_parquet, load_folder, save_folder
 from pyhighlights_core.storage import default_home, read_json, write_json
 from pyhighlights_core.wording import quoted
 
@@ -44,7 +44,7 @@ class CorpusStore:
         with suppress(DamagedFile):
             if self.holds(corpus.fingerprint):
                 stored = self.record(corpus.fingerprint)
-                if all(is_whole(folder / f"{split}.parquet") for split in stored.rows):
+                if all(is_complete_parquet(folder / f"{split}.parquet") for split in stored.rows):
                     return corpus.fingerprint
         self._write_format_file()
         save_folder(corpus, folder)

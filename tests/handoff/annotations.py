@@ -2,7 +2,7 @@
 
 import json
 
-from pyhighlights_core.handoff.exporter import task_files
+from pyhighlights_core.handoff.export import task_files
 from pyhighlights_core.handoff.pull import pull_file
 from pyhighlights_core.handoff.tasks import RowSelection
 

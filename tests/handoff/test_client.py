@@ -8,7 +8,7 @@ import traceback
 import pytest
 
 from pyhighlights_core.handoff import client
-from pyhighlights_core.handoff.client import Server, connected
+from pyhighlights_core.handoff.client import Server, connect
 from tests.handoff.stub_server import stub_server
 from tests.helpers import refused
 
@@ -24,7 +24,7 @@ either_key = pytest.mark.parametrize("key", [LEGACY_KEY, personal_key()], ids=["
 
 
 def assert_fails(address, key, code, *facts):
-    with refused(code, *facts) as raised, connected(Server.at(address, key)):
+    with refused(code, *facts) as raised, connect(Server.at(address, key)):
         pass
     assert key not in "".join(traceback.format_exception(raised.value))
 

@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from pyhighlights_core.handoff.exporter import task_files, zip_files
+from pyhighlights_core.handoff.export import task_files, zip_files
 from pyhighlights_core.handoff.tasks import RowSelection
 from tests.helpers import corpus_of, stored_run
 

@@ -2,7 +2,7 @@ import json
 
 import pandas as pd
 
-from pyhighlights_core.handoff.exporter import LabelStudioExporter, label_studio, task_files
+from pyhighlights_core.handoff.export import LabelStudioExporter, label_studio, task_files
 from pyhighlights_core.handoff.tasks import RowSelection
 from tests.helpers import corpus_of, refused, stored_run
 

@@ -4,7 +4,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.handoff.disagreements import settle
-from pyhighlights_core.handoff.exporter import task_files
+from pyhighlights_core.handoff.export import task_files
 from pyhighlights_core.handoff.feedback import Feedback
 from pyhighlights_core.handoff.tasks import RowSelection
 from pyhighlights_core.review.verdicts import Verdicts

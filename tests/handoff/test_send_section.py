@@ -21,7 +21,7 @@ def section():
     from pyhighlights_core.runs.store import Workspace
 
     scope = Scope(Workspace().run("fr"), st.session_state.get("shown-seed", 0), "test")
-    queue = queues.Chosen("all", np.array(st.session_state.get("listed", [0, 1]), int), "")
+    queue = queues.ChosenQueue("all", np.array(st.session_state.get("listed", [0, 1]), int), "")
     # A test's run draws the whole script, where a browser's draws the open dialog alone.
     with patch.object(send.studio, "clear_finished"):
         send.open_dialog(scope, queue, Workspace().runs())

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from pyhighlights_core.hosting.config_errors import check_login, doubts, unreadable
+from pyhighlights_core.hosting.config_errors import check_login, ineffective_settings, toml_errors
 from pyhighlights_core.hosting.policy import Policy
 from tests.helpers import refused
 from tests.test_docs import blocks
@@ -20,14 +20,14 @@ SOUND = {"HIGHLIGHTS_ALLOW": ["@example.org"], "auth": LOGIN}
 def test_a_sound_set_up_draws_no_remark(tmp_path):
     secrets = SOUND | {"HIGHLIGHTS_FOLDERS": [str(tmp_path)], "HF_TOKEN": "hush", "OPENAI_API_KEY": "hush"}
     check_login(Policy.read(secrets), secrets)
-    assert doubts(Policy.read(secrets), secrets) == []
+    assert ineffective_settings(Policy.read(secrets), secrets) == []
 
 
 def test_the_provider_may_have_a_table_of_its_own_and_an_empty_secret():
     provider = {key: LOGIN[key] for key in ("client_id", "server_metadata_url")} | {"client_secret": ""}
     secrets = SOUND | {"auth": {key: LOGIN[key] for key in LOGIN.keys() - provider.keys()} | {"default": provider}}
     check_login(Policy.read(secrets), secrets)
-    assert doubts(Policy.read(secrets), secrets) == []
+    assert ineffective_settings(Policy.read(secrets), secrets) == []
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_a_login_that_cannot_work_is_refused(secrets, code, facts):
     ],
 )
 def test_a_setting_without_effect_is_pointed_out(change, code, facts):
-    (doubt,) = doubts(Policy.read(SOUND | change), SOUND | change)
+    (doubt,) = ineffective_settings(Policy.read(SOUND | change), SOUND | change)
     assert doubt.code == code and all(fact in doubt for fact in facts) and "hush" not in doubt
 
 
@@ -80,5 +80,5 @@ def test_the_manuals_example_does_not_start_until_it_has_a_secret_of_its_own():
 
 def test_a_typing_mistake_is_placed_without_showing_the_line(tmp_path):
     (path := tmp_path / "secrets.toml").write_text('a = 1\nkey = hush"')
-    (cause,) = unreadable([str(path), str(tmp_path / "absent.toml")])
+    (cause,) = toml_errors([str(path), str(tmp_path / "absent.toml")])
     assert "line 2" in cause and "hush" not in cause

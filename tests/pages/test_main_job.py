@@ -6,7 +6,7 @@ import re
 
 from playwright.sync_api import expect
 
-from pyhighlights_core.handoff.client import Server, connected
+from pyhighlights_core.handoff.client import Server, connect
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.progress import curves
 from tests.app_server import running_app
@@ -75,7 +75,7 @@ def test_upload_audit_repair_train_review_and_push(page, workspace, label_studio
         link = page.get_by_role("link", name="Open the project in Label Studio").get_attribute("href")
 
     project = int(re.search(r"/projects/(\d+)", link)[1])
-    with connected(Server.at(label_studio.url, label_studio.key)) as client:
+    with connect(Server.at(label_studio.url, label_studio.key)) as client:
         tasks = list(client.tasks.list(project=project))
     assert len(tasks) == 24
     log_in(page, label_studio)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyhighlights_core.corpus.corpus import renumbered
+from pyhighlights_core.corpus.corpus import reset_sample_ids
 from pyhighlights_core.handoff.feedback import review_corrections
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.review import in_progress
@@ -123,7 +123,7 @@ def test_two_who_disagree_on_every_text_see_that(store, run):
 def test_a_corrected_or_repaired_copy_gets_the_same_random_sample(workspace, run):
     corpus, texts = run.corpus(), draw(run)["text"].tolist()
     assert draw(stored_run(workspace, corrected(corpus)))["text"].tolist() == texts
-    fewer = renumbered(corpus.splits["test"].iloc[5:])
+    fewer = reset_sample_ids(corpus.splits["test"].iloc[5:])
     repaired = stored_run(workspace, dataclasses.replace(corpus, splits={"test": fewer}))
     assert draw(repaired)["text"].tolist() == [text for text in texts if text in set(fewer["text"])]
 

@@ -32,7 +32,7 @@ def test_a_setting_that_has_no_effect_is_named(workspace):
 
 def test_paths_start_at_the_files_folder(tmp_path):
     (tmp_path / "glove.txt").touch()
-    grid = Grid(settings={"embeddings": ["", "glove.txt", "org/model"]}).beside(tmp_path)
+    grid = Grid(settings={"embeddings": ["", "glove.txt", "org/model"]}).resolve_paths(tmp_path)
     assert grid.settings["embeddings"] == ["", str(tmp_path / "glove.txt"), "org/model"]
 
 

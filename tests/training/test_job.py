@@ -22,7 +22,7 @@ from pyhighlights_core.training import job, seed
 from pyhighlights_core.training.checkpoint import weights_of
 from pyhighlights_core.training.loop import Status, Trainer
 from pyhighlights_core.training.stored_model import StoredModel
-from tests.helpers import codes, refused
+from tests.helpers import refused
 from tests.training.reviews import queued, reviews, stop_after, trained
 
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
@@ -150,7 +150,8 @@ def test_word_vectors_are_stored_with_the_model_and_pinned_by_digest(workspace, 
     (path := tmp_path / "vectors.txt").write_text("great 1 0\nawful 0 1\nsuperb 1 0\nthe 0.1 0.1\n")
     run, stopped = trained(workspace, embeddings=str(path)), queued(workspace, embeddings=str(path))
     stop_after(stopped, monkeypatch, writes=1)
-    assert "few-matching-vectors" in codes(cautions(run))
+    (warning,) = (note for note in run.warnings() if note.code == "few-matching-vectors")
+    assert warning in cautions(run)
     path.write_text("great 2 0\n")
     with refused("changed-file", "vectors.txt"):
         job.execute_run(stopped)

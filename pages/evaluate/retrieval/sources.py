@@ -15,7 +15,7 @@ from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit, audit_
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.example import example_collection
 from pyhighlights_core.evaluators.retrieval.reading import build_collection, read_collection
-from pyhighlights_core.io.layout import Member, members_of, unpacked
+from pyhighlights_core.io.layout import Member, members_of, unpack_member
 from pyhighlights_core.runs.run import Run
 
 SOURCE, EARLIER = "retrieval-source", "retrieval-earlier"
@@ -72,7 +72,7 @@ def _three_files() -> AuditedCollection | None:
         files: dict[str, list[Member]] = {role: [] for role in uploads}
         with on_disk(*every) as paths:
             for role, path in zip(roles, paths, strict=True):
-                files[role] += unpacked(Member(PurePosixPath(path.name), path), paths[0].parent)
+                files[role] += unpack_member(Member(PurePosixPath(path.name), path), paths[0].parent)
             for role, found in files.items():
                 if not found or len({file.name for file in found}) < len(found):
                     raise InputError(

@@ -13,7 +13,7 @@ from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
 from pyhighlights_core.figures.occlusion import occlusion_html
-from pyhighlights_core.models.pretrained import loading
+from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.runs.run import Run
 
 _FOUND = "zero-shot-occlusion"
@@ -33,7 +33,7 @@ def render(run: Run, split: str, sample_id: int) -> None:
         visitor.allow_run(run)
         model = run.manifest.model
         bar = st.progress(0.0, "Loading the model…")
-        with loading(model):
+        with translate_load_errors(model):
             scorer = _scorer(model, model_identity(model), run.workspace_root)
         found = result.occlusion(
             sample_id,

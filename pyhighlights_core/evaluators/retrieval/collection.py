@@ -11,7 +11,7 @@ from pyhighlights_core.corpus.corpus import SPLITS
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
-from pyhighlights_core.io.names import split_called
+from pyhighlights_core.io.names import parse_split
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -59,7 +59,7 @@ class Collection:
 
     def choose_split(self, wanted: str | None) -> str:
         """The split to score, once it is known that its ids match."""
-        split = split_called(wanted) if wanted else self.splits[0]
+        split = parse_split(wanted) if wanted else self.splits[0]
         if split not in self.splits:
             choices = listing(self.splits, last="or")
             raise InputError(

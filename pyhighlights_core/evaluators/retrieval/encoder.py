@@ -18,7 +18,7 @@ from pyhighlights_core.evaluators.cache import Cache
 from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, exact_search
 from pyhighlights_core.extras import require
-from pyhighlights_core.models.pretrained import best_device, loading, located, short_name
+from pyhighlights_core.models.pretrained import best_device, resolve_model_path, short_name, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.executors import Executor, execute
 from pyhighlights_core.runs.store import Workspace
@@ -53,7 +53,7 @@ class SentenceEncoder:
         workspace: Workspace | None = None,
     ) -> None:
         require("Retrieval", "sentence_transformers")
-        self.name, self.identity = _resolve_model(located(model.strip()))
+        self.name, self.identity = _resolve_model(resolve_model_path(model.strip()))
         self._prefixes: dict[Role, str | None] = {"query": query_prefix, "passage": passage_prefix}
         self._executor = executor
         self._cache = Cache((workspace or Workspace()).root / "cache" / "embeddings.sqlite")
@@ -139,7 +139,7 @@ def _resolve_model(model: str) -> tuple[str, str]:
         with suppress(OSError, ValueError):
             return (full := f"sentence-transformers/{model}"), model_identity(full)
         # Entered only now: it imports transformers, which a run from the cache does without.
-        with loading(model):
+        with translate_load_errors(model):
             raise
 
 
@@ -148,7 +148,7 @@ def _load_model(name: str, identity: str) -> tuple[Any, dict[str, Any]]:
     """The model and its `model_info`. `identity` makes a model that has changed load again."""
     from sentence_transformers import SentenceTransformer
 
-    with loading(name):
+    with translate_load_errors(name):
         model = SentenceTransformer(name, device=best_device(), model_kwargs={"use_safetensors": True})
     name_alone = short_name(name).lower()
     known = next((prefixes for family, prefixes in _PREFIXES.items() if re.fullmatch(family, name_alone)), {})

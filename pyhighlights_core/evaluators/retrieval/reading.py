@@ -14,7 +14,7 @@ from pyhighlights_core.evaluators.retrieval.tables import read_judgements, read_
 from pyhighlights_core.io import layout, limits
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
 from pyhighlights_core.io.layout import Member
-from pyhighlights_core.io.source import collector_paused
+from pyhighlights_core.io.source import pause_gc
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
@@ -30,7 +30,7 @@ _NO_TABLES = {".md", ".pdf", ".html", ".py", ".npy", ".pkl", ".pickle", ".log"}
 _Texts = dict[Member, pd.DataFrame]
 
 
-@collector_paused()
+@pause_gc()
 def read_collection(source: str | Path | Sequence[str | Path], qrels: str | Path | None = None) -> Collection:
     """Read documents, queries and relevance judgements.
 
@@ -118,10 +118,10 @@ def _members(paths: list[Path], scratch: Path) -> list[Member]:
         elif _role_of(path.name) and path.suffix.lower() != ".zip":
             found.append(Member(name, path))
         else:
-            for file in layout.unpacked(Member(PurePosixPath(name.name), path), scratch):
+            for file in layout.unpack_member(Member(PurePosixPath(name.name), path), scratch):
                 apart = name if len(paths) > 1 and file.path != path else name.parent
                 found.append(file._replace(name=apart / file.name))
-    return [inner for file in found for inner in (layout.unpacked(file, scratch) if _role(file) else [file])]
+    return [inner for file in found for inner in (layout.unpack_member(file, scratch) if _role(file) else [file])]
 
 
 def _role_of(name: str) -> str | None:

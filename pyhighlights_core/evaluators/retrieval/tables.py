@@ -88,7 +88,7 @@ def read_judgements(file: Member, notes: list[Note]) -> pd.DataFrame:
     found = {}
     for column, read, advice in (
         ("grade", _grade, "Give a whole number below 1,000: 0 for not relevant, and 1 or more for relevant."),
-        ("split", names.split_called, "Give train, dev or test."),
+        ("split", names.parse_split, "Give train, dev or test."),
     ):
         found[column] = rows[column].map({cell: read(cell) for cell in rows[column].unique()})
         if (odd := rows[found[column].isna()]).size:

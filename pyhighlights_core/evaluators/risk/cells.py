@@ -36,7 +36,7 @@ def column_texts(source: Source, title: str) -> pd.Series:
 def match_key(cell: str) -> str:
     """One spelling for "Yes" and "yes", and for "01", "+1", "1" and "1.0"."""
     whole = re.fullmatch(r"\+?(-?)0*(\d+)(?:[.,]00?)?", cell.strip())
-    return whole[1] + whole[2] if whole else names.folded(cell)
+    return whole[1] + whole[2] if whole else names.fold_value(cell)
 
 
 def normalize_spelling(cells: pd.Series) -> pd.Series:
@@ -90,7 +90,7 @@ def to_numbers_strict(source: Source, title: str, advice: str, hint: str = "") -
         "." if any(isinstance(cell, float) and cell % 1 > 0 for cell in source.columns[title]) else hint
     )
     values = comma.fillna(point) if separators == "," else point.fillna(comma)
-    if odd := [int(row) for row, cell in cells[values.isna()].items() if names.folded(cell) not in MISSING]:
+    if odd := [int(row) for row, cell in cells[values.isna()].items() if names.fold_value(cell) not in MISSING]:
         raise cell_error(
             source, odd, f"{quoted(title)} holds {quoted(cells[odd[0]])}, which is no number. {advice}", "not-a-number"
         )

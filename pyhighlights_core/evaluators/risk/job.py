@@ -16,7 +16,7 @@ from pyhighlights_core.evaluators.risk.report import SCORES_FILE, build_report
 from pyhighlights_core.evaluators.risk.settings import Settings, setting_hint
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
-from pyhighlights_core.metrics.calibration import Tally
+from pyhighlights_core.metrics.calibration import ScoreCounts
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
@@ -77,7 +77,7 @@ def _threshold(train: pd.DataFrame, settings: Settings, notes: list[Note]) -> fl
     if settings.threshold is not None:
         return settings.threshold
     if train["label"].nunique() == 2:
-        tally = Tally.of(train["label"].to_numpy(), train["score"].to_numpy())
+        tally = ScoreCounts.of(train["label"].to_numpy(), train["score"].to_numpy())
         return tally.cheapest_threshold(settings.false_positive_cost, settings.false_negative_cost)
     if settings.fit_rows:
         notes.append(

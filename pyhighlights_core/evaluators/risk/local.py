@@ -18,7 +18,7 @@ from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer,
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import Settings, setting_hint
-from pyhighlights_core.models.pretrained import best_device, loading, located
+from pyhighlights_core.models.pretrained import best_device, resolve_model_path, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
@@ -37,7 +37,7 @@ class _Row(NamedTuple):
 
 class LocalModel:
     def __init__(self, name: str, settings: Settings) -> None:
-        self.name, self.settings = located(name), settings
+        self.name, self.settings = resolve_model_path(name), settings
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -50,7 +50,7 @@ class LocalModel:
         return load_model(AutoModelForCausalLM, self.name, dtype, _KIND)
 
     def identity(self) -> str:
-        with loading(self.name):
+        with translate_load_errors(self.name):
             return model_identity(self.name)
 
     def render(self, prompt: Prompt) -> str:

@@ -24,7 +24,7 @@ from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
 from pyhighlights_core.io.corpus_folder import write_frame
 from pyhighlights_core.metrics.calibration import NO_GROUP
-from pyhighlights_core.models.pretrained import loading, located
+from pyhighlights_core.models.pretrained import resolve_model_path, translate_load_errors
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
@@ -88,7 +88,7 @@ class RiskPlan:
         if self.settings.endpoint:
             require("An endpoint", "openai")
         else:
-            with loading(self.model):
+            with translate_load_errors(self.model):
                 model_identity(self.model)
         libraries = ["scikit-learn"] if self.settings.endpoint else ["scikit-learn", "torch", "transformers"]
         manifest = Manifest(
@@ -98,7 +98,7 @@ class RiskPlan:
             corpus=None,
             corpus_name=self.task.name,
             classes=(self.task.no, self.task.yes),
-            model=self.model if self.settings.endpoint else located(self.model),
+            model=self.model if self.settings.endpoint else resolve_model_path(self.model),
             settings=self.settings.model_dump(),
             inputs={"task": self.task.model_dump(), "outcome": self.outcome, "table": self.origin},
             notes=self.notes,

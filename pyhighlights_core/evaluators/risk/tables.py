@@ -84,7 +84,7 @@ def corpus_task(corpus: Corpus, positive: str = "") -> RiskTask:
 def split_column(source: Source) -> str | None:
     """The column that says train, val or test in every row."""
     for title in filter(None, map(source.named, names.USUAL["split"])):
-        if all(map(names.split_called, column_texts(source, title).unique())):
+        if all(map(names.parse_split, column_texts(source, title).unique())):
             return title
     return None
 
@@ -92,7 +92,7 @@ def split_column(source: Source) -> str | None:
 def given_splits(source: Source) -> pd.Series:
     """Each row's split by its column or its file's name, else train."""
     if title := split_column(source):
-        return column_texts(source, title).map(names.split_called)
+        return column_texts(source, title).map(names.parse_split)
     return pd.Series([table.split or "train" for table in source.tables for _ in table.rows], dtype="str")
 
 

@@ -21,7 +21,7 @@ from pyhighlights_core.evaluators.zero_shot.queries import (
 )
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.io.limits import Limit
-from pyhighlights_core.models.pretrained import located, short_name
+from pyhighlights_core.models.pretrained import resolve_model_path, short_name
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
@@ -85,7 +85,7 @@ def start_zero_shot(
     rows = Rows.of(corpus)
     sample = sample if sample and sample < len(rows) else None
     sets, classes, notes = match_classes([query_set(one, rows.classes) for one in _as_list(queries) or [None]], rows)
-    names = list(dict.fromkeys(located(str(model).strip()) for model in _as_list(models) or [""]))
+    names = list(dict.fromkeys(resolve_model_path(str(model).strip()) for model in _as_list(models) or [""]))
     prompts = list(dict.fromkeys(prompt.strip() for prompt in _as_list(prompts) or [""]))
     LENGTH.check(max(map(len, prompts)), "The prompt")
     RUNS.check(len(names) * len(sets) * len(prompts), "This comparison")

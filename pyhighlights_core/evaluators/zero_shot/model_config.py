@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
-from pyhighlights_core.models.pretrained import loading
+from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
@@ -28,7 +28,7 @@ def nli_outputs(model: str) -> Outputs:
         raise InputError(
             "No model is named.", Hint(f"Name an NLI model, such as {DEFAULT_MODEL}.", "model"), code="missing-option"
         )
-    with loading(model):
+    with translate_load_errors(model):
         path = Path(model, "config.json") if os.path.isabs(model) else Path(hf_hub_download(model, "config.json"))  # noqa: PTH117
         config = json.loads(path.read_bytes())
         labels = config.get("id2label") if isinstance(config, dict) else None

@@ -85,7 +85,7 @@ def parse_typed(typed: str, classes: Sequence[str]) -> QuerySet:
 
 
 def _key(name: str) -> str:
-    return names.folded(spelling(name))
+    return names.fold_value(spelling(name))
 
 
 def match_classes(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple[str, ...], list[Note]]:

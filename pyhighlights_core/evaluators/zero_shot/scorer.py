@@ -11,7 +11,7 @@ import numpy as np
 
 from pyhighlights_core.evaluators.cache import Cache
 from pyhighlights_core.evaluators.model_files import model_identity
-from pyhighlights_core.models.pretrained import loading
+from pyhighlights_core.models.pretrained import translate_load_errors
 
 if TYPE_CHECKING:
     from pyhighlights_core.evaluators.zero_shot.nli import NliModel
@@ -29,7 +29,7 @@ class Scorer:
     def __init__(self, model: str, workspace_root: Path) -> None:
         self.name = model
         self.cache = Cache(workspace_root / "cache" / "zero-shot.sqlite")
-        with loading(model):
+        with translate_load_errors(model):
             self.identity = model_identity(model)
         # A page shares one scorer between its sessions, and a tokenizer serves one thread at a time.
         self._lock = Lock()

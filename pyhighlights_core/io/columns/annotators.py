@@ -6,7 +6,7 @@ from typing import Any
 
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
 from pyhighlights_core.io import names
-from pyhighlights_core.io.columns.highlights import marks_in
+from pyhighlights_core.io.columns.highlights import parse_mask
 from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
@@ -46,7 +46,7 @@ def read_annotator_lists(source: Source, tokens: Sequence[Sequence[str]]) -> dic
     """The two annotator columns of a file that has them already."""
     empty = [None] * len(source)
     labels = [[spelling(label) for label in as_list(cell) or []] for cell in source.columns.get(LABELS, empty)]
-    highlights = [[marks_in(mask) for mask in as_list(cell) or []] for cell in source.columns.get(HIGHLIGHTS, empty)]
+    highlights = [[parse_mask(mask) for mask in as_list(cell) or []] for cell in source.columns.get(HIGHLIGHTS, empty)]
     wrong = [
         row for row, lists in enumerate(highlights) if any(len(m or ()) != len(tokens[row]) or m is None for m in lists)
     ]

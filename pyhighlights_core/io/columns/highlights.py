@@ -37,7 +37,7 @@ class Alignment:
     only_space: bool = False
 
 
-def marks_in(cell: Any) -> list[int] | None:
+def parse_mask(cell: Any) -> list[int] | None:
     """The 0/1 list that `cell` holds, else None."""
     listed = as_list(cell)
     if listed is None:
@@ -78,7 +78,7 @@ def detect_format(filled: Sequence[tuple[Any, str]]) -> HighlightFormat:
         if listed == []:
             continue
         in_text = listed is None and as_text(cell).strip() in text
-        if not in_text and marks_in(cell) is not None:
+        if not in_text and parse_mask(cell) is not None:
             votes["mask"] += 1
         elif not in_text and parse_spans(cell) is not None:
             votes["spans"] += 1
@@ -90,7 +90,7 @@ def detect_format(filled: Sequence[tuple[Any, str]]) -> HighlightFormat:
 def fits(cell: Any, text: str) -> bool:
     """Whether `cell` could be a highlight of `text` at all, unlike a comment in free words."""
     try:
-        return marks_in(cell) is not None or parse_spans(cell) is not None or bool(_phrase_spans(cell, text))
+        return parse_mask(cell) is not None or parse_spans(cell) is not None or bool(_phrase_spans(cell, text))
     except _AlignmentError:
         return False
 
@@ -150,7 +150,7 @@ def align(cell: Any, kind: HighlightFormat, text: str, tokens: Sequence[str]) ->
     if is_blank(cell):
         return Alignment(None)
     if kind == "mask":
-        mask = marks_in(cell)
+        mask = parse_mask(cell)
         if mask is None:
             raise _AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of 0s and 1s.")
         if mask and len(mask) != len(tokens):

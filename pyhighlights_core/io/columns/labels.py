@@ -211,7 +211,7 @@ def class_names(labels: Iterable[str], notes: list[Note]) -> dict[str, str]:
     """Each spelling's class. Spellings that fold to the same are one class, under the commonest."""
     spellings: dict[str, list[str]] = {}
     for label, _ in Counter(filter(None, labels)).most_common():
-        spellings.setdefault(names.folded(label), []).append(label)
+        spellings.setdefault(names.fold_value(label), []).append(label)
     notes += [
         Note(f"{listing(map(quoted, ways))} were read as one class, {quoted(ways[0])}.", code="classes-merged")
         for ways in spellings.values()

@@ -11,7 +11,7 @@ from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
 from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
-from pyhighlights_core.io.columns.highlights import fits, marks_in, parse_spans
+from pyhighlights_core.io.columns.highlights import fits, parse_mask, parse_spans
 from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
@@ -113,7 +113,7 @@ class _ColumnDetector:
     def split(self) -> str | None:
         """A column of split names. Under a usual header one is enough, and the other values are then refused."""
         for title, cells in self._free.items():
-            called = set(map(names.split_called, set(_non_blank(cells))))
+            called = set(map(names.parse_split, set(_non_blank(cells))))
             if called and (names.key(title) == "split" or (title in self._usual("split") and called != {None})):
                 return title
             if "train" in called and None not in called and title not in self._usual("label"):
@@ -171,7 +171,7 @@ class _ColumnDetector:
         for title, cells in self._free.items():
             filled = [cell for cell in cells if as_list(cell)]
             if filled and all(
-                parse_spans(cell) and marks_in(cell) is None and "start" in as_text(cell) for cell in filled
+                parse_spans(cell) and parse_mask(cell) is None and "start" in as_text(cell) for cell in filled
             ):
                 return title
         return None
@@ -251,7 +251,7 @@ class _ColumnDetector:
         tokens = self.source.filled(self.source.find("tokens") or "", title)[:100]
         masks = self.source.filled(self.proposal.columns["highlights"], title)[:100]
         given = [(text, len(listed)) for cell, text in tokens if (listed := as_list(cell))]
-        counted = given or [(text, len(listed)) for cell, text in masks if (listed := marks_in(as_list(cell)))]
+        counted = given or [(text, len(listed)) for cell, text in masks if (listed := parse_mask(as_list(cell)))]
         for tokenizer in get_args(Tokenizer) if counted else ():
             if all(len(tokenize(text, tokenizer)) == length for text, length in counted):
                 if tokenizer != "whitespace":

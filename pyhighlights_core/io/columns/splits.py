@@ -14,7 +14,7 @@ def read_splits(source: Source, title: str, notes: list[Note]) -> list[str]:
     cells = list(map(as_text, source.columns[title])) if title else [""] * len(source)
     if not title and not any(of_files):
         return ["train"] * len(source)
-    called = {cell: names.split_called(cell) for cell in set(cells)}
+    called = {cell: names.parse_split(cell) for cell in set(cells)}
     splits = [called[cell] if cell.strip() else of_file for cell, of_file in zip(cells, of_files, strict=True)]
     if wrong := [row for row, split in enumerate(splits) if not split]:
         if not title:

@@ -85,7 +85,7 @@ def _count_known_names(row: Sequence[Any], options: ReadOptions) -> int:
 
 def _header(grid: Sequence[Sequence[Any]], numbers: list[int], options: ReadOptions) -> tuple[int, bool]:
     """The position in `numbers` of the table's first row, and whether it names the columns."""
-    rows = [[names.folded(as_text(cell)[:200]) for cell in grid[number - 1]] for number in numbers]
+    rows = [[names.fold_value(as_text(cell)[:200]) for cell in grid[number - 1]] for number in numbers]
     top = rows[:_MOST_TITLE_ROWS]
     first = next((position for position, row in enumerate(top) if sum(map(bool, row)) >= 2), 0)
     if _count_known_names(rows[first], options) >= 2:

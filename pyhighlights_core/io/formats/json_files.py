@@ -77,7 +77,7 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
         items = document if isinstance(document, list) else [document]
         return [_from_items(name, items, range(1, len(items) + 1), "item", options)]
     parts: dict[str, Any] = {key: part for key, part in document.items() if part and isinstance(part, list | dict)}
-    if splits := [key for key in parts if names.split_called(key)]:
+    if splits := [key for key in parts if names.parse_split(key)]:
         read = partial(_from_key, name, parts, options)
         others = (partial(read, key) for key in parts if key not in splits)
         tables = add_training_table([table for key in splits for table in read(key)], others)
@@ -105,7 +105,7 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
 def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) -> list[Table]:
     tables = _from_document(f"{name} ({key})", parts[key], options)
     for table in tables:
-        table.split = names.split_called(key)
+        table.split = names.parse_split(key)
     return tables
 
 

@@ -36,7 +36,9 @@ def classes_in(source: Source, roles: dict[str, str], notes: list[Note]) -> tupl
 def _class_ids(classes: Sequence[str]) -> dict[str, int]:
     """By name, or by number where the classes are not numbers themselves."""
     numbered = {} if any(name.lstrip("-").isdecimal() for name in classes) else dict(enumerate(classes))
-    return {str(label): label for label in numbered} | {names.folded(name): label for label, name in enumerate(classes)}
+    return {str(label): label for label in numbered} | {
+        names.fold_value(name): label for label, name in enumerate(classes)
+    }
 
 
 def read_classes(source: Source, title: str, classes: Sequence[str], required: bool) -> list[int]:
@@ -46,12 +48,12 @@ def read_classes(source: Source, title: str, classes: Sequence[str], required: b
         name = spelling(column[row])
         if not name and not required:
             return UNLABELLED
-        if names.folded(name) not in ids:
+        if names.fold_value(name) not in ids:
             raise InputError(
                 f"{quoted(title)} " + (f"holds {quoted(name)}, which is no class." if name else "is empty."),
                 code="unknown-class",
             )
-        return ids[names.folded(name)]
+        return ids[names.fold_value(name)]
 
     return each_row(source, read, f"Give one of the classes: {listing(map(quoted, classes), 20, 'or')}.")
 
@@ -91,7 +93,7 @@ def _probabilities(listed: list[Any], ids: dict[str, int], title: str) -> list[f
     found = {}
     for place, item in enumerate(listed):
         named = isinstance(item, list | tuple) and len(item) == 2
-        found[ids.get(names.folded(item[0])) if named else place] = _probability(item[1] if named else item, title)
+        found[ids.get(names.fold_value(item[0])) if named else place] = _probability(item[1] if named else item, title)
     if set(found) != set(ids.values()):
         raise InputError(f"{quoted(title)} does not hold one probability for each class.", code="invalid-score")
     return [found[label] for label in range(len(found))]

@@ -171,11 +171,11 @@ def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
 
 def _splits(source: Source, roles: dict[str, str], default: str) -> list[str]:
     column = [as_text(cell).strip() or default for cell in cells(source, roles["split"])]
-    if wrong := [row for row, cell in enumerate(column) if not names.split_called(cell)]:
+    if wrong := [row for row, cell in enumerate(column) if not names.parse_split(cell)]:
         raise source.refusal(
             wrong, f"{quoted(column[wrong[0]])} is no split.", "Write train, val or test.", code="unknown-split"
         )
-    return [str(names.split_called(cell)) for cell in column]
+    return [str(names.parse_split(cell)) for cell in column]
 
 
 def _check_seeds(source: Source, rows: pd.DataFrame) -> None:

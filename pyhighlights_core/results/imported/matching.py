@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import Corpus, renumbered
+from pyhighlights_core.corpus.corpus import Corpus, reset_sample_ids
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.notes import Note
@@ -48,7 +48,7 @@ def match_texts(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[
             code="partial-corpus",
         )
     )
-    splits = {split: renumbered(corpus.splits[split].iloc[part]) for split, part in used.items()}
+    splits = {split: reset_sample_ids(corpus.splits[split].iloc[part]) for split, part in used.items()}
     receipt = Receipt(source={**source.origin, "part_of": corpus.fingerprint}, notes=corpus.receipt.notes)
     rows["sample_id"] = rows.groupby("split")["sample_id"].rank(method="dense").astype(int) - 1
     return rows, dataclasses.replace(corpus, name=f"{corpus.name} (part)", splits=splits, receipt=receipt)

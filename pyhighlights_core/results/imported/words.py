@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io.columns.highlights import fits, marks_in, read_highlights
+from pyhighlights_core.io.columns.highlights import fits, parse_mask, read_highlights
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text, is_blank
 from pyhighlights_core.notes import Hint, Note
@@ -100,7 +100,7 @@ def _split_at_commas(cell: Any, text: str) -> Any:
 
 def _is_binary_mask(cells: Sequence[tuple[Any, int]]) -> bool:
     """[0, 1] could be either. Positions never repeat, and marks are as many as the words."""
-    lists = [(marks_in(cell), length) for cell, length in cells]
+    lists = [(parse_mask(cell), length) for cell, length in cells]
     found = [(marks, length) for marks, length in lists if marks is not None]
     telling = any(len(set(marks)) < len(marks) for marks, _ in found)
     return len(found) == len(lists) and (telling or all(len(marks) == length for marks, length in found))

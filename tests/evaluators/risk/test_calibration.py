@@ -83,7 +83,7 @@ def test_groups_are_compared_and_small_ones_named():
     scores = [0.9] * 10 + [0.1] * 10 + [0.9] * 5 + [0.1] * 15 + [0.1] * 12 + [0.1]
     calibration = measure_calibration(labels, scores, ["a"] * 20 + ["b"] * 20 + [None] * 12 + ["rare"])
     groups = calibration.to_dict()["groups"]
-    assert groups["set_aside"] == {"rare": 1} and '"rare" (1)' in words.set_aside_note(calibration)
+    assert groups["set_aside"] == {"rare": 1} and '"rare" (1)' in words.small_groups_note(calibration)
     assert groups["by_group"]["b"]["ece"] == pytest.approx(0.2)
     # A group without a true case has no true positive rate, and so does not pull the ratio to 0.
     assert groups["by_group"]["(empty)"]["tpr"] is None
