@@ -20,7 +20,7 @@ def main() -> None:
     st.set_page_config(page_title="Highlights Workbench", page_icon=FRAME / "icon.svg", layout="wide")
     st.logo(FRAME / "logo.svg", size="medium")
     st.html(FRAME / "style.css")
-    script = (FRAME / "double_click.js").read_text(encoding="utf-8")
+    script = (FRAME / "clicks.js").read_text(encoding="utf-8")
     st.html(f"<script id='frame-script'>{script}</script>", unsafe_allow_javascript=True)
 
     pages = [

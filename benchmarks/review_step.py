@@ -112,6 +112,7 @@ def main() -> None:
                 costs: dict[int, list[tuple[float, float]]] = {rows: [] for rows in runs}
                 # In turns, so that other work on the machine weighs on each size alike.
                 for rows, page in [*pages.items()] * arguments.steps:
+                    page.wait_for_timeout(400)  # Sooner, the same key would be a double tap.
                     before = sum(server.cpu_times()[:2])
                     waited = page.evaluate(_STEP, key)
                     page.locator("[data-test-script-state=notRunning]").wait_for()

@@ -82,7 +82,7 @@ def _say_what_the_demo_is(corpus: Corpus) -> None:
     if corpus.receipt.source.get("builtin") == "demo" and not corpus.receipt.steps:
         st.caption(
             "These are generated hotel reviews, each labelled positive or negative, with faults planted in them. "
-            "The audit finds the faults, Repair removes what it can, and a model then marks the words it goes by."
+            "The audit finds the faults, Repair removes what it can, and a model then highlights the words it goes by."
         )
 
 

@@ -46,6 +46,7 @@ class Keys {
       if (ours && endsTyping(event)) setTimeout(() => target.blur());
     } else if (this.lostField) {
       this.typing = endsTyping(event) ? null : { time: performance.now() };
+      this.sayNotSaved();
       drop(event);
     } else {
       this.shortcut(event, target);
@@ -63,9 +64,9 @@ class Keys {
     return performance.now() - this.left.time < (unanswered ? LONGEST_WAIT_MS : REACTION_MS);
   }
 
-  leave() {
+  leave(key) {
     const note = document.querySelector(FIELDS.n);
-    if (note && !note.disabled) this.left = { ...this.data, note: note.value, time: performance.now() };
+    if (note && !note.disabled) this.left = { ...this.data, key, note: note.value, time: performance.now() };
   }
 
   shortcut(event, target) {
@@ -76,9 +77,11 @@ class Keys {
       if (/^[1-4s]$/.test(key)) drop(event);
       return;
     }
-    if (/^[1-4]$/.test(key) || (/^arrow(left|right)$/.test(key) && !target.matches?.(".editable"))) return this.leave();
+    const hasMoved = this.isLeaving && this.left.text !== this.data.text;
+    if (hasMoved && /^[1-4]$/.test(key) && key === this.left.key) return drop(event); // A double tap.
+    if (/^[1-4]$/.test(key) || (/^arrow(left|right)$/.test(key) && !target.matches?.(".editable"))) return this.leave(key);
     if (this.isLeaving && key === "n") return this.openNote(event);
-    if (this.isLeaving && this.left.text !== this.data.text && /^[lsw]$/.test(key)) {
+    if (hasMoved && /^[lsw]$/.test(key)) {
       if (key === "l") this.typing = { time: performance.now() };
       return drop(event);
     }
@@ -96,8 +99,15 @@ class Keys {
     [this.noted, this.left] = [this.left, null];
     this.box.querySelector("span").textContent = `Note on text no. ${this.noted.address[2]} (Enter ends it)`;
     Object.assign(this.input, { value: this.noted.note, maxLength: this.noted.longestNote });
-    this.box.hidden = false;
+    this.box.hidden = this.input.hidden = false;
     this.input.focus();
+  }
+
+  sayNotSaved() {
+    this.box.querySelector("span").textContent = "Not saved: the next text had opened. Press ← and type it again.";
+    [this.box.hidden, this.input.hidden] = [false, true];
+    clearTimeout(this.hiding);
+    this.hiding = setTimeout(() => (this.box.hidden ||= this.input.hidden), LONGEST_WAIT_MS);
   }
 
   saveNote() {

@@ -38,8 +38,6 @@ def dialog(run: Run) -> None:
     unsaved.render(run, "pull")
     with showing_errors():
         reviewed = bool(review_corrections(run))
-        if not reviewed:
-            st.caption("No words or labels have been corrected on this page. A verdict alone corrects nothing.")
         offered = {"server": studio.server_offered(), "file": True, "review": reviewed}
         sources = [name for name in _SOURCES if offered[name]]
         source = st.radio(
@@ -48,7 +46,7 @@ def dialog(run: Run) -> None:
             sources.index("server") if studio.in_use() else 0,
             format_func=_SOURCES.__getitem__,
             horizontal=True,
-            help="Corrections saved on this page are always included.",
+            help="Words and labels corrected on this page are always included. A verdict alone corrects nothing.",
         )
         {"server": _from_server, "file": _from_file, "review": _from_review}[source](run)
 

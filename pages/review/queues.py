@@ -45,8 +45,10 @@ class ChosenQueue:
         """A text that was just judged stays among the unreviewed, or there would be no way back to it."""
         if self.name != "unreviewed":
             return self.sample_ids
-        taken = judged_ids(verdicts, "", self.name) | (self.claims.of_others() if self.claims else set())
-        return exclude_ids(self.sample_ids, taken - st.session_state.get(VISITED, set()))
+        return exclude_ids(self.sample_ids, self._taken(verdicts, self.claims.of_others() if self.claims else set()))
+
+    def _taken(self, verdicts: pd.DataFrame, held: set[int]) -> set[int]:
+        return (judged_ids(verdicts, "", self.name) - st.session_state.get(VISITED, set())) | held
 
     @guard.callback
     def open_first(self, scope: Scope, after: int | None = None) -> None:
@@ -65,8 +67,7 @@ class ChosenQueue:
         """The first of `candidates` that no colleague has taken since they were listed."""
 
         def choose(held: set[int]) -> int | None:
-            taken = judged_ids(scope.verdicts(), "", self.name) | held if self.claims else set()
-            return next_unjudged(candidates, taken - st.session_state.get(VISITED, set()))
+            return next_unjudged(candidates, self._taken(scope.verdicts(), held) if self.claims else set())
 
         self._open(choose)
 

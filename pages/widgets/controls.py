@@ -1,4 +1,4 @@
-"""What the pages call each option that a note or an error can name."""
+"""What the pages call the options that a hint can name. One with no control, or with two names, is left out."""
 
 CONTROLS = {
     "text": "Text",
@@ -25,7 +25,6 @@ CONTROLS = {
     "scores": "Word scores",
     "confidence": "Confidence",
     "keep": "Words to select, by their score",
-    "model": "Model",
     "queries": "Queries",
     "sample": "Texts to score",
     "strategy": "Strategies",
@@ -43,6 +42,11 @@ CONTROLS = {
     "depth": "Results kept for a query",
     "query_prefix": "Query prefix",
     "passage_prefix": "Passage prefix",
-    "executor": "Encode on",
     "project": "Project title",
+    "knowledge": "Explanations, one a line",
+    "links": "Column with each text's explanation numbers",
+    "seeds": "Number of seeds",
+    "threshold": "How alike must two texts be?",
+    "paraphrases": "Also look for paraphrases",
+    "supervised": "Learn from the gold highlights",
 }

@@ -44,7 +44,7 @@ class ReadingForm:
         self._name, self._identity = name, identity
         self._slots: set[str] = set()
         self._parse_options: dict[str, Any] = {}
-        self.answer, self._sheet, self._preview, self.choices = (st.container() for _ in range(4))
+        self._sheet, self.answer, self._preview, self.choices = (st.container() for _ in range(4))
         expert = st.expander("More about how the file is read")
         self.more = expert.container()
         for place, (field, (label, shown)) in zip(expert.columns(3), _PARSE_OPTIONS.items(), strict=True):

@@ -26,7 +26,7 @@ class Finding:
     sentence: str
     advice: str = ""
     """Why it matters and what to do, in one sentence."""
-    code: str = field(default="other", kw_only=True)
+    code: str = field(kw_only=True)
     """Names the kind of finding, such as "exact-leak", whatever the wording."""
     rows: tuple[RowRef, ...] = field(default=(), kw_only=True)
     """The rows that it is about. Empty where the check does not list them."""

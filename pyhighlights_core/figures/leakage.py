@@ -74,19 +74,19 @@ def marked_pairs(pairs: pd.DataFrame) -> str:
 def _side(pair: dict, prefix: str) -> str:
     place = f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}"
     facts = [place, pair[prefix + "label"], "" if prefix else f"{pair['similarity']:.0%} alike"]
-    text = marked_text(*_excerpt(pair[prefix + "text"], pair[prefix + "marks"]))
+    text = marked_text(*_excerpt(pair[prefix + "text"], pair[prefix + "differences"]))
     return (
         f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, facts)))}</small>'
         f'<div style="max-height:12rem;overflow:auto">{text}</div></div>'
     )
 
 
-def _excerpt(text: str, marks: list[Stretch]) -> tuple[str, list[Stretch]]:
+def _excerpt(text: str, differences: list[Stretch]) -> tuple[str, list[Stretch]]:
     """Of a long text, only the places where a difference starts or ends, as many as fit."""
     if len(text) <= _WHOLE:
-        return text, marks
+        return text, differences
     windows: list[list[int]] = []
-    for edge in [edge for mark in marks for edge in (mark.start, mark.end) if 0 < edge < len(text)] or [0]:
+    for edge in [edge for span in differences for edge in (span.start, span.end) if 0 < edge < len(text)] or [0]:
         start, end = max(edge - _AROUND, 0), min(edge + _AROUND, len(text))
         if windows and start <= windows[-1][1]:
             windows[-1][1] = end
@@ -98,8 +98,8 @@ def _excerpt(text: str, marks: list[Stretch]) -> tuple[str, list[Stretch]]:
     for start, end in windows:
         shown += " … " if start else ""
         shift = len(shown) - start
-        inside = (mark for mark in marks if mark.start < end and mark.end > start)
-        moved += [Stretch(max(mark.start, start) + shift, min(mark.end, end) + shift) for mark in inside]
+        inside = (span for span in differences if span.start < end and span.end > start)
+        moved += [Stretch(max(span.start, start) + shift, min(span.end, end) + shift) for span in inside]
         shown += text[start:end]
     return shown + (" …" if windows[-1][1] < len(text) else ""), moved
 

@@ -18,14 +18,14 @@ class Ranked(Protocol):
     """The audit's `ShortcutResult`, which figures may not import."""
 
     @property
-    def bar(self) -> float: ...
+    def critical_g(self) -> float: ...
 
-    def ranking(self, marks: Any, most: int) -> pd.DataFrame: ...
+    def ranking(self, judgements: Any, most: int) -> pd.DataFrame: ...
 
 
-def ranking_figure(result: Ranked, marks: Any) -> go.Figure:
+def ranking_figure(result: Ranked, judgements: Any) -> go.Figure:
     """A bar for each of the strongest features, and a line at the G that chance reaches."""
-    rows, bar = result.ranking(marks, _DRAWN).head(2 * _DRAWN), result.bar
+    rows, critical = result.ranking(judgements, _DRAWN).head(2 * _DRAWN), result.critical_g
     names = pd.Series([f"{_short(row.feature)} → {_short(row.label)}" for row in rows.itertuples()])
     groups = rows["standing"].map(_GROUP_OF).fillna("No concern")
     figure = go.Figure()
@@ -41,7 +41,9 @@ def ranking_figure(result: Ranked, marks: Any) -> go.Figure:
                 hovertemplate="%{customdata}: %{x:,.0f}<extra></extra>",
             )
     line = {"color": GREY, "dash": "dash", "width": 2}
-    figure.add_scatter(x=[bar, bar], y=[-0.5, len(rows) - 0.5], mode="lines", line=line, name="Reach of chance")
+    figure.add_scatter(
+        x=[critical, critical], y=[-0.5, len(rows) - 0.5], mode="lines", line=line, name="Reach of chance"
+    )
     figure.update_yaxes(tickvals=rows.index, ticktext=names, range=[len(rows) - 0.5, -0.5], automargin=True)
     figure.update_yaxes(showgrid=False, zeroline=False)
     figure.update_xaxes(title="How surely it goes with the class (G-test)", rangemode="tozero", automargin=True)

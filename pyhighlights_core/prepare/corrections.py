@@ -237,7 +237,10 @@ def _notes(tally: dict[str, Counter[str]], trainable: bool) -> list[Note]:
         text = "Corrections to validation and test texts stay in their split: they score a model, not teach it."
         notes.append(Note(text, code="held-out-corrections"))
     if held_out("labels-changed"):
-        text = "Warning: validation or test labels changed, so use Results, Compare two, for older runs."
+        text = (
+            "Warning: validation or test labels changed, so older runs were scored against other labels. "
+            "To score two runs alike, use Compare two on the Results page."
+        )
         notes.append(Note(text, code="held-out-labels-changed", severity="warning"))
     if trainable and not tally["highlights-set"]["train"] and not tally["labels-changed"]["train"]:
         text = "Warning: no training text changed, so a model has nothing new to learn. Review that split too."

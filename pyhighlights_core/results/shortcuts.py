@@ -18,7 +18,9 @@ _SMALL_SAMPLE = 30
 def suspects(audit: ShortcutResult, judgements: Judgements) -> dict[Shortcut, set[str]]:
     """What the audit raises the alarm about or a user judged an artefact, with the normalised texts that hold it."""
     found = [
-        each for each in audit.shortcuts if each.standing(judgements) == "alarm" or each.mark(judgements) == "artefact"
+        each
+        for each in audit.shortcuts
+        if each.standing(judgements) == "alarm" or each.judgement(judgements) == "artefact"
     ]
     texts = pd.concat({name: frame.set_index("sample_id")["text"] for name, frame in audit.corpus.splits.items()})
     holders = {}
@@ -87,7 +89,7 @@ def artefact_scores(
             {
                 "feature": shortcut.feature.name,
                 "points_to": shortcut.class_name,
-                "judged": shortcut.mark(judgements) == "artefact",
+                "judged": shortcut.judgement(judgements) == "artefact",
                 "wrong_way_texts": wrong_way["sample_id"].nunique(),
                 "wrong_way_accuracy": accuracy(wrong_way),
                 "followed": (wrong_way["predicted"] == shortcut.label).mean(),

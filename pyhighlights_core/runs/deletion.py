@@ -16,7 +16,7 @@ def deletion_warning(run: Run) -> str:
     """What `delete_run` would take, from whom, and what it would leave."""
     database = ReviewDatabase(run.workspace_root)
     rows = database.read(VERDICT_TABLE, run)
-    sentences = ["Its scores, predictions and models are deleted for good."]
+    sentences = ["Its scores, predictions, models and unsaved clicks are deleted for good."]
     for field in "verdict", "note":
         if owners := Counter(row["reviewer"] for row in rows if row[field]):
             whose = listing((f"{number:,} by {name}" for name, number in owners.most_common()), 10)

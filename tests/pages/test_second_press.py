@@ -1,6 +1,8 @@
 """A second press, an old tab and a reload, in Chromium."""
 
+import json
 import re
+import zipfile
 
 import pytest
 from playwright.sync_api import expect
@@ -116,3 +118,16 @@ def test_an_old_tab_is_told_that_its_run_was_deleted_and_acts_on_no_other(addres
         expect(tab.get_by_text("This run was deleted.")).to_be_visible(**PATIENCE)
         expect(tab.get_by_role("dialog")).to_have_count(0)
     assert [(one.id, one.title) for one in workspace.runs()] == [(kept.id, kept.title)]
+
+
+def test_a_download_follows_a_field_that_was_typed_in_just_before(address, workspace, page):
+    stored_run(workspace, workspace.corpus(workspace.fingerprints()[0]))
+    page.goto(f"{address}/review")
+    button(page, "Send to Label Studio").click()
+    page.get_by_role("tab", name="Download files").click()
+    page.get_by_label("Only the first").press_sequentially("3")
+    with page.expect_download() as download:
+        button(page, "Download 10 test texts").click(delay=100)
+    with zipfile.ZipFile(download.value.path()) as files:
+        (tasks,) = (name for name in files.namelist() if name.endswith(".json"))
+        assert len(json.loads(files.read(tasks))) == 3

@@ -110,6 +110,7 @@ def test_keys_and_clicks_stay_with_their_text_until_the_run_is_deleted(page, wor
         wait_until(lambda: store.of(run)["note"].tolist() == [note], 60)
         # The label's field goes with its text too, and what is typed after that is no shortcut.
         page.keyboard.type("2lthis has 3 s", delay=70)
+        expect(page.get_by_text("Not saved: the next text had opened")).to_be_visible()
         press("Escape")
         on_text(2)
 

@@ -136,6 +136,15 @@ def test_people_who_start_together_get_different_texts(workspace, names):
     assert (example(first), example(second)) == ("2", "3")
 
 
+def test_going_back_skips_a_text_that_a_colleague_has_taken_since(workspace):
+    stored_run(workspace, CORPUS)
+    first = opened("first", queue="Not yet reviewed")
+    click(first, "Judge them", "Next", "Next")
+    second = opened("second", queue="Not yet reviewed", example="1")
+    click(first, "Previous")
+    assert (example(first), example(second)) == ("0", "1")
+
+
 def test_the_verdicts_tab_tallies_every_queue_and_shows_who_disagrees(workspace):
     run, store = stored_run(workspace, CORPUS), Verdicts(workspace)
     for sample_id, verdicts in enumerate([("right", "wrong"), ("partly", "partly"), ("right",)]):

@@ -156,7 +156,8 @@ def test_a_bad_row_refuses_the_archive(archive, elsewhere, table, change, code):
 
 def test_deleting_says_whose_verdicts_go(run):
     assert deletion_warning(run) == (
-        "Its scores, predictions and models are deleted for good. So are 3 verdicts: 2 by Ann and 1 by Bob. "
+        "Its scores, predictions, models and unsaved clicks are deleted for good. "
+        "So are 3 verdicts: 2 by Ann and 1 by Bob. "
         "So is 1 note: 1 by Ann. Its corpus stays, with 2 corrections that any other run on it will show."
     )
 

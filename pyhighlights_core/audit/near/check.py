@@ -174,7 +174,7 @@ class NearDuplicates:
         return table(self.overlaps)
 
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
-        """Pairs across splits, with their `similarity`, and in `marks` and `twin_marks` where they differ."""
+        """Pairs across splits, with their `similarity` and the spans of `differences` and `twin_differences`."""
         return self._pairs(self._across_pairs, most)
 
     def within_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
@@ -193,11 +193,11 @@ class NearDuplicates:
         each = max(most // max(len(overlaps), 1), 1)
         samples = [o.take(np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
         frame = self.index.pairs(*first_pairs(samples, most))
-        marks = list(map(diff_spans, frame["text"], frame["twin_text"]))
+        differences = list(map(diff_spans, frame["text"], frame["twin_text"]))
         return frame.assign(
             similarity=[round(float(value), 3) for sample in samples for value in sample.similarities][:most],
-            marks=pd.Series([pair[0] for pair in marks], dtype=object),
-            twin_marks=pd.Series([pair[1] for pair in marks], dtype=object),
+            differences=pd.Series([pair[0] for pair in differences], dtype=object),
+            twin_differences=pd.Series([pair[1] for pair in differences], dtype=object),
         )
 
 

@@ -65,8 +65,6 @@ class ShortcutResult:
     def critical_g(self) -> float:
         return critical_value(self.null_maxima)
 
-    bar = critical_g
-
     def listed(self, judgements: Judgements, most: int = _LISTED) -> list[Shortcut]:
         """The `most` strongest, and after them any that raises the alarm or has a judgement."""
         return [

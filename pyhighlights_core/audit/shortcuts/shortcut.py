@@ -149,8 +149,6 @@ class Shortcut:
             (judgements[found.key] for found in (self.feature, *self.variants) if found.key in judgements), None
         )
 
-    mark = judgement
-
     def standing(self, judgements: Judgements) -> Standing:
         judgement = self.judgement(judgements)
         if not self.significant:

@@ -49,9 +49,10 @@ def _checks(collection: Collection) -> Iterator[tuple[Finding, pd.DataFrame]]:
     def check(
         name: str, rows: pd.DataFrame, severity: Severity, one: str, many: str, fault: str, advice: str, passed: str
     ) -> tuple[Finding, pd.DataFrame]:
+        code = name.replace("_", "-")
         if rows.empty:
-            return Finding(name, "passed", passed), rows
-        return Finding(name, severity, f"{count(len(rows), one, many)} {fault}.", advice), rows
+            return Finding(name, "passed", passed, code=f"no-{code}"), rows
+        return Finding(name, severity, f"{count(len(rows), one, many)} {fault}.", advice, code=code), rows
 
     yield check(
         "shared_queries",
