@@ -32,6 +32,11 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {quoted(name)}?" for name in difflib.get_close_matches(typed, list(known), n=1))
 
 
+def validation_reason(message: str) -> str:
+    """Pydantic's message about a value, to follow that value's name."""
+    return message.replace("Input should", "it should")
+
+
 def split_name(split: str) -> str:
     """A split as a sentence names it."""
     return {"train": "training", "val": "validation"}.get(split, split)

@@ -44,7 +44,7 @@ def real_data():
 def worker_in_this_process(monkeypatch):
     """A started run has ended when the call returns, and no new process loads torch for it."""
     monkeypatch.setattr(launch, "_detach", lambda arguments, environment, log: worker.main(*arguments))
-    monkeypatch.setattr(worker, "_SECONDS_BETWEEN_LOOKS", 0.05)
+    monkeypatch.setattr(worker, "_POLL_SECONDS", 0.05)
 
 
 @pytest.fixture(scope="session")

@@ -8,13 +8,13 @@ import streamlit as st
 from pages.audit.evidence import show_answer, show_rows
 from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pyhighlights_core.audit.cost import LeakCost
 from pyhighlights_core.audit.groups import GroupLeakage
 from pyhighlights_core.audit.leakage import Leakage
 from pyhighlights_core.audit.near.check import LOWEST_THRESHOLD, THRESHOLD, NearDuplicates, NearSettings
 from pyhighlights_core.audit.near.paraphrases import ENCODERS
-from pyhighlights_core.figures.leakage import leakage_matrix, marked_pairs
+from pyhighlights_core.figures.leakage import highlighted_pairs, leakage_matrix
 
 _PAIRS, _PAIRS_A_PAGE = 60, 5
 
@@ -115,4 +115,4 @@ def _browse_pairs(near: NearDuplicates) -> None:
         pages = math.ceil(len(kinds[kind]) / _PAIRS_A_PAGE)
         page = st.pagination(pages, key=f"near-page-{kind}-{pages}") if pages > 1 else 1
     st.caption("From most to least alike, with differences in bold. A text found whole inside another counts as 100%.")
-    show_html(marked_pairs(kinds[kind].iloc[(page - 1) * _PAIRS_A_PAGE : page * _PAIRS_A_PAGE]))
+    show_html(highlighted_pairs(kinds[kind].iloc[(page - 1) * _PAIRS_A_PAGE : page * _PAIRS_A_PAGE]))

@@ -4,12 +4,12 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.audit.shortcuts import Judgement, Judgements, Shortcut, ShortcutResult, ablation_gate, sentences
 from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.figures.marked import marked_text
+from pyhighlights_core.figures.highlights import highlighted_html
 from pyhighlights_core.figures.shortcuts import ranking_figure
 from pyhighlights_core.wording import split_name
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements, set_judgement
@@ -68,7 +68,7 @@ def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> 
                     st.caption(
                         plain(f"{example.class_name} · {split_name(example.split)} · text no. {example.sample_id}")
                     )
-                    show_html(marked_text(example.text, example.stretches))
+                    show_html(highlighted_html(example.text, example.spans))
                 if not examples:
                     st.caption("No text of another class has this feature.")
 

@@ -153,7 +153,7 @@ def download_button(label: str, data: Callable[[], str | bytes], file_name: str,
 def settle() -> None:
     """Before each page: wait for a write under way, finish what follows the last one, and say how it went."""
     if visitor.has_expired():
-        visitor.start_afresh()
+        visitor.reset_session()
         st.info(visitor.EXPIRED, icon=":material/schedule:")
         return
     state, place = _state(), st.empty()

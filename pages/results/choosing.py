@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets.choice import linked_choice, open_awaited_run, remember, steady_choice
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.entries import Entry, Group
-from pyhighlights_core.results.table import leader
+from pyhighlights_core.results.table import best_run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count
 
@@ -25,17 +25,17 @@ def choose_group(groups: Sequence[Group]) -> Group:
         st.toast("The link names a run that is not here.", icon=":material/link_off:", duration="long")
     if (fingerprint := st.query_params.pop("corpus", None)) and st.query_params.get("run") not in of_run:
         if linked := _on_corpus(groups, fingerprint):
-            wanted = leader(linked).run.id
+            wanted = best_run(linked).run.id
         else:
             st.toast("The link names a corpus that has no results here.", icon=":material/link_off:", duration="long")
-    current = str(wanted) if wanted in of_run else leader(groups[0]).run.id
+    current = str(wanted) if wanted in of_run else best_run(groups[0]).run.id
     remember("run", current)
     steady_choice(
         "Corpus",
         "run",
         {key: f"{_title(group)} · {count(len(group.entries), 'run')}" for key, group in by_key.items()},
         of_run[current].key,
-        lambda key: remember("run", leader(by_key[key]).run.id),
+        lambda key: remember("run", best_run(by_key[key]).run.id),
         key="results-corpus",
         help="Scores hold only for the same texts and labels, so each corpus has a table of its own.",
     )

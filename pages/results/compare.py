@@ -7,7 +7,7 @@ from pages.results.choosing import NEXT_VIEW, choose_entry
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain
 from pyhighlights_core.figures.results import differences_figure
-from pyhighlights_core.metrics import bootstrap
+from pyhighlights_core.metrics import intervals
 from pyhighlights_core.results import comparison
 from pyhighlights_core.results.columns import title
 from pyhighlights_core.results.entries import Entry, Group
@@ -61,6 +61,6 @@ def render(group: Group, every: list[Entry]) -> None:
         st.info("\n".join(f"- {plain(caution)}" for caution in cautions))
     st.plotly_chart(differences_figure(found, list(map(title, found["metric"]))), config={"displayModeBar": False})
     st.caption(
-        f"A paired bootstrap: the texts and the seeds were drawn anew {bootstrap.RESAMPLES:,} times, with the same "
+        f"A paired bootstrap: the texts and the seeds were drawn anew {intervals.RESAMPLES:,} times, with the same "
         "texts for both runs. A gap is called real if its 95% interval leaves out zero."
     )

@@ -9,6 +9,7 @@ import streamlit as st
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key, stored_corpus
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.notes import Note
 from pyhighlights_core.results.comparison import compare_with_cautions
 from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.results.predictions import joined_predictions
@@ -34,7 +35,7 @@ def of_run(entry: Entry, question: object, answer: Callable[[pd.DataFrame], T]) 
     return _kept((run_key(entry), question), lambda: answer(predictions(entry)))
 
 
-def compared(first: Entry, second: Entry) -> tuple[pd.DataFrame, list[str]]:
+def compared(first: Entry, second: Entry) -> tuple[pd.DataFrame, list[Note]]:
     # With the names, since the cautions quote them.
     key = [(run_key(entry), entry.manifest.name) for entry in (first, second)]
     return _kept(key, lambda: compare_with_cautions(first.run, second.run, first.split))

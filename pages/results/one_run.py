@@ -32,7 +32,7 @@ def render(group: Group) -> None:
         st.markdown(f"**Note:** {plain(entry.manifest.comment)}")
     if not can.has_model and entry.manifest.notes:
         st.caption(sentences(entry.manifest.notes))
-    if can.job and not can.has_model:  # An evaluation.
+    if can.has_report:
         query = {"part": entry.manifest.kind, "run": run.id}
         query |= {"corpus": entry.manifest.corpus} if entry.manifest.corpus else {}
         st.page_link("pages/evaluate/page.py", label="See its report", icon=":material/analytics:", query_params=query)
@@ -44,7 +44,8 @@ def render(group: Group) -> None:
 
 
 def _evidence(entry: Entry) -> None:
-    selects, labelled = bool(entry.mean("selection_rate")), entry.mean("f1") is not None
+    selects = entry.run.capabilities.has_words and bool(entry.mean("selection_rate"))
+    labelled = entry.mean("f1") is not None
     offered: list[tuple[str, bool, Callable[[Entry], None]]] = [
         ("Mistakes", True, mistakes.render),
         ("Words", selects, shortcuts.render_words),

@@ -12,7 +12,7 @@ from pages.widgets.plain import plain
 from pyhighlights_core.figures.results import trade_off_figure
 from pyhighlights_core.results import table as table_formats
 from pyhighlights_core.results import table as table_lines
-from pyhighlights_core.results.columns import meanings, title
+from pyhighlights_core.results.columns import metric_help, title
 from pyhighlights_core.results.entries import Group, measured_metrics
 
 
@@ -20,7 +20,7 @@ def render(group: Group) -> None:
     st.markdown(f"**{plain(table_lines.headline(group))}**")
     tables, actions = st.container(), st.container(horizontal=True, vertical_alignment="center")
     notes = st.empty()
-    best = table_lines.leader(group)
+    best = table_lines.best_run(group)
     actions.button(
         f"Look into {plain(best.manifest.name)}",
         type="primary",
@@ -40,7 +40,7 @@ def render(group: Group) -> None:
             draw(section, chosen or section.main_metrics)
         shown = [name for section in group.sections for name in chosen or section.main_metrics]
         baselines = [name for entry in group.entries for name in entry.baselines]
-        terms = [f"**{name}:** {meaning}" for name, meaning in meanings(shown + baselines).items()]
+        terms = [f"**{name}:** {meaning}" for name, meaning in metric_help(shown + baselines).items()]
         if any(len(entry.seeds) > 1 for entry in group.entries):
             terms.insert(
                 0, "**Seeds:** Repeats of a training, each with its own luck. Their values stand below the mean ± std."

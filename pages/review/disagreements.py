@@ -6,9 +6,9 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.review import reviewer
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
-from pyhighlights_core.figures.marked import Stretch, marked_text
+from pyhighlights_core.figures.highlights import Span, highlighted_html
 from pyhighlights_core.handoff.disagreements import Disagreement, settle
 from pyhighlights_core.handoff.feedback import Feedback
 
@@ -47,8 +47,8 @@ def _show_text(disagreement: Disagreement) -> None:
 
 
 def _show_highlights(disagreement: Disagreement, words: tuple[int, ...]) -> None:
-    stretches = [Stretch(*span) for span in disagreement.spans(words)]
-    show_html(f'<div class="hw-long">{marked_text(disagreement.text, stretches)}</div>')
+    spans = [Span(*span) for span in disagreement.spans(words)]
+    show_html(f'<div class="hw-long">{highlighted_html(disagreement.text, spans)}</div>')
 
 
 def _ask(feedback: Feedback, disagreement: Disagreement) -> None:

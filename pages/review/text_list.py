@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.review.queues import ChosenQueue
 from pages.review.scope import Scope
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.figures.prediction import prediction_card
 from pyhighlights_core.results.summary import tally

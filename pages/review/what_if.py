@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.review.scope import Scope, title_of
 from pages.widgets import visitor
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.figures.prediction import Shown, prediction_card

@@ -11,7 +11,7 @@ from pages.review import reviewer, what_if
 from pages.review.scope import Scope
 from pages.widgets import visitor
 from pages.widgets.plain import plain, showing_errors
-from pyhighlights_core.figures.marked import STYLE
+from pyhighlights_core.figures.highlights import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
 from pyhighlights_core.review.in_progress import Address, Drafts
 

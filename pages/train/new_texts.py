@@ -9,7 +9,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.uploads import on_disk, one_file

@@ -62,7 +62,7 @@ def has_expired() -> bool:
     return st.session_state.setdefault(_WORKSPACE_ID, current) != current
 
 
-def start_afresh() -> None:
+def reset_session() -> None:
     """Forget all that this tab knows of an expired workspace."""
     for key in st.session_state.keys() - {COOKIE}:
         del st.session_state[key]

@@ -77,7 +77,9 @@ class Audit:
     @property
     def findings(self) -> list[Finding]:
         """The most severe first."""
-        results = (self.leakage, self.groups, self.near, self.cost, self.conflicts, self.label_errors, self.drift)
+        first = ("leakage", "groups", "near", "cost", "conflicts", "label_errors")
+        others = (check for check in CHECKS if check not in (*first, "overview", "shortcuts"))
+        results = [getattr(self, check) for check in (*first, *others)]
         found = [finding for result in results if result for finding in result.findings()]
         found += self.shortcuts.findings(self.marks) if self.shortcuts else []
         return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))

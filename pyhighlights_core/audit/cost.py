@@ -1,4 +1,4 @@
-"""What a leak costs: a quick model's accuracy on leaked test texts beside that on clean ones."""
+"""What a leak costs: a linear classifier's accuracy on leaked test texts beside that on clean ones."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,8 +9,8 @@ import pandas as pd
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.leakage import Leakage
+from pyhighlights_core.audit.linear_svm import TfidfSvm, can_learn
 from pyhighlights_core.audit.near.check import NearDuplicates
-from pyhighlights_core.audit.quick_model import QuickModel, can_learn
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, split_name
 
@@ -34,9 +34,8 @@ class LeakCost:
         if self.split is None:
             return []
         leaked, clean = int(self.leaked.sum()), int((~self.leaked).sum())
-        sentence = (
-            f"A quick model {_accuracy_phrase(self.correct[self.leaked], f'leaked {split_name(self.split)} text')}"
-        )
+        on_leaked = _accuracy_phrase(self.correct[self.leaked], f"leaked {split_name(self.split)} text")
+        sentence = f"A linear classifier {on_leaked}"
         if clean:
             sentence += f", and {_accuracy_phrase(self.correct[~self.leaked], 'clean one')}"
         advice = []
@@ -95,7 +94,7 @@ def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCo
     if not shared[rows].any() or not can_learn(index.labels[training]):
         return LeakCost(index)
     # The copies first: a model that learns from a sample must have seen them.
-    correct = QuickModel(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
+    correct = TfidfSvm(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
     rest = training[~shared[training]]
-    correct_without_copies = QuickModel(index, rest).is_correct(rows) if can_learn(index.labels[rest]) else None
+    correct_without_copies = TfidfSvm(index, rest).is_correct(rows) if can_learn(index.labels[rest]) else None
     return LeakCost(index, split, rows, shared[rows], correct, correct_without_copies)

@@ -1,4 +1,4 @@
-"""Labels worth a second look: a quick model that never saw the text is confident of another class."""
+"""Labels worth a second look: a linear classifier that never saw the text is confident of another class."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +8,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import EXAMPLES, RowIndex, index_of
-from pyhighlights_core.audit.quick_model import MAX_CLASSES, QuickModel, can_learn
+from pyhighlights_core.audit.linear_svm import MAX_CLASSES, TfidfSvm, can_learn
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count
 
@@ -40,7 +40,7 @@ class LabelErrors:
                 Finding(
                     "label-errors",
                     "passed",
-                    "A quick model has no confident objection to any label.",
+                    "A linear classifier has no confident objection to any label.",
                     code="no-label-errors",
                 )
             ]
@@ -49,8 +49,8 @@ class LabelErrors:
                 "label-errors",
                 "note",
                 f"{count(len(self.rows), 'label is', 'labels are')} worth a second look.",
-                f"These are suggestions from a quick model that is right on {self.accuracy:.1%} of texts it has not "
-                "seen. Nothing is changed for you.",
+                f"These are suggestions from a linear classifier that is right on {self.accuracy:.1%} of texts it "
+                "has not seen. Nothing is changed for you.",
                 code="label-errors",
             )
         ]
@@ -91,7 +91,7 @@ def check_label_errors(corpus: Corpus) -> LabelErrors:
 
     predicted, confidence = np.zeros(len(index.keys), np.int64), np.zeros(len(index.keys))
     for fold in np.unique(folds):
-        model, held_out = QuickModel(index, rows[folds != fold]), rows[folds == fold]
+        model, held_out = TfidfSvm(index, rows[folds != fold]), rows[folds == fold]
         sample, scores = next(model.scores(held_out[:_CALIBRATION_ROWS]))
         known = np.isin(index.labels[sample], model.classes)
         factor = _inverse_temperature(scores[known], np.searchsorted(model.classes, index.labels[sample[known]]))

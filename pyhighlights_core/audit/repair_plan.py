@@ -112,7 +112,7 @@ class RepairPlan:
                 self.remove(rows, NEAR, twins)
                 self.reasons[rows[self.index.disagree(rows, twins)]] = NEAR_CONFLICT
                 if split != "test" and rounds <= _THINNING_ROUNDS:
-                    self._thin(self.rows(split), graph)
+                    self._deduplicate_within_split(self.rows(split), graph)
                 claimed = np.append(claimed, self.rows(split))
         if conflicts := int((self.reasons == NEAR_CONFLICT).sum()):
             text = (
@@ -122,7 +122,7 @@ class RepairPlan:
             )
             self.notes.append(Note(text, code="near-conflicts-removed"))
 
-    def _thin(self, rows: np.ndarray, graph: SimilarityGraph) -> None:
+    def _deduplicate_within_split(self, rows: np.ndarray, graph: SimilarityGraph) -> None:
         """Within a split, twins under different labels both stay: their difference is what a model should learn."""
         by_source = np.argsort(graph.sources, kind="stable")
         neighbours = graph.targets[by_source]

@@ -10,7 +10,7 @@ from plotly.offline import get_plotlyjs
 
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.shortcuts.sentences import describe
-from pyhighlights_core.figures import leakage, marked, overview, shortcuts
+from pyhighlights_core.figures import highlights, leakage, overview, shortcuts
 from pyhighlights_core.version import __version__
 from pyhighlights_core.wording import split_name
 
@@ -41,8 +41,8 @@ def html_report(audit: Audit) -> str:
     # These three escape users' text themselves.
     environment.filters |= {
         "figure": _figure,
-        "pairs": lambda pairs: Markup(leakage.marked_pairs(pairs)),
-        "in_context": lambda example: Markup(marked.marked_text(example.text, example.stretches)),
+        "pairs": lambda pairs: Markup(leakage.highlighted_pairs(pairs)),
+        "in_context": lambda example: Markup(highlights.highlighted_html(example.text, example.spans)),
     }
     environment.filters |= {"heading": heading, "cells": _cells}
     return environment.get_template("report.html.jinja").render(
@@ -52,7 +52,7 @@ def html_report(audit: Audit) -> str:
         in_context=_SHORTCUTS_IN_CONTEXT,
         describe=describe,
         figures={"leakage": leakage, "overview": overview, "shortcuts": shortcuts},
-        style=Markup(marked.STYLE),
+        style=Markup(highlights.STYLE),
         plotly=Markup(get_plotlyjs()),
         version=__version__,
     )

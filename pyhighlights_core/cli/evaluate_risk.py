@@ -15,7 +15,7 @@ from pyhighlights_core.evaluators.risk.acs import YEARS, acs_task
 from pyhighlights_core.evaluators.risk.given_scores import measure_scores
 from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, risk_report
-from pyhighlights_core.evaluators.risk.settings import METHODS, Settings, parse_decision, parse_settings
+from pyhighlights_core.evaluators.risk.settings import METHODS, RiskSettings, parse_decision, parse_settings
 from pyhighlights_core.evaluators.risk.tables import AnyTable, corpus_task, frame_table
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io import ReadOptions, dataset_id
@@ -62,7 +62,8 @@ def command(
     year: Annotated[int | None, _flag("N", f"{listing(YEARS, last='or')}.", _ACS)] = None,
     acs_folder: Annotated[Path | None, _flag("FOLDER", "A local copy, in place of the download.", _ACS)] = None,
     changes: Annotated[
-        list[str] | None, _flag("KEY=VALUE", f"May be repeated: {listing(Settings.model_fields, 99)}.", None, "--set")
+        list[str] | None,
+        _flag("KEY=VALUE", f"May be repeated: {listing(RiskSettings.model_fields, 99)}.", None, "--set"),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -65,7 +65,8 @@ def command(
         _flag("--rename", _FILTERING, "Rename a class, or merge it into another. Repeatable.", "OLD=NEW"),
     ] = None,
     aggregate: Annotated[
-        HighlightRule | None, _flag("--aggregate", _FILTERING, "Combine the annotators, marking words by this rule.")
+        HighlightRule | None,
+        _flag("--aggregate", _FILTERING, "Combine the annotators, highlighting words by this rule."),
     ] = None,
     ties: Annotated[
         TieRule | None, _flag("--ties", _FILTERING, "Combine the annotators, and drop or keep texts with no majority.")

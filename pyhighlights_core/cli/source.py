@@ -20,7 +20,7 @@ _FLAGS = {
     "text": ("COLUMN", "The column with the texts: its name, or its position from 1."),
     "label": ("COLUMN", "The column with the classes."),
     "split": ("COLUMN", 'The column that says train, val or test. "" for none.'),
-    "highlights": ("COLUMN", 'The column with 0/1 lists, character spans or marked phrases. "" for none.'),
+    "highlights": ("COLUMN", 'The column with 0/1 lists, character spans or highlighted phrases. "" for none.'),
     "group": ("COLUMN", 'The column with each text\'s author, document or patient. "" for none.'),
     "annotator": ("COLUMN", 'The column that names the annotator, if each has a row of their own. "" for none.'),
     "one_label": ("LABEL", "Where a text has several labels, the one to ask about as yes or no."),

@@ -1,9 +1,11 @@
-"""What every loader has in common."""
+"""What every loader has in common, and the random draws of the generated corpora."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from random import Random
+from typing import TypeVar
 
 import pandas as pd
 
@@ -74,3 +76,15 @@ class HighlightLoader(ABC):
     @cached_property
     def _splits(self) -> dict[str, pd.DataFrame]:
         return self.read()
+
+
+T = TypeVar("T")
+
+
+# Built on `Random.random` alone, the one method whose results Python promises to keep.
+def choice(generator: Random, items: Sequence[T]) -> T:
+    return items[int(generator.random() * len(items))]
+
+
+def permutation(generator: Random, items: Iterable[T]) -> list[T]:
+    return sorted(items, key=lambda _: generator.random())

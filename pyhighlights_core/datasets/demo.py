@@ -11,8 +11,7 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import make_frame
 from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.datasets import demo_phrases as phrases
-from pyhighlights_core.datasets.base import HighlightLoader
-from pyhighlights_core.datasets.sampling import choice, permutation
+from pyhighlights_core.datasets.base import HighlightLoader, choice, permutation
 from pyhighlights_core.notes import Note
 
 SIZES = {"train": 2400, "val": 400, "test": 400}

@@ -11,9 +11,8 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import COLUMNS, make_frame, reset_sample_ids
 from pyhighlights_core.corpus.rows import is_list
-from pyhighlights_core.datasets.base import HighlightLoader
+from pyhighlights_core.datasets.base import HighlightLoader, choice, permutation
 from pyhighlights_core.datasets.download import cached_path, fetch_archive, fetch_file, is_remote
-from pyhighlights_core.datasets.sampling import choice, permutation
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import read_frame
 from pyhighlights_core.io.files import refuse_pickle

@@ -5,7 +5,7 @@ from html import escape
 import pandas as pd
 import plotly.graph_objects as go
 
-from pyhighlights_core.figures.marked import Stretch, marked_text
+from pyhighlights_core.figures.highlights import Span, highlighted_html
 from pyhighlights_core.figures.theme import RED, SPLIT_COLOURS, label, styled
 from pyhighlights_core.wording import split_name
 
@@ -64,7 +64,7 @@ def class_shares(shares: pd.DataFrame) -> go.Figure:
     return figure.update_yaxes(autorange="reversed", type="category", automargin=True)
 
 
-def marked_pairs(pairs: pd.DataFrame) -> str:
+def highlighted_pairs(pairs: pd.DataFrame) -> str:
     """HTML for the example pairs of `NearDuplicates`, side by side with their differences marked."""
     return "".join(
         f'<div style="{_PAIR}">{_side(pair, "")}{_side(pair, "twin_")}</div>' for pair in pairs.to_dict("records")
@@ -74,14 +74,14 @@ def marked_pairs(pairs: pd.DataFrame) -> str:
 def _side(pair: dict, prefix: str) -> str:
     place = f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}"
     facts = [place, pair[prefix + "label"], "" if prefix else f"{pair['similarity']:.0%} alike"]
-    text = marked_text(*_excerpt(pair[prefix + "text"], pair[prefix + "differences"]))
+    text = highlighted_html(*_excerpt(pair[prefix + "text"], pair[prefix + "differences"]))
     return (
         f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, facts)))}</small>'
         f'<div style="max-height:12rem;overflow:auto">{text}</div></div>'
     )
 
 
-def _excerpt(text: str, differences: list[Stretch]) -> tuple[str, list[Stretch]]:
+def _excerpt(text: str, differences: list[Span]) -> tuple[str, list[Span]]:
     """Of a long text, only the places where a difference starts or ends, as many as fit."""
     if len(text) <= _WHOLE:
         return text, differences
@@ -99,7 +99,7 @@ def _excerpt(text: str, differences: list[Stretch]) -> tuple[str, list[Stretch]]
         shown += " … " if start else ""
         shift = len(shown) - start
         inside = (span for span in differences if span.start < end and span.end > start)
-        moved += [Stretch(max(span.start, start) + shift, min(span.end, end) + shift) for span in inside]
+        moved += [Span(max(span.start, start) + shift, min(span.end, end) + shift) for span in inside]
         shown += text[start:end]
     return shown + (" …" if windows[-1][1] < len(text) else ""), moved
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.prediction import Prediction
 from pyhighlights_core.corpus.text import offsets
-from pyhighlights_core.figures.marked import Stretch, marked_text
+from pyhighlights_core.figures.highlights import Span, highlighted_html
 
 LONG = 150
 """From this many words, a text scrolls in a box and passages with no selected word fold away."""
@@ -42,7 +42,7 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
         f'<div><div class="hw-facts">{_facts(side)}{extras * (not place)}</div>{_map(side.row) * is_long}</div>'
         for place, side in enumerate(sides)
     ]
-    texts = "".join(marked_text(side.row.text, _words(side.row), folds) for side in sides)
+    texts = "".join(highlighted_html(side.row.text, _words(side.row), folds) for side in sides)
     scrolling = ' hw-long" tabindex="0' if is_long else ""
     return (
         f'<div class="hw-card{" hw-pair" * (len(sides) > 1)}"><div class="hw-sides">{"".join(heads)}</div>'
@@ -84,10 +84,10 @@ def _gold(row: Prediction) -> set[int]:
     return {position for position, mark in enumerate(row.highlights or ()) if mark}
 
 
-def _words(row: Prediction) -> list[Stretch]:
+def _words(row: Prediction) -> list[Span]:
     selected, gold = set(row.selected), _gold(row)
     return [
-        Stretch(
+        Span(
             *span,
             " ".join(["word"] + ["marked"] * (position in selected) + ["gold"] * (position in gold)),
             f"Score {row.scores[position]:.2f}: how much the model wants it" if len(row.scores) else "",

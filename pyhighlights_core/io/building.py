@@ -117,9 +117,9 @@ def _check_roles(source: Source, roles: dict[str, str], notes: list[Note]) -> No
             Hint("Choose another column.", "label"),
             code="column-conflict",
         )
-    for table in source.lacking(roles["text"]):
+    for table in source.tables_without_column(roles["text"]):
         raise source.no_column(roles["text"], "text", table)
-    for table in source.lacking(roles["label"]) if roles["label"] else ():
+    for table in source.tables_without_column(roles["label"]) if roles["label"] else ():
         if table.split in (None, "train"):
             raise source.no_column(roles["label"], "label", table)
         notes.append(

@@ -19,7 +19,7 @@ USUAL = {
     ),
     "split": _words("split data_split partition set subset fold dataset"),
     "highlights": _words(
-        "highlights highlight selected_text rationale rationales spans span highlighted_text marked_text evidence"
+        "highlights highlight selected_text rationale rationales spans span highlighted_text highlighted_html evidence"
     ),
     "group": _words("group group_id document document_id doc_id author author_id patient patient_id user_id speaker"),
     "annotator": _words("annotator annotator_id rater rater_id worker worker_id coder labeler labeller"),

@@ -87,7 +87,7 @@ class Source:
         positions = {str(position): title for position, title in enumerate(self.columns, 1)}
         return self.named(wanted) or self.named(f"column {wanted}") or positions.get(wanted)
 
-    def lacking(self, title: str) -> list[Table]:
+    def tables_without_column(self, title: str) -> list[Table]:
         return [table for table in self.tables if names.key(title) not in map(names.key, table.columns)]
 
     def no_column(self, wanted: str, role: str, table: Table | None = None) -> InputError:
@@ -102,17 +102,24 @@ class Source:
 
     def where(self, row: int) -> str:
         """'reviews.csv, row 42'."""
-        index = bisect_right(self._starts, row) - 1
-        table = self.tables[index]
-        position = row - self._starts[index]
+        table, position = self._locate(row)
         if table.unit == "file":
             return str(table.columns["file"][position])
         return f"{table.name}, {table.unit} {table.rows[position]}"
 
+    def _short_place(self, row: int) -> str:
+        table, position = self._locate(row)
+        if table.unit == "file":
+            return self.where(row)
+        return f"{table.name} " * (len(self.tables) > 1) + f"{table.unit} {table.rows[position]}"
+
+    def _locate(self, row: int) -> tuple[Table, int]:
+        index = bisect_right(self._starts, row) - 1
+        return self.tables[index], row - self._starts[index]
+
     def places(self, rows: Sequence[int], most: int = 5) -> list[str]:
         """`where` for the first few rows, for a `listing` that counts the rest."""
-        name = f"{self.tables[0].name}, " if len(self.tables) == 1 else ""
-        first = [self.where(row).removeprefix(name).replace(", ", " ") for row in rows[:most]]
+        first = list(map(self._short_place, rows[:most]))
         return first + [""] * (len(rows) - len(first))
 
     def refusal(

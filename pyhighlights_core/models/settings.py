@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint
-from pyhighlights_core.wording import did_you_mean, listing, quoted
+from pyhighlights_core.wording import did_you_mean, listing, quoted, validation_reason
 
 _ONLY_FOR = {
     "selectors": ("mgr",),
@@ -293,5 +293,5 @@ def parse_settings(values: Mapping[str, Any]) -> Settings:
             raise InputError(
                 f"There is no setting {quoted(key)}.{hint} The settings are {known}.", code="unknown-setting"
             ) from error
-        reason = fault["msg"].replace("Input should", "it should")
+        reason = validation_reason(fault["msg"])
         raise SettingError(str(key), f"cannot be {quoted(fault['input'])}: {reason}.") from error

@@ -50,7 +50,7 @@ _TERMS = {
     "RR": ("MRR", "1 if the first result is relevant, 1/2 if only the second is, and so on."),
     "P": ("Precision", "The share of the first results that is relevant."),
     "R": ("Recall", "The share of the relevant documents that is among the first results."),
-    "whole_text": ("Simple model, whole text", "A classifier that reads every word: what selecting costs."),
+    "whole_text": ("Simple model, whole text", "TF-IDF logistic regression on every word: what selecting costs."),
     "random_words": ("The same model, random words", "As many words, chosen at random: what selecting gains."),
     "bm25": ("BM25", "A search by keywords."),
     **METRICS,
@@ -88,7 +88,7 @@ def title(key: str) -> str:
     return known + at + cutoff + (f": {class_name}" if slash else "")
 
 
-def meanings(keys: list[str]) -> dict[str, str]:
+def metric_help(keys: list[str]) -> dict[str, str]:
     """One line for each of them that has one, by title."""
     names = (key.partition("/")[0].partition("@")[0] for key in keys)
     return dict(_TERMS[name] for name in names if name in _TERMS)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import labelled
-from pyhighlights_core.metrics import bootstrap
+from pyhighlights_core.metrics import intervals
 from pyhighlights_core.metrics.scores import chance_highlight_f1, is_suggested, selection_rate
+from pyhighlights_core.notes import Note
 from pyhighlights_core.results.columns import title
 from pyhighlights_core.results.entries import OWN_BASELINE, Entry, mean
 from pyhighlights_core.results.pairing import paired_predictions
@@ -20,9 +21,10 @@ COLUMNS = ["metric", "first", "second", "difference", "low", "high", "differs", 
 FEWEST_TEXTS = 10
 _SIDES = ("first", "second")
 _SUGGESTED = "suggested_highlight_f1"
-_NO_GOLD = (
+_NO_GOLD = Note(
     "None of these texts has gold words, so only the answers are compared. "
-    "To compare the words, judge each run's random sample on the Review page."
+    "To compare the words, judge each run's random sample on the Review page.",
+    code="no-gold-highlights",
 )
 
 
@@ -46,10 +48,10 @@ def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
     return compare_with_cautions(first, second, split)[0]
 
 
-def compare_with_cautions(first: Run, second: Run, split: str) -> tuple[pd.DataFrame, list[str]]:
+def compare_with_cautions(first: Run, second: Run, split: str) -> tuple[pd.DataFrame, list[Note]]:
     frames, scored_against = paired_predictions(first, second, Entry.of(first, split).split)
     no_gold = all(frame["selected"].map(len).any() and frame["highlights"].isna().all() for frame in frames)
-    cautions = [scored_against, *_cautions(first, second), _NO_GOLD * no_gold]
+    cautions = [Note(scored_against, code="other-corpus"), *_cautions(first, second), *[_NO_GOLD] * no_gold]
     found = compare_predictions(*frames)
     on_words = found["metric"] == "highlight_f1"
     for side, run, frame in zip(_SIDES, (first, second), frames, strict=True):
@@ -68,12 +70,12 @@ def compare_predictions(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFra
     shared = set.intersection(*(set(rows["sample_id"]) for rows in every))
     every = [rows[rows["sample_id"].isin(shared)].sort_values("sample_id") for rows in every]
     answers = [labelled(rows)[["label", "predicted"]].to_numpy(np.int64) for rows in every]
-    measures = {"f1": (bootstrap.f1, answers), "accuracy": (bootstrap.accuracy, answers)}
+    measures = {"f1": (intervals.weighted_f1, answers), "accuracy": (intervals.weighted_accuracy, answers)}
     if all(frame["selected"].map(len).any() for frame in (first, second)):
         for metric, suggested in ("highlight_f1", False), (_SUGGESTED, True):
-            measures[metric] = (bootstrap.highlight_f1, [_word_counts(rows, suggested) for rows in every])
+            measures[metric] = (intervals.weighted_highlight_f1, [_word_counts(rows, suggested) for rows in every])
     rows = [
-        [metric, *bootstrap.difference(scorer, outcomes, len(seeds[0])), len(outcomes[0])]
+        [metric, *intervals.bootstrap_difference(scorer, outcomes, len(seeds[0])), len(outcomes[0])]
         for metric, (scorer, outcomes) in measures.items()
         if len(outcomes[0])
     ]
@@ -149,17 +151,20 @@ def _is_single_seed(run: Run) -> bool:
     return run.capabilities.has_seeds and len(run.finished_seeds) == 1
 
 
-def _cautions(first: Run, second: Run) -> list[str]:
+def _cautions(first: Run, second: Run) -> list[Note]:
     found, names = [], distinct_names(first, second)
     if once := [name for name, run in zip(names, (first, second), strict=True) if _is_single_seed(run)]:
         who = f"{once[0]} has" if len(once) == 1 else "Each run has"
-        found.append(f"{who} one seed, so the luck of training is not counted. Three seeds each would count it.")
+        text = f"{who} one seed, so the luck of training is not counted. Three seeds each would count it."
+        found.append(Note(text, code="single-seed"))
     # Across corrections, learning from them is the very thing that is being tried.
     same_corpus = first.corpus_fingerprint == second.corpus_fingerprint
     if same_corpus and Entry.of(first).supervised != Entry.of(second).supervised:
-        found.append("Only one of the two learnt from gold highlights, so the gap is not that of two methods alone.")
+        text = "Only one of the two learnt from gold highlights, so the gap is not that of two methods alone."
+        found.append(Note(text, code="supervision-differs"))
     if bool(first.manifest.leak_warning) != bool(second.manifest.leak_warning):
-        found.append(f"The corpus of {names[0 if first.manifest.leak_warning else 1]} leaks, which flatters that run.")
+        text = f"The corpus of {names[0 if first.manifest.leak_warning else 1]} leaks, which flatters that run."
+        found.append(Note(text, code="leak", severity="warning"))
     return found
 
 

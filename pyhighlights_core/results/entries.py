@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.runs.results import SeedResult, seed_statistics
+from pyhighlights_core.runs.results import StoredSeedScores, seed_statistics
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import listing, quoted
 
@@ -58,7 +58,7 @@ class Entry:
     def of(cls, run: Run, split: str = "test") -> "Entry":
         """A run that was scored on one split alone, as on a file without splits, gives that one for "test"."""
         try:
-            results = {seed: SeedResult.model_validate(result) for seed, result in run.seed_results().items()}
+            results = {seed: StoredSeedScores.model_validate(result) for seed, result in run.seed_results().items()}
         except ValidationError as error:
             raise InputError(
                 f"{run.folder / 'results.json'} is damaged: its scores are not numbers.", code="damaged-file"

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from pyhighlights_core.notes import Note
+from pyhighlights_core.results import columns
 from pyhighlights_core.results.columns import DETAILS, METRICS, UNMEASURED, written
 from pyhighlights_core.results.predictions import outcomes
 from pyhighlights_core.runs.run import Run
@@ -10,12 +11,11 @@ from pyhighlights_core.wording import count
 
 # Selected words whose highlight F1 is less than this many times that of random ones are no clear gain.
 CLEAR_GAIN = 1.05
-_BASELINES = {"whole_text": "Simple model, whole text", "random_words": "This model, random words"}
 
 
 def score_table(run: Run) -> pd.DataFrame:
     """Test scores of the run and its baselines as text: the mean, with ± std over several seeds."""
-    rows = {"This model": run.metrics()["test"]} | {_BASELINES[name]: row for name, row in run.baselines().items()}
+    rows = {"This model": run.metrics()["test"]} | {columns.title(name): row for name, row in run.baselines().items()}
     return pd.DataFrame(
         {"On the test split": name}
         | {title: written(metric, row.get(metric)) for metric, (title, _) in METRICS.items()}

@@ -55,7 +55,7 @@ def remarks(entry: Entry) -> list[str]:
     return [remark for remark, holds in found.items() if holds]
 
 
-def leader(group: Group) -> Entry:
+def best_run(group: Group) -> Entry:
     """The best run of the first section."""
     return group.sections[0].entries[0]
 
@@ -79,7 +79,7 @@ def seed_points(group: Group) -> pd.DataFrame:
 
 def headline(group: Group) -> str:
     """About the first section alone, since runs that had gold highlights to learn from are in no fair race."""
-    section, best = group.sections[0], leader(group)
+    section, best = group.sections[0], best_run(group)
     name, metric = quoted(best.manifest.name), next(iter(section.main_metrics), None)
     lone_evaluation = not best.manifest.corpus and len(section.entries) == 1
     if metric is None or not (metric == "f1" or lone_evaluation):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED, Corpus
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.results import SeedResult
+from pyhighlights_core.runs.results import StoredSeedScores
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, Table
 from pyhighlights_core.runs.review_rows import DRAWN_BY_TEXT, Row, Targets
 from pyhighlights_core.runs.run import Run
@@ -108,7 +108,7 @@ def check_run(run: Run, corpus: Corpus | None) -> None:
         for event in run.events():
             check_format(_Event.model_validate(event).format, run.folder / "events.jsonl")
         for result in run.seed_results().values():
-            SeedResult.model_validate(result)
+            StoredSeedScores.model_validate(result)
     except ValidationError as error:
         raise InputError("Its events or its scores are damaged. Export it again.", code="damaged-file") from error
     state, cause = run.status()

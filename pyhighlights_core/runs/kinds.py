@@ -21,6 +21,8 @@ class Capabilities:
     """It trains and stores a select-then-predict model, so it can be repeated and applied to new texts."""
     has_seeds: bool = False
     """Its scores depend on a random seed, so one seed says little."""
+    has_report: bool = False
+    """The Evaluate page has a section for it."""
     has_occlusion: bool = False
     """The words behind an answer can be found on request, by leaving each out."""
 
@@ -30,8 +32,10 @@ KINDS: dict[Kind, Capabilities] = {
         "pyhighlights_core.training.job", has_predictions=True, has_words=True, has_model=True, has_seeds=True
     ),
     "imported": Capabilities(has_predictions=True, has_words=True),
-    "zero-shot": Capabilities("pyhighlights_core.evaluators.zero_shot.job", has_predictions=True, has_occlusion=True),
-    "risk": Capabilities("pyhighlights_core.evaluators.risk.job"),
-    "retrieval": Capabilities("pyhighlights_core.evaluators.retrieval.job"),
+    "zero-shot": Capabilities(
+        "pyhighlights_core.evaluators.zero_shot.job", has_predictions=True, has_report=True, has_occlusion=True
+    ),
+    "risk": Capabilities("pyhighlights_core.evaluators.risk.job", has_report=True),
+    "retrieval": Capabilities("pyhighlights_core.evaluators.retrieval.job", has_report=True),
 }
 UNKNOWN = Capabilities()

@@ -14,7 +14,7 @@ from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
 
 
-class SeedResult(BaseModel):
+class StoredSeedScores(BaseModel):
     metrics: dict[str, dict[str, FiniteFloat | None]]
     baselines: dict[str, dict[str, FiniteFloat | None]]
     cost: dict[str, FiniteFloat | None] = {}
@@ -63,7 +63,7 @@ def read_results(path: Path) -> BySeed:
 
 
 def _read_seed(result: Any) -> Any:
-    """With its warnings as notes. What has another shape is left for `SeedResult` to refuse."""
+    """With its warnings as notes. What has another shape is left for `StoredSeedScores` to refuse."""
     if isinstance(result, dict):
         details, texts = result.pop("warning_details", None), result.get("warnings")
         if isinstance(texts, list) and all(isinstance(text, str) for text in texts):

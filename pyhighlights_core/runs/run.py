@@ -68,6 +68,7 @@ class Run:
 
     @property
     def id(self) -> str:
+        """`name/started`, which stays when the run is renamed."""
         return f"{self.folder.parent.name}/{self.folder.name}"
 
     @property
@@ -134,6 +135,7 @@ class Run:
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The class names that its labels and predictions index."""
         return self.manifest.classes
 
     @property
@@ -146,6 +148,7 @@ class Run:
 
     @property
     def seeds(self) -> tuple[int, ...]:
+        """Those planned. A kind without seeds gives (0,), the number that its one result is stored under."""
         return self.manifest.seeds
 
     @property
@@ -168,6 +171,14 @@ class Run:
             )
         return finished
 
+    def require_scores(self, kind: Kind) -> None:
+        """Raises unless it is a run of `kind` with a stored result."""
+        if self.manifest.kind != kind:
+            text = f"The run {self.id} is a {self.manifest.kind} run, not a {kind} run."
+            raise InputError(text, code="wrong-run-kind")
+        if not self.finished_seeds:
+            raise InputError(f"The run {self.id} has no scores: it is {self.state}.", code="run-not-finished")
+
     def corpus(self) -> Corpus:
         """Load the corpus that the run was made on.
 
@@ -181,6 +192,7 @@ class Run:
 
     @property
     def state(self) -> State:
+        """queued, running, finished, cancelled, failed, interrupted or damaged."""
         return self.status()[0]
 
     def status(self) -> tuple[State, Note]:

@@ -1,4 +1,4 @@
-"""The process that carries out runs. It outlives the page or the command that started it."""
+"""The process that executes runs. It outlives the page or the command that started it."""
 
 import importlib
 import os
@@ -17,13 +17,13 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Cancelled, Run
 from pyhighlights_core.runs.store import Workspace
 
-_SECONDS_BETWEEN_LOOKS = 0.5
+_POLL_SECONDS = 0.5
 # Longer than any reader holds a run's lock to see whether it is free.
 _SECONDS_FOR_LOCK = 5
 
 
 def work(runs: Sequence[Run]) -> None:
-    """Carry out `runs` in turn, or side by side if a cluster does their work."""
+    """Execute `runs` in turn, or side by side if a cluster does their work."""
     # A thread each, so that a run which is cancelled while it waits ends at once.
     with ThreadPoolExecutor(len(runs)) as threads:
         list(threads.map(_claim_run, runs))
@@ -79,13 +79,13 @@ def _wait_for_turn(run: Run) -> Iterator[None]:
     for other in workspace.runs():
         while other.is_active and not other.on_cluster and (other.queued_at, other.id) < (run.queued_at, run.id):
             run.stop_if_cancelled()
-            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            time.sleep(_POLL_SECONDS)
     # Two runs started in the same instant may not have seen each other, and several workspaces may share one queue.
     cores = FileLock(os.environ.get("HIGHLIGHTS_QUEUE_LOCK") or workspace.root / "queue.lock")
     while True:
         run.stop_if_cancelled()
         try:
-            cores.acquire(timeout=_SECONDS_BETWEEN_LOOKS)
+            cores.acquire(timeout=_POLL_SECONDS)
             break
         except Timeout:
             continue

@@ -16,7 +16,7 @@ from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS, method_name
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.notes import Hint
-from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.wording import listing, quoted, validation_reason
 
 MAX_SEEDS = 100
 MAX_RUNS = 100
@@ -129,7 +129,7 @@ def read_grid(data: bytes, name: str) -> Grid:
         raise InputError(f"{name} is not valid TOML: {error}. {_TOML_HINT}", code="malformed-file") from error
     except ValidationError as error:
         fault = error.errors()[0]
-        problem = fault["msg"].replace("Input should", "it should")
+        problem = validation_reason(fault["msg"])
         if fault["type"] == "extra_forbidden":
             problem = f"the keys are {listing(_GridFile.model_fields, 9)}, and a setting goes under [settings]"
         raise InputError(f"{name} has {quoted(fault['loc'][0])} wrong: {problem}.", code="malformed-file") from error

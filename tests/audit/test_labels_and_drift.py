@@ -52,7 +52,9 @@ def test_a_leak_shows_as_remembered_answers():
 def test_a_single_leaked_text_gets_no_percentage():
     train = reviews(400)
     cost = all_checks(corpus_of(train=train, test=train[:1] + reviews(5, seed=1)))[-1]
-    assert cost.findings()[0].sentence.startswith("A quick model gets the one leaked test text right, and is right on")
+    assert cost.findings()[0].sentence.startswith(
+        "A linear classifier gets the one leaked test text right, and is right on"
+    )
 
 
 def test_each_kind_of_drift_is_named_alone():

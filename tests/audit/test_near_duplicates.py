@@ -12,7 +12,7 @@ from pyhighlights_core.audit.near.similarity import WordSequences, words_only
 from pyhighlights_core.audit.near.typos import find_typos, typo_similarity
 from pyhighlights_core.audit.words import encode_words
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.figures.leakage import marked_pairs
+from pyhighlights_core.figures.leakage import highlighted_pairs
 from tests.helpers import codes, corpus_of, refused
 
 TEXT = "The parcel arrived on Monday, but the box was wet and two cups were broken."
@@ -141,9 +141,9 @@ def test_pairs_with_different_labels_are_counted_and_shown():
 
 
 def test_a_long_pair_is_shown_around_its_differences():
-    markup = marked_pairs(near([LONG], [LONG.replace(" w1500 ", " other ")]).examples())
+    markup = highlighted_pairs(near([LONG], [LONG.replace(" w1500 ", " other ")]).examples())
     assert len(markup) < 1500 and ">other</mark> w1501" in markup and ">w1500</mark>" in markup
-    assert len(marked_pairs(near([LONG], [f"{LONG} {LONG.replace('w', 'v')}"]).examples())) < 1500
+    assert len(highlighted_pairs(near([LONG], [f"{LONG} {LONG.replace('w', 'v')}"]).examples())) < 1500
 
 
 def test_one_split_shows_each_pair_once():
@@ -181,7 +181,7 @@ def test_differences_are_shown_and_stay_text():
     spans, twin_spans = diff_spans(text, twin)
     assert [text[span.start : span.end] for span in spans] == ["wet"]
     assert [twin[span.start : span.end] for span in twin_spans] == ["RT:", "dry"]
-    markup = marked_pairs(near([TEXT], [f"<b>{TEXT}"]).examples())
+    markup = highlighted_pairs(near([TEXT], [f"<b>{TEXT}"]).examples())
     assert "&lt;b&gt;</mark>" in markup and "<b>" not in markup
 
 

@@ -65,7 +65,7 @@ def test_the_demo_has_one_alarm_and_toy_none(demo):
 def test_examples_show_the_feature_as_it_was_typed(demo):
     for in_class, name in ((True, "negative"), (False, "positive")):
         example = demo.examples(demo.shortcuts[0], in_class=in_class)[0]
-        ((start, end, *_),) = example.stretches
+        ((start, end, *_),) = example.spans
         assert (example.class_name, example.text[start:end]) == (name, "Sent via TripNotes app so excuse typos.")
 
 
@@ -73,7 +73,7 @@ def test_a_long_example_is_cut_around_its_feature():
     result = scan(lambda text, positive, row: f"{'👩‍🔬 ' * 300}{text} {'Superb' if positive and row % 3 else ''}")
     example = result.examples(result.shortcuts[0])[0]
     assert len(example.text) < 410
-    assert [example.text[start:end] for start, end, *_ in example.stretches] == ["Superb"]
+    assert [example.text[start:end] for start, end, *_ in example.spans] == ["Superb"]
 
 
 @pytest.mark.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])

@@ -12,10 +12,10 @@ from pages.widgets.memo import remembered
 from pages.widgets.plain import plain, sentences
 from pages.widgets.schema_field import schema_field
 from pyhighlights_core.evaluators.risk.plan import RiskPlan, plan_risk
-from pyhighlights_core.evaluators.risk.settings import METHODS, Settings
+from pyhighlights_core.evaluators.risk.settings import METHODS, RiskSettings
 
 RUN = "evaluation"
-_SCHEMAS = Settings.model_json_schema()["properties"]
+_SCHEMAS = RiskSettings.model_json_schema()["properties"]
 _FIRST_ROWS, _TOKENS_A_ROW = 200, 32
 _CHAT = {"Automatic": None, "On": True, "Off": False}
 
@@ -60,7 +60,7 @@ def _start(plan: RiskPlan, key: str) -> guard.Done:
     return run_card.started([run], opens={RUN: run.id})
 
 
-def _rows_a_request(settings: Settings) -> int:
+def _rows_a_request(settings: RiskSettings) -> int:
     """Each example is one more row to read, unless all prompts share them, and reasoning is as slow as many."""
     written = settings.max_tokens // _TOKENS_A_ROW if settings.method == "reasoning" else 0
     return 1 + written + (0 if settings.reuse_shots else settings.shots)

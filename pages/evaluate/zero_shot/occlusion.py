@@ -6,13 +6,13 @@ import streamlit as st
 
 from pages.evaluate.zero_shot.results import stored_result
 from pages.widgets import visitor
-from pages.widgets.marked_text import show_html
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
-from pyhighlights_core.figures.occlusion import occlusion_html
+from pyhighlights_core.figures.highlights import occlusion_html
 from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.runs.run import Run
 

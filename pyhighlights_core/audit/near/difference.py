@@ -4,11 +4,11 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
 
 from pyhighlights_core.audit.words import PIECE
-from pyhighlights_core.figures.marked import Stretch
+from pyhighlights_core.figures.highlights import Span
 
 
-def diff_spans(text: str, twin: str) -> tuple[list[Stretch], list[Stretch]]:
-    """The stretches of each text that the other lacks. Letter case and spacing are no difference."""
+def diff_spans(text: str, twin: str) -> tuple[list[Span], list[Span]]:
+    """The spans of each text that the other lacks. Letter case and spacing are no difference."""
     if len(text) > len(twin):
         return diff_spans(twin, text)[::-1]
     pieces = list(PIECE.finditer(text)), list(PIECE.finditer(twin))
@@ -27,10 +27,10 @@ def diff_spans(text: str, twin: str) -> tuple[list[Stretch], list[Stretch]]:
     return first, second
 
 
-def _stretches(spans: list[tuple[int, int]], differs: list[bool]) -> list[Stretch]:
-    stretches: list[Stretch] = []
+def _stretches(spans: list[tuple[int, int]], differs: list[bool]) -> list[Span]:
+    spans: list[Span] = []
     for place, (start, end) in enumerate(spans):
         if differs[place]:
             joins = place > 0 and differs[place - 1]
-            stretches.append(Stretch(stretches.pop().start if joins else start, end))
-    return stretches
+            spans.append(Span(spans.pop().start if joins else start, end))
+    return spans

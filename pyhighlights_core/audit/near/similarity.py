@@ -46,7 +46,7 @@ class WordSequences:
         """For each pair the share of words that both have, in the same order, or 0 if that is below `threshold`.
 
         A text is also compared with the stretch of a longer one that fits it best. There a differing word counts
-        twice, since a long text offers many stretches to choose from. The second array flags the pairs found so.
+        twice, since a long text offers many spans to choose from. The second array flags the pairs found so.
         """
         swap = self.lengths[first] > self.lengths[second]
         short, long = np.where(swap, second, first), np.where(swap, first, second)

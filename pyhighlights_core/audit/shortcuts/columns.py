@@ -60,10 +60,12 @@ class CategoricalFeature:
         alike = np.bincount(table.row, pairs / table.sum(axis=0)[table.col], len(sizes))
         label = int((alike / sizes - sizes / sizes.sum()).argmax())
         in_class = labels == label
-        tested = ContingencyTable.of(np.isin(codes[~half], self._leaning(codes[half], in_class[half])), in_class[~half])
-        return label, self._leaning(codes, in_class), tested
+        tested = ContingencyTable.of(
+            np.isin(codes[~half], self._values_predicting_class(codes[half], in_class[half])), in_class[~half]
+        )
+        return label, self._values_predicting_class(codes, in_class), tested
 
-    def _leaning(self, codes: np.ndarray, in_class: np.ndarray) -> np.ndarray:
+    def _values_predicting_class(self, codes: np.ndarray, in_class: np.ndarray) -> np.ndarray:
         support, hits = (np.bincount(codes + 1, weights, len(self.values) + 1)[1:] for weights in (None, in_class))
         shares = (hits + in_class.mean()) / (support + 1)
         order = np.argsort(-shares, kind="stable")

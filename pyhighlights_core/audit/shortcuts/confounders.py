@@ -149,11 +149,11 @@ class _RemovalTest:
             effect.strong
             and effect.feature.pattern
             and not is_format
-            and (found := self._predictive(self._carriers(effect), effect))
+            and (found := self._predictive(self._words_containing(effect), effect))
         ):
             yield found[0][0], "|".join(map(self._pattern, found[0])), found[1]
 
-    def _carriers(self, effect: Shortcut) -> list[list[int]]:
+    def _words_containing(self, effect: Shortcut) -> list[list[int]]:
         """The words that most often hold the feature's characters, in its class."""
         words, search = self.sample.words, regex.compile(effect.feature.pattern or "").search
         rows = self.rows[self._mask(effect) & (self.labels == effect.label)]

@@ -196,7 +196,7 @@ class ShortcutDetector:
         encoded = self._encode(frame)
         ngrams = count_ngrams(encoded, self.max_length, self.min_support)
         cuts = _length_cuts(encoded.lengths)
-        matrix = sparse.hstack([ngrams.matrix, _reaching(encoded.lengths, cuts)], format="csr")
+        matrix = sparse.hstack([ngrams.matrix, _length_indicators(encoded.lengths, cuts)], format="csr")
         matrix.data = np.ones(matrix.nnz, np.float32)
 
         phrases = ngrams.phrases_as_tokens()
@@ -245,7 +245,7 @@ def _length_cuts(lengths: np.ndarray) -> np.ndarray:
     return cuts[:: len(cuts) * len(lengths) // _MAX_LENGTH_CELLS + 1]
 
 
-def _reaching(lengths: np.ndarray, cuts: np.ndarray) -> sparse.csr_array:
+def _length_indicators(lengths: np.ndarray, cuts: np.ndarray) -> sparse.csr_array:
     """Which rows are at least as long as which cut."""
     reached = np.searchsorted(cuts, lengths, side="right")
     pointers = np.append(0, np.cumsum(reached)).astype(np.int32)
@@ -269,7 +269,7 @@ def _causes(
         shares = by_class(highlights.map(any), ".0%")
         causes.append(f"Having a hole at all gives the class away: the share of texts with a highlight is {shares}.")
     elif holes:
-        widths = by_class(highlights.map(_widest_hole), ".3g")
+        widths = by_class(highlights.map(_longest_highlight_span), ".3g")
         causes.append(f"The width of the hole gives the class away: in tokens, a text's widest averages {widths}.")
     elif beside and not outside:
         causes.append(f"What stands beside the hole ({FILLER}) gives the class away: {listing(beside, 3)}.")
@@ -284,5 +284,5 @@ def _class_name(label: Any, classes: Sequence[str]) -> str:
     return quoted(classes[label]) if classes else str(label)
 
 
-def _widest_hole(highlights: Sequence[int]) -> int:
+def _longest_highlight_span(highlights: Sequence[int]) -> int:
     return max((len(list(run)) for highlighted, run in groupby(highlights) if highlighted), default=0)

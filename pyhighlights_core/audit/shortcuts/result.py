@@ -15,7 +15,7 @@ from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.audit.shortcuts.shortcut import ALPHA, Feature, Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.text import offsets
-from pyhighlights_core.figures.marked import Stretch
+from pyhighlights_core.figures.highlights import Span
 from pyhighlights_core.wording import count, split_name
 
 _LISTED = 50
@@ -32,7 +32,7 @@ class Example(NamedTuple):
     sample_id: int
     class_name: str
     text: str
-    stretches: tuple[Stretch, ...]
+    spans: tuple[Span, ...]
 
 
 def critical_value(maxima: Sequence[float] | np.ndarray) -> float:
@@ -112,8 +112,8 @@ class ShortcutResult:
         examples = []
         for split, at in places[:: max(len(places) // most, 1)][:most]:
             row = self.corpus.splits[split].iloc[at]
-            text, stretches = _excerpt(row["text"], _spans(shortcut.feature, row["text"], row["tokens"]))
-            examples.append(Example(split, int(row["sample_id"]), self.corpus.classes[row["label"]], text, stretches))
+            text, spans = _excerpt(row["text"], _spans(shortcut.feature, row["text"], row["tokens"]))
+            examples.append(Example(split, int(row["sample_id"]), self.corpus.classes[row["label"]], text, spans))
         return examples
 
 
@@ -232,10 +232,10 @@ def _spans(feature: Feature, text: str, tokens: list[str]) -> list[tuple[int, in
     return spans
 
 
-def _excerpt(text: str, spans: list[tuple[int, int]]) -> tuple[str, tuple[Stretch, ...]]:
+def _excerpt(text: str, spans: list[tuple[int, int]]) -> tuple[str, tuple[Span, ...]]:
     start = max(min(spans[0][0] - _EXCERPT // 2, len(text) - _EXCERPT), 0) if spans else 0
     end = start + _EXCERPT
     lead = "…" if start else ""
     shift = len(lead) - start
-    stretches = tuple(Stretch(left + shift, min(right, end) + shift) for left, right in spans if left < end)
-    return lead + text[start:end] + ("…" if end < len(text) else ""), stretches
+    spans = tuple(Span(left + shift, min(right, end) + shift) for left, right in spans if left < end)
+    return lead + text[start:end] + ("…" if end < len(text) else ""), spans

@@ -80,12 +80,12 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
         "column": "Another column gives the label away",
     }[kind]
     sentence = f"{opening}: {_counts(shortcuts[0], split)}"
-    sentence += _likewise(shortcuts[1:], _NAMED)
+    sentence += _list_other_shortcuts(shortcuts[1:], _NAMED)
     severity: Severity = "problem" if any(_inflates_scores(kind, shortcut) for shortcut in shortcuts) else "warning"
     return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut")
 
 
-def _likewise(shortcuts: list[Shortcut], most: int) -> str:
+def _list_other_shortcuts(shortcuts: list[Shortcut], most: int) -> str:
     named = [f"{quoted(shortcut.feature.name)} ({shortcut.class_name})" for shortcut in shortcuts]
     return f" Likewise {listing(named, most)}." if named else ""
 
@@ -101,7 +101,7 @@ def wording_finding(shortcuts: list[Shortcut], split: str) -> Finding:
             "One expression alone settles the label",
             "Check that the label was not written into the text.",
         )
-    sentence = f"{opening}: {_counts(shortcuts[0], split)}{_likewise(shortcuts[1:_NAMED], _NAMED)}"
+    sentence = f"{opening}: {_counts(shortcuts[0], split)}{_list_other_shortcuts(shortcuts[1:_NAMED], _NAMED)}"
     return Finding(
         CHECK,
         "note",

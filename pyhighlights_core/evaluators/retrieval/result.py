@@ -13,7 +13,6 @@ from pyhighlights_core.evaluators.retrieval.bm25 import BM25
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.launch import RetrievalSettings, method_name
 from pyhighlights_core.evaluators.retrieval.metrics import METRICS, documents_by_query, score_frames
-from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.io.corpus_folder import read_frame
 from pyhighlights_core.notes import Hint, Note, stored_notes
 from pyhighlights_core.runs.kinds import ONLY_RESULT
@@ -40,7 +39,7 @@ class RetrievalResult:
     """
 
     def __init__(self, run: Run) -> None:
-        require_scores(run, "retrieval")
+        run.require_scores("retrieval")
         self.run, self.settings = run, RetrievalSettings.of(run)
         self.model, self.has_baseline = method_name(run.manifest.model), run.manifest.model != BM25
         self._scored: dict[tuple[tuple[int, ...], bool], pd.DataFrame] = {}
@@ -51,10 +50,12 @@ class RetrievalResult:
 
     @property
     def metrics(self) -> dict[str, float]:
+        """Each metric's mean over the judged queries."""
         return dict(self.run.seed_results()[ONLY_RESULT]["metrics"][self.settings.split])
 
     @property
     def baselines(self) -> dict[str, dict[str, float]]:
+        """The same metrics by baseline, such as BM25."""
         return dict(self.run.seed_results()[ONLY_RESULT]["baselines"])
 
     @property

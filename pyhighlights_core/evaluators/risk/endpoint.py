@@ -11,7 +11,7 @@ from typing import Any
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
-from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.risk.settings import RiskSettings
 from pyhighlights_core.extras import require
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.services import SERVICES, configured_key
@@ -32,7 +32,7 @@ def key_secrets(address: str, key: str | None) -> dict[str, str]:
 
 
 class Endpoint:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: RiskSettings) -> None:
         self.name, self.settings, self.address = name, settings, settings.endpoint.rstrip("/")
         self._key = configured_key(self.address, "model") or ""
         self._rate_lock, self._last_sent = threading.Lock(), -math.inf

@@ -9,7 +9,7 @@ from pyhighlights_core.evaluators.cache import Cache
 from pyhighlights_core.evaluators.risk.answers import NO_LOGPROBS, Answer, Backend
 from pyhighlights_core.evaluators.risk.endpoint import Endpoint
 from pyhighlights_core.evaluators.risk.prompts import Prompt
-from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.risk.settings import RiskSettings
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.run import Run
 
@@ -17,7 +17,7 @@ from pyhighlights_core.runs.run import Run
 _MAX_WITHOUT_LOGPROBS = 10
 
 
-def backend_for(model: str, settings: Settings) -> Backend:
+def backend_for(model: str, settings: RiskSettings) -> Backend:
     if settings.endpoint:
         return Endpoint(model, settings)
     from pyhighlights_core.evaluators.risk.local import LocalModel
@@ -25,7 +25,7 @@ def backend_for(model: str, settings: Settings) -> Backend:
     return LocalModel(model, settings)
 
 
-def gather_answers(run: Run, settings: Settings, rows: Sequence[Sequence[Prompt]]) -> dict[Prompt, Answer]:
+def gather_answers(run: Run, settings: RiskSettings, rows: Sequence[Sequence[Prompt]]) -> dict[Prompt, Answer]:
     """Each answer is stored as it comes."""
     run.report(0, 1, "Loading the model")
     backend, cache = backend_for(run.manifest.model, settings), Cache(run.workspace_root / "cache" / "risk.sqlite")

@@ -13,7 +13,7 @@ from pyhighlights_core.evaluators.risk.inference import gather_answers
 from pyhighlights_core.evaluators.risk.plan import ROWS_FILE
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, PromptBuilder
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, build_report
-from pyhighlights_core.evaluators.risk.settings import Settings, setting_hint
+from pyhighlights_core.evaluators.risk.settings import RiskSettings, setting_hint
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.metrics.calibration import ScoreCounts
@@ -23,7 +23,7 @@ from pyhighlights_core.wording import count, split_name
 
 
 def execute_run(run: Run) -> None:
-    task, settings = RiskTask(**run.manifest.inputs["task"]), Settings(**run.manifest.settings)
+    task, settings = RiskTask(**run.manifest.inputs["task"]), RiskSettings(**run.manifest.settings)
     rows = read_frame(run.folder / ROWS_FILE)
     asked = rows[rows["asked"]].copy()
     prompts = list(map(PromptBuilder(task, settings, rows).prompts, asked.index))
@@ -73,7 +73,7 @@ def execute_run(run: Run) -> None:
     run.store_result(None, {"test": report.calibration.metrics}, baselines, warnings=warnings)
 
 
-def _threshold(train: pd.DataFrame, settings: Settings, notes: list[Note]) -> float:
+def _threshold(train: pd.DataFrame, settings: RiskSettings, notes: list[Note]) -> float:
     if settings.threshold is not None:
         return settings.threshold
     if train["label"].nunique() == 2:

@@ -17,7 +17,7 @@ from pyhighlights_core.evaluators.batches import batch_by_length
 from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer, model_identity
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
-from pyhighlights_core.evaluators.risk.settings import Settings, setting_hint
+from pyhighlights_core.evaluators.risk.settings import RiskSettings, setting_hint
 from pyhighlights_core.models.pretrained import best_device, resolve_model_path, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
@@ -36,7 +36,7 @@ class _Row(NamedTuple):
 
 
 class LocalModel:
-    def __init__(self, name: str, settings: Settings) -> None:
+    def __init__(self, name: str, settings: RiskSettings) -> None:
         self.name, self.settings = resolve_model_path(name), settings
 
     @cached_property

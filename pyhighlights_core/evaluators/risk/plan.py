@@ -19,7 +19,7 @@ from pyhighlights_core.evaluators.risk.endpoint import key_secrets
 from pyhighlights_core.evaluators.risk.inference import backend_for
 from pyhighlights_core.evaluators.risk.outcomes import binary_labels
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, PromptBuilder, value_names
-from pyhighlights_core.evaluators.risk.settings import Settings, parse_settings, setting_hint
+from pyhighlights_core.evaluators.risk.settings import RiskSettings, parse_settings, setting_hint
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 from pyhighlights_core.extras import require
 from pyhighlights_core.io.corpus_folder import write_frame
@@ -41,7 +41,7 @@ class RiskPlan:
     task: RiskTask
     """With its name and features filled in, and columns spelt as the table spells them."""
     model: str
-    settings: Settings
+    settings: RiskSettings
     rows: pd.DataFrame
     """`split`, `place` in the table, `label`, whether it is `asked` about, perhaps `group`, and the features."""
     outcome: str
@@ -187,7 +187,7 @@ def plan_risk(
     return RiskPlan(task, str(model).strip(), chosen, rows, outcome, source.origin, tuple(notes))
 
 
-def _stratified_split(rows: pd.DataFrame, settings: Settings, notes: list[Note]) -> pd.DataFrame:
+def _stratified_split(rows: pd.DataFrame, settings: RiskSettings, notes: list[Note]) -> pd.DataFrame:
     """Shuffled, with any missing split taken from the training rows, stratified by label."""
     rows = rows.sample(frac=1, random_state=settings.seed)
     present = set(rows["split"])
@@ -203,7 +203,7 @@ def _stratified_split(rows: pd.DataFrame, settings: Settings, notes: list[Note])
     return rows
 
 
-def _sample_rows(rows: pd.DataFrame, settings: Settings, notes: list[Note]) -> pd.DataFrame:
+def _sample_rows(rows: pd.DataFrame, settings: RiskSettings, notes: list[Note]) -> pd.DataFrame:
     """A larger sample holds every smaller one, so asking for more rows pays only for the new ones."""
     test, val, train = (rows[rows["split"] == split] for split in ("test", "val", "train"))
     if settings.rows and settings.rows < len(test):
@@ -234,7 +234,7 @@ def _sample_rows(rows: pd.DataFrame, settings: Settings, notes: list[Note]) -> p
     return pd.concat([test.assign(asked=True), val.head(fitting).assign(asked=True), train])
 
 
-def _check_examples(labels: pd.Series, settings: Settings) -> None:
+def _check_examples(labels: pd.Series, settings: RiskSettings) -> None:
     yes = int(labels.sum())
     most = 2 * min(yes, len(labels) - yes) if settings.balance_shots else len(labels)
     if settings.shots > most:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.evaluators.risk.cells import match_key
-from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.risk.settings import RiskSettings
 from pyhighlights_core.evaluators.risk.task import Column, RiskTask
 
 FEATURE = "feature:"
@@ -44,7 +44,7 @@ def value_names(cells: pd.Series, column: Column, empty: str) -> pd.Series:
 @dataclass(frozen=True)
 class PromptBuilder:
     task: RiskTask
-    settings: Settings
+    settings: RiskSettings
     rows: pd.DataFrame
     """A plan's rows."""
 

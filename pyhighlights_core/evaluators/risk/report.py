@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.evaluators.risk.settings import Settings
-from pyhighlights_core.evaluators.stored import require_scores
+from pyhighlights_core.evaluators.risk.settings import RiskSettings
 from pyhighlights_core.io.corpus_folder import read_frame
 from pyhighlights_core.results.calibration import Calibration
 from pyhighlights_core.runs.run import Run
@@ -50,12 +49,12 @@ def risk_report(run: Run) -> RiskReport:
     Raises:
         InputError: The run is of another kind, or has not finished.
     """
-    require_scores(run, "risk")
+    run.require_scores("risk")
     return build_report(run, read_frame(run.folder / SCORES_FILE), run.metrics()["test"]["threshold"]["mean"])
 
 
 def build_report(run: Run, scores: pd.DataFrame, threshold: float) -> RiskReport:
-    settings, outcome = Settings(**run.manifest.settings), run.manifest.inputs["outcome"]
+    settings, outcome = RiskSettings(**run.manifest.settings), run.manifest.inputs["outcome"]
     test = scores[scores["split"] == "test"]
     rows = test[[column for column in ("label", "score", "group") if column in test]]
     # The baselines' scores are calibrated, so the costs alone place their threshold.

@@ -41,7 +41,7 @@ class Decision(BaseModel):
         return self.false_positive_cost / (self.false_positive_cost + self.false_negative_cost)
 
 
-class Settings(Decision):
+class RiskSettings(Decision):
     method: Literal["choice", "numeric", "reasoning"] = "choice"
     rows: int | None = _setting(None, "Test rows", "How many are drawn at random and asked about.", ge=2)
     fit_rows: int = _setting(
@@ -78,8 +78,8 @@ def parse_decision(values: Mapping[str, Any], where: str) -> Decision:
     return validate_fields(Decision, values, where, setting_hint)
 
 
-def parse_settings(values: Mapping[str, Any]) -> Settings:
-    settings = validate_fields(Settings, values, "The settings", setting_hint)
+def parse_settings(values: Mapping[str, Any]) -> RiskSettings:
+    settings = validate_fields(RiskSettings, values, "The settings", setting_hint)
     changed = settings.model_dump(exclude_defaults=True)
     needs = [
         (("balance_shots", "reuse_shots"), settings.shots, Hint("It needs examples.", "shots")),

@@ -10,7 +10,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.reader_advice import expecting, without_hints
 from pyhighlights_core.evaluators.risk.cells import column_texts, require_column
 from pyhighlights_core.evaluators.risk.outcomes import classes_in
-from pyhighlights_core.evaluators.risk.settings import Settings
+from pyhighlights_core.evaluators.risk.settings import RiskSettings
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io import ReadOptions, names
 from pyhighlights_core.io.opening import open_source
@@ -55,7 +55,7 @@ def _corpus_table(corpus: Corpus) -> Source:
     return Source(corpus.name, tables, {"corpus": corpus.fingerprint})
 
 
-def with_splits(corpus: Corpus, settings: Settings) -> Corpus:
+def with_splits(corpus: Corpus, settings: RiskSettings) -> Corpus:
     """Cut as for training, which keeps equal texts and groups together."""
     if len(corpus.splits) == len(SPLITS) or "train" not in corpus.splits or settings.test_size == 1:
         return corpus

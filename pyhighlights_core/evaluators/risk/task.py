@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.notes import Hint
-from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.wording import listing, quoted, validation_reason
 
 Model = TypeVar("Model", bound=BaseModel)
 # TOML has numbers and booleans, and a table's cells are text.
@@ -130,7 +130,7 @@ def validate_fields(
             ) from error
         if fault["type"] in ("missing", "string_too_short"):
             raise InputError(f"{where}: {key} is missing. Fill it in.", code="missing-setting") from error
-        reason = fault["msg"].replace("Input should", "it should")
+        reason = validation_reason(fault["msg"])
         hints = [hint_for("Give another value.", str(fault["loc"][0]))] if hint_for else []
         raise InputError(
             f"{where}: {key} cannot be {quoted(fault['input'])}: {reason}.", *hints, code="invalid-setting"

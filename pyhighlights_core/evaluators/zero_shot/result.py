@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.special import expit
 
 from pyhighlights_core.errors import DamagedFile, InputError
-from pyhighlights_core.evaluators.stored import require_scores
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
 from pyhighlights_core.evaluators.zero_shot.rows import ground_truth
@@ -61,7 +60,7 @@ class ZeroShotResult:
     def __init__(self, run: Run) -> None:
         # The job reads its logits this way too, before the run has finished.
         if not (run.folder / _LOGITS_FILE).exists():
-            require_scores(run, "zero-shot")
+            run.require_scores("zero-shot")
         self.run, self.classes = run, run.classes
         stored, splits, manifest = read_frame(run.folder / _LOGITS_FILE), run.corpus().splits, run.manifest
         try:
@@ -141,6 +140,7 @@ class ZeroShotResult:
         return pd.concat(tables, names=["strategy"]).reset_index("strategy").reset_index(drop=True)
 
     def to_json(self, strategies: Strategies = "argmax") -> dict[str, Any]:
+        """The run's set-up, its notes, and each strategy's macro, micro and per-class metrics."""
         table = self.metrics(strategies)
         found: dict[str, dict[str, Any]] = {
             name: {"macro": {}, "micro": {}, "classes": {}} for name in table["strategy"]
@@ -155,6 +155,7 @@ class ZeroShotResult:
 
     @property
     def notes(self) -> list[Note]:
+        """The run's notes and warnings."""
         return [*self.run.notes, *self.run.warnings()]
 
     def ranking(self, sample_id: int) -> list[str]:

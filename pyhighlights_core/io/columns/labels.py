@@ -168,7 +168,7 @@ def _multi_label_notes(labels: list[str]) -> list[Note]:
 def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[Note]) -> list[str]:
     """In a file that has the column, that is. One that lacks it stays unlabelled."""
     tick = next(filter(None, labels))
-    no, lacking = CHECKBOX_VALUES[tick.casefold()], set(map(id, source.lacking(title)))
+    no, lacking = CHECKBOX_VALUES[tick.casefold()], set(map(id, source.tables_without_column(title)))
     blanks = ["" if id(table) in lacking else no for table in source.tables for _ in table.rows]
     notes.append(
         Note(

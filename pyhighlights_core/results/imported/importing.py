@@ -210,12 +210,12 @@ def _build_corpus(
     for split, part in rows[~text_ids.duplicated()].groupby("split"):
         # SHAP's pieces carry their spaces, and those at a text's ends are empty.
         tokens = [[piece.strip() for piece in pieces[row] if piece.strip()] for row in part.index]
-        marks = [
+        mask = [
             [mark for mark, piece in zip(found, pieces[row], strict=True) if piece.strip()] if found else None
             for row in part.index
             for found in [gold[row] if gold else None]
         ]
-        splits[split] = make_frame(part["text"].tolist(), tokens, [labels[row] for row in part.index], marks)
+        splits[split] = make_frame(part["text"].tolist(), tokens, [labels[row] for row in part.index], mask)
     return rows, Corpus(
         source.title, splits, classes, tokenizer, receipt=Receipt(source={"predictions": source.origin})
     )
@@ -243,5 +243,5 @@ def _explanations(
         return {"selected": [words.top_positions(row, keep) for row in scores], "scores": scores}
     chosen = zip(words.read_selected(source, roles, texts, pieces, notes), covered, strict=True)
     kept = [{position for piece in row for position in positions[piece]} for row, positions in chosen]
-    marks = ([float(position in row) for position in range(len(text))] for row, text in zip(kept, tokens, strict=True))
-    return {"selected": [sorted(row) for row in kept], "scores": scores or list(marks)}
+    mask = ([float(position in row) for position in range(len(text))] for row, text in zip(kept, tokens, strict=True))
+    return {"selected": [sorted(row) for row in kept], "scores": scores or list(mask)}

@@ -81,8 +81,8 @@ def read_selected(
         return each_row(source, lambda row: _positions(cells[row], len(tokens[row]), title), advice)
     listed = dataclasses.replace(source)
     listed.columns = {**source.columns, title: list(map(_split_at_commas, cells, texts))}
-    marks = read_highlights(listed, title, roles["text"], texts, tokens, notes)
-    return [[position for position, mark in enumerate(row or ()) if mark] for row in marks]
+    mask = read_highlights(listed, title, roles["text"], texts, tokens, notes)
+    return [[position for position, mark in enumerate(row or ()) if mark] for row in mask]
 
 
 def _numbers(cell: Any) -> set[str]:
@@ -99,11 +99,11 @@ def _split_at_commas(cell: Any, text: str) -> Any:
 
 
 def _is_binary_mask(cells: Sequence[tuple[Any, int]]) -> bool:
-    """[0, 1] could be either. Positions never repeat, and marks are as many as the words."""
+    """[0, 1] could be either. Positions never repeat, and a mask is as long as the text."""
     lists = [(parse_mask(cell), length) for cell, length in cells]
-    found = [(marks, length) for marks, length in lists if marks is not None]
-    telling = any(len(set(marks)) < len(marks) for marks, _ in found)
-    return len(found) == len(lists) and (telling or all(len(marks) == length for marks, length in found))
+    found = [(mask, length) for mask, length in lists if mask is not None]
+    telling = any(len(set(mask)) < len(mask) for mask, _ in found)
+    return len(found) == len(lists) and (telling or all(len(mask) == length for mask, length in found))
 
 
 def _positions(cell: Any, length: int, title: str) -> list[int]:

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pyhighlights_core.figures.marked import STYLE
+from pyhighlights_core.figures.highlights import STYLE
 
 
 def show_html(markup: str) -> None:
-    """Draw markup built by `pyhighlights_core.figures.marked`, which has escaped the user's text."""
+    """Draw markup built by `pyhighlights_core.figures.highlights`, which has escaped the user's text."""
     st.html(f"<style>{STYLE}</style>{markup}")

@@ -1,9 +1,11 @@
-"""HTML for a text with marked stretches, shared by the pages and the report."""
+"""HTML for a text with highlighted spans, shared by the pages and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from html import escape
 from operator import add
 from typing import NamedTuple
+
+import pandas as pd
 
 # Translucent fills and inherited ink read on light and dark; weight and underline carry the meaning without colour.
 STYLE = """
@@ -42,20 +44,20 @@ STYLE = """
 """
 
 
-class Stretch(NamedTuple):
+class Span(NamedTuple):
     start: int
     end: int
     style: str = "marked"
     hint: str = ""
 
 
-def marked_text(text: str, stretches: Iterable[Stretch] = (), folds: Iterable[range] = ()) -> str:
+def highlighted_html(text: str, spans: Iterable[Span] = (), folds: Iterable[range] = ()) -> str:
     """`text`, escaped, with each stretch wrapped. Stretches come in order and do not overlap.
 
-    Each of `folds` numbers some stretches, which are hidden behind their count until that is clicked.
+    Each of `folds` numbers some spans, which are hidden behind their count until that is clicked.
     """
     gaps, wrapped, position = [], [], 0
-    for start, end, style, hint in stretches:
+    for start, end, style, hint in spans:
         tag = "mark" if "marked" in style else "span"
         title = f' title="{escape(hint)}"' if hint else ""
         gaps.append(escape(text[position:start]))
@@ -65,3 +67,20 @@ def marked_text(text: str, stretches: Iterable[Stretch] = (), folds: Iterable[ra
         wrapped[fold[0]] = f"<details><summary>… {len(fold):,} words …</summary>{wrapped[fold[0]]}"
         wrapped[fold[-1]] += "</details>"
     return f'<div class="hw-text" dir="auto">{"".join(map(add, gaps, wrapped))}{escape(text[position:])}</div>'
+
+
+_STYLE = ".hw-text .against { text-decoration: underline wavy 2px #d55e00; text-underline-offset: 5px; }"
+_LEGEND = (
+    '<div class="hw-text hw-legend"><mark class="marked">For</mark> the class: the score falls without it.&emsp;'
+    '<span class="against">Against</span> it: the score rises.&emsp;'
+    "Point at or tap a word for the score without it.</div>"
+)
+
+
+def occlusion_html(text: str, words: pd.DataFrame, marked: Collection[int]) -> str:
+    """`words` has `start`, `end`, `effect` and `score_without`; `marked` picks from its index."""
+    spans = []
+    for word in words.itertuples():
+        side = (" marked" if word.effect > 0 else " against") if word.Index in marked else ""
+        spans.append(Span(word.start, word.end, f"word{side}", f"Without it: {word.score_without:.1%}"))
+    return f"<style>{_STYLE}</style>{highlighted_html(text, spans)}{_LEGEND}"

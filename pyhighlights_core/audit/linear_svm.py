@@ -52,7 +52,7 @@ def can_learn(labels: np.ndarray) -> bool:
     return 2 <= len(np.unique(labels)) <= MAX_CLASSES
 
 
-class QuickModel:
+class TfidfSvm:
     """Fitted on `rows`, which must pass `can_learn`. Of too many it takes the first, so shuffle them."""
 
     def __init__(self, index: RowIndex, rows: np.ndarray) -> None:
