@@ -52,7 +52,7 @@ class Span(NamedTuple):
 
 
 def highlighted_html(text: str, spans: Iterable[Span] = (), folds: Iterable[range] = ()) -> str:
-    """`text`, escaped, with each stretch wrapped. Stretches come in order and do not overlap.
+    """`text`, escaped, with each span wrapped. Spans come in order and do not overlap.
 
     Each of `folds` numbers some spans, which are hidden behind their count until that is clicked.
     """

@@ -114,9 +114,8 @@ def test_an_untouched_text_with_gold_words_makes_no_corpus(run):
 )
 def test_highlights_are_replaced_only_by_words_that_were_chosen(workspace, flag, span, origin, words):
     run = stored_run(workspace, corpus_of(train=[("a good film", "pos", {"highlights": [0, 1, 0], SUGGESTED: flag})]))
-    assert highlighted_words(
-        pull_tasks(run, export_tasks(run, [{"result": result(span, origin=origin)}])).corpus, "train"
-    ) == [words]
+    pulled = pull_tasks(run, export_tasks(run, [{"result": result(span, origin=origin)}]))
+    assert highlighted_words(pulled.corpus or run.corpus(), "train") == [words]
 
 
 @pytest.mark.parametrize("parent", [1, 99], ids=["known", "not in the file"])

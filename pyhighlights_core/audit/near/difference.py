@@ -22,14 +22,14 @@ def diff_spans(text: str, twin: str) -> tuple[list[Span], list[Span]]:
     for here, there, size in Levenshtein.opcodes(short, long[start:end]).as_matching_blocks():
         differs[0][here : here + size] = differs[1][start + there : start + there + size] = [False] * size
     first, second = (
-        _stretches([piece.span() for piece in side], flags) for side, flags in zip(pieces, differs, strict=True)
+        _merge_adjacent([piece.span() for piece in side], flags) for side, flags in zip(pieces, differs, strict=True)
     )
     return first, second
 
 
-def _stretches(spans: list[tuple[int, int]], differs: list[bool]) -> list[Span]:
+def _merge_adjacent(words: list[tuple[int, int]], differs: list[bool]) -> list[Span]:
     spans: list[Span] = []
-    for place, (start, end) in enumerate(spans):
+    for place, (start, end) in enumerate(words):
         if differs[place]:
             joins = place > 0 and differs[place - 1]
             spans.append(Span(spans.pop().start if joins else start, end))

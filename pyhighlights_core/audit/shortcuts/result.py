@@ -237,5 +237,5 @@ def _excerpt(text: str, spans: list[tuple[int, int]]) -> tuple[str, tuple[Span, 
     end = start + _EXCERPT
     lead = "…" if start else ""
     shift = len(lead) - start
-    spans = tuple(Span(left + shift, min(right, end) + shift) for left, right in spans if left < end)
-    return lead + text[start:end] + ("…" if end < len(text) else ""), spans
+    shifted = tuple(Span(left + shift, min(right, end) + shift) for left, right in spans if left < end)
+    return lead + text[start:end] + ("…" if end < len(text) else ""), shifted
