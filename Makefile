@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One thread each, or two test processes would spin waiting for each other's cores.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
 
 .PHONY: run test test-fast install label-studio peers
 
@@ -15,11 +17,12 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup
+	$(BIN)/python -m compileall -q pages pyhighlights_core
+	$(PYTEST) --dist loadgroup
 
 # No browser, no Label Studio, no download.
 test-fast: install
-	$(BIN)/pytest --numprocesses 2 -m "not slow"
+	$(PYTEST) -m "not slow"
 
 install: .venv/installed
 

@@ -20,6 +20,8 @@ from tests.evaluators.zero_shot.models import tiny_model as tiny_nli_model
 from tests.helpers import stored_run
 from tests.training.reviews import reviews
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 

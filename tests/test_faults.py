@@ -20,6 +20,8 @@ from pyhighlights_core.runs.run import Run
 from tests.helpers import refused, stored_run
 from tests.training.reviews import QUICK, queued, reviews, trained
 
+pytestmark = pytest.mark.slow
+
 APP = str(Path(__file__).parents[1] / "app.py")
 STORED = sorted(Path(__file__).parent.glob("stored/*"))
 PAGES = ["audit", "train", "review", "results", "evaluate"]

@@ -1,6 +1,7 @@
 import json
 import random
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,6 +58,7 @@ def test_a_single_leaked_text_gets_no_percentage():
     )
 
 
+@pytest.mark.slow
 def test_each_kind_of_drift_is_named_alone():
     cases = {
         ("no-drift", "classes, lengths and words"): reviews(300, 1),
@@ -82,6 +84,7 @@ odd_rows = st.lists(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.sampled_from([("train",), ("test",), ("val", "test"), ("train", "val", "test")]), st.data())
 def test_any_small_corpus_gets_findings_and_valid_json(names, data):

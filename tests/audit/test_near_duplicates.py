@@ -152,6 +152,7 @@ def test_one_split_shows_each_pair_once():
     assert result.within_examples()[["sample_id", "twin_sample_id"]].values.tolist() == [[2, 0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vocabulary", [6, 30, 2000])
 def test_the_search_agrees_with_brute_force(vocabulary):
     draw, words = random.Random(0), [f"w{number}" for number in range(vocabulary)]
@@ -185,6 +186,7 @@ def test_differences_are_shown_and_stay_text():
     assert "&lt;b&gt;</mark>" in markup and "<b>" not in markup
 
 
+@pytest.mark.slow
 def test_a_real_encoder_finds_a_paraphrase():
     pytest.importorskip("sentence_transformers")
     train = ["How can I change my PIN number?", "The weather in Lisbon was lovely", TEXT]

@@ -38,6 +38,7 @@ def corpora(draw):
     return corpus_of(group="author", **splits)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(corpora(), st.sampled_from(["majority", "drop", "first"]))
 def test_after_a_repair_the_checks_pass_and_the_receipt_is_whole(corpus, conflicts):
@@ -57,6 +58,7 @@ def test_after_a_repair_the_checks_pass_and_the_receipt_is_whole(corpus, conflic
     assert Repair(**step.settings).apply(corpus).fingerprint == repaired.fingerprint
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(corpora())
 def test_exact_copies_alone_give_the_removers_rows(corpus):
@@ -142,6 +144,7 @@ def test_settings_that_cannot_work_are_refused():
         Repair(groups=True).apply(corpus_of(train=[("x", "a")]))
 
 
+@pytest.mark.slow
 def test_the_section_asks_about_conflicts_and_stores_a_copy(workspace):
     def script():
         from pages.audit import repair

@@ -24,6 +24,7 @@ def toy(*triggers):
     return ToyLoader(sizes={"train": 400}, triggers=triggers).read()["train"]
 
 
+@pytest.mark.slow
 @given(ROWS, st.integers(1, 3))
 def test_report_agrees_with_counting_by_hand(rows, min_support):
     frame = pd.DataFrame(rows, columns=["tokens", "label"])

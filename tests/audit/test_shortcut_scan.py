@@ -55,6 +55,7 @@ def demo():
     return check_shortcuts(builtin("demo"))
 
 
+@pytest.mark.slow
 def test_the_demo_has_one_alarm_and_toy_none(demo):
     assert alarms(demo) == ["sent via tripnotes app so excuse typos"]
     assert severities(demo) == ["problem"]
@@ -76,12 +77,14 @@ def test_a_long_example_is_cut_around_its_feature():
     assert [example.text[start:end] for start, end, *_ in example.spans] == ["Superb"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corpus", [generated.rare_cue, lambda seed: generated.flooded(seed, 5000)])
 def test_a_rare_cue_comes_first_even_under_a_flood_of_one_template(corpus):
     top = check_shortcuts(corpus(0)).shortcuts[0]
     assert (top.feature.name, top.label, top.significant) == (generated.CUE, 1, True)
 
 
+@pytest.mark.slow
 def test_pet_words_fool_the_scan_only_without_the_group():
     corpora = [generated.authored(seed, 600, 20) for seed in range(8)]
     assert sum(map(significant, corpora)) <= 1
@@ -89,6 +92,7 @@ def test_pet_words_fool_the_scan_only_without_the_group():
     assert check_shortcuts(generated.authored(0, cue=0.5)).shortcuts[0].significant
 
 
+@pytest.mark.slow
 def test_templates_and_copies_are_not_independent_evidence():
     assert sum(significant(generated.templated(seed, 600, 60)) for seed in range(8)) <= 1
     copies = [("Win  a prize", "pos"), ("win a PRIZE", "pos")] * 100
@@ -96,6 +100,7 @@ def test_templates_and_copies_are_not_independent_evidence():
     assert (result.scanned, severities(result)) == (401, ["passed"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("feature", "change"),
     [
@@ -124,6 +129,7 @@ def test_a_sign_is_told_by_having_it_and_not_by_lacking_it():
     assert alarms(check_shortcuts(corpus_of(train=made))) == ["has an emoji"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [10, 11, 30])
 def test_with_any_number_of_classes_urls_alarm_and_the_capitals_of_a_word_do_not(classes):
     made = []
@@ -234,6 +240,7 @@ def test_columns_are_judged_but_ids_and_annotations_are_not():
     assert [shortcut.table.support for shortcut in result.shortcuts[:2]] == [200, 200]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "value"),
     [
@@ -305,6 +312,7 @@ ROW = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     st.lists(ROW, max_size=30), st.lists(ROW, max_size=5), st.sampled_from(["whitespace", "characters"]), st.booleans()
@@ -322,6 +330,7 @@ def test_the_figure_keeps_users_words_as_text():
     assert "&lt;b&gt;&#36;x&#36;&lt;/b&gt; → pos" in ranking_figure(result, {}).layout.yaxis.ticktext
 
 
+@pytest.mark.slow
 def test_judgements_survive_a_repair_and_each_other(demo, workspace):
     with ThreadPoolExecutor(4) as tabs:
         list(tabs.map(lambda shortcut: set_judgement(workspace, demo.corpus, shortcut, "evidence"), demo.shortcuts[:8]))

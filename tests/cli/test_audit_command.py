@@ -8,6 +8,8 @@ from pyhighlights_core.audit.audit import audit_corpus
 from pyhighlights_core.audit.report import html_report
 from tests.helpers import corpus_of
 
+pytestmark = pytest.mark.slow
+
 
 def audited(highlights, *arguments):
     result = highlights("audit", *arguments, "--json")

@@ -36,6 +36,7 @@ def prepare(highlights, tmp_path):
     return lambda *arguments, out="out": highlights("prepare", *arguments, "--out", tmp_path / out)
 
 
+@pytest.mark.slow
 def test_removing_leakage_says_what_went_and_what_became_of_conflicts(prepare, tmp_path):
     said = prepare("demo", "--remove-leakage").stdout
     assert "Removed 71 of 2,400 training rows (leakage: 36, conflicting label: 20, repeat: 15)." in said
@@ -46,6 +47,7 @@ def test_removing_leakage_says_what_went_and_what_became_of_conflicts(prepare, t
     assert open_corpus(tmp_path / "first").fingerprint == LeakageRemover().apply(builtin("demo")).fingerprint
 
 
+@pytest.mark.slow
 def test_near_and_conflicts_remove_the_rest_of_what_was_planted(prepare):
     result = json.loads(prepare("demo", "--near", "--conflicts", "drop", "--json").stdout)
     assert result["rows"] == {"train": 2400 - 61 - 27 - 10, "val": 400, "test": 400}

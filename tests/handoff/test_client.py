@@ -74,6 +74,7 @@ def test_the_environments_key_goes_to_the_environments_address_alone(monkeypatch
             Server.at(other)
 
 
+@pytest.mark.slow
 @either_key
 def test_a_closed_port(key):
     with socket.socket() as reserved:
@@ -88,6 +89,7 @@ def test_a_silent_server(key, monkeypatch):
         assert_fails(f"http://127.0.0.1:{silent.getsockname()[1]}", key, "timeout")
 
 
+@pytest.mark.slow
 @either_key
 @pytest.mark.parametrize(
     ("reply", "code", "facts"),

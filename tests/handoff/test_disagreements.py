@@ -39,6 +39,7 @@ def two(first=VERY_DULL, second=DULL_PLOT, second_label="pos"):
     return [{"result": result(first, label="neg")}, {"result": result(second, label=second_label), "completed_by": 2}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("origin", "parent", "label"),
     [

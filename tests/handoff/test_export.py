@@ -20,6 +20,7 @@ def tasks_in(folder, seed=0):
     return json.loads((folder / f"label-studio-seed={seed}.json").read_bytes())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "tokenizer", "selected", "spans"),
     [
@@ -85,6 +86,7 @@ def test_nothing_to_export_writes_nothing(highlights, workspace, tmp_path):
     assert 'No test text is predicted to be "pos".' in result.stderr
 
 
+@pytest.mark.slow
 def test_runs_never_overwrite_each_other(highlights, workspace, tmp_path):
     runs = [stored_run(workspace, CORPUS, name="één"), stored_run(workspace, CORPUS, name="één")]
     highlights("export", *(run.id for run in runs), "--out", tmp_path)

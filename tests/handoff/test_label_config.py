@@ -20,6 +20,7 @@ def aliases_in(*tags):
     return find_controls(f"<View>{''.join(tags)}</View>", ["neg", "pos"]).aliases
 
 
+@pytest.mark.slow
 @given(st.lists(st.text(st.sampled_from("ab5$&<>\"'\n\t\x00é👍"), min_size=1), min_size=1, unique=True))
 def test_any_class_names_get_distinct_aliases_and_hold_no_variable(classes):
     config = labelling_config(classes)

@@ -15,6 +15,8 @@ from pyhighlights_core.review.verdicts import Verdicts
 from tests.handoff.annotations import export_tasks, highlighted_words, pull_tasks, result
 from tests.helpers import codes, corpus_of, refused, stored_run
 
+pytestmark = pytest.mark.slow
+
 TEXTS = [("a good film", "pos"), ("a dull plot", "neg"), ("a good film", "pos")]
 
 

@@ -11,6 +11,8 @@ from pyhighlights_core.review.verdicts import Verdicts
 from tests.handoff.annotations import export_tasks, highlighted_words, result
 from tests.helpers import corpus_of, stored_run
 
+pytestmark = pytest.mark.slow
+
 
 def section(root):
     from pages.review import pull

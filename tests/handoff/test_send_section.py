@@ -9,6 +9,8 @@ from pyhighlights_core.handoff import push as pushing
 from tests.handoff.stub_server import forward, stub_server
 from tests.helpers import corpus_of, stored_run, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def section():
     from unittest.mock import patch

@@ -20,6 +20,8 @@ from pyhighlights_core.training.plan import Plan
 from tests.app_server import ROOT
 from tests.helpers import corpus_of, refused, stored_run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def showcase(tmp_path_factory):

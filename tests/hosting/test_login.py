@@ -10,6 +10,8 @@ from tests.app_server import HIGHLIGHTS_APP, STREAMLIT_RUN, free_port, running_a
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.team import log_in, login_secrets, write_secrets
 
+pytestmark = pytest.mark.slow
+
 PATIENCE = {"timeout": 60_000}
 BOTH_WAYS = pytest.mark.parametrize("command", [HIGHLIGHTS_APP, STREAMLIT_RUN], ids=["highlights app", "streamlit run"])
 

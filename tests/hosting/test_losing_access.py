@@ -188,15 +188,16 @@ def test_a_team_works_behind_a_proxy_that_adds_https(provider, workspace, run, b
         opened(context, address, "Log in to go on")
 
 
+@pytest.mark.slow
 def test_a_personal_server_answers_only_under_its_own_names(tmp_path):
     with running_app(tmp_path / "app.log") as address:
         port = int(address.rpartition(":")[2])
 
         def open_session(name):
             link = socket.create_connection(("127.0.0.1", port))
-            connect(f"ws://{name}:{port}/_stcore/stream", sock=link, origin=f"http://{name}:{port}").close()
+            with connect(f"ws://{name}:{port}/_stcore/stream", sock=link, origin=f"http://{name}:{port}") as session:
+                return session.response.status_code
 
-        open_session("localhost")
-        open_session("127.0.0.1")
+        assert open_session("localhost") == open_session("127.0.0.1") == 101
         with pytest.raises(InvalidStatus, match="403"):
             open_session("rebound.example")

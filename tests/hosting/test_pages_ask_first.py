@@ -74,6 +74,7 @@ def test_the_check_sees_each_way_around(source):
     assert len(list(faults(source))) == 1
 
 
+@pytest.mark.slow
 def test_no_page_of_the_demo_asks_for_a_path_shows_a_key_or_writes_to_the_shared_workspace(workspace, monkeypatch):
     monkeypatch.setenv("HIGHLIGHTS_DEMO", "1")
     for address, key in SERVICES.values():

@@ -136,6 +136,7 @@ def test_a_guessed_encoding_is_noted_and_can_be_named(load):
         load(content, encoding="utf-8")
 
 
+@pytest.mark.slow
 @given(st.lists(st.text(" ab,;\"'\n\r\\é", min_size=1).filter(str.strip), min_size=1), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_wrote_reads_back(texts, separator):
     file = io.StringIO()

@@ -78,6 +78,7 @@ def as_libreoffice_reads(folder, files):
     }
 
 
+@pytest.mark.slow
 @needs("soffice")
 def test_a_spreadsheet_reads_numbers_as_numbers_and_runs_no_formula_of_ours(workspace, highlights, tmp_path):
     flawed_run(workspace, name="=1+1")

@@ -99,6 +99,7 @@ def test_predict_takes_the_reading_flags(workspace, highlights, write):
     assert texts(write("new.csv", "да,нет".encode("koi8-r")), *flags) == ["да,нет"]
 
 
+@pytest.mark.slow
 def test_apply_answers_the_sheet_and_column_that_the_user_chooses(workspace):
     trained(workspace)
     script = "from pages.train import new_texts\nfrom pages.widgets import visitor\n"

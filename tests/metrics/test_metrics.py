@@ -30,6 +30,7 @@ def test_scores_by_hand():
     )
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=1))
 def test_macro_f1_is_scikit_learns(pairs):
     scores = all_scores(frame(*((["a"], label, predicted, None, []) for label, predicted in pairs)))

@@ -7,6 +7,7 @@ from tests.app_server import ROOT
 from tests.training.reviews import reviews
 
 
+@pytest.mark.slow
 def test_the_form_names_a_setting_by_its_title(workspace):
     workspace.store(reviews())
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120).run().switch_page("pages/train/page.py").run()

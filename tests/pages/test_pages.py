@@ -10,6 +10,8 @@ from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.datasets import builtin
 from tests.helpers import corpus_of, stored_run, wait_until
 
+pytestmark = pytest.mark.slow
+
 TABS = ["Overview", "Leakage", "Labels", "Shortcuts", "Drift", "Prepare", "Download"]
 
 

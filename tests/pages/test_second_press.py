@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from pyhighlights_core import delete_run
+from pyhighlights_core import Verdicts, delete_run
 from tests.app_server import running_app
 from tests.helpers import corpus_of, stored_run
 
@@ -15,16 +15,9 @@ PATIENCE = {"timeout": 60_000}
 ROWS = [(f"{word} film number {n}", word) for n in range(30) for word in ("good", "dull")]
 
 
-def double_click(button):
-    button.dblclick(delay=40)
-
-
-def two_presses(button):
+def twice(button):
     """As from a keyboard or a slow finger, which no browser counts as a double click: only the server can tell."""
     button.evaluate("async button => { button.click(); await new Promise(go => setTimeout(go, 60)); button.click() }")
-
-
-TWICE = pytest.mark.parametrize("twice", [double_click, two_presses])
 
 
 @pytest.fixture
@@ -54,8 +47,7 @@ def upload(page, name, text):
     )
 
 
-@TWICE
-def test_each_action_happens_once_and_opens_what_it_made(twice, address, workspace, page):
+def test_each_action_happens_once_and_opens_what_it_made(address, workspace, page):
     page.goto(address)
     button(page, "Load another corpus").click()
     upload(
@@ -120,9 +112,19 @@ def test_an_old_tab_is_told_that_its_run_was_deleted_and_acts_on_no_other(addres
     assert [(one.id, one.title) for one in workspace.runs()] == [(kept.id, kept.title)]
 
 
-def test_a_download_follows_a_field_that_was_typed_in_just_before(address, workspace, page):
-    stored_run(workspace, workspace.corpus(workspace.fingerprints()[0]))
-    page.goto(f"{address}/review")
+def test_a_double_click_judges_one_text_and_a_download_follows_the_field_before_it(address, workspace, page):
+    run = stored_run(workspace, workspace.corpus(workspace.fingerprints()[0]))
+    page.context.add_cookies([{"name": "highlights-reviewer", "value": "first", "url": address}])
+    page.goto(f"{address}/review?example=0")
+    button(page, "Right words").click()
+    page.get_by_text("Saved for text 0").wait_for()
+    # The second click of a double click, with the next text's button under it.
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    button(page, "Show all texts").click()
+    button(page, "Judge them one by one")
+    assert Verdicts(workspace).of(run)["sample_id"].tolist() == [0]
+
     button(page, "Send to Label Studio").click()
     page.get_by_role("tab", name="Download files").click()
     page.get_by_label("Only the first").press_sequentially("3")

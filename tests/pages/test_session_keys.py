@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.app_server import ROOT
@@ -15,6 +16,7 @@ def test_no_widget_has_the_key_of_a_remembered_choice():
     assert remembered.isdisjoint(re.findall(r'\bkey="([\w-]+)"', source))
 
 
+@pytest.mark.slow
 def test_the_open_tab_of_review_is_not_that_of_audit(workspace):
     scored_run(workspace, reviews())
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120).run()

@@ -16,6 +16,8 @@ from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from tests.helpers import corpus_of, stored_run
 from tests.pages.test_pages import audited, click, opened
 
+pytestmark = pytest.mark.slow
+
 PLACES = [(page, {}) for page in ("audit", "train", "review", "results")]
 PLACES += [("evaluate", {"part": part}) for part in ("zero-shot", "risk", "retrieval")]
 

@@ -1,3 +1,4 @@
+import pytest
 from streamlit.testing.v1 import AppTest
 
 from tests.helpers import corpus_of
@@ -24,6 +25,7 @@ def press(app, label):
     assert not app.exception
 
 
+@pytest.mark.slow
 def test_steps_run_in_the_order_shown_and_are_saved_with_a_receipt(workspace):
     app = opened(workspace, corpus_of(train=[("a b c", "x"), ("A b c", "x"), ("d", "y"), ("e", "x")]))
     press(app, "Remove copies")

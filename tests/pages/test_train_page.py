@@ -9,6 +9,8 @@ from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.training.apply import answer_file, answer_table, predict_texts
 from tests.training.reviews import queued, reviews, stop_after, trained
 
+pytestmark = pytest.mark.slow
+
 APP = str(Path(__file__).parents[2] / "app.py")
 
 

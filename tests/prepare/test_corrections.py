@@ -144,6 +144,7 @@ def test_a_correction_that_does_not_fit_is_refused(fault):
         corrected((*fault[:2], "a", *fault[2:], False))
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.tuples(

@@ -74,6 +74,7 @@ def test_shares_hold_with_many_classes_or_few_groups(classes, groups):
         assert part["label"].nunique() == classes
 
 
+@pytest.mark.slow
 @given(
     st.lists(
         st.tuples(

@@ -31,6 +31,7 @@ def answers(*wrong_rows, texts=400):
     )
 
 
+@pytest.mark.slow
 def test_the_comparison_has_the_tables_means_and_names_the_better_run(workspace, highlights):
     corpus = reviews(60)
     good = scored_run(workspace, corpus, name="good", selected=lambda *_: [2, 3], predicted=wrong_on(0), seeds=(0, 1))

@@ -22,6 +22,7 @@ def saved(tmp_path):
     return save
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "explanation",
     [

@@ -10,6 +10,8 @@ from tests.app_server import running_app
 from tests.helpers import corpus_of
 from tests.results.runs import corrected, reviews, scored_run, wrong_on
 
+pytestmark = pytest.mark.slow
+
 
 def opened(**query):
     app = AppTest.from_file(Path(__file__).parents[2] / "app.py", default_timeout=120).run()

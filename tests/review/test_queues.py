@@ -75,6 +75,7 @@ def test_the_random_order_is_a_shuffle_that_runs_and_seeds_share(workspace):
     assert ids("random", stored_run(workspace, corpus, seeds=(4,)), seed=4) == order
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("queue", QUEUES)
 def test_every_queue_copes_with_no_labels_and_no_words(workspace, queue):
     run = stored_run(workspace, corpus_of(train=TRAIN, test=[("", None), ("b c", None)]), lambda tokens, seed: [])
@@ -96,6 +97,7 @@ def test_the_next_open_text_wraps_round(order, done, place):
     assert next_unjudged(np.array(order), done, after=order[place]) == expected
 
 
+@pytest.mark.slow
 @given(st.sets(st.integers(0, 1999), max_size=6))
 def test_a_long_text_folds_but_loses_nothing_and_hides_no_selected_word(selected):
     tokens = [f"<w{position}>" for position in range(2000)]

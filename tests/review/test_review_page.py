@@ -13,6 +13,8 @@ from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.verdicts import VERDICTS, Verdicts
 from tests.helpers import corpus_of, stored_run
 
+pytestmark = pytest.mark.slow
+
 CORPUS = corpus_of(train=[("x", "a"), ("y", "b")], test=[(f"text {at}", "ab"[at % 2]) for at in range(5)])
 
 

@@ -17,6 +17,8 @@ from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 from tests.helpers import refused
 from tests.results.runs import reviews, scored_run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def elsewhere(tmp_path):

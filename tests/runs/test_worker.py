@@ -22,6 +22,8 @@ from pyhighlights_core.training import job
 from tests.helpers import refused, wait_until
 from tests.training.reviews import QUICK, queued, reviews, trained
 
+pytestmark = pytest.mark.slow
+
 ENDLESS = {**QUICK, "epochs": 10_000, "patience": 10_000, "baselines": False}
 LONG = {"epochs": 60, "patience": 60, "baselines": False}
 

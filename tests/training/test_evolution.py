@@ -10,6 +10,8 @@ from pyhighlights_core.training.loop import EpochResult
 from tests.helpers import codes
 from tests.training.reviews import queued, trained
 
+pytestmark = pytest.mark.slow
+
 
 def search(workspace, **settings):
     inputs = job.load_inputs(queued(workspace, model="genspp", **settings))

@@ -25,6 +25,8 @@ from pyhighlights_core.training.stored_model import StoredModel
 from tests.helpers import refused
 from tests.training.reviews import queued, reviews, stop_after, trained
 
+pytestmark = pytest.mark.slow
+
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 KNOWLEDGE = {"knowledge": ["the guest found it awful", "it was dirty"], "links": "why"}
 

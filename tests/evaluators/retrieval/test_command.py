@@ -23,6 +23,7 @@ def mined(bm25, tmp_path):
     return mine
 
 
+@pytest.mark.slow
 def test_the_check_by_hand_from_files_to_the_stored_run(bm25, beir, workspace):
     documents = {"x": "cat cat cat", "a": "cat cat dog", "b": "cat dog dog", "c": "dog dog dog"}
     folder = beir(documents=documents, queries={"q": "cat"}, test=[("q", "a", 2), ("q", "b", 1), ("q", "c", 1)])
@@ -73,6 +74,7 @@ def test_a_search_that_finds_nothing_scores_zero(bm25, beir):
     assert "1 judgement names a query that is missing" in done.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "code", "facts"),
     [

@@ -10,6 +10,7 @@ from pyhighlights_core.evaluators.retrieval.reading import _short_name, read_col
 from tests.helpers import codes, refused
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content"),
     [

@@ -28,6 +28,7 @@ def test_bins_by_width_and_by_mass_differ_and_hold_the_ends():
     json.dumps(ends.to_dict(), allow_nan=False)
 
 
+@pytest.mark.slow
 @given(CASES)
 def test_metrics_agree_with_scikit_learn(cases):
     labels, scores = map(np.array, zip(*cases, strict=True))
@@ -45,6 +46,7 @@ def test_metrics_agree_with_scikit_learn(cases):
     assert measure_calibration(labels[::-1], scores[::-1], threshold=0.4).metrics == calibration.metrics
 
 
+@pytest.mark.slow
 @given(CASES, st.sampled_from([0.2, 1, 5]))
 def test_no_threshold_is_cheaper_than_the_fitted_one(cases, miss):
     labels, scores = map(np.array, zip(*cases, strict=True))
@@ -57,6 +59,7 @@ def test_no_threshold_is_cheaper_than_the_fitted_one(cases, miss):
     assert cost(fitted) == pytest.approx(min(map(cost, [*scores, 1])))
 
 
+@pytest.mark.slow
 def test_the_verdict_tells_true_scores_from_inflated_flat_and_few_ones():
     generator = np.random.default_rng(0)
     scores = generator.random(3000)

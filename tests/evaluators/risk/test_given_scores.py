@@ -14,6 +14,7 @@ def measure(highlights, tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

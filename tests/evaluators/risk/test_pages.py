@@ -5,6 +5,8 @@ from pyhighlights_core.evaluators.risk.plan import plan_risk
 from tests.evaluators.risk.helpers import TASK, finished, people
 from tests.helpers import corpus_of, stored_run
 
+pytestmark = pytest.mark.slow
+
 
 def section():
     from pages.evaluate.risk.section import render

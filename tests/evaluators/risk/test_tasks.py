@@ -224,6 +224,7 @@ def acs_copy(tmp_path):
     return survey
 
 
+@pytest.mark.slow
 def test_acs_tasks_come_from_a_local_copy(acs_copy, tmp_path, highlights):
     table, task = acs_task("ACSIncome", folder=tmp_path)
     assert table["outcome"].tolist() == (acs_copy.query("AGEP > 16 and PINCP > 100")["PINCP"] > 50_000).tolist()

@@ -12,6 +12,8 @@ from tests.evaluators.helpers import error_code
 from tests.evaluators.zero_shot.models import dictate
 from tests.helpers import codes, corpus_of
 
+pytestmark = pytest.mark.slow
+
 JUDGED = "title,label_ids,nli_label\nfirst text,0,0\nsecond text,0,2\nthird text,1,0\n=fourth text,1,2\n"
 QUERIES = "query,label_ids\nalpha,0\nbeta,1\n"
 SCORES = {"first": (0.9, 0.2), "second": (0.6, 0.7), "third": (0.8, 0.4), "=fourth": (0.1, 0.3)}

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
@@ -8,6 +9,8 @@ from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult
 from tests.app_server import running_app
 from tests.evaluators.zero_shot.models import dictate
 from tests.helpers import corpus_of
+
+pytestmark = pytest.mark.slow
 
 CORPUS = corpus_of(test=[("They won the <b>cup</b>", "*sport*"), ("Shares fell", "text")])
 

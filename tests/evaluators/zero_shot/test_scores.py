@@ -17,6 +17,8 @@ from pyhighlights_core.runs.run import Cancelled
 from tests.evaluators.zero_shot.models import MINILM_ORDER, dictate, tiny_model
 from tests.helpers import corpus_of, refused
 
+pytestmark = pytest.mark.slow
+
 ROWS = [("They won the cup final", "sport"), ("Shares fell", "money"), ("Rain and hail all week", "weather")]
 CORPUS = corpus_of(test=ROWS)
 

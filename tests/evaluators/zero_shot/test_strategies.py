@@ -29,6 +29,7 @@ def test_a_bad_strategy_is_refused(typed):
         Strategy.parse(typed)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))
 def test_on_ordinary_labels_argmax_is_measured_as_scikit_learn_does(rows):
