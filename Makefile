@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# One thread each, or two test processes would spin waiting for each other's cores.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2
+# One thread each, or two test processes would spin waiting for each other's cores. The tests start many
+# processes, and each would compile the source again if bytecode were switched off.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2
 
 .PHONY: run test test-fast install label-studio peers
 
@@ -17,7 +18,6 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m compileall -q pages pyhighlights_core
 	$(PYTEST) --dist loadgroup
 
 # No browser, no Label Studio, no download.

@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,13 @@ settings.load_profile("seeded")
 
 # Whatever needs a browser, a server, a download or the real corpora is slow without saying so.
 SLOW_FIXTURES = {"browser", "label_studio", "provider", "hub_model", "real_data"}
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A file of slow tests is not even imported for a quick run: it may load torch."""
+    if config.option.markexpr == "not slow" and collection_path.suffix == ".py":
+        return bool(re.search(r"^pytestmark = .*mark\.slow", collection_path.read_text("utf-8"), re.MULTILINE)) or None
+    return None
 
 
 @pytest.hookimpl(tryfirst=True)

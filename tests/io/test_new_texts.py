@@ -88,6 +88,7 @@ def workbook():
     return data.getvalue()
 
 
+@pytest.mark.slow
 def test_predict_takes_the_reading_flags(workspace, highlights, write):
     run = trained(workspace)
 

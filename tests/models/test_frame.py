@@ -12,6 +12,8 @@ from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.models.selection import contiguity_penalty, select, sparsity_penalty
 from tests.models.building import batch_for, same, small, snapshot, step
 
+pytestmark = pytest.mark.slow
+
 WORD = st.integers(1, 49)
 EVERY_METHOD = pytest.mark.parametrize("method", METHODS)
 BOTH_RECIPES = pytest.mark.parametrize("recipe", ["workbench", "published"])
@@ -23,7 +25,6 @@ def test_each_method_has_its_description():
     assert all(info.title and info.idea and info.advice and " 20" in info.citation for info in METHODS.values())
 
 
-@pytest.mark.slow
 @EVERY_METHOD
 @BOTH_RECIPES
 @settings(max_examples=8)
@@ -47,7 +48,6 @@ def test_the_reported_answer_comes_from_the_reported_selection(method, recipe):
     assert not torch.allclose(*(model.predict(torch.tensor([[3, word, 5]]), kept) for word in (4, 9)))
 
 
-@pytest.mark.slow
 @EVERY_METHOD
 @settings(max_examples=8)
 @given(st.lists(WORD, min_size=1, max_size=12), st.integers(1, 8))

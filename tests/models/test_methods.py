@@ -10,6 +10,8 @@ from pyhighlights_core.models.methods.grat import keep_targets
 from pyhighlights_core.models.optimizer import Optimizer
 from tests.models.building import batch_for, lr_of, same, small, snapshot, step
 
+pytestmark = pytest.mark.slow
+
 ETA = 0.001
 
 

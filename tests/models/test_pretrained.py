@@ -11,6 +11,8 @@ from pyhighlights_core.models.word_vectors import check_vectors, read_vectors
 from tests.helpers import refused
 from tests.models.building import batch_for, small
 
+pytestmark = pytest.mark.slow
+
 MINI = "sentence-transformers/all-MiniLM-L6-v2"
 ROLES = {"frozen": {"encoder": MINI}, "tuned": {"encoder": MINI, "finetune": True}, "vectors": {"embeddings": MINI}}
 

@@ -11,7 +11,8 @@ from pyhighlights_core.runs.run import Cancelled
 from tests.evaluators.risk.helpers import TASK, finished, knowing, people, true_chance
 from tests.helpers import refused
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")  # The route without a chat template.]
+# The route without a chat template.
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")]
 KEY = "generated-key-123"
 
 

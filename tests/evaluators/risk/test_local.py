@@ -9,6 +9,8 @@ from pyhighlights_core.evaluators.risk.report import risk_report
 from tests.evaluators.risk.helpers import TASK, finished, people
 from tests.helpers import codes, refused
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def llama(tiny_model):

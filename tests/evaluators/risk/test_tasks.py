@@ -15,6 +15,8 @@ from tests.evaluators.helpers import error_code
 from tests.evaluators.risk.helpers import TASK, people
 from tests.helpers import corpus_of, refused
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_prompt_word_for_word():
     table = pd.DataFrame({"Age": [30.0, 30.0], "sex": "F", "job": None, "income": ["60,000", "$9,000"]})
@@ -224,7 +226,6 @@ def acs_copy(tmp_path):
     return survey
 
 
-@pytest.mark.slow
 def test_acs_tasks_come_from_a_local_copy(acs_copy, tmp_path, highlights):
     table, task = acs_task("ACSIncome", folder=tmp_path)
     assert table["outcome"].tolist() == (acs_copy.query("AGEP > 16 and PINCP > 100")["PINCP"] > 50_000).tolist()
