@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.showcase import Showcase
+from scripts.browser import installed_chromium
 from tests.app_server import ROOT, running_app
 from tests.helpers import stored_run, wait_until
 
@@ -37,9 +38,10 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def phone(browser):
-    with browser.new_context(viewport={"width": 390, "height": 844}, is_mobile=True, has_touch=True) as context:
-        context.set_default_timeout(60_000)
-        yield context.new_page()
+    with browser.browser_type.launch(executable_path=installed_chromium(touch=True)) as chromium:
+        page = chromium.new_page(viewport={"width": 390, "height": 844}, is_mobile=True, has_touch=True)
+        page.set_default_timeout(60_000)
+        yield page
 
 
 def show(page, demo, path):
