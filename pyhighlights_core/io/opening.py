@@ -150,7 +150,7 @@ def _tables(file: Member, scratch: Path, options: ReadOptions) -> list[Table]:
     tables = []
     for each in inner:
         for table in read_tables(each.path, str(each.name), options):
-            table.split, table.path = table.split or each.split, file.path
+            table.split, table.path, table.file = table.split or each.split, file.path, str(each.name)
             tables.append(table)
     tables[0].notes += layout.unread_note(members, inner)
     return tables

@@ -62,6 +62,8 @@ class Table:
     """The receipt inside a file that we wrote."""
     path: Path | None = None
     """The file or archive that it was read from."""
+    file: str = ""
+    """The name of the file that holds it, within the source. Empty if no file does."""
 
 
 def as_text(cell: Any) -> str:

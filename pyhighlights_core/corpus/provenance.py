@@ -1,0 +1,166 @@
+"""Where each row of a corpus came from. It is kept beside the content, and is no part of the fingerprint."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.wording import split_name
+
+ABSENT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class SourceTable:
+    """The rows that a corpus was read from, in the source's order. A "position" counts them from 0.
+
+    The version of a corpus that is loaded next week has a source table of its own, in the same lineage.
+    """
+
+    id: str
+    fingerprint: str
+    """Of the corpus as it was read."""
+    lineage: str
+    """Shared by a corpus's copies and versions, as are their edit log and shortcut judgements."""
+    rows: pd.DataFrame
+    """`key`: the permanent id, which a row keeps in later versions. `file` and `row`: its place, as a spreadsheet shows
+    it. `id`: the user's own, or empty. `first`: its own position, or that of its text's first annotation."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The header that was read for each role, such as "text" and "id"."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """With these `ReadOptions`, `files` give the same rows again."""
+    files: Mapping[str, bytes | Path] = field(default_factory=dict)
+    """The files as they came, by relative name: in memory, or in the workspace. Empty if there were none."""
+    is_folder: bool = False
+    """Whether `files` were named as one folder."""
+    unit: str = ""
+    """What `row` counts: "row", "line", "item", "task" or "file". Empty where `file` is a split, and `row` a number."""
+    stored: float | None = None
+    """When it came into the workspace, in seconds since 1970."""
+    index: pd.Index | None = None
+    """The caller's index, if it was a DataFrame. It is not stored."""
+
+    @classmethod
+    def numbered(
+        cls, fingerprint: str, lineage: str, rows: pd.DataFrame, origin: object = None, **details: Any
+    ) -> "SourceTable":
+        """Gives `rows` their keys. The same content from the same `origin` always gets the same ones."""
+        source_id = hashlib.sha256(json.dumps([fingerprint, origin]).encode()).hexdigest()[:16]
+        # 52 bits, so that JavaScript and spreadsheets hold a key exactly.
+        positions = np.arange(len(rows), dtype=np.int64)
+        rows = rows.assign(key=int(source_id[:13], 16) + positions, first=rows.get("first", positions))
+        return cls(source_id, fingerprint, lineage, rows[["key", "file", "row", "id", "first"]], **details)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def ids(self, positions: np.ndarray | Sequence[int] | None = None) -> pd.Series:
+        """The user's id of each row, or `FILE:ROW` where it has none."""
+        rows = self.rows if positions is None else self.rows.iloc[np.asarray(positions, np.int64)]
+        if not (blank := rows["id"] == "").any():
+            return rows["id"].reset_index(drop=True)
+        places = rows["file"].astype("str") + ":" + rows["row"].astype("str")
+        return rows["id"].mask(blank, places).reset_index(drop=True)
+
+    def name(self, position: int) -> str:
+        """One row in a sentence: "C-17 (row 595)", "row 595", "test.csv, row 12" or "test text 11"."""
+        file, row, own = (self.rows[column].iat[position] for column in ("file", "row", "id"))
+        if not self.unit:
+            place = f"{split_name(file)} text {row}"
+        elif self.unit == "file":
+            place = str(file)
+        else:
+            place = f"{file}, " * self._has_several_files + f"{self.unit} {row}"
+        return f"{own} ({place})" if own else place
+
+    def positions(self, keys: np.ndarray | Sequence[int]) -> np.ndarray:
+        """`ABSENT` for a key that is not in this version."""
+        return np.asarray(self._keys.get_indexer(pd.Index(np.asarray(keys, np.int64))), np.int64)
+
+    @cached_property
+    def _keys(self) -> pd.Index:
+        return pd.Index(self.rows["key"])
+
+    @cached_property
+    def _has_several_files(self) -> bool:
+        return bool(self.rows["file"].nunique() > 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Provenance:
+    """Ties the rows of one corpus to a source table. A "row" counts the splits laid end to end."""
+
+    source: SourceTable
+    positions: np.ndarray
+    """Each row's position in the source table."""
+    texts: Mapping[str, pd.Series]
+    """The corpus's own text columns, to tell when its frames were swapped for others."""
+
+    @classmethod
+    def of(cls, source: SourceTable, positions: np.ndarray, splits: Mapping[str, pd.DataFrame]) -> "Provenance":
+        return cls(source, np.asarray(positions, np.int64), {name: _texts(frame) for name, frame in splits.items()})
+
+    @classmethod
+    def by_split(cls, splits: Mapping[str, pd.DataFrame], fingerprint: str, lineage: str) -> "Provenance":
+        """For a corpus that came from no table: its rows are named by their split and number."""
+        sizes = [len(frame) for frame in splits.values()]
+        files = pd.Categorical.from_codes(np.repeat(np.arange(len(sizes)), sizes), pd.Index(list(splits), dtype="str"))
+        numbers = np.concatenate([np.arange(size, dtype=np.int64) for size in (0, *sizes)])
+        rows = pd.DataFrame({"file": files, "row": numbers, "id": pd.Series([""] * len(numbers), dtype="str")})
+        return cls.of(SourceTable.numbered(fingerprint, lineage, rows), np.arange(len(numbers)), splits)
+
+    def fits(self, splits: Mapping[str, pd.DataFrame]) -> bool:
+        return list(splits) == list(self.texts) and all(
+            _texts(frame).array.equals(self.texts[name].array) for name, frame in splits.items()
+        )
+
+    @cached_property
+    def keys(self) -> np.ndarray:
+        """Each row's permanent id."""
+        return self.source.rows["key"].to_numpy()[self.positions]
+
+    @cached_property
+    def starts(self) -> dict[str, int]:
+        """The first row of each split."""
+        ends = np.cumsum([len(texts) for texts in self.texts.values()]).tolist()
+        return dict(zip(self.texts, [0, *ends], strict=False))
+
+    @cached_property
+    def rows_by_position(self) -> np.ndarray:
+        """For each position in the source table, the row that it became, or `ABSENT` if a step removed that."""
+        rows = np.full(len(self.source), ABSENT, np.int64)
+        rows[self.positions] = np.arange(len(self.positions))
+        return rows[self.source.rows["first"].to_numpy()]
+
+    def rows(self, keys: np.ndarray | Sequence[int]) -> np.ndarray:
+        """The row of each key, or `ABSENT`."""
+        positions = self.source.positions(keys)
+        return np.where(positions == ABSENT, ABSENT, self.rows_by_position[positions])
+
+    def place(self, row: int) -> tuple[str, int]:
+        """The split and `sample_id` of a row."""
+        split = next(name for name, start in reversed(self.starts.items()) if start <= row)
+        return split, int(row) - self.starts[split]
+
+    def key(self, split: str, sample_id: int) -> int:
+        return int(self.keys[self.starts[split] + sample_id])
+
+    def name(self, split: str, sample_id: int) -> str:
+        """As `SourceTable.name` gives it."""
+        return self.source.name(int(self.positions[self.starts[split] + sample_id]))
+
+    def table(self, rows: np.ndarray | Sequence[int]) -> pd.DataFrame:
+        """The columns `id`, `file` and `row` of some rows."""
+        positions = self.positions[np.asarray(rows, np.int64)]
+        places = self.source.rows[["file", "row"]].iloc[positions].reset_index(drop=True).astype({"file": "str"})
+        return pd.concat([self.source.ids(positions), places], axis="columns")
+
+
+def _texts(frame: pd.DataFrame) -> pd.Series:
+    return frame["text"] if "text" in frame else pd.Series([""] * len(frame))
