@@ -1,6 +1,7 @@
 """Patching a workbook: merges, tables, rules, comments and drawings still cover their rows."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -10,7 +11,6 @@ from hypothesis import strategies as st
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.formats.workbooks import read_workbook
 from tests.helpers import codes
-from tests.io.test_downloads_open import needs
 from tests.io.xlsx_books import SECOND, SHEET, attached, book, found, opened, parts, patched, picture, rewritten, values
 
 TABLE, CHART, DRAWING = "xl/tables/table1.xml", "xl/charts/chart1.xml", "xl/drawings/drawing1.xml"
@@ -225,7 +225,7 @@ def by_libreoffice(folder, **files):
 
 
 @pytest.mark.slow
-@needs("soffice")
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs soffice, which `make test` installs on Debian")
 def test_libreoffice_recalculates_what_is_left(tmp_path):
     def fill(workbook, sheet):
         charted(workbook, sheet)
