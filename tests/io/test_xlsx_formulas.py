@@ -23,7 +23,7 @@ WITHOUT_3_AND_4 = Formulas(SHEETS, {name: Changes(removed=[3, 4]) for name in ("
         ("A2+A5*$B$10-b$100", "A2+A3*$B$8-b$98"),
         ("SUM(A2:B9,A3:A5,A2:A4,A9:A2)", "SUM(A2:B7,A3:A3,A2:A2,A7:A2)"),
         ("SUM(A:A,$5:$9,2:3,A5:A1048576)", "SUM(A:A,$3:$7,2:2,A3:A1048576)"),
-        ("A3+SUM(A3:B4,4:4,Data!$A$4)", "#REF!+SUM(#REF!,#REF!,Data!#REF!)"),
+        ("A3+SUM(A3:B4,4:4,Data!$A$4)", "#REF!+SUM(#REF!,#REF!,#REF!)"),
         ("data!A5+'Data'!A5+Data2!A5+Größe!A5", "data!A3+'Data'!A3+Data2!A5+Größe!A3"),
         ("'It''s Q1!'!A5:A9&\"A5 \"\"A5\"", "'It''s Q1!'!A3:A7&\"A5 \"\"A5\""),
         (
@@ -73,7 +73,7 @@ def test_other_sheets_and_names_follow_and_results_are_kept():
         sheet.repeat_rows(0)
 
     result, notes = patched(book(fill), removed=[3])
-    assert found(result, SECOND, "f") == ["SUM(Data!A2:A8)+A9", "Data!#REF!"]
+    assert found(result, SECOND, "f") == ["SUM(Data!A2:A8)+A9", "#REF!"]
     assert values(result, "Other")[4:] == [[44], ["text 3"]]
     names = {"Data!$A$2:$A$8", "Data!$A3", "Data!$A$1:$C$8", "Data!$1:$1"}
     assert set(found(result, WORKBOOK, "definedName")) == names
@@ -127,7 +127,7 @@ def test_a_shared_formula_on_another_sheet_follows_cell_by_cell():
             other.write_formula(f"D{row}", f"=Data!A{row}")
 
     result, _ = patched(shared(book(fill), SECOND), removed=[4])
-    assert found(result, SECOND, "f")[:4] == ["Data!A2", "Data!A3", "Data!#REF!", "Data!A4"]
+    assert found(result, SECOND, "f")[:4] == ["Data!A2", "Data!A3", "#REF!", "Data!A4"]
 
 
 def doubled(workbook, sheet):

@@ -66,6 +66,17 @@ def test_a_filter_shrinks_and_takes_in_new_columns():
     assert found(result, "xl/workbook.xml", "definedName") == ["'Data'!$A$1:$D$7"]
 
 
+def test_a_filter_and_a_table_take_in_rows_written_just_below_them():
+    cells = {(row, 2): "moved here" for row in (10, 11, 13)}
+    result, _ = patched(book(lambda workbook, sheet: sheet.autofilter("A1:C9")), cells, [2])
+    assert found(result, SHEET, "autoFilter", "ref") == ["A1:C10"]
+    assert found(result, "xl/workbook.xml", "definedName") == ["'Data'!$A$1:$C$10"]
+    result, _ = patched(book(lambda workbook, sheet: sheet.add_table("A1:C9")), cells, [2])
+    assert found(result, TABLE, "table", "ref") == found(result, TABLE, "autoFilter", "ref") == ["A1:C10"]
+    result, _ = patched(book(lambda workbook, sheet: sheet.autofilter("A1:C8")), {(9, 2): "edited"})
+    assert found(result, SHEET, "autoFilter", "ref") == ["A1:C8"]
+
+
 def with_table(workbook, sheet):
     columns = [{"header": "id", "total_function": "sum"}, {"header": "text"}, {"header": "label"}]
     sheet.add_table("A1:D10", {"columns": [*columns, {"header": "twice", "formula": "=A2*2"}], "total_row": True})

@@ -71,6 +71,7 @@ class Formulas:
             stale = stale or changes.touches(top, reference.left, bottom, reference.right)
             if not rows or not changes.removed:
                 continue
+            new: tuple[int, ...] | None
             if slide is None or all(row.absolute for row in reference.rows):
                 span = changes.span(top, bottom)
                 new = span and (span if rows[0] == top else span[::-1])
@@ -79,6 +80,7 @@ class Formulas:
             if new:
                 edits += [(at.start, at.end, str(row)) for at, row in zip(reference.rows, new, strict=False)]
             else:
+                # Without its sheet: LibreOffice cannot read Sheet1!#REF!, which Excel would write.
                 edits.append((reference.start, reference.end, "#REF!"))
                 fault = "references-broken"
         return Followed(edited(formula, edits) if edits else formula, stale, fault)

@@ -41,9 +41,10 @@ class Coordinate(NamedTuple):
 class Reference(NamedTuple):
     sheet: slice | None
     start: int
+    """Where it starts, with its sheet."""
     end: int
     rows: tuple[Coordinate, ...]
-    """None for whole columns, one for a cell, two for a range. Likewise `columns`."""
+    """Empty for whole columns, one for a cell, two for a range. Likewise `columns`."""
     columns: tuple[Coordinate, ...]
     left: int
     right: int
@@ -78,7 +79,8 @@ def _outline(masked: str) -> Outline:
         tokens = Tokenizer(f"={masked}").items
     except (TokenizerError, IndexError):
         return Outline((), indirect=True, opaque=True)
-    references, indirect, opaque, end = [], False, False, 0
+    references: list[Reference] = []
+    indirect, opaque, end = False, False, 0
     for token in tokens:
         start = masked.index(token.value, end)
         end = start + len(token.value)
@@ -113,7 +115,7 @@ def _reference(match: re.Match[str], offset: int) -> Reference | None:
     if max(numbers) > LAST_COLUMN:
         return None
     sheet = slice(offset + match.start("sheet"), offset + match.end("sheet")) if match["sheet"] else None
-    start, end = offset + match.start("first"), offset + match.end()
+    start, end = offset + match.start(), offset + match.end()
     return Reference(sheet, start, end, rows, columns, min(numbers), max(numbers))
 
 

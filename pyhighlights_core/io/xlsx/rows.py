@@ -27,7 +27,8 @@ def follow_rows(sheet: str, part: LongPart, formulas: Formulas, strings: SharedS
 
 def patch_rows(
     sheet: str, part: LongPart, changes: Changes, added: NewColumns, formulas: Formulas, strings: SharedStrings
-) -> None:
+) -> set[int]:
+    """Returns the rows that were blank, and now hold values."""
     cell_formulas = CellFormulas(sheet, part, changes, formulas)
     merged = MergedCells(sheet, part.frame, changes, formulas.report)
     editor = _Editor(sheet, part.frame, changes, added, formulas.report, strings)
@@ -45,6 +46,7 @@ def patch_rows(
         strings.after(block, changed=True)
         part.keep(block)
     merged.finish()
+    return editor.new_rows
 
 
 def _numbered(part: LongPart, needed: list[int]) -> Iterator[tuple[Element, list[tuple[int, Element]]]]:
@@ -83,6 +85,7 @@ class _Editor:
             for column in range(int(columns.get("min")), min(int(columns.get("max")), LAST_COLUMN) + 1)
         }
         self._last = 0
+        self.new_rows: set[int] = set()
 
     def edit(self, number: int, row: Element) -> None:
         if number <= self._last:
@@ -91,7 +94,10 @@ class _Editor:
         if number in self._changes.emptied:
             for _, cell in cells_of(row):
                 clear(cell)
-        for column, value in self._changes.cells.get(number, {}).items():
+        values = self._changes.cells.get(number, {})
+        if any(value is not None for value in values.values()) and not any(map(is_filled, row)):
+            self.new_rows.add(number)
+        for column, value in values.items():
             # A cell that the file leaves out shows the style of its row, or else of its column.
             style = row.get("s") if row.get("customFormat") in ("1", "true") else self._column_styles.get(column)
             cell = cell_at(row, number, column, style)

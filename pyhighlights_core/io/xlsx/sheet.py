@@ -13,7 +13,7 @@ from pyhighlights_core.io.xlsx.new_columns import NewColumns, place_columns, sho
 from pyhighlights_core.io.xlsx.package import Package
 from pyhighlights_core.io.xlsx.patch import SheetPatch
 from pyhighlights_core.io.xlsx.rows import follow_rows, patch_rows
-from pyhighlights_core.io.xlsx.sheet_ranges import move_rules, patch_frame, widen_filter
+from pyhighlights_core.io.xlsx.sheet_ranges import grow_filter, move_rules, patch_frame
 from pyhighlights_core.io.xlsx.strings import SharedStrings
 from pyhighlights_core.io.xlsx.tables import patch_table, row_to_keep
 from pyhighlights_core.wording import quoted
@@ -23,7 +23,7 @@ class Sheet:
     """It need have no patch of its own for its formulas to follow another sheet's rows.
 
     Attributes:
-        wider_filter: The range of its filter, before rows are removed, if that took in the new columns.
+        grown_filter: The range of its filter, before rows are removed, if that took in new columns or rows.
     """
 
     def __init__(self, package: Package, name: str, part: str, has_cells: bool) -> None:
@@ -31,7 +31,8 @@ class Sheet:
         self.name, self.has_cells = name, has_cells
         self.patched = False
         self.changes, self.added = Changes(), NewColumns()
-        self.wider_filter: Area | None = None
+        self.grown_filter: Area | None = None
+        self._new_rows: set[int] = set()
 
     def plan(self, patch: SheetPatch) -> None:
         tables = [parse(self._package.read(part)) for part in self._parts("table")]
@@ -54,7 +55,7 @@ class Sheet:
         package, changes = self._package, self.changes
         for part in self._parts("table"):
             with package.editing(part) as root:
-                patch_table(self.name, root, changes, self.added, formulas)
+                patch_table(self.name, root, changes, self.added, self._new_rows, formulas)
         for drawing in self._parts("drawing"):
             for part in package.parts_of(drawing, "chart", "chartEx"):
                 with package.editing(part) as root:
@@ -66,10 +67,10 @@ class Sheet:
         part = self._rows()
         frame, before = part.frame, serialize(part.frame)
         if self.patched:
-            patch_rows(self.name, part, self.changes, self.added, formulas, strings)
+            self._new_rows = patch_rows(self.name, part, self.changes, self.added, formulas, strings)
             if self.added.titles:
                 show_columns(frame, self.added)
-                self.wider_filter = widen_filter(frame, self.added)
+            self.grown_filter = grow_filter(frame, self.added, self._new_rows)
             self._package.unlink(self._part, patch_frame(self.name, frame, self.changes, formulas))
         changed = self.patched or follow_rows(self.name, part, formulas, strings)
         if formulas.rows_removed:

@@ -1,5 +1,8 @@
 """What a sheet says of its rows outside them: filters, rules, links, page breaks and the like."""
 
+from collections.abc import Collection
+from itertools import count
+
 from pyhighlights_core.io.xlsx.changes import Area, Changes, address
 from pyhighlights_core.io.xlsx.formulas import Formulas
 from pyhighlights_core.io.xlsx.markup import Element, discard, local_name, relationship_id
@@ -76,20 +79,30 @@ def patch_frame(sheet: str, frame: Element, changes: Changes, formulas: Formulas
     return set(map(relationship_id, links)) - set(map(relationship_id, frame.iter("{*}hyperlink")))
 
 
-def widen_filter(frame: Element, added: NewColumns) -> Area | None:
-    """The sheet's filter, if it now covers the new columns."""
+def grow_filter(frame: Element, added: NewColumns, new_rows: Collection[int]) -> Area | None:
+    """The range of the sheet's filter, if it took in new columns or rows."""
     for element in frame.iterfind("{*}autoFilter[@ref]"):
-        if added.adjoins(area := Area.of(element.get("ref"))):
-            widen(element, added)
-            return added.widened(area)
+        area = Area.of(element.get("ref"))
+        grown = lengthened(added.widened(area) if added.adjoins(area) else area, new_rows)
+        if grown != area:
+            grow(element, area, grown)
+            return grown
     return None
 
 
-def widen(root: Element, added: NewColumns) -> None:
+def lengthened(area: Area, new_rows: Collection[int]) -> Area:
+    """With those of `new_rows` that follow it without a gap."""
+    return area._replace(bottom=next(row for row in count(area.bottom) if row + 1 not in new_rows))
+
+
+def grow(root: Element, old: Area, new: Area) -> None:
     """A filter or table, with the range that it sorts. Else sorting would part the new cells from their rows."""
-    for element in root.iter("{*}table", "{*}autoFilter", "{*}sortState"):
-        if element.get("ref") and (area := Area.of(element.get("ref"))).right == added.first - 1:
-            element.set("ref", str(added.widened(area)))
+    for element in root.iter("{*}table", "{*}autoFilter", "{*}sortState", "{*}sortCondition"):
+        if element.get("ref"):
+            area = Area.of(element.get("ref"))
+            wider = area.right == old.right and local_name(element) != "sortCondition"
+            area = area._replace(right=new.right) if wider else area
+            element.set("ref", str(area._replace(bottom=new.bottom) if area.bottom == old.bottom else area))
 
 
 def _with_cells(area: Area, changes: Changes) -> Area:

@@ -7,7 +7,7 @@ from pyhighlights_core.io.xlsx.changes import Area, Changes
 from pyhighlights_core.io.xlsx.formulas import Formulas
 from pyhighlights_core.io.xlsx.markup import Element, child, discard
 from pyhighlights_core.io.xlsx.new_columns import NewColumns
-from pyhighlights_core.io.xlsx.sheet_ranges import move_ranges, widen
+from pyhighlights_core.io.xlsx.sheet_ranges import grow, lengthened, move_ranges
 
 _TITLE_CHARACTERS = 255
 
@@ -25,7 +25,9 @@ def row_to_keep(table: Element, removed: Collection[int]) -> int | None:
     return body.top if body.top <= body.bottom and all(r in removed for r in range(body.top, body.bottom + 1)) else None
 
 
-def patch_table(sheet: str, table: Element, changes: Changes, added: NewColumns, formulas: Formulas) -> None:
+def patch_table(
+    sheet: str, table: Element, changes: Changes, added: NewColumns, new_rows: Collection[int], formulas: Formulas
+) -> None:
     name, body = table.get("displayName", ""), body_of(table)
     if body.top in changes.emptied:
         formulas.report.add("table-emptied", name)
@@ -37,6 +39,9 @@ def patch_table(sheet: str, table: Element, changes: Changes, added: NewColumns,
     if _give_up_changed_ends(table, body, changes):
         formulas.report.add("table-shortened", name)
     _add_columns(table, changes, added)
+    area = Area.of(table.get("ref"))
+    if area.bottom + 1 in new_rows and area.bottom == body.bottom:
+        grow(table, area, lengthened(area, new_rows))
     if changes.removed:
         table.set("ref", changes.areas(table.get("ref")))
         move_ranges(table, changes)
@@ -71,4 +76,4 @@ def _add_columns(table: Element, changes: Changes, added: NewColumns) -> None:
     for number, title in enumerate(added.titles, max(int(column.get("id")) for column in columns) + 1):
         child(columns, "tableColumn", id=str(number), name=escaped(title))
     columns.set("count", str(len(columns)))
-    widen(table, added)
+    grow(table, area, added.widened(area))

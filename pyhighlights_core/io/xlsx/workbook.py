@@ -73,8 +73,8 @@ def _sheets(package: Package, main: str) -> dict[int, Sheet]:
 def _move_names(workbook: Element, sheets: Mapping[int, Sheet], formulas: Formulas) -> None:
     for defined in workbook.iterfind("{*}definedNames/{*}definedName"):
         name, sheet = defined.get("name", ""), sheets.get(int(defined.get("localSheetId", -1)))
-        if name == "_xlnm._FilterDatabase" and sheet and sheet.wider_filter:
-            defined.text = f"{quote_sheetname(sheet.name)}!{absolute_coordinate(str(sheet.wider_filter))}"
+        if name == "_xlnm._FilterDatabase" and sheet and sheet.grown_filter:
+            defined.text = f"{quote_sheetname(sheet.name)}!{absolute_coordinate(str(sheet.grown_filter))}"
         if defined.text:
             # A relative row in a name counts from the cell that uses it. Print areas and filters have no such cell.
             slide = None if name.startswith("_xlnm.") else 0
