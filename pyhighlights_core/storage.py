@@ -14,7 +14,7 @@ from platformdirs import user_data_path
 
 from pyhighlights_core.errors import DamagedFile, InputError
 
-FORMAT = 1
+FORMAT = 2
 _SECONDS_FOR_A_BUSY_FILE = 5 if sys.platform == "win32" else 0
 
 Result = TypeVar("Result")

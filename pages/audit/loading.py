@@ -89,7 +89,7 @@ def _open(given: Sequence[UploadedFile] | str, options: ReadOptions) -> Source:
 def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> ReadOptions:
     """Only what the user changed, and what was in doubt, goes into the options."""
     proposal = form.remembered("proposal", options, lambda: propose(source, options))
-    *places, last = [*form.choices.columns(4), *form.more.columns(3)]
+    *places, last = [*form.choices.columns(4), *form.more.columns(4)]
     chosen = form.columns(source, proposal, dict(zip(ROLES, places, strict=True)))
     position = list(_TOKENS).index(proposal.tokens)
     tokens = last.selectbox("Words", list(_TOKENS), position, _TOKENS.__getitem__, key=form.key("tokens"))

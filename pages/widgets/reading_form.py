@@ -31,6 +31,7 @@ _ROLES = {
     "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the phrase itself."),
     "group": ("Group", "None", "The author, document or patient. One group's texts belong in one split."),
     "annotator": ("Annotator", "None", "Who labelled the row, if a text has one row per annotator."),
+    "id": ("Id", "None", "Your own name for each row. It finds the row again in a later version."),
 }
 
 

@@ -23,6 +23,7 @@ _FLAGS = {
     "highlights": ("COLUMN", 'The column with 0/1 lists, character spans or highlighted phrases. "" for none.'),
     "group": ("COLUMN", 'The column with each text\'s author, document or patient. "" for none.'),
     "annotator": ("COLUMN", 'The column that names the annotator, if each has a row of their own. "" for none.'),
+    "id": ("COLUMN", 'The column with your own id for each row. "" for none.'),
     "one_label": ("LABEL", "Where a text has several labels, the one to ask about as yes or no."),
     "tokens": ("KIND", "How a text is cut into words: whitespace, punctuation or characters."),
     "sheet": ("NAME", "The sheet of a workbook."),

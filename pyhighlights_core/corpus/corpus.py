@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.corpus.provenance import Provenance
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.errors import InputError
@@ -71,6 +72,7 @@ class Corpus:
         group: The column that names a row's author, document or patient, if any.
         annotation_columns: The user's columns that are part of the annotation, and so are no shortcuts.
         receipt: Its source, the reader's notes and every step since.
+        traced: Where its rows came from, as the reader or a step found. Read it through `provenance`.
 
     Raises:
         InputError: A split has another name.
@@ -83,12 +85,15 @@ class Corpus:
     group: str | None = None
     annotation_columns: tuple[str, ...] = ()
     receipt: Receipt = field(default_factory=Receipt)
+    traced: Provenance | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         # A split's name becomes a file's, and their order is part of the fingerprint.
         if unknown := [name for name in self.splits if name not in SPLITS]:
             raise InputError(f"A split is called train, val or test, not {quoted(unknown[0])}.", code="invalid-split")
         object.__setattr__(self, "splits", {name: self.splits[name] for name in SPLITS if name in self.splits})
+        if self.traced and not self.traced.fits(self.splits):
+            object.__setattr__(self, "traced", None)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -101,6 +106,19 @@ class Corpus:
                 for start in range(0, len(frame), _HASHED_ROWS):
                     digest.update(json.dumps(frame[column].iloc[start : start + _HASHED_ROWS].tolist()).encode())
         return digest.hexdigest()[:16]
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        """Each row's permanent id, its file and row there, and the user's own id."""
+        columns = [column for column in self.other_columns if column != self.group]
+        found = self.traced or Provenance.by_split(self.splits, columns)
+        return found if found.source.id else replace(found, source=found.source.sealed(self.fingerprint, self.origin))
+
+    def with_provenance(self, provenance: Provenance) -> "Corpus":
+        """The same content, which is not hashed again."""
+        copy = replace(self, traced=provenance)
+        vars(copy)["fingerprint"] = self.fingerprint
+        return copy
 
     @property
     def origin(self) -> str:

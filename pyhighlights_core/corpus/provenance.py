@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.corpus.ids import id_column
 from pyhighlights_core.wording import split_name
 
 ABSENT = -1
+ROW_COLUMNS = ["key", "file", "row", "id", "first"]
+
+
+def first_key(fingerprint: str) -> int:
+    """Equal content gets equal keys. They have 52 bits, which JavaScript and spreadsheets hold exactly."""
+    return int(fingerprint[:13], 16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +30,16 @@ class SourceTable:
     The version of a corpus that is loaded next week has a source table of its own, in the same lineage.
     """
 
-    id: str
-    fingerprint: str
-    """Of the corpus as it was read."""
-    lineage: str
-    """Shared by a corpus's copies and versions, as are their edit log and shortcut judgements."""
     rows: pd.DataFrame
     """`key`: the permanent id, which a row keeps in later versions. `file` and `row`: its place, as a spreadsheet shows
     it. `id`: the user's own, or empty. `first`: its own position, or that of its text's first annotation."""
+    id: str = ""
+    fingerprint: str = ""
+    """Of the corpus as it was read."""
+    lineage: str = ""
+    """Shared by a corpus's copies and versions, as are their edit log and shortcut judgements."""
+    origin: Mapping[str, Any] = field(default_factory=dict)
+    """As in a receipt: the files' digests, or a dataset's name."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """The header that was read for each role, such as "text" and "id"."""
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -46,16 +55,12 @@ class SourceTable:
     index: pd.Index | None = None
     """The caller's index, if it was a DataFrame. It is not stored."""
 
-    @classmethod
-    def numbered(
-        cls, fingerprint: str, lineage: str, rows: pd.DataFrame, origin: object = None, **details: Any
-    ) -> "SourceTable":
-        """Gives `rows` their keys. The same content from the same `origin` always gets the same ones."""
-        source_id = hashlib.sha256(json.dumps([fingerprint, origin]).encode()).hexdigest()[:16]
-        # 52 bits, so that JavaScript and spreadsheets hold a key exactly.
-        positions = np.arange(len(rows), dtype=np.int64)
-        rows = rows.assign(key=int(source_id[:13], 16) + positions, first=rows.get("first", positions))
-        return cls(source_id, fingerprint, lineage, rows[["key", "file", "row", "id", "first"]], **details)
+    def sealed(self, fingerprint: str, lineage: str) -> "SourceTable":
+        """With its id and permanent keys. Until then a key is the row's number, so that reading hashes nothing."""
+        identity = json.dumps([fingerprint, self.origin, self.options], sort_keys=True, default=str)
+        source_id = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        rows = self.rows.assign(key=self.rows["key"] + first_key(fingerprint))
+        return replace(self, rows=rows, id=source_id, fingerprint=fingerprint, lineage=lineage)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -81,11 +86,17 @@ class SourceTable:
 
     def positions(self, keys: np.ndarray | Sequence[int]) -> np.ndarray:
         """`ABSENT` for a key that is not in this version."""
-        return np.asarray(self._keys.get_indexer(pd.Index(np.asarray(keys, np.int64))), np.int64)
+        firsts = self.rows["first"].to_numpy()
+        found = self._keys.get_indexer(pd.Index(np.asarray(keys, np.int64)))
+        return np.append(firsts[self._is_first], ABSENT)[found]
+
+    @cached_property
+    def _is_first(self) -> np.ndarray:
+        return np.asarray(self.rows["first"].to_numpy() == np.arange(len(self)))
 
     @cached_property
     def _keys(self) -> pd.Index:
-        return pd.Index(self.rows["key"])
+        return pd.Index(self.rows["key"].to_numpy()[self._is_first])
 
     @cached_property
     def _has_several_files(self) -> bool:
@@ -107,13 +118,21 @@ class Provenance:
         return cls(source, np.asarray(positions, np.int64), {name: _texts(frame) for name, frame in splits.items()})
 
     @classmethod
-    def by_split(cls, splits: Mapping[str, pd.DataFrame], fingerprint: str, lineage: str) -> "Provenance":
-        """For a corpus that came from no table: its rows are named by their split and number."""
+    def by_split(cls, splits: Mapping[str, pd.DataFrame], columns: Sequence[str]) -> "Provenance":
+        """For a corpus that came from no table: rows are named by split and number, and an id among `columns`."""
         sizes = [len(frame) for frame in splits.values()]
+        rows = np.arange(sum(sizes))
         files = pd.Categorical.from_codes(np.repeat(np.arange(len(sizes)), sizes), pd.Index(list(splits), dtype="str"))
-        numbers = np.concatenate([np.arange(size, dtype=np.int64) for size in (0, *sizes)])
-        rows = pd.DataFrame({"file": files, "row": numbers, "id": pd.Series([""] * len(numbers), dtype="str")})
-        return cls.of(SourceTable.numbered(fingerprint, lineage, rows), np.arange(len(numbers)), splits)
+        numbers = np.concatenate([np.arange(size) for size in (0, *sizes)])
+
+        def cells(column: str) -> pd.Series:
+            parts = [frame.reindex(columns=[column])[column].astype("str") for frame in splits.values()]
+            return pd.concat(parts, ignore_index=True).fillna("")
+
+        title = id_column(columns, cells)
+        ids = cells(title) if title else pd.Series("", rows, dtype="str")
+        table = pd.DataFrame({"key": rows, "file": files, "row": numbers, "id": ids, "first": rows})
+        return cls.of(SourceTable(table, columns={"id": title} if title else {}), rows, splits)
 
     def fits(self, splits: Mapping[str, pd.DataFrame]) -> bool:
         return list(splits) == list(self.texts) and all(

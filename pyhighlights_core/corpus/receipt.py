@@ -27,6 +27,11 @@ class Removal(_Record):
     reason: str
     kept_split: str | None = None
     kept_sample_id: int | None = None
+    id: str | None = None
+    """The user's id or `FILE:ROW`. With `file`, `row` and `kept_id`, it is missing in receipts of format 1."""
+    file: str | None = None
+    row: int | None = None
+    kept_id: str | None = None
 
 
 class WithheldLabel(_Record):

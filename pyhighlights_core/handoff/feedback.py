@@ -16,10 +16,10 @@ from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreem
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.corrections import Correction, Corrections, by_row, corrected_name, votes
 from pyhighlights_core.review.verdicts import Verdicts
-from pyhighlights_core.runs.review_rows import reviewer_id
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted, split_name
+from pyhighlights_core.workspace.authors import reviewer_id
 
 _TITLES = {
     "annotator": "Annotator",

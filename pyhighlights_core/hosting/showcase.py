@@ -72,7 +72,7 @@ class Showcase:
 
     def copy_into(self, workspace: Workspace) -> None:
         """Each part is copied once, so that what the visitor deletes stays deleted."""
-        for part in ("corpora", "runs") if self.is_trained else ("corpora",):
+        for part in ("sources", "corpora", "runs") if self.is_trained else ("sources", "corpora"):
             given = workspace.root / f"given-{part}"
             if not given.exists():
                 shutil.copytree(self.workspace.root / part, workspace.root / part, dirs_exist_ok=True)

@@ -23,6 +23,7 @@ from pyhighlights_core.io.columns.texts import read_texts, token_column
 from pyhighlights_core.io.options import ReadOptions, given_options
 from pyhighlights_core.io.source import Source, pause_gc
 from pyhighlights_core.io.table import as_text
+from pyhighlights_core.io.tracing import repeated_id_notes, trace_rows
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -69,10 +70,9 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     )
     columns |= {name: list(map(as_text, source.columns[title])) for title, name in own.items()}
     notes += _gap_notes(source, columns, bool(roles["label"]))
-    if roles["annotator"]:
-        columns = merge_annotations(
-            columns, rows_per_text(source, roles["annotator"], splits, texts), list(own.values())
-        )
+    annotations = rows_per_text(source, roles["annotator"], splits, texts) if roles["annotator"] else None
+    if annotations:
+        columns = merge_annotations(columns, annotations, list(own.values()))
         notes.append(
             Note(
                 f"{count(len(source), 'row')} were read as judgements of {count(len(columns['text']), 'text')}.",
@@ -93,8 +93,11 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
                 code="annotation-columns",
             )
         )
+    frames = _frames(columns, classes)
+    traced = trace_rows(source, options, roles, splits, frames, annotations)
+    notes += repeated_id_notes(source, traced)
     receipt = Receipt(source={**source.origin, "options": options.model_dump(exclude_none=True)}, notes=tuple(notes))
-    corpus = Corpus(source.title, _frames(columns, classes), classes, proposal.tokens, group, annotation, receipt)
+    corpus = Corpus(source.title, frames, classes, proposal.tokens, group, annotation, receipt, traced=traced)
     return with_majority(corpus) if roles["annotator"] or not roles["label"] else corpus
 
 
@@ -105,7 +108,17 @@ def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> C
             f"{source.name} is in a published layout, so no reading option applies.", *hints, code="invalid-option"
         )
     receipt = corpus.receipt.model_copy(update={"source": corpus.receipt.source or {**source.origin, "options": {}}})
-    return dataclasses.replace(corpus, receipt=receipt)
+    if not source.tables:
+        return dataclasses.replace(corpus, receipt=receipt)
+    # One of our own exports, whose rows lie in files like any other's.
+    splits = source.columns.get("split") or [
+        table.split or next(iter(corpus.splits)) for table in source.tables for _ in table.rows
+    ]
+    roles = {role: role for role in ("text", "label", "split", "highlights") if role in source.columns}
+    roles["id"] = corpus.provenance.source.columns.get("id", "")
+    return dataclasses.replace(
+        corpus, receipt=receipt, traced=trace_rows(source, options, roles, splits, corpus.splits)
+    )
 
 
 def _check_roles(source: Source, roles: dict[str, str], notes: list[Note]) -> None:

@@ -21,6 +21,7 @@ _DONE = {
     "Repair": "repaired",
     "LeakageRemover": "repaired",
     "Splitter": "split",
+    "CarriedSplit": "split",
     "Corrections": "corrected",
     "ZeroShot": "copy for scoring",
 }

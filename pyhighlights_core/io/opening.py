@@ -4,18 +4,18 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED, Corpus, make_frame
+from pyhighlights_core.corpus.provenance import SourceTable
 from pyhighlights_core.corpus.votes import with_majority
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import layout, limits, names
 from pyhighlights_core.io.corpus_folder import CorpusRecord
-from pyhighlights_core.io.files import digest
 from pyhighlights_core.io.formats.arrow import read_dataset
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import read_tables
@@ -51,6 +51,23 @@ def open_source(source: SourcePaths, options: ReadOptions) -> Source:
         return _open_paths(paths, Path(scratch), options)
 
 
+@contextmanager
+def reopened(table: SourceTable) -> Iterator[Source]:
+    """The source again, from the files that `table` keeps. Its tables' paths exist until the block ends."""
+    if not table.files:
+        raise InputError("This corpus was stored without the file that it came from.", code="no-source-table")
+    with tempfile.TemporaryDirectory(prefix="highlights-") as scratch:
+        folder, unpacked = Path(scratch, "source"), Path(scratch, "unpacked")
+        unpacked.mkdir()
+        for name, content in table.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+        with pause_gc():
+            paths = [folder] if table.is_folder else sorted(folder.iterdir())
+            source = _open_paths(paths, unpacked, ReadOptions.model_validate(table.options))
+        yield source
+
+
 def _resolve_path(given: str | Path) -> Path:
     path = Path(os.path.abspath(os.path.expanduser(given)))  # noqa: PTH100, PTH111  (links keep their own name)
     if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110  (false, not an error, for a name too long)
@@ -79,7 +96,10 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
     else:
         used = _read_tables(source, members, given == members, scratch, options)
     source.notes += layout.unread_note(members, used)
-    source.origin = {"files": _digests(given or used, name)}
+    source.files, source.is_folder = {str(file.name): file.path.read_bytes() for file in given or used}, not given
+    source.origin = {"files": _digests(source.files, name)}
+    if source.whole and not given and (receipt := layout.receipt_among(members)):
+        source.files[str(receipt.name)] = receipt.path.read_bytes()
     return source
 
 
@@ -89,8 +109,8 @@ def _naming_folder(paths: list[Path]) -> str:
     return layout.printable(folder) if only_splits and not others and not folder.startswith(".") else ""
 
 
-def _digests(files: list[Member], name: str) -> dict[str, str]:
-    digests = {str(file.name): digest(file.path) for file in files}
+def _digests(files: Mapping[str, bytes], name: str) -> dict[str, str]:
+    digests = {file: hashlib.sha256(data).hexdigest() for file, data in files.items()}
     if len(digests) <= _MOST_LISTED_FILES:
         return digests
     return {name: hashlib.sha256(json.dumps(digests).encode()).hexdigest()}

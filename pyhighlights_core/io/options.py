@@ -17,6 +17,7 @@ class ReadOptions(BaseModel):
         highlights: The column of 0/1 lists, character spans or phrases.
         group: The column that names a row's author, document or patient.
         annotator: The column that names who labelled a row, where a text has one row per annotator.
+        id: The column of the user's own ids, by which rows are named and found again in a later version.
         one_label: Where a text has several labels, the one to ask about as yes or no.
         tokens: The tokenizer: "whitespace", "punctuation" or "characters".
         sheet: The sheet of a workbook.
@@ -33,6 +34,7 @@ class ReadOptions(BaseModel):
     highlights: str | None = None
     group: str | None = None
     annotator: str | None = None
+    id: str | None = None
     one_label: str | None = None
     tokens: Tokenizer | None = None
     sheet: str | None = None

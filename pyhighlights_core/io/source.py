@@ -10,6 +10,8 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any
 
+import pandas as pd
+
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
@@ -31,6 +33,11 @@ class Source:
     """The corpus itself, where the layout leaves nothing to choose."""
     folder: str = ""
     """The folder of files that are named after their splits and nothing else."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Those that were read, as they came."""
+    is_folder: bool = False
+    index: pd.Index | None = None
+    """The caller's, if the source is a DataFrame."""
 
     @property
     def title(self) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.corpus.receipt import Removal, Step, WithheldLabel
 from pyhighlights_core.notes import Note
+from pyhighlights_core.prepare.tracking import described, surviving_rows, tracked
 
 
 class Preprocessor(ABC):
@@ -59,13 +61,14 @@ class Preprocessor(ABC):
             InputError: The corpus does not fit the step's settings, or would lose every training row.
         """
         result = self._apply_to_corpus(corpus)
+        result = tracked(corpus, result, self._rows_before(corpus, result))
         step = Step(
             step=type(self).__name__,
             settings=self._settings(),
             parent=corpus.fingerprint,
             rows_before=corpus.sizes,
             rows_after=result.sizes,
-            removed=_with_class_names(self.removals, corpus),
+            removed=described(self.removals, corpus),
             withheld=tuple(self.withheld),
             notes=tuple(self.notes),
         )
@@ -74,6 +77,10 @@ class Preprocessor(ABC):
     def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         """A step that reads or changes more than the frames (class names, the group) overrides this."""
         return dataclasses.replace(corpus, splits=self.process(corpus.splits))
+
+    def _rows_before(self, before: Corpus, after: Corpus) -> np.ndarray | None:
+        """For each row of `after`, its row in `before`. A step that moves rows or rewrites texts overrides this."""
+        return surviving_rows(before, after, self.removals)
 
     def _settings(self) -> dict[str, Any]:
         if not dataclasses.is_dataclass(self):
@@ -86,12 +93,6 @@ class Preprocessor(ABC):
         self.removed = dict.fromkeys(splits, 0)
         for removal in removals:
             self.removed[removal.split] += 1
-
-
-def _with_class_names(removals: Sequence[Removal], corpus: Corpus) -> tuple[Removal, ...]:
-    names = dict(enumerate(corpus.classes))
-    labels = {split: corpus.splits[split]["label"].tolist() for split in {removal.split for removal in removals}}
-    return tuple(row.model_copy(update={"label": names.get(labels[row.split][row.sample_id])}) for row in removals)
 
 
 @dataclass

@@ -14,6 +14,8 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
 from pyhighlights_core.prepare import Preprocessor
 from pyhighlights_core.prepare.corrections import Corrections
+from pyhighlights_core.prepare.edits import CarriedSplit, Edits
+from pyhighlights_core.prepare.tracking import surviving_rows, tracked
 from pyhighlights_core.wording import listing, quoted
 
 # A receipt can name these and Repair, and nothing else, so it never chooses what code runs.
@@ -21,8 +23,10 @@ STEPS: dict[str, Any] = {
     step.__name__: step
     for step in (
         prepare.AnnotationAggregator,
+        CarriedSplit,
         prepare.ClassWeights,
         Corrections,
+        Edits,
         prepare.Grouping,
         prepare.KnowledgeWeights,
         prepare.LabelMapper,
@@ -84,7 +88,9 @@ def _replay_repair(step: Step, corpus: Corpus) -> Corpus:
             for rows in (step.removed, step.withheld)
         )
         splits[name] = reset_sample_ids(frame.assign(label=frame["label"].mask(withheld, UNLABELLED))[~gone])
-    return dataclasses.replace(with_splits(corpus, splits), receipt=corpus.receipt.followed_by(step))
+    repaired = dataclasses.replace(with_splits(corpus, splits), receipt=corpus.receipt.followed_by(step))
+    removed = [row for row in step.removed if 0 <= row.sample_id < corpus.sizes.get(row.split, 0)]
+    return tracked(corpus, repaired, surviving_rows(corpus, repaired, removed))
 
 
 def _build_step(step: Step) -> Preprocessor:

@@ -15,6 +15,8 @@ from pyhighlights_core.prepare.preprocessor import Preprocessor
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _TRAIN = 0
+# A column that follows each row through the cut.
+_ROW = "row before the cut"
 # The largest clusters are assigned greedily, by their mix of classes. The rest are small enough to even out.
 _MOST_GREEDY_CLUSTERS = 2_000
 
@@ -61,7 +63,18 @@ class Splitter(Preprocessor):
         return self._cut(splits, self.group, ())
 
     def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
-        return dataclasses.replace(corpus, splits=self._cut(corpus.splits, self.group or corpus.group, corpus.classes))
+        starts = corpus.provenance.starts
+        require_column(corpus.splits, self.group or "text")
+        numbered = {
+            name: frame.assign(**{_ROW: starts[name] + np.arange(len(frame))}) for name, frame in corpus.splits.items()
+        }
+        cut = self._cut(numbered, self.group or corpus.group, corpus.classes)
+        self._rows = np.concatenate([cut[name].pop(_ROW) for name in SPLITS if name in cut])
+        untouched = {name: frame for name, frame in corpus.splits.items() if cut.get(name) is numbered[name]}
+        return dataclasses.replace(corpus, splits=cut | untouched)
+
+    def _rows_before(self, before: Corpus, after: Corpus) -> np.ndarray:
+        return self._rows
 
     def _cut(self, splits: Splits, group: str | None, classes: tuple[str, ...]) -> dict[str, pd.DataFrame]:
         self._record(splits, ())

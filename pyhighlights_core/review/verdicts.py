@@ -7,18 +7,10 @@ import pandas as pd
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.review_database import CORRECTION_TABLE, VERDICT_TABLE, ReviewDatabase, Table
-from pyhighlights_core.runs.review_rows import (
-    DRAWN_BY_POSITION,
-    DRAWN_BY_TEXT,
-    VERDICTS,
-    Row,
-    Targets,
-    Verdict,
-    normalize_name,
-    reviewer_id,
-)
+from pyhighlights_core.runs.review_rows import DRAWN_BY_POSITION, DRAWN_BY_TEXT, VERDICTS, Row, Targets, Verdict
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.workspace.authors import normalize_name, reviewer_id
 
 __all__ = ["VERDICTS", "Verdict", "Verdicts", "column_values", "normalize_name", "reviewer_id", "validate_row"]
 

@@ -21,6 +21,7 @@ from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import FORMAT, read_json, replacing, retry_while_locked, write_json
 from pyhighlights_core.wording import count, listing, quoted
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
+from pyhighlights_core.workspace.source_tables import RECORD_FILE, ROWS_FILE
 
 INDEX = "archive.json"
 _REVIEWS = "reviews.json"
@@ -78,7 +79,10 @@ def write_archive(run: Run, file: IO[bytes]) -> None:
     if run.manifest.corpus:
         corpus = run.corpus()
         paths += filter(_belongs_in_archive, sorted((root / "corpora" / corpus.fingerprint).iterdir()))
-        paths += root.glob(f"marks/{corpus.origin}.json")
+        source = corpus.provenance.source
+        # Not the user's files: they may hold sheets and rows that are no part of the corpus.
+        paths += [path for name in (RECORD_FILE, ROWS_FILE) for path in root.glob(f"sources/{source.id}/{name}")]
+        paths += root.glob(f"marks/{source.lineage}.json")
     reviews = _reviews(run)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         archive.writestr(INDEX, json.dumps({"format": FORMAT, "run": run.id}))
@@ -152,10 +156,10 @@ def import_archive(
             cause = error.note.text.replace(scratch, path.name)
             raise error.with_text(f"{path.name} was not imported. {cause}") from error
         if corpus:
-            workspace.store(corpus)
+            corpus = workspace.corpus(workspace.store_if_new(corpus))
             # The judgements made here win.
             if judgements and not load_judgements(workspace, corpus):
-                write_json(workspace.root / "marks" / f"{corpus.origin}.json", {"marks": judgements})
+                write_json(workspace.root / "marks" / f"{workspace.lineage(corpus)}.json", {"marks": judgements})
         here = _move_into_workspace(run, workspace)
         taken = ReviewDatabase(workspace.root).merge_reviews(here, reviews)
         return ImportedArchive(here, not run.folder.exists(), taken[VERDICT_TABLE], taken[CORRECTION_TABLE])

@@ -12,32 +12,19 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.review_rows import Row, Targets, reviewer_id
+from pyhighlights_core.runs.review_rows import Row, Targets
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.storage import FORMAT, check_format
+from pyhighlights_core.workspace.authors import reviewer_id
+from pyhighlights_core.workspace.database import Database
 
-# The last three tables came later, as did the fields' times.
-# Releases that do not know them ignore them, so the format is the same.
-_SCHEMA = {
-    "verdicts": """run TEXT, seed INTEGER, split TEXT, sample_id INTEGER, reviewer TEXT,
-        verdict TEXT, note TEXT NOT NULL DEFAULT '', sampled INTEGER NOT NULL DEFAULT 0, time REAL,
-        PRIMARY KEY (run, seed, split, sample_id, reviewer)""",
-    "corrections": """run TEXT, split TEXT, sample_id INTEGER, reviewer TEXT,
-        selected TEXT, label INTEGER, seed INTEGER, time REAL,
-        PRIMARY KEY (run, split, sample_id, reviewer)""",
-    "drafts": """run TEXT, seed INTEGER, split TEXT, sample_id INTEGER, reviewer TEXT, selected TEXT,
-        PRIMARY KEY (run, reviewer, seed, split, sample_id)""",
-    "claims": "run TEXT, seed INTEGER, split TEXT, sample_id INTEGER, reviewer TEXT, session TEXT, time REAL",
-    "run_corpora": "run TEXT PRIMARY KEY, corpus TEXT",
-}
+_RUN_TABLES = ("verdicts", "corrections", "drafts", "claims", "run_corpora")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +65,7 @@ CORRECTION_TABLE = Table(
 TABLES = (VERDICT_TABLE, CORRECTION_TABLE)
 
 
-class ReviewDatabase:
-    def __init__(self, workspace_root: Path) -> None:
-        self.path = workspace_root / "reviews.sqlite"
-
+class ReviewDatabase(Database):
     def read(self, table: Table, run: Run, **wanted: object) -> list[Row]:
         """One row per place and reviewer, oldest first, where the columns are as `wanted`."""
         return [row for row in self.read_all(table, run, **wanted) if table.has_content(row)]
@@ -90,7 +74,7 @@ class ReviewDatabase:
         """`read`, with the rows in which all was taken back."""
         if not self.path.exists():
             return []
-        with self._connect() as database:
+        with self.connect() as database:
             rows = _select(database, table, _keys(table, run), wanted)
         # Without its corpus a row cannot be checked, and is still worth reading.
         with suppress(InputError):
@@ -144,19 +128,19 @@ class ReviewDatabase:
     def forget_run(self, run: Run) -> None:
         """Remove all that is about `run`, its corrections included."""
         if self.path.exists():
-            with self._transaction() as database:
+            with self.transaction() as database:
                 _delete_rows(database, run.id)
 
     def retire_run(self, run: Run) -> None:
         """Hand the corrections of `run` to its corpus, and remove the rest."""
         if self.path.exists():
-            with self._transaction() as database:
+            with self.transaction() as database:
                 _retire(database, run.id, _recorded_corpus(database, run) or _corpus(run))
 
     def require_usable(self) -> None:
         """Raises if the database is damaged, read-only or of a later format. It needs no room on the disk."""
         if self.path.exists():
-            with self._connect() as database:
+            with self.connect() as database:
                 database.execute("BEGIN IMMEDIATE")
                 if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
                     raise sqlite3.DatabaseError("database disk image is malformed")
@@ -166,14 +150,14 @@ class ReviewDatabase:
         """The rows that `statement` selects from `table`, which a database of an earlier release may lack."""
         if not self.path.exists():
             return []
-        with self._connect() as database:
+        with self.connect() as database:
             return database.execute(statement, values).fetchall() if _has_table(database, table) else []
 
     @contextmanager
     def run_transaction(self, run: Run) -> Iterator[sqlite3.Connection]:
         """One transaction about a run that exists."""
         run.require_exists()
-        with self._transaction() as database:
+        with self.transaction() as database:
             # Again under the lock, which deletion takes last: so it either sweeps this write away, or stops it.
             run.require_exists()
             if (recorded := _recorded_corpus(database, run)) != _corpus(run):
@@ -181,34 +165,6 @@ class ReviewDatabase:
                     _retire(database, run.id, recorded)
                 database.execute("INSERT OR REPLACE INTO run_corpora VALUES (?, ?)", [run.id, _corpus(run)])
             yield database
-
-    @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._connect() as database:
-            database.execute("BEGIN IMMEDIATE")
-            if not _has_table(database, "run_corpora"):
-                for name, columns in _SCHEMA.items():
-                    database.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
-                database.execute(f"PRAGMA user_version = {FORMAT}")
-            for table in TABLES:
-                present = {name for _, name, *_ in database.execute(f"PRAGMA table_info({table.name})")}
-                for column in table.time_columns.values():
-                    if column not in present:
-                        database.execute(f"ALTER TABLE {table.name} ADD COLUMN {column} REAL")
-            yield database
-
-    @contextmanager
-    def _connect(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
-                check_format(database.execute("PRAGMA user_version").fetchone()[0], self.path)
-                yield database
-        except sqlite3.DatabaseError as error:
-            raise InputError(
-                f"{self.path} cannot be used: {error}. It was left as it is. "
-                "Check that it can be written, or put a backup in its place.",
-                code="unusable-database",
-            ) from error
 
 
 def _has_table(database: sqlite3.Connection, name: str) -> bool:
@@ -372,5 +328,5 @@ def _retire(database: sqlite3.Connection, run_id: str, corpus: str | None) -> No
 
 
 def _delete_rows(database: sqlite3.Connection, run_id: str) -> None:
-    for name in _SCHEMA:
+    for name in _RUN_TABLES:
         database.execute(f"DELETE FROM {name} WHERE run = ?", [run_id])

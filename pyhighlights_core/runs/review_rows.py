@@ -1,7 +1,5 @@
 """What a verdict or a correction may name, and whose it is."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from numbers import Real
@@ -27,19 +25,6 @@ VERDICTS: dict[Verdict, str] = {
 }
 # What `sampled` holds: which random order led to a text. Earlier releases shuffled the positions.
 DRAWN_BY_POSITION, DRAWN_BY_TEXT = 1, 2
-
-_ADDRESS = re.compile(r"\(([^\s()]+@[^\s()]+)\)$")
-
-
-def normalize_name(name: str) -> str:
-    return " ".join(name.split())
-
-
-@lru_cache(maxsize=1024)
-def reviewer_id(name: str) -> str:
-    """Equal for all of one reviewer's names: the address of "Name (address)", else the name, in any letter case."""
-    folded = unicodedata.normalize("NFKC", normalize_name(name)).casefold()
-    return address[1] if (address := _ADDRESS.search(folded)) else folded
 
 
 class _Split(NamedTuple):

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError, RunDeleted
-from pyhighlights_core.io.corpus_folder import is_complete_parquet, load_folder, read_frame, write_frame
+from pyhighlights_core.io.corpus_folder import is_complete_parquet, read_frame, write_frame
 from pyhighlights_core.notes import Note, note_details, stored_notes
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, read_events_backwards
@@ -23,6 +23,7 @@ from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.results import Scores, summarize_seeds
 from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
+from pyhighlights_core.workspace.store import CorpusStore
 
 State = Literal["queued", "running", "finished", "cancelled", "failed", "interrupted", "damaged"]
 
@@ -188,7 +189,7 @@ class Run:
         Raises:
             InputError: Its kind has no labelled corpus, or the corpus is missing or damaged.
         """
-        return load_folder(self.workspace_root / "corpora" / self.corpus_fingerprint)
+        return CorpusStore(self.workspace_root).load(self.corpus_fingerprint)
 
     @property
     def state(self) -> State:

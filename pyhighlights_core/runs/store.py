@@ -10,7 +10,7 @@ from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.run import MANIFEST_FILE, Run
 from pyhighlights_core.storage import write_json
 from pyhighlights_core.wording import quoted
-from pyhighlights_core.workspace.store import CorpusStore
+from pyhighlights_core.workspace.store import CorpusStore, mark_format
 
 
 class Workspace(CorpusStore):
@@ -27,7 +27,7 @@ class Workspace(CorpusStore):
     """
 
     def create_run(self, manifest: Manifest) -> Run:
-        self._write_format_file()
+        mark_format(self.root)
         parent = self.root / "runs" / _folder_name(manifest.name)
         parent.mkdir(parents=True, exist_ok=True)
         started = datetime.fromtimestamp(manifest.created, UTC).strftime("%Y-%m-%dT%H-%M-%S")

@@ -1,1 +1,1 @@
-"""What a workspace keeps about corpora: the stored corpora, shortcut judgements, and finding one by name."""
+"""What a workspace keeps about corpora: their snapshots, source tables, edit logs and shortcut judgements."""

@@ -13,7 +13,7 @@ from pyhighlights_core.workspace.store import CorpusStore
 
 
 def load_judgements(workspace: CorpusStore, corpus: Corpus) -> dict[str, Judgement]:
-    """The judgements of `corpus`, which it shares with its repaired copies."""
+    """The judgements of `corpus`, which it shares with its copies and versions."""
     path = _path(workspace, corpus)
     if not path.exists():
         return {}
@@ -39,4 +39,4 @@ def set_judgement(workspace: CorpusStore, corpus: Corpus, shortcut: Shortcut, ju
 
 
 def _path(workspace: CorpusStore, corpus: Corpus) -> Path:
-    return workspace.root / "marks" / f"{corpus.origin}.json"
+    return workspace.root / "marks" / f"{workspace.lineage(corpus)}.json"

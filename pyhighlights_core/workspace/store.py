@@ -1,17 +1,36 @@
 """A workspace's folder, its format version and its stored corpora. `Workspace`, in `runs/store.py`, adds the runs."""
 
+import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.provenance import Provenance, first_key
 from pyhighlights_core.corpus.receipt import FINGERPRINT_PATTERN
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord, is_complete_parquet, load_folder, save_folder
-from pyhighlights_core.storage import default_home, read_json, write_json
+from pyhighlights_core.prepare.replay import replay_receipt
+from pyhighlights_core.storage import FORMAT, default_home, read_json, write_json
 from pyhighlights_core.wording import quoted
+from pyhighlights_core.workspace.source_tables import (
+    PROVENANCE_FILE,
+    SourceRecord,
+    SourceTables,
+    source_id_of,
+    write_provenance,
+)
 
 _FORMAT_FILE = "workspace.json"
+
+
+def mark_format(root: Path) -> None:
+    """Before anything is written, so that an earlier version refuses the workspace whole."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if json.loads((root / _FORMAT_FILE).read_bytes())["format"] >= FORMAT:
+            return
+    write_json(root / _FORMAT_FILE, {})
 
 
 class CorpusStore:
@@ -19,17 +38,16 @@ class CorpusStore:
 
     def __init__(self, root: str | Path | None = None) -> None:
         self.root = Path(root or default_home()).expanduser().absolute()
+        self.sources = SourceTables(self.root)
         # One from a later version is refused whole, before anything is written to it.
         with suppress(DamagedFile):
             if (self.root / _FORMAT_FILE).is_file():
                 read_json(self.root / _FORMAT_FILE)
 
-    def _write_format_file(self) -> None:
-        if not (self.root / _FORMAT_FILE).exists():
-            write_json(self.root / _FORMAT_FILE, {})
-
     def store(self, corpus: Corpus) -> str:
-        """Keep a corpus. Equal content is kept once, unless that copy is damaged.
+        """Keep a corpus, with the files that it came from.
+
+        Equal content is kept once. It then takes the name, files and ids of `corpus`, and keeps its edits and runs.
 
         Args:
             corpus: The corpus to keep.
@@ -40,15 +58,65 @@ class CorpusStore:
         Raises:
             OSError: It cannot be written, as on a full disk.
         """
-        folder = self._corpus_folder(corpus.fingerprint)
-        with suppress(DamagedFile):
-            if self.holds(corpus.fingerprint):
-                stored = self.record(corpus.fingerprint)
-                if all(is_complete_parquet(folder / f"{split}.parquet") for split in stored.rows):
-                    return corpus.fingerprint
-        self._write_format_file()
-        save_folder(corpus, folder)
+        was_just_read = corpus.provenance.source.stored is None and not corpus.receipt.steps
+        corpus, folder = self.identify(corpus), self._corpus_folder(corpus.fingerprint)
+        source, stored = corpus.provenance.source, self._intact_record(corpus.fingerprint)
+        mark_format(self.root)
+        if was_just_read or not self.sources.holds(source.id):
+            self.sources.write(replace(source, stored=None) if was_just_read else source)
+        if not stored:
+            write_provenance(folder, corpus.provenance)
+            save_folder(corpus, folder)
+        elif self._supersedes(source.id, corpus.fingerprint):
+            write_provenance(folder, corpus.provenance)
+            # The earlier steps stay on record: runs are compared by them.
+            record = stored if stored.steps and not corpus.receipt.steps else CorpusRecord.of(corpus)
+            record.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
+        elif stored.name != corpus.name:
+            stored.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
         return corpus.fingerprint
+
+    def store_if_new(self, corpus: Corpus) -> str:
+        """For a corpus that comes with something else, such as a run: the user's own keeps its name and files."""
+        return corpus.fingerprint if self._intact_record(corpus.fingerprint) else self.store(corpus)
+
+    def _intact_record(self, fingerprint: str) -> CorpusRecord | None:
+        with suppress(DamagedFile):
+            if self.holds(fingerprint):
+                record, folder = self.record(fingerprint), self._corpus_folder(fingerprint)
+                if all(is_complete_parquet(folder / f"{split}.parquet") for split in record.rows):
+                    return record
+        return None
+
+    def _supersedes(self, source_id: str, fingerprint: str) -> bool:
+        """Whether the stored corpus should name its rows by this source from now on: the later one with files does."""
+        present = self.source_record(fingerprint)
+        if present is None or present.id == source_id:
+            return present is None
+        given = self.sources.record(source_id)
+        return given.lineage == present.lineage and (bool(given.files), given.stored) > (
+            bool(present.files),
+            present.stored,
+        )
+
+    def identify(self, corpus: Corpus) -> Corpus:
+        """`corpus` with the keys and lineage that its rows have here, if it was read from files that are known."""
+        source = corpus.provenance.source
+        if source.stored is not None:
+            return corpus
+        with suppress(DamagedFile):
+            if self.sources.holds(source.id):
+                known = self.sources.read(source.id)
+                source = replace(source, rows=known.rows, lineage=known.lineage, stored=known.stored)
+            elif source.lineage == corpus.origin and self._intact_record(source.fingerprint):
+                equal = self.corpus(source.fingerprint).provenance
+                keys = equal.keys[source.rows["key"].to_numpy() - first_key(source.fingerprint)]
+                source = replace(source, rows=source.rows.assign(key=keys), lineage=equal.source.lineage)
+        return corpus.with_provenance(replace(corpus.provenance, source=source))
+
+    def lineage(self, corpus: Corpus) -> str:
+        """What `corpus` shares with its copies and versions here."""
+        return self.identify(corpus).provenance.source.lineage
 
     def holds(self, fingerprint: str) -> bool:
         well_formed = re.fullmatch(FINGERPRINT_PATTERN, fingerprint) is not None
@@ -68,7 +136,46 @@ class CorpusStore:
         """
         if not self.holds(fingerprint):
             raise InputError(f"This workspace holds no corpus {quoted(fingerprint)}.", code="unknown-corpus")
-        return load_folder(self._corpus_folder(fingerprint))
+        return self.load(fingerprint)
+
+    def load(self, fingerprint: str) -> Corpus:
+        folder = self._corpus_folder(fingerprint)
+        corpus = load_folder(folder)
+        if (folder / PROVENANCE_FILE).exists():
+            return corpus.with_provenance(self.sources.read_provenance(folder, corpus))
+        provenance = self._retraced(corpus)
+        # Kept, since edits refer to the keys, and the corpus that it was made from may be deleted.
+        with suppress(OSError):
+            if not self.sources.holds(provenance.source.id):
+                self.sources.write(replace(provenance.source, stored=(folder / RECEIPT_FILE).stat().st_mtime))
+            write_provenance(folder, provenance)
+            provenance = self.sources.read_provenance(folder, corpus)
+        return corpus.with_provenance(provenance)
+
+    def _retraced(self, corpus: Corpus) -> Provenance:
+        """A corpus of format 1 has no provenance. A copy gets that of its original, by repeating its steps."""
+        record = CorpusRecord.of(corpus)
+        for step in reversed(record.steps):
+            with suppress(InputError):
+                # One with fewer steps, or two receipts could name each other.
+                if self.holds(step.parent) and len(self.record(step.parent).steps) < len(record.steps):
+                    traced = replay_receipt(record, self.load(step.parent)).provenance
+                    return Provenance.of(traced.source, traced.positions, corpus.splits)
+        return corpus.provenance
+
+    def source_record(self, fingerprint: str) -> SourceRecord | None:
+        """Of a stored corpus, without loading it. None if it is damaged, or of format 1 and not yet opened."""
+        with suppress(InputError):
+            if source_id := source_id_of(self._corpus_folder(fingerprint)):
+                return self.sources.record(source_id)
+        return None
+
+    def revision(self, fingerprint: str) -> tuple[int, int]:
+        """Changes when a stored corpus gets another name or other files. For the keys of caches."""
+        with suppress(OSError):
+            status = (self._corpus_folder(fingerprint) / RECEIPT_FILE).stat()
+            return status.st_ino, status.st_ctime_ns
+        return 0, 0
 
     def record(self, fingerprint: str) -> CorpusRecord:
         return CorpusRecord.read(self._corpus_folder(fingerprint) / RECEIPT_FILE)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
+import pandas as pd
 import regex
 
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
+from pyhighlights_core.corpus.ids import id_column
 from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
@@ -19,7 +21,7 @@ from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
 
-ROLES = ("text", "label", "split", "highlights", "group", "annotator")
+ROLES = ("text", "label", "split", "highlights", "group", "annotator", "id")
 
 _UNSPACED = regex.compile(UNSPACED)
 _LABEL_WORD = re.compile(r"label|class|categor|sentiment|target|intent")
@@ -47,7 +49,7 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
     if options.one_label and "label" not in proposal.columns and (title := source.named(options.one_label)):
         proposal.columns["label"] = title
     detector = _ColumnDetector(source, proposal)
-    for role in ("split", "text", "highlights", "label", "annotator", "group"):
+    for role in ("split", "text", "highlights", "label", "annotator", "group", "id"):
         if role not in proposal.columns:
             proposal.columns[role] = getattr(detector, role)() or ""
     proposal.tokens = options.tokens or detector.tokens()
@@ -244,6 +246,14 @@ class _ColumnDetector:
                 )
                 return title
         return None
+
+    def id(self) -> str | None:
+        text, annotator = (self.proposal.columns[role] for role in ("text", "annotator"))
+        if not (text and annotator):
+            return id_column(self._free, lambda title: pd.Series(map(as_text, self.source.sample[title]), dtype="str"))
+        # A text's id repeats with its annotations, so each text counts once.
+        once = ~pd.Series(map(as_text, self.source.columns[text])).duplicated()
+        return id_column(self._free, lambda title: pd.Series(map(as_text, self.source.columns[title]))[once])
 
     def tokens(self) -> Tokenizer:
         """The tokenizer that the file's own tokens or 0/1 lists follow, else one that suits the script."""

@@ -58,7 +58,7 @@ class Imported:
             name=(name or "").strip() or self.source.title,
             created=time.time(),
             kind="imported",
-            corpus=workspace.store(self.corpus),
+            corpus=workspace.store_if_new(self.corpus),
             corpus_name=self.corpus.name,
             classes=self.corpus.classes,
             model="imported",
