@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, RowIndex, first_rows, index_of
+from pyhighlights_core.audit.issues import Flags, Issue, distinct
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, listing, split_name
 
@@ -21,18 +23,25 @@ class Conflicts:
     texts: tuple[np.ndarray, ...]
     """For each text with several labels, its labelled rows."""
 
+    @cached_property
+    def flags(self) -> dict[Issue, Flags]:
+        rows = np.sort(distinct(self.texts))
+        return {"conflict": Flags.of(rows, self.index.keys[rows])}
+
     def findings(self) -> list[Finding]:
         if not self.texts:
             return [Finding("conflicts", "passed", "No text has two different labels.", code="no-conflicts")]
-        rows = sum(map(len, self.texts))
+        rows = Rows(self.index, self.flags["conflict"].rows)
         serious = len(self.texts) >= MANY_CONFLICTS * len(self.index.first)
         return [
             Finding(
                 "conflicts",
                 "problem" if serious else "warning",
-                f"{count(len(self.texts), 'text has', 'texts have')} more than one label, in {rows:,} rows.",
+                f"{count(len(self.texts), 'text has', 'texts have')} more than one label, in {len(rows):,} rows.",
                 "No model can get all of these rows right. Repair asks how to settle them.",
                 code="conflicting-labels",
+                rows=rows,
+                issue="conflict",
             )
         ]
 

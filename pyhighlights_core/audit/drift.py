@@ -65,14 +65,14 @@ class Drift:
         if drift.only_here:
             sentence = f"The {name} split has texts of {_classes(drift.only_here)}, but training has none."
             advice = "A model cannot predict a class that it has never seen. Check the spelling, or move some texts."
-            findings.append(Finding("drift", "problem", sentence, advice, code="class-not-in-training"))
+            about = tuple(f"{each} in {drift.split}" for each in drift.only_here)
+            findings.append(Finding("drift", "problem", sentence, advice, code="class-not-in-training", about=about))
         if drift.only_in_training:
             sentence = f"The {name} split has no text of {_classes(drift.only_in_training)}."
-            findings.append(
-                Finding(
-                    "drift", "warning", sentence, "Its scores say nothing about what it lacks.", code="class-missing"
-                )
-            )
+            advice = "Its scores say nothing about what it lacks."
+            about = tuple(f"{each} in {drift.split}" for each in drift.only_in_training)
+            findings.append(Finding("drift", "warning", sentence, advice, code="class-missing", about=about))
+        about = (drift.split,)
         if drift.classes_drift:
             shares = self.shares()
             here, there = shares[drift.split], shares["train"]
@@ -82,7 +82,9 @@ class Drift:
                 f"{quoted(most)} is {here[most]:.1%} of it, and {there[most]:.1%} of training."
             )
             findings.append(
-                Finding("drift", "note", sentence, "Read macro F1 rather than accuracy.", code="class-shift")
+                Finding(
+                    "drift", "note", sentence, "Read macro F1 rather than accuracy.", code="class-shift", about=about
+                )
             )
         advice = "The splits may come from different sources, so a score on one may not hold for the other."
         if drift.length_drifts:
@@ -90,13 +92,13 @@ class Drift:
                 f"Lengths differ: a typical {name} text has {count(round(drift.median_length), 'token')}, "
                 f"a training text {drift.training_median_length:,.0f}."
             )
-            findings.append(Finding("drift", "note", sentence, advice, code="length-shift"))
+            findings.append(Finding("drift", "note", sentence, advice, code="length-shift", about=about))
         if drift.words_drift:
             sentence = (
                 f"{drift.unseen_words:.0%} of the words in {name} never occur in training; "
                 f"about {drift.expected_unseen_words:.0%} would be usual."
             )
-            findings.append(Finding("drift", "note", sentence, advice, code="vocabulary-shift"))
+            findings.append(Finding("drift", "note", sentence, advice, code="vocabulary-shift", about=about))
         return findings
 
     def to_json(self) -> dict[str, Any]:

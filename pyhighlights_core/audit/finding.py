@@ -1,12 +1,19 @@
 """What a check tells its reader."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
+
+import numpy as np
+
+from pyhighlights_core.audit.index import RowIndex
+from pyhighlights_core.audit.issues import Issue
 
 # problem: scores on this corpus cannot be trusted until it is mended.  warning: real, but may be harmless.
 # note: something to look at.  passed: the check ran and found nothing.
 Severity = Literal["problem", "warning", "note", "passed"]
 SEVERITIES: tuple[Severity, ...] = ("problem", "warning", "note", "passed")
+_ROWS_IN_JSON = 10
 
 
 class RowRef(NamedTuple):
@@ -14,6 +21,42 @@ class RowRef(NamedTuple):
 
     split: str
     sample_id: int
+
+
+class Rows(Sequence[RowRef]):
+    """Some rows of a corpus. A `RowRef` is made only when it is asked for."""
+
+    def __init__(self, index: RowIndex, numbers: np.ndarray) -> None:
+        self._index = index
+        self.numbers = numbers
+        """Counting the splits end to end."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @overload
+    def __getitem__(self, at: int) -> RowRef: ...
+    @overload
+    def __getitem__(self, at: slice) -> "Rows": ...
+    def __getitem__(self, at: int | slice) -> "RowRef | Rows":
+        index = self._index
+        if isinstance(at, slice):
+            return Rows(index, self.numbers[at])
+        row = self.numbers[at]
+        return RowRef(index.names[index.split[row]], int(index.sample_ids[row]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rows) and np.array_equal(self.numbers, other.numbers)
+
+    def __hash__(self) -> int:
+        return len(self)
+
+    def __repr__(self) -> str:
+        return f"Rows({len(self):,})"
+
+    def to_json(self) -> list[dict[str, Any]]:
+        places = self._index.provenance.table(self.numbers).to_dict("records")
+        return [ref._asdict() | {str(k): v for k, v in place.items()} for ref, place in zip(self, places, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -28,8 +71,19 @@ class Finding:
     """Why it matters and what to do, in one sentence."""
     code: str = field(kw_only=True)
     """Names the kind of finding, such as "exact-leak", whatever the wording."""
-    rows: tuple[RowRef, ...] = field(default=(), kw_only=True)
-    """The rows that it is about. Empty where the check does not list them."""
+    rows: Rows | tuple[()] = field(default=(), kw_only=True)
+    """The rows that it is about: those that its sentence counts, then their twins."""
+    issue: Issue | None = field(default=None, kw_only=True)
+    """What the issues table calls its rows, if it lists them."""
+    about: tuple[str, ...] = field(default=(), kw_only=True)
+    """What tells it from others of its code, in any version of the corpus: splits, classes or features."""
+    dismissed: bool = field(default=False, kw_only=True)
+    """Whether a person decided that it is no fault. It is then a note."""
+
+    @property
+    def key(self) -> str:
+        """Names it whatever its counts and its wording."""
+        return ":".join([self.code, *sorted(self.about)])
 
     @property
     def is_fault(self) -> bool:
@@ -37,4 +91,8 @@ class Finding:
 
     def to_json(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in ("check", "severity", "sentence", "advice", "code")}
-        return record | ({"rows": [row._asdict() for row in self.rows]} if self.rows else {})
+        if self.issue:
+            record["issue"] = self.issue
+        if self.rows:
+            record |= {"row_count": len(self.rows), "rows": self.rows[:_ROWS_IN_JSON].to_json()}
+        return record | ({"dismissed": True} if self.dismissed else {})

@@ -1,15 +1,25 @@
 """Group leakage: one author, document or patient in several splits."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of, key_codes
+from pyhighlights_core.audit.issues import Flags, Issue
 from pyhighlights_core.audit.leakage import SERIOUS_LEAK
-from pyhighlights_core.audit.overlap import Overlap, key_overlaps, one_per_split_pair, records, table
+from pyhighlights_core.audit.overlap import (
+    Overlap,
+    both_sides,
+    key_overlaps,
+    one_per_split_pair,
+    records,
+    shared_keys,
+    table,
+)
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count, quoted
@@ -21,6 +31,10 @@ class GroupLeakage:
     column: str | None
     groups: np.ndarray
     overlaps: tuple[Overlap, ...]
+
+    @cached_property
+    def flags(self) -> dict[Issue, Flags]:
+        return {"group-leak": shared_keys(self.groups, self.overlaps)}
 
     def findings(self) -> list[Finding]:
         """Empty for a corpus without a group column: the check did not run."""
@@ -35,6 +49,9 @@ class GroupLeakage:
                 leak.sentence(f"shares its {name} with a text", f"share their {name} with texts"),
                 advice,
                 code="group-leak",
+                rows=Rows(self.index, both_sides(leak, self.overlaps)),
+                issue="group-leak",
+                about=(leak.splits,),
             )
             for leak in one_per_split_pair(self.overlaps)
         ]
@@ -54,7 +71,7 @@ class GroupLeakage:
         """The largest shared groups: `group`, then its number of rows in each split."""
         if self.column is None or not one_per_split_pair(self.overlaps):
             return pd.DataFrame(columns=["group", *self.index.names])
-        rows = np.unique(np.concatenate([overlap.rows for overlap in self.overlaps]))
+        rows = self.flags["group-leak"].rows
         _, first, group = np.unique(self.groups[rows], return_index=True, return_inverse=True)
         counts = np.zeros((len(first), len(self.index.names)), np.int64)
         np.add.at(counts, (group, self.index.split[rows]), 1)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.words import concat_symbols, encode_words
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.corpus.provenance import Provenance
 from pyhighlights_core.corpus.rows import sample_ids
 from pyhighlights_core.corpus.text import normalize
 
@@ -37,6 +38,8 @@ class RowIndex:
     def __init__(self, corpus: Corpus) -> None:
         # The parts, not the corpus: the cache below must not keep that alive.
         self.splits, self.classes, self.tokenizer = corpus.splits, corpus.classes, corpus.tokenizer
+        self._traced = corpus.traced
+        self._own_columns = [column for column in corpus.other_columns if column != corpus.group]
         self.names = list(corpus.splits)
         self.split = np.repeat(np.arange(len(self.names)), list(corpus.sizes.values()))
         self.labels = self.column("label").fillna(UNLABELLED).to_numpy(np.int64)
@@ -52,6 +55,11 @@ class RowIndex:
 
     def rows(self, split: str) -> np.ndarray:
         return np.flatnonzero(self.split == self.names.index(split))
+
+    @cached_property
+    def provenance(self) -> Provenance:
+        """To name rows by. Take permanent keys from the corpus, which the workspace may have identified since."""
+        return self._traced or Provenance.by_split(self.splits, self._own_columns)
 
     @cached_property
     def usable(self) -> np.ndarray:

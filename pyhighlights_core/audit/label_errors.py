@@ -1,15 +1,17 @@
 """Labels worth a second look: a linear classifier that never saw the text is confident of another class."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES, RowIndex, index_of
+from pyhighlights_core.audit.finding import Finding, Rows
+from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
+from pyhighlights_core.audit.issues import Flags, Issue
 from pyhighlights_core.audit.linear_svm import MAX_CLASSES, TfidfSvm, can_learn
-from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.wording import count
 
 FOLDS, MIN_TEXTS = 3, 100
@@ -28,6 +30,20 @@ class LabelErrors:
     """Ranked, the most doubtful label first."""
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     confidences: np.ndarray = field(default_factory=lambda: np.empty(0))
+    scores: np.ndarray | None = None
+    """For every row, the held-out probability of its label. NaN without a text or a label."""
+    likeliest: np.ndarray | None = None
+    """For every row, the class that the model finds likelier than its label, or else `UNLABELLED`."""
+
+    @cached_property
+    def flags(self) -> dict[Issue, Flags]:
+        """A copy with the same label is as doubtful, and mending only one would make a conflict."""
+        usable = np.flatnonzero(self.index.usable)
+        codes = _texts_and_labels(self.index, usable)
+        ranks = pd.Index(_texts_and_labels(self.index, self.rows)).get_indexer(pd.Index(codes))
+        found = np.flatnonzero(ranks != MISSING)
+        found = found[np.argsort(ranks[found], kind="stable")]
+        return {"label": Flags.of(usable[found], ranks[found])}
 
     def findings(self) -> list[Finding]:
         if self.accuracy is None:
@@ -52,6 +68,8 @@ class LabelErrors:
                 f"These are suggestions from a linear classifier that is right on {self.accuracy:.1%} of texts it "
                 "has not seen. Nothing is changed for you.",
                 code="label-errors",
+                rows=Rows(self.index, self.flags["label"].rows),
+                issue="label",
             )
         ]
 
@@ -64,6 +82,10 @@ class LabelErrors:
         return self.index.frame(self.rows[:most]).assign(
             suggested=self.index.class_names(self.suggested[:most]), confidence=self.confidences[:most].round(4)
         )
+
+
+def _texts_and_labels(index: RowIndex, rows: np.ndarray) -> np.ndarray:
+    return np.asarray(index.keys[rows] * len(index.classes) + index.labels[rows])
 
 
 def _inverse_temperature(scores: np.ndarray, given: np.ndarray) -> float:
@@ -82,14 +104,15 @@ def check_label_errors(corpus: Corpus) -> LabelErrors:
     from scipy.special import softmax
 
     index, random = index_of(corpus), np.random.default_rng(0)
-    rows = np.flatnonzero(index.usable)
-    rows = rows[np.unique(index.keys[rows] * len(index.classes) + index.labels[rows], return_index=True)[1]]
-    rows = random.permutation(rows)
+    usable = np.flatnonzero(index.usable)
+    _, first, copy_of = np.unique(_texts_and_labels(index, usable), return_index=True, return_inverse=True)
+    rows = random.permutation(usable[first])
     folds = (random.permutation(len(index.first)) % FOLDS)[index.keys[rows]]
     if len(rows) < MIN_TEXTS or not all(can_learn(index.labels[rows[folds != fold]]) for fold in range(FOLDS)):
         return LabelErrors(index)
 
     predicted, confidence = np.zeros(len(index.keys), np.int64), np.zeros(len(index.keys))
+    given = np.full(len(index.keys), np.nan)
     for fold in np.unique(folds):
         model, held_out = TfidfSvm(index, rows[folds != fold]), rows[folds == fold]
         sample, scores = next(model.scores(held_out[:_CALIBRATION_ROWS]))
@@ -97,11 +120,17 @@ def check_label_errors(corpus: Corpus) -> LabelErrors:
         factor = _inverse_temperature(scores[known], np.searchsorted(model.classes, index.labels[sample[known]]))
         for block, scores in model.scores(held_out):
             predicted[block] = model.classes[scores.argmax(axis=1)]
-            confidence[block] = softmax(factor * scores, axis=1).max(axis=1)
+            probabilities = softmax(factor * scores, axis=1)
+            confidence[block] = probabilities.max(axis=1)
+            given[block] = (probabilities * (model.classes == index.labels[block, None])).sum(axis=1)
 
     labels = index.labels[rows]
     correct = predicted[rows] == labels
     recall = np.bincount(labels, correct) / np.maximum(np.bincount(labels), 1)
     doubted = rows[~correct & (confidence[rows] >= MIN_CONFIDENCE) & (recall[labels] >= MIN_RECALL)]
     doubted = doubted[np.argsort(-confidence[doubted], kind="stable")]
-    return LabelErrors(index, round(float(correct.mean()), 4), doubted, predicted[doubted], confidence[doubted])
+    likeliest = np.where(index.usable & (predicted != index.labels), predicted, UNLABELLED)
+    for values in (given, likeliest):
+        values[usable] = values[usable[first][copy_of]]
+    accuracy = round(float(correct.mean()), 4)
+    return LabelErrors(index, accuracy, doubted, predicted[doubted], confidence[doubted], given, likeliest)

@@ -2,20 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of, key_codes
+from pyhighlights_core.audit.issues import Flags, Issue
 from pyhighlights_core.audit.overlap import (
     Overlap,
+    both_sides,
     by_split,
     first_pairs,
     key_overlaps,
     one_per_split_pair,
     records,
+    shared_keys,
     table,
 )
 from pyhighlights_core.corpus.corpus import Corpus, Splits
@@ -115,6 +119,17 @@ class Leakage:
     repeats: Mapping[str, np.ndarray]
     blanks: Mapping[str, np.ndarray]
 
+    @cached_property
+    def flags(self) -> dict[Issue, Flags]:
+        keys = self.index.keys
+        repeats, blanks = (np.concatenate(list(rows.values())) for rows in (self.repeats, self.blanks))
+        firsts = [first_rows(keys, self.index.rows(name))[keys[rows]] for name, rows in self.repeats.items()]
+        return {
+            "leak": shared_keys(keys, self.overlaps),
+            "repeat": Flags(repeats, np.concatenate(firsts)),
+            "blank": Flags(blanks, blanks),
+        }
+
     def findings(self) -> list[Finding]:
         return self.leak_findings() + self.repeat_findings()
 
@@ -136,7 +151,14 @@ class Leakage:
             advice += f" Most of them have fewer than {VERY_SHORT} words, and such texts often match by chance."
         return [
             Finding(
-                "leakage", leak.severity(SERIOUS_LEAK), leak.sentence("is also", "are also"), advice, code="exact-leak"
+                "leakage",
+                leak.severity(SERIOUS_LEAK),
+                leak.sentence("is also", "are also"),
+                advice,
+                code="exact-leak",
+                rows=Rows(self.index, both_sides(leak, self.overlaps)),
+                issue="leak",
+                about=(leak.splits,),
             )
             for leak in leaks
         ] or [Finding("leakage", "passed", "No text occurs in two splits.", code="no-exact-leak")]
@@ -153,12 +175,15 @@ class Leakage:
                     f"{repeats:,} of {total:,} texts {verb} an earlier text{where}.",
                     "A repeated text counts several times, in training and in scores. Repair keeps one copy.",
                     code="repeated-texts",
+                    rows=Rows(self.index, self.flags["repeat"].rows),
+                    issue="repeat",
                 )
             )
         if blanks := sum(map(len, self.blanks.values())):
             where = f" {by_split(self.blanks)}" if self.overlaps else ""
             sentence = f"{count(blanks, 'text is', 'texts are')} blank{where}."
-            findings.append(Finding("repeats", "note", sentence, "Repair removes blank texts.", code="blank-texts"))
+            advice, rows = "Repair removes blank texts.", Rows(self.index, self.flags["blank"].rows)
+            findings.append(Finding("repeats", "note", sentence, advice, code="blank-texts", rows=rows, issue="blank"))
         return findings or [
             Finding("repeats", "passed", "No split repeats a text, and no text is blank.", code="no-repeats")
         ]

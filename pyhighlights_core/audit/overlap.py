@@ -10,6 +10,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Severity
 from pyhighlights_core.audit.index import MISSING, first_rows
+from pyhighlights_core.audit.issues import Flags, distinct
 from pyhighlights_core.wording import listing, split_name
 
 COLUMNS = ["left", "right", "overlap", "size", "ratio"]
@@ -39,6 +40,11 @@ class Overlap:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(self, **{name: value[which] for name, value in values.items() if isinstance(value, np.ndarray)})
 
+    @property
+    def splits(self) -> str:
+        """What tells its finding from those of other splits."""
+        return f"{self.right} in {self.left}"
+
     def severity(self, serious: float) -> Severity:
         return "problem" if self.ratio >= serious else "warning"
 
@@ -66,6 +72,31 @@ def one_per_split_pair(overlaps: Sequence[_O]) -> list[_O]:
         if overlap.overlap:
             chosen.setdefault(frozenset((overlap.left, overlap.right)), overlap)
     return sorted(chosen.values(), key=lambda overlap: ("train" not in (overlap.left, overlap.right), overlap.right))
+
+
+def both_sides(leak: Overlap, overlaps: Sequence[Overlap]) -> np.ndarray:
+    """The rows of `leak`, then those of the other split that it involves."""
+    mirror = next(other for other in overlaps if (other.left, other.right) == (leak.right, leak.left))
+    return distinct([leak.rows, mirror.twins, leak.twins, mirror.rows])
+
+
+def shared_keys(keys: np.ndarray, overlaps: Sequence[Overlap]) -> Flags:
+    """All rows of some `key_overlaps`, with one set a key."""
+    rows = np.sort(distinct(overlap.rows for overlap in overlaps))
+    return Flags.of(rows, keys[rows])
+
+
+def clusters(overlaps: Sequence[Overlap]) -> Flags:
+    """All rows and twins, with one set for those that a chain of pairs joins."""
+    ends = [np.concatenate([np.empty(0, np.int64), *(getattr(o, end) for o in overlaps)]) for end in ("rows", "twins")]
+    rows, nodes = np.unique(np.concatenate(ends), return_inverse=True)
+    if not len(rows):
+        return Flags(rows, rows)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    pairs = coo_array((np.ones(len(ends[0]), bool), tuple(np.split(nodes, 2))), shape=(len(rows), len(rows)))
+    return Flags.of(rows, connected_components(pairs, directed=False)[1])
 
 
 def first_pairs(overlaps: Sequence[Overlap], most: int) -> tuple[np.ndarray, np.ndarray]:

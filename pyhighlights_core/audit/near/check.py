@@ -10,12 +10,22 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of
+from pyhighlights_core.audit.issues import Flags, Issue, distinct
 from pyhighlights_core.audit.near.difference import diff_spans
 from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
-from pyhighlights_core.audit.overlap import Overlap, by_split, first_pairs, one_per_split_pair, records, table
+from pyhighlights_core.audit.overlap import (
+    Overlap,
+    both_sides,
+    by_split,
+    clusters,
+    first_pairs,
+    one_per_split_pair,
+    records,
+    table,
+)
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint
@@ -68,6 +78,10 @@ class NearDuplicates:
     boilerplate: np.ndarray
     paraphrases: NearOverlap | None = None
 
+    @cached_property
+    def flags(self) -> dict[Issue, Flags]:
+        return {"near-leak": clusters(self.overlaps)}
+
     def findings(self) -> list[Finding]:
         advice = "A slightly changed copy leaks almost as much as an exact one. Read a few pairs, then repair."
         findings = [
@@ -77,6 +91,9 @@ class NearDuplicates:
                 leak.sentence("has a near-duplicate", "have a near-duplicate"),
                 advice,
                 code="near-leak",
+                rows=Rows(self.index, both_sides(leak, self.overlaps)),
+                issue="near-leak",
+                about=(leak.splits,),
             )
             for leak in one_per_split_pair(self.overlaps)
         ]
@@ -107,13 +124,17 @@ class NearDuplicates:
         pairs = self._across_pairs + self._within_pairs
         return [found.take(self.index.disagree(found.rows, found.twins)) for found in pairs]
 
+    def _rows(self, pairs: list[NearOverlap]) -> Rows:
+        return Rows(self.index, distinct([*(found.rows for found in pairs), *(found.twins for found in pairs)]))
+
     def _side_findings(self) -> list[Finding]:
         findings = []
         if conflicts := _total(self._conflicts):
             pairs = count(_total(self._across_pairs + self._within_pairs), "pair")
             sentence = f"The labels differ in {conflicts:,} of {pairs} of near-duplicates."
             advice = "Where they differ, either one label is wrong or the small difference matters."
-            findings.append(Finding("near-duplicates", "note", sentence, advice, code="near-conflicts"))
+            rows = self._rows(self._conflicts)
+            findings.append(Finding("near-duplicates", "note", sentence, advice, code="near-conflicts", rows=rows))
         if len(self.boilerplate):
             sentence = (
                 f"{count(len(self.boilerplate), 'text stands', 'texts each stand')} inside more than "
@@ -121,7 +142,8 @@ class NearDuplicates:
                 f"{', for one' if len(self.boilerplate) > 1 else ''}."
             )
             advice = "Such boilerplate does not make the longer texts near-duplicates, and Repair leaves them in."
-            findings.append(Finding("near-duplicates", "note", sentence, advice, code="boilerplate"))
+            rows = Rows(self.index, self.boilerplate)
+            findings.append(Finding("near-duplicates", "note", sentence, advice, code="boilerplate", rows=rows))
         return findings
 
     def _within_findings(self) -> list[Finding]:
@@ -138,7 +160,8 @@ class NearDuplicates:
             advice = "Within a split they leak nothing, but they weigh more than other texts."
         else:
             advice = "They would leak once the corpus is cut into splits, so repair it before training."
-        return [Finding("near-duplicates", "note", f"{sentence}.", advice, code="near-repeats")]
+        rows = self._rows(list(self.within.values()))
+        return [Finding("near-duplicates", "note", f"{sentence}.", advice, code="near-repeats", rows=rows)]
 
     def _paraphrase_findings(self) -> list[Finding]:
         if self.paraphrases is None:
@@ -158,6 +181,7 @@ class NearDuplicates:
                 sentence,
                 "This is a model's guess, and Repair leaves them in.",
                 code="paraphrases",
+                rows=self._rows([self.paraphrases]),
             )
         ]
 

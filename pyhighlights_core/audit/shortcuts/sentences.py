@@ -82,7 +82,11 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
     sentence = f"{opening}: {_counts(shortcuts[0], split)}"
     sentence += _list_other_shortcuts(shortcuts[1:], _NAMED)
     severity: Severity = "problem" if any(_inflates_scores(kind, shortcut) for shortcut in shortcuts) else "warning"
-    return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut")
+    return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut", about=_features(shortcuts))
+
+
+def _features(shortcuts: list[Shortcut]) -> tuple[str, ...]:
+    return tuple(shortcut.feature.key for shortcut in shortcuts)
 
 
 def _list_other_shortcuts(shortcuts: list[Shortcut], most: int) -> str:
@@ -108,6 +112,7 @@ def wording_finding(shortcuts: list[Shortcut], split: str) -> Finding:
         sentence,
         f"{advice} Read the texts on the Audit page, and judge there whether it is an artefact.",
         code="predictive-wording",
+        about=_features(shortcuts[:_NAMED]),
     )
 
 
