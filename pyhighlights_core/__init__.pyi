@@ -31,6 +31,7 @@ from .evaluators.zero_shot.launch import start_zero_shot
 from .evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
 from .handoff.export import LabelStudioExporter, label_studio
 from .io import ReadOptions
+from .io.write_back.own_file import own_file
 from .io.writing import write_splits
 from .prepare import (
     AnnotationAggregator,
@@ -63,6 +64,7 @@ from .runs.store import Workspace
 from .training.apply import predict_texts
 from .training.launch import repeat_run, start_grid, start_training
 from .version import __version__
+from .workspace.fix_files import fix_corpus
 from .workspace.sources import open_corpus
 
 __all__ = [
@@ -112,6 +114,7 @@ __all__ = [
     "delete_run",
     "describe",
     "export_run",
+    "fix_corpus",
     "html_report",
     "import_predictions",
     "import_run",
@@ -122,6 +125,7 @@ __all__ = [
     "measure_scores",
     "offsets",
     "open_corpus",
+    "own_file",
     "plan_risk",
     "predict_texts",
     "read_collection",

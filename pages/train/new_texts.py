@@ -19,9 +19,10 @@ from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.columns.roles import propose
 from pyhighlights_core.io.lines import lines_of, open_lines, texts_only
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.write_back.patch import File
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.training.apply import answer_file, answer_note, answer_table, answer_tally, predict_texts
+from pyhighlights_core.training.apply import answer_tally, answered_file, predict_texts
 
 _TEXTS_SHOWN = 10
 
@@ -45,7 +46,7 @@ def render(run: Run) -> None:
         proposal = form.remembered("proposal", options, lambda: propose(source, texts_only(options)))
         chosen = form.columns(source, proposal, {"text": form.choices.container(width=320)})
         options = options.model_copy(update={"text": chosen["text"]})
-        download = _answer(str(run.folder), upload.file_id, repr(options), run, source, options)
+        download = _answer(str(run.folder), upload.file_id, repr(options), run, upload, source, options)
         st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
         label = "Download your table with the answers"
         guard.download_button(label, lambda: download.file, download.file_name, key=f"get-{run.id}", type="primary")
@@ -63,12 +64,14 @@ def _open(upload: UploadedFile, options: ReadOptions) -> Source:
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Reading the texts…")
-def _answer(folder: str, file_id: str, choices: str, _run: Run, _source: Source, _options: ReadOptions) -> _Download:
+def _answer(
+    folder: str, file_id: str, choices: str, _run: Run, _upload: UploadedFile, _source: Source, _options: ReadOptions
+) -> _Download:
     lines = lines_of(_source, _options)
     answers = predict_texts(_run, lines.texts)
-    table = answer_table(answers, _run.classes, lines.columns)
-    notes = [note for note in (*lines.notes, answer_note(table, _source.name)) if note]
-    return _Download(answers, *answer_file(table, _source.name), notes)
+    file = File(_source.name, _upload.getvalue(), _options.encoding)
+    name, data, notes = answered_file(answers, _run.classes, _source, file)
+    return _Download(answers, name, data, [*lines.notes, *notes])
 
 
 def _first_answers(answers: pd.DataFrame, run: Run) -> None:

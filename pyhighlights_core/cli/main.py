@@ -18,7 +18,7 @@ from pyhighlights_core.wording import did_you_mean, quoted
 
 # Each is the function `command` in the module of that name.
 COMMANDS = (
-    *("app", "audit", "prepare"),
+    *("app", "audit", "fix", "prepare"),
     *("train", "grid", "runs", "resume", "repeat", "predictions", "predict"),
     *("results", "archive", "import"),
     *("export", "push", "pull"),

@@ -43,7 +43,7 @@ def unpack(archive: Path, folder: Path) -> None:
             for number, (name, size, content) in enumerate(members, 1):
                 limits.FILES.check(number, archive.name)
                 limits.UNPACKED_SIZE.check((written + size) / limits.MEGABYTE, archive.name)
-                target = folder.joinpath(*_parts(name, archive))
+                target = folder.joinpath(*entry_parts(name, archive))
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with target.open("wb") as file:
                     # Counted as it arrives: gzip declares no size, and others may declare a wrong one.
@@ -100,7 +100,7 @@ def _is_tar(archive: Path) -> bool:
         return False
 
 
-def _parts(name: str, archive: Path) -> tuple[str, ...]:
+def entry_parts(name: str, archive: Path) -> tuple[str, ...]:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or PureWindowsPath(name).drive or ".." in path.parts:
         raise InputError(

@@ -45,7 +45,7 @@ def download(corpus: Corpus, form: str) -> Download:
     suffix, write = FORMATS[form]
     data = write(corpus)
     note = (apostrophe_note(_table(corpus)) or None) if form == "CSV" else None
-    return Download(f"{_file_stem(corpus)}{suffix}", data, _caveat(corpus, data, suffix), note)
+    return Download(f"{file_stem(corpus)}{suffix}", data, _caveat(corpus, data, suffix), note)
 
 
 def receipt_json(corpus: Corpus) -> bytes:
@@ -53,7 +53,7 @@ def receipt_json(corpus: Corpus) -> bytes:
     return json.dumps(document, ensure_ascii=False, indent=1).encode()
 
 
-def _file_stem(corpus: Corpus) -> str:
+def file_stem(corpus: Corpus) -> str:
     return "".join(sign if sign.isalnum() else "-" for sign in corpus.name).strip("-")[:80] or "corpus"
 
 

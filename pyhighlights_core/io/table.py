@@ -13,6 +13,7 @@ from typing import Any
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.corpus_folder import CorpusRecord
+from pyhighlights_core.io.formats.placement import Grid, Placement
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing
 
@@ -64,6 +65,11 @@ class Table:
     """The file or archive that it was read from."""
     file: str = ""
     """The name of the file that holds it, within the source. Empty if no file does."""
+    file_size: int | None = None
+    """In bytes. It tells apart files of one name in different archives."""
+    grid: Grid | None = None
+    placement: Placement | None = None
+    """None where cells cannot be written back."""
 
 
 def as_text(cell: Any) -> str:

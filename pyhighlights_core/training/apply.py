@@ -7,22 +7,17 @@ import pandas as pd
 
 from pyhighlights_core.corpus.text import bracket_selected
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io.formats.spreadsheet_cells import (
-    DOWNLOAD_COLUMNS,
-    apostrophe_note,
-    as_csv,
-    as_excel,
-    infer_types,
-)
-from pyhighlights_core.io.names import USUAL, key, unused
-from pyhighlights_core.io.table import as_text
+from pyhighlights_core.io.formats.placement import Sheet
+from pyhighlights_core.io.formats.spreadsheet_cells import infer_types
+from pyhighlights_core.io.names import USUAL, key
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.write_back.new_columns import with_columns
+from pyhighlights_core.io.write_back.patch import File
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
-_ADDED = ("predicted", "confidence", "selected words")
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_DELIMITED = (".csv", ".tsv", ".tab")
+_PLAIN_BRACKETS = str.maketrans("⟦⟧", "[]")
 
 
 def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int | None = None) -> pd.DataFrame:
@@ -36,7 +31,8 @@ def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int
 
     Returns:
         One row a text: `text`, `tokens`, `predicted` (an index into `run.classes`), `confidence`, `selected` (word
-        positions), `scores` (one a word) and `probabilities` (one a class). A grounded model adds `links`.
+        positions), `scores` (one a word) and `probabilities` (one a class). A grounded model adds `links`. The
+        index is that of a Series or a frame.
 
     Raises:
         InputError: If the run has no such model or its file is damaged, the text column is not clear, or a text
@@ -49,13 +45,15 @@ def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int
             "The texts are a mapping, whose keys would be classified. Pass the texts alone, as a list.",
             code="wrong-type",
         )
+    index = texts.index if isinstance(texts, pd.Series | pd.DataFrame) else None
     if isinstance(texts, pd.DataFrame):
         texts = _text_column(texts)
     listed = [texts] if isinstance(texts, str) else list(texts)
     for number, text in enumerate(listed, 1):
         if not isinstance(text, str):
             raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.", code="wrong-type")
-    return StoredModel(run, seed).predict(listed)
+    answers = StoredModel(run, seed).predict(listed)
+    return answers if index is None else answers.set_axis(index)
 
 
 def _text_column(frame: pd.DataFrame) -> list[Any]:
@@ -78,38 +76,26 @@ def with_class_names(answers: pd.DataFrame, classes: Sequence[str]) -> pd.DataFr
     return named
 
 
-def answer_table(answers: pd.DataFrame, classes: Sequence[str], given: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
-    """The user's table, whose columns are `given`, with the `answers` of `predict_texts` added on the right."""
+def answered_file(
+    answers: pd.DataFrame, classes: Sequence[str], source: Source, upload: File
+) -> tuple[str, bytes, list[Note]]:
+    """The name and content of `upload`, read as `source`, with the `answers` of `predict_texts` on the right."""
     named = with_class_names(answers, classes)
-    selections = list(map(bracket_selected, answers["text"], answers["tokens"], answers["selected"]))
-    added = (named["predicted"], named["confidence"].astype(float).round(3), selections)
-    taken = set(map(key, given))
-    titles = [unused(title, taken) for title in _ADDED]
-    return pd.DataFrame(given, dtype=object).assign(**dict(zip(titles, added, strict=True)))
+    in_workbook = all(isinstance(table.placement, Sheet) for table in source.tables)
+    typed = zip(classes, infer_types(classes), strict=True)
+    numbers = {name: value for name, value in typed if in_workbook and isinstance(value, float)}
 
+    def columns(is_unicode: bool) -> dict[str, list[Any]]:
+        selections = list(map(bracket_selected, answers["text"], answers["tokens"], answers["selected"]))
+        if not is_unicode:
+            selections = [text.translate(_PLAIN_BRACKETS) for text in selections]
+        return {
+            "predicted": [numbers.get(name, name) for name in named["predicted"]],
+            "confidence": [None if share is None else round(float(share), 3) for share in named["confidence"]],
+            "selected words": [text or None for text in selections],
+        }
 
-def answer_file(table: pd.DataFrame, uploaded: str) -> tuple[str, bytes]:
-    """The name and content of an `answer_table`. A workbook comes back as one, or Excel would read 00901 as 901."""
-    if not uploaded.lower().endswith(_WORKBOOKS):
-        return "answers.csv", as_csv(table.map(as_text), verbatim=_verbatim(table, uploaded))
-    predicted = table.columns[-len(_ADDED)]
-    classes = pd.Series(infer_types(list(map(as_text, table[predicted]))), dtype=object)
-    return "answers.xlsx", as_excel(table.assign(**{predicted: classes}), "answers")
-
-
-def answer_note(table: pd.DataFrame, uploaded: str) -> Note:
-    """How many cells of the `answer_file` got an apostrophe. Empty if none did."""
-    if uploaded.lower().endswith(_WORKBOOKS):
-        return Note("", code="formulas-escaped")
-    return apostrophe_note(table, _verbatim(table, uploaded))
-
-
-def _verbatim(table: pd.DataFrame, uploaded: str) -> int:
-    """How many columns were CSV cells before. Those of a text or JSON file become such by our doing."""
-    # The reader takes the apostrophes off one of our own downloads, so its cells must get them back.
-    if list(table.columns[: len(DOWNLOAD_COLUMNS)]) == DOWNLOAD_COLUMNS:
-        return 0
-    return len(table.columns) - len(_ADDED) if uploaded.lower().endswith(_DELIMITED) else 0
+    return with_columns(source, upload, columns, "answers")
 
 
 def answer_tally(answers: pd.DataFrame, classes: Sequence[str]) -> str:

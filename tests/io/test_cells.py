@@ -11,19 +11,7 @@ import pytest
 from pyhighlights_core.io import read_corpus
 from pyhighlights_core.io.downloads import download
 from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_csv, infer_types
-from pyhighlights_core.training.apply import answer_file, answer_note, answer_table
 from tests.helpers import corpus_of
-
-ANSWERS = pd.DataFrame(
-    {
-        "text": ["=1+1 fine", ""],
-        "tokens": [["=1+1", "fine"], []],
-        "predicted": [0, 0],
-        "confidence": [0.87654, 0.5],
-        "selected": [[1], []],
-        "probabilities": None,
-    }
-)
 
 
 def csv_rows(data):
@@ -89,29 +77,3 @@ def test_a_corpus_has_typed_cells_in_excel():
 def test_an_earlier_download_loses_the_apostrophes_before_its_numbers(write):
     corpus = read_corpus(write("old.csv", "split,text,label,highlights,tokens\ntrain,a,'-1,,\ntrain,b,1,,\n"))
     assert corpus.classes == ("-1", "1")
-
-
-def test_apply_returns_the_users_csv_cells_as_they_came_and_guards_its_own():
-    table = answer_table(ANSWERS, ["-1"], {"=text": ["=1+1 fine", ""], "sum": ["=B2*2", "-12.5"]})
-    assert csv_rows(answer_file(table, "new.csv")[1]) == [
-        ["=text", "sum", "predicted", "confidence", "selected words"],
-        ["=1+1 fine", "=B2*2", "-1", "0.877", "'=1+1 ⟦fine⟧"],
-        ["", "-12.5", "", "", ""],
-    ]
-    assert "1 cell that" in answer_note(table, "new.csv")
-
-
-def test_apply_guards_the_lines_of_a_text_file_which_were_no_cells():
-    table = answer_table(ANSWERS, ["a"], {"text": ["=1+1 fine", ""]})
-    assert csv_rows(answer_file(table, "new.txt")[1])[1][0] == "'=1+1 fine"
-    assert "2 cells" in answer_note(table, "new.txt")
-
-
-def test_apply_returns_the_users_workbook_cells_with_their_types():
-    given = {"text": ["=1+1 fine", ""], "id": ["12", 13.0], "day": [date(2024, 3, 1), ""], "paid": [True, -12.5]}
-    table = answer_table(ANSWERS, ["-1"], given)
-    assert excel_rows(answer_file(table, "new.xlsx")[1])[1:] == [
-        ["=1+1 fine", "12", datetime(2024, 3, 1), True, -1, 0.877, "=1+1 ⟦fine⟧"],
-        [None, 13, None, -12.5, None, None, None],
-    ]
-    assert answer_note(table, "new.xlsx") == ""

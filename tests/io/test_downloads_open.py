@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.io.downloads import download
+from pyhighlights_core.io.formats.spreadsheet_cells import as_excel
 from pyhighlights_core.results.analyzers import MetricsAnalyzer
 from pyhighlights_core.results.latex import escaped_rows, tabular
-from pyhighlights_core.training.apply import answer_file, answer_table
-from tests.io.test_cells import ANSWERS, ledger
+from tests.io.test_cells import ledger
 from tests.results.runs import flawed_run, reviews, scored_run
+from tests.training.test_apply import answered
 
 TABLE, OFFICE, TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office", "text"))
 
@@ -82,22 +83,29 @@ def as_libreoffice_reads(folder, files):
 @needs("soffice")
 def test_a_spreadsheet_reads_numbers_as_numbers_and_runs_no_formula_of_ours(workspace, highlights, tmp_path):
     flawed_run(workspace, name="=1+1")
-    answers = answer_table(ANSWERS, ["no"], {"own": ["=2+2", ""], "amount": [-12.5, ""]})
+    given = pd.DataFrame({"own": ["=2+2"], "amount": [-12.5], "text": ["=1+1 fine"]})
     files = {
         "corpus.csv": download(ledger(), "CSV").data,
         "workbook.xlsx": download(ledger(), "Excel").data,
-        "answers.csv": answer_file(answers, "new.csv")[1],
-        "answered.xlsx": answer_file(answers, "new.xlsx")[1],
+        "answers.csv": answered(tmp_path, "new.csv", given.to_csv(index=False).encode("utf-8-sig"), "no")[1],
+        "answered.xlsx": answered(tmp_path, "new.xlsx", as_excel(given, "new"), "no")[1],
         "results.csv": highlights("results", "--format", "csv", "--metrics", "seconds").stdout_bytes,
     }
     first = {name: rows[1] for name, rows in as_libreoffice_reads(tmp_path, files).items()}
     numbers = [("float", "-1"), ("float", "-12.5"), ("date", "2024-03-01")]
     assert first["workbook.xlsx"] == [("string", "train"), ("string", "=1+1"), *numbers, ("string", "007")]
     assert first["corpus.csv"][1:5] == [("string", "'=1+1"), *numbers]
-    added = [("float", "-12.5"), ("string", "no"), ("float", "0.877")]
-    assert first["answered.xlsx"] == [("string", "=2+2"), *added, ("string", "=1+1 ⟦fine⟧")]
+    added = [("string", "no"), ("float", "0.877")]
+    assert first["answered.xlsx"] == [
+        ("string", "=2+2"),
+        ("float", "-12.5"),
+        ("string", "=1+1 fine"),
+        *added,
+        ("string", "=1+1 ⟦fine⟧"),
+    ]
     # The user's own formula still runs, which also shows that ours would have.
-    assert first["answers.csv"] == [("formula", "4"), *added, ("string", "'=1+1 ⟦fine⟧")]
+    assert first["answers.csv"][0] == ("formula", "4")
+    assert first["answers.csv"][3:] == [*added, ("string", "'=1+1 ⟦fine⟧")]
     assert {("string", "'=1+1"), ("float", "71.19"), ("string", "3 test texts are in training.")} < {
         *first["results.csv"]
     }

@@ -3,10 +3,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core.io import ReadOptions
-from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.models.registry import METHODS
-from pyhighlights_core.training.apply import answer_file, answer_table, predict_texts
 from tests.training.reviews import queued, reviews, stop_after, trained
 
 pytestmark = pytest.mark.slow
@@ -61,19 +58,11 @@ def test_a_stopped_run_resumes_from_the_page(train, workspace, monkeypatch):
     assert [event["epoch"] for event in run.events() if event["event"] == "epoch"] == [1, 2, 3]
 
 
-def test_new_texts_come_back_in_the_users_own_table(train, workspace, tmp_path):
+def test_new_texts_are_answered_and_offered_for_download(train, workspace):
     run = trained(workspace)
     sheet = "No.;Clause;Predicted\n007;the pool was great;x\n8;;y\n"
     train.session_state[f"apply-{run.id}"] = True
     labelled(train.run().file_uploader, "A table with").set_value(("new.csv", sheet.encode(), "text/csv"))
     train.session_state[f"apply-{run.id}"] = True
     assert any("answers for 2 texts" in part.value and "1 blank" in part.value for part in train.run().markdown)
-
-    (tmp_path / "new.csv").write_text(sheet)
-    lines = read_lines(tmp_path / "new.csv")
-    table = answer_table(predict_texts(run, lines.texts), run.classes, lines.columns)
-    assert list(table) == ["No.", "Clause", "Predicted", "predicted (2)", "confidence", "selected words"]
-    assert (table["No."].tolist(), table["confidence"].isna().tolist()) == (["007", "8"], [False, True])
-    name, workbook = answer_file(table, "New.XLSX")
-    (tmp_path / name).write_bytes(workbook)
-    assert read_lines(tmp_path / "answers.xlsx", ReadOptions(text="Clause")).columns["No."] == ["007", "8"]
+    assert labelled(train.get("download_button"), "Download your table")

@@ -17,7 +17,7 @@ HighlightFormat = Literal["mask", "spans", "phrases"]
 
 _MARKS = re.compile(r"[01](?:[\s,;]*[01])*")
 _RANGES = re.compile(r"\d{1,9}\s*[-:–]\s*\d{1,9}(?:[\s,;|]+\d{1,9}\s*[-:–]\s*\d{1,9})*")
-_SPAN_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"), ("begin", "end"))
+SPAN_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"), ("begin", "end"))
 _ADVICE: dict[HighlightFormat, str] = {
     "mask": "Give one 0 or 1 per word",
     "spans": "Give spans as [start, end], counting characters from 0 with the end excluded",
@@ -25,7 +25,7 @@ _ADVICE: dict[HighlightFormat, str] = {
 }
 
 
-class _AlignmentError(Exception):
+class AlignmentError(Exception):
     """Why one cell does not fit its text."""
 
 
@@ -61,7 +61,7 @@ def parse_spans(cell: Any) -> list[Span] | None:
 
 def _span(item: Any) -> Span | None:
     if isinstance(item, dict):
-        item = next(([item[start], item[end]] for start, end in _SPAN_KEYS if start in item and end in item), None)
+        item = next(([item[start], item[end]] for start, end in SPAN_KEYS if start in item and end in item), None)
     # A third item is the span's label, as doccano and spaCy write it.
     if isinstance(item, list | tuple) and (len(item) == 2 or (len(item) == 3 and isinstance(item[2], str))):
         start, end = item[:2]
@@ -91,7 +91,7 @@ def fits(cell: Any, text: str) -> bool:
     """Whether `cell` could be a highlight of `text` at all, unlike a comment in free words."""
     try:
         return parse_mask(cell) is not None or parse_spans(cell) is not None or bool(_phrase_spans(cell, text))
-    except _AlignmentError:
+    except AlignmentError:
         return False
 
 
@@ -103,7 +103,7 @@ def read_highlights(
     for row, (cell, text, words) in enumerate(zip(source.columns[title], texts, tokens, strict=True)):
         try:
             alignment = align(cell, kind, text, words)
-        except (_AlignmentError, InputError) as problem:
+        except (AlignmentError, InputError) as problem:
             problems[row] = str(problem)
             continue
         highlights.append(alignment.mask)
@@ -152,9 +152,9 @@ def align(cell: Any, kind: HighlightFormat, text: str, tokens: Sequence[str]) ->
     if kind == "mask":
         mask = parse_mask(cell)
         if mask is None:
-            raise _AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of 0s and 1s.")
+            raise AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of 0s and 1s.")
         if mask and len(mask) != len(tokens):
-            raise _AlignmentError(
+            raise AlignmentError(
                 f"the text has {count(len(tokens), 'word')}, but {{column}} has {count(len(mask), 'value')}."
             )
         return Alignment(mask or [0] * len(tokens))
@@ -177,10 +177,10 @@ def _inside_a_word(text: str, edge: int) -> bool:
 def _valid_spans(cell: Any, text: str) -> list[Span]:
     spans = parse_spans(cell)
     if spans is None:
-        raise _AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of spans.")
+        raise AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of spans.")
     for start, end in spans:
         if not 0 <= start < end <= len(text):
-            raise _AlignmentError(f"{{column}} has the span {start}–{end}, but the text runs from 0 to {len(text)}.")
+            raise AlignmentError(f"{{column}} has the span {start}–{end}, but the text runs from 0 to {len(text)}.")
     return spans
 
 
@@ -194,7 +194,7 @@ def _phrase_spans(cell: Any, text: str) -> list[list[Span]]:
     places = {phrase: _occurrences(phrase, text) for phrase in phrases if phrase.strip()}
     for phrase, found in places.items():
         if not found:
-            raise _AlignmentError(f"{{column}} holds {quoted(phrase)}, which is not in the text {quoted(text)}.")
+            raise AlignmentError(f"{{column}} holds {quoted(phrase)}, which is not in the text {quoted(text)}.")
     return list(places.values())
 
 

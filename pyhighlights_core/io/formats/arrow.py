@@ -13,6 +13,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.corpus_folder import CorpusRecord
+from pyhighlights_core.io.formats.placement import Parquet
 from pyhighlights_core.io.table import NoRows, Table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.storage import check_format
@@ -30,6 +31,7 @@ def read_parquet(path: Path, name: str) -> Table:
             unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
             limits.UNPACKED_SIZE.check(unpacked / limits.MEGABYTE, name)
             table = _table(name, file.schema_arrow, file.iter_batches(batch_size=256))
+            table.placement = Parquet(file.schema_arrow, _class_names(file.schema_arrow))
             receipt = (file.schema_arrow.metadata or {}).get(RECEIPT_KEY)
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(f"{name} is a damaged Parquet file. Copy or export it again.", code="damaged-file") from error
@@ -74,13 +76,18 @@ def read_dataset(dataset: str) -> tuple[list[Table], list[Note]]:
     for title in wanted:
         rows = loaded[title]
         limits.ROWS.check(len(rows), dataset)
-        table = _table(f"{Path(path).name} ({title})", rows.features.arrow_schema, rows.data.table.to_batches())
+        table = dataset_table(f"{Path(path).name} ({title})", rows)
         table.split = splits[title]
         tables.append(table)
     unread = [quoted(title) for title in splits if title not in wanted]
     return tables, [
         Note(f"Left out {listing(unread)}: only train, validation and test are read.", code="splits-not-read")
     ] if unread else []
+
+
+def dataset_table(name: str, rows: Any) -> Table:
+    """Through the dataset's own slicing, which follows a `shuffle` or a `select`."""
+    return _table(name, rows.features.arrow_schema, rows.with_format("arrow")[:].to_batches())
 
 
 def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> Table:

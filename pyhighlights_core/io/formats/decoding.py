@@ -14,9 +14,13 @@ ENCODINGS = (
 )
 
 
+def encoding_of(data: bytes) -> str:
+    return chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Note]]:
     """The text, and a note if its encoding is a guess."""
-    used = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+    used = encoding or encoding_of(data)
     try:
         text = data.decode(used).lstrip("\ufeff")
     except LookupError as error:

@@ -3,14 +3,17 @@
 import csv
 import io
 import re
+from array import array
 from collections import Counter
 from typing import Any, NamedTuple
 
 import clevercsv
+import numpy as np
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
+from pyhighlights_core.io.formats.placement import Delimited, Dialect
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import Table
 from pyhighlights_core.notes import Hint, Note
@@ -18,7 +21,8 @@ from pyhighlights_core.wording import count, listing, quoted
 
 # The rarest in prose comes first.
 SEPARATORS = ("\t", "|", ";", ",")
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "none": "\x1f"}  # No text holds the last.
+NO_SEPARATOR = "\x1f"  # No text holds it.
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "none": NO_SEPARATOR}
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 200, 60_000
 _USUAL_HEADERS = {*names.USUAL["text"], *names.USUAL["label"], *names.IDS}
 
@@ -31,6 +35,8 @@ class _ParseResult(NamedTuple):
     """For each row whose quotes meant nothing, its line."""
     doubtful: list[int]
     """The lines where a cell starts that could also be several rows."""
+    starts: "array[int]"
+    """The line, from 0, on which each row starts."""
 
 
 def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
@@ -69,6 +75,13 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
         )
     table = from_grid(name, grid, options)
     table.notes += notes
+    literal, skipped = grid is not parsed.grid, int(bool(declared))
+    starts = range(len(lines)) if literal else parsed.starts
+    table.placement = Delimited(
+        Dialect(separator, quote, padded and not literal, literal),
+        np.append(starts, len(lines)).astype(np.int64) + skipped,
+        () if literal else {position + 1 for position in parsed.strays},
+    )
     return table
 
 
@@ -137,7 +150,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 def _parse(lines: list[str], separator: str, **dialect: Any) -> _ParseResult:
     """Read by the rules of CSV. A row that breaks them is one line, with its quotes as typed."""
-    parsed, start = _ParseResult([], {}, []), 0
+    parsed, start = _ParseResult([], {}, [], array("q")), 0
     seen = Counter(cell for line in lines[:5000] if '"' not in line for cell in enumerate(_split(line, separator)))
     while start < len(lines):
         offset = start
@@ -152,10 +165,12 @@ def _parse(lines: list[str], separator: str, **dialect: Any) -> _ParseResult:
                 if end - start > 1 and separator == "\t" and any("\t" in cell for cell in row):
                     parsed.doubtful.append(start + 1)
                 parsed.grid.append(row)
+                parsed.starts.append(start)
                 start = end
         except csv.Error:
             parsed.strays[len(parsed.grid)] = start + 1
             parsed.grid.append(_split(lines[start], separator))
+            parsed.starts.append(start)
             start += 1
     return parsed
 

@@ -10,6 +10,7 @@ from pyhighlights_core.io.formats.arrow import read_parquet
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.delimited import read_delimited
 from pyhighlights_core.io.formats.json_files import read_json_tables
+from pyhighlights_core.io.formats.placement import Delimited
 from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS, unescape_formula
 from pyhighlights_core.io.formats.workbooks import read_workbook
 from pyhighlights_core.io.options import ReadOptions
@@ -25,7 +26,15 @@ _OTHER_FORMATS = re.compile(
 
 
 def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
-    limits.FILE_SIZE.check(path.stat().st_size / limits.MEGABYTE, name)
+    size = path.stat().st_size
+    limits.FILE_SIZE.check(size / limits.MEGABYTE, name)
+    tables = _read_by_format(path, name, options)
+    for table in tables:
+        table.file, table.file_size = name, size
+    return tables
+
+
+def _read_by_format(path: Path, name: str, options: ReadOptions) -> list[Table]:
     suffix = path.suffix.lower()
     with path.open("rb") as file:
         start = file.read(16)
@@ -50,7 +59,10 @@ def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
 
 
 def _unescape_download(table: Table) -> Table:
-    if list(table.columns)[: len(DOWNLOAD_COLUMNS)] == DOWNLOAD_COLUMNS:
+    grid, placement = table.grid, table.placement
+    if list(table.columns)[: len(DOWNLOAD_COLUMNS)] == DOWNLOAD_COLUMNS and grid and isinstance(placement, Delimited):
+        table.grid = grid._replace(places={unescape_formula(title): place for title, place in grid.places.items()})
+        table.placement = placement._replace(dialect=placement.dialect._replace(escaped=True))
         table.columns = {
             unescape_formula(title): list(map(unescape_formula, cells)) for title, cells in table.columns.items()
         }

@@ -8,6 +8,7 @@ from typing import Any
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.formats.placement import Grid
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import NoRows, Table, as_text, is_blank, same_problem
 from pyhighlights_core.notes import Hint, Note
@@ -25,6 +26,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     if not numbers:
         raise NoRows(f"{name} is empty.")
     notes = []
+    header_rows: list[int] = []
     start, is_header = _header(grid, numbers[:_ROWS_COMPARED], options)
     header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
     body = numbers[start + 1 :]
@@ -44,8 +46,10 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
                     code="header-guessed",
                 )
             )
+        header_rows = [numbers[start]]
         numbers = [number for number in body if grid[number - 1] != grid[numbers[start] - 1]]
         if len(numbers) < len(body):
+            header_rows += sorted(set(body).difference(numbers))
             notes.append(
                 Note(
                     f"{name}: left out {count(len(body) - len(numbers), 'repeat')} of the header.",
@@ -75,7 +79,8 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
         raise NoRows(f"{name} has a header but no rows.")
     rows = [grid[number - 1] for number in numbers]
     notes += _check_widths(name, rows, numbers, len(header))
-    return Table(name, _columns(header, rows), numbers, notes=notes)
+    columns, places = _columns(header, rows)
+    return Table(name, columns, numbers, notes=notes, grid=Grid(header_rows, places, len(header), len(grid)))
 
 
 def _count_known_names(row: Sequence[Any], options: ReadOptions) -> int:
@@ -148,11 +153,14 @@ def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], widt
     return []
 
 
-def _columns(header: list[str], rows: list[Sequence[Any]]) -> dict[str, list[Any]]:
+def _columns(header: list[str], rows: list[Sequence[Any]]) -> tuple[dict[str, list[Any]], dict[str, int]]:
+    """Each column's cells, and its position in a row."""
     columns: dict[str, list[Any]] = {}
+    places = {}
     taken: set[str] = set()
     for position, title in enumerate(header):
         cells = [row[position] if position < len(row) else "" for row in rows]
         if title or not all(map(is_blank, cells)):
-            columns[names.unused(title or f"column {position + 1}", taken)] = cells
-    return columns
+            title = names.unused(title or f"column {position + 1}", taken)
+            columns[title], places[title] = cells, position
+    return columns, places

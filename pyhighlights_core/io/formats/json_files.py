@@ -10,12 +10,13 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.label_studio import annotation_rows, is_export
+from pyhighlights_core.io.formats.placement import JsonPart, JsonShape
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import NoRows, Table, add_training_table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
-_BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
+BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -24,7 +25,7 @@ def read_json_tables(text: str, name: str, options: ReadOptions) -> list[Table]:
     if not values:
         raise NoRows(f"{name} is empty.", "object")
     if len(values) > 1:
-        return [_from_items(name, values, lines, "line", options)]
+        return _shaped([_from_items(name, values, lines, "line", options)], "lines")
     return _from_document(name, values[0], options)
 
 
@@ -34,7 +35,7 @@ def json_values(text: str, name: str) -> tuple[list[Any], list[int]]:
     decoder = json.JSONDecoder(strict=False)
     values: list[Any] = []
     lines, line, previous, end = [], 1, 0, 0
-    while (gap := _BETWEEN_VALUES.match(text, end)) and (start := gap.end()) < len(text):
+    while (gap := BETWEEN_VALUES.match(text, end)) and (start := gap.end()) < len(text):
         line += text.count("\n", previous, start)
         previous = start
         try:
@@ -75,7 +76,8 @@ def _depth(value: Any) -> int:
 def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table]:
     if not isinstance(document, dict) or is_export([document]):
         items = document if isinstance(document, list) else [document]
-        return [_from_items(name, items, range(1, len(items) + 1), "item", options)]
+        table = _from_items(name, items, range(1, len(items) + 1), "item", options)
+        return _shaped([table], "items" if isinstance(document, list) else "lines")
     parts: dict[str, Any] = {key: part for key, part in document.items() if part and isinstance(part, list | dict)}
     if splits := [key for key in parts if names.parse_split(key)]:
         read = partial(_from_key, name, parts, options)
@@ -84,11 +86,11 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
         used = [key for key in parts if any(table.name.startswith(f"{name} ({key})") for table in tables)]
         return _note_unread_keys(tables, name, [key for key in parts if key not in used])
     if isinstance(parts.get("columns"), list) and isinstance(parts.get("data"), list):
-        return _from_document(name, [parts["columns"], *parts["data"]], options)
+        return _shaped(_from_document(name, [parts["columns"], *parts["data"]], options), "split")
     if len(parts) == len(document) > 1 and (rows := _columns_to_rows(parts)):
-        return _from_document(name, rows, options)
+        return _shaped(_from_document(name, rows, options), "columns")
     if parts and len(parts) == len(document) and all(isinstance(part, dict) for part in parts.values()):
-        return _from_document(name, [{"id": key, **part} for key, part in parts.items()], options)
+        return _shaped(_from_document(name, [{"id": key, **part} for key, part in parts.items()], options), "keyed")
     lists = [key for key, part in parts.items() if isinstance(part, list) and isinstance(part[0], dict)]
     if len(lists) > 1:
         raise InputError(
@@ -97,8 +99,8 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
         )
     wrapped = lists and not any(names.key(key) in names.USUAL["label"] and key not in parts for key in document)
     if not wrapped:
-        return _from_document(name, [document], options)
-    tables = _from_document(name, parts.pop(lists[0]), options)
+        return _shaped(_from_document(name, [document], options), "lines")
+    tables = _under(lists[0], _from_document(name, parts.pop(lists[0]), options))
     return _note_unread_keys(tables, name, list(parts))
 
 
@@ -106,6 +108,20 @@ def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) 
     tables = _from_document(f"{name} ({key})", parts[key], options)
     for table in tables:
         table.split = names.parse_split(key)
+    return _under(key, tables)
+
+
+def _shaped(tables: list[Table], shape: JsonShape) -> list[Table]:
+    """A Label Studio export has no cell that could be changed."""
+    for table in tables:
+        table.placement = None if table.unit == "task" else JsonPart((), shape)
+    return tables
+
+
+def _under(key: str, tables: list[Table]) -> list[Table]:
+    for table in tables:
+        if isinstance(part := table.placement, JsonPart):
+            table.placement = part._replace(keys=(key, *part.keys))
     return tables
 
 

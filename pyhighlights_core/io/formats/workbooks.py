@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
+from pyhighlights_core.io.formats.placement import Sheet
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import NoRows, Table, add_training_table, as_text
 from pyhighlights_core.notes import Hint, Note
@@ -43,6 +44,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
     def read(title: str) -> list[Table]:
         table = _table(sheets[title], table_names[title], options)
         table.sheets, table.split = filled, names.split_in(title)
+        table.placement = Sheet(title)
         return [table]
 
     if options.sheet:

@@ -1,0 +1,236 @@
+"""A table of edits by `id`, such as the issues table after a spreadsheet has had it."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.provenance import ABSENT, SourceTable
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import names
+from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.io.formats.placement import Delimited
+from pyhighlights_core.io.formats.spreadsheet_cells import unescape_formula
+from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import NoRows, as_text
+from pyhighlights_core.io.write_back.difference import Rows
+from pyhighlights_core.notes import Note
+from pyhighlights_core.prepare.edits import RowEdit
+from pyhighlights_core.wording import count, did_you_mean, listing, quoted
+
+_FIELDS = ("label", "text", "split", "remove")
+_REMOVE = {**dict.fromkeys(("yes", "y", "x", "1", "true"), True), **dict.fromkeys(("no", "n", "0", "false"), False)}
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
+_LINE_END = re.compile(r"\r\n?")
+_REASON = "removed by hand"
+_DIGITS_KEPT = 15
+
+
+def read_edits(path: Path, corpus: Corpus, shown: Corpus) -> tuple[list[RowEdit], list[Note]]:
+    """The edits to `corpus`. A cell that says what `shown`, an earlier state of it, held changes nothing."""
+    try:
+        # As a wanted column, "remove" helps to find the header.
+        source = open_source(path, ReadOptions(label="remove", header=True))
+    except NoRows:
+        return [], [Note(f"{path.name} holds no edits.", code="no-edits")]
+    except InputError as error:
+        # Without its hints: the reading options are the source's.
+        raise InputError(error.note.text, code=error.code) from error
+    return _EditsTable(source, corpus, shown).edits()
+
+
+class _EditsTable:
+    def __init__(self, source: Source, corpus: Corpus, shown: Corpus) -> None:
+        self._source, self._corpus = source, corpus
+        self._shown, self._shown_rows = Rows(shown), shown.provenance.rows_by_position
+        self._ids = _Ids(corpus.provenance.source)
+        self._is_csv = any(
+            isinstance(table.placement, Delimited) and not table.placement.dialect.escaped for table in source.tables
+        )
+        titles = {name: source.named(name) for name in ("id", "file", "row", *_FIELDS)}
+        self._columns = {name: source.columns[title] for name, title in titles.items() if title}
+        if "id" not in self._columns or self._columns.keys().isdisjoint(_FIELDS):
+            raise InputError(
+                f'{source.name} needs the column "id", and one of {listing(map(quoted, _FIELDS), last="or")}. '
+                f"It has {listing(map(quoted, source.columns), 20)}.",
+                code="missing-column",
+            )
+
+    def edits(self) -> tuple[list[RowEdit], list[Note]]:
+        decided: dict[int, dict[str, tuple[Any, int]]] = {}
+        readers = {"label": self._label, "text": self._text, "split": self._split, "remove": self._remove}
+        gone = 0
+        for line in range(len(self._source)):
+            cells = {name: cell for name in _FIELDS if (cell := self._cell(name, line)).strip()}
+            if not cells and not self._cell("id", line).strip():
+                continue
+            position = self._position(line)
+            row = int(self._corpus.provenance.rows_by_position[position])
+            if self._shown_rows[position] == ABSENT and row == ABSENT:
+                gone += not self._remove(cells.get("remove", "no"), line, position)
+                continue
+            for name, cell in cells.items():
+                if (value := readers[name](cell, line, position)) is None:
+                    continue
+                if row == ABSENT:
+                    gone += name != "remove"
+                    break
+                earlier, where = decided.setdefault(row, {}).setdefault(name, (value, line))
+                if earlier != value:
+                    self._refuse(
+                        line,
+                        f"{quoted(name)} contradicts {self._source.where(where)}, which is about the same row.",
+                        "contradicting-edits",
+                    )
+        text = f"{self._source.name}: passed over {count(gone, 'line')} about rows that were removed earlier."
+        edits = [
+            self._edit(row, {name: value for name, (value, _) in fields.items()}) for row, fields in decided.items()
+        ]
+        return edits, [Note(text, code="edits-skipped", severity="warning")] if gone else []
+
+    def _edit(self, row: int, fields: dict[str, Any]) -> RowEdit:
+        return RowEdit(
+            *self._corpus.provenance.place(row),
+            text=fields.get("text"),
+            label=fields.get("label"),
+            to_split=fields.get("split"),
+            remove=_REASON if fields.get("remove") else None,
+        )
+
+    def _cell(self, name: str, line: int) -> str:
+        return as_text(self._columns[name][line]) if name in self._columns else ""
+
+    def _held(self, name: str, position: int) -> Any:
+        row = self._shown_rows[position]
+        return None if row == ABSENT else self._shown[name][row]
+
+    def _refuse(self, line: int, problem: str, code: str) -> NoReturn:
+        raise InputError(f"{self._source.where(line)}: {problem} Nothing was written.", code=code)
+
+    def _position(self, line: int) -> int:
+        typed = self._cell("id", line).strip()
+        place = f"{unescape_formula(self._cell('file', line).strip())}:{spelling(self._cell('row', line))}"
+        found = self._ids.positions(typed, place)
+        if not found:
+            self._refuse(line, f"no row has the id {quoted(typed)}." if typed else "the id is empty.", "unknown-id")
+        if len(found) > 1:
+            places = listing(map(self._ids.place, found), last="or")
+            self._refuse(
+                line, f"the id {quoted(typed)} stands for several rows. Write {places} instead.", "ambiguous-id"
+            )
+        return found[0]
+
+    def _label(self, cell: str, line: int, position: int) -> str | None:
+        held, classes = self._held("label", position), self._corpus.classes
+        if cell == held:
+            return None
+        found = _matching(cell, classes, _folded, _number)
+        if held in found or (not found and held and _matching(cell, [held], _folded, _number)):
+            return None
+        if len(found) != 1:
+            advice = f"The classes are {listing(map(quoted, classes), 12)}.{did_you_mean(cell, classes)}"
+            self._refuse(line, f"{quoted(cell)} is not {'one' if found else 'a'} class. {advice}", "unknown-class")
+        return found[0]
+
+    def _text(self, cell: str, line: int, position: int) -> str | None:
+        held = self._held("text", position) or ""
+        if _matching(cell, [held], _with_line_feeds, _as_value):
+            return None
+        return unescape_formula(cell) if self._is_csv else cell
+
+    def _split(self, cell: str, line: int, position: int) -> str | None:
+        if not (split := names.parse_split(cell)):
+            self._refuse(line, f"{quoted(cell)} is no split. Write train, val or test.", "invalid-split")
+        return None if split == self._held("split", position) else split
+
+    def _remove(self, cell: str, line: int, position: int) -> bool:
+        if (answer := _REMOVE.get(_folded(cell))) is None:
+            self._refuse(line, f'"remove" holds {quoted(cell)}. Write yes, or leave it empty.', "invalid-cell")
+        return answer
+
+
+class _Ids:
+    """Finds rows by the user's id, also one that a spreadsheet made a number of, or by `FILE:ROW`."""
+
+    def __init__(self, table: SourceTable) -> None:
+        self._table = table
+        self._own: list[str] = table.rows["id"].tolist()
+        self._first: list[int] = table.rows["first"].tolist()
+
+    def place(self, position: int) -> str:
+        return f"{self._table.rows['file'].iat[position]}:{self._table.rows['row'].iat[position]}"
+
+    def positions(self, typed: str, place: str) -> list[int]:
+        """One for each text. `place` tells apart rows with one id."""
+        named = (index.get(key) for key in (typed, unescape_formula(typed)) for index in self._indexes())
+        found = next(filter(None, named), None) or self._by_number.get(_number(typed), [])
+        if len(found) != 1 or self._own[found[0]] != typed:
+            # A spreadsheet keeps only the first digits of a long number.
+            found = [
+                at for at in self._by_place.get(place, ()) if at in found or _is_rounded(typed, self._own[at])
+            ] or found
+        return list(dict.fromkeys(self._first[position] for position in found))
+
+    def _indexes(self) -> Iterable[dict[Any, list[int]]]:
+        yield self._by_id
+        yield self._by_place
+
+    @cached_property
+    def _by_id(self) -> dict[Any, list[int]]:
+        return _index(own or None for own in self._own)
+
+    @cached_property
+    def _by_number(self) -> dict[Any, list[int]]:
+        return _index(map(_number, self._own))
+
+    @cached_property
+    def _by_place(self) -> dict[Any, list[int]]:
+        rows = self._table.rows
+        return _index(f"{file}:{row}" for file, row in zip(rows["file"].tolist(), rows["row"].tolist(), strict=True))
+
+
+def _index(keys: Iterable[Any]) -> dict[Any, list[int]]:
+    index: dict[Any, list[int]] = {}
+    for position, key in enumerate(keys):
+        if key is not None:
+            index.setdefault(key, []).append(position)
+    return index
+
+
+def _matching(cell: str, values: Iterable[str], *keys: Callable[[str], Any]) -> list[str]:
+    """Those equal to `cell`, with or without our apostrophe; else those equal by the first key that finds any."""
+    for key in (str, *keys):
+        wanted = {key(cell), key(unescape_formula(cell))} - {None}
+        if found := [value for value in values if key(value) in wanted]:
+            return found
+    return []
+
+
+def _folded(cell: str) -> str:
+    return names.fold_value(spelling(cell))
+
+
+def _number(cell: str) -> Decimal | None:
+    typed = cell.strip().replace(",", ".")
+    return Decimal(typed) if _NUMBER.fullmatch(typed) else None
+
+
+def _as_value(cell: str) -> object:
+    """What a spreadsheet makes of a text that is a number or a truth value."""
+    return cell.strip().lower() if cell.strip().lower() in ("true", "false") else _number(cell)
+
+
+def _with_line_feeds(cell: str) -> str:
+    return _LINE_END.sub("\n", cell)
+
+
+def _is_rounded(typed: str, own: str) -> bool:
+    short, exact = _number(typed), _number(own)
+    is_long = "e" in typed.lower() or len(typed) > _DIGITS_KEPT
+    return short is not None and exact is not None and is_long and math.isclose(short, exact, rel_tol=0.01)
