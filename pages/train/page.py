@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.train import run_list, start_form
 from pages.widgets.corpus_picker import corpus_picker
+from pages.widgets.edited_corpus import edited_or_as_stored
 from pages.widgets.plain import showing_errors
 
 st.title("Train a model that shows its words", anchor=False)
@@ -18,6 +19,6 @@ with showing_errors():
         st.info("There is no corpus yet. Load yours, or open the demo.")
         st.page_link("pages/audit/page.py", label="Go to Audit", icon=":material/arrow_forward:")
     else:
-        start_form.render(corpus)
+        start_form.render(edited_or_as_stored(corpus))
 
 run_list.render()

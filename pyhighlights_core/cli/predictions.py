@@ -19,6 +19,9 @@ _COLUMNS = [
     "selected",
     "scores",
     "highlights",
+    "id",
+    "file",
+    "row",
 ]
 
 
@@ -42,5 +45,5 @@ def command(
     for row in rows:
         facts = f"label {row['label'] or '-'}, predicted {row['predicted'] or '-'}"
         facts += "" if row["confidence"] is None else f" ({row['confidence']:.0%})"
-        stdout.print(f"seed {row['seed']}, text {row['sample_id']}: {facts}", style="dim")
+        stdout.print(f"seed {row['seed']}, text {row['sample_id']} ({row['id']}): {facts}", style="dim")
         stdout.print(f"  {bracket_selected(row['text'], row['tokens'], row['selected'])}")

@@ -8,13 +8,22 @@ from typing import Annotated, Any
 import typer
 
 from pyhighlights_core.cli.output import stderr
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.prepare.summary import sentences
+from pyhighlights_core.workspace import editing
 from pyhighlights_core.workspace.sources import open_corpus
+from pyhighlights_core.workspace.store import CorpusStore
 
 _SOURCE = typer.Argument(
     metavar="SOURCE...",
     help="A file, one file per split, a folder, a stored corpus, a built-in name such as demo, or hf:DATASET.",
     show_default=False,
+)
+_EDITS = typer.Option(
+    "--with-edits",
+    help="First apply the fixes and corrections that were made in the app.",
+    rich_help_panel="Reading files",
 )
 _FLAGS = {
     "text": ("COLUMN", "The column with the texts: its name, or its position from 1."),
@@ -33,28 +42,42 @@ _FLAGS = {
 }
 
 
-def takes_corpus(command: Callable[..., None]) -> Callable[..., None]:
+def takes_corpus(command: Callable[..., None], offers_edits: bool = True) -> Callable[..., None]:
     """Put SOURCE and the reading flags in place of a command's first parameter, `corpus`."""
 
     @functools.wraps(command)
-    def run(source: list[str], **arguments: Any) -> None:
+    def run(source: list[str], with_edits: bool = False, **arguments: Any) -> None:
         options = ReadOptions(**{name: arguments.pop(name) for name in _FLAGS})
         corpus = open_corpus(source, options)
         for note in corpus.receipt.notes:
             stderr.print(note)
-        command(corpus, **arguments)
+        command(_edited(corpus, with_edits) if offers_edits else corpus, **arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
     parameters = [
         inspect.Parameter("source", keyword, annotation=Annotated[list[str], _SOURCE]),
         *(parameter.replace(kind=keyword) for parameter in own),
+        *[inspect.Parameter("with_edits", keyword, default=False, annotation=Annotated[bool, _EDITS])] * offers_edits,
         *(inspect.Parameter(name, keyword, default=None, annotation=_flag(name)) for name in _FLAGS),
     ]
     # Typer reads a command's flags off these two.
     vars(run)["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _edited(corpus: Corpus, is_wanted: bool) -> Corpus:
+    """Only when asked, so that a fingerprint or a file always means the same rows."""
+    edited = editing.with_edits(CorpusStore(), corpus)
+    if not is_wanted:
+        if edited.corpus.fingerprint != corpus.fingerprint:
+            stderr.print("This corpus has edits from the app that are not applied here. Add --with-edits to use them.")
+        return corpus
+    steps = edited.corpus.receipt.steps[-1:] if edited.corpus.fingerprint != corpus.fingerprint else ()
+    for note in (*edited.notes, *(note for step in steps for note in sentences(step))):
+        stderr.print(note)
+    return edited.corpus
 
 
 def reading_option(name: str) -> Any:

@@ -13,8 +13,9 @@ import pandas as pd
 from pyhighlights_core.corpus.provenance import Provenance
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.display import Displayed
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import quoted
+from pyhighlights_core.wording import count, listing, quoted
 
 Splits = Mapping[str, pd.DataFrame]
 
@@ -59,8 +60,8 @@ def labelled(frame: pd.DataFrame) -> pd.DataFrame:
     return frame[frame["label"] != UNLABELLED]
 
 
-@dataclass(frozen=True, eq=False)
-class Corpus:
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus(Displayed):
     """A labelled corpus. Treat the frames as read-only: a step returns a new corpus.
 
     Attributes:
@@ -145,6 +146,17 @@ class Corpus:
     def unit(self) -> str:
         """What a reader calls its tokens."""
         return "characters" if self.tokenizer == "characters" else "words"
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        def line(name: str, frame: pd.DataFrame) -> tuple[str, str, str]:
+            sizes = frame["label"].value_counts() if "label" in frame else pd.Series()
+            classes = (f"{names.get(label, 'no label')} ({size:,})" for label, size in sizes.items())
+            return name, f"{len(frame):,}", listing(classes, 5)
+
+        names: dict[Any, str] = dict(enumerate(map(quoted, self.classes)))
+        size = f"{count(sum(self.sizes.values()), 'text')} in {count(len(self.classes), 'class', 'classes')}"
+        lines = [line(name, frame) for name, frame in self.splits.items()]
+        return f"Corpus {quoted(self.name)}: {size}", pd.DataFrame(lines, columns=["split", "rows", "classes"])
 
     def class_name(self, label: int) -> str | None:
         """The name of the class id `label`, or None for -1."""

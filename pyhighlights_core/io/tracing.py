@@ -32,7 +32,7 @@ def trace_rows(
     positions = positions[np.argsort(ranks[positions], kind="stable")]
     keys = np.empty(len(source), np.int64)
     keys[positions] = np.arange(len(positions))
-    ids = list(map(as_text, source.columns[roles["id"]])) if roles["id"] else ""
+    ids = list(map(as_text, source.columns[roles["id"]])) if roles["id"] else _index_ids(source.index)
     own = pd.Series(ids, pd.RangeIndex(len(source)), dtype="str").str.strip()
     files, numbers = _places(source)
     table = SourceTable(
@@ -46,6 +46,13 @@ def trace_rows(
         index=source.index,
     )
     return Provenance.of(table, positions, frames)
+
+
+def _index_ids(index: pd.Index | None) -> list[str] | str:
+    """A DataFrame's index serves as its ids, if it tells the rows apart."""
+    if index is None or not index.is_unique:
+        return ""
+    return [":".join(map(as_text, label)) if isinstance(label, tuple) else as_text(label) for label in index.tolist()]
 
 
 def _places(source: Source) -> tuple[pd.Categorical, np.ndarray]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pyhighlights_core.corpus.corpus import COLUMNS, SUGGESTED, Corpus, labelled
+from pyhighlights_core.corpus.matching import match_on
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.entries import Entry, Group
 from pyhighlights_core.results.imported.words import align_pieces
@@ -124,11 +125,17 @@ def _has_labels(corpus: Corpus, split: str) -> bool:
     return not labelled(corpus.splits[split]).empty
 
 
+def _keyed(corpus: Corpus, split: str) -> pd.DataFrame:
+    start, frame = corpus.provenance.starts[split], corpus.splits[split]
+    return frame[["text"]].assign(key=corpus.provenance.keys[start : start + len(frame)])
+
+
 def _align_predictions(run: Run, own: Corpus, later: Corpus, split: str) -> pd.DataFrame:
     """`later` may order the texts and the classes differently, and cut the texts into other words."""
     rows = joined_predictions(run, own, split)
-    ours, theirs = (corpus.splits[split].sort_values("text", kind="stable") for corpus in (own, later))
-    gold = theirs.filter([*COLUMNS, SUGGESTED]).set_axis(ours["sample_id"].to_numpy()).loc[rows["sample_id"]]
+    # Corpora that were loaded apart share no keys.
+    same_rows = match_on(_keyed(later, split), _keyed(own, split), ["key", "text"], ["text"])
+    gold = later.splits[split].filter([*COLUMNS, SUGGESTED]).iloc[same_rows[rows["sample_id"]]]
     covered = map(align_pieces, rows["text"], rows["tokens"], gold["tokens"])
     selected = [
         sorted({position for word in words for position in positions[word]})

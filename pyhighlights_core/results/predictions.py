@@ -25,18 +25,27 @@ def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None 
     Returns:
         One row per seed and text, with the corpus's five columns. `predicted` indexes `run.classes`, `confidence` is
         its probability, `selected` lists word positions, and `scores` holds each word's probability of being kept.
+        `id`, `file` and `row` name the text as the user's file does.
 
     Raises:
         InputError: If the run is damaged, has no corpus, or lacks the split or a finished seed.
     """
-    return joined_predictions(run, None, split, seeds)
+    _require_undamaged(run)
+    run.require_finished(seeds or ())
+    corpus = run.corpus()
+    rows, provenance = joined_predictions(run, corpus, split, seeds), corpus.provenance
+    return rows.join(provenance.table(provenance.starts[split] + rows["sample_id"].to_numpy()))
 
 
-def joined_predictions(run: Run, corpus: Corpus | None, split: str, seeds: Sequence[int] | None = None) -> pd.DataFrame:
-    """`read_predictions`, for a caller that may hold the run's corpus already."""
+def _require_undamaged(run: Run) -> None:
     state, cause = run.status()
     if state == "damaged":
         raise InputError(cause, code="damaged-run")
+
+
+def joined_predictions(run: Run, corpus: Corpus | None, split: str, seeds: Sequence[int] | None = None) -> pd.DataFrame:
+    """`read_predictions` without the rows' names, for a caller that may hold the run's corpus already."""
+    _require_undamaged(run)
     finished = run.require_finished(seeds or ())
     splits = (corpus or run.corpus()).splits
     if split not in splits:

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.display import Displayed
 from pyhighlights_core.errors import InputError, RunDeleted
 from pyhighlights_core.io.corpus_folder import is_complete_parquet, read_frame, write_frame
 from pyhighlights_core.notes import Note, note_details, stored_notes
@@ -37,6 +38,7 @@ _ENDINGS: tuple[State, ...] = ("finished", "cancelled", "failed")
 _SECONDS_TO_START = 60
 _SECONDS_BETWEEN_REPORTS = 1.0
 _BYTES_FOR_ENDING = 64 * 1024
+_SHOWN_METRICS = 10
 _NO_CAUSE = Note("", code="no-cause")
 _INTERRUPTED = Note(
     "Its worker stopped unexpectedly, as when the computer shuts down. Resume it to go on.", code="run-interrupted"
@@ -51,7 +53,7 @@ class Cancelled(Exception):
         self.cause = cause
 
 
-class Run:
+class Run(Displayed):
     """A view of `runs/<name>/<started>`. It reads the disk on each call, so it follows a live worker.
 
     Attributes:
@@ -405,6 +407,17 @@ class Run:
             `{split: {metric: {"mean", "std"}}}`. With one seed, `std` is None.
         """
         return summarize_seeds([result["metrics"] for result in self.seed_results().values()])
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        lines = {}
+        with suppress(InputError):
+            lines = {
+                split: {name: f"{one['mean']:.3f}" for name, one in scores.items() if one["mean"] is not None}
+                for split, scores in self.metrics().items()
+            }
+        return f"Run {self.id}: {self.state}", pd.DataFrame(lines).head(_SHOWN_METRICS).fillna("-").reset_index(
+            names="metric"
+        )
 
     def baselines(self) -> dict[str, Any]:
         """Average the baselines' scores on the test split.

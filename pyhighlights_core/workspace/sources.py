@@ -1,14 +1,14 @@
 """What a SOURCE names: files, a built-in corpus or a stored one."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.datasets import BUILTINS, PUBLISHED, builtin, builtin_name
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions, dataset_id, read_corpus
-from pyhighlights_core.io.opening import HUB_HINT
+from pyhighlights_core.io.frames import Frames, is_in_memory
+from pyhighlights_core.io.opening import HUB_HINT, SourcePaths
 from pyhighlights_core.io.options import given_options
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.prepare import Grouping
@@ -17,13 +17,14 @@ from pyhighlights_core.workspace.store import CorpusStore
 
 
 def open_corpus(
-    source: str | Path | Sequence[str | Path], options: ReadOptions | None = None, workspace: CorpusStore | None = None
+    source: SourcePaths | Frames, options: ReadOptions | None = None, workspace: CorpusStore | None = None
 ) -> Corpus:
     """Open a file or folder if there is one of that name, else a built-in corpus, else a stored one.
 
     Args:
         source: A path, `hf:owner/name`, a built-in corpus's name, or a stored one's name or fingerprint. Several are
-            one file per split, or a published corpus's name followed by its own archive.
+            one file per split, or a published corpus's name followed by its own archive. Or a DataFrame, a Hugging
+            Face dataset, or a dict of either by split.
         options: How files are read. A built-in or stored corpus takes only `group`.
         workspace: Where stored corpora and downloads are. By default the user's.
 
@@ -34,6 +35,8 @@ def open_corpus(
         InputError: `source` names nothing or several stored corpora, or cannot be read with `options`.
     """
     options, workspace = options or ReadOptions(), workspace or CorpusStore()
+    if is_in_memory(source):
+        return read_corpus(source, options)
     words = [source] if isinstance(source, str | Path) else list(source)
     if not words or words[0] == "":
         raise InputError(

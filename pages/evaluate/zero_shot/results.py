@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
+from pages.widgets.row_table import row_table
 
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.csv_download import csv_download
@@ -16,7 +17,6 @@ from pyhighlights_core.figures.zero_shot import class_figure, strategy_figure
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.runs.run import Run
 
-_SHOWN_TEXTS = 1000
 _NO_TOOLBAR = {"displayModeBar": False}
 
 
@@ -126,7 +126,4 @@ def _scores(result: ZeroShotResult) -> None:
         by: Literal["class", "query"] = "query" if st.toggle("One column per query") else "class"
         table = report.score_table(result, by)
         formats = {name: st.column_config.NumberColumn(format="%.2f") for name in table.select_dtypes("float")}
-        st.dataframe(table.head(_SHOWN_TEXTS), hide_index=True, column_config=formats | {"text": {"width": "large"}})
-        if len(table) > _SHOWN_TEXTS:
-            st.caption(f"The first {_SHOWN_TEXTS:,} of {len(table):,}. The download holds all.")
-        csv_download("Every text's scores (CSV)", "zero-shot-scores.csv", table)
+        row_table(table, "zero-shot-texts", "zero-shot-scores.csv", **formats, text={"width": "large"})

@@ -79,6 +79,7 @@ def score_table(result: ZeroShotResult, by: Literal["class", "query"] = "class")
     """The scores beside each text and its label."""
     names, truth, scores = np.array([*result.classes, ""]), result.truth, result.scores(by)
     facts = {
+        **{name: column.to_numpy() for name, column in result.places.items()},
         "text": result.rows["text"].to_numpy(),
         "label": names[truth.named],
         **({"belongs": np.where(truth.named < 0, "", np.where(truth.holds, "yes", "no"))} if truth.only_named else {}),

@@ -62,10 +62,11 @@ class ZeroShotResult:
         if not (run.folder / _LOGITS_FILE).exists():
             run.require_scores("zero-shot")
         self.run, self.classes = run, run.classes
-        stored, splits, manifest = read_frame(run.folder / _LOGITS_FILE), run.corpus().splits, run.manifest
+        stored, corpus, manifest = read_frame(run.folder / _LOGITS_FILE), run.corpus(), run.manifest
         try:
             self.queries = pd.DataFrame(manifest.inputs["queries"], columns=["class", "query"])
-            self.rows = splits["test"].iloc[stored["sample_id"].unique()]
+            self.rows = corpus.splits["test"].iloc[stored["sample_id"].unique()]
+            self.places = corpus.provenance.table(corpus.provenance.starts["test"] + self.rows["sample_id"].to_numpy())
             self._logits = stored[_SIDES].to_numpy(float).reshape(len(self.rows), len(self.queries), 2)
             settings = {name: manifest.settings[name] for name in ("queries", "prompt", "scoring")}
         except (KeyError, ValueError, IndexError) as error:

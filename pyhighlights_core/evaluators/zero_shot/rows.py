@@ -14,6 +14,7 @@ from pyhighlights_core.io import names
 from pyhighlights_core.io.columns import labels
 from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.notes import Note
+from pyhighlights_core.prepare.tracking import tracked
 from pyhighlights_core.wording import count, quoted, split_name
 
 NAMED, VERDICT = "label_ids", "nli_label"
@@ -79,7 +80,7 @@ class Rows:
             rows_after={"test": len(frame)},
             notes=(Note("The rows that zero-shot runs score, as a test split.", code="zero-shot-rows"), *self.notes),
         )
-        return dataclasses.replace(
+        scored = dataclasses.replace(
             corpus,
             name=f"{corpus.name} (zero-shot)",
             splits={"test": frame},
@@ -87,6 +88,7 @@ class Rows:
             annotation_columns=annotation,
             receipt=corpus.receipt.followed_by(step),
         )
+        return tracked(corpus, scored, corpus.provenance.starts[self.split] + np.arange(len(frame)))
 
 
 def _judgements(corpus: Corpus, frame: pd.DataFrame) -> pd.DataFrame | None:

@@ -1,14 +1,18 @@
 """Finding the texts of a file of predictions in a corpus."""
 
 import dataclasses
-from collections import defaultdict
 
+import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, reset_sample_ids
+from pyhighlights_core.corpus.matching import match_on
+from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Note
+from pyhighlights_core.prepare.tracking import tracked
 from pyhighlights_core.wording import count, quoted
 
 
@@ -18,16 +22,13 @@ def match_texts(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[
     That is `corpus` if the file has every text of the splits that it touches. Otherwise it is only the file's
     part of it, since scores on some of the texts must not stand beside scores on all of them.
     """
-    places = defaultdict(list)
-    for split, frame in corpus.splits.items():
-        for sample_id, text in enumerate(frame["text"]):
-            places[split, _key(text)].append(sample_id)
-    keys = rows["text"].map(_key)
-    copies = rows.groupby(["seed", "split", keys]).cumcount()
-    ids = [
-        found[copy] if copy < len(found := places[split, key]) else -1
-        for split, key, copy in zip(rows["split"], keys, copies, strict=True)
-    ]
+    theirs = _rows_of(corpus)
+    ours = rows[["split"]].assign(id=_ids(source, corpus), text=rows["text"].map(_key))
+    copies, ids = ours.groupby([rows["seed"], "split", "text"]).cumcount(), np.full(len(rows), ABSENT)
+    for _, part in ours.groupby(rows["seed"]):
+        # Another tool need not know our ids. Where it gives them, they tell copies of a text apart.
+        found = match_on(theirs, part, ["split", "id", "text"], ["split", "text"])
+        ids[part.index] = np.where(found == ABSENT, ABSENT, theirs["sample_id"].to_numpy()[found])
     if missing := [row for row, sample_id in enumerate(ids) if sample_id < 0]:
         first = rows.iloc[missing[0]]
         where = f"the {first['split']} split of {quoted(corpus.name)}"
@@ -51,7 +52,21 @@ def match_texts(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[
     splits = {split: reset_sample_ids(corpus.splits[split].iloc[part]) for split, part in used.items()}
     receipt = Receipt(source={**source.origin, "part_of": corpus.fingerprint}, notes=corpus.receipt.notes)
     rows["sample_id"] = rows.groupby("split")["sample_id"].rank(method="dense").astype(int) - 1
-    return rows, dataclasses.replace(corpus, name=f"{corpus.name} (part)", splits=splits, receipt=receipt)
+    part = dataclasses.replace(corpus, name=f"{corpus.name} (part)", splits=splits, receipt=receipt)
+    kept = [corpus.provenance.starts[split] + np.array(used[split]) for split in part.splits]
+    return rows, tracked(corpus, part, np.concatenate(kept))
+
+
+def _rows_of(corpus: Corpus) -> pd.DataFrame:
+    parts = [frame[["sample_id", "text"]].assign(split=name) for name, frame in corpus.splits.items()]
+    rows = pd.concat(parts, ignore_index=True)
+    return rows.assign(id=corpus.provenance.source.ids(corpus.provenance.positions), text=rows["text"].map(_key))
+
+
+def _ids(source: Source, corpus: Corpus) -> list[str | None]:
+    """From a column that is named as the corpus's own ids are, or "id"."""
+    title = source.named(corpus.provenance.source.columns.get("id", "id")) or source.named("id")
+    return [as_text(cell).strip() for cell in source.columns[title]] if title else [None] * len(source)
 
 
 def _key(text: str) -> str:
