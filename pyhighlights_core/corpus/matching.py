@@ -6,11 +6,14 @@ import pandas as pd
 from pyhighlights_core.corpus.provenance import ABSENT
 
 
-def match_on(earlier: pd.DataFrame, later: pd.DataFrame, *attempts: list[str]) -> np.ndarray:
+def match_on(
+    earlier: pd.DataFrame, later: pd.DataFrame, *attempts: list[str], spare: np.ndarray | None = None
+) -> np.ndarray:
     """For each row of `later`, the position of its row in `earlier`, or `ABSENT`.
 
     Each attempt names the columns that must be equal, and pairs what the attempts before it left. Rows that are equal
-    in them pair off in order. A missing value equals nothing.
+    in them pair off in order. A missing value equals nothing. Where `earlier` has more of them than `later`, those
+    that `spare` marks are the first to be left over.
     """
     matched, is_free = np.full(len(later), ABSENT, np.int64), np.ones(len(earlier), bool)
     for columns in attempts:
@@ -19,13 +22,21 @@ def match_on(earlier: pd.DataFrame, later: pd.DataFrame, *attempts: list[str]) -
             break
         both = pd.concat([later[columns].iloc[ours], earlier[columns].iloc[theirs]], ignore_index=True)
         groups = both.groupby(columns, sort=False).ngroup().fillna(ABSENT).to_numpy(np.int64)
-        found = _turns(groups[len(ours) :], len(both)).get_indexer(_turns(groups[: len(ours)], len(both)))
-        paired = (found != ABSENT) & (groups[: len(ours)] != ABSENT)
+        wanted, offered = groups[: len(ours)], groups[len(ours) :]
+        if spare is not None:
+            surplus = np.bincount(offered + 1, minlength=len(both) + 1) - np.bincount(
+                wanted + 1, minlength=len(both) + 1
+            )
+            marked = np.flatnonzero(spare[theirs])
+            offered = offered.copy()
+            offered[marked[_turn(offered[marked]) < surplus[offered[marked] + 1]]] = ABSENT
+        found = pd.Index(offered * len(both) + _turn(offered)).get_indexer(pd.Index(wanted * len(both) + _turn(wanted)))
+        paired = (found != ABSENT) & (wanted != ABSENT)
         matched[ours[paired]] = theirs[found[paired]]
         is_free[theirs[found[paired]]] = False
     return matched
 
 
-def _turns(groups: np.ndarray, most: int) -> pd.Index:
-    """One number for a row's group and its turn in it."""
-    return pd.Index(groups * most + pd.Series(groups).groupby(groups).cumcount().to_numpy())
+def _turn(groups: np.ndarray) -> np.ndarray:
+    """How many rows of its group come before each."""
+    return pd.Series(groups).groupby(groups).cumcount().to_numpy()
