@@ -98,7 +98,7 @@ class Splitter(Preprocessor):
         if not len(values):
             raise InputError("No row has a label, so there is nothing to validate or test on.", code="no-labels")
 
-        clusters = _find_clusters(pool, group)
+        clusters = find_clusters(pool, group)
         names = ["train", *shares]
         assignment = _StratifiedAssignment(
             clusters, labels, np.array([1 - sum(shares.values()), *shares.values()]), self.seed
@@ -142,7 +142,7 @@ class Splitter(Preprocessor):
         return notes
 
 
-def _find_clusters(pool: pd.DataFrame, group: str | None) -> np.ndarray:
+def find_clusters(pool: pd.DataFrame, group: str | None) -> np.ndarray:
     """Each row's connected component, where equal texts or groups link rows. A blank one links nothing."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
