@@ -1,14 +1,11 @@
-// The keys that Streamlit's button shortcuts cannot give, and the rule that a key acts only on the text it was meant for.
+// The keys that Streamlit's button shortcuts cannot give. It is loaded after widgets/keys.js, as one module.
 
 const FIELDS = { n: ".st-key-review-note input", l: ".st-key-review-label input" };
-// Nobody reads a text this soon after leaving another, so such a key was meant for the one that they left.
-const REACTION_MS = 400;
-const LONGEST_WAIT_MS = 5000;
-const TYPING_PAUSE_MS = 1500;
 const SAVE_AFTER_MS = 250;
 
-class Keys {
+class Keys extends ItemKeys {
   constructor(root, box) {
+    super();
     Object.assign(this, { root, box, input: box.querySelector("input") });
     this.input.oninput = () => {
       clearTimeout(this.timer);
@@ -21,12 +18,9 @@ class Keys {
     };
   }
 
-  // Returns the function that stops listening.
   listen(data, sendNote) {
-    Object.assign(this, { data, sendNote });
-    const events = ["keydown", "pointerdown"];
-    events.forEach((name) => window.addEventListener(name, this, true));
-    return () => events.forEach((name) => window.removeEventListener(name, this, true));
+    this.sendNote = sendNote;
+    return super.listen(data);
   }
 
   handleEvent(event) {
@@ -53,15 +47,8 @@ class Keys {
     }
   }
 
-  // Whether the field that was being typed in has gone with its text.
-  get lostField() {
-    return this.typing && !this.typing.field?.isConnected && performance.now() - this.typing.time < TYPING_PAUSE_MS;
-  }
-
-  get isLeaving() {
-    if (!this.left) return false;
-    const unanswered = this.left.text === this.data.text && this.left.verdict === this.data.verdict;
-    return performance.now() - this.left.time < (unanswered ? LONGEST_WAIT_MS : REACTION_MS);
+  get isUnanswered() {
+    return this.left.text === this.data.text && this.left.verdict === this.data.verdict;
   }
 
   leave(key) {
@@ -117,11 +104,4 @@ class Keys {
     const { run, address, note } = this.noted;
     this.sendNote({ run, address, note, time: performance.now() });
   }
-}
-
-const endsTyping = (event) => !event.isComposing && (event.key === "Enter" || event.key === "Escape");
-
-function drop(event) {
-  event.preventDefault();
-  event.stopImmediatePropagation();
 }

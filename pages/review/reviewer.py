@@ -28,12 +28,12 @@ def session() -> str:
     return str(st.session_state.setdefault(_SESSION, uuid.uuid4().hex))
 
 
-def field(current: str) -> None:
+def field(current: str, is_needed: bool = True) -> None:
     if visitor.reviewer_name():
-        st.caption(plain(f"Judging as {current}"))
+        st.caption(plain(f"{'Judging' if is_needed else 'Working'} as {current}"))
         return
     st.text_input(
-        "Your name" if current else "**Type your name to start**",
+        "Your name" if current or not is_needed else "**Type your name to start**",
         current,
         key=_FIELD,
         icon=":material/person:",

@@ -22,7 +22,7 @@ _clickable = st.components.v2.component(
     "highlights_words",
     html="<div class='root'>\n</div><label class='late-note' hidden><span></span><input autocomplete='off'></label>",
     css=STYLE + (_HERE / "words.css").read_text(encoding="utf-8"),
-    js="\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("keys.js", "words.js")),
+    js="\n".join((_HERE / name).read_text(encoding="utf-8") for name in ("../widgets/keys.js", "keys.js", "words.js")),
 )
 _COMPONENT, _LAST_CLICK = "review-words", "review-click"
 
