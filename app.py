@@ -31,8 +31,9 @@ def main() -> None:
     page = st.navigation(pages, position="top" if refusal is None else "hidden")
     if refusal is None:
         banner.render(page.title)
-        guard.settle()
+        guard.settle(page.title)
         page.run()
+        guard.drawn()
     else:
         gate.render(refusal)
 

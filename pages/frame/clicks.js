@@ -9,6 +9,22 @@ window.dropSecondClick ??= (event) => {
 };
 window.addEventListener("click", window.dropSecondClick, true);
 
+// A table or a chart that loads late may push a control away between press and release. The click is still its own.
+window.notePress ??= (event) =>
+  (window.press = { control: event.target.closest?.("button, a, label"), x: event.clientX, y: event.clientY });
+window.followControl ??= (event) => {
+  if (!event.isTrusted || event.detail !== 1) return;
+  const { control, x, y } = window.press ?? {};
+  window.press = null;
+  if (!control || control.contains(event.target) || Math.hypot(event.clientX - x, event.clientY - y) > 4) return;
+  const box = control.getBoundingClientRect();
+  if (x >= box.left && x <= box.right && y >= box.top && y <= box.bottom) return;
+  event.stopImmediatePropagation();
+  control.click();
+};
+window.addEventListener("mousedown", window.notePress, true);
+window.addEventListener("click", window.followControl, true);
+
 // Leaving a field draws the page again, so a download that was clicked in the same go would be of the old entry.
 window.noteEditing ??= () => (window.wasEditing = document.activeElement?.matches("input, textarea"));
 window.delayDownload ??= (event) => {

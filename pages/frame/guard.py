@@ -18,17 +18,18 @@ from functools import wraps
 from typing import Any, ParamSpec
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from pages.frame import gate
 from pages.widgets import visitor
-from pages.widgets.choice import remember
+from pages.widgets.choice import keep_choices, remember
 from pages.widgets.plain import plain, show_error
 from pyhighlights_core.errors import InputError, RunDeleted, message
 from pyhighlights_core.runs.run import Run
 
 Arguments = ParamSpec("Arguments")
 
-# How long a press that was made on the old page may take to arrive.
+# How long after the new page has gone out a press that was made on the old one may still arrive.
 _REPEAT_SECONDS = 3.0
 _STATE = "guard"
 _in_callback = ContextVar("in_callback", default=False)
@@ -52,12 +53,17 @@ class _Record:
     request: object
     done: Done | None
     old_query: Mapping[str, str]
-    time: float = field(default_factory=time.monotonic)
+    buttons: set[str]
     applied: bool = False
+    drawn_at: float | None = None
+    is_recent: bool = True
+    is_seen: bool = False
+    """The user has acted on the new page. Requests keep their order, so none from the old one can follow."""
 
-    @property
-    def is_recent(self) -> bool:
-        return time.monotonic() - self.time < _REPEAT_SECONDS
+    def age(self) -> None:
+        """As a request comes in. The time that the server takes over a drawing never counts."""
+        if self.drawn_at is not None and time.monotonic() - self.drawn_at >= _REPEAT_SECONDS:
+            self.is_recent = False
 
     def answers(self, request: object) -> bool:
         runs = self.done.runs if self.done else ()
@@ -71,6 +77,9 @@ class _State:
     lock: "threading.RLock" = field(default_factory=threading.RLock)
     last: _Record | None = None
     failure: str = ""
+    confirmation: str = ""
+    page: str | None = None
+    timer_redraws: bool = False
 
 
 def action(
@@ -87,14 +96,14 @@ def action(
         def guarded(*arguments: Arguments.args, **named: Arguments.kwargs) -> None:
             if not _has_access():
                 st.rerun()
-            state, query = _state(), st.query_params.to_dict()
+            state, query, buttons = _state(), st.query_params.to_dict(), _pressed_buttons()
             asked = (write.__module__, write.__qualname__, request(*arguments, **named))
             with st.spinner(spinner) if spinner else nullcontext(), state.lock:
                 if state.last and state.last.answers(asked):
-                    state.last.applied = False
+                    state.last.applied, state.last.drawn_at, state.last.is_recent = False, None, True
                 else:
                     _require_runs(*arguments, *named.values())
-                    state.last = _Record(asked, write(*arguments, **named), query)
+                    state.last = _Record(asked, write(*arguments, **named), query, buttons)
                 last = state.last
             if last.done:
                 _apply(last, last.done)
@@ -131,7 +140,7 @@ def callback(write: Callable[Arguments, object]) -> Callable[Arguments, None]:
 
 
 def fragment(run_every: float | None = None) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
-    return lambda draw: st.fragment(_checked(draw), run_every=run_every)
+    return lambda draw: st.fragment(_checked(draw, timed=run_every is not None), run_every=run_every)
 
 
 def dialog(title: str, **options: Any) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
@@ -150,7 +159,7 @@ def download_button(label: str, data: Callable[[], str | bytes], file_name: str,
     st.download_button(label, checked, file_name, on_click="ignore", icon=":material/download:", **options)
 
 
-def settle() -> None:
+def settle(page: str = "") -> None:
     """Before each page: wait for a write under way, finish what follows the last one, and say how it went."""
     if visitor.has_expired():
         visitor.reset_session()
@@ -159,30 +168,64 @@ def settle() -> None:
     state, place = _state(), st.empty()
     with state.lock:
         last = state.last
-    done = last.done if last and (last.is_recent or not last.applied) else None
-    if last and done:
-        _apply(last, done)
+    has_navigated = page != state.page or getattr(get_script_run_ctx(), "is_history_navigation", False)
+    done = _follow_up(last, has_navigated, state.timer_redraws) if last else None
+    keep_choices(has_navigated)
+    # A timer leaves the confirmation, which may not have been read, and whose going would move every button.
+    if done or has_navigated or not state.timer_redraws:
+        state.confirmation = done.message if done else ""
+    state.page, state.timer_redraws = page, False
     if _forget_deleted_run() and not done:
         state.failure = state.failure or str(RunDeleted())
     if state.failure:
         with place:
             _show_failure(state)
-    elif done and done.message:
-        place.success(plain(done.message), icon=":material/check_circle:")
+    elif state.confirmation:
+        place.success(plain(state.confirmation), icon=":material/check_circle:")
+
+
+def drawn() -> None:
+    """After each page."""
+    if (last := _state().last) and last.drawn_at is None:
+        last.drawn_at = time.monotonic()
+
+
+def _follow_up(last: _Record, has_navigated: bool, by_timer: bool) -> Done | None:
+    """What is still to be confirmed, once it is applied."""
+    if has_navigated:
+        last.is_recent, last.is_seen = False, True
+    elif not last.is_seen and last.done and _is_from_old_page(last, last.done):
+        last.applied = False
+    elif last.drawn_at is not None and not by_timer:
+        last.is_seen = True
+    last.age()
+    if last.done and not last.applied:
+        _apply(last, last.done)
+        return last.done
+    return last.done if last.is_recent else None
+
+
+def _is_from_old_page(last: _Record, done: Done) -> bool:
+    """A second press brings the old page's tabs with it, and its URL unless the browser has changed that already."""
+    pressed_again = bool(last.buttons & _pressed_buttons())
+    return any(
+        pressed_again or st.session_state.get(name) == value != st.query_params.get(name) == last.old_query.get(name)
+        for name, value in done.opens.items()
+    )
+
+
+def _pressed_buttons() -> set[str]:
+    """Also one that is no longer drawn, of which the session state says nothing."""
+    context = get_script_run_ctx()
+    return {one.id for one in context.session_state.get_widget_states() if one.trigger_value} if context else set()
 
 
 def _apply(last: _Record, done: Done) -> None:
-    # A second press brings the old page's URL and tabs with it.
-    is_stale = any(
-        st.session_state.get(name) == value != st.query_params.get(name) == last.old_query.get(name)
-        for name, value in done.opens.items()
-    )
-    if is_stale or not last.applied:
-        for name, value in done.opens.items():
-            remember(name, value)
-        if done.then:
-            done.then()
-        last.applied = True
+    for name, value in done.opens.items():
+        remember(name, value)
+    if done.then:
+        done.then()
+    last.applied = True
 
 
 def _forget_deleted_run() -> bool:
@@ -198,7 +241,7 @@ def _forget_deleted_run() -> bool:
     return True
 
 
-def _checked(draw: Callable[Arguments, None]) -> Callable[Arguments, None]:
+def _checked(draw: Callable[Arguments, None], timed: bool = False) -> Callable[Arguments, None]:
     @wraps(draw)
     def checked(*arguments: Arguments.args, **named: Arguments.kwargs) -> None:
         if not _has_access():
@@ -212,7 +255,16 @@ def _checked(draw: Callable[Arguments, None]) -> Callable[Arguments, None]:
         # Always a place, so that what is below keeps its position and is not drawn anew.
         with st.empty():
             _show_failure(state)
+        context = get_script_run_ctx()
+        is_alone = bool(context and context.fragment_ids_this_run)
+        if is_alone and state.last:
+            state.last.age()
+        # It stays set if `draw` ends in a rerun of the page.
+        state.timer_redraws = timed
         draw(*arguments, **named)
+        state.timer_redraws = False
+        if is_alone:
+            drawn()
 
     return checked
 

@@ -1,16 +1,40 @@
 """A choice that the URL holds, so that a link can be sent, and that outlasts a visit to another page."""
 
 from collections.abc import Callable, Container, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
 
 # The session key of the run that this user started last, until a page has opened it.
 AWAITED_RUN = "awaited-run"
+# The names and values that the URL has held on this page, and that were replaced.
+_REPLACED = "replaced-choices"
+
+
+@dataclass
+class _Field:
+    value: str
+    changes: int = 0
 
 
 def remember(name: str, value: str) -> None:
+    if (before := st.query_params.get(name)) not in (None, value):
+        st.session_state.setdefault(_REPLACED, set()).add((name, before))
     st.session_state[name] = st.query_params[name] = value
+
+
+def keep_choices(has_navigated: bool) -> None:
+    """Each click and each timer sends the URL that the browser had then, which may be from before a choice.
+
+    So only a link or the Back button returns to a value that was replaced.
+    """
+    replaced = st.session_state.setdefault(_REPLACED, set())
+    if has_navigated:
+        replaced.clear()
+    for name, value in st.query_params.to_dict().items():
+        if (name, value) in replaced and st.session_state.get(name, value) != value:
+            st.query_params[name] = st.session_state[name]
 
 
 def open_awaited_run(ready: Container[str]) -> None:
@@ -58,10 +82,17 @@ def steady_choice(
     It follows the URL's `name`. A click that was made on an earlier page brings that page's choice, which is no change.
     """
     linked = st.query_params.get(name)
+    # Until it has drawn a choice that was made elsewhere, the browser sends the field's old one, as if it were picked.
+    # A new key makes that another field's.
+    field = st.session_state.setdefault(f"{key}-field", _Field(current))
+    if field.value != current:
+        field.value, field.changes = current, field.changes + 1
+    key = f"{key}-{field.changes}" if field.changes else key
 
     def changed() -> None:
         # The browser sends the title that it shows. One from before a change comes through as it is.
         if (value := st.session_state[key]) in titles and value != current and st.query_params.get(name) == linked:
+            field.value = value
             on_change(value)
 
     st.session_state[key] = current

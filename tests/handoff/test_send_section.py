@@ -18,15 +18,18 @@ def section():
     import numpy as np
     import streamlit as st
 
+    from pages.frame import guard
     from pages.review import queues, send
     from pages.review.scope import Scope
     from pyhighlights_core.runs.store import Workspace
 
+    guard.settle()
     scope = Scope(Workspace().run("fr"), st.session_state.get("shown-seed", 0), "test")
     queue = queues.ChosenQueue("all", np.array(st.session_state.get("listed", [0, 1]), int), "")
     # A test's run draws the whole script, where a browser's draws the open dialog alone.
     with patch.object(send.studio, "clear_finished"):
         send.open_dialog(scope, queue, Workspace().runs())
+    guard.drawn()
 
 
 @pytest.fixture

@@ -13,8 +13,6 @@ from tests.app_server import running_app
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.label_studio_server import log_in, marked_words, open_task, ticked_classes
 
-expect.set_options(timeout=120_000)
-
 AWKWARD = "👩\u200d🔬 says\r\n\r\nthe  <b>shop</b>  refund  denied"
 FILLER = "the shop says my order came on a monday with one box and two bags for our small office near town".split()  # noqa: SIM905
 

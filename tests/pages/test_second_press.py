@@ -3,12 +3,14 @@
 import json
 import re
 import zipfile
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from pyhighlights_core import Verdicts, delete_run
 from tests.app_server import running_app
+from tests.browsing import Line, at_rest, until
 from tests.helpers import corpus_of, stored_run
 
 PATIENCE = {"timeout": 60_000}
@@ -33,10 +35,22 @@ def button(page, name):
     return found
 
 
-def confirmed(page, text):
+def confirmed(line, text, late=False):
+    """With `late`, also after presses that a slow browser sends from the old page, under either URL."""
+    page = line.page
     expect(page.get_by_text(text)).to_have_count(1, **PATIENCE)
-    page.wait_for_timeout(1000)  # For the answer to the second press.
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning", **PATIENCE)
+    if late:
+        # A timer's drawing would be taken for the answer.
+        expect(page.get_by_role("progressbar")).to_have_count(0)
+        at_rest(page)
+        press = [one for one in line.requests if any(w.trigger_value for w in one.rerun_script.widget_states.widgets)][
+            -1
+        ]
+        for query in press.rerun_script.query_string, urlsplit(page.url).query:
+            press.rerun_script.query_string = query
+            line.send_late(press)
+            expect(page.get_by_text(text)).to_have_count(1)
+    at_rest(page)
     expect(page.get_by_test_id("stException")).to_have_count(0)
     expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
 
@@ -48,6 +62,7 @@ def upload(page, name, text):
 
 
 def test_each_action_happens_once_and_opens_what_it_made(address, workspace, page):
+    line = Line(page)
     page.goto(address)
     button(page, "Load another corpus").click()
     upload(
@@ -57,30 +72,48 @@ def test_each_action_happens_once_and_opens_what_it_made(address, workspace, pag
     )
     page.get_by_text("Ready to load").wait_for()
     twice(page.locator(".st-key-loading-load button"))
-    confirmed(page, "Stored and opened: notes · original")
-    assert f"corpus={workspace.fingerprints()[0]}" in page.url
+    confirmed(line, "Stored and opened: notes · original")
+    expect(page).to_have_url(re.compile(f"corpus={workspace.fingerprints()[0]}"))
 
     page.get_by_role("tab", name="Prepare").click()
     button(page, "Remove long texts").click()
     twice(button(page, "Save as a new corpus"))
-    confirmed(page, "Stored and opened: notes · edited")
+    confirmed(line, "Stored and opened: notes · edited", late=True)
     assert len(workspace.fingerprints()) == 3
-    assert f"corpus={workspace.fingerprints()[0]}" in page.url
+    expect(page).to_have_url(re.compile(f"corpus={workspace.fingerprints()[0]}"))
+    expect(page.get_by_role("combobox").first).to_have_value(re.compile("notes · edited"))
+    page.go_back()
+    expect(page.get_by_role("combobox").first).to_have_value(re.compile("notes · original"))
 
     stored_run(workspace, workspace.corpus(workspace.fingerprints()[-1]))
     page.goto(f"{address}/results?view=Import")
     upload(page, "other.csv", "text,label,predicted,selected\nA dull film,dull,dull,dull\nGood fun,good,good,Good\n")
     page.get_by_text("Ready to import").wait_for()
     twice(button(page, "Import$"))
-    confirmed(page, "Imported other")
+    confirmed(line, "Imported other", late=True)
     expect(page.get_by_role("tab", name="One run")).to_have_attribute("aria-selected", "true")
     assert len(workspace.runs()) == 2
 
     page.goto(f"{address}/train")
     twice(button(page, "Start"))
-    confirmed(page, "Started ")
+    confirmed(line, "Started ")
+    # The run's timer next asks after the second press has been sent.
+    asked = len(line.requests)
+    until(page, lambda: len(line.requests) > asked)
+    at_rest(page)
     assert len(workspace.runs()) == 3
     workspace.runs()[0].cancel()
+
+
+def test_a_button_that_is_pushed_away_while_it_is_held_down_gets_its_click(address, page):
+    page.goto(address)
+    button(page, "Train on this corpus")
+    held = button(page, "Load another corpus")
+    held.hover()
+    page.mouse.down()
+    held.evaluate("button => button.style.transform = 'translateY(200px)'")
+    page.mouse.up()
+    button(page, "Back to the audit")
 
 
 def test_steps_that_are_not_saved_outlast_a_reload(address, page):

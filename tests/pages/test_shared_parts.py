@@ -14,6 +14,7 @@ from pyhighlights_core.evaluators.retrieval.launch import start_retrieval
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from tests.helpers import corpus_of, stored_run
+from tests.pages.choices import choice
 from tests.pages.test_pages import audited, click, opened
 
 pytestmark = pytest.mark.slow
@@ -54,7 +55,7 @@ def test_the_copy_that_zero_shot_scores_comes_last_and_is_not_called_edited(work
     corpus = replace(corpus, splits={"train": corpus.splits["train"]})
     workspace.store(corpus)
     workspace.store(Rows.of(corpus).as_test_split(corpus.classes))
-    titles = opened("evaluate").selectbox("corpus-choice").options
+    titles = choice(opened("evaluate"), "corpus").options
     assert [title.split(" · ")[1] for title in titles] == ["original", "copy for scoring"]
 
 

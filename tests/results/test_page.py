@@ -8,6 +8,7 @@ from streamlit.testing.v1 import AppTest
 from pyhighlights_core.runs.store import Workspace
 from tests.app_server import running_app
 from tests.helpers import corpus_of
+from tests.pages.choices import choice
 from tests.results.runs import corrected, reviews, scored_run, wrong_on
 
 pytestmark = pytest.mark.slow
@@ -63,7 +64,7 @@ def test_the_table_leads_to_the_run_before_the_corrections(workspace):
     scored_run(workspace, reviews(4), name="other texts")
     app = opened(run=old.id)
     assert not next(button for button in app.button if "get better" in button.label).click().run().exception
-    assert app.selectbox(key="against-choice").options == [old.title]
+    assert choice(app, "against").options == [old.title]
     assert app.dataframe[0].value.set_index("Score").loc["Accuracy", "Gap"] == "+0.050"
     assert "Both runs are scored against" in words(app)
 

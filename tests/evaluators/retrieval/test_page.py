@@ -3,6 +3,7 @@ import json
 from streamlit.testing.v1 import AppTest
 
 from tests.app_server import running_app
+from tests.pages.choices import choice
 
 
 def section():
@@ -41,7 +42,7 @@ def test_the_example_by_keywords_and_then_by_meaning(minilm):
     assert folded_form(app).proto.expanded and app.radio[0].value == "earlier"
     app.radio[1].set_value("model").run()
     press(app, "Start")
-    app.selectbox(key="k-choice").set_value("3").run()
+    choice(app, "k").set_value("3").run()
     assert "MiniLM" in app.subheader[0].value
     assert "in the top 3" in app.subheader[0].value
     assert len(app.table[0].value) == 2

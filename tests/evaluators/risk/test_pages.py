@@ -4,6 +4,7 @@ from streamlit.testing.v1 import AppTest
 from pyhighlights_core.evaluators.risk.plan import plan_risk
 from tests.evaluators.risk.helpers import TASK, finished, people
 from tests.helpers import corpus_of, stored_run
+from tests.pages.choices import choice
 
 pytestmark = pytest.mark.slow
 
@@ -61,7 +62,7 @@ def test_a_link_opens_its_run_whichever_source_was_chosen_last_and_a_damaged_one
     app = AppTest.from_function(section, default_timeout=120).run()
     app.radio("scores-choice").set_value("table").run()
     app.query_params = {name: damaged.id}
-    assert app.run().selectbox("evaluation-choice").value == damaged.id
+    assert choice(app.run(), "evaluation").value == damaged.id
     assert "missing or incomplete" in app.error[0].value
 
 

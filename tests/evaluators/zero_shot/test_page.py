@@ -9,6 +9,7 @@ from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult
 from tests.app_server import running_app
 from tests.evaluators.zero_shot.models import dictate
 from tests.helpers import corpus_of
+from tests.pages.choices import choice
 
 pytestmark = pytest.mark.slow
 
@@ -52,7 +53,7 @@ def test_a_link_to_a_run_opens_its_corpus_and_its_result(workspace, model):
     runs = start_zero_shot(CORPUS, models=model, prompts=["a", "b"])
     workspace.store(corpus_of(train=[("a newer", "x"), ("corpus", "y")]))
     for run in runs:
-        assert opened(run=run.id).selectbox("result-choice").value == run.id
+        assert choice(opened(run=run.id), "result").value == run.id
 
 
 def test_in_a_browser_results_lead_to_review_and_its_words(workspace, model, monkeypatch, page, tmp_path):
