@@ -82,8 +82,11 @@ def highlights():
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    from tests.browsing import PATIENCE
+
+    expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=installed_chromium())
         yield chromium
@@ -92,7 +95,8 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    context = browser.new_context(viewport={"width": 1360, "height": 1000})
-    context.set_default_timeout(60_000)
+    from tests.browsing import patient_context
+
+    context = patient_context(browser, viewport={"width": 1360, "height": 1000})
     yield context.new_page()
     context.close()

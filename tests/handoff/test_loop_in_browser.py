@@ -11,8 +11,6 @@ from tests.handoff.annotations import highlighted_words
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.label_studio_server import TEXT, log_in, mark_words, marked_words, open_queue, unmark_first
 
-expect.set_options(timeout=120_000)
-
 AWKWARD = "👩\u200d🔬 says\r\n\r\nthe  <b>shop</b>  refund  denied"
 FILLER = "the shop says my order came on a monday with one box and two bags for our small office near town".split()  # noqa: SIM905
 

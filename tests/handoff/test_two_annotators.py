@@ -9,6 +9,7 @@ from pyhighlights_core.handoff.pull import pull
 from pyhighlights_core.handoff.push import push
 from pyhighlights_core.handoff.tasks import RowSelection
 from tests.app_server import running_app
+from tests.browsing import at_rest, patient_context
 from tests.handoff.annotations import highlighted_words, result
 from tests.helpers import corpus_of, stored_run
 from tests.label_studio_server import (
@@ -38,7 +39,7 @@ def annotate(page, words, came_ticked, *clicks):
 def test_two_accounts_disagree_and_the_lead_settles_it(page, browser, label_studio, sdk, title, workspace, tmp_path):
     run = stored_run(workspace, CORPUS, predicted=lambda row, seed: 1)
     owner = {"LABEL_STUDIO_URL": label_studio.url, "LABEL_STUDIO_API_KEY": label_studio.key}
-    with running_app(tmp_path / "app.log", environment=owner) as url, browser.new_context() as other:
+    with running_app(tmp_path / "app.log", environment=owner) as url, patient_context(browser) as other:
         page.goto(f"{url}/review?run={run.id}&split=train&search=dull")
         page.get_by_role("button", name="Send to Label Studio").click()
         page.get_by_label("Project title", exact=True).fill(title)
@@ -82,6 +83,8 @@ def test_two_accounts_disagree_and_the_lead_settles_it(page, browser, label_stud
         dialog.get_by_text("all settled").wait_for()
         read()
         dialog.get_by_text("all settled").wait_for()
+        expect(dialog.get_by_test_id("stDataFrame").last).to_be_visible()
+        at_rest(page)
         dialog.get_by_role("button", name="Store as a new corpus").dblclick(delay=60)
         expect(dialog.get_by_text("Stored as")).to_have_count(1, timeout=60_000)
 

@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.app_server import HIGHLIGHTS_APP, STREAMLIT_RUN, free_port, running_app
+from tests.browsing import at_rest
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.team import log_in, login_secrets, write_secrets
 
@@ -42,6 +43,7 @@ def test_a_direct_link_on_a_cold_server_asks_for_the_login(command, provider, wo
             assert next(tries, None) is not None, "a member who is taken off the list stays in"
             page.reload()
             page.get_by_role("button", name="Log out").wait_for()
+            at_rest(page)
 
         page.context.clear_cookies()
         page.goto(link)
@@ -65,7 +67,7 @@ def test_a_provider_that_does_not_answer_leads_back_to_the_link_with_a_message(p
         page.goto(f"{address}/results")
         page.get_by_role("button", name="Log in").click()
         page.get_by_text("The last login did not finish").wait_for()
-        assert page.url == f"{address}/results"
+        expect(page).to_have_url(f"{address}/results")
         page.goto(f"http://localhost:{port}")
         expect(page.get_by_text("works only under the name 127.0.0.1")).to_be_visible(**PATIENCE)
 

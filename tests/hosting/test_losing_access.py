@@ -14,6 +14,7 @@ from websockets.sync.client import connect
 from pyhighlights_core import Verdicts
 from scripts.nginx import installed_nginx
 from tests.app_server import ROOT, free_port, listens, running_app
+from tests.browsing import patient_context
 from tests.helpers import corpus_of, stored_run, wait_until
 from tests.team import log_in, login_secrets, stay_on_loopback, write_secrets
 
@@ -93,7 +94,7 @@ def test_two_tabs_log_in_at_once_and_log_out_ends_both_and_copied_cookies(
 ):
     port = free_port()
     write_secrets(tmp_path, login_secrets(provider, port))
-    with running_app(tmp_path / "app.log", port=port) as address, browser.new_context() as elsewhere:
+    with running_app(tmp_path / "app.log", port=port) as address, patient_context(browser) as elsewhere:
         links = [f"{address}/review?run={run.id}&example=0", f"{address}/results"]
         first = opened(context, links[0], "Log in")
         press(first, "Log in")
@@ -124,7 +125,7 @@ def test_two_tabs_log_in_at_once_and_log_out_ends_both_and_copied_cookies(
         other_computer.reload()
         expect(other_computer.get_by_text("How good are the runs?")).to_be_visible(**PATIENCE)
 
-    with running_app(tmp_path / "app.log", port=port), browser.new_context() as thief:
+    with running_app(tmp_path / "app.log", port=port), patient_context(browser) as thief:
         thief.add_cookies(copied)
         assert "confidential" not in opened(thief, links[0], "Log in to go on").content()
 
@@ -164,15 +165,14 @@ def test_a_team_works_behind_a_proxy_that_adds_https(provider, workspace, run, b
     with (
         running_app(tmp_path / "app.log") as upstream,
         https_proxy(tmp_path, port, upstream) as address,
-        browser.new_context(ignore_https_errors=True) as context,
+        patient_context(browser, ignore_https_errors=True) as context,
     ):
-        context.set_default_timeout(60_000)
         stay_on_loopback(context)
         tab = opened(context, f"{address}/review?run={run.id}&example=0", "Log in")
         log_in(tab, "member")
         press(tab, "Right words")
         tab.get_by_text("secret").wait_for()
-        assert tab.url.startswith(f"{address}/review")
+        expect(tab).to_have_url(re.compile(f"^{re.escape(address)}/review"))
         assert Verdicts(workspace).of(run)["verdict"].tolist() == ["right"]
 
         tab.goto(f"{address}/results?run={run.id}&view=One+run")

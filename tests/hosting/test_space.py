@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 from pyhighlights_core.runs.store import Workspace
 from tests.app_server import running_app
+from tests.browsing import patient_context
 from tests.evaluators.helpers import error_code
 from tests.hosting.installing import FULL, lend_dependencies, stranger
 
@@ -122,7 +123,7 @@ def test_the_built_space_opens_on_finished_work_and_takes_uploads_in_a_frame(hig
             page.reload()
             expect(frame.get_by_role("combobox").first).to_have_value(re.compile("private"), **PATIENCE)
 
-            with browser.new_context() as context:
+            with patient_context(browser) as context:
                 other = context.new_page()
                 other.goto(address)
                 expect(other.get_by_role("combobox").first).to_have_value(re.compile("demo"), **PATIENCE)
