@@ -9,6 +9,7 @@ import http.client
 import json
 import os
 import secrets
+import shutil
 import signal
 import socket
 import sqlite3
@@ -102,6 +103,18 @@ def running(data: Path, port: int = 0) -> Iterator[tuple[Server, "subprocess.Pop
         process.wait()
 
 
+def blank_data() -> Path:
+    """The data of a server that was started once and holds no project. A copy starts without a minute of migrations."""
+    blank, unfinished = VENV / "blank-data", VENV / "blank-data.partial"
+    install()
+    if not blank.is_dir():
+        shutil.rmtree(unfinished, ignore_errors=True)
+        with running(unfinished):
+            pass
+        unfinished.rename(blank)
+    return blank
+
+
 def _free(port: int) -> int:
     """Given a busy port, Label Studio would quietly move to the next one."""
     try:
@@ -153,7 +166,7 @@ def _serve(data: Path, port: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Start a Label Studio of your own, installing it first if needed.")
-    parser.add_argument("--install", action="store_true", help="install it and start nothing")
+    parser.add_argument("--install", action="store_true", help="install it, with the empty database that tests copy")
     parser.add_argument("--port", type=int, default=8080, help="default: %(default)s")
     parser.add_argument("--data", type=Path, default=HOME / "data", help="where projects are kept")
     arguments = parser.parse_args()
@@ -161,7 +174,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):
-            install() if arguments.install else _serve(arguments.data, arguments.port)
+            blank_data() if arguments.install else _serve(arguments.data, arguments.port)
     except (ServerError, OSError) as error:
         sys.exit(str(error))
 

@@ -1,11 +1,12 @@
 """A real Label Studio for tests, and what an annotator sees in it.
 
-Starting one takes most of a minute. To share one between test runs, keep
+To share one between test runs, keep
 `python scripts/label_studio.py --data FOLDER --port PORT` running and set HIGHLIGHTS_TEST_LABEL_STUDIO=FOLDER.
 """
 
 import os
 import re
+import shutil
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +17,7 @@ import pytest
 from playwright.sync_api import TimeoutError as WaitedTooLong
 from playwright.sync_api import expect
 
-from scripts.label_studio import Server, running
+from scripts.label_studio import Server, blank_data, running
 
 TEXT = ".lsf-htx-richtext"
 MARKS = f"{TEXT} .htx-highlight"
@@ -43,7 +44,8 @@ def label_studio(tmp_path_factory):
     if data := os.environ.get("HIGHLIGHTS_TEST_LABEL_STUDIO"):
         yield Server.of(Path(data))
     else:
-        with running(tmp_path_factory.mktemp("label-studio")) as (server, _):
+        data = shutil.copytree(blank_data(), tmp_path_factory.mktemp("label-studio"), dirs_exist_ok=True)
+        with running(data) as (server, _):
             yield server
 
 
