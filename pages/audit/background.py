@@ -6,6 +6,7 @@ import threading
 import streamlit as st
 
 from pages.widgets import visitor
+from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.corpus.corpus import Corpus
@@ -64,13 +65,13 @@ def _stop_all(jobs: dict[NearSettings, AuditJob]) -> None:
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(3), show_spinner=False, on_release=_stop_all)
-def _jobs(key: tuple[str, str]) -> dict[NearSettings, AuditJob]:
+def _jobs(key: tuple[str, object]) -> dict[NearSettings, AuditJob]:
     return {}
 
 
 def audit_job(corpus: Corpus, near: NearSettings) -> AuditJob:
     """The one job for this corpus and these settings, shared by every tab. Other settings reuse its other checks."""
-    jobs = _jobs((str(visitor.workspace().root), corpus.fingerprint))
+    jobs = _jobs((str(visitor.workspace().root), cache_key(corpus)))
     demo = visitor.demo()
     start = demo.showcase.audit(corpus) if demo and demo.showcase.holds(corpus) else Audit(corpus)
     with _STARTING:

@@ -1,14 +1,17 @@
-"""Audit: load a corpus, read the verdict and its evidence, repair it."""
+"""Audit: load a corpus, read the verdict and its evidence, fix it."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
 from pages.audit import download, drift, labels, leakage, overview, shortcuts, steps, verdict, welcome
 from pages.audit.background import audit_job
+from pages.audit.fix import tab as fix
+from pages.audit.fix.desk import TAB, Desk, desk_of
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import LOADING, corpus_picker
+from pages.widgets.memo import remembered
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.corpus.corpus import Corpus
@@ -16,17 +19,17 @@ from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 
-def when_ready(*sections: tuple[Callable[[Any], None], object]) -> None:
+def when_ready(*sections: tuple[Callable[..., None], object], **options: object) -> None:
     for render, result in sections:
         if result is not None:
-            render(result)
+            render(result, **options)
     if any(result is None for _, result in sections):
         st.caption("More appears here as the audit goes on.")
 
 
-def evidence(audit: Audit) -> None:
-    corpus = audit.corpus
-    names = ["Overview", "Leakage", "Labels", "Shortcuts", "Drift", "Prepare", "Download"]
+def evidence(audit: Audit, desk: Desk) -> None:
+    corpus, sections = audit.corpus, partial(when_ready, decided=audit.as_decided)
+    names = ["Overview", "Leakage", "Labels", "Shortcuts", "Drift", TAB, "Prepare", "Download"]
     tabs = dict(zip(names, st.tabs(names, key="tab", on_change="rerun", bind="query-params"), strict=True))
     name = next(name for name, tab in tabs.items() if tab.open)
     with tabs[name], showing_errors():
@@ -34,20 +37,31 @@ def evidence(audit: Audit) -> None:
             case "Overview":
                 when_ready((lambda found: overview.render(corpus, found), audit.overview))
             case "Leakage":
-                when_ready((leakage.render_exact, audit.leakage), (leakage.render_near, audit.near))
+                sections((leakage.render_exact, audit.leakage), (leakage.render_near, audit.near))
                 leakage.render_near_settings()
-                when_ready((leakage.render_groups, audit.groups), (leakage.render_cost, audit.cost))
+                sections((leakage.render_groups, audit.groups))
+                if audit.cost:
+                    leakage.render_cost(audit.cost)
             case "Labels":
-                when_ready((labels.render_conflicts, audit.conflicts), (labels.render_label_errors, audit.label_errors))
+                sections((labels.render_conflicts, audit.conflicts), (labels.render_label_errors, audit.label_errors))
                 labels.render_agreement(corpus)
             case "Shortcuts":
-                when_ready((lambda found: shortcuts.render(corpus, found), audit.shortcuts))
+                sections((partial(shortcuts.render, corpus), audit.shortcuts))
             case "Drift":
-                when_ready((drift.render, audit.drift))
+                sections((drift.render, audit.drift))
+            case "Fix":
+                fix.render(desk, audit)
             case "Prepare":
-                steps.render(corpus)
+                steps.render(_with_edits(desk), corpus)
             case "Download":
                 download.render(corpus)
+
+
+def _with_edits(desk: Desk) -> Corpus:
+    draft = desk.draft
+    if not draft.is_ahead:
+        return draft.audited
+    return remembered("edited-corpus", (desk.id, draft.decisions.seen), lambda: draft.view.apply().corpus)
 
 
 def loading_form(workspace: Workspace) -> None:
@@ -74,15 +88,21 @@ def current_audit(workspace: Workspace) -> None:
         with picker_column:
             corpus = corpus_picker()
         if corpus:
-            _say_what_the_demo_is(corpus)
-            evidence(verdict.render(audit_job(corpus, leakage.near_settings()), load_judgements(workspace, corpus)))
+            desk, job = desk_of(corpus), audit_job(corpus, leakage.near_settings())
+            is_fixing = st.session_state.get("tab", st.query_params.get("tab")) == TAB
+            # Always a container, so that the verdict keeps its place.
+            with st.container():
+                if not is_fixing:
+                    _say_what_the_demo_is(corpus)
+            audit = verdict.render(job, desk, load_judgements(workspace, corpus), is_fixing)
+            evidence(audit, desk)
 
 
 def _say_what_the_demo_is(corpus: Corpus) -> None:
     if corpus.receipt.source.get("builtin") == "demo" and not corpus.receipt.steps:
         st.caption(
             "These are generated hotel reviews, each labelled positive or negative, with faults planted in them. "
-            "The audit finds the faults, Repair removes what it can, and a model then highlights the words it goes by."
+            "The audit finds the faults, you fix them, and a model then highlights the words it goes by."
         )
 
 

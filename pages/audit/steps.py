@@ -102,9 +102,10 @@ _FORMS: dict[str, Callable[[Corpus, str], Preprocessor | None]] = {
 }
 
 
-def render(corpus: Corpus) -> None:
+def render(corpus: Corpus, opened: Corpus | None = None) -> None:
+    """`corpus` may be `opened` with its edits. The steps that are not saved yet outlast an edit."""
     st.write("Add steps, see what each one changes, and save the result as a new corpus. This one stays as it is.")
-    plan, entries = _draft(visitor.browser_id(), cache_key(corpus))
+    plan, entries = _draft(visitor.browser_id(), cache_key(opened or corpus))
     for key in entries.keys() - st.session_state.keys():
         st.session_state[key] = entries[key]
     result, complete = corpus, True

@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from pages.audit import repair
+from pages.audit.fix.desk import MANY, TAB, open_view
 from pages.frame import guard
 from pages.train import grid_form, knowledge_form, settings_form
 from pages.widgets import visitor
 from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.corpus_picker import cache_key
 from pages.widgets.plain import plain, sentences
-from pages.widgets.run_card import DIALOG_OPEN, started
-from pyhighlights_core.audit.near.check import NearSettings
+from pages.widgets.run_card import started
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.runs.manifest import Manifest
@@ -42,13 +41,12 @@ def render(corpus: Corpus) -> None:
     st.caption(sentences(manifests[0].notes if len(manifests) == 1 else plan.notes))
 
     with st.container(horizontal=True):
-        repairing = leaks and st.button("Repair it first", type="primary", icon=":material/build:")
+        fixing = leaks and st.button("Fix it first", type="primary", icon=":material/build:")
         label = "Start anyway" if leaks else "Start"
         start = st.button(label, type="secondary" if leaks else "primary", icon=":material/play_arrow:")
-    st.session_state[DIALOG_OPEN] = repairing
-    if repairing:
-        # With its splits cut, since that is where the leak was found.
-        repair.dialog(plan.corpus, NearSettings())
+    if fixing:
+        open_view(MANY)
+        st.switch_page("pages/audit/page.py", query_params={"corpus": st.session_state["corpus"], "tab": TAB})
     if start:
         _start(plan, manifests)
 

@@ -49,7 +49,7 @@ def test_the_demo_opens_on_its_verdict_and_training_offers_the_repair(workspace)
 
     app = opened("train")
     assert "test texts are also in training" in app.warning[0].value
-    assert {"Repair it first", "Start anyway"} <= {button.label for button in app.button}
+    assert {"Fix it first", "Start anyway"} <= {button.label for button in app.button}
 
 
 @pytest.mark.parametrize(

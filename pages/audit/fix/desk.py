@@ -1,0 +1,122 @@
+"""What one browser tab has before it while fixing, and its writes to the edit log."""
+
+import uuid
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import streamlit as st
+
+from pages.frame import guard
+from pages.review import reviewer
+from pages.widgets import visitor
+from pages.widgets.corpus_picker import cache_key
+from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.fixing.bulk import Preview, write_bulk
+from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.history import actions, summary
+from pyhighlights_core.fixing.worklist import Worklist
+from pyhighlights_core.notes import Note
+from pyhighlights_core.workspace.decisions import Edit
+from pyhighlights_core.workspace.edit_log import EditLog
+from pyhighlights_core.workspace.editing import before_edits
+
+TAB, VIEW, TASK = "Fix", "fix-view", "fix-task"
+FLAGGED, MANY, FIND, HISTORY = "Flagged rows", "Many at once", "Find a row", "History"
+COPIES, PHRASE, SUGGESTIONS = "Keep one of each set of copies", "Remove a phrase", "Accept suggested labels"
+_STATE = "fix-desk"
+
+
+class LastAction(NamedTuple):
+    id: int
+    summary: str
+    notes: list[Note]
+    is_undo: bool
+    position: int | None
+    """The item that was open."""
+
+
+class Editor(NamedTuple):
+    """A text that is being edited. The draft is that of its opening, so that a change in the meantime is a clash."""
+
+    row: int
+    draft: Draft
+    key: str
+
+
+class Desk:
+    def __init__(self, corpus: Corpus) -> None:
+        workspace = visitor.workspace()
+        self.id = uuid.uuid4().hex[:8]
+        self.log = EditLog.of(workspace, corpus)
+        self.draft = Draft(corpus, before_edits(workspace, corpus))
+        self.worklist: Worklist | None = None
+        self.position: int | None = None
+        self.is_pinned = False
+        """Whether the item stays open although it is done."""
+        self.visited: set[int] = set()
+        self.editor: Editor | None = None
+        self.last: LastAction | None = None
+        self.page = self.drawing = 0
+        self._checks: list[object] = []
+
+    def refresh(self, audit: Audit | None = None) -> None:
+        self.draft = self.draft.followed_by(self.log.decisions())
+        if audit and (checks := [audit.near, audit.label_errors]) != self._checks:
+            self.worklist = Worklist.of(audit, self.draft) if all(checks) else None
+            self._checks, self.position, self.is_pinned, self.visited = list(checks), None, False, set()
+            self.last = self.last and self.last._replace(position=None)
+        self.worklist = self.worklist and self.worklist.followed_by(self.draft)
+
+    @property
+    def stage(self) -> tuple[bool, bool]:
+        """All that the folded verdict says: whether it is out of date, and whether rows are left."""
+        return self.draft.is_ahead, bool(self.worklist and self.worklist.rows_left)
+
+    def go_to(self, position: int | None) -> None:
+        self.position, self.is_pinned = position, True
+
+    @guard.callback
+    def write(self, edits: Callable[[], Sequence[Edit]], seen: int) -> None:
+        """`seen` is that of the drawing that the press was made on."""
+        self.note(self.log.append(edits(), reviewer.name(), seen=seen))
+
+    @guard.callback
+    def write_many(self, preview: Preview) -> None:
+        visitor.allow_work(runs=0)
+        self.note(write_bulk(self.log, preview, reviewer.name()))
+        self.position = None
+
+    @guard.callback
+    def undo(self, entries: Sequence[int], is_redo: bool = False) -> None:
+        self.note(self.log.undo(reviewer.name(), entries=entries), is_undo=not is_redo)
+
+    @guard.callback
+    def undo_last(self, last: LastAction) -> None:
+        if (action := self.log.undo(reviewer.name(), action=last.id)) is not None:
+            self.position = last.position
+            self.note(action, is_undo=not last.is_undo)
+
+    def note(self, action: int | None, is_undo: bool = False) -> None:
+        """Of an action that this tab has just written."""
+        self.is_pinned = False
+        if action is None:
+            return
+        self.refresh()
+        entries = next(one for one in actions(self.draft.decisions) if one.id == action).entries
+        notes = [] if is_undo else self.draft.notes_on([entry.edit for entry in entries])
+        self.last = LastAction(action, summary(self.draft, entries), notes, is_undo, self.position)
+
+
+def desk_of(corpus: Corpus) -> Desk:
+    """With the workspace, since the demo's visitors share corpora but not their logs."""
+    wanted = (str(visitor.workspace().root), cache_key(corpus))
+    if st.session_state.get(_STATE, (None,))[0] != wanted:
+        st.session_state[_STATE] = (wanted, Desk(corpus))
+    desk: Desk = st.session_state[_STATE][1]
+    return desk
+
+
+def open_view(view: str = FLAGGED, task: str = COPIES) -> None:
+    """From a callback, or before the Audit page's tabs are drawn."""
+    st.session_state.update({"tab": TAB, VIEW: view, TASK: task})

@@ -1,0 +1,109 @@
+"""One item of the worklist at a time: read it, answer, go on."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.audit.fix import keys, rows
+from pages.audit.fix.desk import Desk
+from pages.widgets.plain import plain
+from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.history import author_name, statement, when
+from pyhighlights_core.fixing.questions import TITLES, Answer, Question, question, set_all
+from pyhighlights_core.fixing.worklist import Item, Worklist
+
+_MOST_ANSWERS = 9
+
+
+def render(desk: Desk, worklist: Worklist) -> None:
+    if not (desk.is_pinned and desk.position is not None):
+        desk.position = worklist.next_open(desk.position)
+    if (position := desk.position) is None:
+        _finished(desk, worklist)
+        return
+    desk.visited.add(position)
+    item, key = worklist.item(position), f"{desk.id}-{position}"
+    asked = question(desk.draft, item)
+    rows_column, answers_column = st.columns([3.1, 1], gap="medium")
+    with rows_column, st.container(key="fix-item", gap="xsmall"):
+        if asked:
+            st.markdown(f":orange-badge[{TITLES[asked.issue]}] {plain(asked.sentence)}")
+            for entry in asked.said:
+                st.markdown(
+                    f"**{plain(author_name(entry))}** ({entry.place}, {when(entry)}): {plain(statement(entry))}"
+                )
+        else:
+            st.markdown(":green-badge[:material/check: Decided] You can still change these rows.")
+        rows.render(desk, item.rows, key, TITLES[asked.issue].lower() if asked else "", item.kind == "near-leak")
+    with answers_column:
+        with st.container(key="fix-answers", gap="xsmall"):
+            if asked:
+                _answers(desk, item, asked, f"{key}-{asked.issue}-{desk.draft.decisions.seen}")
+        _steps(desk, worklist, position)
+        st.caption(keys.HELP)
+
+
+def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:
+    """Keyed by the item and the log, so that a second press cannot answer the next question unread."""
+    draft = desk.draft
+
+    def button(answer: Answer, shortcut: str) -> None:
+        st.button(
+            plain(answer.title),
+            f"fix-key-{shortcut.lower()}-{key}",
+            shortcut=shortcut,
+            width="stretch",
+            wrap=True,
+            disabled=desk.editor is not None,
+            on_click=desk.write,
+            args=(answer.edits, draft.decisions.seen),
+        )
+
+    for number, answer in enumerate(asked.answers[:_MOST_ANSWERS], 1):
+        button(answer, str(number))
+    button(asked.keep, "K")
+    is_about_labels = asked.issue in ("conflict", "label") and len(item.rows) > 1
+    if is_about_labels and len(draft.base.classes) > 2:
+        st.selectbox(
+            "Another label for all",
+            draft.base.classes,
+            index=None,
+            key=f"fix-all-{key}",
+            placeholder="Another label for all",
+            label_visibility="collapsed",
+            disabled=desk.editor is not None,
+            on_change=_label_all,
+            args=(desk, draft, item, f"fix-all-{key}", TITLES[asked.issue].lower()),
+        )
+
+
+def _label_all(desk: Desk, draft: Draft, item: Item, widget: str, reason: str) -> None:
+    if (label := st.session_state[widget]) is not None:
+        desk.write(partial(set_all, draft, item.rows, "label", label, reason), draft.decisions.seen)
+
+
+def _steps(desk: Desk, worklist: Worklist, position: int) -> None:
+    """Back also goes through what was decided here, and Skip only through what is left."""
+    earlier = worklist.open_positions[worklist.open_positions < position][-1:].tolist()
+    previous = max((one for one in (*earlier, *desk.visited) if one < position), default=None)
+    following = worklist.next_open(position + 1)
+    with st.container(horizontal=True, gap="xsmall", key="steps-fix"):
+        for label, arrow, target, is_possible in (
+            ("Back", "Left", previous, previous is not None),
+            ("Skip", "Right", following, following != position),
+        ):
+            st.button(
+                label,
+                f"fix-key-arrow{arrow.lower()}-",
+                shortcut=arrow,
+                width="stretch",
+                disabled=not is_possible or desk.editor is not None,
+                on_click=desk.go_to,
+                args=(target,),
+            )
+
+
+def _finished(desk: Desk, worklist: Worklist) -> None:
+    done = "Every flagged row is decided." if worklist.rows_flagged else "No row is flagged."
+    then = " Press **Audit again**, above, to see where the corpus stands now." * desk.draft.is_ahead
+    st.success(done + then, icon=":material/check_circle:")

@@ -1,0 +1,139 @@
+"""Some rows, each with the controls that change it."""
+
+import math
+import uuid
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from pages.audit.fix.desk import Desk, Editor
+from pages.frame import guard
+from pages.widgets.highlighted_text import show_html
+from pages.widgets.plain import plain
+from pyhighlights_core.audit.near.difference import diff_spans
+from pyhighlights_core.corpus.corpus import SPLITS
+from pyhighlights_core.figures.highlights import highlighted_html
+from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.questions import retyped
+from pyhighlights_core.wording import count, split_name
+from pyhighlights_core.workspace.decisions import Field
+
+_ROWS_A_PAGE = 5
+
+
+def render(desk: Desk, rows: Sequence[int], key: str, reason: str = "", compare: bool = False) -> None:
+    """With `compare`, the words in which a row differs from its twin are marked."""
+    desk.page = 1
+    if (pages := math.ceil(len(rows) / _ROWS_A_PAGE)) > 1:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(count(len(rows), "row"), width="stretch")
+            desk.page = st.pagination(
+                pages, max_visible_pages=5, key=f"fix-page-{key}-{pages}", disabled=desk.editor is not None
+            )
+    shown = rows[(desk.page - 1) * _ROWS_A_PAGE : desk.page * _ROWS_A_PAGE]
+    # Typed text stays in view, whatever has happened to the list.
+    shown = [desk.editor.row, *shown] if desk.editor and desk.editor.row not in shown else shown
+    for place, row in enumerate(shown):
+        with st.container(border=True, key=f"fix-row-{place}", gap="xsmall"):
+            _controls(desk, row, f"{key}-{row}", reason)
+            if desk.editor and desk.editor.row == row:
+                _editor(desk, desk.editor, reason)
+            else:
+                _text(desk.draft, row, rows[int(row == rows[0])] if compare and row in rows else None)
+
+
+def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
+    draft, state, name = desk.draft, desk.draft.state(row), plain(desk.draft.name(row))
+    is_locked = desk.editor is not None
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.markdown(f"**{name}**" + " :red-badge[:material/delete: Removed]" * state.is_removed, width="stretch")
+        fields: list[tuple[Field, str, str, Sequence[str], int]] = [
+            ("label", "l", state.label, [*draft.base.classes, ""], 180),
+            ("split", "m", state.split, SPLITS, 125),
+        ]
+        for field, letter, value, options, width in fields:
+            widget = f"fix-key-{letter}-{key}"
+            st.session_state[widget] = value
+            st.selectbox(
+                f"{field.capitalize()} of {name}",
+                options,
+                format_func=split_name if field == "split" else lambda label: label or "(no label)",
+                key=widget,
+                label_visibility="collapsed",
+                width=width,
+                disabled=is_locked or state.is_removed,
+                on_change=_chosen,
+                args=(desk, draft, row, field, widget, reason),
+            )
+        st.button(
+            "Edit text",
+            f"fix-key-e-{key}",
+            type="tertiary",
+            icon=":material/edit:",
+            disabled=is_locked or state.is_removed,
+            on_click=_open_editor,
+            args=(desk, draft, row),
+        )
+        edit = draft.edit(row, "removed", not state.is_removed, reason)
+        st.button(
+            "Put back" if state.is_removed else "Remove",
+            f"fix-key-x-{key}-{state.is_removed}",
+            type="tertiary",
+            icon=":material/restore_from_trash:" if state.is_removed else ":material/delete:",
+            disabled=is_locked,
+            on_click=desk.write,
+            args=(lambda: [edit], draft.decisions.seen),
+        )
+
+
+def _text(draft: Draft, row: int, twin: int | None) -> None:
+    text = draft.state(row).text
+    if not text.strip():
+        st.caption("No text.")
+        return
+    spans = [] if twin is None else diff_spans(text, draft.state(twin).text)[0]
+    faded = " style='text-decoration: line-through'" * draft.state(row).is_removed
+    show_html(f"<div class='hw-long'{faded}>{highlighted_html(text, spans)}</div>")
+
+
+def _chosen(desk: Desk, draft: Draft, row: int, field: Field, widget: str, reason: str) -> None:
+    if (value := st.session_state[widget]) is not None:
+        edit = draft.edit(row, field, value, reason)
+        if edit.after != edit.before:
+            desk.write(lambda: [edit], draft.decisions.seen)
+
+
+def _open_editor(desk: Desk, draft: Draft, row: int) -> None:
+    desk.editor = desk.editor or Editor(row, draft, f"fix-typed-{uuid.uuid4().hex}")
+    desk.is_pinned = True
+
+
+def _editor(desk: Desk, editor: Editor, reason: str) -> None:
+    with st.container(key="fix-editor"):
+        st.text_area(
+            "Text",
+            editor.draft.state(editor.row).text,
+            key=editor.key,
+            height="content",
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button(
+            "Save the text", f"fix-save-{editor.key}", type="primary", on_click=_save, args=(desk, editor, reason)
+        )
+        st.button("Cancel", f"fix-cancel-{editor.key}", on_click=_close, args=(desk,))
+        st.caption("Ctrl+Enter saves. Highlights stay on their words.")
+
+
+@guard.callback
+def _save(desk: Desk, editor: Editor, reason: str) -> None:
+    """A write that fails leaves the field open."""
+    typed = st.session_state[editor.key]
+    desk.write(partial(retyped, editor.draft, editor.row, typed, reason), editor.draft.decisions.seen)
+    _close(desk)
+
+
+def _close(desk: Desk) -> None:
+    desk.editor = None

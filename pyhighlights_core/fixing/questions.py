@@ -1,0 +1,150 @@
+"""What an item of the worklist asks, and the edits that each answer stands for."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from pyhighlights_core.audit.issues import Issue
+from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.history import author_name, cell
+from pyhighlights_core.fixing.worklist import Item, open_issues
+from pyhighlights_core.prepare import PRIORITY
+from pyhighlights_core.wording import count, listing, quoted, split_name
+from pyhighlights_core.workspace.decisions import Decision, Edit, Entry, Field
+
+TITLES: dict[str, str] = {
+    "clash": "People disagree",
+    "conflict": "Conflicting labels",
+    "leak": "Leak",
+    "group-leak": "Shared group",
+    "near-leak": "Near-duplicate",
+    "label": "Doubtful label",
+    "repeat": "Repeat",
+    "blank": "Blank text",
+}
+_SUBJECTS = {"label": "label", "text": "wording", "split": "split", "highlights": "highlights"}
+
+
+class Answer(NamedTuple):
+    title: str
+    edits: Callable[[], list[Edit]]
+    """Worked out when it is chosen, since a set may have thousands of rows."""
+
+
+class Question(NamedTuple):
+    issue: str
+    """One of `TITLES`."""
+    sentence: str
+    answers: list[Answer]
+    """The usual one first."""
+    keep: Answer
+    """Leaves the rows as they are, for good."""
+    said: Sequence[Entry] = ()
+    """In a clash, who said what."""
+
+
+def question(draft: Draft, item: Item) -> Question | None:
+    """None once the item is done."""
+    if item.kind == "clash":
+        return _clash(draft, item.rows[0]) if item.rows[0] in draft.clashes else None
+    if not (issues := open_issues(draft, item)):
+        return None
+    rows, issue = [row for row in item.rows if not draft.state(row).is_removed], issues[0]
+    present = Counter(draft.state(row).split for row in rows)
+    splits = [split for split in PRIORITY if split in present]
+    places = listing(map(split_name, reversed(splits)))
+    why, keep = TITLES[issue].lower(), "Keep as they are" if len(rows) > 1 else "Keep as it is"
+
+    def keeping(title: str, kept: Sequence[int]) -> Answer:
+        return Answer(title, partial(_keep_only, draft, rows, kept, why))
+
+    def setting(title: str, field: Field, value: str) -> Answer:
+        return Answer(title, partial(set_all, draft, rows, field, value, why))
+
+    def within(split: str) -> list[int]:
+        return [row for row in rows if draft.state(row).split == split]
+
+    match issue:
+        case "conflict":
+            labels = Counter(label for row in rows if (label := draft.state(row).label))
+            sentence = f"The same text has {len(labels)} different labels. Which one is right?"
+            answers = [setting(f"Label all {quoted(label)}", "label", label) for label, _ in labels.most_common()]
+        case "leak":
+            sentence = f"The same text is in {places}, so a model is scored on a text that it has seen."
+            answers = [keeping(f"Keep only the {split_name(one)} copy", within(one)[:1]) for one in splits]
+        case "near-leak":
+            sentence = f"Nearly the same text is in {places}. If the difference does not matter, that is a leak."
+            answers = [
+                keeping(f"Keep only the {split_name(one)} {'row' if present[one] == 1 else 'rows'}", within(one))
+                for one in splits
+            ]
+        case "group-leak":
+            shares = listing(f"{rows:,} in {split_name(split)}" for split, rows in present.most_common())
+            sentence = f"{quoted(item.subject)} has rows in several splits: {shares}. A model can learn the group."
+            answers = [setting(f"Move all to {split_name(one)}", "split", one) for one, _ in present.most_common()]
+        case "label":
+            label = quoted(draft.state(rows[0]).label)
+            sentence = f"This is labelled {label}, but a simple model takes it for {quoted(item.subject)}. It can err."
+            answers, keep = [setting(f"Change to {quoted(item.subject)}", "label", item.subject)], f"Keep {label}"
+        case "repeat":
+            sentence = f"The same text stands {len(rows):,} times in {places}, so it weighs more than others."
+            answers = [keeping("Keep only the first", [within(split)[0] for split in splits])]
+        case _:
+            sentence, answers = "This row has no text.", [keeping("Remove the row", [])]
+    # A conflict that is kept may still leak, and that is another question.
+    kept = [one for one in issues if (issue, one) != ("conflict", "leak")]
+    return Question(issue, sentence, answers, Answer(keep, partial(_keep, draft, rows, kept, why)))
+
+
+def set_all(draft: Draft, rows: Sequence[int], field: Field, value: Any, reason: str = "") -> list[Edit]:
+    """A label is also written for the rows that have it, which confirms it."""
+    edits = (draft.edit(row, field, value, reason) for row in rows if not draft.state(row).is_removed)
+    return [edit for edit in edits if field == "label" or edit.after != edit.before]
+
+
+def retyped(draft: Draft, row: int, typed: str, reason: str = "") -> list[Edit]:
+    """A browser's field turns every line break into "\\n", which is no edit."""
+    old = draft.state(row).text
+    if typed == old.replace("\r\n", "\n").replace("\r", "\n") or typed == old:
+        return []
+    has_only_crlf = 0 < old.count("\r\n") == old.count("\n") and "\r" not in typed
+    return [draft.edit(row, "text", typed.replace("\n", "\r\n") if has_only_crlf else typed, reason)]
+
+
+def _keep(draft: Draft, rows: Sequence[int], issues: Sequence[Issue], reason: str) -> list[Edit]:
+    edits = [draft.edit(row, "keep", True, reason, issue) for row in rows for issue in issues]
+    return edits + [draft.edit(row, "label", draft.state(row).label, reason) for row in rows if "label" in issues]
+
+
+def _keep_only(draft: Draft, rows: Sequence[int], kept: Sequence[int], reason: str) -> list[Edit]:
+    """The rows that stay get an entry too. Else two people who keep different copies would remove all of them."""
+    staying = set(kept)
+    return [draft.edit(row, "removed", row not in staying, reason) for row in rows]
+
+
+def _clash(draft: Draft, row: int) -> Question:
+    clashes = {about: decision for about, decision in draft.decided(row).items() if decision.is_clash}
+    (field, subject), decision = min(clashes.items(), key=lambda clash: clash[0][0] != "removed")
+    reason, people = TITLES["clash"].lower(), count(len(decision.standing), "decision")
+    sentence = f"{people} on this row's {_SUBJECTS.get(field, 'fate')} differ. Until you choose, it stays as it was."
+
+    def choosing(title: str, after: Any, details: Any = None) -> Answer:
+        edit = draft.edit(row, field, after, reason, subject)._replace(details=details)
+        return Answer(title, lambda: [edit._replace(before=_first_value(decision)) if field == "highlights" else edit])
+
+    if field == "removed":
+        return Question(
+            "clash", sentence, [choosing("Remove the row", True)], choosing("Keep the row", False), decision.standing
+        )
+    answers = []
+    for entry in {repr(entry.edit.after): entry for entry in decision.standing}.values():
+        details = {"suggested": True} if (entry.edit.details or {}).get("suggested") else None
+        title = f"{author_name(entry)}: {quoted(cell(field, entry.edit.after), 40)}"
+        answers.append(choosing(title, entry.edit.after, details))
+    present = _first_value(decision) if field == "highlights" else draft.edit(row, field, None).before
+    return Question("clash", sentence, answers, choosing("Keep as it was", present), decision.standing)
+
+
+def _first_value(decision: Decision) -> Any:
+    return decision.entries[0].edit.before

@@ -1,0 +1,196 @@
+"""The flagged rows, worst first, and which of them still need a decision."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.index import index_of
+from pyhighlights_core.audit.issues import Issue, flagged_rows
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.fixing.draft import Draft, entries_since
+
+Kind = Literal["clash", "copies", "group-leak", "near-leak", "label", "blank"]
+_WORST_FIRST: tuple[Issue, ...] = ("conflict", "leak", "group-leak", "near-leak", "label", "repeat", "blank")
+COPY_ISSUES: tuple[Issue, ...] = ("conflict", "leak", "repeat")
+
+
+class Item(NamedTuple):
+    """Rows that are decided together."""
+
+    kind: Kind
+    rows: Sequence[int]
+    subject: str = ""
+    """The suggested label, or the name of the shared group."""
+
+
+@dataclass(frozen=True, eq=False)
+class Worklist:
+    """An item's "position" is its place in `items`. A clash comes and goes with the log, and has a negative one."""
+
+    draft: Draft
+    items: Sequence[Item]
+    is_open: np.ndarray
+    _rows: np.ndarray
+    """Of all items, end to end."""
+    _positions: np.ndarray
+    """The item of each of `_rows`."""
+
+    @classmethod
+    def of(cls, audit: Audit, draft: Draft) -> "Worklist":
+        """`audit` is that of `draft.audited`, with no finding dismissed: the log says which are."""
+        items = list(_items(audit, draft))
+        rows = np.fromiter((row for item in items for row in item.rows), np.int64)
+        positions = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
+        return cls(draft, items, np.ones(len(items), bool), rows, positions)._judged(draft, None)
+
+    def followed_by(self, draft: Draft) -> "Worklist":
+        if draft is self.draft:
+            return self
+        new = entries_since(self.draft.decisions, draft.decisions)
+        if new is None or draft.phrases != self.draft.phrases:
+            return replace(self, is_open=np.ones(len(self.items), bool))._judged(draft, None)
+        return self._judged(draft, draft.rows_of(new))
+
+    def _judged(self, draft: Draft, rows: np.ndarray | None) -> "Worklist":
+        """With the items of `rows` judged again. By default, of all that the log reaches."""
+        if rows is None:
+            rows = draft.rows_of(draft.decisions.entries)
+            if draft.phrases and draft.is_ahead:
+                rows = self._rows
+        is_open = self.is_open.copy()
+        for position in self.positions_of(rows).tolist():
+            is_open[position] = bool(open_issues(draft, self.items[position]))
+        return replace(self, draft=draft, is_open=is_open)
+
+    def positions_of(self, rows: np.ndarray) -> np.ndarray:
+        return np.unique(self._positions[np.isin(self._rows, rows)])
+
+    def item(self, position: int) -> Item:
+        return self.items[position] if position >= 0 else Item("clash", [position + self._size])
+
+    @cached_property
+    def open_positions(self) -> np.ndarray:
+        clashes = np.array(sorted(self.draft.clashes), np.int64) - self._size
+        return np.concatenate([clashes, np.flatnonzero(self.is_open)])
+
+    def next_open(self, start: int | None = None) -> int | None:
+        """The first from `start` on, or else the first of all."""
+        if not len(self.open_positions):
+            return None
+        at = 0 if start is None else int(np.searchsorted(self.open_positions, start))
+        return int(self.open_positions[at % len(self.open_positions)])
+
+    @cached_property
+    def rows_left(self) -> int:
+        return self._count(self._rows[self.is_open[self._positions]])
+
+    @cached_property
+    def rows_flagged(self) -> int:
+        return self._count(self._rows)
+
+    def _count(self, rows: np.ndarray) -> int:
+        is_counted = np.zeros(self._size, bool)
+        is_counted[rows] = is_counted[list(self.draft.clashes)] = True
+        return int(is_counted.sum())
+
+    @property
+    def _size(self) -> int:
+        return len(self.draft.base.provenance.positions)
+
+
+def open_issues(draft: Draft, item: Item) -> list[Issue]:
+    """Those that still hold and that no decision covers, worst first. A clash is no issue of the audit's."""
+    rows = [row for row in item.rows if not draft.state(row).is_removed]
+
+    def is_unkept(issue: Issue, among: Sequence[int]) -> bool:
+        return not all(draft.is_kept(row, issue) for row in among)
+
+    def leaks(issue: Issue, among: Sequence[int]) -> bool:
+        """One kept training row stands for the others, since a dismissed finding names only one twin."""
+        training = [row for row in among if draft.state(row).split == "train"]
+        is_twin_kept = any(draft.is_kept(row, issue) for row in training)
+        undecided = [row for row in among if draft.state(row).split != "train"] if is_twin_kept else among
+        return len({draft.state(row).split for row in among}) > 1 and is_unkept(issue, undecided)
+
+    holds: dict[Issue, bool] = {}
+    if item.kind == "copies":
+        sets = _sets(
+            [row for row in rows if draft.state(row).text.strip()], lambda row: normalize(draft.state(row).text)
+        )
+        labelled = [[row for row in copies if draft.state(row).label] for copies in sets]
+        # Whoever relabelled or moved one of the copies has seen them, and let them stay.
+        unseen = [one for one in sets if not any(draft.is_decided(row, "split") for row in one)]
+        unseen = [one for one in unseen if not all(draft.is_decided(row, "label") for row in one)]
+        repeats = [same for copies in unseen for same in _sets(copies, lambda row: draft.state(row).split)]
+        holds["conflict"] = any(
+            len({draft.state(row).label for row in copies}) > 1
+            and is_unkept("conflict", [row for row in copies if not draft.is_decided(row, "label")])
+            for copies in labelled
+        )
+        holds["leak"] = any(leaks("leak", copies) for copies in sets)
+        holds["repeat"] = any(is_unkept("repeat", copies) for copies in repeats)
+    elif item.kind == "near-leak":
+        rows = [row for row in rows if not draft.is_decided(row, "text")]
+        holds["near-leak"] = leaks("near-leak", rows)
+    elif item.kind == "group-leak":
+        holds["group-leak"] = leaks("group-leak", rows)
+    elif item.kind == "label":
+        holds["label"] = bool(rows) and not any(
+            draft.is_decided(row, "label") or draft.is_kept(row, "label") for row in rows
+        )
+    elif item.kind == "blank":
+        holds["blank"] = is_unkept("blank", [row for row in rows if not draft.state(row).text.strip()])
+    return [issue for issue, is_open in holds.items() if is_open]
+
+
+def _sets(rows: Sequence[int], key: Callable[[int], Hashable]) -> list[list[int]]:
+    """Those of two rows or more."""
+    sets = defaultdict(list)
+    for row in rows:
+        sets[key(row)].append(row)
+    return [one for one in sets.values() if len(one) > 1]
+
+
+def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
+    corpus, flags = audit.corpus, flagged_rows(audit)
+    index, in_base = index_of(corpus), draft.base.provenance.rows(corpus.provenance.keys)
+    by_text = np.argsort(index.keys, kind="stable")
+    bounds = np.searchsorted(index.keys[by_text], np.arange(len(index.first) + 1))
+    groups = index.column(corpus.group) if corpus.group else None
+
+    def copies(key: int) -> np.ndarray:
+        return by_text[bounds[key] : bounds[key + 1]]
+
+    listed: set[int] = set()
+    for issue in _WORST_FIRST:
+        if issue not in flags or not len(rows := flags[issue].rows):
+            continue
+        if issue in COPY_ISSUES:
+            keys = [key for key in dict.fromkeys(index.keys[rows].tolist()) if key not in listed]
+            listed.update(keys)
+            yield from (Item("copies", in_base[copies(key)].tolist()) for key in keys)
+        elif issue == "label" and audit.label_errors:
+            # With its copies: a new label for one of them alone would be a conflict.
+            for row, label in zip(audit.label_errors.rows, audit.label_errors.suggested, strict=True):
+                same = copies(index.keys[row])
+                same = same[index.labels[same] == index.labels[row]]
+                yield Item("label", in_base[same].tolist(), corpus.classes[label])
+        elif issue == "blank":
+            yield from (Item("blank", [row]) for row in in_base[rows].tolist())
+        elif issue == "group-leak" or issue == "near-leak":
+            order = np.argsort(flags[issue].sets, kind="stable")
+            for one in np.split(rows[order], np.flatnonzero(np.diff(flags[issue].sets[order])) + 1):
+                name = str(groups.iat[one[0]]) if issue == "group-leak" and groups is not None else ""
+                yield Item(issue, in_base[_splits_in_turn(one, index.split[one])].tolist(), name)
+
+
+def _splits_in_turn(rows: np.ndarray, splits: np.ndarray) -> np.ndarray:
+    """So that the first page of a large set shows each of its splits."""
+    order = np.argsort(splits, kind="stable")
+    turns = np.arange(len(rows)) - np.searchsorted(splits[order], splits[order])
+    return rows[order][np.argsort(turns, kind="stable")]
