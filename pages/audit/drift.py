@@ -2,18 +2,18 @@
 
 import streamlit as st
 
-from pages.audit.evidence import show_answer, show_rows
+from pages.audit.evidence import Decided, show_answer, show_table
 from pyhighlights_core.audit.drift import Drift
 from pyhighlights_core.figures.leakage import class_shares
 
 
-def render(drift: Drift) -> None:
+def render(drift: Drift, decided: Decided = list) -> None:
     st.subheader("Do the splits look alike?", anchor=False)
     if not drift.splits:
         st.caption("Not checked: it takes a training split and another one to compare it with.")
         return
-    show_answer(drift.findings())
-    show_rows(
+    show_answer(decided(drift.findings()))
+    show_table(
         drift.comparison(),
         median_length=st.column_config.NumberColumn("Typical length", help="The median number of tokens in a text."),
         training_median_length="Typical length in training",

@@ -1,16 +1,21 @@
 """How the leakage, label and drift sections show an answer and the rows behind it."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from pages.widgets.plain import plain
+from pages.widgets.row_table import row_table
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import EXAMPLES
-from pyhighlights_core.audit.report import NUMBERING, heading, with_split_names
+from pyhighlights_core.audit.tables import arranged, headings
 
+# `Audit.as_decided`, so that a section says what the verdict says.
+Decided = Callable[[list[Finding]], list[Finding]]
+
+_TEXT_WIDTH = 360
 BADGES = {
     "problem": ":red-badge[:material/error: Problem]",
     "warning": ":orange-badge[:material/warning: Warning]",
@@ -27,21 +32,21 @@ def show_answer(findings: Iterable[Finding]) -> None:
         st.caption(plain(advice))
 
 
-def show_rows(frame: pd.DataFrame, **columns: Any) -> None:
-    """A frame of examples, with readable headings. `columns` configures some of them."""
-    if frame.empty:
-        return
-    titles = {name: heading(name) for name in frame}
-    # A row over 64 pixels high wraps its text.
-    row_height = 88 if "text" in frame and frame["text"].str.len().median() > 60 else 35
-    st.dataframe(
-        with_split_names(frame),
-        hide_index=True,
-        height=min(38 + row_height * len(frame), 400),
-        row_height=row_height,
-        placeholder="",
-        column_config={**titles, "text": st.column_config.TextColumn("Text", width="large"), **columns},
-    )
-    remarks = {f"Only {EXAMPLES} are shown.": len(frame) == EXAMPLES, NUMBERING: "text" in frame}
-    if caption := " ".join(remark for remark, applies in remarks.items() if applies):
-        st.caption(caption)
+def show_rows(frame: pd.DataFrame, name: str | None = None, /, **columns: Any) -> None:
+    """A list of rows, whole, with readable headings. `columns` configures some of them.
+
+    `name` is that of its download, and tells it from the page's other lists. Without one, the calling module does.
+    """
+    key = name or f"{sys._getframe(1).f_globals['__name__']}-{'-'.join(frame.columns)}"
+    _show(frame, key, f"{name or 'rows'}.csv", columns)
+
+
+def show_table(frame: pd.DataFrame, **columns: Any) -> None:
+    """A few lines of figures."""
+    _show(frame, "-".join(frame.columns), None, columns)
+
+
+def _show(frame: pd.DataFrame, key: str, file_name: str | None, columns: dict[str, Any]) -> None:
+    if not frame.empty:
+        config = {**headings(frame), "text": st.column_config.TextColumn("Text", width=_TEXT_WIDTH), **columns}
+        row_table(arranged(frame), key, file_name, **config)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.audit.evidence import show_answer, show_rows
+from pages.audit.evidence import Decided, show_answer, show_rows
 from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.conflicts import Conflicts
 from pyhighlights_core.audit.label_errors import LabelErrors
@@ -10,17 +10,20 @@ from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
 from pyhighlights_core.corpus.corpus import Corpus
 
 
-def render_conflicts(conflicts: Conflicts) -> None:
+def render_conflicts(conflicts: Conflicts, decided: Decided = list) -> None:
     st.subheader("Conflicting labels", anchor=False)
-    show_answer(conflicts.findings())
-    show_rows(conflicts.examples())
+    show_answer(decided(conflicts.findings()))
+    if conflicts.texts:
+        show_rows(conflicts.conflict_rows(), "conflicts", twin_text=None)
+        st.caption("A row's twin is a copy of its text with another label.")
 
 
-def render_label_errors(errors: LabelErrors) -> None:
+def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
     st.subheader("Suggestions for review", anchor=False)
-    show_answer(errors.findings())
+    show_answer(decided(errors.findings()))
     show_rows(
-        errors.examples()[["text", "label", "suggested", "confidence", "split", "sample_id"]],
+        errors.examples(None),
+        "doubtful-labels",
         confidence=st.column_config.NumberColumn("Model's confidence", format="percent"),
     )
 

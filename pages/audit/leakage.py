@@ -1,22 +1,28 @@
 """The leakage section: exact copies, near-duplicates, groups, and what the leak costs."""
 
-import math
-
 import pandas as pd
 import streamlit as st
 
-from pages.audit.evidence import show_answer, show_rows
+from pages.audit.evidence import Decided, show_answer, show_rows, show_table
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
+from pages.widgets.row_table import row_list
 from pyhighlights_core.audit.cost import LeakCost
 from pyhighlights_core.audit.groups import GroupLeakage
 from pyhighlights_core.audit.leakage import Leakage
-from pyhighlights_core.audit.near.check import LOWEST_THRESHOLD, THRESHOLD, NearDuplicates, NearSettings
+from pyhighlights_core.audit.near.check import LOWEST_THRESHOLD, THRESHOLD, NearDuplicates, NearSettings, PairKind
 from pyhighlights_core.audit.near.paraphrases import ENCODERS
 from pyhighlights_core.figures.leakage import highlighted_pairs, leakage_matrix
 
-_PAIRS, _PAIRS_A_PAGE = 60, 5
+_PAIRS_A_PAGE = 5
+_KINDS: dict[PairKind, str] = {
+    "across": "Across splits",
+    "within": "Within a split",
+    "conflicts": "With different labels",
+    "paraphrases": "Paraphrases",
+}
+_SEARCHED = [prefix + name for prefix in ("", "twin_") for name in ("id", "row", "label", "text")]
 
 
 def near_settings() -> NearSettings:
@@ -50,36 +56,41 @@ def render_near_settings() -> None:
         )
 
 
-def render_exact(leakage: Leakage) -> None:
+def render_exact(leakage: Leakage, decided: Decided = list) -> None:
     st.subheader("Copies across splits", anchor=False)
-    show_answer(leakage.leak_findings())
-    if len(examples := leakage.examples()):
+    show_answer(decided(leakage.leak_findings()))
+    if len(examples := leakage.examples(None)):
         _matrix(leakage.report(), "exact")
-        show_rows(examples.drop(columns="twin_text"))
-        st.caption("Letter case and spacing are ignored. Rows are counted from 0 in each split.")
+        show_rows(examples, "leaks", twin_text=None)
+        st.caption("A row's twin is its copy in the other split. Letter case and spacing are ignored.")
     st.subheader("Repeats within a split", anchor=False)
-    show_answer(leakage.repeat_findings())
-    if len(repeats := leakage.repeat_examples()):
-        with st.expander("The most repeated texts"):
-            show_rows(repeats[["copies", "split", "text"]])
+    show_answer(decided(leakage.repeat_findings()))
+    if len(repeats := leakage.repeat_rows()):
+        with st.expander("The repeats, each beside its first copy"):
+            show_rows(repeats, "repeats", twin_text=None, twin_split=None)
+    if len(blanks := leakage.blank_rows()):
+        with st.expander("The blank texts"):
+            show_rows(blanks, "blank-texts", text=None)
 
 
-def render_near(near: NearDuplicates) -> None:
+def render_near(near: NearDuplicates, decided: Decided = list) -> None:
     st.subheader("Near-duplicates", anchor=False)
-    show_answer(near.findings())
+    show_answer(decided(near.findings()))
     _browse_pairs(near)
 
 
-def render_groups(groups: GroupLeakage) -> None:
+def render_groups(groups: GroupLeakage, decided: Decided = list) -> None:
     st.subheader("Shared groups", anchor=False)
     if groups.column is None:
         st.caption("Not checked. If a column names each text's author, document or patient, load it as the group.")
         return
-    show_answer(groups.findings())
-    if len(examples := groups.examples()):
+    show_answer(decided(groups.findings()))
+    if len(examples := groups.examples(None)):
         _matrix(groups.report(), "groups")
         st.caption("The shared groups, with their number of texts in each split:")
-        show_rows(examples)
+        show_rows(examples, "shared-groups")
+        with st.expander("Their rows, each beside one in another split"):
+            show_rows(groups.shared_rows(), "rows-of-shared-groups", twin_text=None)
 
 
 def render_cost(cost: LeakCost) -> None:
@@ -88,7 +99,7 @@ def render_cost(cost: LeakCost) -> None:
         return
     st.subheader("What the leak costs", anchor=False)
     show_answer(findings)
-    show_rows(
+    show_table(
         cost.scores(),
         accuracy=st.column_config.NumberColumn("Right, as the corpus is", format="percent"),
         accuracy_without_copies=st.column_config.NumberColumn("Right, with no copies in training", format="percent"),
@@ -101,18 +112,15 @@ def _matrix(report: pd.DataFrame, key: str) -> None:
 
 @guard.fragment()
 def _browse_pairs(near: NearDuplicates) -> None:
-    kinds = {
-        "Across splits": near.examples(_PAIRS),
-        "Within a split": near.within_examples(_PAIRS),
-        "With different labels": near.conflict_examples(_PAIRS),
-        "Paraphrases": near.paraphrase_examples(_PAIRS),
-    }
-    found = [kind for kind, pairs in kinds.items() if len(pairs)]
+    found = [kind for kind, pairs in near.pair_counts().items() if pairs]
     if not found:
         return
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
-        kind = st.radio("Pairs", found, horizontal=True, label_visibility="collapsed") if len(found) > 1 else found[0]
-        pages = math.ceil(len(kinds[kind]) / _PAIRS_A_PAGE)
-        page = st.pagination(pages, key=f"near-page-{kind}-{pages}") if pages > 1 else 1
+    kind = found[0]
+    if len(found) > 1:
+        kind = st.radio("Pairs", found, format_func=_KINDS.__getitem__, horizontal=True, label_visibility="collapsed")
+
+    def draw(page: pd.DataFrame) -> None:
+        show_html(highlighted_pairs(near.marked(page)))
+
+    row_list(near.pairs(kind), f"near-{kind}", f"near-duplicates-{kind}.csv", draw, _PAIRS_A_PAGE, _SEARCHED)
     st.caption("From most to least alike, with differences in bold. A text found whole inside another counts as 100%.")
-    show_html(highlighted_pairs(kinds[kind].iloc[(page - 1) * _PAIRS_A_PAGE : page * _PAIRS_A_PAGE]))

@@ -1,20 +1,24 @@
 """The Audit page's section on what predicts the label."""
 
+import pandas as pd
 import streamlit as st
 
+from pages.audit.evidence import Decided
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, showing_errors
+from pages.widgets.row_table import row_list, row_table
 from pyhighlights_core.audit.shortcuts import Judgement, Judgements, Shortcut, ShortcutResult, ablation_gate, sentences
 from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.figures.highlights import highlighted_html
+from pyhighlights_core.figures.leakage import row_caption
 from pyhighlights_core.figures.shortcuts import ranking_figure
-from pyhighlights_core.wording import split_name
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements, set_judgement
 
 _ANSWERS: dict[Judgement, str] = {"evidence": "Yes, it is evidence", "artefact": "No, it is an artefact"}
+_TEXTS_A_PAGE = 5
 _TERMS = {
     "Texts": "How many distinct training texts have the feature.",
     "Precision": "The share of those texts that are of the class.",
@@ -24,10 +28,10 @@ _TERMS = {
 }
 
 
-def render(corpus: Corpus, result: ShortcutResult) -> None:
+def render(corpus: Corpus, result: ShortcutResult, decided: Decided = list) -> None:
     with showing_errors():
         judgements = load_judgements(visitor.workspace(), corpus)
-        for finding in result.findings(judgements):
+        for finding in decided(result.findings(judgements)):
             st.markdown(plain(finding.sentence))
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
         if not result.shortcuts:
@@ -63,14 +67,20 @@ def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> 
         tabs = st.tabs([plain(f"Texts of class {shortcut.class_name}"), "Exceptions"])
         for tab, in_class in zip(tabs, (True, False), strict=True):
             with tab:
-                examples = result.examples(shortcut, in_class=in_class)
-                for example in examples:
-                    st.caption(
-                        plain(f"{example.class_name} · {split_name(example.split)} · text no. {example.sample_id}")
-                    )
-                    show_html(highlighted_html(example.text, example.spans))
-                if not examples:
-                    st.caption("No text of another class has this feature.")
+                _texts(result, shortcut, in_class)
+
+
+def _texts(result: ShortcutResult, shortcut: Shortcut, in_class: bool) -> None:
+    def draw(page: pd.DataFrame) -> None:
+        for example in result.marked(shortcut, page):
+            st.caption(plain(row_caption(example.name, example.split, example.class_name)))
+            show_html(highlighted_html(example.text, example.spans))
+
+    holders, name = result.holders(shortcut, in_class), "shortcut-texts" if in_class else "shortcut-exceptions"
+    key = f"{name}-{result.shortcuts.index(shortcut)}"
+    row_list(holders, key, f"{name}.csv", draw, _TEXTS_A_PAGE, ["id", "row", "label", "text"])
+    if holders.empty:
+        st.caption("No text of another class has this feature.")
 
 
 def _ask_judgement(corpus: Corpus, shortcut: Shortcut, judgements: Judgements) -> None:
@@ -102,7 +112,7 @@ def _save_judgement(corpus: Corpus, shortcut: Shortcut, judgement: Judgement | N
 def _table(result: ShortcutResult, judgements: Judgements) -> None:
     table = result.table(judgements, most=len(result.shortcuts))
     config = {name: st.column_config.Column(help=meaning) for name, meaning in _TERMS.items()}
-    st.dataframe(table, hide_index=True, column_config=config)
+    row_table(table, "shortcut-ranking", "shortcuts.csv", **config)
     terms = " ".join(f"**{name}**: {meaning}" for name, meaning in _TERMS.items() if name in table)
     st.caption(f"{terms} A shortcut counts in the verdict from strength {MIN_STRENGTH}.")
 

@@ -1,14 +1,18 @@
 """All checks of one corpus, and the verdict that they add up to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.cost import LeakCost, check_cost
+from pyhighlights_core.audit.dismissals import Dismissals
 from pyhighlights_core.audit.drift import Drift, check_drift
 from pyhighlights_core.audit.finding import SEVERITIES, Finding
 from pyhighlights_core.audit.groups import GroupLeakage, check_groups
+from pyhighlights_core.audit.issues_table import issues_table
 from pyhighlights_core.audit.label_errors import LabelErrors, check_label_errors
 from pyhighlights_core.audit.leakage import Leakage, check_leakage
 from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, check_near_duplicates
@@ -56,6 +60,8 @@ class Audit:
     drift: Drift | None = None
     label_errors: LabelErrors | None = None
     cost: LeakCost | None = None
+    dismissed: Dismissals = field(default_factory=Dismissals, kw_only=True)
+    """The rows and findings that the user decided are no fault. Changing them runs no check again."""
 
     @property
     def pending(self) -> list[str]:
@@ -82,7 +88,19 @@ class Audit:
         results = [getattr(self, check) for check in (*first, *others)]
         found = [finding for result in results if result for finding in result.findings()]
         found += self.shortcuts.findings(self.marks) if self.shortcuts else []
-        return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
+        return sorted(self.as_decided(found), key=lambda finding: SEVERITIES.index(finding.severity))
+
+    def as_decided(self, findings: Iterable[Finding]) -> list[Finding]:
+        """One check's own findings, with the dismissals applied."""
+        return [self.dismissed.applied_to(finding, self.corpus) for finding in findings]
+
+    def rows(self) -> pd.DataFrame:
+        """The issues table: one line for each row of the source that no step has removed, in the source's order.
+
+        Its columns are `id`, `file`, `row`, `split`, `label`, `text`, `issues`, `twin`, `label_score` and
+        `suggested_label`. For a corpus that was read from a DataFrame, it has that frame's index.
+        """
+        return issues_table(self)
 
     @property
     def verdict(self) -> str:
@@ -97,7 +115,8 @@ class Audit:
 
     @property
     def repairable(self) -> bool:
-        return any(finding.check in _REPAIRABLE_CHECKS and finding.severity != "passed" for finding in self.findings)
+        found = (finding for finding in self.findings if finding.severity != "passed" and not finding.dismissed)
+        return any(finding.check in _REPAIRABLE_CHECKS for finding in found)
 
     @property
     def needs_repair(self) -> bool:

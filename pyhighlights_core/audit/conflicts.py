@@ -10,11 +10,12 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, RowIndex, first_rows, index_of
-from pyhighlights_core.audit.issues import Flags, Issue, distinct
+from pyhighlights_core.audit.issues import Flags, Issue, counterparts, distinct
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.wording import count, listing, split_name
+from pyhighlights_core.wording import count, listing
 
 MANY_CONFLICTS = 0.02
+_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,16 @@ class Conflicts:
         index, lines = self.index, []
         for rows in self.texts[:most]:
             votes = Counter(index.class_names(index.labels[rows])).most_common()
-            places = (f"{split_name(index.names[index.split[row]])} text {index.sample_ids[row]}" for row in rows)
-            lines.append((index.texts.iloc[rows[0]], listing(f"{name} ({n:,})" for name, n in votes), listing(places)))
+            # The rest are only counted.
+            places = [index.name(row) if place < _NAMED else "" for place, row in enumerate(rows)]
+            lines.append(
+                (index.texts.iloc[rows[0]], listing(f"{name} ({n:,})" for name, n in votes), listing(places, _NAMED))
+            )
         return pd.DataFrame(lines, columns=["text", "labels", "rows"])
+
+    def conflict_rows(self) -> pd.DataFrame:
+        """Every row, text by text, beside a copy with another label."""
+        return self.index.pairs(*counterparts(self.flags["conflict"], self.index.labels))
 
 
 def check_conflicts(corpus: Corpus) -> Conflicts:

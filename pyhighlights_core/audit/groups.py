@@ -9,7 +9,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of, key_codes
-from pyhighlights_core.audit.issues import Flags, Issue
+from pyhighlights_core.audit.issues import Flags, Issue, counterparts
 from pyhighlights_core.audit.leakage import SERIOUS_LEAK
 from pyhighlights_core.audit.overlap import (
     Overlap,
@@ -67,7 +67,7 @@ class GroupLeakage:
     def report(self) -> pd.DataFrame:
         return table(self.overlaps)
 
-    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+    def examples(self, most: int | None = EXAMPLES) -> pd.DataFrame:
         """The largest shared groups: `group`, then its number of rows in each split."""
         if self.column is None or not one_per_split_pair(self.overlaps):
             return pd.DataFrame(columns=["group", *self.index.names])
@@ -78,6 +78,11 @@ class GroupLeakage:
         top = np.argsort(-counts.sum(axis=1), kind="stable")[:most]
         names = self.index.column(self.column).iloc[rows[first[top]]].tolist()
         return pd.DataFrame({"group": names, **dict(zip(self.index.names, counts[top].T, strict=True))})
+
+    def shared_rows(self) -> pd.DataFrame:
+        """Every row of a shared `group`, group by group, beside one of it in another split."""
+        rows, twins = counterparts(self.flags["group-leak"], self.index.split)
+        return self.index.pairs(rows, twins).assign(group=self.index.column(self.column or "group").iloc[rows].array)
 
 
 def check_groups(corpus: Corpus) -> GroupLeakage:

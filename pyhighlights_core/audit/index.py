@@ -87,15 +87,28 @@ class RowIndex:
         return np.asarray(self.usable[rows] & self.usable[twins] & (self.labels[rows] != self.labels[twins]))
 
     def class_names(self, labels: np.ndarray) -> list[str]:
-        return ["" if label == UNLABELLED else self.classes[label] for label in labels]
+        # UNLABELLED, being -1, reads the last.
+        return list(np.array([*self.classes, ""], object)[labels])
+
+    def split_names(self, splits: np.ndarray) -> list[str]:
+        return list(np.array(self.names, object)[splits])
+
+    def name(self, row: int) -> str:
+        """For a sentence, such as "C-17 (row 595)"."""
+        return self.provenance.source.name(int(self.provenance.positions[row]))
 
     def frame(self, rows: np.ndarray, prefix: str = "") -> pd.DataFrame:
-        """`rows` as a reader sees them: split, sample_id, text and class name."""
+        """`rows` as a reader sees them: split, sample_id, text and class name, then id, file and row."""
+        source, positions = self.provenance.source, self.provenance.positions[rows]
         columns = {
-            "split": [self.names[split] for split in self.split[rows]],
+            "split": pd.array(self.split_names(self.split[rows]), "str"),
             "sample_id": self.sample_ids[rows],
-            "text": self.texts.iloc[rows].tolist(),
-            "label": self.class_names(self.labels[rows]),
+            "text": self.texts.iloc[rows].astype("str").array,
+            "label": pd.array(self.class_names(self.labels[rows]), "str"),
+            "id": source.ids(positions).array,
+            # Its categories are all the source's files, which tells a table whether to show it.
+            "file": source.rows["file"].astype("category").array[positions],
+            "row": source.rows["row"].to_numpy()[positions],
         }
         return pd.DataFrame(columns).add_prefix(prefix)
 

@@ -35,6 +35,22 @@ def distinct(parts: Iterable[np.ndarray]) -> np.ndarray:
     return rows[np.sort(np.unique(rows, return_index=True)[1])]
 
 
+def counterparts(flags: Flags, sides: np.ndarray, turn: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Flagged rows, set by set, and for each a row of its set on another side: the first, or with `turn` a later one.
+
+    `sides` has a number for every row of the corpus, such as its split. A row without that many is left out.
+    """
+    order = np.lexsort((flags.rows, sides[flags.rows], flags.sets))
+    rows, sets = flags.rows[order], flags.sets[order]
+    blocks = np.cumsum((np.diff(sets, prepend=0) != 0) | (np.diff(sides[rows], prepend=0) != 0))
+    (set_start, set_end), (own_start, own_end) = (
+        (np.searchsorted(runs, runs), np.searchsorted(runs, runs, "right")) for runs in (sets, blocks)
+    )
+    at = set_start + turn
+    at += np.where(at >= own_start, own_end - own_start, 0)
+    return rows[at < set_end], rows[at[at < set_end]]
+
+
 def flagged_rows(audit: "Audit") -> dict[Issue, Flags]:
     """The issues of the checks that have run, before dismissals. An issue that no row has is there, and empty."""
     results = (audit.leakage, audit.near, audit.groups, audit.conflicts, audit.label_errors)

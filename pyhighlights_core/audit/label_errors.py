@@ -77,7 +77,7 @@ class LabelErrors:
         top = self.examples(20).drop(columns="text").to_dict("records")
         return {"label_errors": {"count": len(self.rows), "accuracy": self.accuracy, "suggestions": top}}
 
-    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+    def examples(self, most: int | None = EXAMPLES) -> pd.DataFrame:
         """The ranked rows, with the `suggested` class and the model's `confidence` in it."""
         return self.index.frame(self.rows[:most]).assign(
             suggested=self.index.class_names(self.suggested[:most]), confidence=self.confidences[:most].round(4)

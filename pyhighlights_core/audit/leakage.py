@@ -198,7 +198,7 @@ class Leakage:
     def report(self) -> pd.DataFrame:
         return table(self.overlaps)
 
-    def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
+    def examples(self, most: int | None = EXAMPLES) -> pd.DataFrame:
         """Leaked rows, each beside its first copy in the other split. The longest say most, and come first."""
         leaks = [
             leak.take(np.argsort(-self.index.lengths[leak.rows], kind="stable"))
@@ -208,11 +208,23 @@ class Leakage:
 
     def repeat_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """The texts that a split repeats most, with their number of `copies`. Very short ones come last."""
-        index, rows = self.index, np.concatenate(list(self.repeats.values()))
-        texts = index.keys[rows] * len(index.names) + index.split[rows]
-        _, first, repeats = np.unique(texts, return_index=True, return_counts=True)
-        top = np.lexsort((-repeats, index.lengths[rows[first]] < VERY_SHORT))[:most]
-        return index.frame(rows[first[top]]).assign(copies=repeats[top] + 1)
+        rows, firsts, copies = self._ranked_repeats()
+        top = np.flatnonzero(np.diff(firsts, prepend=MISSING))[:most]
+        return self.index.frame(rows[top]).assign(copies=copies[top])
+
+    def repeat_rows(self) -> pd.DataFrame:
+        """Every repeat beside its first copy, in the order of `repeat_examples`."""
+        rows, firsts, copies = self._ranked_repeats()
+        return self.index.pairs(rows, firsts).assign(copies=copies)
+
+    def blank_rows(self) -> pd.DataFrame:
+        return self.index.frame(self.flags["blank"].rows)
+
+    def _ranked_repeats(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        rows, firsts = self.flags["repeat"]
+        copies = np.bincount(firsts)[firsts] + 1
+        order = np.lexsort((firsts, -copies, self.index.lengths[firsts] < VERY_SHORT))
+        return rows[order], firsts[order], copies[order]
 
 
 def check_leakage(corpus: Corpus) -> Leakage:

@@ -99,9 +99,9 @@ def clusters(overlaps: Sequence[Overlap]) -> Flags:
     return Flags.of(rows, connected_components(pairs, directed=False)[1])
 
 
-def first_pairs(overlaps: Sequence[Overlap], most: int) -> tuple[np.ndarray, np.ndarray]:
+def first_pairs(overlaps: Sequence[Overlap], most: int | None) -> tuple[np.ndarray, np.ndarray]:
     """At most `most` rows and their twins, shared out so that every overlap is seen."""
-    each = -(-most // max(len(overlaps), 1))
+    each = None if most is None else -(-most // max(len(overlaps), 1))
     none = np.empty(0, np.int64)
     rows = np.concatenate([none, *(overlap.rows[:each] for overlap in overlaps)])
     twins = np.concatenate([none, *(overlap.twins[:each] for overlap in overlaps)])

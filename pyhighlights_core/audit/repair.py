@@ -29,7 +29,8 @@ class Repair(Preprocessor):
         near_duplicates: Remove near-duplicates.
         threshold: The similarity from which two texts are near-duplicates, from 0.7 to 1.
         groups: Keep each group of the corpus's group column in one split.
-        conflicts: For a text with several labels: keep the "majority" label or the "first", or "drop" the text.
+        conflicts: For a text with several labels: keep the "majority" label or the "first", or "drop" the text. With
+            "majority" all copies vote, and a test text that they outvote is relabelled.
 
     Raises:
         InputError: If `threshold` or `conflicts` is invalid. When applied: if `groups` is set for a corpus without
@@ -96,5 +97,6 @@ class Repair(Preprocessor):
         plan.check_remaining_rows()
         self._record(corpus.splits, plan.removals())
         splits = plan.splits()
-        self.withheld, self.notes = plan.withheld, [*plan.notes, *loss_warnings(corpus.splits, splits)]
+        self.withheld, self.relabelled = plan.withheld, plan.relabelled
+        self.notes = [*plan.notes, *loss_warnings(corpus.splits, splits)]
         return splits

@@ -9,11 +9,13 @@ import pandas as pd
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
 from pyhighlights_core.audit.near.graph import SimilarityGraph, build_graph
 from pyhighlights_core.corpus.corpus import UNLABELLED, reset_sample_ids
-from pyhighlights_core.corpus.receipt import Removal, WithheldLabel
-from pyhighlights_core.corpus.rows import CONFLICT
+from pyhighlights_core.corpus.receipt import Relabel, Removal, WithheldLabel
+from pyhighlights_core.corpus.rows import CONFLICT, is_list
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare import PRIORITY, LeakageRemover
+from pyhighlights_core.prepare.edits import NOT_COMPARABLE
+from pyhighlights_core.prepare.relabelling import with_labels
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 ConflictRule = Literal["majority", "drop", "first"]
@@ -21,6 +23,11 @@ CONFLICT_RULES: dict[ConflictRule, str] = {
     "majority": "Keep the most frequent label, and drop the text if there is a tie",
     "drop": "Drop the text",
     "first": "Keep the first label, looking in test, then validation, then training",
+}
+_IN_TEST: dict[ConflictRule, str] = {
+    "majority": "its labels there break a tie",
+    "drop": "only its labels there count",
+    "first": "keeps its first label there",
 }
 NEAR, NEAR_CONFLICT = "near-duplicate", "near-duplicate with a conflicting label"
 # Thinning one split is worth a few searches. Leaks between splits are searched for until none is left.
@@ -35,6 +42,7 @@ class RepairPlan:
         self.reasons = np.empty(len(index.keys), object)
         self.keepers = np.full(len(index.keys), MISSING)
         self.withheld: list[WithheldLabel] = []
+        self.relabelled: list[Relabel] = []
         self.notes: list[Note] = []
         self.priority = [name for name in PRIORITY if name in index.names]
 
@@ -46,17 +54,21 @@ class RepairPlan:
         self.kept[rows], self.reasons[rows], self.keepers[rows] = False, reason, keepers
 
     def resolve_conflicts(self, conflicts: tuple[np.ndarray, ...], rule: ConflictRule) -> None:
-        """Keep rows rather than relabel them, so that a label stays with the highlights made for it."""
+        """Keep rows rather than relabel them, so that a label stays with the highlights made for it.
+
+        Only a test text is relabelled, where no copy there has the winning label: test never loses a text.
+        """
         index = self.index
         rank = np.array([self.priority.index(name) for name in index.names])[index.split]
         in_test = np.array([name == "test" for name in index.names])[index.split]
-        withheld = []
+        withheld, outvoted = [], {}
         for rows in conflicts:
             rows = rows[np.argsort(rank[rows], kind="stable")]
-            voters = rows[in_test[rows]] if in_test[rows[0]] else rows
-            label = _vote(self.labels[voters].tolist(), rule)
+            label = _vote(self.labels[rows].tolist(), self.labels[rows[in_test[rows]]].tolist(), rule)
             if label is not None:
                 agree = self.labels[rows] == label
+                if in_test[rows[0]] and not agree[in_test[rows]].any():
+                    outvoted[rows[0]], agree[0] = rows[agree], True
                 self.remove(rows[~agree], CONFLICT, rows[agree][0])
             elif in_test[rows[0]]:
                 self.remove(rows[1:], CONFLICT, rows[0])
@@ -65,22 +77,54 @@ class RepairPlan:
                 self.remove(rows, CONFLICT, MISSING)
         if conflicts:
             texts = count(len(conflicts), "text")
-            exception = " A text in the test split stays, and only its labels there count." if in_test.any() else ""
+            exception = f" A text in the test split stays, and {_IN_TEST[rule]}." if in_test.any() else ""
             text = f"{texts} had more than one label. The rule: {CONFLICT_RULES[rule].lower()}.{exception}"
             self.notes.append(Note(text, code="conflicts-resolved"))
         if withheld:
-            rows = np.array(withheld)
-            ids = index.sample_ids[rows].tolist()
-            names = index.class_names(self.labels[rows])
-            self.withheld = [
-                WithheldLabel(split="test", sample_id=row, label=name) for row, name in zip(ids, names, strict=True)
-            ]
-            self.labels[rows] = UNLABELLED
-            text = (
-                f"The test split itself disagrees about {count(len(rows), 'text')}, now left without a label and so "
-                "out of every score. The receipt keeps the former labels."
+            self._withhold(np.array(withheld))
+        if outvoted:
+            self._relabel(outvoted)
+        if outvoted or (in_test & ~self.kept).any() or withheld:
+            self.notes.append(NOT_COMPARABLE)
+
+    def _withhold(self, rows: np.ndarray) -> None:
+        ids, names = self.index.sample_ids[rows].tolist(), self.index.class_names(self.labels[rows])
+        self.withheld = [
+            WithheldLabel(split="test", sample_id=row, label=name) for row, name in zip(ids, names, strict=True)
+        ]
+        self.labels[rows] = UNLABELLED
+        text = (
+            f"No label wins for {count(len(rows), 'test text')}, now left without a label and so out of every score. "
+            "The receipt keeps the former labels."
+        )
+        self.notes.append(Note(text, code="labels-withheld"))
+
+    def _relabel(self, outvoted: dict[int, np.ndarray]) -> None:
+        """Each test row takes the label of the copies that outvoted it, and their highlights if they have any."""
+        index = self.index
+        tokens, masks = index.column("tokens").tolist(), index.column("highlights").tolist()
+        ids = index.provenance.table(list(outvoted))["id"].tolist()
+        for (row, winners), own_id in zip(outvoted.items(), ids, strict=True):
+            width = len(tokens[row]) if is_list(tokens[row]) else None
+            mask = next((masks[one] for one in winners if is_list(masks[one]) and len(masks[one]) == width), None)
+            before, after = index.class_names(self.labels[[row, winners[0]]])
+            self.labels[row] = self.labels[winners[0]]
+            self.relabelled.append(
+                Relabel(
+                    split="test",
+                    sample_id=int(index.sample_ids[row]),
+                    before=before,
+                    after=after,
+                    highlights=None if mask is None else tuple(map(int, mask)),
+                    id=own_id,
+                )
             )
-            self.notes.append(Note(text, code="labels-withheld"))
+        named = listing(map(index.name, outvoted))
+        text = (
+            f"{count(len(outvoted), 'test text was', 'test texts were')} given the label that most copies have: "
+            f"{named}. The receipt keeps the former labels."
+        )
+        self.notes.append(Note(text, code="test-relabelled"))
 
     def remove_shared_groups(self, groups: np.ndarray) -> None:
         claimed = np.empty(0, np.int64)
@@ -110,7 +154,8 @@ class RepairPlan:
                 twins = graph.closest(claimed)[0][graph.nodes[rows]]
                 rows, twins = rows[twins != MISSING], twins[twins != MISSING]
                 self.remove(rows, NEAR, twins)
-                self.reasons[rows[self.index.disagree(rows, twins)]] = NEAR_CONFLICT
+                own, theirs = self.labels[rows], self.labels[twins]
+                self.reasons[rows[(own != theirs) & (own != UNLABELLED) & (theirs != UNLABELLED)]] = NEAR_CONFLICT
                 if split != "test" and rounds <= _THINNING_ROUNDS:
                     self._deduplicate_within_split(self.rows(split), graph)
                 claimed = np.append(claimed, self.rows(split))
@@ -161,10 +206,11 @@ class RepairPlan:
 
     def splits(self) -> dict[str, pd.DataFrame]:
         rows = {split: self.index.rows(split) for split in self.index.names}
-        return {
-            split: reset_sample_ids(frame.assign(label=self.labels[rows[split]])[self.kept[rows[split]]])
+        frames = {
+            split: with_labels(frame.assign(label=self.labels[rows[split]]), split, self.relabelled, self.index.classes)
             for split, frame in self.index.splits.items()
         }
+        return {split: reset_sample_ids(frame[self.kept[rows[split]]]) for split, frame in frames.items()}
 
     def removals(self) -> list[Removal]:
         index, rows = self.index, np.flatnonzero(~self.kept)
@@ -185,8 +231,14 @@ class RepairPlan:
         ]
 
 
-def _vote(labels: list[int], rule: ConflictRule) -> int | None:
-    votes = Counter(labels).most_common(2)
-    if len(votes) == 1 or rule == "first":
+def _vote(labels: list[int], in_test: list[int], rule: ConflictRule) -> int | None:
+    """The label that a text keeps, from those of all its copies and of those in test."""
+    if rule == "first":
         return labels[0]
-    return votes[0][0] if rule == "majority" and votes[0][1] > votes[1][1] else None
+    if rule == "drop":
+        return in_test[0] if len(set(in_test)) == 1 else None
+    votes, own = Counter(labels), Counter(in_test)
+    (best, ahead), (_, behind) = sorted(
+        ((label, (n, own[label])) for label, n in votes.items()), key=lambda pair: pair[1], reverse=True
+    )[:2]
+    return best if ahead > behind else None

@@ -1,4 +1,4 @@
-"""The audit as one HTML file that opens offline, and the table headings that it shares with the page."""
+"""The audit as one HTML file that opens offline."""
 
 from pathlib import Path
 from typing import Any
@@ -10,20 +10,11 @@ from plotly.offline import get_plotlyjs
 
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.shortcuts.sentences import describe
+from pyhighlights_core.audit.tables import arranged, headings
 from pyhighlights_core.figures import highlights, leakage, overview, shortcuts
 from pyhighlights_core.version import __version__
-from pyhighlights_core.wording import split_name
 
 _EXAMPLES, _SHORTCUTS_IN_CONTEXT = 20, 5
-_HEADINGS = {
-    "sample_id": "Text no.",
-    "twin_split": "Also in",
-    "twin_sample_id": "Its no.",
-    "twin_label": "Its label",
-    "kept_split": "Kept in its place",
-    "kept_sample_id": "Its no.",
-}
-NUMBERING = "Texts are numbered from 0 in each split. To find one in your file, search for its words."
 
 
 def html_report(audit: Audit) -> str:
@@ -44,7 +35,7 @@ def html_report(audit: Audit) -> str:
         "pairs": lambda pairs: Markup(leakage.highlighted_pairs(pairs)),
         "in_context": lambda example: Markup(highlights.highlighted_html(example.text, example.spans)),
     }
-    environment.filters |= {"heading": heading, "cells": _cells}
+    environment.filters |= {"readable": _readable}
     return environment.get_template("report.html.jinja").render(
         audit=audit,
         corpus=audit.corpus,
@@ -58,19 +49,13 @@ def html_report(audit: Audit) -> str:
     )
 
 
-def heading(column: str) -> str:
-    return _HEADINGS.get(column, split_name(column).replace("_", " ").capitalize())
-
-
-def with_split_names(frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame` with its splits named in full."""
-    return frame.assign(**{name: frame[name].map(split_name) for name in frame if name.endswith("split")})
-
-
 def _figure(figure: Any) -> Markup:
     figure.update_layout(template="plotly_white")
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False}))
 
 
-def _cells(frame: pd.DataFrame) -> list[tuple[Any, ...]]:
-    return list(with_split_names(frame).round(3).astype(object).fillna("").itertuples(index=False))
+def _readable(frame: pd.DataFrame) -> tuple[list[str], list[tuple[Any, ...]]]:
+    """The headings and the lines."""
+    titles, frame = headings(frame), arranged(frame)
+    shown = {name: title for name in frame if (title := titles[name])}
+    return list(shown.values()), list(frame[list(shown)].round(3).astype(object).fillna("").itertuples(index=False))

@@ -1,20 +1,24 @@
 """highlights audit"""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pyhighlights_core.audit.audit import CHECKS, GATES, Audit
+from pyhighlights_core.audit.issues_file import require_known_format, write_issues
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
 from pyhighlights_core.audit.report import html_report
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.write_back.packing import content
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.workspace.dismissals import load_dismissals
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 _STYLES = {"problem": "red", "warning": "yellow", "note": "blue", "passed": "green"}
@@ -23,7 +27,14 @@ _STYLES = {"problem": "red", "warning": "yellow", "note": "blue", "passed": "gre
 @takes_corpus
 def command(
     corpus: Corpus,
+    context: typer.Context,
     html: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a report.")] = None,
+    issues: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", dir_okay=False, help="Also write each row with its issues: .csv, .xlsx, .jsonl or .parquet."
+        ),
+    ] = None,
     fail_on: Annotated[
         list[str] | None, typer.Option(metavar="CHECKS", help=f"Exit with 1 on a fault in any of {','.join(GATES)}.")
     ] = None,
@@ -35,11 +46,15 @@ def command(
 ) -> None:
     """Check a corpus for leakage, conflicting labels and shortcuts."""
     gates = _gates(fail_on or [])
-    audit = Audit(corpus, NearSettings(threshold, paraphrases), load_judgements(Workspace(), corpus))
-    with stderr.status("") as status:
-        while audit.pending:
-            status.update(CHECKS[audit.pending[0]])
-            audit = audit.run_next_check()
+    if issues:
+        require_known_format(issues)
+    for path in filter(None, (html, issues)):
+        _refuse_input(path.expanduser(), context.params["source"], [corpus])
+    audit = _audited(corpus, NearSettings(threshold, paraphrases))
+    if issues:
+        for note in write_issues(audit.rows(), issues.expanduser()):
+            stderr.print(note)
+        stderr.print(f"Wrote {issues}.")
     if html:
         with replacing(html.expanduser()) as scratch:
             scratch.write_text(html_report(audit), encoding="utf-8")
@@ -51,6 +66,34 @@ def command(
     if failed := audit.failed_gates(gates):
         stderr.print(f"Failed on {listing(failed)}.")
         raise typer.Exit(1)
+
+
+def _audited(corpus: Corpus, near: NearSettings) -> Audit:
+    """With what was decided about `corpus` in the app."""
+    workspace = Workspace()
+    corpus = workspace.identify(corpus)
+    audit = Audit(corpus, near, load_judgements(workspace, corpus), dismissed=load_dismissals(workspace, corpus))
+    with stderr.status("") as status:
+        while audit.pending:
+            status.update(CHECKS[audit.pending[0]])
+            audit = audit.run_next_check()
+    return audit
+
+
+def _refuse_input(path: Path, named: list[str], corpora: list[Corpus]) -> None:
+    """A stored corpus does not know where its files lie, but it knows their content."""
+    # os.path, because it answers False for a name too long to be a file's.
+    inputs = [Path(word).expanduser() for word in named if os.path.exists(os.path.expanduser(word))]  # noqa: PTH110, PTH111
+    real = path.resolve()
+    # A table in the source's folder would be read with it next time.
+    places = [real, *real.parents] if path.suffix.lower() != ".html" else [real]
+    is_input = any(place.exists() and place.samefile(given) for place in places for given in inputs)
+    files = (file for corpus in corpora for file in corpus.provenance.source.files.values())
+    if is_input or (path.is_file() and path.read_bytes() in map(content, files)):
+        raise InputError(
+            f"{path} is an input, or lies in the source's folder. Your own files are never changed.",
+            code="would-overwrite",
+        )
 
 
 def _gates(flags: list[str]) -> list[str]:
@@ -73,7 +116,15 @@ def _print(audit: Audit) -> None:
     # One column a split: the other way round is too wide for a terminal.
     print_table(audit.overview.table().set_index("Split").T.reset_index(names=""))
     if audit.repairable:
-        stdout.print("To repair a copy: highlights prepare SOURCE --remove-leakage --near --out DIR")
+        stdout.print(
+            "To get your file back without the copies: highlights fix SOURCE --remove-leakage --near --out PATH"
+        )
     if any(finding.check == "groups" and finding.is_fault for finding in audit.findings):
-        stdout.print("Groups stay shared unless you add --resplit, or --separate-groups to keep the test split.")
+        stdout.print(
+            "To part groups, run highlights prepare and add --resplit, or --separate-groups to keep the test split."
+        )
+    if any(finding.issue and not finding.dismissed for finding in audit.findings):
+        stdout.print(
+            "To list the rows, add --issues FILE. Edit that table, then: highlights fix SOURCE --edits FILE --out PATH"
+        )
     stdout.print("To read the texts behind each finding, add --html FILE or open the Audit page.")

@@ -42,6 +42,18 @@ class WithheldLabel(_Record):
     label: str
 
 
+class Relabel(_Record):
+    """A row that stayed but got another label, by its id before the step."""
+
+    split: str
+    sample_id: int
+    before: str
+    after: str
+    highlights: tuple[int, ...] | None = None
+    """Those of a copy that had the new label, since its own were made for the old one."""
+    id: str | None = None
+
+
 class Step(_Record, WithNotes):
     """One preprocessing step, with the settings that repeat it."""
 
@@ -53,6 +65,7 @@ class Step(_Record, WithNotes):
     rows_after: dict[str, int]
     removed: tuple[Removal, ...] = ()
     withheld: tuple[WithheldLabel, ...] = ()
+    relabelled: tuple[Relabel, ...] = ()
     notes: Notes = ()
 
 

@@ -71,9 +71,15 @@ def highlighted_pairs(pairs: pd.DataFrame) -> str:
     )
 
 
+def row_caption(name: str, split: str, class_name: str) -> str:
+    """Such as "C-17 (row 595) · test · unfair". A built-in corpus's names tell the split already."""
+    said = name.startswith(f"{split_name(split)} text ")
+    return " · ".join(filter(None, [name, "" if said else split_name(split), class_name]))
+
+
 def _side(pair: dict, prefix: str) -> str:
-    place = f"{split_name(pair[prefix + 'split'])} row {pair[prefix + 'sample_id']}"
-    facts = [place, pair[prefix + "label"], "" if prefix else f"{pair['similarity']:.0%} alike"]
+    place = row_caption(*(pair[prefix + column] for column in ("name", "split", "label")))
+    facts = [place, "" if prefix else f"{pair['similarity']:.0%} alike"]
     text = highlighted_html(*_excerpt(pair[prefix + "text"], pair[prefix + "differences"]))
     return (
         f'<div><small style="opacity:.7">{escape(" · ".join(filter(None, facts)))}</small>'

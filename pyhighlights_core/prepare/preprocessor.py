@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic_core import to_jsonable_python
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits
-from pyhighlights_core.corpus.receipt import Removal, Step, WithheldLabel
+from pyhighlights_core.corpus.receipt import Relabel, Removal, Step, WithheldLabel
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.tracking import described, surviving_rows, tracked
 
@@ -26,12 +26,14 @@ class Preprocessor(ABC):
         removed: Per split, the number of rows that the latest call took out.
         removals: Those rows, each with its reason.
         withheld: The rows that stayed but lost their label.
+        relabelled: The rows that stayed but got another label.
         notes: What the user should know about the latest call. A plain string gets the code "other".
     """
 
     removed: dict[str, int]
     removals: Sequence[Removal] = ()
     withheld: Sequence[WithheldLabel] = ()
+    relabelled: Sequence[Relabel] = ()
     notes: Sequence[Note] = ()
 
     @abstractmethod
@@ -70,6 +72,7 @@ class Preprocessor(ABC):
             rows_after=result.sizes,
             removed=described(self.removals, corpus),
             withheld=tuple(self.withheld),
+            relabelled=tuple(self.relabelled),
             notes=tuple(self.notes),
         )
         return dataclasses.replace(result, receipt=corpus.receipt.followed_by(step))

@@ -8,8 +8,19 @@ from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, split_name
 
-_SHOWN_ROWS = 200
-_COLUMNS = ["reason", "split", "sample_id", "text", "label", "kept_split", "kept_sample_id"]
+_COLUMNS = [
+    "reason",
+    "split",
+    "sample_id",
+    "text",
+    "label",
+    "id",
+    "file",
+    "row",
+    "kept_id",
+    "kept_split",
+    "kept_sample_id",
+]
 
 
 def removal_sentence(step: Step) -> str:
@@ -33,13 +44,8 @@ def sentences(step: Step) -> list[Note]:
     return [removed, *step.notes] if step.removed or not step.notes else list(step.notes)
 
 
-def removed_rows(step: Step, most: int = _SHOWN_ROWS) -> pd.DataFrame:
-    """The first rows that a step removed, taking some of each reason. Ids are those before the step."""
-    seen: Counter[str] = Counter()
-    turns = []
-    for removal in step.removed:
-        seen[removal.reason] += 1
-        turns.append((seen[removal.reason], removal))
-    chosen = [removal.model_dump() for _, removal in sorted(turns, key=lambda turn: turn[0])[:most]]
-    frame = pd.DataFrame(chosen, columns=_COLUMNS).astype({"kept_sample_id": "Int64"})
+def removed_rows(step: Step) -> pd.DataFrame:
+    """The rows that a step removed, by reason. A `sample_id` is that before the step."""
+    frame = pd.DataFrame({name: [getattr(removal, name) for removal in step.removed] for name in _COLUMNS})
+    frame = frame.astype({"row": "Int64", "kept_sample_id": "Int64"})
     return frame.sort_values("reason", kind="stable", ignore_index=True).dropna(axis="columns", how="all")

@@ -11,9 +11,11 @@ from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.io.corpus_folder import CorpusRecord
 from pyhighlights_core.prepare import LeakageRemover
+from pyhighlights_core.prepare.replay import replay_receipt
 from pyhighlights_core.prepare.summary import removal_sentence, removed_rows
-from tests.helpers import corpus_of, refused
+from tests.helpers import codes, corpus_of, refused
 
 TEXT = "the parcel arrived on Monday but the box was wet and two cups were broken"
 
@@ -56,6 +58,7 @@ def test_after_a_repair_the_checks_pass_and_the_receipt_is_whole(corpus, conflic
         before, after = (set(map(normalize, each.splits["test"]["text"])) for each in (corpus, repaired))
         assert after == before - {""}
     assert Repair(**step.settings).apply(corpus).fingerprint == repaired.fingerprint
+    assert replay_receipt(CorpusRecord.of(repaired), corpus).fingerprint == repaired.fingerprint
 
 
 @pytest.mark.slow
@@ -83,8 +86,26 @@ def test_conflicts_are_settled_as_asked_and_the_rule_is_noted(conflicts, left):
     assert repair.notes[0].code == "conflicts-resolved" and "2 texts" in repair.notes[0]
 
 
-def test_the_test_split_keeps_its_label_or_else_has_it_withheld():
-    corpus = corpus_of(train=[("x", "a"), ("x", "a"), ("z", "a")], test=[("x", "b"), ("y", "a"), ("y", "b")])
+def test_all_copies_vote_and_an_outvoted_test_text_is_relabelled():
+    train = [("x y", "a"), ("X y", "a", {"highlights": [0, 1]}), ("x y", "a"), ("z", "b")]
+    corpus = corpus_of(train=train, test=[("w", "b"), ("x y", "b", {"highlights": [1, 0]}), ("x y", "b")])
+    repaired = Repair().apply(corpus)
+    step = repaired.receipt.steps[-1]
+    assert repaired.splits["test"][["text", "label", "highlights"]].values.tolist() == [
+        ["w", 1, None],
+        ["x y", 0, [0, 1]],
+    ]
+    assert [(row.id, row.before, row.after) for row in step.relabelled] == [("test:1", "b", "a")]
+    assert {"test-relabelled", "held-out-changed"} <= set(codes(step.notes))
+    record = CorpusRecord.model_validate_json(CorpusRecord.of(repaired).model_dump_json())
+    assert replay_receipt(record, corpus).fingerprint == repaired.fingerprint
+    assert Repair().process({name: frame[["text", "label"]] for name, frame in corpus.splits.items()})["test"][
+        "label"
+    ].tolist() == [1, 0]
+
+
+def test_the_test_split_breaks_a_tie_or_else_has_its_label_withheld():
+    corpus = corpus_of(train=[("x", "a"), ("z", "a")], test=[("x", "b"), ("y", "a"), ("y", "b")])
     repaired = Repair().apply(corpus)
     assert repaired.splits["test"]["label"].tolist() == [1, UNLABELLED]
     assert [dict(row) for row in repaired.receipt.steps[-1].withheld] == [

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import permutations
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -31,6 +31,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import count, quoted
 
+PairKind = Literal["across", "within", "conflicts", "paraphrases"]
 THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
 # Higher than for exact copies: some near-duplicates are different texts that happen to look alike.
 SERIOUS_NEAR_LEAK = 0.2
@@ -197,6 +198,24 @@ class NearDuplicates:
     def report(self) -> pd.DataFrame:
         return table(self.overlaps)
 
+    def pair_counts(self) -> dict[PairKind, int]:
+        return {kind: _total(overlaps) for kind, overlaps in self._by_kind.items()}
+
+    def pairs(self, kind: PairKind) -> pd.DataFrame:
+        """All pairs of a kind, from most to least alike."""
+        return self._frame(self._by_kind[kind]).sort_values(
+            "similarity", ascending=False, kind="stable", ignore_index=True
+        )
+
+    @property
+    def _by_kind(self) -> dict[PairKind, list[NearOverlap]]:
+        return {
+            "across": self._across_pairs,
+            "within": self._within_pairs,
+            "conflicts": self._conflicts,
+            "paraphrases": [] if self.paraphrases is None else [self.paraphrases],
+        }
+
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """Pairs across splits, with their `similarity` and the spans of `differences` and `twin_differences`."""
         return self._pairs(self._across_pairs, most)
@@ -209,20 +228,28 @@ class NearDuplicates:
         return self._pairs(self._conflicts, most)
 
     def paraphrase_examples(self, most: int = EXAMPLES) -> pd.DataFrame:
-        return self._pairs([] if self.paraphrases is None else [self.paraphrases], most)
+        return self._pairs(self._by_kind["paraphrases"], most)
 
     def _pairs(self, overlaps: list[NearOverlap], most: int) -> pd.DataFrame:
         overlaps = [overlap for overlap in overlaps if overlap.overlap]
         # Evenly from the most to the least similar: the best pairs alone would flatter the threshold.
         each = max(most // max(len(overlaps), 1), 1)
         samples = [o.take(np.linspace(0, o.overlap - 1, min(each, o.overlap)).astype(int)) for o in overlaps]
-        frame = self.index.pairs(*first_pairs(samples, most))
-        differences = list(map(diff_spans, frame["text"], frame["twin_text"]))
-        return frame.assign(
-            similarity=[round(float(value), 3) for sample in samples for value in sample.similarities][:most],
-            differences=pd.Series([pair[0] for pair in differences], dtype=object),
-            twin_differences=pd.Series([pair[1] for pair in differences], dtype=object),
-        )
+        return self.marked(self._frame(samples).head(most))
+
+    def marked(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """With each side's `name` and spans of `differences`. They take time, so add them only to what is shown."""
+        differences = list(map(diff_spans, pairs["text"], pairs["twin_text"]))
+        columns = {}
+        for side, prefix in enumerate(("", "twin_")):
+            places = zip(pairs[f"{prefix}split"], pairs[f"{prefix}sample_id"], strict=True)
+            columns[f"{prefix}name"] = [self.index.provenance.name(*place) for place in places]
+            columns[f"{prefix}differences"] = pd.Series([pair[side] for pair in differences], pairs.index, object)
+        return pairs.assign(**columns)
+
+    def _frame(self, overlaps: list[NearOverlap]) -> pd.DataFrame:
+        similarities = np.concatenate([np.empty(0), *(overlap.similarities for overlap in overlaps)])
+        return self.index.pairs(*first_pairs(overlaps, None)).assign(similarity=similarities.round(3))
 
 
 def _total(overlaps: list[NearOverlap]) -> int:

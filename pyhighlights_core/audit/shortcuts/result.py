@@ -10,6 +10,7 @@ import pandas as pd
 import regex
 
 from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.shortcuts import sentences
 from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.audit.shortcuts.shortcut import ALPHA, Feature, Judgements, Shortcut
@@ -33,6 +34,8 @@ class Example(NamedTuple):
     class_name: str
     text: str
     spans: tuple[Span, ...]
+    name: str
+    """Its row's, such as "C-17 (row 595)"."""
 
 
 def critical_value(maxima: Sequence[float] | np.ndarray) -> float:
@@ -104,16 +107,27 @@ class ShortcutResult:
 
     def examples(self, shortcut: Shortcut, most: int = 5, in_class: bool = True) -> list[Example]:
         """Texts that have the feature, from all over the corpus: those of its class, or else the exceptions."""
-        holders = self.rows.iloc[shortcut.holders]
-        places = []
-        for split, frame in self.corpus.splits.items():
-            holds = frame["sample_id"].isin(holders[holders.index.get_level_values(0) == split])
-            places += [(split, at) for at in np.flatnonzero(holds & ((frame["label"] == shortcut.label) == in_class))]
-        examples = []
-        for split, at in places[:: max(len(places) // most, 1)][:most]:
-            row = self.corpus.splits[split].iloc[at]
-            text, spans = _excerpt(row["text"], _spans(shortcut.feature, row["text"], row["tokens"]))
-            examples.append(Example(split, int(row["sample_id"]), self.corpus.classes[row["label"]], text, spans))
+        holders = self.holders(shortcut, in_class)
+        return self.marked(shortcut, holders.iloc[:: max(len(holders) // most, 1)].head(most))
+
+    def holders(self, shortcut: Shortcut, in_class: bool = True) -> pd.DataFrame:
+        """Each distinct text that has the feature, by its first row: those of its class, or else the exceptions."""
+        index, holders = index_of(self.corpus), self.rows.iloc[shortcut.holders]
+        holds = np.zeros(len(index.keys), bool)
+        for split in index.names:
+            rows = index.rows(split)
+            holds[rows] = np.isin(index.sample_ids[rows], holders[holders.index.get_level_values(0) == split])
+        return index.frame(np.flatnonzero(holds & ((index.labels == shortcut.label) == in_class)))
+
+    def marked(self, shortcut: Shortcut, holders: pd.DataFrame) -> list[Example]:
+        """Some lines of `holders`, with the feature's place in each."""
+        index, examples = index_of(self.corpus), []
+        for split, sample_id, label in holders[["split", "sample_id", "label"]].to_numpy().tolist():
+            frame = self.corpus.splits[split]
+            at = int(np.argmax(frame["sample_id"].to_numpy() == sample_id))
+            whole = frame["text"].iat[at]
+            text, spans = _excerpt(whole, _spans(shortcut.feature, whole, frame["tokens"].iat[at]))
+            examples.append(Example(split, sample_id, label, text, spans, index.provenance.name(split, at)))
         return examples
 
 
