@@ -19,7 +19,8 @@ from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, che
 from pyhighlights_core.audit.overview import Overview, check_overview
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.wording import count, listing
+from pyhighlights_core.display import Displayed
+from pyhighlights_core.wording import count, listing, quoted
 
 # In the order they run: the quick ones first, so that a page has something to show at once.
 CHECKS = {
@@ -43,8 +44,8 @@ GATES = {
 _REPAIRABLE_CHECKS = ("leakage", "groups", "near-duplicates", "repeats", "conflicts")
 
 
-@dataclass(frozen=True, eq=False)
-class Audit:
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit(Displayed):
     """A check that has not run yet is None. `audit_corpus` gives an audit with all of them."""
 
     corpus: Corpus
@@ -138,6 +139,12 @@ class Audit:
             if result := getattr(self, check):
                 document |= result.to_json(self.marks) if check == "shortcuts" else result.to_json()
         return document
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        lines = [(one.severity, one.sentence) for one in self.findings if one.severity != "passed"]
+        return f"Can {quoted(self.corpus.name)} be trusted? {self.verdict}", pd.DataFrame(
+            lines, columns=["severity", "finding"]
+        )
 
 
 _INDEPENDENT_CHECKS: dict[str, Any] = {

@@ -1,12 +1,14 @@
 """highlights audit"""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from pyhighlights_core.audit.audit import CHECKS, GATES, Audit
+from pyhighlights_core.audit.baseline import Comparison, compare_audits
 from pyhighlights_core.audit.issues_file import require_known_format, write_issues
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
 from pyhighlights_core.audit.report import html_report
@@ -14,12 +16,14 @@ from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import ReadOptions, dataset_id
 from pyhighlights_core.io.write_back.packing import content
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import listing, quoted
 from pyhighlights_core.workspace.dismissals import load_dismissals
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
+from pyhighlights_core.workspace.sources import open_corpus
 
 _STYLES = {"problem": "red", "warning": "yellow", "note": "blue", "passed": "green"}
 
@@ -38,6 +42,13 @@ def command(
     fail_on: Annotated[
         list[str] | None, typer.Option(metavar="CHECKS", help=f"Exit with 1 on a fault in any of {','.join(GATES)}.")
     ] = None,
+    baseline: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="EARLIER",
+            help="An earlier version, read alike: fail only on faults that it lacked. Repeat it for several files.",
+        ),
+    ] = None,
     threshold: Annotated[float, typer.Option(help="How alike near-duplicates are, from 0.7 to 1.")] = THRESHOLD,
     paraphrases: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Also look for paraphrases, with this sentence encoder.")
@@ -48,9 +59,12 @@ def command(
     gates = _gates(fail_on or [])
     if issues:
         require_known_format(issues)
+    earlier = _open_baseline(baseline, context.params) if baseline else None
+    inputs = _paths([*context.params["source"], *(baseline or ())])
     for path in filter(None, (html, issues)):
-        _refuse_input(path.expanduser(), context.params["source"], [corpus])
+        _refuse_input(path.expanduser(), inputs, [corpus, earlier or corpus])
     audit = _audited(corpus, NearSettings(threshold, paraphrases))
+    comparison = compare_audits(_audited(earlier, NearSettings(threshold)), audit) if earlier else None
     if issues:
         for note in write_issues(audit.rows(), issues.expanduser()):
             stderr.print(note)
@@ -60,12 +74,23 @@ def command(
             scratch.write_text(html_report(audit), encoding="utf-8")
         stderr.print(f"Wrote {html}.")
     if as_json:
-        print_json(audit.to_json())
+        print_json(audit.to_json() | (comparison.to_json() if comparison else {}))
     else:
-        _print(audit)
-    if failed := audit.failed_gates(gates):
+        _print(audit, comparison)
+    if failed := (comparison or audit).failed_gates(gates):
         stderr.print(f"Failed on {listing(failed)}.")
         raise typer.Exit(1)
+
+
+def _open_baseline(words: list[str], flags: Mapping[str, Any]) -> Corpus:
+    """With SOURCE's reading flags. A stored or built-in corpus has been read already, and takes only the group."""
+    names = ReadOptions.model_fields if _paths(words[:1]) or dataset_id(words[0]) else ["group"]
+    return open_corpus(words, ReadOptions(**{name: flags[name] for name in names if name in flags}))
+
+
+def _paths(words: list[str]) -> list[Path]:
+    # os.path, because it answers False for a name too long to be a file's.
+    return [path for word in words if word and os.path.exists(path := Path(os.path.expanduser(word)))]  # noqa: PTH110, PTH111
 
 
 def _audited(corpus: Corpus, near: NearSettings) -> Audit:
@@ -80,10 +105,8 @@ def _audited(corpus: Corpus, near: NearSettings) -> Audit:
     return audit
 
 
-def _refuse_input(path: Path, named: list[str], corpora: list[Corpus]) -> None:
+def _refuse_input(path: Path, inputs: list[Path], corpora: list[Corpus]) -> None:
     """A stored corpus does not know where its files lie, but it knows their content."""
-    # os.path, because it answers False for a name too long to be a file's.
-    inputs = [Path(word).expanduser() for word in named if os.path.exists(os.path.expanduser(word))]  # noqa: PTH110, PTH111
     real = path.resolve()
     # A table in the source's folder would be read with it next time.
     places = [real, *real.parents] if path.suffix.lower() != ".html" else [real]
@@ -105,13 +128,15 @@ def _gates(flags: list[str]) -> list[str]:
     return list(dict.fromkeys(gates))
 
 
-def _print(audit: Audit) -> None:
+def _print(audit: Audit, comparison: Comparison | None) -> None:
     stdout.print(f"Can {quoted(audit.corpus.name)} be trusted? {audit.verdict}\n", style="bold")
     for finding in audit.findings:
         stdout.print(f"{finding.severity:<9}", style=_STYLES[finding.severity], end="")
         stdout.print(finding.sentence)
         if finding.advice and finding.severity != "passed":
             stdout.print(f"{'':<9}{finding.advice}", style="dim")
+    if comparison:
+        stdout.print("\n" + "\n".join(comparison.sentences()))
     assert audit.overview
     # One column a split: the other way round is too wide for a terminal.
     print_table(audit.overview.table().set_index("Split").T.reset_index(names=""))

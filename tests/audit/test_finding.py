@@ -43,6 +43,11 @@ def test_findings_name_the_rows_that_are_flagged():
     assert len({finding.key for finding in audit.findings}) == len(audit.findings)
 
 
+def test_an_audit_shows_itself_as_its_verdict_and_findings():
+    audit = Audit(faulty(), leakage=check_leakage(faulty()))
+    assert audit.verdict in repr(audit) and len(repr(audit).splitlines()) == 2 + len(audit.findings)
+
+
 def test_the_json_counts_the_rows_and_lists_only_the_first():
     corpus = corpus_of(train=[("same", "x")] * 500, test=[("same", "x")])
     leak = check_leakage(corpus).findings()[0]

@@ -6,6 +6,7 @@ import pytest
 
 from pyhighlights_core.audit.audit import audit_corpus
 from pyhighlights_core.audit.report import html_report
+from pyhighlights_core.io import ReadOptions, read_corpus
 from tests.helpers import corpus_of
 
 pytestmark = pytest.mark.slow
@@ -56,6 +57,22 @@ def test_shared_groups_get_a_hint_that_mends_them(highlights, tmp_path):
     assert "add --resplit" in highlights("audit", path).stdout
     highlights("prepare", path, "--remove-leakage", "--near", "--resplit", "--out", tmp_path / "out")
     assert highlights("audit", tmp_path / "out", "--fail-on", "leakage").exit_code == 0
+
+
+def test_with_a_baseline_only_new_faults_fail(highlights, tmp_path, workspace):
+    def version(name, *leaks):
+        rows = [f"{text},{'ab'[n % 2]},train\n" for n, text in enumerate(("red", "green", "blue", "cyan"))]
+        rows += [f"{text},a,test\n" for text in leaks]
+        (tmp_path / name).write_text("one,two,split\n" + "".join(rows))
+        return tmp_path / name
+
+    flags = ("--text", "one", "--label", "two", "--fail-on", "leakage", "--baseline")
+    earlier = version("earlier.csv", "red")
+    document = audited(highlights, version("grown.csv", "red", "pink"), *flags, earlier)
+    assert document["since"] == {"added": 1, "removed": 0, "changed": 0}
+    stored = workspace.store(read_corpus(earlier, ReadOptions(text="one", label="two")))
+    assert highlights("audit", version("swapped.csv", "blue"), *flags, stored).exit_code == 1
+    assert highlights("audit", tmp_path / "grown.csv", *flags, earlier, "--issues", earlier).exit_code == 2
 
 
 def test_an_unknown_gate_is_bad_input(highlights):
