@@ -14,7 +14,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.io.formats.placement import Delimited
-from pyhighlights_core.io.formats.spreadsheet_cells import unescape_formula
+from pyhighlights_core.io.formats.spreadsheet_cells import is_formula, unescape_formula
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
@@ -27,9 +27,10 @@ from pyhighlights_core.wording import count, did_you_mean, listing, quoted
 _FIELDS = ("label", "text", "split", "remove")
 _REMOVE = {**dict.fromkeys(("yes", "y", "x", "1", "true"), True), **dict.fromkeys(("no", "n", "0", "false"), False)}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
-_LINE_END = re.compile(r"\r\n?")
+_LINE_END = re.compile(r"(\r\n?|\n)\ufeff?")
 _REASON = "removed by hand"
-_DIGITS_KEPT = 15
+_MARKS = re.compile(r"\?+")
+_DIGITS_KEPT, _CHARACTERS_KEPT = 15, 32_766
 
 
 def read_edits(path: Path, corpus: Corpus, shown: Corpus) -> tuple[list[RowEdit], list[Note]]:
@@ -140,7 +141,7 @@ class _EditsTable:
 
     def _text(self, cell: str, line: int, position: int) -> str | None:
         held = self._held("text", position) or ""
-        if _matching(cell, [held], _with_line_feeds, _as_value):
+        if _matching(cell, [held], _with_line_feeds, _as_value) or _is_damaged(unescape_formula(cell), held):
             return None
         return unescape_formula(cell) if self._is_csv else cell
 
@@ -224,6 +225,17 @@ def _number(cell: str) -> Decimal | None:
 def _as_value(cell: str) -> object:
     """What a spreadsheet makes of a text that is a number or a truth value."""
     return cell.strip().lower() if cell.strip().lower() in ("true", "false") else _number(cell)
+
+
+def _is_damaged(cell: str, held: str) -> bool:
+    """Whether `cell` is `held` as a spreadsheet spoils it: run as a formula, cut short, or saved in a code page."""
+    if cell in ("#NAME?", "Err:509", "Err:510") or (len(cell) >= _CHARACTERS_KEPT and held.startswith(cell)):
+        return is_formula(held) or len(held) > len(cell) >= _CHARACTERS_KEPT
+    lost = {ord(sign): "?" for sign in set(held) - set(cell) if not sign.isascii()}
+    # An emoji may become two.
+    return bool(lost) and _MARKS.sub("?", _with_line_feeds(held).translate(lost)) == _MARKS.sub(
+        "?", _with_line_feeds(cell)
+    )
 
 
 def _with_line_feeds(cell: str) -> str:

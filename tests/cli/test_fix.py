@@ -57,6 +57,11 @@ def test_a_table_that_a_spreadsheet_saved_again_changes_only_what_was_edited(fix
     assert fixed(edits) == [*ROWS[:3], "010;'- new;Fair;val", ROWS[5]]
 
 
+def test_a_text_that_a_spreadsheet_spoilt_is_no_edit(source, fixed):
+    source.write_bytes(GIVEN.replace("fees apply", "外卖 fees 😀").encode())
+    assert fixed("id,text\n008,#NAME?\n009,?? fees ??\n") == source.read_bytes().decode().split("\r\n")
+
+
 def test_a_row_is_found_by_its_place_too(fixed):
     assert fixed("id,remove\na.csv:3,yes\n") == [*ROWS[:2], *ROWS[3:]]
     assert fixed("id,remove\n") == ROWS
@@ -143,3 +148,25 @@ def test_a_corpus_without_a_file_comes_as_the_tidy_export():
     own = fix_corpus(open_corpus("demo"), remove_leakage=True, remove_phrases=["not there"], suffix=".parquet")
     assert {"no-source-table", "phrase-not-found"} <= set(codes(own.notes))
     assert 0 < own.removed == len(own.source) - len(pd.read_parquet(io.BytesIO(own.data)))
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".jsonl", ".parquet"])
+def test_the_issues_table_as_it_was_written_changes_nothing(highlights, tmp_path, suffix):
+    texts = [
+        "=1+1",
+        "'=2",
+        "two\r\nlines",
+        "old\rMac",
+        " padded ",
+        "007",
+        "TRUE",
+        "bell\x07",
+        "_x0041_",
+        "",
+        "a\n\ufeffb",
+    ]
+    rows = [{"id": f"-{at}x", "text": text, "label": ["+ve", "0.50"][at % 2]} for at, text in enumerate(texts)]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    assert highlights("audit", "a.json", "--issues", f"issues{suffix}").exit_code == 0
+    result = highlights("fix", "a.json", "--out", "b.json", "--edits", f"issues{suffix}")
+    assert (result.exit_code, pd.read_csv("b-changes.csv").values.tolist()) == (0, [])
