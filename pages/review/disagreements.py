@@ -8,8 +8,9 @@ from pages.frame import guard
 from pages.review import reviewer
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
+from pages.widgets.row_table import row_table
 from pyhighlights_core.figures.highlights import Span, highlighted_html
-from pyhighlights_core.handoff.disagreements import Disagreement, settle
+from pyhighlights_core.handoff.disagreements import Disagreement
 from pyhighlights_core.handoff.feedback import Feedback
 
 _PAGE_SIZE = 3
@@ -32,10 +33,13 @@ def render(feedback: Feedback) -> None:
         with st.container(border=True):
             _show_text(one)
             _ask(feedback, one)
+    if len(found) > _PAGE_SIZE:
+        with st.expander("All of them as a table"):
+            row_table(feedback.disagreement_table(), "pull-disagreements", "disagreements.csv")
 
 
 def _show_text(disagreement: Disagreement) -> None:
-    st.markdown(f"**{disagreement.title}**")
+    st.markdown(f"**{plain(disagreement.title)}**")
     if disagreement.subject == "label":
         _show_highlights(disagreement, ())
         return
@@ -54,7 +58,7 @@ def _show_highlights(disagreement: Disagreement, words: tuple[int, ...]) -> None
 def _ask(feedback: Feedback, disagreement: Disagreement) -> None:
     options = disagreement.options
     answers = [option.answer for option in options]
-    settled = answers.index(disagreement.outcome) if disagreement.settlement else None
+    settled = answers.index(disagreement.settlement.answer) if disagreement.settlement else None
     # With the stored choice in its key, the field follows what a colleague has settled.
     key = f"settle-{disagreement.key}-{settled}"
     st.radio(
@@ -70,4 +74,4 @@ def _ask(feedback: Feedback, disagreement: Disagreement) -> None:
 
 @guard.callback
 def _settle(feedback: Feedback, disagreement: Disagreement, key: str, by: str) -> None:
-    settle(feedback.workspace, disagreement, disagreement.options[st.session_state[key]].answer, by)
+    feedback.settle(disagreement, disagreement.options[st.session_state[key]].answer, by)

@@ -84,7 +84,7 @@ class Keys extends ItemKeys {
   openNote(event) {
     drop(event);
     [this.noted, this.left] = [this.left, null];
-    this.box.querySelector("span").textContent = `Note on text no. ${this.noted.address[2]} (Enter ends it)`;
+    this.box.querySelector("span").textContent = `Note on ${this.noted.name} (Enter ends it)`;
     Object.assign(this.input, { value: this.noted.note, maxLength: this.noted.longestNote });
     this.box.hidden = this.input.hidden = false;
     this.input.focus();

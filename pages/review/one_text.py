@@ -15,7 +15,7 @@ from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.review.in_progress import Address
 from pyhighlights_core.review.queues import exclude_ids, judged_ids
-from pyhighlights_core.review.verdicts import VERDICTS, Verdict, column_values, reviewer_id
+from pyhighlights_core.review.verdicts import VERDICTS, Verdict, column_values, reviewer_id, save_correction
 from pyhighlights_core.wording import count, split_name
 
 _LAST, _HELD = "review-last", "review-held"
@@ -74,7 +74,11 @@ class _TextView:
         self.order = queue.order(self.verdicts)
         self.done = judged_ids(self.verdicts, self.name, queue.name)
         self.correction, self.own_verdict = self._own_row(self.corrections), self._own_row(self.verdicts)
-        self.words = Words(scope, sample_id, self.name, self.correction.get("selected"))
+        decisions = scope.decisions()
+        words = scope.elsewhere(decisions, sample_id, "highlights", self.name)
+        self.words = Words(scope, sample_id, self.name, self.correction.get("selected"), words)
+        self.decided = scope.elsewhere(decisions, sample_id, "label", self.name)
+        self.label = self.decided.value if self.decided else self.correction.get("label")
 
     def _own_row(self, rows: pd.DataFrame) -> dict[Any, Any]:
         own = (self.sample_id, reviewer_id(self.name))
@@ -107,7 +111,7 @@ class _TextView:
             ):
                 step = self.queue.open_any
                 st.button(label, label, shortcut=key, disabled=not len(ahead), on_click=step, args=[self.scope, ahead])
-            st.markdown(f"**{where}** &nbsp; :small[(text no. {self.sample_id})]", width="stretch")
+            st.markdown(f"**{where}** &nbsp; :small[{plain(self.scope.name(self.sample_id))}]", width="stretch")
             st.button("Show all texts", type="tertiary", icon=":material/list:", on_click=open_text, args=[None])
 
     def _verdict(self) -> None:
@@ -139,10 +143,10 @@ class _TextView:
                 disabled=not self.name,
                 on_change=self._note,
             )
-        asked = given == "wrong label" and self.correction.get("label") is None
+        asked = given == "wrong label" and self.label is None
         classes = self.scope.run.classes
         with st.container(key="review-label"):
-            st.session_state[f"label:{self.key}"] = self.correction.get("label")
+            st.session_state[f"label:{self.key}"] = None if self.label == self.words.row.label else self.label
             st.selectbox(
                 "**Which label is right?** (L)" if asked else "Corrected label (L)",
                 [label for label in range(len(classes)) if label != self.words.row.label],
@@ -153,6 +157,8 @@ class _TextView:
                 disabled=not self.name,
                 on_change=self._relabel,
             )
+        if self.decided and self.decided.value != self.correction.get("label"):
+            st.caption(plain(f"The label “{classes[self.decided.value]}” was chosen {self.decided.origin}."))
         if given:
             st.button("Take my verdict back", f"back:{self.key}", type="tertiary", on_click=self._judge, args=[None])
         st.caption("Wrong label: the corpus is at fault.")
@@ -174,9 +180,9 @@ class _TextView:
     def _judge(self, verdict: Verdict | None) -> None:
         self.store.judge(*self.address, verdict, sampled=self.queue.name == "random")
         if verdict:
-            st.session_state[_LAST] = f"Saved for text {self.sample_id}: {VERDICTS[verdict].lower()}."
+            st.session_state[_LAST] = f"Saved for {self.scope.name(self.sample_id)}: {VERDICTS[verdict].lower()}."
             # A wrong label raises the question of the right one, so that text stays.
-            if verdict != "wrong label" or self.correction.get("label") is not None:
+            if verdict != "wrong label" or self.label is not None:
                 self._advance()
 
     @guard.callback
@@ -186,14 +192,19 @@ class _TextView:
     @guard.callback
     def _late_note(self, address: Address, note: str) -> None:
         self.store.note(self.run, *address, self.name, note)
-        st.session_state[_LAST] = f"Note saved for text {address.sample_id}."
+        st.session_state[_LAST] = (
+            f"Note saved for {self.scope.corpus.provenance.name(address.split, address.sample_id)}."
+        )
         if address == self.words.address:
             st.session_state[f"note:{self.key}"] = note
 
     @guard.callback
     def _relabel(self) -> None:
         label = st.session_state[f"label:{self.key}"]
-        self.store.correct_label(*self.address, label)
+        # Clearing one's own correction from a deleted run takes it back, and says nothing new.
+        is_own = label is None and self.label == self.correction.get("label")
+        seen = None if is_own else self.decided
+        save_correction(self.run, self.scope.corpus, self.words.address, self.name, seen, label=label)
         if label is not None and self.own_verdict.get("verdict") == "wrong label":
             self._advance()
 

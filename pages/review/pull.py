@@ -8,6 +8,7 @@ from pages.frame import guard
 from pages.review import disagreements, studio, unsaved
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, sentences, showing_errors
+from pages.widgets.row_table import row_table
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.agreement import SCALE
 from pyhighlights_core.corpus.corpus import Corpus
@@ -34,7 +35,7 @@ def render(run: Run) -> None:
 # The rerun ends the progress bar's timer.
 @guard.dialog("Bring corrections back", width="large", on_dismiss="rerun")
 def dialog(run: Run) -> None:
-    st.caption("Corrected words and labels go into a copy of the corpus, to train a better model on.")
+    st.caption("Corrected words and labels go into the corpus's edit log, and into a copy to train a better model on.")
     unsaved.render(run, "pull")
     with showing_errors():
         reviewed = bool(review_corrections(run))
@@ -95,6 +96,8 @@ def _show(read: Feedback) -> None:
     disagreements.render(feedback)
     if feedback.corpus is None:
         st.info(feedback.why_no_corpus)
+        if not feedback.is_stored:
+            st.button("Add the annotations to the edit log", icon=":material/save:", on_click=_store, args=[feedback])
     else:
         _offer(feedback, feedback.corpus)
 
@@ -102,17 +105,15 @@ def _show(read: Feedback) -> None:
 def _offer(feedback: Feedback, corpus: Corpus) -> None:
     if feedback.label_changes:
         st.markdown(f"**{count(len(feedback.label_changes), 'label changes', 'labels change')}:**")
-        st.dataframe(feedback.label_table(), hide_index=True)
-    notes = corpus.receipt.steps[-1].notes
+        row_table(feedback.label_table(), "pull-labels", "label-changes.csv")
+    notes = feedback.change_notes
     changes = [f"- {sentences([note])}" for note in notes if note.severity != "warning"]
     st.markdown("\n".join(["In the new corpus:", *changes]))
     for note in notes:
         if note.severity == "warning":
             st.warning(sentences([note]), icon=":material/warning:")
-    if not feedback.workspace.holds(corpus.fingerprint):
-        st.button(
-            "Store as a new corpus", type="primary", icon=":material/save:", on_click=_store, args=[feedback, corpus]
-        )
+    if not feedback.is_stored:
+        st.button("Store as a new corpus", type="primary", icon=":material/save:", on_click=_store, args=[feedback])
         return
     st.success(f"Stored as “{plain(corpus.name)}”. The original is unchanged.", icon=":material/check_circle:")
     if st.button("Train on the corrections", type="primary", icon=":material/arrow_forward:"):
@@ -121,6 +122,6 @@ def _offer(feedback: Feedback, corpus: Corpus) -> None:
 
 
 @guard.callback
-def _store(feedback: Feedback, corpus: Corpus) -> None:
+def _store(feedback: Feedback) -> None:
     """The corpus whose changes were on show, whatever has been corrected or settled since."""
-    feedback.workspace.store(corpus)
+    feedback.store_pull()

@@ -21,6 +21,7 @@ from pyhighlights_core.review.queues import (
     earlier_sample,
     exclude_ids,
     judged_ids,
+    named_by,
     next_unjudged,
     queue_rows,
 )
@@ -108,7 +109,7 @@ def choose(scope: Scope) -> ChosenQueue:
         for column, title in ((label_column, "Label"), (predicted_column, "Predicted"))
     )
     search = search_column.text_input(
-        "Search", placeholder="A word or phrase", icon=":material/search:", key="search", **linked
+        "Search", placeholder="A word, phrase or id", icon=":material/search:", key="search", **linked
     )
     filters = {
         "label": None if label is None else classes.index(label),
@@ -119,7 +120,7 @@ def choose(scope: Scope) -> ChosenQueue:
     whole = sample_ids(scope, name)
     if name == "random" or not len(whole):
         return ChosenQueue(name, whole, QUEUES[name][2])
-    matching = whole[np.isin(whole, _matching(scope.key, filters, scope))]
+    matching = whole[np.isin(whole, _matching(f"{scope.key}:{scope.corpus.provenance.source.id}", filters, scope))]
     claims = Claims(scope.run, scope.seed, scope.split, reviewer.name(), reviewer.session())
     why_empty = QUEUES[name][2] if len(matching) else "No text matches."
     return ChosenQueue(name, matching, why_empty, claims if name == "unreviewed" else None)
@@ -144,4 +145,10 @@ def _sample_ids(key: str, name: Queue, judgements: Judgements, seeds: tuple[int,
 
 @st.cache_resource(max_entries=visitor.cache_entries(32), show_spinner=False)
 def _matching(key: str, filters: dict[str, Any], _scope: Scope) -> np.ndarray:
-    return np.asarray(filter_predictions(_scope.predictions, **filters)["sample_id"])
+    rows = filter_predictions(_scope.predictions, **filters | {"search": ""})
+    found = np.asarray(filter_predictions(rows, search=filters["search"])["sample_id"])
+    if not filters["search"]:
+        return found
+    return np.union1d(
+        found, np.intersect1d(rows["sample_id"], named_by(_scope.corpus, _scope.split, filters["search"]))
+    )

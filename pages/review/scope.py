@@ -11,11 +11,15 @@ from pages.widgets import visitor
 from pages.widgets.corpus_picker import stored_corpus
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.corpus.prediction import Prediction, each_prediction
+from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.figures.prediction import Shown, legend
 from pyhighlights_core.results.predictions import joined_predictions
+from pyhighlights_core.review.elsewhere import Decided, decided_elsewhere
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.workspace.decisions import Decisions, Field
+from pyhighlights_core.workspace.edit_log import EditLog
 
 _FIND_WORDS = '<div class="hw-text hw-legend">Open a text, then “Which words does the answer rest on?” below it.</div>'
 
@@ -58,12 +62,21 @@ class Scope:
     def corrections(self) -> pd.DataFrame:
         return self.store.corrections(self.run, split=self.split)
 
+    def name(self, sample_id: int) -> str:
+        return self.corpus.provenance.name(self.split, sample_id)
+
+    def decisions(self) -> Decisions:
+        return EditLog(self.run.workspace_root, self.corpus.provenance.source.lineage).decisions()
+
+    def elsewhere(self, decisions: Decisions, sample_id: int, field: Field, reviewer: str = "") -> Decided | None:
+        return decided_elsewhere(self.corpus, decisions, self.run.id, self.split, sample_id, field, reviewer)
+
     def legend(self, rows: Sequence[Prediction]) -> str:
         capabilities = self.run.capabilities
         return legend(rows, capabilities.has_model) + _FIND_WORDS * capabilities.has_occlusion
 
     def sides(self, row: Prediction) -> list[Shown]:
-        """`row`, and beside it what the other run or seed made of the same text, if it has that text."""
+        """`row`, and beside it what the other run or seed made of the same row, if it has that row."""
         if self.other is None:
             return [Shown(row, self.run.classes)]
         run, seed = self.other
@@ -73,12 +86,18 @@ class Scope:
         )
         for split in sorted(predicted_splits(run, seed), key=lambda split: split != self.split):
             theirs = Scope(run, seed, split)
-            same_row = (run.corpus_fingerprint, split) == (self.run.corpus_fingerprint, self.split)
-            # A repaired or corrected copy numbers its rows anew, so there the text itself is looked up.
-            sample_id = row.sample_id if same_row else _ids_by_text(theirs.key, theirs).get(row.text)
+            sample_id = self._same_row(row, theirs)
             if sample_id is not None and sample_id in theirs.predictions.index:
                 return [ours, Shown(theirs.row(sample_id), run.classes, title)]
         return [ours._replace(title=f"{title} has no prediction on this text.")]
+
+    def _same_row(self, row: Prediction, theirs: "Scope") -> int | None:
+        ours, other = self.corpus.provenance, theirs.corpus.provenance
+        if ours.source.lineage != other.source.lineage:  # Unrelated corpora share nothing but their texts.
+            return _ids_by_text(theirs.key, theirs).get(row.text)
+        (found,) = other.rows([ours.key(self.split, row.sample_id)])
+        split, sample_id = (None, None) if found == ABSENT else other.place(found)
+        return sample_id if split == theirs.split else None
 
 
 def title_of(run: Run, seed: int) -> str:

@@ -9,7 +9,7 @@ from pages.review.scope import Scope, predicted_splits
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.handoff.export import HOW_TO_IMPORT, task_files, zip_files
 from pyhighlights_core.handoff.push import TITLE_LENGTHS, PushResult, push
-from pyhighlights_core.handoff.tasks import RowSelection, keys_of
+from pyhighlights_core.handoff.tasks import RowSelection
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
@@ -18,13 +18,14 @@ from pyhighlights_core.wording import count, split_name
 def open_dialog(scope: Scope, queue: ChosenQueue, every: list[Run]) -> None:
     """For the texts that the page lists, in its order."""
     studio.clear_finished(studio.slot_for("sending", scope.run))
-    keys = keys_of(scope.predictions, scope.split, queue.order(scope.verdicts()).tolist())
+    provenance = scope.corpus.provenance
+    keys = provenance.keys[provenance.starts[scope.split] + queue.order(scope.verdicts())].tolist()
     _dialog(scope, QUEUES[queue.name][0], keys, every)
 
 
 # The rerun ends the progress bar's timer.
 @guard.dialog("Send to Label Studio", width="large", on_dismiss="rerun")
-def _dialog(scope: Scope, queue: str, keys: list[str], every: list[Run]) -> None:
+def _dialog(scope: Scope, queue: str, keys: list[int], every: list[Run]) -> None:
     st.caption("Label Studio is an annotation tool. Each text opens there with the model's words highlighted, to fix.")
     if not keys:
         st.info("The page lists no text, so there is nothing to send. Choose another queue, or clear its filters.")

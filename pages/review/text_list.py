@@ -5,13 +5,15 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from pages.frame import guard
 from pages.review.queues import ChosenQueue
 from pages.review.scope import Scope
 from pages.widgets.highlighted_text import show_html
 from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.figures.prediction import prediction_card
+from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from pyhighlights_core.results.summary import tally
-from pyhighlights_core.review.queues import QUEUES
+from pyhighlights_core.review.queues import QUEUES, queue_table
 from pyhighlights_core.review.verdicts import VERDICTS
 
 _PAGE_SIZE = 10
@@ -39,11 +41,24 @@ def render(scope: Scope, queue: ChosenQueue) -> None:
         st.caption(QUEUES[queue.name][1])
 
     rows = list(each_prediction(predictions.loc[order[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]]))
-    cards = []
+    cards, decisions, corpus = [], scope.decisions(), scope.corpus
     for row in rows:
         link = urlencode({**st.query_params.to_dict(), "example": row.sample_id})
         given = verdicts.loc[verdicts["sample_id"] == row.sample_id, "verdict"].dropna().unique()
-        badge = f"Judged: {', '.join(VERDICTS[verdict].lower() for verdict in given)}" if len(given) else ""
-        cards.append(prediction_card(*scope.sides(row), link=f"?{link}", badge=badge))
+        badges = [f"Judged: {', '.join(VERDICTS[verdict].lower() for verdict in given)}"] if len(given) else []
+        if (label := scope.elsewhere(decisions, row.sample_id, "label")) and label.value != row.label:
+            badges.append(f"Label corrected to {scope.run.classes[label.value]}")
+        if scope.elsewhere(decisions, row.sample_id, "highlights"):
+            badges.append("Words corrected")
+        name = scope.name(row.sample_id)
+        cards.append(prediction_card(*scope.sides(row), link=f"?{link}", badge=" · ".join(badges), name=name))
     show_html(scope.legend(rows))
     show_html("".join(cards))
+    guard.download_button(
+        "Download this list",
+        lambda: as_csv(queue_table(predictions.loc[order], corpus, scope.split)),
+        "texts.csv",
+        mime="text/csv",
+        type="tertiary",
+        help="All its pages, as CSV. A cell that a spreadsheet would run as a formula starts with an apostrophe.",
+    )

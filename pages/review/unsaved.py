@@ -7,9 +7,11 @@ from pages.review import reviewer
 from pages.review.queues import open_text
 from pages.widgets import visitor
 from pages.widgets.choice import remember
+from pages.widgets.corpus_picker import stored_corpus
+from pages.widgets.plain import plain
 from pyhighlights_core.review.in_progress import Address, Drafts
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.wording import count, split_name
+from pyhighlights_core.wording import count
 
 
 def render(run: Run, place: str, apart_from: Address | None = None) -> None:
@@ -21,7 +23,14 @@ def render(run: Run, place: str, apart_from: Address | None = None) -> None:
     first = left[0]
     more = f" and {count(len(left) - 1, 'other text')}" if len(left) > 1 else ""
     with st.container(horizontal=True, vertical_alignment="center", border=True):
-        where = f"{split_name(first.split)} text no. {first.sample_id}{more}"
+        where = (
+            plain(
+                stored_corpus(str(run.workspace_root), run.corpus_fingerprint).provenance.name(
+                    first.split, first.sample_id
+                )
+            )
+            + more
+        )
         st.markdown(f":orange-badge[:material/edit: Not saved] The words that you clicked in {where}.", width="stretch")
         if st.button("Go to it", f"{place}-open-unsaved"):
             remember("seed", str(first.seed))

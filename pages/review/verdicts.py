@@ -6,8 +6,8 @@ import streamlit as st
 
 from pages.review import queues
 from pages.review.scope import Scope
-from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
+from pages.widgets.row_table import row_table
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.summary import ReviewerAgreement, review_table, reviewer_agreement, tally_verdicts
 from pyhighlights_core.review.verdicts import VERDICTS
@@ -35,16 +35,10 @@ def render(scope: Scope) -> None:
     )
     st.button("Judge the random sample", icon=":material/gavel:", type="primary", on_click=_open_random)
 
-    table = review_table(verdicts, scope.corrections(), scope.predictions, scope.run.classes, scope.corpus.separator)
-    if table.empty:
-        return
-    st.dataframe(
-        table,
-        hide_index=True,
-        placeholder="",
-        column_config={"Text": st.column_config.TextColumn(width="large")},
-    )
-    csv_download("Download as a spreadsheet", "verdicts.csv", table)
+    classes, separator = scope.run.classes, scope.corpus.separator
+    table = review_table(verdicts, scope.corrections(), scope.predictions, classes, separator, scope.name)
+    columns = {"Text": st.column_config.TextColumn(width="large"), "Text number": None}
+    row_table(table, "verdicts", "verdicts.csv", **columns)
 
 
 def _agreement(scope: Scope, agreement: ReviewerAgreement) -> None:
@@ -52,11 +46,10 @@ def _agreement(scope: Scope, agreement: ReviewerAgreement) -> None:
     if not (disputed := agreement.disputed):
         return
     with st.expander(f"{count(len(disputed), 'text')} on which they disagree"):
-        table = agreement.table(scope.predictions, scope.corpus.separator)
+        table = agreement.table(scope.predictions, scope.corpus.separator, scope.name)
         query = urlencode({"run": scope.run.id, "seed": scope.seed, "split": scope.split})
-        table["Text number"] = [f"?{query}&example={number}" for number in table["Text number"]]
-        link = st.column_config.LinkColumn(display_text=r"example=(\d+)$")
-        st.dataframe(table, hide_index=True, column_config={"Text number": link})
+        table["Link"] = [f"?{query}&example={number}" for number in table.pop("Text number")]
+        row_table(table, "disputed", "disputed.csv", Link=st.column_config.LinkColumn(display_text="Open"))
         st.caption("Krippendorff's alpha is 1 if they always agree, and 0 if only by chance. From 0.8 it is reliable.")
 
 

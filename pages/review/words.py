@@ -13,7 +13,9 @@ from pages.widgets import visitor
 from pages.widgets.plain import plain, showing_errors
 from pyhighlights_core.figures.highlights import STYLE
 from pyhighlights_core.figures.prediction import LONG, prediction_card
+from pyhighlights_core.review.elsewhere import Decided
 from pyhighlights_core.review.in_progress import Address, Drafts
+from pyhighlights_core.review.verdicts import save_correction
 
 MAX_NOTE_LENGTH = 2000
 
@@ -28,15 +30,18 @@ _COMPONENT, _LAST_CLICK = "review-words", "review-click"
 
 
 class Words:
-    """Of one text, for the reviewer `name`, whose correction is `saved`.
+    """Of one text, for the reviewer `name`, whose correction is `saved`. Words corrected `elsewhere` go first.
 
     What the browser sends names its own text, since the page may have gone on to another before it arrives.
     """
 
-    def __init__(self, scope: Scope, sample_id: int, name: str, saved: list[int] | None) -> None:
+    def __init__(
+        self, scope: Scope, sample_id: int, name: str, saved: list[int] | None, elsewhere: Decided | None
+    ) -> None:
         self.scope, self.run, self.name, self.saved = scope, scope.run, name, saved
         self.row, self.address = scope.row(sample_id), Address(scope.seed, scope.split, sample_id)
-        self.stored = sorted(self.row.selected) if saved is None else saved
+        self.elsewhere = elsewhere
+        self.stored = elsewhere.value if elsewhere else sorted(self.row.selected) if saved is None else saved
         self.drafts = Drafts(scope.run, name, visitor.browser_id())
 
     @guard.callback
@@ -76,6 +81,7 @@ class Words:
                 "text": key,
                 "run": self.run.id,
                 "address": list(self.address),
+                "name": scope.name(row.sample_id),
                 "verdict": verdict,
                 "clicked": last_click,
                 "markup": prediction_card(*scope.sides(row), folded=not whole) + scope.legend([row]),
@@ -101,6 +107,8 @@ class Words:
             if draft is not None:
                 st.button("Undo my clicks", f"undo:{key}", type="tertiary", on_click=self._undo, args=[on_resolved])
                 st.badge("Not saved yet", color="orange", icon=":material/edit:")
+            elif self.elsewhere and self.elsewhere.value != self.saved:
+                st.caption(plain(f"These words were chosen {self.elsewhere.origin}."), width="content")
             elif self.saved is not None:
                 st.button("Remove my correction", f"remove:{key}", type="tertiary", on_click=self._remove)
                 st.badge("Saved", color="green", icon=":material/check:")
@@ -125,7 +133,7 @@ class Words:
         if clicked and clicked["time"] != last_click and Address(*clicked["address"]) == self.address:
             selected = clicked["selected"]
         self.take_click()
-        self.scope.store.correct_words(self.run, *self.address, self.name, selected)
+        save_correction(self.run, self.scope.corpus, self.address, self.name, self.elsewhere, selected=selected)
         self.drafts.discard_drafts([self.address])
         on_resolved()
 
@@ -137,4 +145,4 @@ class Words:
 
     @guard.callback
     def _remove(self) -> None:
-        self.scope.store.correct_words(self.run, *self.address, self.name, None)
+        save_correction(self.run, self.scope.corpus, self.address, self.name, None, selected=None)

@@ -33,7 +33,7 @@ def command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List what would change, and store nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Store the corrections made in Label Studio and on the Review page as a new corpus.
+    """Store the corrections made in Label Studio and on the Review page in the edit log, and as a new corpus.
 
     The server is at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY. Nothing there is changed.
     """
@@ -43,8 +43,8 @@ def command(
         stderr.print(note)
     if not as_json:
         _print_changes(feedback)
-    if feedback.corpus and not dry_run:
-        workspace.store(feedback.corpus)
+    if not dry_run:
+        feedback.store_pull()
     if as_json:
         print_json(feedback.to_json())
     elif feedback.corpus is None:
@@ -67,10 +67,10 @@ def _print_changes(feedback: "Feedback") -> None:
     if feedback.label_changes:
         stdout.print(f"{count(len(feedback.label_changes), 'label changes', 'labels change')}:")
     # Lines, not a table: a narrow terminal would cut the names of the classes.
-    for split, number, before, after, names, text in feedback.label_table().itertuples(index=False):
-        stdout.print(f"  {split} text no. {number}, {quoted(text)}: {before} -> {after}, chosen by {names}")
+    for _, row, before, after, names, text in feedback.label_table().itertuples(index=False):
+        stdout.print(f"  {row}, {quoted(text)}: {before} -> {after}" + f", chosen by {names}" * bool(names))
     if feedback.corpus:
-        stdout.print("\n".join(feedback.corpus.receipt.steps[-1].notes))
+        stdout.print("\n".join(feedback.change_notes))
 
 
 def _print_stored(corpus: "Corpus") -> None:

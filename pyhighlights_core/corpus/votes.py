@@ -16,6 +16,20 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 HighlightRule = Literal["majority", "union", "intersection"]
+# "label", "highlights" or both, where a person's correction stands beside the votes. No count of those overrules it.
+OVERRULED = "votes_overruled"
+
+
+def with_overruled(cell: object, field: str) -> str:
+    return " ".join(sorted({*(cell.split() if isinstance(cell, str) else ()), field}))
+
+
+def is_overruled(frame: pd.DataFrame, field: str) -> np.ndarray:
+    if OVERRULED not in frame or field not in frame:
+        return np.zeros(len(frame), bool)
+    marked = frame[OVERRULED].astype("str").str.contains(field, regex=False, na=False)
+    is_given = frame[field].notna() & (frame[field] != UNLABELLED if field == "label" else True)
+    return (marked & is_given).to_numpy(bool)
 
 
 def has_annotators(corpus: Corpus) -> bool:
@@ -61,10 +75,13 @@ def count_votes(
     given = frame["label"].fillna(UNLABELLED) if "label" in frame and keep_labels else repeat(UNLABELLED)
     labels = np.array([ids[top[0][0]] if top else own for top, own in zip(leaders, given, strict=False)], np.int64)
     tied = np.array([len(top) == 2 and top[0][1] == top[1][1] for top in leaders], dtype=bool)
+    if (corrected := is_overruled(frame, "label")).any():
+        labels[corrected], tied[corrected] = frame["label"].to_numpy()[corrected], False
     voted = frame.assign(label=labels)
     if highlight_column in frame:
         present = frame["highlights"] if "highlights" in frame else repeat(None)
-        masks = map(_vote_highlights, frame[highlight_column], map(len, frame["tokens"]), present, repeat(rule))
+        cast = frame[highlight_column].mask(is_overruled(frame, "highlights"), None)
+        masks = map(_vote_highlights, cast, map(len, frame["tokens"]), present, repeat(rule))
         voted["highlights"] = pd.Series(list(masks), index=frame.index, dtype=object)
     return voted, tied
 

@@ -26,8 +26,8 @@ class Shown(NamedTuple):
     title: str = ""
 
 
-def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool = True) -> str:
-    """One prediction, or two on the same text side by side."""
+def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool = True, name: str = "") -> str:
+    """One prediction, or two on the same text side by side. `name`, that of its row, is the text of `link`."""
     first = sides[0].row
     is_long = len(first.tokens) >= LONG
     # The same folds on both sides keep their lines level. That takes the same words, which another corpus may not cut.
@@ -37,7 +37,8 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
 
     extras = f'<span class="outcome">{escape(badge)}</span>' if badge else ""
     if link:
-        extras += f'<a href="{escape(link)}" title="Open this text alone, to judge it">Text {first.sample_id}</a>'
+        shown = escape(name or f"Text {first.sample_id}")
+        extras += f'<a href="{escape(link)}" title="Open this text alone, to judge it">{shown}</a>'
     heads = [
         f'<div><div class="hw-facts">{_facts(side)}{extras * (not place)}</div>{_map(side.row) * is_long}</div>'
         for place, side in enumerate(sides)

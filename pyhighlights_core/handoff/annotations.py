@@ -9,12 +9,15 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.provenance import ABSENT
+from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.handoff.label_config import ControlTags
-from pyhighlights_core.handoff.tasks import shown_text, task_keys
+from pyhighlights_core.handoff.tasks import checksum, shown_text, task_keys
 from pyhighlights_core.io.columns.highlights import align
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.corrections import Correction
 from pyhighlights_core.wording import count, listing
+from pyhighlights_core.workspace.editing import highlight_value, highlighted_words
 
 _REASONS = {
     "empty-annotation": "with neither words nor a class",
@@ -40,6 +43,8 @@ class Annotation:
     """A class that came ticked and was left so. It is no part of `correction`, so it casts no vote."""
     left_words: tuple[int, ...] | None = None
     """The model's words, if they were left as they came. They are no part of `correction` on a row with gold words."""
+    sent_from: str | None = None
+    """The fingerprint of the corpus that its task was made from."""
 
     @property
     def words(self) -> tuple[int, ...] | None:
@@ -56,6 +61,7 @@ class _CorpusRow(NamedTuple):
     split: str
     sample_id: int
     text: str
+    """As the task has it, which an edit or a later version may have changed since."""
     tokens: list[str]
     label: str | None
     has_gold: bool
@@ -101,7 +107,7 @@ class _UnusableAnnotation(Exception):
 
 @dataclass
 class AnnotationReader:
-    """Reads the tasks of any number of projects. A task counts only if its key and text are a row's."""
+    """Reads the tasks of any number of projects. A task counts if its key is a row's, and its text as sent."""
 
     corpus: Corpus
     run_id: str
@@ -114,11 +120,10 @@ class AnnotationReader:
 
     def add(self, tasks: Sequence[Mapping[str, Any]], controls: ControlTags, names: Mapping[int, str]) -> None:
         """`names` gives an annotator's name by their number."""
-        rows = _rows(self.corpus, {_identity(task)[1] for task in tasks})
-        for task in tasks:
+        for task, row in zip(tasks, _rows(self.corpus, [task["data"] for task in tasks]), strict=True):
             annotations = task.get("annotations") or []
             submitted = [one for one in annotations if not one.get("was_cancelled")]
-            if (row := rows.get(_identity(task))) is None:
+            if row is None:
                 self._foreign += bool(submitted)
                 continue
             self.texts.add(row[:2])
@@ -155,7 +160,7 @@ class AnnotationReader:
             notes.append(
                 Note(
                     f"Left out {count(self._foreign, 'annotated task')} whose text was edited in Label Studio, "
-                    "or is not in that split of this run's corpus.",
+                    "or whose row is not in this run's corpus.",
                     code="unknown-task",
                     severity="warning",
                 )
@@ -189,6 +194,7 @@ class AnnotationReader:
         left_words = selected if suggested and _is_left_unchanged(parts, selected, offered) else None
         words = None if row.has_gold and left_words is not None else selected
         name = _name(submitted.completed_by, names)
+        words, offered, left_words = (self._in_corpus(row, one) for one in (words, offered, left_words))
         return Annotation(
             Correction(row.split, row.sample_id, name, words, None if left_ticked else label, suggested),
             submitted.updated_at.timestamp() if submitted.updated_at else 0.0,
@@ -196,7 +202,14 @@ class AnnotationReader:
             offered,
             left_ticked,
             left_words,
+            str(task["data"].get("corpus")),
         )
+
+    def _in_corpus(self, row: _CorpusRow, words: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        frame = self.corpus.splits[row.split]
+        if (text := frame["text"].iat[row.sample_id]) == row.text:
+            return words
+        return highlighted_words(highlight_value(row.text, row.tokens, words), text, frame["tokens"].iat[row.sample_id])
 
     def _source_prediction(self, submitted: _Submission, task: Mapping[str, Any]) -> _Prediction | None:
         listed = [_Prediction.model_validate(one) for one in task.get("predictions") or [] if isinstance(one, dict)]
@@ -207,21 +220,39 @@ class AnnotationReader:
         return min(own or listed, key=lambda one: one.id or 0, default=None)
 
 
-def _identity(task: Mapping[str, Any]) -> tuple[str, str]:
-    return str(task["data"].get("key")), str(task["data"].get("text"))
+def _rows(corpus: Corpus, tasks: Sequence[Mapping[str, Any]]) -> list[_CorpusRow | None]:
+    """For the `data` of each task."""
+    provenance, classes = corpus.provenance, dict(enumerate(corpus.classes))
+    keys = [key if isinstance(key := one.get("row_key"), int) and 0 <= key < 2**63 else ABSENT for one in tasks]
+    by_text = _places_by_text(corpus, {str(one.get("text")) for one in tasks if "row_key" not in one})
+
+    def find(task: Mapping[str, Any], row: int) -> _CorpusRow | None:
+        sent = str(task.get("text"))
+        if "row_key" in task:
+            place = None if row == ABSENT else provenance.place(row)
+        else:
+            place = by_text.get((str(task.get("key")), sent))
+        if place is None:
+            return None
+        frame = corpus.splits[place[0]]
+        text, tokens, label, mask = (frame[name].iat[place[1]] for name in ("text", "tokens", "label", "highlights"))
+        if shown_text(text) != sent:
+            if task.get("checksum") != checksum(sent):
+                return None
+            text, tokens = sent, tokenize(sent, corpus.tokenizer)
+        return _CorpusRow(*place, text, tokens, classes.get(label), mask is not None)
+
+    return list(map(find, tasks, provenance.rows(keys).tolist()))
 
 
-def _rows(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], _CorpusRow]:
-    """By a key that holds the split, so an annotation can only reach the split that it was made in."""
-    rows, classes = {}, dict(enumerate(corpus.classes))
-    for split, frame in corpus.splits.items():
+def _places_by_text(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], tuple[str, int]]:
+    """For the tasks of earlier releases, which sent no permanent key."""
+    places = {}
+    for split, frame in corpus.splits.items() if wanted else ():
         frame = frame.loc[[shown_text(text) in wanted for text in frame["text"].tolist()]]
-        for key, row in zip(task_keys(split, frame), frame.itertuples(), strict=True):
-            has_gold = row.highlights is not None
-            rows[key, shown_text(row.text)] = _CorpusRow(
-                split, int(row.sample_id), row.text, row.tokens, classes.get(row.label), has_gold
-            )
-    return rows
+        for key, text, sample_id in zip(task_keys(split, frame), frame["text"], frame["sample_id"], strict=True):
+            places[key, shown_text(text)] = split, int(sample_id)
+    return places
 
 
 def _words(parts: Iterable[_Region], row: _CorpusRow, controls: ControlTags) -> tuple[int, ...]:

@@ -1,10 +1,14 @@
-"""Texts on which annotators disagree, and how each was settled. `settlements/` belongs to no run, and outlives each."""
+"""Texts on which annotators disagree, and how each was settled.
+
+A settlement waits in `settlements/` until its pull is stored, since only then are its votes in the edit log.
+"""
 
 import dataclasses
 import hashlib
 import json
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,10 +18,11 @@ from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.handoff.annotations import Annotation
 from pyhighlights_core.handoff.tasks import highlight_spans, task_keys
-from pyhighlights_core.prepare.corrections import Answer, Settlement, Subject, decide
+from pyhighlights_core.prepare.corrections import Answer, Settlement, Subject
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import read_json, write_json
-from pyhighlights_core.wording import listing, quoted, split_name
+from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.workspace.authors import reviewer_id
 
 
 @dataclass(frozen=True)
@@ -47,12 +52,12 @@ class Disagreement:
     responses: Sequence[Response]
     present: Answer | None
     """What the corpus has now."""
+    name: str
+    """Of its row, in a sentence."""
+    outcome: Answer | None = None
+    """What the new corpus gets. None if the row stays as it is."""
     settlement: Settlement | None = None
-
-    @property
-    def outcome(self) -> Answer | None:
-        """What the new corpus gets. None if the row stays as it is."""
-        return decide([one.answer for one in self.responses if not one.left_ticked], self.settlement)
+    settled_at: float = 0.0
 
     @property
     def given_options(self) -> list[Option]:
@@ -71,11 +76,13 @@ class Disagreement:
             for words, source in (union, "Highlighted by anyone"), (intersection, "Highlighted by all"):
                 if answer := tuple(sorted(words)):
                     options.setdefault(answer, Option(answer, source))
+        if self.settlement and self.settlement.answer is not None:
+            options.setdefault(self.settlement.answer, Option(self.settlement.answer, self.settlement.by or "Decided"))
         return [*options.values(), Option(None, "No change")]
 
     @property
     def title(self) -> str:
-        return f"The {self.subject} of {split_name(self.split)} text no. {self.sample_id}"
+        return f"The {self.subject} of {self.name}"
 
     @property
     def state(self) -> str:
@@ -101,36 +108,45 @@ class Disagreement:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            **{name: getattr(self, name) for name in ("split", "sample_id", "subject", "text", "outcome")},
+            **{name: getattr(self, name) for name in ("split", "sample_id", "subject", "name", "text", "outcome")},
             "answers": [one._asdict() for one in self.responses],
             "settled": self.settlement is not None,
         }
 
 
-def find_disagreements(corpus: Corpus, annotations: Sequence[Annotation]) -> list[Disagreement]:
-    """In the order of `annotations`, which hold one per text and annotator."""
+def find_disagreements(
+    corpus: Corpus, annotations: Sequence[Annotation], standing: Callable[[str, int, Subject], Sequence[Response]]
+) -> list[Disagreement]:
+    """In the order of `annotations`, which hold one per text and annotator. `standing` gives the log's answers."""
     rows = defaultdict(list)
     for one in annotations:
         rows[one.correction.split, one.correction.sample_id].append(one)
-    shared = {row: group for row, group in rows.items() if len(group) > 1}
-    keys = {split: task_keys(split, corpus.splits[split]) for split in {split for split, _ in shared}}
+    keys: dict[str, list[str]] = {}
     found = []
-    for (split, row), group in shared.items():
-        columns = ("text", "tokens", "label", "highlights")
-        text, tokens, label, mask = (corpus.splits[split][column].iat[row] for column in columns)
-        present: dict[Subject, Answer | None] = {
-            "label": None if label == UNLABELLED else corpus.classes[label],
-            "words": None if mask is None else tuple(word for word, flag in enumerate(mask) if flag),
-        }
+    for (split, row), group in rows.items():
         for subject in get_args(Subject):
             responses = [response for one in group if (response := _response(one, subject))]
-            if len({one.answer for one in responses}) > 1 and not all(one.left_ticked for one in responses):
-                answers = sorted(json.dumps(one.answer) for one in responses)
-                key = hashlib.sha256(json.dumps([keys[split][row], corpus.tokenizer, subject, answers]).encode())
-                found.append(
-                    Disagreement(key.hexdigest()[:16], split, row, subject, text, tokens, responses, present[subject])
-                )
+            if any(not one.left_ticked for one in responses):
+                given = {(reviewer_id(one.annotator), one.answer) for one in responses if not one.left_ticked}
+                others = standing(split, row, subject)
+                responses += [one for one in others if (reviewer_id(one.annotator), one.answer) not in given]
+            if len({one.answer for one in responses}) < 2 or all(one.left_ticked for one in responses):
+                continue
+            if split not in keys:
+                keys[split] = task_keys(split, corpus.splits[split])
+            answers = sorted(json.dumps(one.answer) for one in responses)
+            key = hashlib.sha256(json.dumps([keys[split][row], corpus.tokenizer, subject, answers]).encode())
+            text, tokens = (corpus.splits[split][column].iat[row] for column in ("text", "tokens"))
+            about = _present(corpus, split, row, subject), corpus.provenance.name(split, row)
+            found.append(Disagreement(key.hexdigest()[:16], split, row, subject, text, tokens, responses, *about))
     return found
+
+
+def _present(corpus: Corpus, split: str, row: int, subject: Subject) -> Answer | None:
+    label, mask = (corpus.splits[split][column].iat[row] for column in ("label", "highlights"))
+    if subject == "label":
+        return None if label == UNLABELLED else corpus.classes[label]
+    return None if mask is None else tuple(word for word, flag in enumerate(mask) if flag)
 
 
 def _response(annotation: Annotation, subject: Subject) -> Response | None:
@@ -147,18 +163,19 @@ def settle(workspace: Workspace, disagreement: Disagreement, answer: Answer | No
             f"{disagreement.title} cannot be settled with an answer that is not among its options.",
             code="invalid-settlement",
         )
-    write_json(_path(workspace, disagreement), {"answer": answer, "by": by})
+    write_json(_path(workspace, disagreement), {"answer": answer, "by": by, "time": time.time()})
 
 
 def with_settlement(workspace: Workspace, disagreement: Disagreement) -> Disagreement:
     """A damaged record settles nothing, so the question is asked again."""
     if (path := _path(workspace, disagreement)).is_file():
-        with suppress(DamagedFile, KeyError):
+        with suppress(DamagedFile, KeyError, TypeError, ValueError):
             record = read_json(path)
             answer = tuple(record["answer"]) if isinstance(record["answer"], list) else record["answer"]
             if answer in [option.answer for option in disagreement.options]:
                 place = disagreement.split, disagreement.sample_id, disagreement.subject
-                return dataclasses.replace(disagreement, settlement=Settlement(*place, answer, str(record["by"])))
+                settlement, when = Settlement(*place, answer, str(record["by"])), float(record.get("time", 0))
+                return dataclasses.replace(disagreement, settlement=settlement, settled_at=when)
     return disagreement
 
 

@@ -13,11 +13,13 @@ import pandas as pd
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.label_config import SPAN_LABEL, TEXT_TAG, WORDS_TAG, find_controls, labelling_config
 from pyhighlights_core.handoff.tasks import (
+    IDENTITY,
     RowSelection,
+    checksum,
     highlight_spans,
+    identity_columns,
     shown_text,
     task_data,
-    task_keys,
     task_prediction,
     task_rows,
 )
@@ -33,7 +35,7 @@ HOW_TO_IMPORT = (
     "and import one seed's file: a second file would add every text again."
 )
 _NEEDED = ("tokens", "selected", "label", "predicted")
-_IN_DATA = ("label", "predicted", "run", "seed", "split", "sample_id", "key")
+_IN_DATA = ("label", "predicted", "run", "seed", "split", "sample_id", *IDENTITY, "checksum")
 
 
 @dataclass(frozen=True)
@@ -217,8 +219,9 @@ class LabelStudioExporter(PredictionAnalyzer):
             if (rows := self.selected(frame)).empty:
                 continue
             # Counted among all rows, as a push does, so that these tasks can be pulled.
-            keys = pd.Series(task_keys(self.split, frame), frame.index)
-            tasks = label_studio(rows.assign(key=keys), self.model_version, self.labels, merge=self.merge)
+            names = pd.DataFrame(identity_columns(Run(source.parent).corpus(), self.split, frame), frame.index)
+            named = rows.assign(**names.loc[rows.index], checksum=[checksum(shown_text(text)) for text in rows["text"]])
+            tasks = label_studio(named, self.model_version, self.labels, merge=self.merge)
             path = source.with_name(f"{self.stem}{source.stem.removeprefix('predictions')}.json")
             with replacing(path) as scratch:
                 scratch.write_text(json.dumps(tasks, ensure_ascii=False, allow_nan=False), encoding="utf-8")

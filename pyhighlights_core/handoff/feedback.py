@@ -2,32 +2,46 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
+import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.agreement import Agreement, agreement
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
+from pyhighlights_core.handoff.acceptance import (
+    acceptance,
+    acceptance_by,
+    acceptance_table,
+    count_unchanged,
+    with_prediction,
+)
 from pyhighlights_core.handoff.annotations import Annotation, AnnotationReader
-from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreements, with_settlement
+from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreements, settle, with_settlement
+from pyhighlights_core.handoff.log_entries import LogView
 from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.prepare.corrections import Correction, Corrections, by_row, corrected_name, votes
+from pyhighlights_core.prepare.corrections import (
+    Answer,
+    Correction,
+    Corrections,
+    Settlement,
+    Subject,
+    by_row,
+    corrected_name,
+    decide,
+    votes,
+)
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.authors import reviewer_id
-
-_TITLES = {
-    "annotator": "Annotator",
-    "model_version": "Started from",
-    "annotations": "Texts",
-    "accepted": "Accepted unchanged",
-    "words_kept": "Model's words kept",
-}
+from pyhighlights_core.workspace.decisions import Entry
+from pyhighlights_core.workspace.edit_log import EditLog
+from pyhighlights_core.workspace.editing import Edited, EditedView
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,8 @@ class LabelChange:
     after: str
     annotators: Sequence[str]
     """Those who chose the new label."""
+    name: str
+    """Of the row, in a sentence."""
 
 
 @dataclass(frozen=True)
@@ -77,10 +93,72 @@ class Feedback:
         return Workspace(self.run.workspace_root)
 
     @cached_property
+    def _log(self) -> LogView:
+        """As it is when this is first read."""
+        return LogView(self.studio.corpus, EditLog.of(self.workspace, self.studio.corpus).decisions())
+
+    @cached_property
+    def _new_votes(self) -> list[Entry]:
+        return self._log.votes(self.annotations, self.reviewed, self.run.id)
+
+    @cached_property
+    def _voted(self) -> LogView:
+        return self._log.followed_by(self._new_votes)
+
+    @cached_property
+    def _counted(self) -> list[Annotation]:
+        return list(map(self._voted.without_undone, self.annotations))
+
+    @cached_property
+    def _questions(self) -> list[Disagreement]:
+        """With the settlements that are saved when this is first read."""
+        workspace, found = self.workspace, find_disagreements(self.studio.corpus, self._counted, self._voted.standing)
+        return [with_settlement(workspace, one) for one in found]
+
+    @cached_property
+    def _settled(self) -> LogView:
+        """The log as storing this pull leaves it. All that is shown and stored is read off that."""
+        return self._voted.followed_by(self._voted.settlements(self._questions))
+
+    @cached_property
     def disagreements(self) -> list[Disagreement]:
-        """With their settlements, as stored when this is first read."""
-        workspace = self.workspace
-        return [with_settlement(workspace, one) for one in find_disagreements(self.studio.corpus, self.annotations)]
+        log, places = self._settled, [(one.split, one.sample_id, one.subject) for one in self._questions]
+        return [
+            dataclasses.replace(one, outcome=log.outcome(*place), settlement=log.ruling(*place))
+            for one, place in zip(self._questions, places, strict=True)
+        ]
+
+    @property
+    def is_stored(self) -> bool:
+        is_held = self.corpus is None or self.workspace.holds(self.corpus.fingerprint)
+        return is_held and self._settled is self._log
+
+    def settle(self, disagreement: Disagreement, answer: Answer | None, by: str) -> None:
+        """Where the log holds all the votes, as from Review, it takes the settlement at once."""
+        workspace, corpus = self.workspace, self.studio.corpus
+        settle(workspace, disagreement, answer, by)
+        key = corpus.provenance.key(disagreement.split, disagreement.sample_id)
+        if all(entry.edit.row != key for entry in self._new_votes):
+            settled = [with_settlement(workspace, disagreement)]
+            EditLog.of(workspace, corpus).append_entries(
+                lambda decisions: LogView(corpus, decisions).settlements(settled)
+            )
+
+    def store_pull(self) -> None:
+        """Append what is new to the edit log, and store `corpus`. A repeat adds nothing."""
+        workspace, before, corpus, questions = self.workspace, self.studio.corpus, self.corpus, self._questions
+        if self._settled is not self._log:
+            # Worked out again under the lock, since somebody may have stored the same pull meanwhile.
+            EditLog.of(workspace, before).append_entries(
+                lambda decisions: LogView(before, decisions).votes(self.annotations, self.reviewed, self.run.id),
+                lambda decisions: LogView(before, decisions).settlements(questions),
+            )
+        if corpus and self._corrected:
+            step = corpus.receipt.steps[-1]
+            # Removed rows and phrases can only come back from the copy that still has them.
+            if step.removed or step.settings.get("phrases"):
+                workspace.store_if_new(dataclasses.replace(self._corrected, name=f"{corpus.name}-before-edits"))
+            workspace.store(corpus)
 
     @property
     def left_ticked(self) -> int:
@@ -95,8 +173,8 @@ class Feedback:
 
     @property
     def corrections(self) -> list[Correction]:
-        """Without those that left everything as it came."""
-        corrections = (one.correction for one in self.annotations)
+        """Without those that left everything as it came, or were undone."""
+        corrections = (one.correction for one in self._counted)
         return [one for one in corrections if one.selected is not None or one.label is not None]
 
     @property
@@ -107,15 +185,40 @@ class Feedback:
         )
 
     @cached_property
-    def corpus(self) -> Corpus | None:
-        """The run's corpus with the corrections in it. None if they change nothing."""
+    def _corrected(self) -> Corpus | None:
         if not self.corrections:
             return None
-        before = self.studio.corpus
+        before, log, settlements = self.studio.corpus, self._settled, []
+        for (split, row), corrections in by_row(self.corrections).items():
+            for subject in get_args(Subject):
+                answers = [answer for one in corrections if (answer := one.answer(subject)) is not None]
+                if not answers:
+                    continue
+                outcome, ruling = log.outcome(split, row, subject), log.ruling(split, row, subject)
+                # The log also holds the answers from other runs and pages.
+                if outcome != decide(answers, None) or (ruling and (len(set(answers)) > 1 or outcome is None)):
+                    settlements.append(ruling or Settlement(split, row, subject, outcome, ""))
         sources = [f"run {self.run.id}", *self._places, *["Review"] * bool(self.reviewed)]
-        settlements = [one.settlement for one in self.disagreements if one.settlement]
-        after = Corrections(self.corrections, before.classes, sources, settlements).apply(before)
-        if after.fingerprint == before.fingerprint:
+        return Corrections(self.corrections, before.classes, sources, settlements).apply(before)
+
+    @cached_property
+    def _edited(self) -> Edited | None:
+        return EditedView(self._corrected, self._settled.decisions).apply() if self._corrected else None
+
+    @property
+    def change_notes(self) -> list[Note]:
+        """What `corpus` changes."""
+        steps = self.corpus.receipt.steps[len(self.studio.corpus.receipt.steps) :] if self.corpus else ()
+        # That warning counts this pull alone, and the log's other edits may teach a model something.
+        notes = [note for step in steps for note in step.notes if note.code != "training-unchanged" or len(steps) == 1]
+        skipped = [note for note in self._edited.notes if note.code != "unsettled-clashes"] if self._edited else []
+        return [*notes, *skipped]
+
+    @cached_property
+    def corpus(self) -> Corpus | None:
+        """The run's corpus with the corrections, and all else that its log holds. None if that changes nothing."""
+        before = self.studio.corpus
+        if not self._edited or (after := self._edited.corpus).fingerprint == before.fingerprint:
             return None
         # A second pull from one run is a round too, and only the workspace knows of the first.
         names = {record.fingerprint: record.name for record in self.workspace.corpora()}
@@ -127,14 +230,18 @@ class Feedback:
         """Read off the two corpora, so that the list cannot differ from what is stored."""
         if self.corpus is None:
             return []
-        changes, classes = [], dict(enumerate(self.corpus.classes))
-        for (split, row), corrections in self._submitted.items():
-            old, new = self.studio.corpus.splits[split], self.corpus.splits[split]
-            if (before := old["label"].iat[row]) != (after := new["label"].iat[row]):
-                names = [one.annotator for one in corrections if one.label == classes[after]]
-                changes.append(
-                    LabelChange(split, row, old["text"].iat[row], classes.get(before), classes[after], names)
-                )
+        before, after = self.studio.corpus, self.corpus
+        old, new = (np.concatenate([frame["label"] for frame in one.splits.values()]) for one in (before, after))
+        rows = before.provenance.rows(after.provenance.keys)
+        changes, classes, submitted = [], dict(enumerate(before.classes)), self._submitted
+        for at in np.flatnonzero((old[rows] != new) & (new != UNLABELLED)):
+            split, row = place = before.provenance.place(rows[at])
+            label, text = classes[new[at]], before.splits[split]["text"].iat[row]
+            names = [one.annotator for one in submitted.get(place, ()) if one.label == label]
+            standing = self._settled.decision(split, row, "label").standing
+            names = names or [one.author for one in standing if one.author and one.edit.after == label]
+            name = before.provenance.name(split, row)
+            changes.append(LabelChange(split, row, text, classes.get(old[rows[at]]), label, names, name))
         return changes
 
     @cached_property
@@ -171,11 +278,11 @@ class Feedback:
     @property
     def finding_sentences(self) -> list[str]:
         sentences = []
-        if compared := _with_prediction(self.annotations):
-            share = _acceptance(compared)
+        if compared := with_prediction(self.annotations):
+            share = acceptance(compared)
             kept = "" if share["words_kept"] is None else f", and {share['words_kept']:.0%} of its words were kept"
             sentences.append(
-                f"The model's words were accepted unchanged in {_count_unchanged(compared):,} of "
+                f"The model's words were accepted unchanged in {count_unchanged(compared):,} of "
                 f"{count(len(compared), 'annotation')} ({share['accepted']:.0%}){kept}."
             )
         if self.agreement:
@@ -210,21 +317,21 @@ class Feedback:
         return "Nothing has been corrected yet, so there is no new corpus."
 
     def annotators(self) -> list[dict[str, Any]]:
-        return _acceptance_by(self.annotations, "annotator", lambda one: one.correction.annotator)
+        return acceptance_by(self.annotations, "annotator", lambda one: one.correction.annotator)
 
     def model_versions(self) -> list[dict[str, Any]]:
-        return _acceptance_by(_with_prediction(self.annotations), "model_version", lambda one: one.model_version or "")
+        return acceptance_by(with_prediction(self.annotations), "model_version", lambda one: one.model_version or "")
 
     def tables(self) -> list[pd.DataFrame]:
         """Annotators and model versions as a reader sees them, where there are several to compare."""
-        return [_table(rows) for rows in (self.annotators(), self.model_versions()) if len(rows) > 1]
+        return [acceptance_table(rows) for rows in (self.annotators(), self.model_versions()) if len(rows) > 1]
 
     def label_table(self) -> pd.DataFrame:
         """`label_changes` as a reader sees them."""
         rows = [
             (
                 split_name(one.split),
-                one.sample_id,
+                one.name,
                 one.before or "no label",
                 one.after,
                 listing(one.annotators),
@@ -232,7 +339,20 @@ class Feedback:
             )
             for one in self.label_changes
         ]
-        return pd.DataFrame(rows, columns=["Split", "No.", "Was", "Becomes", "Chosen by", "Text"])
+        return pd.DataFrame(rows, columns=["Split", "Row", "Was", "Becomes", "Chosen by", "Text"])
+
+    def disagreement_table(self) -> pd.DataFrame:
+        rows = [
+            (
+                one.name,
+                one.subject,
+                "; ".join(f"{option.source}: {one.format_answer(option.answer)}" for option in one.given_options),
+                one.state,
+                one.text,
+            )
+            for one in self.disagreements
+        ]
+        return pd.DataFrame(rows, columns=["Row", "About", "Answers", "State", "Text"])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -242,7 +362,7 @@ class Feedback:
             "total_tasks": len(self.studio.texts),
             "skipped": self.studio.skipped,
             "review_corrections": len(self.reviewed),
-            **_acceptance(self.annotations),
+            **acceptance(self.annotations),
             "annotators": self.annotators(),
             "model_versions": self.model_versions(),
             "agreement": {name: getattr(self.agreement, name, None) for name in ("labels", "words")},
@@ -250,7 +370,7 @@ class Feedback:
             "label_changes": [asdict(change) for change in self.label_changes],
             "left_ticked": self.left_ticked,
             "disagreements": [one.to_json() for one in self.disagreements],
-            "notes": [*self.notes, *(self.corpus.receipt.steps[-1].notes if self.corpus else ())],
+            "notes": [*self.notes, *self.change_notes],
         }
 
 
@@ -280,13 +400,6 @@ def _accept_ticked(annotation: Annotation) -> Annotation:
     return dataclasses.replace(annotation, correction=correction, left_ticked=None)
 
 
-def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    frame = pd.DataFrame(rows)
-    for share in ("accepted", "words_kept"):
-        frame[share] = ["-" if row[share] is None else f"{row[share]:.0%}" for row in rows]
-    return frame.rename(columns=_TITLES)
-
-
 def _merge_by_annotator(annotations: Sequence[Annotation]) -> list[Annotation]:
     """One per text and person. A person with several names, as "Ann (ann@x.org)" and "ann@x.org", gets the last."""
     names = {reviewer_id(one.correction.annotator): one.correction.annotator for one in annotations}
@@ -304,31 +417,3 @@ def _merge(newest_first: Sequence[Annotation]) -> Annotation:
     label = max(newest_first, key=lambda one: (one.correction.label is not None, one.left_ticked is not None))
     correction = dataclasses.replace(words.correction, label=label.correction.label)
     return dataclasses.replace(words, correction=correction, left_ticked=label.left_ticked)
-
-
-def _with_prediction(annotations: Sequence[Annotation]) -> list[Annotation]:
-    return [one for one in annotations if one.offered is not None]
-
-
-def _count_unchanged(annotations: Sequence[Annotation]) -> int:
-    return sum(one.words == one.offered for one in annotations)
-
-
-def _acceptance(annotations: Sequence[Annotation]) -> dict[str, Any]:
-    compared = _with_prediction(annotations)
-    offered = sum(len(one.offered or ()) for one in compared)
-    kept = sum(len({*(one.offered or ())} & {*(one.words or ())}) for one in compared)
-    return {
-        "annotations": len(annotations),
-        "accepted": _count_unchanged(compared) / len(compared) if compared else None,
-        "words_kept": kept / offered if offered else None,
-    }
-
-
-def _acceptance_by(
-    annotations: Sequence[Annotation], title: str, name: Callable[[Annotation], str]
-) -> list[dict[str, Any]]:
-    groups = defaultdict(list)
-    for one in annotations:
-        groups[name(one)].append(one)
-    return [{title: key, **_acceptance(groups[key])} for key in sorted(groups)]

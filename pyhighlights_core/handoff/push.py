@@ -68,10 +68,10 @@ def push(
         )
     frame = rows.read(runs)
     # A text that one seed chose comes with every seed's prediction, so whichever pre-fills has one for it.
-    frame = frame[frame["key"].isin(frame.loc[frame["chosen"], "key"])]
+    frame = frame[frame["row_key"].isin(frame.loc[frame["chosen"], "row_key"])]
     texts = defaultdict(list)
     for row in task_rows(frame):
-        texts[row.key, row.text].append(row)
+        texts[row.row_key, row.text].append(row)
     if not texts:
         return None
     started, done, new_predictions = False, 0, 0
@@ -110,7 +110,7 @@ def _batches(texts: list[list[TaskRow]]) -> Iterator[list[list[TaskRow]]]:
 
 
 class _Project:
-    """The project of that title, created if need be, and what it holds of ours. A text is its (key, text)."""
+    """The project of that title, created if need be, and what it holds of ours. A task is its (key, text)."""
 
     def __init__(self, client: Any, title: str, classes: Sequence[str]) -> None:
         self.client = client
@@ -126,15 +126,16 @@ class _Project:
         self.id: int = project.id
         self.model_version: str | None = project.model_version
         self.controls = self._controls(project, classes)
-        self.task_ids: dict[tuple[str, str], int] = {}
-        self.versions: dict[tuple[str, str], set[str]] = {}
+        self.task_ids: dict[tuple[int | str, str], int] = {}
+        self.versions: dict[tuple[int | str, str], set[str]] = {}
         self._read_tasks()
 
     def add(self, batch: list[list[TaskRow]], merge: bool) -> int:
         """Send what is missing of these texts, and say how many predictions that was."""
         tasks, additions, sent = [], [], 0
         for rows in batch:
-            text = rows[0].key, rows[0].text
+            earlier = [(row.key, row.text) for row in rows if (row.key, row.text) in self.task_ids]
+            text: tuple[int | str, str] = earlier[0] if earlier else (rows[0].row_key, rows[0].text)
             held = self.versions.setdefault(text, set())
             missing = [task_prediction(row, self.controls, merge) for row in rows if row.model_version not in held]
             held.update(row.model_version for row in rows)
@@ -177,7 +178,8 @@ class _Project:
         fields = "id,data,predictions.model_version"
         for task in self.client.tasks.list(project=self.id, page_size=500, include=fields, resolve_uri=False):
             # With the text, because offsets into a text that someone has since edited would highlight the wrong words.
-            text = task.data.get("key"), task.data.get("text")
-            if all(isinstance(part, str) for part in text):
+            # Earlier releases sent no permanent key.
+            text = task.data.get("row_key", task.data.get("key")), task.data.get("text")
+            if isinstance(text[0], int | str) and isinstance(text[1], str):
                 self.task_ids.setdefault(text, task.id)
                 self.versions.setdefault(text, set()).update(one.model_version for one in task.predictions)

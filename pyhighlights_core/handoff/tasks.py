@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import pandas as pd
 
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
@@ -19,20 +20,21 @@ from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 Column = Literal["label", "predicted"]
+IDENTITY = ("key", "row_key", "id", "file", "row")
 
 
 @dataclass(frozen=True)
 class RowSelection:
     """The rows to hand over: `only` is a class name, looked for in `column`. No `seeds` means every one.
 
-    `keys`, from `task_keys`, narrows them to those texts, and gives their order.
+    `keys`, which are rows' permanent keys, narrows them to those texts, and gives their order.
     """
 
     split: str = "test"
     seeds: Sequence[int] | None = None
     only: str | None = None
     column: Column = "label"
-    keys: Sequence[str] | None = None
+    keys: Sequence[int] | None = None
 
     def read(self, runs: Sequence[Run]) -> pd.DataFrame:
         """One row per run, seed and text, for `task_rows`. `chosen` is true in those that `only` keeps."""
@@ -52,7 +54,7 @@ class RowSelection:
             )
         frame = pd.concat([self._read(run) for run in {run.id: run for run in runs}.values()], ignore_index=True)
         if self.keys is not None:
-            places = frame["key"].map({key: place for place, key in enumerate(self.keys)})
+            places = frame["row_key"].map({key: place for place, key in enumerate(self.keys)})
             frame = frame.loc[places.dropna().sort_values(kind="stable").index]
         return frame.assign(chosen=True if self.only is None else frame[f"{self.column}_name"] == self.only)
 
@@ -68,7 +70,7 @@ class RowSelection:
         frame = read_predictions(run, self.split, self.seeds)
         names = dict(enumerate(run.classes))
         return frame.assign(
-            key=task_keys(self.split, frame),
+            **identity_columns(run.corpus(), self.split, frame),
             corpus=run.corpus_fingerprint,
             model_version=[f"{run.id} seed={seed}" for seed in frame["seed"]],
             **{
@@ -83,6 +85,10 @@ class TaskRow(NamedTuple):
 
     prediction: Prediction
     key: str
+    row_key: int
+    id: str
+    file: str
+    row: int
     corpus: str
     split: str
     model_version: str
@@ -104,10 +110,7 @@ def classes_of(runs: Sequence[Run]) -> list[str]:
 
 
 def task_keys(split: str, frame: pd.DataFrame) -> list[str]:
-    """Names each row by its split, its text, and the number of earlier rows that hold that text.
-
-    Not by its `sample_id`, which a repair renumbers: runs on a corpus and on its repaired copy share their tasks.
-    """
+    """How earlier releases named a row: by its split, its text, and the number of earlier rows that hold that text."""
     seeds = frame["seed"].tolist() if "seed" in frame else [0] * len(frame)
     earlier: Counter[tuple[int, str]] = Counter()
     keys = []
@@ -117,10 +120,17 @@ def task_keys(split: str, frame: pd.DataFrame) -> list[str]:
     return keys
 
 
-def keys_of(predictions: pd.DataFrame, split: str, sample_ids: Iterable[int]) -> list[str]:
-    """The task keys of some rows. `predictions` holds the whole split, since a key counts the equal texts before it."""
-    keys = dict(zip(predictions["sample_id"].tolist(), task_keys(split, predictions), strict=True))
-    return [keys[sample_id] for sample_id in sample_ids]
+def identity_columns(corpus: Corpus, split: str, predictions: pd.DataFrame) -> dict[str, list[Any]]:
+    """What names each row in its task. `predictions` holds the whole split, since `key` counts the equal texts."""
+    provenance = corpus.provenance
+    rows = provenance.starts[split] + predictions["sample_id"].to_numpy("int64")
+    places = {str(name): cells.tolist() for name, cells in provenance.table(rows).items()}
+    return {"key": task_keys(split, predictions), "row_key": provenance.keys[rows].tolist(), **places}
+
+
+def checksum(text: str) -> str:
+    """Tells a text as it was sent from one that was edited in Label Studio."""
+    return hashlib.sha256(json.dumps(text).encode()).hexdigest()[:16]
 
 
 def shown_text(text: str) -> str:
@@ -136,7 +146,8 @@ def task_data(row: TaskRow) -> dict[str, Any]:
         "corpus": row.corpus,
         "split": row.split,
         "sample_id": row.prediction.sample_id,
-        "key": row.key,
+        **{name: getattr(row, name) for name in IDENTITY},
+        "checksum": checksum(row.text),
     }
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits, reset_sample_ids
 from pyhighlights_core.corpus.rows import removals_of, require_column, with_splits
-from pyhighlights_core.corpus.votes import HighlightRule, class_ids, count_votes
+from pyhighlights_core.corpus.votes import HighlightRule, class_ids, count_votes, is_overruled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
@@ -22,6 +22,8 @@ TieRule = Literal["drop", "keep"]
 @dataclass
 class AnnotationAggregator(Preprocessor):
     """Turns several annotators' votes into one label, by plurality, and one highlight.
+
+    A label or highlight that a person corrected afterwards stays.
 
     Attributes:
         labels: The class names in id order. By default the corpus's, or else sorted.
@@ -61,7 +63,8 @@ class AnnotationAggregator(Preprocessor):
                 code="no-annotators",
             )
         classes = tuple(self.labels) or corpus.classes
-        return dataclasses.replace(with_splits(corpus, self._aggregate(corpus.splits, classes)), classes=classes)
+        splits = {name: _renumbered(frame, corpus.classes, classes) for name, frame in corpus.splits.items()}
+        return dataclasses.replace(with_splits(corpus, self._aggregate(splits, classes)), classes=classes)
 
     def _aggregate(self, splits: Splits, classes: Sequence[str]) -> dict[str, pd.DataFrame]:
         require_column(splits, self.annotator_labels)
@@ -88,6 +91,21 @@ class AnnotationAggregator(Preprocessor):
                 Note(f"{count(ties, 'text')} with no majority took the earliest of the tied votes.", code="ties-kept")
             )
         return result
+
+
+def _renumbered(frame: pd.DataFrame, old: Sequence[str], new: Sequence[str]) -> pd.DataFrame:
+    """Corrected labels are not counted again, so they are given their ids among the `new` classes."""
+    if not (corrected := is_overruled(frame, "label")).any():
+        return frame
+    labels = frame["label"].to_numpy().copy()
+    names = [old[label] for label in labels[corrected]]
+    if unknown := sorted(map(quoted, set(names) - set(new))):
+        raise InputError(
+            f"Labels were corrected to {listing(unknown)}, but the classes are {listing(map(quoted, new), 12)}.",
+            code="unknown-class",
+        )
+    labels[corrected] = list(map(new.index, names))
+    return frame.assign(label=labels)
 
 
 def _count_changes(before: pd.DataFrame, after: pd.DataFrame, column: str) -> int:

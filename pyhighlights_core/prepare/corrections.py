@@ -11,6 +11,8 @@ from typing import Any, Literal, get_args
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, SUGGESTED, Corpus, Splits
+from pyhighlights_core.corpus.rows import is_list
+from pyhighlights_core.corpus.votes import OVERRULED, with_overruled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
@@ -83,6 +85,8 @@ class Corrections(Preprocessor):
     settlements: Sequence[Settlement] = ()
     rule: Rule = "majority"
     """Only earlier receipts use "per-word": the commonest label, and each word that more than half highlighted."""
+    keep_votes: bool = True
+    """A row's votes stay, and the correction stands beside them. Only in earlier receipts does it replace them."""
 
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
         self._record(splits, ())
@@ -92,8 +96,8 @@ class Corrections(Preprocessor):
             self._check(one.as_correction(), splits)
         settled = {(one.split, one.sample_id, one.subject): one for one in self.settlements}
         rows = by_row(self.corrections)
-        keep_votes = len(rows) < len(self.corrections) or any(LABEL_VOTES in frame for frame in splits.values())
-        columns = {name: _column_lists(frame, keep_votes) for name, frame in splits.items()}
+        has_votes = len(rows) < len(self.corrections) or any(LABEL_VOTES in frame for frame in splits.values())
+        columns = {name: _column_lists(frame, has_votes) for name, frame in splits.items()}
         tally: dict[str, Counter[str]] = defaultdict(Counter)
         for (split, row), corrections in rows.items():
             answers = {
@@ -105,18 +109,27 @@ class Corrections(Preprocessor):
                 for subject, answer in answers.items()
                 if answer is None and _answers(corrections, subject) and (split, row, subject) not in settled
             ]
+            if has_votes:
+                self._add_votes(
+                    columns[split], row, corrections, answers, settled.keys() & {(split, row, one) for one in answers}
+                )
             for outcome in ("corrected", *undecided, *self._correct(columns[split], row, corrections, **answers)):
                 tally[outcome][split] += 1
         self.notes = _notes(tally, trainable="train" in splits)
+        if not any(any(cells.get(OVERRULED, ())) for cells in columns.values()):
+            for cells in columns.values():
+                cells.pop(OVERRULED, None)
         return {name: _with_columns(frame, columns[name]) for name, frame in splits.items()}
 
     def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
+        splits = self.process(corpus.splits)
+        flags = [SUGGESTED, *[OVERRULED] * any(OVERRULED in frame for frame in splits.values())]
         return dataclasses.replace(
             corpus,
             name=corrected_name(corpus.name),
-            splits=self.process(corpus.splits),
+            splits=splits,
             # Or the audit would call the flag a shortcut wherever one class alone was reviewed.
-            annotation_columns=tuple(dict.fromkeys([*corpus.annotation_columns, SUGGESTED])),
+            annotation_columns=tuple(dict.fromkeys([*corpus.annotation_columns, *flags])),
         )
 
     def _check(self, correction: Correction, splits: Splits) -> None:
@@ -132,14 +145,33 @@ class Corrections(Preprocessor):
                 code="invalid-correction",
             )
 
+    def _add_votes(
+        self,
+        columns: dict[str, list[Any]],
+        row: int,
+        corrections: list[Correction],
+        answers: dict[Subject, Answer | None],
+        settled: Collection[tuple[str, int, Subject]],
+    ) -> None:
+        """The corrections become the votes of a row that has none."""
+        cast = votes(corrections, len(columns["tokens"][row]))
+        for subject, column, new in zip(get_args(Subject), ANNOTATOR_COLUMNS, cast, strict=True):
+            if not new:
+                continue
+            old = columns[column][row]
+            is_beside = self.keep_votes and any(vote is not None and vote != "" for vote in _listed(old))
+            if not is_beside:
+                columns[column][row] = new
+            is_settled = any(subject == about for *_, about in settled)
+            if self.keep_votes and (is_settled or (is_beside and answers[subject] is not None and _listed(old) != new)):
+                field = "label" if subject == "label" else "highlights"
+                columns[OVERRULED][row] = with_overruled(columns[OVERRULED][row], field)
+
     def _correct(
         self, columns: dict[str, list[Any]], row: int, corrections: list[Correction], label: Any, words: Any
     ) -> list[str]:
         """Edits one row of `columns`, and returns the codes of its changes. None changes nothing."""
         length = len(columns["tokens"][row])
-        for column, cast in zip(ANNOTATOR_COLUMNS, votes(corrections, length), strict=True):
-            if cast and column in columns:
-                columns[column][row] = cast
         outcomes = []
         if label is not None and (number := self.classes.index(label)) != columns["label"][row]:
             columns["label"][row] = number
@@ -193,6 +225,10 @@ def _answers(corrections: Sequence[Correction], subject: Subject) -> list[Answer
     return [answer for one in corrections if (answer := one.answer(subject)) is not None]
 
 
+def _listed(cell: Any) -> list[Any]:
+    return [list(vote) if is_list(vote) else vote for vote in cell] if is_list(cell) else []
+
+
 def _mask(words: Iterable[int], length: int) -> list[int]:
     chosen = set(words)
     return [int(word in chosen) for word in range(length)]
@@ -211,15 +247,15 @@ def votes(corrections: Sequence[Correction], words: int) -> tuple[list[str], lis
     return [one.label for one in corrections if one.label is not None], masks
 
 
-def _column_lists(frame: pd.DataFrame, keep_votes: bool) -> dict[str, list[Any]]:
+def _column_lists(frame: pd.DataFrame, has_votes: bool) -> dict[str, list[Any]]:
     blanks: dict[str, Any] = {"tokens": None, "label": None, "highlights": None, SUGGESTED: ""}
-    if keep_votes:
-        blanks |= {LABEL_VOTES: [], WORD_VOTES: None}
+    if has_votes:
+        blanks |= {LABEL_VOTES: [], WORD_VOTES: None, OVERRULED: ""}
     return {name: frame[name].tolist() if name in frame else [blank] * len(frame) for name, blank in blanks.items()}
 
 
 def _with_columns(frame: pd.DataFrame, columns: dict[str, list[Any]]) -> pd.DataFrame:
-    kinds = {"label": "int64", SUGGESTED: "str"}
+    kinds = {"label": "int64", SUGGESTED: "str", OVERRULED: "str"}
     return frame.assign(
         **{name: pd.Series(cells, frame.index, dtype=kinds.get(name, "object")) for name, cells in columns.items()}
     )

@@ -28,6 +28,7 @@ from pyhighlights_core.corpus.rewriting import (
 )
 from pyhighlights_core.corpus.rows import is_list, loss_warnings, with_splits
 from pyhighlights_core.corpus.text import offsets, tokenize
+from pyhighlights_core.corpus.votes import OVERRULED, has_annotators, with_overruled
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
@@ -39,7 +40,7 @@ NOT_COMPARABLE = Note(
     severity="warning",
 )
 _WORD_VOTES = ANNOTATOR_COLUMNS[1]
-_EDITABLE = ("text", "tokens", "label", "highlights", _WORD_VOTES, SUGGESTED)
+_EDITABLE = ("text", "tokens", "label", "highlights", _WORD_VOTES, SUGGESTED, OVERRULED)
 _SENTENCES = {
     "labels-changed": "Changed the label of {}.",
     "texts-changed": "Changed the wording of {}.",
@@ -90,14 +91,15 @@ class Edits(Preprocessor):
             _check(edit, corpus)
             by_split[edit.split][edit.sample_id] = edit
         has_suggestions = any(edit.suggested for edit in self.rows)
+        overrules = has_annotators(corpus) and any(edit.label or edit.words is not None for edit in self.rows)
+        flags = [SUGGESTED] * has_suggestions + [OVERRULED] * overrules
         tally: Counter[str] = Counter()
         parts: dict[str, list[tuple[pd.DataFrame, np.ndarray]]] = defaultdict(list)
         removals: list[Removal] = []
         is_comparable = True
         for name, frame in corpus.splits.items():
             edits, changes = by_split[name], tally.total()
-            if has_suggestions and SUGGESTED not in frame:
-                frame = frame.assign(**{SUGGESTED: ""})
+            frame = frame.assign(**{flag: "" for flag in flags if flag not in frame})
             edited = self._edited(corpus, frame, edits, tally)
             targets = np.full(len(frame), name, object)
             for row, edit in sorted(edits.items()):
@@ -114,7 +116,7 @@ class Edits(Preprocessor):
         splits = {
             name: reset_sample_ids(pd.concat(frame for frame, _ in parts[name])) for name in SPLITS if parts[name]
         }
-        annotation = tuple(dict.fromkeys([*corpus.annotation_columns, *[SUGGESTED] * has_suggestions]))
+        annotation = tuple(dict.fromkeys([*corpus.annotation_columns, *flags]))
         result = dataclasses.replace(with_splits(corpus, splits), annotation_columns=annotation)
         self._rows = np.concatenate([rows for name in splits for _, rows in parts[name]])
         self._record(corpus.splits, removals)
@@ -151,12 +153,14 @@ class Edits(Preprocessor):
                 tally["texts-changed" if text.strip() else "texts-emptied"] += 1
             if edit and edit.label is not None and ids[edit.label] != columns["label"][row]:
                 columns["label"][row] = ids[edit.label]
+                _overrule(columns, row, "label")
                 tally["labels-changed"] += 1
             if edit and (edit.words is not None or edit.no_highlights):
                 chosen, width = set(edit.words or ()), len(columns["tokens"][row])
                 columns["highlights"][row] = None if edit.no_highlights else [int(at in chosen) for at in range(width)]
                 if SUGGESTED in columns:
                     columns[SUGGESTED][row] = "yes" if edit.suggested else ""
+                _overrule(columns, row, "highlights")
                 tally["highlights-set"] += 1
         return frame.assign(
             **{name: pd.Series(cells, frame.index, frame[name].dtype) for name, cells in columns.items()}
@@ -184,6 +188,11 @@ def _check(edit: RowEdit, corpus: Corpus) -> None:
             "corpus lacks. Nothing was changed.",
             code="invalid-edit",
         )
+
+
+def _overrule(columns: dict[str, list[Any]], row: int, field: str) -> None:
+    if OVERRULED in columns:
+        columns[OVERRULED][row] = with_overruled(columns[OVERRULED][row], field)
 
 
 def _rewrite(

@@ -15,6 +15,7 @@ from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
 from pyhighlights_core.prepare import Preprocessor
 from pyhighlights_core.prepare.corrections import Corrections
 from pyhighlights_core.prepare.edits import CarriedSplit, Edits
+from pyhighlights_core.prepare.relabelling import with_labels
 from pyhighlights_core.prepare.tracking import surviving_rows, tracked
 from pyhighlights_core.wording import listing, quoted
 
@@ -36,7 +37,7 @@ STEPS: dict[str, Any] = {
     )
 }
 # What a step did before it had a setting, for the receipts that lack it.
-_EARLIER_SETTINGS = {"Corrections": {"rule": "per-word"}}
+_EARLIER_SETTINGS = {"Corrections": {"rule": "per-word", "keep_votes": False}}
 
 
 def read_receipt(path: str | Path) -> CorpusRecord:
@@ -83,6 +84,7 @@ def _replay_repair(step: Step, corpus: Corpus) -> Corpus:
     """The search for near-duplicates may be tuned later, so a repair is taken from its record and not run again."""
     splits = {}
     for name, frame in corpus.splits.items():
+        frame = with_labels(frame, name, step.relabelled, corpus.classes)
         gone, withheld = (
             frame["sample_id"].isin([row.sample_id for row in rows if row.split == name])
             for rows in (step.removed, step.withheld)

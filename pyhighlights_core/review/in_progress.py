@@ -36,7 +36,7 @@ class Drafts:
 
     def read(self) -> dict[Address, list[int]]:
         query = "SELECT seed, split, sample_id, selected FROM drafts WHERE run = ? AND reviewer IN (?, ?)"
-        rows = self._database.query("drafts", f"{query} ORDER BY rowid", [self.run.id, self.reviewer, self.browser])
+        rows = self._database.query(f"{query} ORDER BY rowid", [self.run.id, self.reviewer, self.browser])
         return {Address(*address): json.loads(selected) for *address, selected in rows}
 
     def save_draft(self, address: Address, selected: Iterable[int]) -> None:
@@ -65,7 +65,7 @@ class Claims:
     """Tells apart people who have not given a name yet."""
 
     def of_others(self) -> set[int]:
-        return {row[0] for row in ReviewDatabase(self.run.workspace_root).query("claims", *self._others_query())}
+        return {row[0] for row in ReviewDatabase(self.run.workspace_root).query(*self._others_query())}
 
     def claim_text(self, choose: Callable[[set[int]], int | None]) -> int | None:
         """Claim the text that `choose` picks, given those that others hold. Nobody else claims meanwhile."""

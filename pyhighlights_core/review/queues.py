@@ -167,6 +167,29 @@ def judged_ids(verdicts: pd.DataFrame, reviewer: str, queue: Queue) -> set[int]:
     }
 
 
+def named_by(corpus: Corpus, split: str, search: str) -> np.ndarray:
+    """The `sample_id` of each text whose id is `search`, in any letter case, or that stands there, as in "row 595"."""
+    provenance, wanted = corpus.provenance, search.strip().lower()
+    table = provenance.table(provenance.starts[split] + np.arange(corpus.sizes[split]))
+    found = table["id"].str.lower() == wanted
+    if (unit := provenance.source.unit) and wanted.startswith(f"{unit} "):
+        found |= table["row"].astype("str") == wanted.removeprefix(f"{unit} ")
+    return np.flatnonzero(found)
+
+
+def queue_table(rows: pd.DataFrame, corpus: Corpus, split: str) -> pd.DataFrame:
+    """Some of one seed's predictions, for a download."""
+    provenance, classes = corpus.provenance, dict(enumerate(corpus.classes))
+    words = zip(rows["tokens"], rows["selected"], strict=True)
+    return provenance.table(provenance.starts[split] + rows["sample_id"].to_numpy("int64")).assign(
+        text=rows["text"].tolist(),
+        label=[classes.get(label, "") for label in rows["label"]],
+        predicted=[classes.get(label, "") for label in rows["predicted"]],
+        confidence=rows["confidence"].tolist(),
+        selected_words=[corpus.separator.join(tokens[at] for at in selected) for tokens, selected in words],
+    )
+
+
 def exclude_ids(order: np.ndarray, sample_ids: Collection[int]) -> np.ndarray:
     return order[~np.isin(order, np.fromiter(sample_ids, np.int64))]
 

@@ -1,7 +1,7 @@
 """What the verdicts add up to: the share judged right, the reviewers' agreement, and a table of them all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import fsum
 
@@ -14,6 +14,9 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.metrics.intervals import wilson_interval
 from pyhighlights_core.review.verdicts import VERDICTS, Verdict, column_values, reviewer_id
 from pyhighlights_core.wording import count
+
+RowName = Callable[[int], str]
+"""From a `sample_id` to what its row is called in the user's file."""
 
 
 @dataclass(frozen=True)
@@ -116,11 +119,12 @@ class ReviewerAgreement:
             "that two or more judged" + ("." if alpha is None else f" (Krippendorff's alpha {alpha:.2f}).")
         )
 
-    def table(self, predictions: pd.DataFrame, separator: str) -> pd.DataFrame:
+    def table(self, predictions: pd.DataFrame, separator: str, row_name: RowName = str) -> pd.DataFrame:
         """The disputed texts, with each reviewer's verdict."""
         rows = predictions[predictions["sample_id"].isin(self.disputed)]
         return pd.DataFrame(
             {
+                "Row": row_name(sample_id),
                 "Text number": sample_id,
                 "Verdicts": "; ".join(f"{name}: {VERDICTS[one]}" for name, one in self.shared[sample_id].items()),
                 "Selected words": separator.join(tokens[position] for position in selected),
@@ -140,7 +144,12 @@ def reviewer_agreement(verdicts: pd.DataFrame) -> ReviewerAgreement:
 
 
 def review_table(
-    verdicts: pd.DataFrame, corrections: pd.DataFrame, predictions: pd.DataFrame, classes: Sequence[str], separator: str
+    verdicts: pd.DataFrame,
+    corrections: pd.DataFrame,
+    predictions: pd.DataFrame,
+    classes: Sequence[str],
+    separator: str,
+    row_name: RowName = str,
 ) -> pd.DataFrame:
     """One row per text and reviewer, newest first. All three frames are of one seed and split."""
     entries: dict[tuple[int, str], dict] = {}
@@ -156,6 +165,7 @@ def review_table(
 
     return pd.DataFrame(
         {
+            "Row": row_name(sample_id),
             "Text number": sample_id,
             "Reviewer": entry["reviewer"],
             "Verdict": VERDICTS.get(entry.get("verdict", ""), ""),

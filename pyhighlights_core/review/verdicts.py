@@ -1,18 +1,31 @@
 """What reviewers made of a run's predictions: verdicts, notes and corrections."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
+from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.review_database import CORRECTION_TABLE, VERDICT_TABLE, ReviewDatabase, Table
+from pyhighlights_core.review.elsewhere import Decided
+from pyhighlights_core.runs import corrections, review_database
+from pyhighlights_core.runs.corrections import RunCorrections
+from pyhighlights_core.runs.review_database import ReviewDatabase
 from pyhighlights_core.runs.review_rows import DRAWN_BY_POSITION, DRAWN_BY_TEXT, VERDICTS, Row, Targets, Verdict
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.workspace.authors import normalize_name, reviewer_id
 
-__all__ = ["VERDICTS", "Verdict", "Verdicts", "column_values", "normalize_name", "reviewer_id", "validate_row"]
+__all__ = [
+    "VERDICTS",
+    "Verdict",
+    "Verdicts",
+    "column_values",
+    "normalize_name",
+    "reviewer_id",
+    "save_correction",
+    "validate_row",
+]
 
 # The rest stay objects, or pandas would turn None into NaN and the labels beside it into floats.
 _TYPES = {"seed": int, "sample_id": int, "sampled": bool, "time": float}
@@ -23,7 +36,7 @@ class Verdicts:
 
     Each write sets one field of one reviewer's row. So two reviewers never overwrite each other, and a note from one
     tab leaves the verdict from another alone. Every method raises `InputError` if the database is damaged or of a newer
-    format.
+    format. Corrections go into the edit log of the run's corpus.
 
     Args:
         workspace: The workspace that holds the runs.
@@ -62,7 +75,9 @@ class Verdicts:
             InputError: The run was deleted, the name is blank, or the seed, text or verdict does not exist.
         """
         drawn = DRAWN_BY_TEXT if sampled else 0
-        self._set(VERDICT_TABLE, run, seed, split, sample_id, reviewer, verdict=verdict, sampled=drawn)
+        self._database.update_row(
+            run, _signed_row(run, seed, split, sample_id, reviewer, verdict=verdict, sampled=drawn)
+        )
 
     def note(self, run: Run, seed: int, split: str, sample_id: int, reviewer: str, note: str) -> None:
         """Write a note beside a verdict.
@@ -78,7 +93,7 @@ class Verdicts:
         Raises:
             InputError: The run was deleted, the name is blank, or the seed or text does not exist.
         """
-        self._set(VERDICT_TABLE, run, seed, split, sample_id, reviewer, note=note.strip())
+        self._database.update_row(run, _signed_row(run, seed, split, sample_id, reviewer, note=note.strip()))
 
     def correct_words(
         self, run: Run, seed: int, split: str, sample_id: int, reviewer: str, selected: Iterable[int] | None
@@ -96,7 +111,7 @@ class Verdicts:
         Raises:
             InputError: The run was deleted, the name is blank, or the seed, text or word does not exist.
         """
-        self._set(CORRECTION_TABLE, run, seed, split, sample_id, reviewer, selected=selected)
+        RunCorrections(run).save_field(_signed_row(run, seed, split, sample_id, reviewer, selected=selected))
 
     def correct_label(self, run: Run, seed: int, split: str, sample_id: int, reviewer: str, label: int | None) -> None:
         """Correct a text's label.
@@ -112,7 +127,7 @@ class Verdicts:
         Raises:
             InputError: The run was deleted, the name is blank, or the seed, text or class does not exist.
         """
-        self._set(CORRECTION_TABLE, run, seed, split, sample_id, reviewer, label=label)
+        RunCorrections(run).save_field(_signed_row(run, seed, split, sample_id, reviewer, label=label))
 
     def of(self, run: Run, *, seed: int | None = None, split: str | None = None) -> pd.DataFrame:
         """Read a run's verdicts and notes.
@@ -127,7 +142,7 @@ class Verdicts:
             beside a note alone), `note`, `sampled`, and `time` in seconds since 1970.
         """
         seed = None if seed is None else int(seed)  # SQLite would take NumPy's for bytes, and match nothing.
-        return self._frame(VERDICT_TABLE, run, seed=seed, split=split)
+        return _frame(self._database.read(run, seed=seed, split=split), review_database.COLUMNS)
 
     def corrections(self, run: Run, *, split: str | None = None) -> pd.DataFrame:
         """Read the corrections made in a run. Those of deleted runs on its corpus fill the gaps.
@@ -141,34 +156,42 @@ class Verdicts:
             `run.classes`; either is None where it was left alone. `seed` is the one whose words the reviewer started
             from, and `time` is in seconds since 1970.
         """
-        return self._frame(CORRECTION_TABLE, run, split=split)
+        return _frame(RunCorrections(run).read(split), corrections.COLUMNS)
 
     def drawn_by_position(self, run: Run, seed: int, split: str) -> list[int]:
         """The texts that were judged in the random order of earlier releases."""
-        rows = self._database.read(VERDICT_TABLE, run, seed=int(seed), split=split, sampled=DRAWN_BY_POSITION)
+        rows = self._database.read(run, seed=int(seed), split=split, sampled=DRAWN_BY_POSITION)
         return [row["sample_id"] for row in rows if row["verdict"]]
 
     def forget(self, run: Run) -> None:
-        """Remove the verdicts, notes and corrections made in a run. Unlike `delete_run`, it keeps no correction.
+        """Remove the verdicts and notes given in a run, and undo its corrections, which `delete_run` keeps.
 
         Args:
             run: The run, which itself stays.
         """
-        self._database.forget_run(run)
+        RunCorrections(run).forget_run()
 
-    def _set(self, table: Table, run: Run, seed: int, split: str, sample_id: int, reviewer: str, **fields: Any) -> None:
-        if not (reviewer := normalize_name(reviewer)):
-            raise InputError(
-                "Give your name first, so that your work is kept apart from a colleague's.", code="missing-name"
-            )
-        self._database.update_row(table, run, validate_row(run, seed, split, sample_id, reviewer=reviewer, **fields))
 
-    def _frame(self, table: Table, run: Run, **wanted: object) -> pd.DataFrame:
-        """Typed column by column: converting and filtering a whole frame took longer than the rest of a step."""
-        rows = self._database.read(table, run, **wanted)
-        return pd.DataFrame(
-            {name: pd.Series([row[name] for row in rows], dtype=_TYPES.get(name, object)) for name in table.columns}
+def _frame(rows: Sequence[Row], columns: Sequence[str]) -> pd.DataFrame:
+    """Typed column by column: converting and filtering a whole frame took longer than the rest of a step."""
+    return pd.DataFrame(
+        {name: pd.Series([row[name] for row in rows], dtype=_TYPES.get(name, object)) for name in columns}
+    )
+
+
+def save_correction(
+    run: Run, corpus: Corpus, address: tuple[int, str, int], reviewer: str, seen: Decided | None, **field: Any
+) -> None:
+    """For a page, which holds the run's corpus. The correction replaces the decision from elsewhere that was `seen`."""
+    RunCorrections(run, corpus).save_field(_signed_row(run, *address, reviewer, **field), seen.entry if seen else None)
+
+
+def _signed_row(run: Run, seed: int, split: str, sample_id: int, reviewer: str, **fields: Any) -> Row:
+    if not (reviewer := normalize_name(reviewer)):
+        raise InputError(
+            "Give your name first, so that your work is kept apart from a colleague's.", code="missing-name"
         )
+    return validate_row(run, seed, split, sample_id, reviewer=reviewer, **fields)
 
 
 def validate_row(run: Run, seed: int, split: str, sample_id: int, **fields: Any) -> Row:

@@ -14,7 +14,8 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.archives import unpack
 from pyhighlights_core.io.files import PICKLE_SUFFIXES
 from pyhighlights_core.runs.archive_checks import check_run, read_reviews, validate_corpus
-from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, ReviewDatabase
+from pyhighlights_core.runs.corrections import RunCorrections
+from pyhighlights_core.runs.review_database import STORED_COLUMNS, ReviewDatabase
 from pyhighlights_core.runs.review_rows import Row
 from pyhighlights_core.runs.run import ACTIVE, CANCEL_DETAILS_FILE, CANCEL_FILE, Run
 from pyhighlights_core.runs.store import Workspace
@@ -92,15 +93,11 @@ def write_archive(run: Run, file: IO[bytes]) -> None:
 
 
 def _reviews(run: Run) -> dict[str, list[Row]]:
-    database, seeds = ReviewDatabase(run.workspace_root), {*run.seeds, *run.finished_seeds}
+    verdicts, seeds = ReviewDatabase(run.workspace_root).read_all(run), {*run.seeds, *run.finished_seeds}
     return {
-        table.name: [
-            {name: row[name] for name in table.stored_columns}
-            for row in database.read_all(table, run)
-            # Earlier releases stored a verdict on any seed.
-            if table is CORRECTION_TABLE or row["seed"] in seeds
-        ]
-        for table in TABLES
+        # Earlier releases stored a verdict on any seed.
+        "verdicts": [{name: row[name] for name in STORED_COLUMNS} for row in verdicts if row["seed"] in seeds],
+        "corrections": RunCorrections(run).read(with_taken_back=True),
     }
 
 
@@ -149,7 +146,7 @@ def import_archive(
             run = _only_run(Path(scratch))
             corpus = validate_corpus(run)
             check_run(run, corpus)
-            reviews = read_reviews(run, run.workspace_root / _REVIEWS)
+            verdicts, corrections = read_reviews(run, run.workspace_root / _REVIEWS)
             check(run)
             judgements = load_judgements(Workspace(run.workspace_root), corpus) if corpus else {}
         except InputError as error:
@@ -161,8 +158,9 @@ def import_archive(
             if judgements and not load_judgements(workspace, corpus):
                 write_json(workspace.root / "marks" / f"{workspace.lineage(corpus)}.json", {"marks": judgements})
         here = _move_into_workspace(run, workspace)
-        taken = ReviewDatabase(workspace.root).merge_reviews(here, reviews)
-        return ImportedArchive(here, not run.folder.exists(), taken[VERDICT_TABLE], taken[CORRECTION_TABLE])
+        new_verdicts = ReviewDatabase(workspace.root).merge_reviews(here, verdicts)
+        new_corrections = RunCorrections(here, corpus).merge_archived(corrections)
+        return ImportedArchive(here, not run.folder.exists(), new_verdicts, new_corrections)
 
 
 def _only_run(scratch: Path) -> Run:

@@ -11,7 +11,6 @@ from pyhighlights_core.corpus.corpus import COLUMNS, UNLABELLED, Corpus
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.results import StoredSeedScores
-from pyhighlights_core.runs.review_database import CORRECTION_TABLE, TABLES, VERDICT_TABLE, Table
 from pyhighlights_core.runs.review_rows import DRAWN_BY_TEXT, Row, Targets
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import check_format, read_json
@@ -57,25 +56,25 @@ class _Reviews(BaseModel, strict=True):
     corrections: list[_Correction]
 
 
-def read_reviews(run: Run, path: Path) -> dict[Table, list[Row]]:
+def read_reviews(run: Run, path: Path) -> tuple[list[Row], list[Row]]:
     """The verdicts and corrections in `path`, oldest first. An archive of an earlier release has no such file."""
     if not path.exists():
-        return {}
+        return [], []
     try:
         reviews = _Reviews.model_validate(read_json(path)).model_dump()
     except ValidationError as error:
         raise InputError("Its verdicts or corrections are damaged. Export it again.", code="damaged-file") from error
-    rows = {table: sorted(reviews[table.name], key=lambda row: row["time"]) for table in TABLES}
+    verdicts, corrections = (sorted(reviews[name], key=lambda row: row["time"]) for name in _Reviews.model_fields)
     targets = Targets(run)
     try:
-        for row in (*rows[VERDICT_TABLE], *rows[CORRECTION_TABLE]):
+        for row in (*verdicts, *corrections):
             targets.check(row)
         # A correction's seed may be that of a deleted run.
-        for seed in {row["seed"] for row in rows[VERDICT_TABLE]}:
+        for seed in {row["seed"] for row in verdicts}:
             targets.check_seed(seed)
     except InputError as error:
         raise error.with_text(f"Its verdicts or corrections do not fit its run. {error.note.text}") from error
-    return rows
+    return verdicts, targets.valid(corrections)
 
 
 def validate_corpus(run: Run) -> Corpus | None:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.runs.review_database import CORRECTION_TABLE, VERDICT_TABLE, ReviewDatabase
+from pyhighlights_core.runs.corrections import RunCorrections
+from pyhighlights_core.runs.review_database import ReviewDatabase
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import retry_while_locked
 from pyhighlights_core.wording import count, listing
@@ -14,14 +15,13 @@ from pyhighlights_core.wording import count, listing
 
 def deletion_warning(run: Run) -> str:
     """What `delete_run` would take, from whom, and what it would leave."""
-    database = ReviewDatabase(run.workspace_root)
-    rows = database.read(VERDICT_TABLE, run)
+    rows = ReviewDatabase(run.workspace_root).read(run)
     sentences = ["Its scores, predictions, models and unsaved clicks are deleted for good."]
     for field in "verdict", "note":
         if owners := Counter(row["reviewer"] for row in rows if row[field]):
             whose = listing((f"{number:,} by {name}" for name, number in owners.most_common()), 10)
             sentences.append(f"So {'is' if owners.total() == 1 else 'are'} {count(owners.total(), field)}: {whose}.")
-    if corrections := len(database.read(CORRECTION_TABLE, run)):
+    if corrections := len(RunCorrections(run).read()):
         kept = f"Its corpus stays, with {count(corrections, 'correction')} that any other run on it will show."
     else:
         kept = "Its corpus stays."

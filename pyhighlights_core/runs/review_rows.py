@@ -78,13 +78,10 @@ class Targets:
         """Without what names nothing, which earlier releases stored unchecked. A text's own label corrects nothing."""
         kept = []
         for row in rows:
-            labels, lengths = self._split(row["split"])
+            labels = self._split(row["split"]).labels
             if not 0 <= (sample_id := row["sample_id"]) < len(labels):
                 continue
-            if row.get("selected") and not all(0 <= position < lengths[sample_id] for position in row["selected"]):
-                row["selected"] = None
-            label = row.get("label")
-            if label is not None and (label == labels[sample_id] or not 0 <= label < len(self.run.classes)):
+            if row.get("label") == labels[sample_id]:
                 row["label"] = None
             kept.append(row)
         return kept

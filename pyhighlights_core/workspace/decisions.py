@@ -53,6 +53,11 @@ class Entry(NamedTuple):
 
     def replaces(self, other: "Entry") -> bool:
         """Reviewers and annotators judge alone, so each replaces only their own."""
+        # One that came late, in an archive, names those that were made after it.
+        if self.id in (other.edit.details or {}).get("precedes", ()):
+            return True
+        if other.id in (self.edit.details or {}).get("precedes", ()):
+            return False
         is_own = self.place != "audit" and reviewer_id(self.author) == reviewer_id(other.author)
         return other.id <= self.seen or (is_own and other.id < self.id)
 

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -49,7 +49,7 @@ class EditLog:
         if not self._database.path.exists():
             return Decisions()
         with self._database.connect() as database:
-            return self._read(database)
+            return self.within(database)
 
     def append(self, edits: Iterable[Edit], author: str, place: Place = "audit", seen: int | None = None) -> int | None:
         """Write one action, and return its id. None if its author has said all that already, as on a second press.
@@ -70,6 +70,12 @@ class EditLog:
             )
             entries = [start._replace(edit=edit) for edit in edits]
             return insert_entries(database, self.lineage, [one for one in entries if not _is_repeat(one, known)])
+
+    def append_entries(self, *actions: Callable[[Decisions], Sequence[Entry]]) -> None:
+        """For entries of several authors, all or none. Each action makes its own from the log as it is by then."""
+        with self._database.transaction() as database:
+            for action in actions:
+                insert_entries(database, self.lineage, action(self._read_for_writing(database)))
 
     def undo(
         self, author: str, *, action: int | None = None, entries: Collection[int] = (), place: Place = "audit"
@@ -105,9 +111,10 @@ class EditLog:
         """Under the lock, which deletion takes last: so it either sweeps this write away, or stops it."""
         if self._source_id and not self._sources.folder(self._source_id).is_dir():
             raise InputError("This corpus was deleted.", code="corpus-deleted")
-        return self._read(database)
+        return self.within(database)
 
-    def _read(self, database: sqlite3.Connection) -> Decisions:
+    def within(self, database: sqlite3.Connection) -> Decisions:
+        """`decisions`, for a caller that has the database open, as to write entries of its own."""
         known = _known(self._database.path, self.lineage)
         with known.lock:
             last: Sequence[Entry] = known.decisions.entries[-1:]

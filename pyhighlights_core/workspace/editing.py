@@ -135,9 +135,9 @@ class EditedView:
         if name == "highlights":
             old, tokens, mask = (frame[column].iat[sample_id] for column in ("text", "tokens", "highlights"))
             present = tuple(at for at, flag in enumerate(mask) if flag) if is_list(mask) else None
-            fits = not present or present in [_words(one, old, tokens) for one in known]
+            fits = not present or present in [highlighted_words(one, old, tokens) for one in known]
             new = without_phrases(old, self._phrases) if text is None else text
-            words = _words(value, new, tokens if new == old else tokenize(new, self.corpus.tokenizer))
+            words = highlighted_words(value, new, tokens if new == old else tokenize(new, self.corpus.tokenizer))
             suggested = bool(decision.winner and (entry.edit.details or {}).get("suggested"))
             change = {"words": words, "no_highlights": words is None, "suggested": suggested}
             change = {} if (new, words) == (old, present) else change
@@ -202,7 +202,7 @@ class EditedView:
         return [Note(text, code=code, severity="warning") for code, text in sentences.items() if isinstance(text, str)]
 
 
-def _words(value: dict[str, Any] | None, text: str, tokens: Sequence[str]) -> tuple[int, ...] | None:
+def highlighted_words(value: dict[str, Any] | None, text: str, tokens: Sequence[str]) -> tuple[int, ...] | None:
     """The positions among `tokens` of the highlights of a `highlight_value`."""
     if value is None:
         return None

@@ -35,9 +35,14 @@ def _to_format_1(database: sqlite3.Connection, root: Path) -> None:
 
 
 def _to_format_2(database: sqlite3.Connection, root: Path) -> None:
+    # Here, since that works with edit logs, which open the database.
+    from pyhighlights_core.workspace.earlier_corrections import move_corrections
+
     _to_format_1(database, root)
-    database.execute(f"CREATE TABLE edits ({_EDITS})")
-    database.execute("CREATE INDEX edits_of_lineage ON edits (lineage, id)")
+    database.execute(f"CREATE TABLE IF NOT EXISTS edits ({_EDITS})")
+    database.execute("CREATE INDEX IF NOT EXISTS edits_of_lineage ON edits (lineage, id)")
+    database.execute("CREATE TABLE IF NOT EXISTS deleted_runs (id TEXT PRIMARY KEY, last_entry INTEGER NOT NULL)")
+    move_corrections(database, root)
 
 
 # By the format that each starts from. `root` is the workspace's folder.

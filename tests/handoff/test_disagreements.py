@@ -74,8 +74,8 @@ def test_every_label_that_changes_is_listed_before_storing(run, highlights, work
     (file := tmp_path / "a.json").write_text(json.dumps(export_tasks(run, *said)))
     lines = [
         "2 labels change:",
-        '  training text no. 0, "a very dull plot": neg -> pos, chosen by Annotator 1',
-        '  training text no. 2, "so so": no label -> neg, chosen by Annotator 1',
+        '  training text 0, "a very dull plot": neg -> pos, chosen by Annotator 1',
+        '  training text 2, "so so": no label -> neg, chosen by Annotator 1',
     ]
     assert "\n".join(lines) in highlights("pull", "fr", "--file", file, "--dry-run").stdout
     assert len(workspace.fingerprints()) == 1
@@ -128,7 +128,7 @@ def test_a_majority_stands_until_the_lead_decides_otherwise(run, workspace):
 
 def test_only_an_option_settles_and_a_damaged_record_is_asked_again(run, workspace):
     _, words = pull_tasks(run, export_tasks(run, two())).disagreements
-    with refused("invalid-settlement", "training text no. 0"):
+    with refused("invalid-settlement", "training text 0"):
         settle(workspace, words, (0,))
     settle(workspace, words, (2,))
     (record,) = (workspace.root / "settlements").iterdir()

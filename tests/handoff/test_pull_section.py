@@ -51,7 +51,9 @@ def test_a_disagreement_is_settled_and_the_label_listed_before_storing(app, run,
     assert [len(radio.options) for radio in app.radio[1:]] == [3, 4]
     app.radio[1].set_value(1).run()
     app.radio[2].set_value(0).run()
-    assert app.dataframe[-1].value.to_numpy().tolist() == [["training", 0, "pos", "neg", "Annotator 2", "very fine"]]
+    assert app.dataframe[-1].value.to_numpy().tolist() == [
+        ["training", "training text 0", "pos", "neg", "Annotator 2", "very fine"]
+    ]
     assert len(workspace.fingerprints()) == 1
     app.button[0].click().run()
     corpus = workspace.corpus(workspace.fingerprints()[0])
@@ -72,4 +74,4 @@ def test_many_disagreements_open_on_the_first_that_is_not_settled(app, workspace
     for one in Feedback.from_review(run).disagreements[:3]:
         settle(workspace, one, (0,))
     assert [radio.options[1].count("Ben") for radio in app.run().radio[1:]] == [1, 1]
-    assert "**The words of training text no. 3**" in [line.value for line in app.markdown]
+    assert "**The words of training text 3**" in [line.value for line in app.markdown]

@@ -18,6 +18,7 @@ from pyhighlights_core.review.in_progress import Address, Claims, Drafts
 from pyhighlights_core.review.queues import earlier_sample, next_unjudged, queue_rows
 from pyhighlights_core.review.summary import reviewer_agreement, share_right
 from pyhighlights_core.review.verdicts import Verdicts
+from pyhighlights_core.storage import FORMAT
 from tests.helpers import corpus_of, refused, stored_run
 from tests.results.runs import corrected, reviews
 
@@ -105,7 +106,7 @@ def test_a_reviewer_is_one_under_any_spelling_and_keeps_the_stored_name(store, r
     store.judge(run, 0, "test", 0, "ann@example.org", None)
     assert store.of(run)[["reviewer", "verdict"]].iloc[-1].tolist() == ["Ann (ann@example.org)", None]
     with closing(sqlite3.connect(store.path)) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        assert database.execute("PRAGMA user_version").fetchone() == (FORMAT,)
 
 
 def test_two_who_disagree_on_every_text_see_that(store, run):

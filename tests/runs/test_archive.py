@@ -12,7 +12,7 @@ from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.archive import export_run, import_run
 from pyhighlights_core.runs.deletion import delete_run
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.storage import write_json
+from pyhighlights_core.storage import FORMAT, write_json
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 from tests.helpers import refused
 from tests.results.runs import reviews, scored_run
@@ -63,7 +63,7 @@ def test_another_run_of_the_same_id_is_not_overwritten(workspace, tmp_path):
 
 
 def newer(content):
-    return content.replace(b'"format": 1', b'"format": 99')
+    return content.replace(b'"format": %d' % FORMAT, b'"format": %d' % (FORMAT + 1))
 
 
 def with_column(**columns):

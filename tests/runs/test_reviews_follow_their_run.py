@@ -52,7 +52,7 @@ def said(run):
 
 def rows_about(store, run):
     with closing(sqlite3.connect(store.path)) as database:
-        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE sql LIKE '%run TEXT%'")]
         return [row for name in tables for row in database.execute(f"SELECT * FROM {name} WHERE run = ?", [run.id])]
 
 
