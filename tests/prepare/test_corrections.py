@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pyhighlights_core import AnnotationAggregator, open_corpus, replay_receipt, write_splits
-from pyhighlights_core.corpus.corpus import SUGGESTED
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, SUGGESTED
 from pyhighlights_core.io.corpus_folder import CorpusRecord
 from pyhighlights_core.prepare.corrections import Correction, Corrections, Settlement, corrected_name
+from pyhighlights_core.prepare.edits import Edits, RowEdit
 from tests.handoff.annotations import highlighted_words
 from tests.helpers import codes, corpus_of, refused
 
@@ -161,3 +162,37 @@ def test_held_out_corrections_move_no_row_and_teach_nothing(corrections):
     after = corrected(*corrections)
     assert after.splits["train"][CORPUS.splits["train"].columns].equals(CORPUS.splits["train"])
     assert all(after.splits[name]["text"].equals(frame["text"]) for name, frame in CORPUS.splits.items())
+
+
+VOTED = corpus_of(
+    train=[
+        ("a b", "y", {"annotator_labels": ["y", "y", "x"], "annotator_highlights": [[1, 0]] * 3, "highlights": [1, 0]}),
+        ("c d", "x", {"annotator_labels": ["x", "x", "y"], "annotator_highlights": [[0, 1]] * 3, "highlights": [0, 1]}),
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        Corrections([Correction("train", 0, "a", (1,), "x", False)], VOTED.classes),
+        Edits([RowEdit("train", 0, label="x", words=(1,))]),
+    ],
+    ids=["Corrections", "Edits"],
+)
+@pytest.mark.parametrize("classes", [(), ("y", "x")])
+def test_a_correction_stands_beside_the_votes_and_no_count_overrules_it(step, classes):
+    after = AnnotationAggregator(classes, "union").apply(step.apply(VOTED))
+    train = after.splits["train"]
+    assert train[list(ANNOTATOR_COLUMNS)].equals(VOTED.splits["train"][list(ANNOTATOR_COLUMNS)])
+    assert [after.classes[label] for label in train["label"]] == ["x", "x"]
+    assert highlighted_words(after, "train") == [["b"], ["d"]]
+
+
+def test_a_receipt_from_when_corrections_replaced_votes_replays():
+    record = CorpusRecord.of(corrected(("train", 0, "a", (1,), "x", False), corpus=VOTED))
+    settings = {name: value for name, value in record.steps[0].settings.items() if name != "keep_votes"}
+    step = record.steps[0].model_copy(update={"settings": settings})
+    # The fingerprint that the last release of format 1 gave.
+    earlier = record.model_copy(update={"steps": (step,), "fingerprint": ""})
+    assert replay_receipt(earlier, VOTED).splits["train"]["annotator_labels"][0] == ["x"]

@@ -8,9 +8,13 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets import visitor
+from pyhighlights_core import open_corpus
+from pyhighlights_core.prepare.edits import Edits, RowEdit
 from pyhighlights_core.review.in_progress import Address, Drafts
 from pyhighlights_core.review.queues import QUEUES
 from pyhighlights_core.review.verdicts import VERDICTS, Verdicts
+from pyhighlights_core.workspace.decisions import Edit
+from pyhighlights_core.workspace.edit_log import EditLog
 from tests.helpers import corpus_of, stored_run
 
 pytestmark = pytest.mark.slow
@@ -254,3 +258,25 @@ def test_it_opens_on_a_whole_run_and_an_older_damaged_one_says_so(workspace):
 def test_a_link_to_no_text_says_so(workspace, number):
     stored_run(workspace, CORPUS)
     assert "no text of that number" in opened(example=number).info[0].value
+
+
+def test_another_run_shows_what_was_decided_by_the_rows_id_and_does_not_ask_again(workspace, tmp_path):
+    (file := tmp_path / "a.csv").write_text("id,text,label\nC-1,so so,a\nC-2,a dull plot,a\nC-3,good,b\n")
+    corpus = workspace.corpus(workspace.store(open_corpus(file)))
+    log, key = EditLog.of(workspace, corpus), corpus.provenance.key("train", 1)
+    Verdicts(workspace).correct_words(stored_run(workspace, corpus), 0, "train", 1, "Ann", [1])
+    log.append([Edit(key, "label", "b", "a")], "Lead")
+    copy = Edits([RowEdit("train", row, to_split="test") for row in (1, 2)]).apply(corpus)
+    run = stored_run(workspace, copy, name="later")
+    listed = cards(opened(run=run.id, search="c-2"))
+    assert "C-2 (row 3)" in listed and "Label corrected to b" in listed and "C-3" not in listed
+
+    app = opened("Bob", run=run.id, example="0")
+    assert widget(app.selectbox, "Corrected label").value == 1
+    assert any("by Ann in another run" in line.value for line in app.caption)
+    click(app, "Wrong label")
+    assert example(app) == "1"
+    click(app, "Previous", "Save as the right words")
+    assert Verdicts(workspace).corrections(run)["selected"].tolist() == [[1]]
+    widget(app.selectbox, "Corrected label").set_value(None).run()
+    assert (log.decisions().value(key, "label"), log.decisions().clashes) == ("a", [])

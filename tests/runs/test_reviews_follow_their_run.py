@@ -14,6 +14,9 @@ from pyhighlights_core.review.in_progress import Address, Claims, Drafts
 from pyhighlights_core.runs.archive import import_archive
 from pyhighlights_core.runs.deletion import deletion_warning
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.workspace.decisions import Edit
+from pyhighlights_core.workspace.edit_log import EditLog
+from pyhighlights_core.workspace.editing import with_edits
 from tests.helpers import refused, stored_run
 from tests.results.runs import reviews
 
@@ -246,3 +249,20 @@ def test_a_run_on_another_corpus_that_takes_the_id_inherits_nothing(workspace, r
     heir = import_run(export_run(Run(folder), tmp_path / "stranger.zip"))
     assert (heir.id, said(heir)) == (run.id, ([], []))
     assert said(stored_run(workspace, reviews(), name="later"))[1] == corrections
+
+
+@pytest.mark.parametrize("place", ["audit", "review"])
+def test_an_older_archive_overrules_no_later_decision_in_the_log(archive, elsewhere, place):
+    other = stored_run(elsewhere, reviews(), name="other")
+    log, key = EditLog.of(elsewhere, other.corpus()), other.corpus().provenance.key("test", 1)
+    log.append([Edit(key, "label", "neg", "neg")], "Ann" if place == "review" else "Lead", place)
+    assert corrected(import_run(archive, elsewhere))[0] == [None, 1]
+    assert log.decisions().value(key, "label") == "neg"
+
+
+def test_the_log_has_them_after_deleting_and_not_after_forgetting(workspace, run, store):
+    other, corpus = stored_run(workspace, reviews(), name="other"), run.corpus()
+    store.correct_label(other, 0, "test", 0, "Ann", 0)
+    store.forget(other)
+    delete_run(run)
+    assert with_edits(workspace, corpus).corpus.splits["test"]["label"].tolist()[:2] == [1, 1]
