@@ -1,6 +1,7 @@
 """Bringing in a corpus of one's own: the files, a look at them, the columns, then Load."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -9,12 +10,14 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.corpus_picker import switch_to
+from pages.widgets.corpus_picker import allow_storing, opened
 from pages.widgets.plain import on_page, plain, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.uploads import on_disk, several_files
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.versions import since_phrase
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.building import build_corpus
 from pyhighlights_core.io.columns.labels import several_labels
@@ -22,6 +25,10 @@ from pyhighlights_core.io.columns.roles import ROLES, propose
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.preview import summary
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.workspace.deletion import LONGEST_NAME
+from pyhighlights_core.workspace.listing import Lineage, titles
+from pyhighlights_core.workspace.recognition import Place, candidates, known_place, likely_place, replacement_note
+from pyhighlights_core.workspace.versions import rows_since, store_version
 
 _TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
 
@@ -106,9 +113,70 @@ def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> 
 def _finish(corpus: Corpus, form: ReadingForm) -> None:
     if corpus.receipt.notes:
         st.markdown("\n".join(f"- {plain(on_page(note))}" for note in corpus.receipt.notes))
-    name = st.text_input("Name", corpus.name, width=320).strip() or corpus.name
+    workspace = visitor.workspace()
+    asked = (corpus.provenance.source.id, workspace.fingerprints())
+    place = form.remembered("place", asked, lambda: likely_place(workspace, corpus))
+    with st.container(horizontal=True):
+        place = place if place.is_certain else _chosen_place(corpus, place)
+        earlier = place.earlier(corpus)
+        usual = place.lineage.name if place.lineage and earlier else corpus.name
+        name = st.text_input("Name", usual, width=320, max_chars=LONGEST_NAME).strip() or usual
+    corpus = _named(corpus, name)
+    if earlier:
+        since = form.remembered("since", (asked, earlier.content), lambda: rows_since(workspace, corpus, earlier))
+        st.info(
+            f"Since version {earlier.number}: {since_phrase(since)}. "
+            "Your edits, dismissals, shortcut judgements and the split carry over.",
+            icon=":material/history:",
+        )
+    elif note := replacement_note(workspace, corpus, place):
+        st.info(plain(note), icon=":material/content_copy:")
     if st.button("Load", type="primary", icon=":material/arrow_forward:", key="loading-load"):
-        switch_to(replace(corpus, name=name), then=partial(_reset_form, form, st.session_state["corpora-loaded"] + 1))
+        reset = partial(_reset_form, form, st.session_state["corpora-loaded"] + 1)
+        _load(corpus, place.lineage.id if place.lineage and not place.is_certain else None, reset)
+
+
+def _chosen_place(corpus: Corpus, likely: Place) -> Place:
+    found = {lineage.id: lineage for lineage in candidates(visitor.workspace(), corpus)}
+    if not found:
+        return Place(None, False)
+    choices = {"": "A corpus of its own"} | _version_titles(list(found.values()))
+    default = likely.lineage.id if likely.lineage and likely.lineage.id in found else ""
+    chosen = st.selectbox(
+        "Load it as",
+        list(choices),
+        list(choices).index(default),
+        choices.__getitem__,
+        key=f"loading-place {corpus.provenance.source.id}",
+        help="A next version finds its rows again, by id or else by text, so that nothing is decided twice.",
+        width=420,
+    )
+    return Place(found.get(chosen), False)
+
+
+def _version_titles(found: list[Lineage]) -> dict[str, str]:
+    uses = Counter(lineage.name for lineage in found)
+    lines = titles(found, set)
+    return {
+        one.id: "The next version of "
+        + (one.name if uses[one.name] == 1 else lines.get(one.versions[0].least_changed.fingerprint, one.id))
+        for one in found
+    }
+
+
+def _named(corpus: Corpus, name: str) -> Corpus:
+    """Without hashing it again at each click."""
+    copy = replace(corpus, name=name, traced=corpus.provenance)
+    vars(copy)["fingerprint"] = corpus.fingerprint
+    return copy
+
+
+@guard.action(lambda corpus, lineage, then: (corpus.provenance.source.id, corpus.name), "Storing the corpus…")
+def _load(corpus: Corpus, lineage: str | None, then: Callable[[], object]) -> guard.Done:
+    allow_storing(corpus)
+    workspace = visitor.workspace()
+    replaced = replacement_note(workspace, corpus, known_place(workspace, corpus) or Place(None, False))
+    return opened(workspace, store_version(workspace, corpus, lineage), then, replaced or "")
 
 
 def _reset_form(form: ReadingForm, loaded: int) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.audit import download, drift, labels, leakage, overview, shortcuts, steps, verdict, welcome
+from pages.audit import download, drift, labels, leakage, manage, overview, shortcuts, steps, verdict, versions, welcome
 from pages.audit.background import audit_job
 from pages.audit.fix import tab as fix
 from pages.audit.fix.desk import TAB, Desk, desk_of
@@ -36,6 +36,7 @@ def evidence(audit: Audit, desk: Desk) -> None:
         match name:
             case "Overview":
                 when_ready((lambda found: overview.render(corpus, found), audit.overview))
+                manage.render(corpus)
             case "Leakage":
                 sections((leakage.render_exact, audit.leakage), (leakage.render_near, audit.near))
                 leakage.render_near_settings()
@@ -95,6 +96,9 @@ def current_audit(workspace: Workspace) -> None:
                 if not is_fixing:
                     _say_what_the_demo_is(corpus)
             audit = verdict.render(job, desk, load_judgements(workspace, corpus), is_fixing)
+            with st.container():
+                if not is_fixing:
+                    versions.render(audit)
             evidence(audit, desk)
 
 

@@ -6,64 +6,82 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.choice import linked_choice
+from pages.widgets.choice import linked_choice, remember
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.corpus_deletion import runs_by_corpus
 from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.workspace.listing import lineages, titles
 
 # The session key that is set while the Audit page shows its loading form in place of the current corpus.
 LOADING = "loading"
 
 
 def corpus_picker() -> Corpus | None:
-    """None while the workspace is empty."""
+    """None while the workspace is empty. Raises if the corpus that this tab had open is gone."""
     workspace = visitor.workspace()
-    root = str(workspace.root)
-    entries = {fingerprint: _entry(root, fingerprint) for fingerprint in workspace.fingerprints()}
-    if not entries:
+    wanted = st.query_params.get("corpus") or st.session_state.get("corpus")
+    lines = titles(lineages(workspace), lambda: {wanted or "", *runs_by_corpus(workspace)})
+    if not lines:
         return None
-    # The copies that runs store for themselves come last, or a new tab would open on one.
-    titles = {fingerprint: entries[fingerprint][0] for fingerprint in sorted(entries, key=lambda one: entries[one][1])}
-    return stored_corpus(root, linked_choice("Corpus", "corpus", titles))
+    if wanted and wanted not in lines and wanted == st.session_state.get("corpus"):
+        _choose_another(lines)
+        raise InputError("The corpus that was open here was deleted. Choose another.", code="corpus-deleted")
+    return stored_corpus(str(workspace.root), linked_choice("Corpus", "corpus", lines))
+
+
+def _choose_another(lines: dict[str, str]) -> None:
+    """None is chosen for the user, whose next click was meant for the one that is gone."""
+
+    def chosen() -> None:
+        if (fingerprint := st.session_state["corpus-instead"]) in lines:
+            remember("corpus", fingerprint)
+
+    st.selectbox("Corpus", list(lines), None, lambda one: lines.get(one, one), "corpus-instead", on_change=chosen)
 
 
 @guard.action(lambda corpus, then=None: (corpus.fingerprint, corpus.name), "Storing the corpus…")
 def switch_to(corpus: Corpus, then: Callable[[], object] = lambda: None) -> guard.Done:
     """Store `corpus`, and draw the page again with it open. `then` empties the form that it came from."""
-    visitor.allow_work(rows=sum(corpus.sizes.values()), runs=0)
+    allow_storing(corpus)
     workspace = visitor.workspace()
-    record = workspace.record(workspace.store(corpus))
+    return opened(workspace, workspace.store(corpus), then)
+
+
+def allow_storing(corpus: Corpus) -> None:
+    """Raises past a cap of the demo, and for a copy that would bring a deleted corpus back."""
+    source = corpus.provenance.source
+    if source.stored is not None and not visitor.workspace().sources.folder(source.id).is_dir():
+        raise InputError("This corpus was deleted.", code="corpus-deleted")
+    size = sum(len(file) for file in source.files.values() if isinstance(file, bytes))
+    visitor.allow_work(rows=sum(corpus.sizes.values()), runs=0, size=size)
+
+
+def opened(workspace: Workspace, fingerprint: str, then: Callable[[], object], remark: str = "") -> guard.Done:
+    """What follows the storing of a corpus."""
 
     def leave_form() -> None:
         st.session_state.pop(LOADING, None)
         then()
 
-    return guard.Done(f"Stored and opened: {record.title}.", {"corpus": record.fingerprint}, leave_form)
+    message = f"Stored and opened: {workspace.record(fingerprint).title}. {remark}".strip()
+    return guard.Done(message, {"corpus": fingerprint}, leave_form)
 
 
 def cache_key(corpus: Corpus) -> tuple[str, str]:
-    """With the workspace, since another one may hold the same content under another name and receipt."""
+    """Equal content has another name, other rows and another receipt in another workspace, or once it is loaded anew."""
     demo = visitor.demo()
     owner = demo.showcase.workspace if demo and demo.showcase.holds(corpus) else visitor.workspace()
-    return str(owner.root), corpus.fingerprint
+    identity = corpus.fingerprint, owner.revision(corpus.fingerprint), corpus.provenance.source.id, corpus.name
+    return str(owner.root), repr(identity)
 
 
 def stored_corpus(root: str, fingerprint: str) -> Corpus:
-    demo = visitor.demo()
-    return (demo.showcase.corpora.get(fingerprint) if demo else None) or _loaded(root, fingerprint)
+    demo, workspace = visitor.demo(), Workspace(root)
+    shared = demo.showcase.shared(workspace, fingerprint) if demo else None
+    return shared or _loaded(root, fingerprint, workspace.revision(fingerprint))
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner="Opening the corpus…")
-def _loaded(root: str, fingerprint: str) -> Corpus:
+def _loaded(root: str, fingerprint: str, revision: tuple[int, int]) -> Corpus:
     return Workspace(root).corpus(fingerprint)
-
-
-@st.cache_data(max_entries=2000, show_spinner=False)
-def _entry(root: str, fingerprint: str) -> tuple[str, int]:
-    """Its title, and how far back in the list it belongs."""
-    try:
-        record = Workspace(root).record(fingerprint)
-    except InputError:
-        return f"Unreadable corpus · {fingerprint}", 3
-    # One with no training split, as imported predictions bring, is no place to start.
-    return record.title, 2 if "train" not in record.rows else int(record.is_made_for_run)

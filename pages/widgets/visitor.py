@@ -126,8 +126,11 @@ def allow_run(run: Run) -> None:
     policy().check_run(run.manifest, vectors_folder())
 
 
-def allow_work(*, rows: int = 0, epochs: int = 0, runs: int = 1) -> None:
-    """Raises past a cap of the demo. `runs` counts what is about to be queued: each seed or grid cell is one."""
+def allow_work(*, rows: int = 0, epochs: int = 0, runs: int = 1, size: int = 0) -> None:
+    """Raises past a cap of the demo. `runs` counts what is about to be queued: each seed or grid cell is one.
+
+    `size` is that of the files that are about to be stored, in bytes.
+    """
     if public := demo():
         caps.check_work(rows, epochs, runs)
-        public.check_room(workspace(), runs)
+        public.check_room(workspace(), runs, size)

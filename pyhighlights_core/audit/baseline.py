@@ -38,8 +38,10 @@ class Comparison:
         return [gate for gate in gates if faulty.intersection(GATES[gate])]
 
     def sentences(self) -> list[str]:
+        return [f"Since the earlier version: {since_phrase(self.since)}.", *self.finding_sentences()]
+
+    def finding_sentences(self) -> list[str]:
         return [
-            f"Since the earlier version: {since_phrase(self.since)}.",
             *([f"New: {finding.sentence}" for finding in self.new] or ["No problem or warning is new."]),
             *(f"Gone: {finding.sentence}" for finding in self.gone),
         ]

@@ -63,11 +63,11 @@ class Demo:
         """Tells a workspace from the one that takes its place once it has expired."""
         return (workspace.root / _ID_FILE).read_text(encoding="utf-8")
 
-    def check_room(self, workspace: Workspace, runs: int) -> None:
-        """Raises if `workspace` may store no more, or `runs` more would make a queue too long."""
-        if _size(workspace.root) > caps.STORED_MEGABYTES * MEGABYTE:
+    def check_room(self, workspace: Workspace, runs: int, size: int = 0) -> None:
+        """Raises if `workspace` has no room for `size` more bytes, or `runs` more would make a queue too long."""
+        if _size(workspace.root) + size > caps.STORED_MEGABYTES * MEGABYTE:
             raise InputError(
-                f"Your workspace holds this demo's limit of {caps.STORED_MEGABYTES} MB. Delete a run.",
+                f"Your workspace holds this demo's limit of {caps.STORED_MEGABYTES} MB. Delete a run or a corpus.",
                 code="workspace-full",
             )
         if not runs:

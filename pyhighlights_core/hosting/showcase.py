@@ -45,6 +45,14 @@ class Showcase:
         """This very object: a visitor's corpus may have the same rows, under a name that is theirs alone."""
         return self.corpora.get(corpus.fingerprint) is corpus
 
+    def shared(self, workspace: Workspace, fingerprint: str) -> Corpus | None:
+        """The one object for a visitor's corpus, unless they have given it a name or files of their own."""
+        corpus = self.corpora.get(fingerprint)
+        source = corpus and workspace.source_record(fingerprint)
+        if corpus and source and source.id == corpus.provenance.source.id:
+            return corpus if workspace.record(fingerprint).name == corpus.name else None
+        return None
+
     def audit(self, corpus: Corpus) -> Audit:
         with self._audit_lock:
             if corpus.fingerprint not in self._audits:
@@ -74,7 +82,7 @@ class Showcase:
         """Each part is copied once, so that what the visitor deletes stays deleted."""
         for part in ("sources", "corpora", "runs") if self.is_trained else ("sources", "corpora"):
             given = workspace.root / f"given-{part}"
-            if not given.exists():
+            if not given.exists() and (self.workspace.root / part).is_dir():
                 shutil.copytree(self.workspace.root / part, workspace.root / part, dirs_exist_ok=True)
                 given.touch()
 

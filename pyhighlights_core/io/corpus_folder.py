@@ -24,6 +24,9 @@ _DONE = {
     "CarriedSplit": "split",
     "Corrections": "corrected",
     "ZeroShot": "copy for scoring",
+    "AnnotationAggregator": "annotators combined",
+    "Grouping": "grouped",
+    "LengthFilter": "long texts left out",
 }
 
 
@@ -39,16 +42,15 @@ class CorpusRecord(Receipt):
     annotation_columns: tuple[str, ...]
 
     @property
-    def title(self) -> str:
-        """What tells this corpus from its copies in a list."""
+    def history(self) -> str:
+        """What was done to it, in a few words."""
         done = dict.fromkeys(_DONE.get(step.step, "edited") for step in self.steps)
-        history = ", ".join(done) or ("generated" if self.source.get("builtin") in ("demo", "toy") else "original")
-        return f"{self.name} · {history} · {count(sum(self.rows.values()), 'text')} · {self.fingerprint[:6]}"
+        return ", ".join(done) or ("generated" if self.source.get("builtin") in ("demo", "toy") else "original")
 
     @property
-    def is_made_for_run(self) -> bool:
-        """Whether it is the kind of copy that a run stores for itself."""
-        return bool(self.steps) and self.steps[-1].step in ("Splitter", "ZeroShot")
+    def title(self) -> str:
+        """What tells this corpus from its copies, wherever it is named alone."""
+        return f"{self.name} · {self.history} · {count(sum(self.rows.values()), 'text')} · {self.fingerprint[:6]}"
 
     @classmethod
     def of(cls, corpus: Corpus) -> "CorpusRecord":

@@ -14,7 +14,7 @@ from pyhighlights_core.workspace.store import CorpusStore
 
 def load_judgements(workspace: CorpusStore, corpus: Corpus) -> dict[str, Judgement]:
     """The judgements of `corpus`, which it shares with its copies and versions."""
-    path = _path(workspace, corpus)
+    path = _path(workspace, workspace.lineage(corpus))
     if not path.exists():
         return {}
     judgements = read_json(path).get("marks")
@@ -29,7 +29,7 @@ def load_judgements(workspace: CorpusStore, corpus: Corpus) -> dict[str, Judgeme
 
 def set_judgement(workspace: CorpusStore, corpus: Corpus, shortcut: Shortcut, judgement: Judgement | None) -> None:
     """Judge one feature, or with None take that back. Judgements that another tab made meanwhile stay."""
-    path = _path(workspace, corpus)
+    path = _path(workspace, workspace.lineage(corpus))
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         judgements = load_judgements(workspace, corpus)
@@ -38,5 +38,10 @@ def set_judgement(workspace: CorpusStore, corpus: Corpus, shortcut: Shortcut, ju
         write_json(path, {"marks": judgements | ({shortcut.feature.key: judgement} if judgement else {})})
 
 
-def _path(workspace: CorpusStore, corpus: Corpus) -> Path:
-    return workspace.root / "marks" / f"{workspace.lineage(corpus)}.json"
+def erase_judgements(workspace: CorpusStore, lineage: str) -> None:
+    """Only with the last corpus of the lineage."""
+    _path(workspace, lineage).unlink(missing_ok=True)
+
+
+def _path(workspace: CorpusStore, lineage: str) -> Path:
+    return workspace.root / "marks" / f"{lineage}.json"

@@ -102,6 +102,10 @@ class SourceTables:
 
     def read_provenance(self, folder: Path, corpus: Corpus) -> Provenance:
         """Of the `corpus` that is stored in `folder`."""
+        return Provenance.of(*self.read_positions(folder, sum(corpus.sizes.values())), corpus.splits)
+
+    def read_positions(self, folder: Path, rows: int) -> tuple[SourceTable, np.ndarray]:
+        """The source of the corpus in `folder`, and the position there of each of its `rows`."""
         path, source_id = folder / PROVENANCE_FILE, source_id_of(folder)
         if not source_id or not self.holds(source_id):
             raise _damaged(path)
@@ -110,9 +114,9 @@ class SourceTables:
             positions = np.asarray(pq.read_table(path)["position"], np.int64)
         except (OSError, KeyError, ValueError, TypeError, pa.ArrowException) as error:
             raise _damaged(path) from error
-        if len(positions) != sum(corpus.sizes.values()) or ((positions < 0) | (positions >= len(source))).any():
+        if len(positions) != rows or ((positions < 0) | (positions >= len(source))).any():
             raise _damaged(path)
-        return Provenance.of(source, positions, corpus.splits)
+        return source, positions
 
 
 def source_id_of(folder: Path) -> str | None:
@@ -124,8 +128,8 @@ def source_id_of(folder: Path) -> str | None:
     return source_id.decode() if source_id.isalnum() else None
 
 
-def write_provenance(folder: Path, provenance: Provenance) -> None:
-    table = pa.table({"position": provenance.positions}, metadata={_SOURCE_KEY: provenance.source.id})
+def write_provenance(folder: Path, source_id: str, positions: np.ndarray) -> None:
+    table = pa.table({"position": positions}, metadata={_SOURCE_KEY: source_id})
     with replacing(folder / PROVENANCE_FILE) as scratch:
         pq.write_table(table, scratch)
 

@@ -1,13 +1,16 @@
 """A workspace's folder, its format version and its stored corpora. `Workspace`, in `runs/store.py`, adds the runs."""
 
 import json
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import BaseFileLock, FileLock
+
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.provenance import Provenance, first_key
+from pyhighlights_core.corpus.provenance import ABSENT, Provenance, SourceTable, first_key
 from pyhighlights_core.corpus.receipt import FINGERPRINT_PATTERN
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord, is_complete_parquet, load_folder, save_folder
@@ -59,22 +62,56 @@ class CorpusStore:
             OSError: It cannot be written, as on a full disk.
         """
         was_just_read = corpus.provenance.source.stored is None and not corpus.receipt.steps
-        corpus, folder = self.identify(corpus), self._corpus_folder(corpus.fingerprint)
-        source, stored = corpus.provenance.source, self._intact_record(corpus.fingerprint)
         mark_format(self.root)
-        if was_just_read or not self.sources.holds(source.id):
-            self.sources.write(replace(source, stored=None) if was_just_read else source)
-        if not stored:
-            write_provenance(folder, corpus.provenance)
-            save_folder(corpus, folder)
-        elif self._supersedes(source.id, corpus.fingerprint):
-            write_provenance(folder, corpus.provenance)
-            # The earlier steps stay on record: runs are compared by them.
-            record = stored if stored.steps and not corpus.receipt.steps else CorpusRecord.of(corpus)
-            record.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
-        elif stored.name != corpus.name:
-            stored.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
+        with self.lock():
+            corpus = self.identify(corpus)
+            source, stored = corpus.provenance.source, self._intact_record(corpus.fingerprint)
+            if was_just_read or not self.sources.holds(source.id):
+                self.sources.write(replace(source, stored=None) if was_just_read else source)
+            if stored:
+                self._store_again(corpus, stored)
+            else:
+                write_provenance(self.corpus_folder(corpus.fingerprint), source.id, corpus.provenance.positions)
+                save_folder(corpus, self.corpus_folder(corpus.fingerprint))
         return corpus.fingerprint
+
+    def _store_again(self, corpus: Corpus, stored: CorpusRecord) -> None:
+        folder, source = self.corpus_folder(corpus.fingerprint), corpus.provenance.source
+        present, record = self.source_record(corpus.fingerprint), stored
+        is_new_source = present is None or self._supersedes(self.sources.record(source.id), present)
+        if present and is_new_source and present.fingerprint == source.fingerprint:
+            self._move_copies(present.id, source, corpus.name)
+        # With the same source too, which mends a damaged file.
+        if is_new_source or (present and present.id == source.id):
+            write_provenance(folder, source.id, corpus.provenance.positions)
+        # The earlier steps stay on record: runs are compared by them.
+        if is_new_source and (corpus.receipt.steps or not stored.steps):
+            record = CorpusRecord.of(corpus)
+        if is_new_source or stored.name != corpus.name:
+            record.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
+
+    def _move_copies(self, old_id: str, source: SourceTable, name: str) -> None:
+        """Equal rows came in other files. All that was made from the old ones gives back the new ones from now on."""
+        for fingerprint in self.fingerprints():
+            if source_id_of(folder := self.corpus_folder(fingerprint)) == old_id:
+                with suppress(InputError):
+                    old, positions = self.sources.read_positions(folder, sum(self.record(fingerprint).rows.values()))
+                    moved = source.positions(old.rows["key"].to_numpy()[positions])
+                    if (moved != ABSENT).all():
+                        write_provenance(folder, source.id, moved)
+                        self.rename(fingerprint, name)
+
+    def rename(self, fingerprint: str, name: str) -> None:
+        """One stored copy. It keeps its place in lists, which go by the time of its receipt."""
+        path = self.corpus_folder(fingerprint) / RECEIPT_FILE
+        with self.lock():
+            record, status = self.record(fingerprint), path.stat()
+            record.model_copy(update={"name": name}).write(path)
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+    def lock(self) -> BaseFileLock:
+        """Held while corpora are stored, renamed or deleted. A thread may take it again."""
+        return FileLock(self.root / "corpora.lock", is_singleton=True)
 
     def store_if_new(self, corpus: Corpus) -> str:
         """For a corpus that comes with something else, such as a run: the user's own keeps its name and files."""
@@ -83,21 +120,16 @@ class CorpusStore:
     def _intact_record(self, fingerprint: str) -> CorpusRecord | None:
         with suppress(DamagedFile):
             if self.holds(fingerprint):
-                record, folder = self.record(fingerprint), self._corpus_folder(fingerprint)
+                record, folder = self.record(fingerprint), self.corpus_folder(fingerprint)
                 if all(is_complete_parquet(folder / f"{split}.parquet") for split in record.rows):
                     return record
         return None
 
-    def _supersedes(self, source_id: str, fingerprint: str) -> bool:
-        """Whether the stored corpus should name its rows by this source from now on: the later one with files does."""
-        present = self.source_record(fingerprint)
-        if present is None or present.id == source_id:
-            return present is None
-        given = self.sources.record(source_id)
-        return given.lineage == present.lineage and (bool(given.files), given.stored) > (
-            bool(present.files),
-            present.stored,
-        )
+    @staticmethod
+    def _supersedes(given: SourceRecord, present: SourceRecord) -> bool:
+        """Whether a stored corpus should name its rows by `given` from now on: the later source with files does."""
+        is_later = (bool(given.files), given.stored) > (bool(present.files), present.stored)
+        return given.lineage == present.lineage and is_later
 
     def identify(self, corpus: Corpus) -> Corpus:
         """`corpus` with the keys and lineage that its rows have here, if it was read from files that are known."""
@@ -120,7 +152,7 @@ class CorpusStore:
 
     def holds(self, fingerprint: str) -> bool:
         well_formed = re.fullmatch(FINGERPRINT_PATTERN, fingerprint) is not None
-        return well_formed and (self._corpus_folder(fingerprint) / RECEIPT_FILE).is_file()
+        return well_formed and (self.corpus_folder(fingerprint) / RECEIPT_FILE).is_file()
 
     def corpus(self, fingerprint: str) -> Corpus:
         """Load a stored corpus.
@@ -139,7 +171,7 @@ class CorpusStore:
         return self.load(fingerprint)
 
     def load(self, fingerprint: str) -> Corpus:
-        folder = self._corpus_folder(fingerprint)
+        folder = self.corpus_folder(fingerprint)
         corpus = load_folder(folder)
         if (folder / PROVENANCE_FILE).exists():
             return corpus.with_provenance(self.sources.read_provenance(folder, corpus))
@@ -148,7 +180,7 @@ class CorpusStore:
         with suppress(OSError):
             if not self.sources.holds(provenance.source.id):
                 self.sources.write(replace(provenance.source, stored=(folder / RECEIPT_FILE).stat().st_mtime))
-            write_provenance(folder, provenance)
+            write_provenance(folder, provenance.source.id, provenance.positions)
             provenance = self.sources.read_provenance(folder, corpus)
         return corpus.with_provenance(provenance)
 
@@ -166,19 +198,19 @@ class CorpusStore:
     def source_record(self, fingerprint: str) -> SourceRecord | None:
         """Of a stored corpus, without loading it. None if it is damaged, or of format 1 and not yet opened."""
         with suppress(InputError):
-            if source_id := source_id_of(self._corpus_folder(fingerprint)):
+            if source_id := source_id_of(self.corpus_folder(fingerprint)):
                 return self.sources.record(source_id)
         return None
 
     def revision(self, fingerprint: str) -> tuple[int, int]:
         """Changes when a stored corpus gets another name or other files. For the keys of caches."""
         with suppress(OSError):
-            status = (self._corpus_folder(fingerprint) / RECEIPT_FILE).stat()
+            status = (self.corpus_folder(fingerprint) / RECEIPT_FILE).stat()
             return status.st_ino, status.st_ctime_ns
         return 0, 0
 
     def record(self, fingerprint: str) -> CorpusRecord:
-        return CorpusRecord.read(self._corpus_folder(fingerprint) / RECEIPT_FILE)
+        return CorpusRecord.read(self.corpus_folder(fingerprint) / RECEIPT_FILE)
 
     def fingerprints(self) -> list[str]:
         """Of the stored corpora, newest first."""
@@ -193,5 +225,5 @@ class CorpusStore:
                 records.append(self.record(fingerprint))
         return records
 
-    def _corpus_folder(self, fingerprint: str) -> Path:
+    def corpus_folder(self, fingerprint: str) -> Path:
         return self.root / "corpora" / fingerprint
