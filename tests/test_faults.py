@@ -17,6 +17,7 @@ from pyhighlights_core import MetricsAnalyzer, Verdicts, Workspace, audit_corpus
 from pyhighlights_core.runs import worker
 from pyhighlights_core.runs.progress import curves
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.storage import FORMAT
 from tests.helpers import refused, stored_run
 from tests.training.reviews import QUICK, queued, reviews, trained
 
@@ -129,7 +130,7 @@ def test_a_corpus_or_a_verdict_that_finds_no_room_is_refused_and_spoils_nothing(
 
 def test_a_workspace_of_a_newer_format_is_refused_untouched(workspace, highlights):
     run = stored_run(workspace, reviews(test=[("fine", "pos")]))
-    (workspace.root / "workspace.json").write_text('{"format": 2}')
+    (workspace.root / "workspace.json").write_text(f'{{"format": {FORMAT + 1}}}')
     before = contents(workspace.root)
     for command in (["runs"], ["results"], ["train", "toy"], ["predictions", run.id], ["audit", "toy"]):
         result = highlights(*command)

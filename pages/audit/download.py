@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.frame import guard
 from pages.widgets import visitor
@@ -60,7 +61,7 @@ def render(corpus: Corpus) -> None:
     if corpus.provenance.source.files:
         with showing_errors():
             _own_file(corpus)
-        place = st.expander("Or one tidy table, in a format of your choice")
+        place: DeltaGenerator = st.expander("Or one tidy table, in a format of your choice")
     else:
         st.info(sentences(what_comes_back(corpus)), icon=":material/info:")
         place = st.container()

@@ -5,7 +5,7 @@ import streamlit as st
 from pages.results import loaded
 from pages.widgets import visitor
 from pages.widgets.plain import plain
-from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, check_shortcuts
+from pyhighlights_core.audit.shortcuts import Judgements, check_shortcuts
 from pyhighlights_core.figures.results import top_words_figure
 from pyhighlights_core.results import leaks, shortcuts
 from pyhighlights_core.results.entries import Entry
@@ -14,7 +14,7 @@ from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 _SIDE_BY_SIDE = 3
 
 
-def _suspects(entry: Entry) -> tuple[dict[Shortcut, set[str]], Judgements]:
+def _suspects(entry: Entry) -> tuple[shortcuts.Suspects, Judgements]:
     judgements = load_judgements(visitor.workspace(), loaded.corpus(entry))
     audit = loaded.of_corpus(entry, "shortcuts", check_shortcuts)
     return loaded.of_run(entry, ("suspects", judgements), lambda _: shortcuts.suspects(audit, judgements)), judgements

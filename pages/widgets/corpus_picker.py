@@ -69,7 +69,7 @@ def opened(workspace: Workspace, fingerprint: str, then: Callable[[], object], r
 
 
 def cache_key(corpus: Corpus) -> tuple[str, str]:
-    """Equal content has another name, other rows and another receipt in another workspace, or once it is loaded anew."""
+    """Equal content has another name, ids and receipt in another workspace, or once it is loaded anew."""
     demo = visitor.demo()
     owner = demo.showcase.workspace if demo and demo.showcase.holds(corpus) else visitor.workspace()
     identity = corpus.fingerprint, owner.revision(corpus.fingerprint), corpus.provenance.source.id, corpus.name

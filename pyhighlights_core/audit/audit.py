@@ -20,6 +20,8 @@ from pyhighlights_core.audit.overview import Overview, check_overview
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.display import Displayed
+from pyhighlights_core.io import read_corpus
+from pyhighlights_core.io.frames import Frames
 from pyhighlights_core.wording import count, listing, quoted
 
 # In the order they run: the quick ones first, so that a page has something to show at once.
@@ -158,11 +160,12 @@ _INDEPENDENT_CHECKS: dict[str, Any] = {
 }
 
 
-def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Judgements | None = None) -> Audit:
+def audit_corpus(corpus: Corpus | Frames, near: NearSettings | None = None, marks: Judgements | None = None) -> Audit:
     """Check a corpus for leakage, conflicting and doubtful labels, drift and shortcuts.
 
     Args:
-        corpus: What to audit. It is not changed.
+        corpus: What to audit. It is not changed. A DataFrame, a Hugging Face dataset or a dict of either by split is
+            read as `open_corpus` reads it.
         near: The settings of the search for near-duplicates. By default `NearSettings()`.
         marks: The user's judgements of predictive features: "evidence" or "artefact" by the feature's key, such as
             `{"words:sent via": "artefact"}`. They overrule the gold highlights.
@@ -173,6 +176,7 @@ def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Judgem
     Raises:
         InputError: If `near` names a sentence encoder that cannot be loaded, or there are too many texts for one.
     """
+    corpus = corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
     audit = Audit(corpus, near or NearSettings(), marks or {})
     while audit.pending:
         audit = audit.run_next_check()

@@ -114,7 +114,7 @@ def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> C
     splits = source.columns.get("split") or [
         table.split or next(iter(corpus.splits)) for table in source.tables for _ in table.rows
     ]
-    roles = {role: role for role in ("text", "label", "split", "highlights") if role in source.columns}
+    roles: dict[str, str] = {role: role for role in ("text", "label", "split", "highlights") if role in source.columns}
     roles["id"] = corpus.provenance.source.columns.get("id", "")
     return dataclasses.replace(
         corpus, receipt=receipt, traced=trace_rows(source, options, roles, splits, corpus.splits)

@@ -3,7 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 # A Hugging Face dataset has no type here, since its library is optional.
-Frames = pd.DataFrame | Mapping[str, Any]
+Frames: TypeAlias = pd.DataFrame | Mapping[str, Any]
 
 
 def is_in_memory(given: object) -> bool:

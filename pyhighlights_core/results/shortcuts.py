@@ -3,45 +3,50 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 import regex
 
+from pyhighlights_core.audit.finding import RowRef, Rows
+from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, ShortcutResult
 from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.corpus.corpus import labelled
-from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count, listing, quoted
 
 _SMALL_SAMPLE = 30
 
 
-def suspects(audit: ShortcutResult, judgements: Judgements) -> dict[Shortcut, set[str]]:
-    """What the audit raises the alarm about or a user judged an artefact, with the normalised texts that hold it."""
-    found = [
-        each
-        for each in audit.shortcuts
-        if each.standing(judgements) == "alarm" or each.judgement(judgements) == "artefact"
-    ]
-    texts = pd.concat({name: frame.set_index("sample_id")["text"] for name, frame in audit.corpus.splits.items()})
+Suspects = dict[Shortcut, set[RowRef]]
+
+
+def suspects(audit: ShortcutResult, judgements: Judgements) -> Suspects:
+    """What the audit raises the alarm about or a user judged an artefact, with the rows that hold it."""
+    index = index_of(audit.corpus)
     holders = {}
-    for shortcut in found:
-        rows = audit.rows.iloc[shortcut.holders]
-        places = pd.MultiIndex.from_arrays([rows.index.get_level_values(0), rows.to_numpy()])
-        holders[shortcut] = set(map(normalize, texts.loc[places]))
+    for shortcut in audit.shortcuts:
+        if shortcut.standing(judgements) == "alarm" or shortcut.judgement(judgements) == "artefact":
+            scanned = audit.rows.iloc[shortcut.holders]
+            starts = scanned.index.get_level_values(0).map(audit.corpus.provenance.starts)
+            # The scan reads only the first of a text's copies.
+            keys = index.keys[starts.to_numpy() + scanned.to_numpy()]
+            holders[shortcut] = set(Rows(index, np.flatnonzero(np.isin(index.keys, keys))))
     return holders
 
 
-def top_words(
-    predictions: pd.DataFrame, label: int, suspects: dict[Shortcut, set[str]], most: int = 15
-) -> pd.DataFrame:
+def row_refs(predictions: pd.DataFrame) -> list[RowRef]:
+    return list(map(RowRef, predictions["split"], predictions["sample_id"]))
+
+
+def top_words(predictions: pd.DataFrame, label: int, suspects: Suspects, most: int = 15) -> pd.DataFrame:
     """The words selected in most `texts` predicted as `label`, a mean over seeds, and the `share` of their uses kept.
 
     `shortcut` names the suspect that a word is part of in most of those texts, so a phrase does not taint its "the".
     """
     rows = predictions[predictions["predicted"] == label]
     present: Counter[str] = Counter()
-    chosen: dict[str, list[str]] = defaultdict(list)
-    for text, tokens, selected in zip(map(normalize, rows["text"]), rows["tokens"], rows["selected"], strict=True):
+    chosen: dict[str, list[RowRef]] = defaultdict(list)
+    for text, tokens, selected in zip(row_refs(rows), rows["tokens"], rows["selected"], strict=True):
         words = list(map(fold, tokens))
         present.update(set(words))
         for word in {words[position] for position in selected}:
@@ -57,7 +62,7 @@ def top_words(
     )
 
 
-def _suspect(word: str, texts: list[str], suspects: dict[Shortcut, set[str]]) -> str:
+def _suspect(word: str, texts: list[RowRef], suspects: Suspects) -> str:
     for shortcut, holders in suspects.items():
         feature = shortcut.feature
         is_part = word in feature.words or (feature.pattern and regex.search(feature.pattern, word))
@@ -72,17 +77,15 @@ def words_sentence(words: Sequence[pd.DataFrame]) -> str:
     return "None of its most selected words is a shortcut that the audit found."
 
 
-def artefact_scores(
-    predictions: pd.DataFrame, suspects: dict[Shortcut, set[str]], judgements: Judgements
-) -> pd.DataFrame:
+def artefact_scores(predictions: pd.DataFrame, suspects: Suspects, judgements: Judgements) -> pd.DataFrame:
     """For each suspect, the texts that hold it but have another label, beside those where it points the right way.
 
     `followed` is the share of the misleading texts that were given the suspect's class.
     """
     rows = labelled(predictions)
-    texts, lines = rows["text"].map(normalize), []
+    texts, lines = row_refs(rows), []
     for shortcut, holders in suspects.items():
-        holding = rows[texts.isin(holders)]
+        holding = rows.loc[[text in holders for text in texts]]
         misleads = holding["label"] != shortcut.label
         wrong_way, right_way = holding[misleads], holding[~misleads]
         lines.append(

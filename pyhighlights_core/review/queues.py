@@ -11,10 +11,9 @@ from pyhighlights_core.audit.shortcuts import check_shortcuts
 from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.audit.shortcuts.shortcut import Judgements
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.predictions import outcomes
-from pyhighlights_core.results.shortcuts import suspects
+from pyhighlights_core.results.shortcuts import row_refs, suspects
 from pyhighlights_core.review.verdicts import column_values, reviewer_id
 from pyhighlights_core.runs.run import Run
 
@@ -24,13 +23,11 @@ Phrase = tuple[str, ...]
 def holds_artefact(predictions: pd.DataFrame, corpus: Corpus, judgements: Judgements) -> np.ndarray:
     """Per row, whether its text has a feature that was judged an artefact or that raises the audit's alarm."""
     found = suspects(check_shortcuts(corpus), judgements)
-    texts = set().union(*found.values())
+    holders = set().union(*found.values())
     # The audit reads only labelled texts, so phrases are looked for again.
     phrases = _artefact_phrases(judgements) | {one.feature.words for one in found if one.feature.kind == "words"}
-    rows = zip(predictions["text"], predictions["tokens"], strict=True)
-    return np.array(
-        [normalize(text) in texts or any(_phrase_positions(tokens, phrases)) for text, tokens in rows], bool
-    )
+    rows = zip(row_refs(predictions), predictions["tokens"], strict=True)
+    return np.array([row in holders or any(_phrase_positions(tokens, phrases)) for row, tokens in rows], bool)
 
 
 def selects_artefact(predictions: pd.DataFrame, judgements: Judgements) -> np.ndarray:

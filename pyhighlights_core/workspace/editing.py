@@ -132,6 +132,7 @@ class EditedView:
             return {}
         frame, value = self.corpus.splits[split], entry.edit.after
         known = [one for each in decision.entries for one in (each.edit.before, each.edit.after)]
+        change: dict[str, Any]
         if name == "highlights":
             old, tokens, mask = (frame[column].iat[sample_id] for column in ("text", "tokens", "highlights"))
             present = tuple(at for at, flag in enumerate(mask) if flag) if is_list(mask) else None

@@ -50,7 +50,8 @@ def fix_corpus(
         raise InputError(
             "A phrase to remove is blank.", Hint("Give its words.", "remove_phrase"), code="invalid-option"
         )
-    fixed, notes = corpus, []
+    fixed = corpus
+    notes: list[Note] = []
     if not was_just_read(corpus.provenance.source):
         fixed, notes, _ = with_edits(workspace or CorpusStore(), corpus)
     if edits is not None:

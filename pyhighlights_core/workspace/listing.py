@@ -1,4 +1,4 @@
-"""The stored corpora as their owner thinks of them: each lineage with its versions, and each version with its copies."""
+"""The stored corpora as their owner sees them: each lineage with its versions, each version with its copies."""
 
 import time
 from collections import Counter, defaultdict
@@ -43,7 +43,7 @@ class Snapshot(NamedTuple):
 
     @property
     def rank(self) -> int:
-        """How far back it belongs in a list: 1 if a run may have stored it, 2 without training rows, 3 if unreadable."""
+        """Its place in a list: 1 if a run may have stored it, 2 without training rows, 3 if unreadable."""
         if "train" not in dict(self.sizes):
             return 2 if self.sizes else 3
         return int(self.steps[-1:] in (("Splitter",), ("ZeroShot",)))
@@ -127,7 +127,7 @@ def _snapshot(root: Path, fingerprint: str, revision: object) -> Snapshot:
             record.classes,
             tuple(step.step for step in record.steps),
             record.steps[-1].parent if record.steps else "",
-            source and source.id,
+            source.id if source else None,
             (workspace.corpus_folder(fingerprint) / RECEIPT_FILE).stat().st_mtime,
         )
     if source:

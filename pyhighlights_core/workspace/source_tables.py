@@ -94,7 +94,9 @@ class SourceTables:
         write_frame(self.folder(source.id) / ROWS_FILE, source.rows)
         # Last, so that a folder with a record is a whole one.
         details = {name: getattr(source, name) for name in SourceRecord.model_fields}
-        record = SourceRecord(**details | {"files": list(source.files), "stored": source.stored or time.time()})
+        record = SourceRecord.model_validate(
+            details | {"files": list(source.files), "stored": source.stored or time.time()}
+        )
         write_json(self.folder(source.id) / RECORD_FILE, record.model_dump(mode="json"))
 
     def _file_paths(self, source_id: str, names: list[str]) -> dict[str, Path]:

@@ -174,7 +174,13 @@ class CorpusStore:
         folder = self.corpus_folder(fingerprint)
         corpus = load_folder(folder)
         if (folder / PROVENANCE_FILE).exists():
-            return corpus.with_provenance(self.sources.read_provenance(folder, corpus))
+            try:
+                return corpus.with_provenance(self.sources.read_provenance(folder, corpus))
+            except DamagedFile:
+                # Splits that were replaced by hand are other rows, to which no edit refers.
+                if corpus.fingerprint == fingerprint:
+                    raise
+                return corpus
         provenance = self._retraced(corpus)
         # Kept, since edits refer to the keys, and the corpus that it was made from may be deleted.
         with suppress(OSError):

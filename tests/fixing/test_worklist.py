@@ -25,7 +25,8 @@ def test_the_worst_comes_first_and_copies_are_one_item(desk):
 @pytest.mark.parametrize("keeps", [False, True])
 def test_each_answer_ends_its_item_and_the_next_audit_asks_nothing(desk, keeps):
     for left in range(6, 0, -1):
-        assert len(questions := desk.questions) == left
+        questions = desk.questions
+        assert len(questions) == left
         desk.log.append((questions[0].keep if keeps else questions[0].answers[0]).edits(), "Ada")
     assert (desk.worklist.rows_left, desk.draft.is_ahead) == (0, not keeps)
     assert desk.edited().sizes == {"train": 9 if keeps else 5, "test": 3}

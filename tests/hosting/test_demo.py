@@ -63,7 +63,7 @@ def queued(workspace, seeds=(0,)):
 def test_visitors_open_on_a_finished_audit_and_keep_their_uploads_to_themselves(demo, workspace):
     first = visit()
     assert first.subheader[0].value.startswith("Not as it is")
-    assert "Repair a copy" in [button.label for button in first.button]
+    assert first.button("next-fix").proto.type == "primary"
 
     click(first, "Load another corpus")
     assert not first.text_input

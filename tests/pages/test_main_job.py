@@ -43,8 +43,11 @@ def test_upload_audit_repair_train_review_and_push(page, workspace, label_studio
         button(page, "Load").click()
         expect(page.get_by_text("3 of 24 test texts are also in training.")).to_be_visible()
 
-        button(page, "Repair a copy").click()
-        button(page, "Store the repaired copy").click()
+        button(page, "Train on this corpus").click()
+        button(page, "Fix it first").click()
+        page.get_by_role("button", name=re.compile(r"Apply to \d+ rows")).click()
+        button(page, "Audit again").click()
+        expect(page.get_by_text("Stored and opened")).to_be_visible()
         expect(page.get_by_text("3 of 24 test texts are also in training.")).to_have_count(0)
         assert [len(record.steps) for record in workspace.corpora()] == [1, 0]
 

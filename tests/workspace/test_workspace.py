@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core import ReadOptions, open_corpus
+from pyhighlights_core.storage import FORMAT
 from tests.helpers import corpus_of, refused
 
 
@@ -35,7 +36,7 @@ def test_a_damaged_corpus_hides_no_other(workspace, corpus):
 
 def test_a_newer_format_is_refused(workspace, corpus):
     receipt = workspace.root / "corpora" / workspace.store(corpus) / "receipt.json"
-    receipt.write_text(receipt.read_text().replace('"format": 1', '"format": 99'))
+    receipt.write_text(receipt.read_text().replace(f'"format": {FORMAT}', '"format": 99'))
     with refused("newer-format"):
         workspace.corpus(corpus.fingerprint)
 

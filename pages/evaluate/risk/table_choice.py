@@ -7,6 +7,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import corpus_picker
+from pages.widgets.edited_corpus import edited_or_as_stored
 from pages.widgets.memo import remembered
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.corpus import Corpus
@@ -58,6 +59,7 @@ def _corpus() -> TableChoice | None:
     if corpus is None or len(corpus.classes) < 2:
         st.info("This needs a corpus with two classes or more. Load one on the Audit page.")
         return None
+    corpus = edited_or_as_stored(corpus)
     source = remembered("risk-table", corpus.fingerprint, lambda: open_table(corpus))
     task = corpus_task(corpus, "" if len(corpus.classes) == 2 else corpus.classes[0])
     # Left open, so that it follows the class that is chosen.

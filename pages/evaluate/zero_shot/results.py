@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
-from pages.widgets.row_table import row_table
 
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain, sentences, showing_errors
+from pages.widgets.row_table import row_table
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, all_metrics, comparison
 from pyhighlights_core.evaluators.zero_shot.strategies import METRICS, PRESET_STRATEGIES, Strategy

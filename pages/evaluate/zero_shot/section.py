@@ -7,6 +7,7 @@ from pages.evaluate.zero_shot import form, results
 from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.corpus_picker import corpus_picker
+from pages.widgets.edited_corpus import edited_or_as_stored
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.runs.run import ACTIVE
 
@@ -18,13 +19,14 @@ def render() -> None:
         st.info("There is no corpus yet. Load yours, or open the demo.")
         st.page_link("pages/audit/page.py", label="Go to Audit", icon=":material/arrow_forward:")
         return
+    edited = edited_or_as_stored(corpus)
     runs = [
         run
         for run in layout.runs_of("zero-shot")
-        if corpus.fingerprint in (run.manifest.corpus, run.manifest.inputs.get("source"))
+        if {corpus.fingerprint, edited.fingerprint} & {run.manifest.corpus, run.manifest.inputs.get("source")}
     ]
     with layout.new_run(runs):
-        form.render(corpus)
+        form.render(edited)
     states = {run: run.state for run in runs}
     # Containers that are always there, so that the results keep their place as runs come and go.
     under_way, finished, stopped = st.container(), st.container(), st.container()

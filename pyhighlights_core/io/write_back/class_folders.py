@@ -21,7 +21,8 @@ def patch_class_folders(source: Source, difference: Difference, bundle: Bundle, 
     places = [_Place(trail[-1], label) for trail, label in zip(trails, source.columns["label"], strict=True)]
     class_folders = {difference.old("label", p): place.class_folder for p, place in enumerate(places)}
     split_folders = {difference.old("split", p): place.split_folder for p, place in enumerate(places)}
-    changed, notes = difference.positions, []
+    changed = difference.positions
+    notes: list[Note] = []
     # Without folders for the splits, every file goes into one.
     needs_splits = bool(changed["split"]) and not any(table.split for table in source.tables)
     taken, retyped = {(*trail[:-1], trail[-1].lower()) for trail in trails}, set(changed["text"])

@@ -43,7 +43,7 @@ def save_files(
     whole: dict[str, bytes | Path] = {**_unread_files(source, inputs), **files} if is_folder else {**files}
     if is_folder and out.suffix.lower() == ".zip":
         whole, is_folder = {out.name: zipped({name: content(file) for name, file in whole.items()})}, False
-    notes = []
+    notes: list[Note] = []
     if not is_folder:
         out, notes = _file_path(out, next(iter(whole)), source)
     elif out.exists() and not out.is_dir():
