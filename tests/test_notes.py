@@ -60,18 +60,18 @@ def test_a_released_note_that_the_positive_class_was_a_guess_keeps_its_meaning()
     assert Receipt.model_validate({"notes": [sentence]}).notes[0].code == "positive-guessed"
 
 
+def source_nodes():
+    return ((path, node) for path in SOURCE for node in ast.walk(ast.parse(path.read_bytes())))
+
+
 def test_every_error_has_a_code():
-    calls = [
-        (path, node) for path in SOURCE for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Call)
-    ]
-    errors = [(path, call) for path, call in calls if ast.unparse(call.func) in ("InputError", "DamagedFile")]
+    calls = [(path, node) for path, node in source_nodes() if isinstance(node, ast.Call)]
+    errors = [(path, call) for path, call in calls if getattr(call.func, "id", "") in ("InputError", "DamagedFile")]
     bare = [f"{path.name}:{call.lineno}" for path, call in errors if "code" not in [one.arg for one in call.keywords]]
     assert errors
     assert bare == []
 
 
 def test_no_message_of_the_core_spells_a_flag():
-    outside = [path for path in SOURCE if "cli" not in path.parts and path.name != "notes.py"]
-    texts = [(path, node) for path in outside for node in ast.walk(ast.parse(path.read_bytes()))]
-    flagged = [path.name for path, node in texts if isinstance(node, ast.Constant) and "(--" in str(node.value)]
-    assert flagged == []
+    flagged = [path for path, node in source_nodes() if isinstance(node, ast.Constant) and "(--" in str(node.value)]
+    assert [path for path in flagged if "cli" not in path.parts and path.name != "notes.py"] == []

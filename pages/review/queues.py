@@ -145,9 +145,8 @@ def _sample_ids(key: str, name: Queue, judgements: Judgements, seeds: tuple[int,
 
 @st.cache_resource(max_entries=visitor.cache_entries(32), show_spinner=False)
 def _matching(key: str, filters: dict[str, Any], _scope: Scope) -> np.ndarray:
-    rows = filter_predictions(
-        _scope.predictions, **{name: value for name, value in filters.items() if name != "search"}
-    )
+    unsearched: dict[str, Any] = filters | {"search": ""}
+    rows = filter_predictions(_scope.predictions, **unsearched)
     found = np.asarray(filter_predictions(rows, search=filters["search"])["sample_id"])
     if not filters["search"]:
         return found

@@ -90,7 +90,9 @@ def lineages(workspace: CorpusStore) -> list[Lineage]:
     grouped: dict[str, dict[str, list[Snapshot]]] = defaultdict(lambda: defaultdict(list))
     for fingerprint in workspace.fingerprints():
         is_traced = (workspace.corpus_folder(fingerprint) / PROVENANCE_FILE).exists()
-        snapshot = _snapshot(workspace.root, fingerprint, (workspace.revision(fingerprint), is_traced))
+        snapshot = _known_snapshot(workspace.root, fingerprint, (workspace.revision(fingerprint), is_traced))
+        if is_traced and not snapshot.source_id:  # Its source was damaged, and may have been mended since.
+            snapshot = _snapshot(workspace, fingerprint)
         grouped[snapshot.lineage][snapshot.content].append(snapshot)
     records = VersionRecords(workspace.root)
     found = [Lineage(lineage, _numbered(records, lineage, versions)) for lineage, versions in grouped.items()]
@@ -107,9 +109,12 @@ def locate(workspace: CorpusStore, fingerprint: str) -> tuple[Lineage, Version, 
 
 
 @lru_cache(maxsize=20_000)
-def _snapshot(root: Path, fingerprint: str, revision: object) -> Snapshot:
+def _known_snapshot(root: Path, fingerprint: str, revision: object) -> Snapshot:
     """Kept, since a receipt can list a million rows."""
-    workspace = CorpusStore(root)
+    return _snapshot(CorpusStore(root), fingerprint)
+
+
+def _snapshot(workspace: CorpusStore, fingerprint: str) -> Snapshot:
     source = workspace.source_record(fingerprint)
     with suppress(InputError, OSError):
         record = workspace.record(fingerprint)

@@ -178,7 +178,7 @@ class CorpusStore:
                 return corpus.with_provenance(self.sources.read_provenance(folder, corpus))
             except DamagedFile:
                 # Splits that were replaced by hand are other rows, to which no edit refers.
-                if corpus.fingerprint == fingerprint:
+                if replace(corpus).fingerprint == fingerprint:
                     raise
                 return corpus
         provenance = self._retraced(corpus)

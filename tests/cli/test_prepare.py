@@ -93,7 +93,7 @@ def test_a_repair_replays_from_its_record_and_is_still_checked(tmp_path, monkeyp
     again = replay_receipt(tmp_path, corpus)
     assert (again.fingerprint, again.receipt) == (repaired.fingerprint, repaired.receipt)
     receipt = json.loads((tmp_path / "receipt.json").read_text())
-    receipt["steps"][0]["withheld"] = []
+    receipt["steps"][0]["removed"].pop()
     (tmp_path / "receipt.json").write_text(json.dumps(receipt))
     with refused("replay-mismatch", "Step 1, Repair"):
         replay_receipt(tmp_path, corpus)

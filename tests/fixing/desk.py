@@ -36,6 +36,7 @@ class Desk:
         self.corpus = corpus = workspace.corpus(workspace.store(corpus))
         self.log, index = EditLog.of(workspace, corpus), index_of(corpus)
         rows = np.flatnonzero(index.texts.isin(doubted) & (index.labels != len(corpus.classes) - 1))
+        rows = rows[~index.texts[rows].duplicated().to_numpy()]
         errors = LabelErrors(index, 0.9, rows, np.full(len(rows), len(corpus.classes) - 1), np.ones(len(rows)))
         found = Audit(corpus, leakage=check_leakage(corpus), conflicts=check_conflicts(corpus), label_errors=errors)
         self.audit = replace(found, groups=check_groups(corpus), near=check_near_duplicates(corpus))

@@ -73,7 +73,8 @@ def found(data, part, name, attribute=None):
 
 
 def values(data, sheet="Data"):
-    return CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    return workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
 
 
 def opened(data, sheet="Data", **options):

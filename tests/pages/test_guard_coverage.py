@@ -14,7 +14,9 @@ PRIMITIVES = FILE_WRITES | {"append_event", "store", "create_run", "update_row",
 SQL_WRITE = re.compile(r"\s*(INSERT (OR \w+ )?INTO|UPDATE \S+ SET|DELETE FROM|REPLACE INTO) ")
 # These of the core write only scratch files and caches, or share their name with one that does.
 HARMLESS = {"unpack", "builtin", "fetch_archive", "fetch_file", "workspace", "read", "write", "download", "answer"}
-HARMLESS |= {"reopened"}
+HARMLESS |= {"reopened", "apply"}
+# Opening what an earlier release stored migrates it, whoever looks.
+HARMLESS |= {"load", "connect"}
 # Threads, sets, dicts and frames have methods of these names too, so only these receivers count.
 RECEIVERS = {
     "start": "plan",
@@ -24,6 +26,7 @@ RECEIVERS = {
     "end": "run",
     "rename": "path|folder|file",
 }
+RECEIVERS |= dict.fromkeys(["append", "undo"], "log")
 RECEIVERS |= dict.fromkeys(["add", "update", "run"], "workspace[.]")
 # The functions of the pages that write scratch files.
 SCRATCH = {("uploads.py", "on_disk")}
@@ -121,6 +124,10 @@ def test_no_page_goes_round_the_guard():
         "path.write_text('a')",
         "def write(): delete_run(run)",
         "one.cancel()",
+        "desk.log.append(edits, author)",
+        "EditLog.of(workspace, corpus).undo(author)",
+        "delete_corpus(workspace, fingerprint)",
+        "store_version(workspace, corpus, None)",
         "run.log('finished')",
         "folder.rename(other)",
         "frame.to_csv(path)",

@@ -194,5 +194,5 @@ def test_a_receipt_from_when_corrections_replaced_votes_replays():
     settings = {name: value for name, value in record.steps[0].settings.items() if name != "keep_votes"}
     step = record.steps[0].model_copy(update={"settings": settings})
     # The fingerprint that the last release of format 1 gave.
-    earlier = record.model_copy(update={"steps": (step,), "fingerprint": ""})
+    earlier = record.model_copy(update={"steps": (step,), "fingerprint": "465e42e0467aaa86"})
     assert replay_receipt(earlier, VOTED).splits["train"]["annotator_labels"][0] == ["x"]

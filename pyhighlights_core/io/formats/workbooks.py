@@ -8,7 +8,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
@@ -29,7 +36,7 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
         found = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        sheets = {sheet.name: workbook.get_sheet_by_name(sheet.name) for sheet in found}
+        sheets = {sheet.name: open_sheet(workbook, sheet.name) for sheet in found}
         filled = [title for title, sheet in sheets.items() if sheet.height]
         shown = [sheet.name for sheet in found if sheet.visible == SheetVisibleEnum.Visible and sheet.name in filled]
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError) as error:
@@ -84,11 +91,24 @@ def _default_sheets(heights: dict[str, int], read: Callable[[str], list[Table]])
     return read(max(heights, key=heights.__getitem__))
 
 
+def open_sheet(workbook: CalamineWorkbook, title: str) -> CalamineSheet:
+    with suppress(MergedCellsNotSupported):
+        return workbook.get_sheet_by_name(title, load_merged_cells=True)
+    return workbook.get_sheet_by_name(title, load_merged_cells=False)
+
+
+def merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    """None for OpenDocument, where calamine does not read them."""
+    with suppress(MergedCellsNotSupported):
+        return sheet.merged_cell_ranges
+    return []
+
+
 def _table(sheet: CalamineSheet, name: str, options: ReadOptions) -> Table:
     """A cell that is merged over several rows holds its value in the first alone, but means it for each."""
     grid = sheet.to_python(skip_empty_area=False)
     merged = []
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged_ranges(sheet):
         if top < min(bottom, len(grid)) and left < len(grid[top]) and as_text(grid[top][left]):
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left] if any(map(as_text, row)) else ""

@@ -8,6 +8,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from pyhighlights_core.io.formats.placement import Grid, Sheet
 from pyhighlights_core.io.formats.spreadsheet_cells import SheetValues, as_workbook
+from pyhighlights_core.io.formats.workbooks import merged_ranges, open_sheet
 from pyhighlights_core.io.table import Table, as_text
 from pyhighlights_core.io.write_back.patch import File, TablePatch, Written
 from pyhighlights_core.io.xlsx import SheetPatch, can_patch, patch_workbook
@@ -81,7 +82,7 @@ def _sheets(data: bytes) -> list[SheetValues]:
     sheets = []
     for about in workbook.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet:
-            sheet, hidden = workbook.get_sheet_by_name(about.name), about.visible != SheetVisibleEnum.Visible
+            sheet, hidden = open_sheet(workbook, about.name), about.visible != SheetVisibleEnum.Visible
             rows = sheet.to_python(skip_empty_area=False) if sheet.height else []
-            sheets.append(SheetValues(about.name, rows, sheet.merged_cell_ranges or (), hidden))
+            sheets.append(SheetValues(about.name, rows, merged_ranges(sheet), hidden))
     return sheets
