@@ -40,13 +40,14 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
         button("fix", f"Fix {count(left, 'flagged row')}", "build", partial(open_view, FLAGGED))
     if first == "phrase":
         button("phrase", "Remove the phrase", "build", partial(open_view, MANY, PHRASE))
-    if first == "download":
+    if first == "download" and st.session_state.get("tab") != "Download":
         button("download", "Download your file", "download", partial(st.session_state.update, tab="Download"))
     if is_fixing and first != "train":
         return
     if button("train", "Train on this corpus", "arrow_forward"):
         st.switch_page("pages/train/page.py", query_params={"corpus": audit.corpus.fingerprint})
-    if not is_fixing:
+    # The report would hold a verdict that the page calls out of date.
+    if not (is_fixing or is_ahead):
         report = f"audit-{audit.corpus.fingerprint}.html"
         guard.download_button("Download the report", lambda: html_report(audit), report, mime="text/html")
 

@@ -90,7 +90,8 @@ def current_audit(workspace: Workspace) -> None:
             corpus = corpus_picker()
         if corpus:
             desk, job = desk_of(corpus), audit_job(corpus, leakage.near_settings())
-            is_fixing = st.session_state.get("tab", st.query_params.get("tab")) == TAB
+            tab = st.session_state.get("tab", st.query_params.get("tab"))
+            is_fixing = tab in (TAB, "Download")
             # Always a container, so that the verdict keeps its place.
             with st.container():
                 if not is_fixing:

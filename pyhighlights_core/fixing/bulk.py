@@ -12,6 +12,7 @@ from pyhighlights_core.corpus.rewriting import without_phrases
 from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.history import from_difference
 from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.notes import Note, as_note
 from pyhighlights_core.wording import count, listing, split_name
@@ -86,7 +87,7 @@ def remove_phrase(draft: Draft, phrase: str) -> Preview:
     warning = Note(f"Nothing would be left of {count(emptied, 'text')}.", code="texts-emptied", severity="warning")
     sentence = f"{count(len(rows), 'text')} would lose this phrase." if rows else "No text holds this phrase."
     notes = [warning] * bool(emptied) + draft.notes_on(edits)
-    return Preview(sentence, edits, _table(draft, rows, before, after), notes, draft.decisions.seen)
+    return Preview(sentence, edits, _text_table(draft, rows, before, after), notes, draft.decisions.seen)
 
 
 def keep_one_copy(draft: Draft, repair: Repair) -> Preview:
@@ -141,6 +142,12 @@ def _is_spared(draft: Draft, row: int) -> bool:
 
 def _labels(corpus: Corpus) -> np.ndarray:
     return np.concatenate([frame["label"].to_numpy() for frame in corpus.splits.values()])
+
+
+def _text_table(draft: Draft, rows: Sequence[int], before: Sequence[str], after: Sequence[str]) -> pd.DataFrame:
+    """Each text from just before its change, or a table would show only the part that stays."""
+    pairs = [from_difference(*pair, lead=20) for pair in zip(before, after, strict=True)]
+    return _table(draft, rows, [old for old, _ in pairs], [new for _, new in pairs])
 
 
 def _table(draft: Draft, rows: Sequence[int], before: Sequence[str], after: Sequence[str]) -> pd.DataFrame:

@@ -12,11 +12,11 @@ from rapidfuzz.distance import Prefix
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.notes import Note
-from pyhighlights_core.wording import count, quoted, split_name
+from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.decisions import Decisions, Edit, Entry, Field
 
 COLUMNS = ["action", "when", "who", "where", "id", "file", "row", "change", "before", "after", "why", "undone"]
-_LONGEST = 400
+_LONGEST, _MOST_NAMED = 400, 2
 _CHANGES = {
     "label": "Relabelled",
     "text": "Reworded",
@@ -63,7 +63,8 @@ def summary(draft: Draft, entries: Sequence[Entry]) -> str:
     parts = []
     for change, by_row in sorted(changes.items(), key=lambda pair: pair[0].startswith(("Kept", "Confirmed"))):
         first, values = next(iter(by_row.values())), Counter(repr(edit.after) for edit in by_row.values())
-        target = row_name(draft, first) if len(by_row) == 1 else count(len(by_row), "row")
+        is_few = len(by_row) <= _MOST_NAMED
+        target = listing(row_name(draft, one) for one in by_row.values()) if is_few else count(len(by_row), "row")
         if first.field == "phrase":
             target = quoted(first.subject)
         elif first.field == "dismiss":
@@ -104,7 +105,7 @@ def statement(entry: Entry) -> str:
 def detail(draft: Draft, entry: Entry) -> str:
     """The row, before, after and why, on one line."""
     edit = entry.edit
-    before, after = _from_difference(*_before_and_after(edit))
+    before, after = from_difference(*_before_and_after(edit))
     if edit.row is None:
         return "In every text, also of later versions." if edit.field == "phrase" else "In later versions too."
     if edit.field in ("removed", "keep"):
@@ -196,9 +197,9 @@ def _before_and_after(edit: Edit) -> tuple[str, str]:
     return cell(edit.field, edit.before), cell(edit.field, edit.after)
 
 
-def _from_difference(before: str, after: str) -> tuple[str, str]:
-    """Long texts without their common start, which could fill the line."""
-    start = Prefix.similarity(before, after) - _LONGEST // 4
+def from_difference(before: str, after: str, lead: int = _LONGEST // 4) -> tuple[str, str]:
+    """Long texts with only `lead` characters of their common start, which could fill the line."""
+    start = Prefix.similarity(before, after) - lead
     return (f"…{before[start:]}", f"…{after[start:]}") if start > 0 else (before, after)
 
 
