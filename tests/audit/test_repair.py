@@ -2,7 +2,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.audit.conflicts import check_conflicts
 from pyhighlights_core.audit.groups import check_groups
@@ -163,18 +162,3 @@ def test_settings_that_cannot_work_are_refused():
         Repair(conflicts="vote")
     with refused("missing-option", option="group"):
         Repair(groups=True).apply(corpus_of(train=[("x", "a")]))
-
-
-@pytest.mark.slow
-def test_the_section_asks_about_conflicts_and_stores_a_copy(workspace):
-    def script():
-        from pages.audit import repair
-        from pyhighlights_core.audit.near.check import NearSettings
-        from tests.helpers import corpus_of
-
-        repair.dialog(corpus_of(train=[("x", "a"), ("x", "a"), ("x", "b"), ("y", "a"), ("z", "b")]), NearSettings())
-
-    app = AppTest.from_function(script, default_timeout=60).run()
-    assert app.metric[0].value == "5 → 3"
-    app.radio[0].set_value("drop").run().button[0].click().run()
-    assert workspace.corpus(app.session_state["corpus"]).splits["train"]["text"].tolist() == ["y", "z"]

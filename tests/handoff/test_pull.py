@@ -96,9 +96,9 @@ def test_every_project_of_the_run_is_read_unless_one_is_named(pull, highlights, 
     assert (pull()["tasks"], pull()["corpus"], len(workspace.fingerprints())) == (0, None, 1)
     for project in ids:
         sdk.annotations.create(id=tasks_of(sdk, project)[0].id, result=result((0, 1)))
-    assert (pull()["projects"], pull()["tasks"]) == (ids[::-1], 2)
     only_test = workspace.corpus(pull("--project", f"{title} test")["corpus"])
     assert (highlighted_words(only_test, "train"), highlighted_words(only_test, "test")) == ([None] * 6, [["good"]])
+    assert (pull()["projects"], pull()["tasks"]) == (ids[::-1], 2)
 
 
 def test_a_project_that_the_first_release_pushed_with_its_own_names(pull, sdk, run, title, workspace):

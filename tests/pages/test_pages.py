@@ -74,6 +74,17 @@ def test_every_audit_section_draws_and_no_click_audits_again(workspace, make):
     assert audit_job(corpus, NearSettings()).audit is before
 
 
+def test_a_bulk_action_asks_about_conflicts_and_the_next_audit_is_of_its_result(workspace):
+    corpus = corpus_of(train=[("x", "a"), ("x", "a"), ("x", "b"), ("y", "a"), ("z", "b")])
+    app = opened(corpus=audited(workspace, corpus), tab="Fix")
+    app.session_state["fix-view"] = "Many at once"
+    app.run().radio[1].set_value("drop").run()
+    click(app, "Apply to 3 rows")
+    assert len(workspace.fingerprints()) == 1
+    click(app, "Audit again")
+    assert workspace.corpus(app.session_state["corpus"]).splits["train"]["text"].tolist() == ["y", "z"]
+
+
 def test_another_threshold_repeats_only_the_near_duplicate_search(workspace):
     corpus = builtin("demo")
     audited(workspace, corpus)
