@@ -1,7 +1,9 @@
 """Labels worth a second look: a linear classifier that never saw the text is confident of another class."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ MIN_CONFIDENCE = 0.95
 # A model that misses most of a class knows too little to doubt any one of its labels.
 MIN_RECALL = 0.5
 _CALIBRATION_ROWS = 5_000
+
+PredProbs = np.ndarray | pd.DataFrame | Mapping[str, np.ndarray | pd.DataFrame]
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +103,12 @@ def _inverse_temperature(scores: np.ndarray, given: np.ndarray) -> float:
     return float(minimize_scalar(loss, bounds=(0, 12), method="bounded", options={"xatol": 0.05}).x)
 
 
-def check_label_errors(corpus: Corpus) -> LabelErrors:
+def check_label_errors(
+    corpus: Corpus,
+    encoder: str | None = None,
+    pred_probs: PredProbs | None = None,
+    vectors_folder: Path | None = None,
+) -> LabelErrors:
     """Cross-validate over all splits together. Copies of a text count once for each label, and share a fold."""
     from scipy.special import softmax
 
