@@ -1,0 +1,1 @@
+"""Wrong labels: the scores behind them, and what the audit makes of those."""
