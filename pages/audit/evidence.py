@@ -19,6 +19,7 @@ _TEXT_WIDTH = 360
 BADGES = {
     "problem": ":red-badge[:material/error: Problem]",
     "warning": ":orange-badge[:material/warning: Warning]",
+    "unknown": ":violet-badge[:material/help: Cannot tell]",
     "note": ":blue-badge[:material/info: Note]",
     "passed": ":green-badge[:material/check: Passed]",
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -40,7 +41,10 @@ GATES = {
     "near-duplicates": ("near-duplicates",),
     "conflicts": ("conflicts",),
     "shortcuts": ("shortcuts",),
+    "labels": ("label-errors",),
+    "drift": ("drift",),
 }
+DEFAULT_GATES = ("leakage", "near-duplicates", "conflicts", "shortcuts")
 _REPAIRABLE_CHECKS = ("leakage", "groups", "near-duplicates", "repeats", "conflicts")
 
 
@@ -63,6 +67,12 @@ class Audit(Displayed):
     cost: LeakCost | None = None
     dismissed: Dismissals = field(default_factory=Dismissals, kw_only=True)
     """The rows and findings that the user decided are no fault. Changing them runs no check again."""
+    encoder: str | None = field(default=None, kw_only=True)
+    """The sentence encoder that helps to score the labels."""
+    pred_probs: Any = field(default=None, kw_only=True)
+    """The user's own out-of-sample probabilities, which score the labels in place of our models."""
+    vectors_folder: Path | None = field(default=None, kw_only=True)
+    """Where the encoder's vectors are kept for the next audit."""
 
     @property
     def pending(self) -> list[str]:
@@ -73,6 +83,9 @@ class Audit(Displayed):
         check = self.pending[0]
         if check == "near":
             return replace(self, near=check_near_duplicates(self.corpus, self.near_settings))
+        if check == "label_errors":
+            found = check_label_errors(self.corpus, self.encoder, self.pred_probs, self.vectors_folder)
+            return replace(self, label_errors=found)
         if check == "cost":
             assert self.leakage and self.near
             return replace(self, cost=check_cost(self.corpus, self.leakage, self.near))
@@ -81,15 +94,18 @@ class Audit(Displayed):
     def with_near_settings(self, settings: NearSettings) -> "Audit":
         return replace(self, near_settings=settings, near=None, cost=None)
 
+    def with_encoder(self, name: str | None) -> "Audit":
+        return self if name == self.encoder else replace(self, encoder=name, label_errors=None)
+
     @property
     def findings(self) -> list[Finding]:
-        """The most severe first."""
+        """The most severe first, and of those the most harmful."""
         first = ("leakage", "groups", "near", "cost", "conflicts", "label_errors")
         others = (check for check in CHECKS if check not in (*first, "overview", "shortcuts"))
         results = [getattr(self, check) for check in (*first, *others)]
         found = [finding for result in results if result for finding in result.findings()]
         found += self.shortcuts.findings(self.marks) if self.shortcuts else []
-        return sorted(self.as_decided(found), key=lambda finding: SEVERITIES.index(finding.severity))
+        return sorted(self.as_decided(found), key=lambda one: (SEVERITIES.index(one.severity), -one.harm))
 
     def as_decided(self, findings: Iterable[Finding]) -> list[Finding]:
         """One check's own findings, with the dismissals applied."""
@@ -123,7 +139,7 @@ class Audit(Displayed):
     def needs_repair(self) -> bool:
         return any(finding.check in _REPAIRABLE_CHECKS and finding.is_fault for finding in self.findings)
 
-    def failed_gates(self, gates: Collection[str] = GATES) -> list[str]:
+    def failed_gates(self, gates: Collection[str] = DEFAULT_GATES) -> list[str]:
         faulty = {finding.check for finding in self.findings if finding.is_fault}
         return [gate for gate in gates if faulty.intersection(GATES[gate])]
 
@@ -154,11 +170,17 @@ _INDEPENDENT_CHECKS: dict[str, Any] = {
     "groups": check_groups,
     "shortcuts": check_shortcuts,
     "drift": check_drift,
-    "label_errors": check_label_errors,
 }
 
 
-def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Judgements | None = None) -> Audit:
+def audit_corpus(
+    corpus: Corpus,
+    near: NearSettings | None = None,
+    marks: Judgements | None = None,
+    *,
+    encoder: str | None = None,
+    pred_probs: Any = None,
+) -> Audit:
     """Check a corpus for leakage, conflicting and doubtful labels, drift and shortcuts.
 
     Args:
@@ -166,14 +188,18 @@ def audit_corpus(corpus: Corpus, near: NearSettings | None = None, marks: Judgem
         near: The settings of the search for near-duplicates. By default `NearSettings()`.
         marks: The user's judgements of predictive features: "evidence" or "artefact" by the feature's key, such as
             `{"words:sent via": "artefact"}`. They overrule the gold highlights.
+        encoder: A sentence encoder, by name or folder, that helps to find wrong labels. By default none is loaded.
+        pred_probs: Your own out-of-sample probabilities, one line a row and one column a class, to score the labels
+            with.
 
     Returns:
         The audit, to be read through `verdict`, `findings` and `to_json()`.
 
     Raises:
-        InputError: If `near` names a sentence encoder that cannot be loaded, or there are too many texts for one.
+        InputError: If a sentence encoder cannot be loaded, there are too many texts for one, or `pred_probs` does not
+            fit the corpus.
     """
-    audit = Audit(corpus, near or NearSettings(), marks or {})
+    audit = Audit(corpus, near or NearSettings(), marks or {}, encoder=encoder, pred_probs=pred_probs)
     while audit.pending:
         audit = audit.run_next_check()
     return audit

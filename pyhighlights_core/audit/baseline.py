@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.audit import GATES, Audit
+from pyhighlights_core.audit.audit import DEFAULT_GATES, GATES, Audit
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.issues import Issue, flagged_rows
@@ -33,7 +33,7 @@ class Comparison:
     gone: list[Finding]
     """The earlier audit's, each cut down to those that no longer are."""
 
-    def failed_gates(self, gates: Collection[str] = GATES) -> list[str]:
+    def failed_gates(self, gates: Collection[str] = DEFAULT_GATES) -> list[str]:
         faulty = {finding.check for finding in self.new}
         return [gate for gate in gates if faulty.intersection(GATES[gate])]
 

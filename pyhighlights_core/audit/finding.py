@@ -10,9 +10,9 @@ from pyhighlights_core.audit.index import RowIndex
 from pyhighlights_core.audit.issues import Issue
 
 # problem: scores on this corpus cannot be trusted until it is mended.  warning: real, but may be harmless.
-# note: something to look at.  passed: the check ran and found nothing.
-Severity = Literal["problem", "warning", "note", "passed"]
-SEVERITIES: tuple[Severity, ...] = ("problem", "warning", "note", "passed")
+# unknown: the check could not look.  note: something to look at.  passed: the check looked and found nothing.
+Severity = Literal["problem", "warning", "unknown", "note", "passed"]
+SEVERITIES: tuple[Severity, ...] = ("problem", "warning", "unknown", "note", "passed")
 _ROWS_IN_JSON = 10
 
 
@@ -79,6 +79,8 @@ class Finding:
     """What tells it from others of its code, in any version of the corpus: splits, classes or features."""
     dismissed: bool = field(default=False, kw_only=True)
     """Whether a person decided that it is no fault. It is then a note."""
+    harm: float = field(default=0.0, kw_only=True)
+    """Roughly the share of the corpus, or of a score, that the fault spoils. Findings of one severity sort by it."""
 
     @property
     def key(self) -> str:
@@ -88,6 +90,11 @@ class Finding:
     @property
     def is_fault(self) -> bool:
         return self.severity in ("problem", "warning")
+
+    @property
+    def heading(self) -> str:
+        """The severity as a reader is shown it."""
+        return "cannot tell" if self.severity == "unknown" else self.severity
 
     def to_json(self) -> dict[str, Any]:
         record = {name: getattr(self, name) for name in ("check", "severity", "sentence", "advice", "code")}

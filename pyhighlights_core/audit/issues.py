@@ -8,7 +8,7 @@ import numpy as np
 if TYPE_CHECKING:
     from pyhighlights_core.audit.audit import Audit
 
-Issue = Literal["leak", "near-leak", "group-leak", "repeat", "conflict", "label", "blank"]
+Issue = Literal["leak", "near-leak", "group-leak", "repeat", "conflict", "label", "blank", "personal-data"]
 ISSUES: tuple[Issue, ...] = get_args(Issue)
 
 

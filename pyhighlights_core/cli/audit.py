@@ -25,7 +25,7 @@ from pyhighlights_core.workspace.dismissals import load_dismissals
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 from pyhighlights_core.workspace.sources import open_corpus
 
-_STYLES = {"problem": "red", "warning": "yellow", "note": "blue", "passed": "green"}
+_STYLES = {"problem": "red", "warning": "yellow", "unknown": "magenta", "note": "blue", "passed": "green"}
 
 
 @takes_corpus
@@ -53,6 +53,9 @@ def command(
     paraphrases: Annotated[
         str | None, typer.Option(metavar="MODEL", help="Also look for paraphrases, with this sentence encoder.")
     ] = None,
+    encoder: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Find more wrong labels, with this sentence encoder.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check a corpus for leakage, conflicting labels and shortcuts."""
@@ -63,8 +66,8 @@ def command(
     inputs = _paths([*context.params["source"], *(baseline or ())])
     for path in filter(None, (html, issues)):
         _refuse_input(path.expanduser(), inputs, [corpus, earlier or corpus])
-    audit = _audited(corpus, NearSettings(threshold, paraphrases))
-    comparison = compare_audits(_audited(earlier, NearSettings(threshold)), audit) if earlier else None
+    audit = _audited(corpus, NearSettings(threshold, paraphrases), encoder)
+    comparison = compare_audits(_audited(earlier, NearSettings(threshold), encoder), audit) if earlier else None
     if issues:
         for note in write_issues(audit.rows(), issues.expanduser()):
             stderr.print(note)
@@ -93,11 +96,18 @@ def _paths(words: list[str]) -> list[Path]:
     return [path for word in words if word and os.path.exists(path := Path(os.path.expanduser(word)))]  # noqa: PTH110, PTH111
 
 
-def _audited(corpus: Corpus, near: NearSettings) -> Audit:
+def _audited(corpus: Corpus, near: NearSettings, encoder: str | None) -> Audit:
     """With what was decided about `corpus` in the app."""
     workspace = Workspace()
     corpus = workspace.identify(corpus)
-    audit = Audit(corpus, near, load_judgements(workspace, corpus), dismissed=load_dismissals(workspace, corpus))
+    audit = Audit(
+        corpus,
+        near,
+        load_judgements(workspace, corpus),
+        dismissed=load_dismissals(workspace, corpus),
+        encoder=encoder,
+        vectors_folder=workspace.root / "vectors",
+    )
     with stderr.status("") as status:
         while audit.pending:
             status.update(CHECKS[audit.pending[0]])
