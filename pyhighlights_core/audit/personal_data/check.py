@@ -1,0 +1,71 @@
+"""The rows whose text holds personal data. It is a note: such a corpus can still be trusted."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.finding import Finding, Rows
+from pyhighlights_core.audit.index import RowIndex, index_of
+from pyhighlights_core.audit.issues import Flags, Issue
+from pyhighlights_core.audit.personal_data.search import KINDS, Found, Kind, find_in
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.wording import count, listing
+
+NOT_FOUND = "Names and postal addresses are not found."
+
+
+@dataclass(frozen=True, eq=False)
+class PersonalData:
+    index: RowIndex
+    found: Mapping[int, list[Found]]
+    """By row, in ascending order."""
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        return np.fromiter(self.found, np.int64)
+
+    @cached_property
+    def flags(self) -> dict[Issue, Flags]:
+        return {"personal-data": Flags.of(self.rows, self.index.keys[self.rows])}
+
+    @cached_property
+    def kinds(self) -> dict[Kind, int]:
+        """How many rows hold each kind."""
+        counts = Counter(kind for found in self.found.values() for kind in {one.kind for one in found})
+        return {kind: counts[kind] for kind in KINDS}
+
+    def findings(self) -> list[Finding]:
+        if not self.found:
+            sentence = f"No text holds an e-mail address or a phone, card or account number. {NOT_FOUND}"
+            return [Finding("personal-data", "passed", sentence, code="no-personal-data")]
+        kinds = listing(f"{KINDS[kind][0]} in {n:,}" for kind, n in self.kinds.items() if n)
+        return [
+            Finding(
+                "personal-data",
+                "note",
+                f"{count(len(self.rows), 'text holds', 'texts hold')} personal data: {kinds}. {NOT_FOUND}",
+                "Before you share the corpus or a model trained on it, mask them under Fix.",
+                code="personal-data",
+                rows=Rows(self.index, self.rows),
+                issue="personal-data",
+            )
+        ]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"personal_data": {"rows": len(self.rows), "kinds": self.kinds}}
+
+    def examples(self) -> pd.DataFrame:
+        """Every row, with the kinds that it `holds`."""
+        holds = [", ".join(dict.fromkeys(KINDS[one.kind][1] for one in found)) for found in self.found.values()]
+        return self.index.frame(self.rows).assign(holds=holds)
+
+
+def check_personal_data(corpus: Corpus) -> PersonalData:
+    """Look in the texts of all splits, and in no other column."""
+    index = index_of(corpus)
+    return PersonalData(index, find_in(index.texts.astype("str")))

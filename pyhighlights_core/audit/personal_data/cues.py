@@ -1,0 +1,62 @@
+"""What the words around a number say that it is."""
+
+import re
+from typing import Literal
+
+Cue = Literal["phone", "card", "account", "other"]
+
+_NUMBER = r"(?:numbers?|num|nos?|nr|n[°º]|id|#)"
+_PHONE = (
+    r"(?:tele|free|cell)?[pf]h?one[ds]?|tel|ph|mob(?:ile)?|cell|fax|landline|hotline|helpline|whatsapp|call(?:ed|ing)?"
+    r"|dial|ring|text|txt|sms|contact|reach (?:me|us|him|her)|(?:my|his|her|our|your|ur|new) (?:number|num|no)"
+    r"|t[eé]l[eé]?(?:fon|phone)?[oe]?|handy|m[oó]vil|celular|тел(?:ефон)?"
+)
+_ACCOUNT = (
+    r"accounts?|acct?|a/c|iban|sort code|routing|konto(?:nummer|nr)?|compte|cuenta|conta|conto|rekening(?:nummer)?"
+)
+_OTHER = (
+    r"order|invoice|ticket|ref(?:erence)?|tracking|booking|confirmation|transaction|receipt|case|claim|serial|isbn"
+    r"|issn|imei|ean|upc|sku|part|item|model|code|version|build|clause|section|patent|timestamp|id|doi|pmid|parcel"
+)
+_UNSPACED: dict[Cue, str] = {
+    "phone": "电话|電話|手机|手機|座机|致电|拨打|热线|传真|联系|聯繫|携帯|전화",
+    "card": "卡号|卡號",
+    "account": "[账帐帳賬][号號户戶]|口座|계좌",
+    "other": "单号|單號|订单|訂單|编号|編號|流水号",
+}
+_JOINING = rf"(?:[ :.#=(\-]|{_NUMBER}|is|was|ist|est|es|号码|号|番号|번호|是|为|為){{0,8}}"
+
+
+def _words(spaced: str, cue: Cue) -> str:
+    # Not after "[": a placeholder is no cue, so that masking twice is masking once.
+    return rf"(?:(?<![a-z\[])(?:{spaced})(?![a-z])|{_UNSPACED[cue]})"
+
+
+# In order of precedence. Only a phone cue reaches over a few words, as in "call me tonight on".
+_CUES: dict[Cue, "re.Pattern[str]"] = {
+    "account": re.compile(rf"{_words(_ACCOUNT, 'account')}{_JOINING}\Z", re.IGNORECASE),
+    "card": re.compile(rf"{_words(f'card ?{_NUMBER}', 'card')}{_JOINING}\Z", re.IGNORECASE),
+    "other": re.compile(rf"{_words(_OTHER, 'other')}{_JOINING}\Z", re.IGNORECASE),
+    "phone": re.compile(
+        rf"{_words(_PHONE, 'phone')}(?:[^\d\0\[\].!?\n。]{{0,24}}(?:\b(?:on|at|to|is)|:)|[^\x00-\x7f\d。]{{0,5}})?"
+        rf"(?: (?:me|us|now|free|back)){{0,2}}{_JOINING}\Z",
+        re.IGNORECASE,
+    ),
+}
+_REACH = 50
+_AMOUNT_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|inr|rs)\.?) ?\Z", re.IGNORECASE)
+_AMOUNT_AFTER = re.compile(
+    r" ?(?:%|[$€£¥₹](?! ?\d)|[元円块]|(?:usd|eur|gbp|dollars|euros|pounds|rupees|times|people|points|bytes|km)\b)",
+    re.IGNORECASE,
+)
+
+# For Arrow: any word that can make a short number personal.
+HINT = "|".join([_PHONE, _ACCOUNT, _UNSPACED["phone"], _UNSPACED["account"]])
+
+
+def cue_before(text: str, start: int) -> Cue | None:
+    return next((cue for cue, words in _CUES.items() if words.search(text, max(start - _REACH, 0), start)), None)
+
+
+def is_amount(text: str, start: int, end: int) -> bool:
+    return bool(_AMOUNT_BEFORE.search(text, max(start - 5, 0), start) or _AMOUNT_AFTER.match(text, end))
