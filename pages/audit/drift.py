@@ -9,10 +9,12 @@ from pyhighlights_core.figures.leakage import class_shares
 
 def render(drift: Drift, decided: Decided = list) -> None:
     st.subheader("Do the splits look alike?", anchor=False)
-    if not drift.splits:
+    if findings := drift.findings():
+        show_answer(decided(findings))
+    else:
         st.caption("Not checked: it takes a training split and another one to compare it with.")
+    if not drift.splits:
         return
-    show_answer(decided(drift.findings()))
     show_table(
         drift.comparison(),
         median_length=st.column_config.NumberColumn("Typical length", help="The median number of tokens in a text."),

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.widgets.plain import plain
+from pages.widgets.plain import on_page, plain
 from pages.widgets.row_table import row_table
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.tables import arranged, headings
@@ -29,7 +29,7 @@ def show_answer(findings: Iterable[Finding]) -> None:
     """The sentences, then each piece of advice once."""
     findings = list(findings)
     st.markdown("  \n".join(f"{BADGES[finding.severity]} {plain(finding.sentence)}" for finding in findings))
-    if advice := " ".join(dict.fromkeys(finding.advice for finding in findings if finding.advice)):
+    if advice := " ".join(dict.fromkeys(on_page(finding.advice) for finding in findings if finding.advice)):
         st.caption(plain(advice))
 
 

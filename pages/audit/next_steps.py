@@ -9,7 +9,7 @@ import streamlit as st
 from pages.audit.fix.desk import FLAGGED, MANY, PHRASE, Desk, open_view
 from pages.frame import guard
 from pages.widgets import visitor
-from pages.widgets.corpus_picker import switch_to
+from pages.widgets.corpus_picker import LOADING, switch_to
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.report import html_report
@@ -23,6 +23,8 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
     has_edits, has_phrase = bool(desk.draft.decisions.entries), _has_phrase_alarm(audit)
     steps = {
         "audit": is_ahead and not (is_fixing and left),
+        # What is fixed in a source that was misread may not be at fault.
+        "load": not is_fixing and any(one.severity == "unknown" and one.fails_gate for one in audit.findings),
         "fix": left and (is_fixing or audit.needs_repair),
         "phrase": has_phrase and not is_fixing,
         "download": has_edits,
@@ -36,6 +38,8 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
 
     if is_ahead and button("audit", "Audit again", "refresh"):
         _audit_again(desk)
+    if first == "load":
+        button("load", "Load it again, with other choices", "upload", partial(st.session_state.update, {LOADING: True}))
     if left and not is_fixing:
         button("fix", f"Fix {count(left, 'flagged row')}", "build", partial(open_view, FLAGGED))
     if first == "phrase":
@@ -60,5 +64,6 @@ def _audit_again(desk: Desk) -> None:
 
 def _has_phrase_alarm(audit: Audit) -> bool:
     is_fault = any(finding.is_fault and finding.check == "shortcuts" for finding in audit.findings)
-    shortcuts = audit.shortcuts.shortcuts if audit.shortcuts and is_fault else ()
-    return any(one.feature.words and one.standing(audit.marks) == "alarm" for one in shortcuts)
+    return (
+        any(one.feature.words for one in audit.shortcuts.alarms(audit.marks)) if audit.shortcuts and is_fault else False
+    )

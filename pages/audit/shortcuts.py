@@ -3,14 +3,14 @@
 import pandas as pd
 import streamlit as st
 
-from pages.audit.evidence import Decided
+from pages.audit.evidence import BADGES, Decided
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, showing_errors
 from pages.widgets.row_table import row_list, row_table
 from pyhighlights_core.audit.shortcuts import Judgement, Judgements, Shortcut, ShortcutResult, ablation_gate, sentences
-from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH
+from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH, TELLTALE_PRECISION, TELLTALE_TEXTS
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.figures.highlights import highlighted_html
 from pyhighlights_core.figures.leakage import row_caption
@@ -32,9 +32,9 @@ def render(corpus: Corpus, result: ShortcutResult, decided: Decided = list) -> N
     with showing_errors():
         judgements = load_judgements(visitor.workspace(), corpus)
         for finding in decided(result.findings(judgements)):
-            st.markdown(plain(finding.sentence))
+            st.markdown(f"{BADGES[finding.severity]} {plain(finding.sentence)}")
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
-        if not result.shortcuts:
+        if not result.with_judged(judgements):
             return
         if result.null_maxima:
             st.plotly_chart(ranking_figure(result, judgements), config={"displayModeBar": False})
@@ -51,7 +51,7 @@ def render(corpus: Corpus, result: ShortcutResult, decided: Decided = list) -> N
 
 
 def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> None:
-    by_key = {shortcut.feature.key: shortcut for shortcut in result.shortcuts}
+    by_key = {shortcut.feature.key: shortcut for shortcut in result.with_judged(judgements)}
     with st.container(border=True):
         key = st.selectbox(
             "Read the texts that have",
@@ -67,26 +67,26 @@ def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> 
         tabs = st.tabs([plain(f"Texts of class {shortcut.class_name}"), "Exceptions"])
         for tab, in_class in zip(tabs, (True, False), strict=True):
             with tab:
-                _texts(result, shortcut, in_class)
+                _texts(result, shortcut, in_class, list(by_key).index(key))
 
 
-def _texts(result: ShortcutResult, shortcut: Shortcut, in_class: bool) -> None:
+def _texts(result: ShortcutResult, shortcut: Shortcut, in_class: bool, place: int) -> None:
     def draw(page: pd.DataFrame) -> None:
         for example in result.marked(shortcut, page):
             st.caption(plain(row_caption(example.name, example.split, example.class_name)))
             show_html(highlighted_html(example.text, example.spans))
 
     holders, name = result.holders(shortcut, in_class), "shortcut-texts" if in_class else "shortcut-exceptions"
-    key = f"{name}-{result.shortcuts.index(shortcut)}"
+    key = f"{name}-{place}"
     row_list(holders, key, f"{name}.csv", draw, _TEXTS_A_PAGE, ["id", "row", "label", "text"])
     if holders.empty:
         st.caption("No text of another class has this feature.")
 
 
 def _ask_judgement(corpus: Corpus, shortcut: Shortcut, judgements: Judgements) -> None:
-    if not shortcut.significant:
-        return
     current = shortcut.judgement(judgements)
+    if not (shortcut.significant or current):
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Is it a fair reason for the label?", width="content")
         for judgement, words in _ANSWERS.items():
@@ -114,7 +114,10 @@ def _table(result: ShortcutResult, judgements: Judgements) -> None:
     config = {name: st.column_config.Column(help=meaning) for name, meaning in _TERMS.items()}
     row_table(table, "shortcut-ranking", "shortcuts.csv", **config)
     terms = " ".join(f"**{name}**: {meaning}" for name, meaning in _TERMS.items() if name in table)
-    st.caption(f"{terms} A shortcut counts in the verdict from strength {MIN_STRENGTH}.")
+    st.caption(
+        f"{terms} A shortcut counts in the verdict from strength {MIN_STRENGTH}; a phrase also from {TELLTALE_TEXTS} "
+        f"texts at a precision of {TELLTALE_PRECISION:.0%}; and one that you judged an artefact always."
+    )
 
 
 def _gate(corpus: Corpus) -> None:

@@ -10,7 +10,7 @@ from pages.audit.evidence import BADGES
 from pages.audit.fix.desk import Desk
 from pages.frame import guard
 from pages.review import reviewer
-from pages.widgets.plain import plain, show_error
+from pages.widgets.plain import on_page, plain, show_error
 from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.shortcuts import Judgements
@@ -19,6 +19,7 @@ from pyhighlights_core.workspace.dismissals import dismiss_finding, dismissals_i
 
 _OUT_OF_DATE = ":orange-badge[:material/update: Out of date] :small[This verdict is from before the latest decisions.]"
 _DISMISSED = "just-dismissed"
+_BADGE_WIDTH = 108
 
 
 def render(job: AuditJob, desk: Desk, judgements: Judgements, is_fixing: bool) -> Audit:
@@ -73,11 +74,31 @@ def _findings(audit: Audit, desk: Desk | None = None) -> None:
     findings = audit.findings
     faults = [finding for finding in findings if finding.is_fault]
     _lines(faults, desk)
-    if rest := findings[len(faults) :]:
+    unknown = [finding for finding in findings if finding.severity == "unknown"]
+    _unknown_lines(unknown)
+    if rest := findings[len(faults) + len(unknown) :]:
         notes = sum(finding.severity == "note" for finding in rest)
         title = f"{count(notes, 'note')}, {count(len(rest) - notes, 'check')} passed"
-        with st.expander(title, expanded=not faults and not audit.pending):
+        with st.expander(title, expanded=len(rest) == len(findings) and not audit.pending):
             _lines(rest)
+
+
+def _unknown_lines(findings: list[Finding]) -> None:
+    """Under one badge, and those with one cause together."""
+    by_cause: dict[str, list[Finding]] = {}
+    for finding in findings:
+        by_cause.setdefault(finding.advice, []).append(finding)
+    lines = [
+        " ".join(plain(one.sentence) for one in together) + _advice(advice) for advice, together in by_cause.items()
+    ]
+    if lines:
+        with st.container(horizontal=True, wrap=False):
+            st.markdown(BADGES["unknown"], width=_BADGE_WIDTH)
+            st.markdown("  \n".join(lines), width="stretch")
+
+
+def _advice(advice: str) -> str:
+    return f"  \n:small[:gray[{plain(on_page(advice))}]]" if advice else ""
 
 
 def _lines(findings: list[Finding], desk: Desk | None = None) -> None:
@@ -85,9 +106,8 @@ def _lines(findings: list[Finding], desk: Desk | None = None) -> None:
     for finding, following in zip(findings, [*findings[1:], None], strict=False):
         advice = "" if following and following.advice == finding.advice else finding.advice
         with st.container(horizontal=True, wrap=False):
-            st.markdown(BADGES[finding.severity], width=96)
-            remark = f"  \n:small[:gray[{plain(advice)}]]" if advice else ""
-            st.markdown(plain(finding.sentence) + remark, width="stretch")
+            st.markdown(BADGES[finding.severity], width=_BADGE_WIDTH)
+            st.markdown(plain(finding.sentence) + _advice(advice), width="stretch")
             if desk:
                 st.button(
                     "Dismiss",

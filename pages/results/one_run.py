@@ -26,7 +26,7 @@ def render(group: Group) -> None:
         return
     if can.has_model:
         st.markdown(plain(summary.headline(run)))
-    for warning in filter(None, [entry.manifest.leak_warning, *run.warnings()]):
+    for warning in filter(None, [entry.manifest.leak_warning, entry.manifest.leak_unknown, *run.warnings()]):
         st.warning(plain(on_page(warning)), icon=":material/warning:")
     if entry.manifest.comment:
         st.markdown(f"**Note:** {plain(entry.manifest.comment)}")

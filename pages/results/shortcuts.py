@@ -5,7 +5,7 @@ import streamlit as st
 from pages.results import loaded
 from pages.widgets import visitor
 from pages.widgets.plain import plain
-from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, check_shortcuts
+from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, ShortcutResult, check_shortcuts
 from pyhighlights_core.figures.results import top_words_figure
 from pyhighlights_core.results import leaks, shortcuts
 from pyhighlights_core.results.entries import Entry
@@ -14,9 +14,13 @@ from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 _SIDE_BY_SIDE = 3
 
 
+def _scan(entry: Entry) -> ShortcutResult:
+    return loaded.of_corpus(entry, "shortcuts", check_shortcuts)
+
+
 def _suspects(entry: Entry) -> tuple[dict[Shortcut, set[str]], Judgements]:
     judgements = load_judgements(visitor.workspace(), loaded.corpus(entry))
-    audit = loaded.of_corpus(entry, "shortcuts", check_shortcuts)
+    audit = _scan(entry)
     return loaded.of_run(entry, ("suspects", judgements), lambda _: shortcuts.suspects(audit, judgements)), judgements
 
 
@@ -27,7 +31,7 @@ def render_words(entry: Entry) -> None:
         ("words", judgements),
         lambda rows: {name: shortcuts.top_words(rows, label, suspects) for label, name in enumerate(classes)},
     )
-    st.markdown(f"**{plain(shortcuts.words_sentence(list(tops.values())))}**")
+    st.markdown(f"**{plain(shortcuts.words_sentence(list(tops.values()), _scan(entry).unknown))}**")
     shown = sorted(classes, key=lambda name: not tops[name]["shortcut"].any())[:_SIDE_BY_SIDE]
     if len(classes) > _SIDE_BY_SIDE:
         shown = st.multiselect("Classes", classes, shown, max_selections=_SIDE_BY_SIDE) or shown
@@ -48,7 +52,7 @@ def render_slices(entry: Entry) -> None:
     scores = loaded.of_run(
         entry, ("artefacts", judgements), lambda rows: shortcuts.artefact_scores(rows, suspects, judgements)
     )
-    st.markdown(f"**{plain(shortcuts.artefact_sentence(scores))}**")
+    st.markdown(f"**{plain(shortcuts.artefact_sentence(scores, _scan(entry).unknown))}**")
     if not scores.empty:
         st.dataframe(shortcuts.artefact_table(scores), hide_index=True)
     st.caption("An artefact points the wrong way in a text that holds it but has another label.")

@@ -12,7 +12,7 @@ from pages.widgets.plain import plain, sentences
 from pages.widgets.run_card import started
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.models.registry import METHODS
-from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.runs.manifest import LEAK_UNKNOWN, Manifest
 from pyhighlights_core.training.grid import MAX_SEEDS, Grid
 from pyhighlights_core.training.launch import plan_manifests, start_manifests
 from pyhighlights_core.training.plan import Plan, plan_training
@@ -28,6 +28,8 @@ def render(corpus: Corpus) -> None:
     leaks = bool(plan.leak_warning)
     if leaks:
         st.warning(f"**This corpus leaks.** {plain(plan.leak_warning)}", icon=":material/warning:")
+    for note in (note for note in plan.notes if note.code == LEAK_UNKNOWN):
+        st.warning(f"**Cannot tell whether it leaks.** {sentences([note])}", icon=":material/help:")
     # A file could ask for any size of model.
     ways = _WAYS[:2] if visitor.demo() else _WAYS
     way = st.segmented_control("What to train", ways, default=ways[0], required=True, label_visibility="collapsed")
@@ -38,7 +40,8 @@ def render(corpus: Corpus) -> None:
     if len(manifests) > 1:
         names = listing((manifest.name for manifest in manifests), 12)
         st.markdown(f"**{count(len(manifests), 'run')}** of {count(len(grid.seeds), 'seed')} each: {plain(names)}.")
-    st.caption(sentences(manifests[0].notes if len(manifests) == 1 else plan.notes))
+    notes = manifests[0].notes if len(manifests) == 1 else plan.notes
+    st.caption(sentences(note for note in notes if note.code != LEAK_UNKNOWN))
 
     with st.container(horizontal=True):
         fixing = leaks and st.button("Fix it first", type="primary", icon=":material/build:")

@@ -11,6 +11,8 @@ def headline(run: Run) -> None:
     st.markdown(plain(summary.headline(run)))
     if warning := run.manifest.leak_warning:
         st.markdown(f":orange-badge[:material/warning: Its corpus leaks] :small[{plain(warning)}]")
+    if unknown := run.manifest.leak_unknown:
+        st.markdown(f":violet-badge[:material/help: Cannot tell] :small[{plain(on_page(unknown))}]")
     for caution in summary.cautions(run):
         st.warning(plain(on_page(caution)), icon=":material/warning:")
 

@@ -15,9 +15,11 @@ from pyhighlights_core.audit.finding import SEVERITIES, Finding
 from pyhighlights_core.audit.groups import GroupLeakage, check_groups
 from pyhighlights_core.audit.issues_table import issues_table
 from pyhighlights_core.audit.label_errors import LabelErrors, check_label_errors
+from pyhighlights_core.audit.labels.pred_probs import PredProbs
 from pyhighlights_core.audit.leakage import Leakage, check_leakage
 from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, check_near_duplicates
 from pyhighlights_core.audit.overview import Overview, check_overview
+from pyhighlights_core.audit.personal_data import PersonalData, check_personal_data
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.display import Displayed
@@ -29,13 +31,14 @@ CHECKS = {
     "leakage": "Looking for copies",
     "conflicts": "Looking for conflicting labels",
     "groups": "Looking for shared groups",
+    "personal_data": "Looking for personal data",
     "shortcuts": "Looking for shortcuts",
     "near": "Looking for near-duplicates",
     "drift": "Comparing the splits",
     "label_errors": "Looking for doubtful labels",
     "cost": "Measuring what the leak costs",
 }
-# Each `--fail-on` name, and the checks whose problems and warnings fail it.
+# Each `--fail-on` name, and the checks whose findings can fail it.
 GATES = {
     "leakage": ("leakage", "groups"),
     "near-duplicates": ("near-duplicates",),
@@ -45,6 +48,8 @@ GATES = {
     "drift": ("drift",),
 }
 DEFAULT_GATES = ("leakage", "near-duplicates", "conflicts", "shortcuts")
+# The verdict is not "Yes" while one of these could not look.
+MAIN_CHECKS = ("leakage", "groups", "near-duplicates", "conflicts", "label-errors", "shortcuts")
 _REPAIRABLE_CHECKS = ("leakage", "groups", "near-duplicates", "repeats", "conflicts")
 
 
@@ -67,9 +72,10 @@ class Audit(Displayed):
     cost: LeakCost | None = None
     dismissed: Dismissals = field(default_factory=Dismissals, kw_only=True)
     """The rows and findings that the user decided are no fault. Changing them runs no check again."""
+    personal_data: PersonalData | None = field(default=None, kw_only=True)
     encoder: str | None = field(default=None, kw_only=True)
     """The sentence encoder that helps to score the labels."""
-    pred_probs: Any = field(default=None, kw_only=True)
+    pred_probs: PredProbs | None = field(default=None, kw_only=True)
     """The user's own out-of-sample probabilities, which score the labels in place of our models."""
     vectors_folder: Path | None = field(default=None, kw_only=True)
     """Where the encoder's vectors are kept for the next audit."""
@@ -104,8 +110,16 @@ class Audit(Displayed):
         others = (check for check in CHECKS if check not in (*first, "overview", "shortcuts"))
         results = [getattr(self, check) for check in (*first, *others)]
         found = [finding for result in results if result for finding in result.findings()]
-        found += self.shortcuts.findings(self.marks) if self.shortcuts else []
-        return sorted(self.as_decided(found), key=lambda one: (SEVERITIES.index(one.severity), -one.harm))
+        found = [*self.as_decided(found), *self._shortcut_findings()]
+        return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), -one.harm))
+
+    def _shortcut_findings(self) -> list[Finding]:
+        if not self.shortcuts:
+            return []
+        found, unknown = self.as_decided(self.shortcuts.findings(self.marks)), self.shortcuts.unknown
+        # An alarm is answer enough. Once it is dismissed, it matters again that the scan saw little else.
+        is_answered = unknown in found or any(finding.is_fault for finding in found)
+        return [*found, unknown] if unknown and not is_answered else found
 
     def as_decided(self, findings: Iterable[Finding]) -> list[Finding]:
         """One check's own findings, with the dismissals applied."""
@@ -122,17 +136,21 @@ class Audit(Displayed):
     @property
     def verdict(self) -> str:
         """The findings in one sentence."""
-        severities = [finding.severity for finding in self.findings]
+        findings = self.findings
+        severities = [finding.severity for finding in findings]
         faults = listing(count(n, kind) for kind in ("problem", "warning") if (n := severities.count(kind)))
         if self.pending:
             return f"So far: {faults or 'no fault found'}."
-        if "problem" in severities:
-            return f"Not as it is: {faults}."
-        return f"With care: {faults}." if faults else "Yes, as far as these checks can tell."
+        unknown = {finding.check for finding in findings if finding.severity == "unknown"}
+        blind = f"{count(len(unknown), 'check')} could not look" if unknown.intersection(MAIN_CHECKS) else ""
+        if not faults:
+            return f"Cannot tell: {blind}." if blind else "Yes, as far as these checks can tell."
+        answer = "Not as it is" if "problem" in severities else "With care"
+        return f"{answer}: {faults}; {blind}." if blind else f"{answer}: {faults}."
 
     @property
     def repairable(self) -> bool:
-        found = (finding for finding in self.findings if finding.severity != "passed" and not finding.dismissed)
+        found = (finding for finding in self.findings if finding.rows and not finding.dismissed)
         return any(finding.check in _REPAIRABLE_CHECKS for finding in found)
 
     @property
@@ -140,8 +158,7 @@ class Audit(Displayed):
         return any(finding.check in _REPAIRABLE_CHECKS and finding.is_fault for finding in self.findings)
 
     def failed_gates(self, gates: Collection[str] = DEFAULT_GATES) -> list[str]:
-        faulty = {finding.check for finding in self.findings if finding.is_fault}
-        return [gate for gate in gates if faulty.intersection(GATES[gate])]
+        return gates_of((finding for finding in self.findings if finding.fails_gate), gates)
 
     def to_json(self) -> dict[str, Any]:
         """What `highlights audit --json` prints."""
@@ -157,10 +174,16 @@ class Audit(Displayed):
         return document
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
-        lines = [(one.severity, one.sentence) for one in self.findings if one.severity != "passed"]
+        lines = [(one.heading, one.sentence) for one in self.findings if one.severity != "passed"]
         return f"Can {quoted(self.corpus.name)} be trusted? {self.verdict}", pd.DataFrame(
             lines, columns=["severity", "finding"]
         )
+
+
+def gates_of(findings: Iterable[Finding], gates: Collection[str]) -> list[str]:
+    """Those of `gates` that any of `findings` belongs to."""
+    checks = {finding.check for finding in findings}
+    return [gate for gate in gates if checks.intersection(GATES[gate])]
 
 
 _INDEPENDENT_CHECKS: dict[str, Any] = {
@@ -168,6 +191,7 @@ _INDEPENDENT_CHECKS: dict[str, Any] = {
     "leakage": check_leakage,
     "conflicts": check_conflicts,
     "groups": check_groups,
+    "personal_data": check_personal_data,
     "shortcuts": check_shortcuts,
     "drift": check_drift,
 }
@@ -179,7 +203,7 @@ def audit_corpus(
     marks: Judgements | None = None,
     *,
     encoder: str | None = None,
-    pred_probs: Any = None,
+    pred_probs: PredProbs | None = None,
 ) -> Audit:
     """Check a corpus for leakage, conflicting and doubtful labels, drift and shortcuts.
 

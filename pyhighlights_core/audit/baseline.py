@@ -1,13 +1,13 @@
 """An audit beside that of an earlier version: which faults are new, and which are gone."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.audit import DEFAULT_GATES, GATES, Audit
+from pyhighlights_core.audit.audit import DEFAULT_GATES, Audit, gates_of
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.issues import Issue, flagged_rows
@@ -22,6 +22,8 @@ from pyhighlights_core.wording import count, listing, quoted
 # What makes a row's fault the same as before, beside its text.
 _SAME: dict[Issue, list[str]] = {"conflict": ["label"], "group-leak": ["split", "group"]}
 _NAMED = 3
+# The estimate of wrong labels moves by less than this between samples of one source.
+_MORE_WRONG_LABELS = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +31,22 @@ class Comparison:
     since: Mapping[str, int]
     """The numbers of rows "added", "removed" and "changed"."""
     new: list[Finding]
-    """The later audit's problems and warnings, each cut down to the rows or features that were not at fault before."""
+    """The later audit's faults, each cut down to the rows or features that were not at fault before."""
     gone: list[Finding]
     """The earlier audit's, each cut down to those that no longer are."""
+    unknown: list[Finding] = field(default_factory=list)
+    """Where the later audit could not look. No baseline excuses that, since a new fault would not show."""
 
     def failed_gates(self, gates: Collection[str] = DEFAULT_GATES) -> list[str]:
-        faulty = {finding.check for finding in self.new}
-        return [gate for gate in gates if faulty.intersection(GATES[gate])]
+        return gates_of((finding for finding in (*self.new, *self.unknown) if finding.fails_gate), gates)
 
     def sentences(self) -> list[str]:
         return [f"Since the earlier version: {since_phrase(self.since)}.", *self.finding_sentences()]
 
     def finding_sentences(self) -> list[str]:
+        nothing = f"No problem or warning is new{', where the checks could look' * bool(self.unknown)}."
         return [
-            *([f"New: {finding.sentence}" for finding in self.new] or ["No problem or warning is new."]),
+            *([f"New: {finding.sentence}" for finding in self.new] or [nothing]),
             *(f"Gone: {finding.sentence}" for finding in self.gone),
         ]
 
@@ -68,7 +72,11 @@ def compare_audits(earlier: Audit, later: Audit) -> Comparison:
         old, new = (flags[issue].rows if issue in flags else np.empty(0, np.int64) for flags in (old_flags, new_flags))
         found = _same_faults(issue, _described(earlier, before, old), _described(later, after, new), partners[new])
         fresh[issue], mended[issue] = new[found == ABSENT], np.delete(old, found[found != ABSENT])
-    return Comparison(match.since, _only_in(later, earlier, fresh), _only_in(earlier, later, mended))
+    unknown = [finding for finding in later.findings if finding.severity == "unknown"]
+    # A fault that could not be looked for is not gone.
+    unseen = {finding.check for finding in unknown}
+    gone = [finding for finding in _only_in(earlier, later, mended) if finding.check not in unseen]
+    return Comparison(match.since, _only_in(later, earlier, fresh), gone, unknown)
 
 
 def _described(audit: Audit, cells: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
@@ -95,10 +103,14 @@ def _same_faults(issue: Issue, old: pd.DataFrame, new: pd.DataFrame, partners: n
 
 def _only_in(audit: Audit, other: Audit, rows: Mapping[Issue, np.ndarray]) -> list[Finding]:
     """The faults of `audit` that `other` lacks. `rows` are those that only `audit` flags."""
-    known = {finding.key for finding in other.findings if finding.is_fault or finding.dismissed}
+    known = {finding.key: finding for finding in other.findings if finding.is_fault or finding.dismissed}
     found = []
-    for finding in (finding for finding in audit.findings if finding.is_fault):
-        if finding.issue and finding.rows:
+    for finding in (finding for finding in audit.findings if finding.fails_gate and finding.severity != "unknown"):
+        if finding.check == "label-errors":
+            # Its rows are a model's doubts, which change with any other row.
+            if finding.key not in known or finding.harm >= known[finding.key].harm + _MORE_WRONG_LABELS:
+                found.append(finding)
+        elif finding.issue and finding.rows:
             numbers = finding.rows.numbers
             if len(own := numbers[np.isin(numbers, rows[finding.issue])]):
                 found.append(_cut_to_rows(audit, finding, own))
@@ -131,7 +143,7 @@ def _shortcuts_only_in(audit: Audit, other: Audit, features: Collection[str]) ->
 
 
 def _alarms(audit: Audit, marks: Judgements) -> list[Shortcut]:
-    return [one for one in audit.shortcuts.shortcuts if one.standing(marks) == "alarm"] if audit.shortcuts else []
+    return audit.shortcuts.alarms(marks) if audit.shortcuts else []
 
 
 def _keys(shortcut: Shortcut) -> list[str]:

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, RowIndex, first_rows, index_of
 from pyhighlights_core.audit.issues import Flags, Issue, counterparts, distinct
+from pyhighlights_core.audit.leakage import SERIOUS_LEAK
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, listing
 
@@ -30,6 +32,8 @@ class Conflicts:
         return {"conflict": Flags.of(rows, self.index.keys[rows])}
 
     def findings(self) -> list[Finding]:
+        if blind_spot := blind_spots.in_labels(self.index):
+            return [blind_spot.finding("conflicts", "Conflicting labels", "conflicts-not-checked")]
         if not self.texts:
             return [Finding("conflicts", "passed", "No text has two different labels.", code="no-conflicts")]
         rows = Rows(self.index, self.flags["conflict"].rows)
@@ -43,6 +47,7 @@ class Conflicts:
                 code="conflicting-labels",
                 rows=rows,
                 issue="conflict",
+                harm=len(self.texts) / len(self.index.first) * SERIOUS_LEAK / MANY_CONFLICTS,
             )
         ]
 

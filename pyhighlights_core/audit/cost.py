@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit.blind_spots import BlindSpot
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.leakage import Leakage
-from pyhighlights_core.audit.linear_svm import TfidfSvm, can_learn
+from pyhighlights_core.audit.linear_svm import MAX_CLASSES, TfidfSvm, can_learn
 from pyhighlights_core.audit.near.check import NearDuplicates
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, split_name
@@ -29,8 +30,11 @@ class LeakCost:
     correct: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     correct_without_copies: np.ndarray | None = None
     """The same for a model fitted without the copies, if enough is left to fit one."""
+    blind_spot: BlindSpot | None = None
 
     def findings(self) -> list[Finding]:
+        if self.blind_spot:
+            return [self.blind_spot.finding("cost", "What the leak costs", "cost-not-checked")]
         if self.split is None:
             return []
         leaked, clean = int(self.leaked.sum()), int((~self.leaked).sum())
@@ -84,15 +88,20 @@ def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCo
     index = index_of(corpus)
     usable = {name: rows[index.usable[rows]] for name in index.names for rows in [index.rows(name)]}
     split = next((name for name in ("test", "val") if len(usable.get(name, ()))), None)
-    if split is None or "train" not in usable:
+    leaks = [one for one in (*leakage.overlaps, *near.overlaps) if one.overlap and "train" in (one.left, one.right)]
+    if not leaks:
         return LeakCost(index)
+    if split is None:
+        return LeakCost(index, blind_spot=BlindSpot("no-labels", "no test or validation text has a label", ""))
     shared = np.zeros(len(index.keys), bool)
-    for overlap in (*leakage.overlaps, *near.overlaps):
+    for overlap in leaks:
         if {overlap.left, overlap.right} == {"train", split}:
             shared[overlap.rows] = True
     rows, training = usable[split], np.random.default_rng(0).permutation(usable["train"])
-    if not shared[rows].any() or not can_learn(index.labels[training]):
+    if not shared[rows].any():
         return LeakCost(index)
+    if not can_learn(index.labels[training]):
+        return LeakCost(index, blind_spot=BlindSpot("classes", f"it takes 2 to {MAX_CLASSES} classes in training", ""))
     # The copies first: a model that learns from a sample must have seen them.
     correct = TfidfSvm(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
     rest = training[~shared[training]]

@@ -24,7 +24,8 @@ class Dismissals:
         return np.asarray(pd.Index(corpus.provenance.keys[rows]).isin(self.kept[subject]))
 
     def applied_to(self, finding: Finding, corpus: Corpus) -> Finding:
-        if finding.severity == "passed":
+        # What nobody has looked at cannot be declared harmless.
+        if finding.severity in ("passed", "unknown"):
             return finding
         if not finding.rows:
             is_dismissed = self.findings.issuperset(dismissed_as(finding))

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit import blind_spots
+from pyhighlights_core.audit.blind_spots import BlindSpot
+from pyhighlights_core.audit.finding import Finding, Severity
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
 from pyhighlights_core.audit.overview import class_counts
 from pyhighlights_core.corpus.corpus import Corpus
@@ -16,6 +18,10 @@ from pyhighlights_core.wording import count, listing, quoted, split_name
 ALPHA = 0.001
 CLASS_SHIFT, CLASS_FACTOR, LENGTH_SHIFT = 0.1, 2.0, 0.15
 UNSEEN_FACTOR, UNSEEN_EXCESS = 1.5, 0.03
+# From here a score on one split says little about the other: a warning.
+LARGE_SHIFT = 0.3
+# With fewer, the tests miss even a length distribution that has moved by a third.
+MIN_TEXTS = 30
 _SYMBOLS, _BLOCK = 0x110000, 50_000
 _MEASURES = ["split", "median_length", "training_median_length", "unseen_words", "expected_unseen_words"]
 # Public, so that a new field of SplitDrift does not become so by accident.
@@ -41,6 +47,8 @@ class SplitDrift:
     unseen_words: float
     expected_unseen_words: float
     words_drift: bool
+    texts: int
+    """Distinct ones, here or in training, whichever has fewer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,57 +56,74 @@ class Drift:
     counts: pd.DataFrame
     """Labelled rows, with one line a class and one column a split."""
     splits: tuple[SplitDrift, ...]
+    blind_spot: BlindSpot | None = None
 
     def findings(self) -> list[Finding]:
-        """Empty where there is nothing to compare with training."""
+        """Empty for a corpus of one split."""
         findings = [finding for drift in self.splits for finding in self._findings(drift)]
-        if findings or not self.splits:
-            return findings
-        names = listing(split_name(drift.split) for drift in self.splits)
-        aspects = "classes, lengths and words" if self.splits[0].class_shift is not None else "lengths and words"
-        return [
-            Finding("drift", "passed", f"The {names} texts resemble the training texts in {aspects}.", code="no-drift")
-        ]
+        if self.blind_spot:
+            return [*findings, self.blind_spot.finding("drift", "Drift", "drift-not-checked")]
+        large = [drift.split for drift in self.splits if drift.texts >= MIN_TEXTS]
+        labelled = self.counts.sum()
+        unlabelled = [name for name in ("train", *large) if large and labelled[name] < MIN_TEXTS]
+        if large and not findings:
+            aspects = "lengths and words" if unlabelled else "classes, lengths and words"
+            sentence = f"The {blind_spots.named(large)} texts resemble the training texts in {aspects}."
+            findings.append(Finding("drift", "passed", sentence, code="no-drift"))
+        if small := [drift.split for drift in self.splits if drift.split not in large]:
+            cause = f"it takes {MIN_TEXTS} different texts there and in training"
+            subject = f"Drift in {blind_spots.named(small)}"
+            findings.append(BlindSpot("too-few-texts", cause, "").finding("drift", subject, "drift-not-checked"))
+        if unlabelled:
+            amount = "too few" if labelled[unlabelled].any() else "no"
+            cause = f"{amount} {blind_spots.named(unlabelled, 'or')} texts have a label"
+            findings.append(BlindSpot("no-labels", cause, "").finding("drift", "Drift in classes", "drift-not-checked"))
+        return findings
 
     def _findings(self, drift: SplitDrift) -> list[Finding]:
-        name, findings = split_name(drift.split), []
+        name, findings, shares = split_name(drift.split), [], self.shares()
         if drift.only_here:
             sentence = f"The {name} split has texts of {_classes(drift.only_here)}, but training has none."
             advice = "A model cannot predict a class that it has never seen. Check the spelling, or move some texts."
             about = tuple(f"{each} in {drift.split}" for each in drift.only_here)
-            findings.append(Finding("drift", "problem", sentence, advice, code="class-not-in-training", about=about))
+            harm = float(shares[drift.split][list(drift.only_here)].sum())
+            findings.append(
+                Finding("drift", "problem", sentence, advice, code="class-not-in-training", about=about, harm=harm)
+            )
         if drift.only_in_training:
             sentence = f"The {name} split has no text of {_classes(drift.only_in_training)}."
             advice = "Its scores say nothing about what it lacks."
             about = tuple(f"{each} in {drift.split}" for each in drift.only_in_training)
-            findings.append(Finding("drift", "warning", sentence, advice, code="class-missing", about=about))
-        about = (drift.split,)
+            harm = float(shares["train"][list(drift.only_in_training)].sum())
+            findings.append(Finding("drift", "warning", sentence, advice, code="class-missing", about=about, harm=harm))
+
+        def shift(code: str, sentence: str, advice: str, size: float = 0.0) -> Finding:
+            severity: Severity = "warning" if size >= LARGE_SHIFT else "note"
+            return Finding("drift", severity, sentence, advice, code=code, about=(drift.split,), harm=size / 10)
+
         if drift.classes_drift:
-            shares = self.shares()
             here, there = shares[drift.split], shares["train"]
             most = ((here - there).abs() / np.sqrt(here + there)).idxmax()
             sentence = (
                 f"The classes are mixed differently in {name}: "
                 f"{quoted(most)} is {here[most]:.1%} of it, and {there[most]:.1%} of training."
             )
-            findings.append(
-                Finding(
-                    "drift", "note", sentence, "Read macro F1 rather than accuracy.", code="class-shift", about=about
-                )
-            )
+            advice = "Read macro F1 rather than accuracy."
+            findings.append(shift("class-shift", sentence, advice, drift.class_shift or 0.0))
         advice = "The splits may come from different sources, so a score on one may not hold for the other."
         if drift.length_drifts:
             sentence = (
                 f"Lengths differ: a typical {name} text has {count(round(drift.median_length), 'token')}, "
                 f"a training text {drift.training_median_length:,.0f}."
             )
-            findings.append(Finding("drift", "note", sentence, advice, code="length-shift", about=about))
+            findings.append(shift("length-shift", sentence, advice))
         if drift.words_drift:
             sentence = (
                 f"{drift.unseen_words:.0%} of the words in {name} never occur in training; "
                 f"about {drift.expected_unseen_words:.0%} would be usual."
             )
-            findings.append(Finding("drift", "note", sentence, advice, code="vocabulary-shift", about=about))
+            excess = drift.unseen_words - drift.expected_unseen_words
+            findings.append(shift("vocabulary-shift", sentence, advice, excess))
         return findings
 
     def to_json(self) -> dict[str, Any]:
@@ -165,8 +190,11 @@ def check_drift(corpus: Corpus) -> Drift:
     counts = class_counts(corpus)
     keys = {name: np.setdiff1d(index.keys[index.rows(name)], [MISSING]) for name in index.names}
     others = [name for name in index.names if name != "train" and len(keys[name])]
+    blind_spot = blind_spots.in_splits(corpus)
     if not others or not len(keys.get("train", ())):
-        return Drift(counts, ())
+        if len(others) > 1 and not blind_spot:
+            blind_spot = BlindSpot("no-training", "there are no training texts to compare with", "Load them too.")
+        return Drift(counts, (), blind_spot)
     from scipy.stats import binomtest
 
     lengths = index.lengths[index.first]
@@ -193,6 +221,7 @@ def check_drift(corpus: Corpus) -> Drift:
                 unseen_words=round(unseen / total, 4),
                 expected_unseen_words=round(expected, 4),
                 words_drift=many_unseen and bool(binomtest(unseen, total, expected, "greater").pvalue < ALPHA),
+                texts=min(len(keys[name]), len(keys["train"])),
             )
         )
-    return Drift(counts, tuple(drifts))
+    return Drift(counts, tuple(drifts), blind_spot)

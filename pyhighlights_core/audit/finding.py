@@ -81,6 +81,8 @@ class Finding:
     """Whether a person decided that it is no fault. It is then a note."""
     harm: float = field(default=0.0, kw_only=True)
     """Roughly the share of the corpus, or of a score, that the fault spoils. Findings of one severity sort by it."""
+    strict: bool = field(default=False, kw_only=True)
+    """Whether it fails its check's gate even when it is no problem or warning."""
 
     @property
     def key(self) -> str:
@@ -90,6 +92,10 @@ class Finding:
     @property
     def is_fault(self) -> bool:
         return self.severity in ("problem", "warning")
+
+    @property
+    def fails_gate(self) -> bool:
+        return (self.is_fault or self.strict) and not self.dismissed
 
     @property
     def heading(self) -> str:

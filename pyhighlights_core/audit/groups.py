@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of, key_codes
 from pyhighlights_core.audit.issues import Flags, Issue, counterparts
@@ -31,6 +32,7 @@ class GroupLeakage:
     column: str | None
     groups: np.ndarray
     overlaps: tuple[Overlap, ...]
+    blind_spot: blind_spots.BlindSpot | None = None
 
     @cached_property
     def flags(self) -> dict[Issue, Flags]:
@@ -52,14 +54,20 @@ class GroupLeakage:
                 rows=Rows(self.index, both_sides(leak, self.overlaps)),
                 issue="group-leak",
                 about=(leak.splits,),
+                harm=leak.ratio,
             )
             for leak in one_per_split_pair(self.overlaps)
         ]
-        groups = count(int(self.groups.max(initial=MISSING)) + 1, "group")
-        spread = "and none is in two splits" if self.overlaps else "all in the one split"
-        return findings or [
-            Finding("groups", "passed", f"Column {name} names {groups}, {spread}.", code="no-group-leak")
-        ]
+        if self.blind_spot:
+            return [*findings, self.blind_spot.finding("groups", "Shared groups", "groups-not-checked")]
+        opening = f"Column {name} names {count(int(self.groups.max(initial=MISSING)) + 1, 'group')}"
+        if not self.overlaps:
+            sentence = f"{opening}. With one split, there is no other that could share them."
+            return [Finding("groups", "note", sentence, code="groups-in-one-split")]
+        sentence = f"{opening}, and none is in two splits."
+        if nameless := np.count_nonzero(self.groups == MISSING):
+            sentence += f" {count(int(nameless), 'text names', 'texts name')} no group, and could belong to any."
+        return findings or [Finding("groups", "note" if nameless else "passed", sentence, code="no-group-leak")]
 
     def to_json(self) -> dict[str, Any]:
         return {"group_leakage": records(self.overlaps)}
@@ -92,4 +100,8 @@ def check_groups(corpus: Corpus) -> GroupLeakage:
         return GroupLeakage(index, None, np.full(len(index.keys), MISSING), ())
     groups = key_codes(map(normalize, index.column(corpus.group)))
     overlaps = key_overlaps(groups, {name: index.rows(name) for name in index.names})
-    return GroupLeakage(index, corpus.group, groups, overlaps)
+    blind_spot = blind_spots.in_splits(corpus)
+    if not blind_spot and overlaps and (nameless := blind_spots.splits_without(index, groups != MISSING)):
+        cause = f"no {blind_spots.named(nameless, 'or')} text has a value in {quoted(corpus.group)}"
+        blind_spot = blind_spots.BlindSpot("no-groups", cause, "Fill that column in, or choose another group.", True)
+    return GroupLeakage(index, corpus.group, groups, overlaps, blind_spot)

@@ -53,6 +53,6 @@ def counterparts(flags: Flags, sides: np.ndarray, turn: int = 0) -> tuple[np.nda
 
 def flagged_rows(audit: "Audit") -> dict[Issue, Flags]:
     """The issues of the checks that have run, before dismissals. An issue that no row has is there, and empty."""
-    results = (audit.leakage, audit.near, audit.groups, audit.conflicts, audit.label_errors)
+    results = (audit.leakage, audit.near, audit.groups, audit.conflicts, audit.label_errors, audit.personal_data)
     found = {issue: flags for result in results if result for issue, flags in result.flags.items()}
     return {issue: found[issue] for issue in ISSUES if issue in found}

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of, key_codes
 from pyhighlights_core.audit.issues import Flags, Issue
@@ -29,8 +30,12 @@ from pyhighlights_core.wording import count, listing, quoted
 
 # One leaked row in a hundred can move a score by a point.
 SERIOUS_LEAK = 0.01
-MANY_REPEATS = 0.05
+MANY_REPEATS, MANY_BLANKS, _FEW_BLANKS = 0.05, 0.2, 10
 VERY_SHORT = 4
+# Few words can still be a long address or hold a number, and those do not match by chance.
+_BY_CHANCE = r"\D{1,25}"
+# Beside a leaked row, what a repeat or a match by chance does to a score.
+_SLIGHT = 0.1
 
 
 def _repeats(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -118,6 +123,7 @@ class Leakage:
     overlaps: tuple[Overlap, ...]
     repeats: Mapping[str, np.ndarray]
     blanks: Mapping[str, np.ndarray]
+    blind_spot: blind_spots.BlindSpot | None = None
 
     @cached_property
     def flags(self) -> dict[Issue, Flags]:
@@ -134,34 +140,34 @@ class Leakage:
         return self.leak_findings() + self.repeat_findings()
 
     def leak_findings(self) -> list[Finding]:
+        findings = [self._leak_finding(leak) for leak in one_per_split_pair(self.overlaps)]
+        if self.blind_spot:
+            return [*findings, self.blind_spot.finding("leakage", "Leakage", "leakage-not-checked")]
         if not self.overlaps:
-            sentence = "There is one split, so no text can leak into another."
-            return [
-                Finding(
-                    "leakage",
-                    "passed",
-                    sentence,
-                    "The splits that training cuts keep equal texts together.",
-                    code="single-split",
-                )
-            ]
+            sentence = "There is one split, so leakage was not checked."
+            advice = "If you keep test texts elsewhere, load them too. Splits that training cuts keep copies together."
+            return [Finding("leakage", "note", sentence, advice, code="single-split")]
+        return findings or [Finding("leakage", "passed", "No text occurs in two splits.", code="no-exact-leak")]
+
+    def _leak_finding(self, leak: Overlap) -> Finding:
+        """Any leak fails the gate. A few very short texts, such as "thank you", are only a note."""
+        is_plain = self.index.texts.iloc[leak.rows].str.strip().str.fullmatch(_BY_CHANCE).to_numpy(bool)
+        is_short = is_plain & (self.index.lengths[leak.rows] < VERY_SHORT)
         advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
-        leaks = one_per_split_pair(self.overlaps)
-        if leaks and np.median(self.index.lengths[np.concatenate([leak.rows for leak in leaks])]) < VERY_SHORT:
-            advice += f" Most of them have fewer than {VERY_SHORT} words, and such texts often match by chance."
-        return [
-            Finding(
-                "leakage",
-                leak.severity(SERIOUS_LEAK),
-                leak.sentence("is also", "are also"),
-                advice,
-                code="exact-leak",
-                rows=Rows(self.index, both_sides(leak, self.overlaps)),
-                issue="leak",
-                about=(leak.splits,),
-            )
-            for leak in leaks
-        ] or [Finding("leakage", "passed", "No text occurs in two splits.", code="no-exact-leak")]
+        if is_short.mean() > 0.5:
+            advice += f" Texts of fewer than {VERY_SHORT} words, as here, often match by chance."
+        return Finding(
+            "leakage",
+            "note" if is_short.all() and leak.ratio < SERIOUS_LEAK else leak.severity(SERIOUS_LEAK),
+            leak.sentence("is also", "are also"),
+            advice,
+            code="exact-leak",
+            rows=Rows(self.index, both_sides(leak, self.overlaps)),
+            issue="leak",
+            about=(leak.splits,),
+            harm=leak.ratio * float(np.where(is_short, _SLIGHT, 1).mean()),
+            strict=True,
+        )
 
     def repeat_findings(self) -> list[Finding]:
         findings, total = [], len(self.index.keys)
@@ -177,13 +183,26 @@ class Leakage:
                     code="repeated-texts",
                     rows=Rows(self.index, self.flags["repeat"].rows),
                     issue="repeat",
+                    harm=_SLIGHT * repeats / total,
                 )
             )
         if blanks := sum(map(len, self.blanks.values())):
             where = f" {by_split(self.blanks)}" if self.overlaps else ""
             sentence = f"{count(blanks, 'text is', 'texts are')} blank{where}."
-            advice, rows = "Repair removes blank texts.", Rows(self.index, self.flags["blank"].rows)
-            findings.append(Finding("repeats", "note", sentence, advice, code="blank-texts", rows=rows, issue="blank"))
+            findings.append(
+                Finding(
+                    "repeats",
+                    "warning" if blanks >= max(MANY_BLANKS * total, _FEW_BLANKS) else "note",
+                    sentence,
+                    "No check can read a blank text, and Repair removes it.",
+                    code="blank-texts",
+                    rows=Rows(self.index, self.flags["blank"].rows),
+                    issue="blank",
+                    harm=_SLIGHT * blanks / total,
+                )
+            )
+        if not findings and (blind_spot := blind_spots.in_texts(self.index)):
+            return [blind_spot.finding("repeats", "Repeats", "repeats-not-checked")]
         return findings or [
             Finding("repeats", "passed", "No split repeats a text, and no text is blank.", code="no-repeats")
         ]
@@ -232,4 +251,6 @@ def check_leakage(corpus: Corpus) -> Leakage:
     index = index_of(corpus)
     rows = {name: index.rows(name) for name in index.names}
     blanks = {name: among[index.keys[among] == MISSING] for name, among in rows.items()}
-    return Leakage(index, key_overlaps(index.keys, rows), _repeats(index.keys, rows), blanks)
+    return Leakage(
+        index, key_overlaps(index.keys, rows), _repeats(index.keys, rows), blanks, blind_spots.in_splits(corpus)
+    )

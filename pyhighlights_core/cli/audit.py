@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pyhighlights_core.audit.audit import CHECKS, GATES, Audit
+from pyhighlights_core.audit.audit import CHECKS, GATES, Audit, gates_of
 from pyhighlights_core.audit.baseline import Comparison, compare_audits
 from pyhighlights_core.audit.issues_file import require_known_format, write_issues
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
@@ -16,12 +16,14 @@ from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.fixing.label_decisions import with_label_decisions
 from pyhighlights_core.io import ReadOptions, dataset_id
 from pyhighlights_core.io.write_back.packing import content
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import listing, quoted
 from pyhighlights_core.workspace.dismissals import load_dismissals
+from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 from pyhighlights_core.workspace.sources import open_corpus
 
@@ -33,6 +35,9 @@ def command(
     corpus: Corpus,
     context: typer.Context,
     html: Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a report.")] = None,
+    unmasked: Annotated[
+        bool, typer.Option("--unmasked", help="Leave e-mail addresses and other personal data in the report.")
+    ] = False,
     issues: Annotated[
         Path | None,
         typer.Option(
@@ -58,7 +63,7 @@ def command(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a corpus for leakage, conflicting labels and shortcuts."""
+    """Check a corpus for leakage, wrong labels, shortcuts, drift and personal data."""
     gates = _gates(fail_on or [])
     if issues:
         require_known_format(issues)
@@ -74,14 +79,18 @@ def command(
         stderr.print(f"Wrote {issues}.")
     if html:
         with replacing(html.expanduser()) as scratch:
-            scratch.write_text(html_report(audit), encoding="utf-8")
+            scratch.write_text(html_report(audit, masked=not unmasked), encoding="utf-8")
         stderr.print(f"Wrote {html}.")
     if as_json:
         print_json(audit.to_json() | (comparison.to_json() if comparison else {}))
     else:
         _print(audit, comparison)
-    if failed := (comparison or audit).failed_gates(gates):
-        stderr.print(f"Failed on {listing(failed)}.")
+    failed = (comparison or audit).failed_gates(gates)
+    unknown = gates_of((finding for finding in audit.findings if finding.severity == "unknown"), gates)
+    if unchecked := [gate for gate in unknown if gate not in failed]:
+        stderr.print(f"Not failed, but not fully checked: {listing(unchecked, len(GATES))}.")
+    if failed:
+        stderr.print(f"Failed on {listing(failed, len(GATES))}.")
         raise typer.Exit(1)
 
 
@@ -112,7 +121,7 @@ def _audited(corpus: Corpus, near: NearSettings, encoder: str | None) -> Audit:
         while audit.pending:
             status.update(CHECKS[audit.pending[0]])
             audit = audit.run_next_check()
-    return audit
+    return with_label_decisions(audit, EditLog.of(workspace, corpus).decisions())
 
 
 def _refuse_input(path: Path, inputs: list[Path], corpora: list[Corpus]) -> None:
@@ -133,7 +142,8 @@ def _gates(flags: list[str]) -> list[str]:
     gates = " ".join(flags).lower().replace(",", " ").replace("_", "-").split()
     if unknown := [gate for gate in gates if gate not in GATES]:
         raise InputError(
-            f"--fail-on has no check {quoted(unknown[0])}. Choose from {listing(GATES)}.", code="invalid-option"
+            f"--fail-on has no check {quoted(unknown[0])}. Choose from {listing(GATES, len(GATES))}.",
+            code="invalid-option",
         )
     return list(dict.fromkeys(gates))
 
@@ -141,10 +151,10 @@ def _gates(flags: list[str]) -> list[str]:
 def _print(audit: Audit, comparison: Comparison | None) -> None:
     stdout.print(f"Can {quoted(audit.corpus.name)} be trusted? {audit.verdict}\n", style="bold")
     for finding in audit.findings:
-        stdout.print(f"{finding.severity:<9}", style=_STYLES[finding.severity], end="")
+        stdout.print(f"{finding.heading:<13}", style=_STYLES[finding.severity], end="")
         stdout.print(finding.sentence)
         if finding.advice and finding.severity != "passed":
-            stdout.print(f"{'':<9}{finding.advice}", style="dim")
+            stdout.print(f"{'':<13}{finding.advice}", style="dim")
     if comparison:
         stdout.print("\n" + "\n".join(comparison.sentences()))
     assert audit.overview

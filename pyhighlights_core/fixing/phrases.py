@@ -19,7 +19,7 @@ def suspect_phrases(audit: Audit) -> list[str]:
         return []
     suspects = (
         shortcut
-        for shortcut in result.shortcuts
+        for shortcut in result.with_judged(audit.marks)
         if shortcut.feature.words
         and shortcut.standing(audit.marks) in ("alarm", "weak", "undecided")
         and (

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 import regex
 
+from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, ShortcutResult
 from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.corpus.corpus import labelled
@@ -19,7 +20,7 @@ def suspects(audit: ShortcutResult, judgements: Judgements) -> dict[Shortcut, se
     """What the audit raises the alarm about or a user judged an artefact, with the normalised texts that hold it."""
     found = [
         each
-        for each in audit.shortcuts
+        for each in audit.with_judged(judgements)
         if each.standing(judgements) == "alarm" or each.judgement(judgements) == "artefact"
     ]
     texts = pd.concat({name: frame.set_index("sample_id")["text"] for name, frame in audit.corpus.splits.items()})
@@ -66,9 +67,12 @@ def _suspect(word: str, texts: list[str], suspects: dict[Shortcut, set[str]]) ->
     return ""
 
 
-def words_sentence(words: Sequence[pd.DataFrame]) -> str:
+def words_sentence(words: Sequence[pd.DataFrame], unknown: Finding | None = None) -> str:
+    """`unknown` is the scan's, if it could not look."""
     if flagged := dict.fromkeys(word for frame in words for word in frame.loc[frame["shortcut"] != "", "word"]):
         return f"It leans on what the audit calls a shortcut: {listing(map(quoted, flagged), 6)}."
+    if unknown:
+        return f"Cannot tell whether it leans on a shortcut. {unknown.sentence}"
     return "None of its most selected words is a shortcut that the audit found."
 
 
@@ -116,9 +120,9 @@ def artefact_table(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def artefact_sentence(scores: pd.DataFrame) -> str:
+def artefact_sentence(scores: pd.DataFrame, unknown: Finding | None = None) -> str:
     if scores.empty:
-        return "The audit found no shortcut, and nothing was judged an artefact."
+        return unknown.sentence if unknown else "The audit found no shortcut, and nothing was judged an artefact."
     misleading = scores[scores["wrong_way_texts"] > 0]
     if misleading.empty:
         return "No artefact points the wrong way in these texts, so they cannot show whether the model depends on one."

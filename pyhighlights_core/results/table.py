@@ -49,6 +49,7 @@ def remarks(entry: Entry) -> list[str]:
     found = {
         f"{done} of {planned} seeds": done < planned,
         "its corpus leaks": entry.manifest.leak_warning,
+        "leakage not checked": entry.manifest.leak_unknown,
         "has a warning": entry.has_warnings,
         "highlights no better than random": own is not None and chance is not None and own <= chance,
     }

@@ -79,7 +79,7 @@ QUEUES: dict[Queue, tuple[str, str, str]] = {
     "artefact": (
         "Holds an artefact",
         "Texts with a shortcut that you judged an artefact, or that the audit raised the alarm about.",
-        "No text here holds one. Artefacts are identified on the Audit page, under Shortcuts.",
+        "No text here holds one that is known. Artefacts are identified on the Audit page, under Shortcuts.",
     ),
     "random": (
         "Random sample",

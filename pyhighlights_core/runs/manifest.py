@@ -10,6 +10,8 @@ from pyhighlights_core.note_fields import Notes, WithNotes
 from pyhighlights_core.runs.kinds import ONLY_RESULT, Kind
 from pyhighlights_core.version import __version__
 
+LEAK_UNKNOWN = "leakage-not-checked"
+
 
 class Manifest(WithNotes, BaseModel):
     """All that is needed to repeat a run."""
@@ -32,6 +34,11 @@ class Manifest(WithNotes, BaseModel):
     comment: str = ""
     """The user's own."""
     versions: dict[str, str] = {}
+
+    @property
+    def leak_unknown(self) -> str:
+        """The note that leakage could not be checked, or nothing."""
+        return next((note for note in self.notes if note.code == LEAK_UNKNOWN), "")
 
 
 def versions_of(*libraries: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.groups import check_groups
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
@@ -19,9 +20,10 @@ from pyhighlights_core.models.pretrained import resolve_model_path
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
 from pyhighlights_core.models.settings import PUBLISHED, SettingHint, Settings, parse_settings
 from pyhighlights_core.models.word_vectors import check_vectors
-from pyhighlights_core.notes import Note
+from pyhighlights_core.notes import Note, as_note
 from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.runs.executors import require_executor
+from pyhighlights_core.runs.manifest import LEAK_UNKNOWN
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _SPARSITY_RANGE = (0.05, 0.6)
@@ -37,7 +39,7 @@ class Plan:
     """With all three splits."""
     notes: tuple[Note, ...]
     leak_warning: str
-    """Empty if no text, near-duplicate or group is in two splits."""
+    """Empty if the audit has no warning about a text, near-duplicate or group in two splits."""
     highlight_rate: float | None
     """Of the training split, like everything here that becomes a setting."""
     partial_rate: float | None
@@ -154,10 +156,15 @@ def plan_training(corpus: Corpus) -> Plan:
             code="no-labels",
         )
     statistics = describe({"train": train}).iloc[0]
+    leak_findings = [
+        *check_leakage(corpus).leak_findings(),
+        *check_groups(corpus).findings(),
+        *check_near_duplicates(corpus).findings(),
+    ]
     return Plan(
         corpus,
-        notes=(*notes, *_label_notes(corpus)),
-        leak_warning=_leak_warning(corpus),
+        notes=(*notes, *_label_notes(corpus), *_unchecked_notes(leak_findings)),
+        leak_warning=_leak_warning(leak_findings),
         highlight_rate=None if pd.isna(statistics["highlight_rate"]) else float(statistics["highlight_rate"]),
         partial_rate=_partial_rate(train),
         words_per_text=max(1.0, float(statistics["tokens_mean"])),
@@ -175,9 +182,18 @@ def _partial_rate(train: pd.DataFrame) -> float | None:
     return sum(map(sum, partly)) / sum(map(len, partly)) if partly else None
 
 
-def _leak_warning(corpus: Corpus) -> str:
-    found = check_leakage(corpus).leak_findings() + check_groups(corpus).findings()
-    leaks = [finding.sentence for finding in found + check_near_duplicates(corpus).findings() if finding.is_fault]
+def _unchecked_notes(findings: list[Finding]) -> list[Note]:
+    """The first says it for all: one cause blinds every check of the splits."""
+    return [
+        Note(f"{one.sentence} {advice.text}", *advice.hints, code=LEAK_UNKNOWN, severity="warning")
+        for one in findings
+        if one.severity == "unknown" and one.strict
+        for advice in [as_note(one.advice)]
+    ][:1]
+
+
+def _leak_warning(findings: list[Finding]) -> str:
+    leaks = [finding.sentence for finding in findings if finding.is_fault]
     return " ".join([*leaks, "Scores may look better than they are unless it is repaired."]) if leaks else ""
 
 

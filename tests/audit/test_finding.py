@@ -32,6 +32,7 @@ def test_every_issue_has_its_rows_and_sets():
         "conflict": ([1, 2], [1, 1]),
         "label": ([], []),
         "blank": ([3], [3]),
+        "personal-data": ([], []),
     }
     assert flagged_rows(Audit(faulty())) == {}
 

@@ -62,7 +62,7 @@ def test_one_leaked_text_in_many_is_a_warning():
 def test_one_split_reports_its_repeats_and_blanks():
     leakage = check_leakage(corpus_of(train=[("a", "x"), ("A", "x"), ("a ", "x"), ("", "x"), ("", "y")]))
     assert leakage.to_json() == {"leakage": [], "repeats": {"train": 2}, "blanks": {"train": 2}}
-    assert [finding.severity for finding in leakage.findings()] == ["passed", "warning", "note"]
+    assert [finding.severity for finding in leakage.findings()] == ["note", "warning", "note"]
     assert leakage.repeat_examples()["copies"].tolist() == [3]
 
 

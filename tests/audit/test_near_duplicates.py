@@ -93,7 +93,8 @@ def test_changed_copies_are_found_from_both_sides(texts):
     ids=lambda texts: ascii(texts[0][:24]),
 )
 def test_short_or_merely_related_texts_are_left_alone(texts):
-    assert [finding.severity for finding in near(texts[:1], texts[1:]).findings()] == ["passed"]
+    has_letters = all(any(map(str.isalpha, text)) for text in texts)
+    assert [one.severity for one in near(texts[:1], texts[1:]).findings()] == ["passed" if has_letters else "unknown"]
 
 
 def test_exact_copies_are_left_out_but_hide_no_near_duplicate():

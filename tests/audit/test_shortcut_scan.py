@@ -174,7 +174,7 @@ def test_too_few_groups_cannot_tell_and_their_names_are_folded():
         return text.upper() if positive else text, {"by": f"{'abcdABCD'[row % 8]}{' ' * (row % 3)}"}
 
     (finding,) = check_shortcuts(corpus_of("whitespace", "by", train=rows(shout))).findings({})
-    assert finding.severity == "note"
+    assert finding.severity == "unknown"
     assert finding.code == "shortcuts-inconclusive" and "from 4 groups" in finding.sentence
 
 

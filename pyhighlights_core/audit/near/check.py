@@ -10,12 +10,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of
 from pyhighlights_core.audit.issues import Flags, Issue, distinct
+from pyhighlights_core.audit.leakage import SERIOUS_LEAK
 from pyhighlights_core.audit.near.difference import diff_spans
 from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
+from pyhighlights_core.audit.near.similarity import MIN_WORDS
 from pyhighlights_core.audit.overlap import (
     Overlap,
     both_sides,
@@ -78,6 +81,8 @@ class NearDuplicates:
     """In each split, the distinct texts that resemble another."""
     boilerplate: np.ndarray
     paraphrases: NearOverlap | None = None
+    """Its `size` counts the texts that were long enough to be compared."""
+    blind_spot: blind_spots.BlindSpot | None = None
 
     @cached_property
     def flags(self) -> dict[Issue, Flags]:
@@ -95,9 +100,12 @@ class NearDuplicates:
                 rows=Rows(self.index, both_sides(leak, self.overlaps)),
                 issue="near-leak",
                 about=(leak.splits,),
+                harm=leak.ratio * SERIOUS_LEAK / SERIOUS_NEAR_LEAK,
             )
             for leak in one_per_split_pair(self.overlaps)
         ]
+        if self.blind_spot:
+            findings.append(self.blind_spot.finding("near-duplicates", "Near-duplicates", "near-not-checked"))
         if self.overlaps and not findings:
             findings.append(
                 Finding(
@@ -152,7 +160,7 @@ class NearDuplicates:
         if not found:
             return (
                 []
-                if self.overlaps
+                if self.overlaps or self.blind_spot
                 else [Finding("near-duplicates", "passed", "No text has a near-duplicate.", code="no-near-duplicates")]
             )
         sentence = f"{sum(map(len, found.values())):,} of {len(self.index.keys):,} texts have a near-duplicate"
@@ -169,6 +177,12 @@ class NearDuplicates:
             return []
         other = "a text in another split" if self.overlaps else "an earlier text"
         if not self.paraphrases.overlap:
+            if self.blind_spot:
+                return []
+            if self.paraphrases.size < 2:
+                cause = f"too few texts have {MIN_WORDS} words or more"
+                too_short = blind_spots.BlindSpot("short-texts", cause, "Turn that search off.")
+                return [too_short.finding("near-duplicates", "Paraphrases", "paraphrases-not-checked")]
             return [
                 Finding(
                     "near-duplicates", "passed", f"No other text seems to paraphrase {other}.", code="no-paraphrases"
@@ -289,16 +303,19 @@ def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) 
     """Kept for as long as the corpus is: the audit, the warning before training and the results all ask."""
     searched, settings = _CACHE.setdefault(corpus, {}), settings or NearSettings()
     if settings not in searched:
-        searched[settings] = _search(index_of(corpus), settings)
+        searched[settings] = _search(index_of(corpus), settings, blind_spots.in_splits(corpus))
     return searched[settings]
 
 
-def _search(index: RowIndex, settings: NearSettings) -> NearDuplicates:
+def _search(index: RowIndex, settings: NearSettings, blind_spot: blind_spots.BlindSpot | None) -> NearDuplicates:
     graph = build_graph(index, settings.threshold)
     overlaps = tuple(_across(index, graph, left, right) for left, right in permutations(index.names, 2))
     within = {name: _within(index, graph, name) for name in index.names}
+    if not blind_spot and (wordless := blind_spots.splits_without(index, graph.nodes != MISSING)):
+        cause = f"no {blind_spots.named(wordless, 'or')} text has a letter"
+        blind_spot = blind_spots.BlindSpot("no-words", cause, "Numbers and signs are compared only for exact copies.")
     if settings.encoder is None:
-        return NearDuplicates(index, settings, overlaps, within, graph.boilerplate)
+        return NearDuplicates(index, settings, overlaps, within, graph.boilerplate, blind_spot=blind_spot)
 
     # Paraphrases are looked for only where no copy or near-duplicate was found.
     representatives = first_rows(graph.nodes, np.arange(len(graph.nodes)))[graph.nodes]
@@ -309,5 +326,5 @@ def _search(index: RowIndex, settings: NearSettings) -> NearDuplicates:
         known, rows = within[index.names[0]].rows, index.first
     long = np.where(graph.nodes < graph.long_nodes, graph.nodes, MISSING)
     rows, twins, cosines = find_paraphrases(index, long, np.setdiff1d(rows, known), settings.encoder)
-    paraphrases = NearOverlap("", "", rows, twins, len(representatives), cosines)
-    return NearDuplicates(index, settings, overlaps, within, graph.boilerplate, paraphrases)
+    paraphrases = NearOverlap("", "", rows, twins, graph.long_nodes, cosines)
+    return NearDuplicates(index, settings, overlaps, within, graph.boilerplate, paraphrases, blind_spot)

@@ -18,8 +18,11 @@ def collapse(
     labels: np.ndarray,
     critical_g: float,
     most: int,
-) -> dict[int, list[int]]:
-    """Up to `most` leading columns of `matrix`, each with the later ones that add nothing to it.
+    suspect: np.ndarray,
+) -> tuple[dict[int, list[int]], bool]:
+    """Leading columns of `matrix`, each with the later ones that add nothing to it, and whether suspects were left.
+
+    After `most` leaders, as many again may come from the mask `suspect`.
 
     Columns come strongest first. One joins a leader of its class if they fire on nearly the same rows, or if it
     shares a word with the leader's `whole` phrase and tells little more, either among the leader's rows or beyond.
@@ -33,8 +36,8 @@ def collapse(
     width = max(map(len, phrases))
     words = np.array([(phrase * width)[:width] for phrase in phrases])
     waiting, leaders = np.ones(len(phrases), bool), dict[int, list[int]]()
-    while waiting.any() and len(leaders) < most:
-        leader = int(waiting.argmax())
+    while len(leaders) < 2 * most and (eligible := waiting & (suspect | (len(leaders) < most))).any():
+        leader = int(eligible.argmax())
         waiting[leader] = False
         label, held = classes[leader], holders[leader]
         peers = np.flatnonzero(waiting & (classes == label))
@@ -51,4 +54,4 @@ def collapse(
         joining = peers[same_rows | (adds_little & (words[peers, :, None] == whole(leader)).any(axis=(1, 2)))]
         waiting[joining] = False
         leaders[leader] = joining.tolist()
-    return leaders
+    return leaders, bool((waiting & suspect).any())

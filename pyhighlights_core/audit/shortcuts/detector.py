@@ -145,6 +145,8 @@ class ShortcutDetector:
         survivors = ranking[surviving].assign(margin=lambda rows: rows["accuracy"] - permuted_best)
         if survivors.empty:
             sentence = f"With the highlights blanked out of {count(len(blanked), 'text')}, nothing predicts the label."
+            if blanked[self.label].nunique() < 2 or len(blanked) < 2 * self.min_support:
+                sentence = f"Cannot tell: it takes {2 * self.min_support} highlighted texts, of two classes or more."
             return Ablation(ranking, survivors, sentence)
         best = survivors.iloc[0]
         score = (

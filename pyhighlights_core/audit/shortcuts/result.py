@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 import regex
 
+from pyhighlights_core.audit.blind_spots import BlindSpot, in_labels
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.shortcuts import sentences
+from pyhighlights_core.audit.shortcuts.judged import count_phrase
 from pyhighlights_core.audit.shortcuts.sample import fold
 from pyhighlights_core.audit.shortcuts.shortcut import ALPHA, Feature, Judgements, Shortcut
-from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.figures.highlights import Span
 from pyhighlights_core.wording import count, split_name
@@ -59,6 +61,9 @@ class ShortcutResult:
     perfect_g: float = 0.0
     """The G of a feature that gives a class away entirely."""
     groups: int = 0
+    is_cut_short: bool = False
+    """Whether there were more phrases that might raise the alarm than the scan follows up."""
+    _counted: dict[str, Shortcut | None] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def split(self) -> str:
@@ -68,11 +73,29 @@ class ShortcutResult:
     def critical_g(self) -> float:
         return critical_value(self.null_maxima)
 
+    def with_judged(self, judgements: Judgements) -> list[Shortcut]:
+        """`shortcuts`, then any other phrase that was judged an artefact and still predicts a class."""
+        ranked = {feature.key for one in self.shortcuts for feature in (one.feature, *one.variants)}
+        others = [key for key, judgement in judgements.items() if judgement == "artefact" and key not in ranked]
+        for key in others:
+            if key not in self._counted:
+                self._counted[key] = count_phrase(self.corpus, self.rows, key, self.null_maxima)
+        counted = filter(None, map(self._counted.get, others))
+        return [*self.shortcuts, *(one for one in counted if one.standing(judgements) == "alarm")]
+
+    def alarms(self, judgements: Judgements) -> list[Shortcut]:
+        return [one for one in self.with_judged(judgements) if one.standing(judgements) == "alarm"]
+
+    @property
+    def unknown(self) -> Finding | None:
+        """Why finding no shortcut would prove nothing, if that is so."""
+        return _cannot_tell(self)
+
     def listed(self, judgements: Judgements, most: int = _LISTED) -> list[Shortcut]:
         """The `most` strongest, and after them any that raises the alarm or has a judgement."""
         return [
             shortcut
-            for rank, shortcut in enumerate(self.shortcuts)
+            for rank, shortcut in enumerate(self.with_judged(judgements))
             if rank < most or shortcut.standing(judgements) == "alarm" or shortcut.judgement(judgements)
         ]
 
@@ -134,53 +157,34 @@ class ShortcutResult:
 def _findings(result: ShortcutResult, judgements: Judgements) -> list[Finding]:
     """One finding for each kind of alarm, then the notes. It passes unless something is said about the texts."""
     alarms: dict[str, list[Shortcut]] = {}
-    for shortcut in result.shortcuts:
-        if shortcut.standing(judgements) == "alarm":
-            alarms.setdefault("artefact" if shortcut.judgement(judgements) else shortcut.feature.kind, []).append(
-                shortcut
-            )
+    for shortcut in result.alarms(judgements):
+        alarms.setdefault("artefact" if shortcut.judgement(judgements) else shortcut.feature.kind, []).append(shortcut)
     found = [sentences.alarm_finding(kind, shortcuts, result.split) for kind, shortcuts in alarms.items()]
-    if not result.null_maxima:
-        sentence = f"Shortcuts cannot be looked for in {_texts(result)}."
-        return found or [
-            Finding(
-                sentences.CHECK,
-                "note",
-                sentence,
-                "The scan needs two classes and ten texts that differ.",
-                code="too-few-texts",
-            )
-        ]
+    found = found or list(filter(None, [result.unknown]))
     undecided = [each for each in result.shortcuts if each.standing(judgements) == "undecided"]
-    if wording := [each for each in undecided if each.strong or each.feature.boilerplate]:
-        found.append(sentences.wording_finding(wording, result.split))
-    found = found or [
-        _cannot_tell(result) if result.critical_g >= _INCONCLUSIVE * result.perfect_g else _passed(result)
-    ]
+    found = found + sentences.wording_findings(undecided, result.split) or [_passed(result)]
     orders = [each for each in result.shortcuts if each.strong and each.standing(judgements) == "note"]
     return found + [sentences.order_finding(each, result.corpus, result.split) for each in orders]
 
 
-def _cannot_tell(result: ShortcutResult) -> Finding:
-    groups = f" from {count(result.groups, 'group')}" if result.groups else ""
-    sentence = (
-        f"Cannot tell whether there is a shortcut: on {_texts(result)}{groups}, even a strong one could be chance."
-    )
-    if result.groups:
-        return Finding(
-            sentences.CHECK,
-            "note",
-            sentence,
-            "Add more groups, or audit without the group column to see what predicts.",
-            code="shortcuts-inconclusive",
-        )
-    return Finding(
-        sentences.CHECK,
-        "note",
-        sentence,
-        "The scan needs more texts that differ in wording.",
-        code="shortcuts-inconclusive",
-    )
+def _cannot_tell(result: ShortcutResult) -> Finding | None:
+    code, more = "shortcuts-inconclusive", "Add more texts that differ in wording."
+    if not result.null_maxima:
+        too_few = BlindSpot("too-few-texts", f"the scan needs more than {_texts(result)}", more)
+        if len(result.rows) and labelled(result.corpus.splits[result.split])["label"].nunique() == 1:
+            cause = f"the {split_name(result.split)} texts are all of one class"
+            too_few = BlindSpot("one-class", cause, "Split the rows anew, so that every class is there.")
+        code, blind_spot = "too-few-texts", in_labels(index_of(result.corpus)) or too_few
+    elif result.critical_g >= _INCONCLUSIVE * result.perfect_g:
+        groups = f" from {count(result.groups, 'group')}" if result.groups else ""
+        advice = "Add more groups, or audit without the group column to see what predicts." if groups else more
+        blind_spot = BlindSpot("no-power", f"on {_texts(result)}{groups}, even a strong one could be chance", advice)
+    elif result.is_cut_short:
+        cause = "more phrases predict a label than the scan can follow up"
+        blind_spot = BlindSpot("cut-short", cause, "Audit a few of the classes at a time.")
+    else:
+        return None
+    return blind_spot.finding(sentences.CHECK, "Shortcuts", code)
 
 
 def _passed(result: ShortcutResult) -> Finding:

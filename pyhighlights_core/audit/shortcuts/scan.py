@@ -26,8 +26,15 @@ from pyhighlights_core.audit.shortcuts.shortcut import (
     Feature,
     HighlightOverlap,
     Shortcut,
+    are_telltale,
 )
-from pyhighlights_core.audit.shortcuts.statistics import g_statistic, null_distribution, p_values, score
+from pyhighlights_core.audit.shortcuts.statistics import (
+    g_statistic,
+    null_distribution,
+    p_values,
+    phi_coefficient,
+    score,
+)
 from pyhighlights_core.audit.shortcuts.surface import row_order, surface_features
 from pyhighlights_core.audit.shortcuts.templates import fixed_parts
 from pyhighlights_core.corpus.corpus import Corpus
@@ -45,6 +52,9 @@ _MAX_EDGE_WORDS = 5
 _ALWAYS_LISTED = 10
 # A word counts as a first or last word only if its place adds this much to its G.
 _MIN_POSITION_GAIN = 1.5
+_SIGN_OFF_WORDS, _AT_THE_EDGE = 3, 0.9
+# With more telltale phrases than this, a corpus is written in stock phrases, and no one of them stands out.
+_MAX_STOCK_PHRASES = 3
 
 
 def check_shortcuts(
@@ -68,7 +78,13 @@ def check_shortcuts(
     found = sorted([*found, *scan.phrases(), *scan.edge_words(), *scan.others()], key=lambda each: -each.tested.g)
     # The best that chance explains stay in a short list: they show how far a clean corpus is from significance.
     found = [shortcut for rank, shortcut in enumerate(found) if shortcut.significant or rank < _ALWAYS_LISTED]
-    found = attach_confounders(found, sample, scan.surface_features, corpus.separator, scan.critical_g)
+    found = attach_confounders(
+        _with_sign_offs(found, sample, corpus.separator),
+        sample,
+        scan.surface_features,
+        corpus.separator,
+        scan.critical_g,
+    )
     return replace(
         result,
         shortcuts=tuple(sorted(found, key=lambda each: (not each.significant, each.explained_by is not None))),
@@ -76,7 +92,28 @@ def check_shortcuts(
         null_maxima=tuple(scan.maxima.tolist()),
         perfect_g=float(g_statistic(sample.sizes, sample.sizes, sample.sizes, sample.scanned).max()),
         groups=0 if scan.groups is None else len(np.unique(scan.groups)),
+        is_cut_short=scan.is_cut_short,
     )
+
+
+def _with_sign_offs(shortcuts: list[Shortcut], sample: Sample, separator: str) -> list[Shortcut]:
+    """A phrase that marks out a whole class is none: without highlights, it may as well be perfect evidence."""
+    words, shortest = sample.words, _SIGN_OFF_WORDS * (1 if separator else 2)
+    stock = [one for one in shortcuts if one.telltale and len(one.feature.words) >= shortest]
+    stock = [one for one in stock if one.standing({}) != "evidence"]
+    if len(stock) > _MAX_STOCK_PHRASES:
+        return shortcuts
+
+    def is_sign_off(shortcut: Shortcut) -> bool:
+        phrase = [int(np.argmax(words.vocabulary == word)) for word in shortcut.feature.words]
+        positions = words.find(phrase)
+        rows = words.row_at[positions]
+        before, after = positions - words.starts[rows], words.starts[rows] + words.lengths[rows] - positions
+        # One token of slack, for a dash, a bracket or a name.
+        at_the_edge = max((before <= 1).mean(), (after <= len(phrase) + 1).mean()) >= _AT_THE_EDGE
+        return bool(at_the_edge) and shortcut.tested.hits < 0.9 * shortcut.tested.size
+
+    return [replace(one, is_sign_off=True) if one in stock and is_sign_off(one) else one for one in shortcuts]
 
 
 def _templates(corpus: Corpus, sample: Sample, highlights: HighlightIndex, permutations: int) -> Iterator[Shortcut]:
@@ -165,12 +202,17 @@ class _Scan:
         ]
         self.maxima = np.sort(null_distributions).max(axis=0)
         self.critical_g = critical_value(self.maxima)
+        self.is_cut_short = False
+        """Whether `phrases` had to leave out some that might have raised the alarm."""
 
     def phrases(self) -> Iterator[Shortcut]:
         g = self.g[self.columns["ngrams"]]
         # Of n-grams on the very same rows, the longest says most.
         ranked = np.lexsort((self.ngrams.positions, -self.ngrams.widths, -g))[: np.count_nonzero(g)]
-        ranked = ranked[: np.clip(np.count_nonzero(g > self.critical_g), 5 * _ALWAYS_LISTED, _MAX_CANDIDATES)]
+        first = np.clip(np.count_nonzero(g > self.critical_g), 5 * _ALWAYS_LISTED, _MAX_CANDIDATES)
+        suspect = self._suspect_ngrams()
+        later = ranked[first:][suspect[ranked[first:]]]
+        ranked = np.concatenate([ranked[:first], later[:_MAX_CANDIDATES]])
         if not len(ranked):
             return
         words, phrases = self.sample.words, [self.ngrams.phrase(column) for column in ranked]
@@ -185,15 +227,32 @@ class _Scan:
             return wholes[leader][0]
 
         matrix = self.ngrams.matrix[:, ranked]
-        for leader, joined in collapse(
-            matrix, phrases, whole, classes, self.labels, self.critical_g, _MAX_PHRASES
-        ).items():
+        leaders, are_left = collapse(
+            matrix, phrases, whole, classes, self.labels, self.critical_g, _MAX_PHRASES, suspect[ranked]
+        )
+        self.is_cut_short = are_left or len(later) > _MAX_CANDIDATES
+        for rank, (leader, joined) in enumerate(leaders.items()):
             (phrase, positions), parts = wholes[leader], [phrases[at] for at in (leader, *joined)]
             decoded = dict.fromkeys(map(words.decode, [phrase, *parts]))
             feature, *variants = (phrase_feature(each, self.corpus.separator) for each in decoded)
             gold = self.highlights.at(positions, len(phrase), classes[leader])
             shortcut = self._shortcut(feature, ranked[leader], words.rows_at(positions), gold)
-            yield replace(shortcut, variants=tuple(variants))
+            if rank < _MAX_PHRASES or shortcut.telltale or shortcut.standing({}) == "alarm":
+                yield replace(shortcut, variants=tuple(variants))
+
+    def _suspect_ngrams(self) -> np.ndarray:
+        """Those that could raise the alarm, so that stronger evidence must not crowd them out.
+
+        Without highlights only a phrase of several words can.
+        """
+        at, scores = self.columns["ngrams"], self.scores
+        counts = scores.hits[at], scores.support[at], self.sample.sizes[scores.label[at]], self.sample.scanned
+        significant, telltale = self.g[at] > self.critical_g, are_telltale(*counts)
+        strong = significant & (phi_coefficient(*counts) >= MIN_STRENGTH)
+        if self.highlights.highlighted.any():
+            return np.asarray(strong | (significant & telltale))
+        widest = self.ngrams.widths == self.max_length
+        return np.asarray((strong & widest) | (significant & telltale & (self.ngrams.widths > 1)))
 
     def edge_words(self) -> Iterator[Shortcut]:
         """First and last words whose place matters, beyond the word itself."""

@@ -34,7 +34,9 @@ def reading(shortcut: Shortcut, judgements: Judgements) -> str:
     if standing in ("alarm", "weak"):
         cause: str = "judged an artefact" if judgement else shortcut.feature.kind
         if cause == "words":
-            cause = "outside the evidence" if _outside(shortcut) else "boilerplate"
+            cause = (
+                "outside the evidence" if _outside(shortcut) else "sign-off" if _is_short(shortcut) else "boilerplate"
+            )
         return f"{'Shortcut' if standing == 'alarm' else 'Too weak'}: {cause}"
     if standing == "side effect" and shortcut.explained_by:
         return f"Side effect of {quoted(shortcut.explained_by.name)}"
@@ -71,7 +73,8 @@ def _counts(shortcut: Shortcut, split: str) -> str:
 
 
 def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
-    phrase = "A phrase outside the gold highlights" if _outside(shortcuts[0]) else "A long, repeated phrase"
+    phrase = "A phrase that opens or closes many texts" if _is_short(shortcuts[0]) else "A long, repeated phrase"
+    phrase = "A phrase outside the gold highlights" if _outside(shortcuts[0]) else phrase
     opening = {
         "artefact": "A feature that you judged an artefact gives the label away",
         "words": f"{phrase} gives the label away",
@@ -82,7 +85,12 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
     sentence = f"{opening}: {_counts(shortcuts[0], split)}"
     sentence += _list_other_shortcuts(shortcuts[1:], _NAMED)
     severity: Severity = "problem" if any(_inflates_scores(kind, shortcut) for shortcut in shortcuts) else "warning"
-    return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut", about=_features(shortcuts))
+    about, harm = _features(shortcuts), max(shortcut.harm for shortcut in shortcuts)
+    return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut", about=about, harm=harm)
+
+
+def _is_short(shortcut: Shortcut) -> bool:
+    return not shortcut.feature.boilerplate
 
 
 def _features(shortcuts: list[Shortcut]) -> tuple[str, ...]:
@@ -98,21 +106,35 @@ def _outside(shortcut: Shortcut) -> bool:
     return shortcut.gold is not None and shortcut.gold.outside
 
 
-def wording_finding(shortcuts: list[Shortcut], split: str) -> Finding:
-    opening, advice = "Some wording predicts the label", "That is no fault if it is a fair reason for the label."
+def wording_findings(undecided: list[Shortcut], split: str) -> list[Finding]:
+    """The strongest wording, and apart from it what is too rare to be strong but all but settles the label."""
+    strongest = [each for each in undecided if each.strong or each.feature.boilerplate][:_NAMED]
+    telltale = [each for each in undecided if each.telltale and each not in strongest]
+    # Common words are telltale by the dozen. A phrase is likelier to have been put there.
+    telltale.sort(key=lambda each: (-len(each.feature.words), -round(each.table.precision, 2)))
+    kinds = [
+        ("predictive-wording", "Some wording predicts the label", strongest),
+        ("telltale-wording", "Some wording all but settles the label", telltale[:_NAMED]),
+    ]
+    return [_wording_finding(code, opening, found, split) for code, opening, found in kinds if found]
+
+
+def _wording_finding(code: str, opening: str, shortcuts: list[Shortcut], split: str) -> Finding:
+    advice = "That is no fault if it is a fair reason for the label."
     if shortcuts[0].tested.strength >= _NEAR_PERFECT:
         opening, advice = (
             "One expression alone settles the label",
             "Check that the label was not written into the text.",
         )
-    sentence = f"{opening}: {_counts(shortcuts[0], split)}{_list_other_shortcuts(shortcuts[1:_NAMED], _NAMED)}"
+    sentence = f"{opening}: {_counts(shortcuts[0], split)}{_list_other_shortcuts(shortcuts[1:], _NAMED)}"
     return Finding(
         CHECK,
         "note",
         sentence,
         f"{advice} Read the texts on the Audit page, and judge there whether it is an artefact.",
-        code="predictive-wording",
-        about=_features(shortcuts[:_NAMED]),
+        code=code,
+        about=_features(shortcuts),
+        harm=shortcuts[0].harm,
     )
 
 
@@ -131,7 +153,7 @@ def order_finding(shortcut: Shortcut, corpus: Corpus, split: str) -> Finding:
 
 
 def _inflates_scores(kind: str, shortcut: Shortcut) -> bool:
-    """Whether people have ruled it out as evidence, and no other split shows that it stops working."""
+    """Whether it is strong, people have ruled it out as evidence, and no other split shows that it stops working."""
     never_highlighted = kind == "words" and shortcut.gold is not None and shortcut.gold.share < _NEVER_HIGHLIGHTED
     answers = [shortcut.holds_on(split) for split in shortcut.held_out]
-    return (kind == "artefact" or never_highlighted) and (True in answers or False not in answers)
+    return shortcut.strong and (kind == "artefact" or never_highlighted) and (True in answers or False not in answers)

@@ -1,9 +1,9 @@
 """One feature that predicts a class, and what the audit makes of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -23,8 +23,13 @@ At most 5% of clean corpora may show one. The other half is room for templates t
 MIN_STRENGTH = 0.2
 """The effect size from which a feature can raise the alarm."""
 
+TELLTALE_TEXTS, TELLTALE_PRECISION = 100, 0.95
+"""Wording in so many texts, so many of them of one class, matters however large the corpus is."""
+
 # G at one-sided p = 0.05, and the log of odds of 1,000 to 1.
 _CONFIRMS, _REFUTES = 2.7, 6.9
+# G at p = 0.001. A feature that a person picked need not beat all the others' luck.
+_PREDICTS_ALONE = 10.8
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ class ContingencyTable:
 
     @property
     def strength(self) -> float:
-        return statistics.phi_coefficient(self.hits, self.support, self.size, self.rows)
+        return float(statistics.phi_coefficient(self.hits, self.support, self.size, self.rows))
 
     def log_likelihood(self, in_class: float, elsewhere: float) -> float:
         """Of these counts, if the feature is in those shares of the class and of the other texts."""
@@ -119,6 +124,8 @@ class Shortcut:
     variants: tuple[Feature, ...] = ()
     """N-grams that add nothing to this one."""
     explained_by: Feature | None = None
+    is_sign_off: bool = False
+    """Whether it is a telltale phrase that was added to texts, by the look of it: it opens or closes them."""
 
     @property
     def significant(self) -> bool:
@@ -127,6 +134,15 @@ class Shortcut:
     @property
     def strong(self) -> bool:
         return self.tested.strength >= MIN_STRENGTH
+
+    @property
+    def telltale(self) -> bool:
+        return self.feature.kind == "words" and bool(are_telltale(*astuple(self.tested)))
+
+    @property
+    def harm(self) -> float:
+        """The share of all texts that it alone gets right, beyond their class's usual share."""
+        return (self.table.precision - self.table.precision_without) * self.table.support / self.table.rows
 
     def holds_on(self, split: str) -> bool | None:
         """Whether it predicts its class on `split` too. None if that split has too few texts to tell."""
@@ -151,22 +167,32 @@ class Shortcut:
 
     def standing(self, judgements: Judgements) -> Standing:
         judgement = self.judgement(judgements)
+        if judgement == "artefact" and (self.significant or self.table.g >= _PREDICTS_ALONE):
+            return "alarm"
         if not self.significant:
             return "chance"
         if judgement == "evidence" or (judgement is None and self._inside_gold):
             return "evidence"
-        if judgement is None and self.explained_by:
+        if self.explained_by:
             return "side effect"
-        if judgement is None and self.feature.kind == "words" and not (self.gold and self.gold.outside):
-            return "alarm" if self.feature.boilerplate and self.strong else "undecided"
-        if judgement is None and self.feature.kind == "order":
+        matters = self.strong or self.telltale
+        if self.feature.kind == "words" and not (self.gold and self.gold.outside):
+            return "alarm" if matters and (self.feature.boilerplate or self.is_sign_off) else "undecided"
+        if self.feature.kind == "order":
             return "note"
-        return "alarm" if self.strong else "weak"
+        return "alarm" if matters else "weak"
 
     @property
     def _inside_gold(self) -> bool:
         # A digit or a sign is let off only when it is mostly highlighted, not just more often than other words.
         return self.gold is not None and self.gold.inside and (bool(self.feature.words) or self.gold.share >= 0.5)
+
+
+def are_telltale(hits: Any, support: Any, size: Any, rows: Any) -> Any:
+    """Beside a class that most texts have anyway, exceptions must also be ten times rarer than elsewhere."""
+    elsewhere = 1 - (size - hits) / np.maximum(rows - support, 1)
+    exceptions = np.minimum(1 - TELLTALE_PRECISION, elsewhere / 10) * support
+    return (support >= TELLTALE_TEXTS) & (support - hits <= exceptions)
 
 
 def _rate(part: int, whole: int) -> float:

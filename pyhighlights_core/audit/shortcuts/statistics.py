@@ -32,10 +32,11 @@ def g_statistic(hits: Any, support: Any, size: Any, rows: Any) -> Any:
     return np.where((hits * rows > support * size) & (hits >= MIN_HITS), g, 0.0)
 
 
-def phi_coefficient(hits: int, support: int, size: int, rows: int) -> float:
+def phi_coefficient(hits: Any, support: Any, size: Any, rows: int) -> Any:
     """The correlation (phi) of feature and class. Unlike G, it does not grow with the corpus."""
+    hits, support, size = (np.asarray(counts, np.float64) for counts in (hits, support, size))
     spread = support * (rows - support) * size * (rows - size)
-    return float((hits * rows - support * size) / spread**0.5) if spread else 0.0
+    return (hits * rows - support * size) / np.sqrt(np.maximum(spread, 1))
 
 
 @dataclass(frozen=True, eq=False)
