@@ -1,5 +1,6 @@
 """The audit as one HTML file that opens offline."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.personal_data import NOT_FOUND, check_personal_data
+from pyhighlights_core.audit.report_mask import Mask, NoMask
 from pyhighlights_core.audit.shortcuts.sentences import describe
 from pyhighlights_core.audit.tables import arranged, headings
 from pyhighlights_core.figures import highlights, leakage, overview, shortcuts
@@ -17,28 +20,44 @@ from pyhighlights_core.version import __version__
 _EXAMPLES, _SHORTCUTS_IN_CONTEXT = 20, 5
 
 
-def html_report(audit: Audit) -> str:
+def html_report(audit: Audit, masked: bool = True) -> str:
     """Render an audit as one HTML page that opens offline. It quotes texts of the corpus.
 
     Args:
         audit: What `audit_corpus` returned.
+        masked: Put placeholders for e-mail addresses and phone, card and account numbers. Names are not found.
 
     Returns:
         The page, about 5 MB with its plotting library.
     """
+    personal = audit.personal_data or check_personal_data(audit.corpus)
+    mask = Mask(personal, audit.corpus.group) if masked else NoMask()
+    if audit.shortcuts:
+        audit = replace(audit, shortcuts=mask.shortcuts(audit.shortcuts, audit.marks))
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        # Whatever the template prints is masked, so that a new line in it cannot forget to.
+        finalize=lambda value: value if isinstance(value, Markup) else mask.text(str(value)),
     )
-    # These three escape users' text themselves.
+    # These three escape users' text themselves, and so get it masked.
     environment.filters |= {
         "figure": _figure,
-        "pairs": lambda pairs: Markup(leakage.highlighted_pairs(pairs)),
-        "in_context": lambda example: Markup(highlights.highlighted_html(example.text, example.spans)),
+        "pairs": lambda pairs: Markup(leakage.highlighted_pairs(mask.pairs(pairs))),
+        "in_context": lambda example: Markup(highlights.highlighted_html(*mask.example(example))),
     }
-    environment.filters |= {"readable": _readable}
+    environment.filters |= {"readable": lambda frame: _readable(mask.named_columns(frame))}
     return environment.get_template("report.html.jinja").render(
         audit=audit,
         corpus=audit.corpus,
+        # It is cut out of a file's name, which may be an address.
+        name=mask.phrase(audit.corpus.name, list(audit.corpus.provenance.source.files)[:1]),
+        personal=personal,
+        mask=mask,
+        masked=masked,
+        not_found=NOT_FOUND,
+        fingerprint=Markup.escape(audit.corpus.fingerprint),
         most=_EXAMPLES,
         in_context=_SHORTCUTS_IN_CONTEXT,
         describe=describe,

@@ -31,11 +31,24 @@ def command(
         bool, typer.Option("--remove-leakage", help="Keep each text once: in test, else in val, else in train.")
     ] = False,
     near: Annotated[bool, typer.Option("--near", help="Remove near-duplicates as well.")] = False,
+    mask_personal_data: Annotated[
+        bool,
+        typer.Option(
+            "--mask-personal-data",
+            help="Put placeholders for e-mail addresses and phone, card and account numbers. Names are not found.",
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write your own file again with only the decided cells changed, and a list of the changes beside it."""
     fixed = fix_corpus(
-        corpus, edits=edits, remove_phrases=phrases or (), remove_leakage=remove_leakage, near=near, suffix=out.suffix
+        corpus,
+        edits=edits,
+        remove_phrases=phrases or (),
+        mask_personal_data=mask_personal_data,
+        remove_leakage=remove_leakage,
+        near=near,
+        suffix=out.suffix,
     )
     saved = fixed.save(out, [*context.params["source"], *([edits] if edits else [])])
     for note in (*fixed.notes, *saved.notes):

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import regex
 
+from pyhighlights_core.corpus.personal_data.search import Found, find, replaced
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.text import UNSPACED
 
@@ -62,7 +63,27 @@ def _around(text: str, phrase: str) -> list[Span]:
 
 
 def origins_after_edit(old: str, new: str) -> list[int]:
-    """For each character of `new`, its offset in `old`, or `ABSENT` if it was typed anew."""
+    """For each character of `new`, its offset in `old`, or `ABSENT` if it was typed anew.
+
+    A placeholder such as [phone] stands for what it masks, and so takes over its highlight.
+    """
+    found = find(old) if new.count("[") > old.count("[") and not find(new) else []
+    if not found:
+        return _origins_by_comparison(old, new)
+    origins = origins_when_masked(old, found)
+    return [ABSENT if at == ABSENT else origins[at] for at in _origins_by_comparison(replaced(old, found), new)]
+
+
+def origins_when_masked(text: str, found: Sequence[Found]) -> list[int]:
+    """For each character of the masked text, its offset in `text`. A placeholder's is the start of what it masks."""
+    origins, at = [], 0
+    for one in found:
+        origins += [*range(at, one.start), *[one.start] * len(one.placeholder)]
+        at = one.end
+    return [*origins, *range(at, len(text))]
+
+
+def _origins_by_comparison(old: str, new: str) -> list[int]:
     if old == new:
         return list(range(len(new)))
     before, after = list(_WORD.finditer(old)), list(_WORD.finditer(new))

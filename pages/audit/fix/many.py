@@ -9,19 +9,26 @@ from pages.widgets.memo import remembered
 from pages.widgets.plain import on_page, plain, sentences
 from pages.widgets.row_table import row_table
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.personal_data import NOT_FOUND
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.audit.repair_plan import CONFLICT_RULES, ConflictRule
 from pyhighlights_core.fixing.bulk import Preview, accept_suggestions, keep_one_copy, remove_phrase
+from pyhighlights_core.fixing.masking import mask_personal_data
 from pyhighlights_core.fixing.phrases import suspect_phrases
 from pyhighlights_core.wording import count, quoted, split_name
 
 # Up to this size a preview takes a second or two, and follows each choice unasked.
 _INSTANT_ROWS = 30_000
 _TYPED = "fix-phrase"
+MASK = "Mask personal data"
 
 
 def render(desk: Desk, audit: Audit) -> None:
     tasks = {COPIES: _copies, PHRASE: _phrase, SUGGESTIONS: _suggestions}
+    if audit.personal_data and audit.personal_data.found:
+        tasks[MASK] = _mask
+    if st.session_state.get(TASK, COPIES) not in tasks:
+        st.session_state[TASK] = COPIES
     choices, result = st.columns([1, 2.2], gap="medium")
     with choices:
         task = st.radio("What to do", list(tasks), key=TASK, label_visibility="collapsed", persist_state="session")
@@ -79,6 +86,16 @@ def _suggestions(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview
     return held_out, lambda: accept_suggestions(worklist, held_out)
 
 
+def _mask(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview]]:
+    st.caption(
+        plain(
+            "E-mail addresses and phone, card and account numbers become [email], [phone], [card] and [account]. "
+            f"{NOT_FOUND} Rows that you chose to keep stay as they are."
+        )
+    )
+    return None, lambda: mask_personal_data(desk.draft)
+
+
 def _preview(desk: Desk, task: str, choices: object, work: Callable[[], Preview]) -> None:
     asked = (desk.id, task, choices, desk.draft.decisions.seen)
     is_slow = task == COPIES and sum(desk.draft.base.sizes.values()) > _INSTANT_ROWS
@@ -99,7 +116,8 @@ def _preview(desk: Desk, task: str, choices: object, work: Callable[[], Preview]
     wide = st.column_config.TextColumn
     columns: dict[str, object] = {name: name.capitalize() for name in preview.table} | {"file": None}
     columns |= {
-        name: wide(name.capitalize(), width="large") for name in (("before", "after") if task == PHRASE else ("text",))
+        name: wide(name.capitalize(), width="large")
+        for name in (("text",) if "text" in preview.table else ("before", "after"))
     }
     row_table(
         preview.table.assign(split=preview.table["split"].map(split_name)), "fix-preview", "preview.csv", **columns

@@ -24,25 +24,32 @@ _UNSPACED: dict[Cue, str] = {
     "account": "[账帐帳賬][号號户戶]|口座|계좌",
     "other": "单号|單號|订单|訂單|编号|編號|流水号",
 }
-_JOINING = rf"(?:[ :.#=(\-]|{_NUMBER}|is|was|ist|est|es|号码|号|番号|번호|是|为|為){{0,8}}"
+_JOINING = rf"(?:[\s:.#=(\"'*_\-]|{_NUMBER}|is|was|ist|est|es|号码|號碼|号|番号|번호|是|为|為|は|는){{0,8}}"
+# A few words of the same sentence, as in "call me tonight on".
+_FEW_WORDS = r"[^\d\0\[\].!?\n。]{0,24}(?:\b(?:on|at|to|is)|:)"
 
 
 def _words(spaced: str, cue: Cue) -> str:
     # Not after "[": a placeholder is no cue, so that masking twice is masking once.
-    return rf"(?:(?<![a-z\[])(?:{spaced})(?![a-z])|{_UNSPACED[cue]})"
+    return rf"(?:(?<![a-z\[])(?:{spaced})(?:{_NUMBER})?(?![a-z])|(?:{_UNSPACED[cue]}),?)"
 
 
-# In order of precedence. Only a phone cue reaches over a few words, as in "call me tonight on".
+# In order of precedence.
 _CUES: dict[Cue, "re.Pattern[str]"] = {
     "account": re.compile(rf"{_words(_ACCOUNT, 'account')}{_JOINING}\Z", re.IGNORECASE),
     "card": re.compile(rf"{_words(f'card ?{_NUMBER}', 'card')}{_JOINING}\Z", re.IGNORECASE),
     "other": re.compile(rf"{_words(_OTHER, 'other')}{_JOINING}\Z", re.IGNORECASE),
     "phone": re.compile(
-        rf"{_words(_PHONE, 'phone')}(?:[^\d\0\[\].!?\n。]{{0,24}}(?:\b(?:on|at|to|is)|:)|[^\x00-\x7f\d。]{{0,5}})?"
+        rf"{_words(_PHONE, 'phone')}(?:{_FEW_WORDS}|[^\x00-\x7f\d。]{{0,5}})?"
         rf"(?: (?:me|us|now|free|back)){{0,2}}{_JOINING}\Z",
         re.IGNORECASE,
     ),
 }
+_DISTANT_ACCOUNT = re.compile(rf"(?<![a-z\[])(?:{_ACCOUNT})\.? {_NUMBER}\b{_FEW_WORDS}{_JOINING}\Z", re.IGNORECASE)
+_CUE_AFTER = re.compile(
+    r",? (?:is|that'?s) (?:my|our|his|her) (?:new )?(?:(?P<account>(?:bank )?account)|phone|mobile|cell|number)\b",
+    re.IGNORECASE,
+)
 _REACH = 50
 _AMOUNT_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|inr|rs)\.?) ?\Z", re.IGNORECASE)
 _AMOUNT_AFTER = re.compile(
@@ -51,11 +58,20 @@ _AMOUNT_AFTER = re.compile(
 )
 
 # For Arrow: any word that can make a short number personal.
-HINT = "|".join([_PHONE, _ACCOUNT, _UNSPACED["phone"], _UNSPACED["account"]])
+HINT = "|".join([_PHONE, _ACCOUNT, _UNSPACED["phone"], _UNSPACED["account"], "number"])
 
 
 def cue_before(text: str, start: int) -> Cue | None:
-    return next((cue for cue, words in _CUES.items() if words.search(text, max(start - _REACH, 0), start)), None)
+    reach = max(start - _REACH, 0), start
+    if cue := next((cue for cue, words in _CUES.items() if words.search(text, *reach)), None):
+        return cue
+    return "account" if _DISTANT_ACCOUNT.search(text, *reach) else None
+
+
+def cue_after(text: str, end: int) -> Cue | None:
+    if not (match := _CUE_AFTER.match(text, end)):
+        return None
+    return "account" if match["account"] else "phone"
 
 
 def is_amount(text: str, start: int, end: int) -> bool:

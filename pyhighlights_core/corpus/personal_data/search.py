@@ -10,8 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pyhighlights_core.audit.personal_data import banking, cues, emails, numbers
-from pyhighlights_core.corpus.rewriting import Span
+from pyhighlights_core.corpus.personal_data import banking, cues, emails, numbers
 
 Kind = Literal["email", "phone", "card", "account"]
 KINDS: dict[Kind, tuple[str, str]] = {
@@ -21,19 +20,23 @@ KINDS: dict[Kind, tuple[str, str]] = {
     "account": ("an account number", "account number"),
 }
 
-# One character for one, so that offsets hold: full-width forms, other scripts' digits, and typographic spaces and dashes.
+# One character for one, so that offsets hold: full-width forms, other scripts' digits, and spaces and dashes.
 _PLAIN = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}
 _PLAIN |= {code: str(unicodedata.decimal(chr(code))) for code in range(0x80, 0x1000) if chr(code).isdecimal()}
 _PLAIN |= dict.fromkeys([0x9, 0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000], " ")
 _PLAIN |= dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")
 _NOT_PLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
 
-_DIGIT = r"\p{Nd}[^\p{L}\p{Nd}]{0,3}"
+
+def _any_of(plain: str) -> str:
+    """A character class for these characters in all their forms."""
+    return f"[{re.escape(plain)}{''.join(chr(code) for code, form in _PLAIN.items() if form in plain)}]"
+
+
+_DIGIT = f"{_any_of('0123456789')}{_any_of('()./- ')}{{0,3}}"
 _MAY_HOLD_NUMBER = re.compile(r"\d(?:\W{0,3}\d){5}")
-_HINTS = (
-    emails.HINT,
-    rf"(?:{_DIGIT}){{10}}|[+\x{{ff0b}}].?(?:{_DIGIT}){{8}}|[a-z]{{2}}.?\d\d(?:.?[a-z0-9]){{0,6}}.?\d(?:.?\d){{5}}",
-)
+# For Arrow: ten digits, or eight after a plus, or the start of an IBAN that has letters in its middle.
+_LONG_NUMBER = rf"(?:{_DIGIT}){{10}}|[+\x{{ff0b}}].?(?:{_DIGIT}){{8}}|[a-z]{{2}}.?\d\d(?:.?[a-z0-9]){{11}}"
 
 
 class Found(NamedTuple):
@@ -51,7 +54,7 @@ def find(text: str) -> list[Found]:
     text = text.translate(_PLAIN) if _NOT_PLAIN.search(text) else text
     found: list[Found] = []
 
-    def take(text: str, kind: Kind, search: Callable[[str], Iterator[Span]]) -> str:
+    def take(text: str, kind: Kind, search: Callable[[str], Iterator[tuple[int, int]]]) -> str:
         """What one search finds is blanked out for the next."""
         new = [Found(start, end, kind) for start, end in search(text)]
         found.extend(new)
@@ -71,6 +74,13 @@ def masked(text: str) -> str:
     return replaced(text, find(text))
 
 
+def column_kind(header: str) -> Kind | None:
+    """What a header such as "account_no" or "customerPhone" says that the numbers under it are."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", header) + " "
+    cue = cues.cue_before(words, len(words))
+    return None if cue == "other" else cue
+
+
 def replaced(text: str, found: Iterable[Found], by: Callable[[Found], str] = lambda one: one.placeholder) -> str:
     parts, at = [], 0
     for one in found:
@@ -83,12 +93,13 @@ def find_in(texts: "pd.Series | Sequence[str]") -> dict[int, list[Found]]:
     """By position, for the texts that hold any. Arrow rules out most texts, at a small part of the cost."""
     column = pa.array(texts, pa.large_string())
 
-    def holding(pattern: str) -> np.ndarray:
-        return np.asarray(pc.match_substring_regex(column, pattern, ignore_case=True).fill_null(False))
+    def holding(pattern: str, among: np.ndarray) -> np.ndarray:
+        some = column if len(among) == len(column) else column.take(among)
+        return among[np.flatnonzero(pc.match_substring_regex(some, pattern, ignore_case=True).fill_null(False))]
 
-    may_hold = holding(_HINTS[0]) | holding(_HINTS[1])
-    may_hold |= holding(rf"(?:{_DIGIT}){{6}}") & holding(cues.HINT)
-    positions = np.flatnonzero(may_hold)
+    numbered = holding(rf"(?:{_DIGIT}){{6}}", np.arange(len(column)))
+    addressed = holding(emails.HINT, np.arange(len(column)))
+    positions = np.unique(np.concatenate([addressed, holding(_LONG_NUMBER, numbered), holding(cues.HINT, numbered)]))
     candidates: list[str] = column.take(positions).to_pylist()
     by_text = {text: find(text) for text in set(candidates)}
     return {at: by_text[text] for at, text in zip(positions.tolist(), candidates, strict=True) if by_text[text]}

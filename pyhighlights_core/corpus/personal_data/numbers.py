@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pyhighlights_core.audit.personal_data.cues import Cue, cue_before, is_amount
-from pyhighlights_core.corpus.rewriting import Span
+from pyhighlights_core.corpus.personal_data.cues import Cue, cue_after, cue_before, is_amount
 
-_GAP = r"(?: ?[-./] ?| ?\(|\)[ .-]?| {1,2})"
+_GAP = r"(?: ?[-/] ?|\.|[ -]?\((?=\d{1,5}\))|\)[ .-]?| {1,2})"
 _START = r"(?<![\d_])(?<!\d[-.:])"
-_END = r"(?![\d_]|[-.:]\d|[A-Za-z]{1,8}\d)"
+_END = r"(?![\d_]|[-.:]\d|[a-f]{1,8}\d)"
 _GROUP, _GROUP_END = re.compile(r"\d+"), re.compile(_END)
 
 _COUNTRY_CODE = re.compile(
@@ -24,9 +23,9 @@ _INTERNATIONAL = re.compile(rf"{_START}\(?(\+ ?|00 ?)(?=[1-9])(\d(?:{_GAP}?\d){{
 _TRUNK_ZERO = re.compile(rf"{_START}(?:\((?=\d{{2,5}}\)))?0[1-9](?:{_GAP}?\d){{8,11}}")
 _SHAPED = re.compile(
     rf"{_START}(?:"
-    r"(?:1[-. ]?)?(?:\(\d{3}\)[-. ]?\d{3}[-. ]?\d{4}|\d{3} ?[-./] ?\d{3} ?[-.] ?\d{4}|[2-9]\d\d \d{3}-\d{4})"  # America
-    r"|(?<!\d )(?:1 )?[2-9]\d\d [2-9]\d\d \d{4}(?! \d)"
-    r"|1[3-9]\d[- ]\d{4}[- ]\d{4}(?! \d{4})|(?<![ -~])1[3-9]\d{9}|1[3-9]\d{9}(?= ?[^\0-\u2fff])"  # Chinese mobiles
+    r"(?:1[-. ]?)?(?:\(\d{3}\)[-. ]?\d{3}[-. ]?\d{4}|\d{3} ?[-/] ?\d{3} ?- ?\d{4}|\d{3}\.\d{3}\.\d{4})"  # America
+    r"|(?<!\d )(?:1 )?[2-9]\d\d [2-9]\d\d \d{4}(?! \d)|[2-9]\d\d \d{3}-\d{4}"
+    r"|1[3-9]\d[- ]\d{4}[- ]\d{4}(?! \d{4})|(?P<among_chinese>1[3-9]\d{9})"  # Chinese mobiles
     r"|447\d{9}"  # British mobiles, as text messages give their sender
     r"|\(\d\d\) ?9?\d{4}-\d{4}|8 ?\(\d{3}\) ?\d{3}[- ]\d\d[- ]\d\d"  # Brazil, Russia
     rf"){_END}"
@@ -43,44 +42,53 @@ _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
 _DATE = rf"{_YEAR}[-./]{_DAY}[-./]{_DAY}|{_DAY}[-./]{_DAY}[-./]{_YEAR}|{_YEAR} ?[-/] ?{_YEAR}"
 _OTHER_NUMBER = re.compile(
     rf"(?<!\d)(?<!\d[-./])(?<!\) )(?:{_DATE}|[0-2]?\d:\d\d(?::\d\d)?"
-    r"|(?:0|[1-9]\d{0,8})\.\d+|[1-9]\d{0,2}(?:[.,]\d{3})+(?:[.,]\d\d)?|(?:0|[1-9]\d?)(?:\.\d+){2,3}"  # Amounts, versions
-    r"|(?:\d{1,3}\.){3}\d{1,3})(?!\d|[-./]\d)"
-    r"|(?:https?://|www\.)(?!wa\.me)[!-~]*/[!-~]*"
+    r"|(?P<dotted>(?:0|[1-9]\d{0,8})\.\d+|[1-9]\d{0,2}(?:[.,]\d{3}){1,6}(?:[.,]\d\d)?"
+    r"|(?!1\.\d{3}\.\d{3}\.\d{4})(?:0|[1-9]\d?)(?:\.\d+){2,3}|(?:\d{1,3}\.){3}\d{1,3}))(?!\d|[-./]\d)"
+    r"|(?:https?://|www\.)(?!wa\.me)[!-.0-~]{0,200}/[!-~]*"
 )
-_CODE_BEFORE = re.compile(r"(?:[A-Za-z#=]|[A-Z]-|[A-Za-z]/)\Z")
-_ROUND = re.compile(r"[1-9]\d{0,2}(?: ?000){2,}|[1-9]\d*00 ?- ?[1-9]\d*000")
+_CHINESE = re.compile(r"[\u4e00-\u9fff]")
+# A word that merely lacks its space, as in "Help08714742804", starts no code.
+_CODE_BEFORE = re.compile(r"(?:[A-Z#=]|(?<![A-Za-z]{2})[a-z]|[a-f]{3}|[A-Z]-|[A-Za-z]/)\Z")
+_ROUND = re.compile(r"[1-9]\d{0,2}(?:(?: 000){2,}|0{4,})|[1-9]\d*00 ?- ?[1-9]\d*000")
+# A short code and its price, a date, and the seconds or milliseconds since 1970.
+_NO_PHONE = re.compile(r"\d{5} \d{2,3}|20[0-3]\d[01]\d[0-3]\d|1[2-9]\d{8}(?:\d{3})?")
 
 
-def international(text: str) -> Iterator[Span]:
+def international(text: str) -> Iterator[tuple[int, int]]:
     for match in _INTERNATIONAL.finditer(text):
         number, is_plus = re.sub(r"\D", "", match[2]), "+" in match[1]
         if not (code := _COUNTRY_CODE.match(number)):
             continue
-        is_known = code[0] in _NATIONAL_LENGTHS
         # As in "+44 (0)20".
         skipped = code.end() + (number[code.end()] == "0" and code[0] != "39")
         end = _end(text, match.span(2), [skipped + length for length in _NATIONAL_LENGTHS.get(code[0], _ANY_LENGTH)])
         if not end or is_amount(text, match.start(), end) or _ROUND.fullmatch(written := text[match.start(2) : end]):
             continue
-        is_decimal = bool(re.fullmatch(r"\d+\.\d+", written)) and code[0] != "1"
+        is_decimal = bool(re.fullmatch(r"\d+\.\d+", written)) and not written.startswith("1.")
         # A padded serial number starts with zeros too.
-        is_padded = not is_plus and written.isdigit() and not (is_known and len(written) > 10)
+        is_padded = not is_plus and written.isdigit() and len(written) < 11
         if not (is_decimal or is_padded) and (is_plus or _stands_alone(text, match.start(), end)):
             yield match.start() + (match[0][0] == "(" and ")" not in written), end
 
 
 def without_other_numbers(text: str) -> str:
     """Of the same length, with dates, times, decimals, versions and links blanked out."""
-    return _OTHER_NUMBER.sub(lambda match: "\0" * len(match[0]), text)
+
+    def blanked(match: "re.Match[str]") -> str:
+        is_account = match["dotted"] and match[0].count(".") > 1 and cue_before(text, match.start()) == "account"
+        return match[0] if is_account else "\0" * len(match[0])
+
+    return _OTHER_NUMBER.sub(blanked, text)
 
 
-def national(text: str) -> Iterator[Span]:
+def national(text: str) -> Iterator[tuple[int, int]]:
     for match in _SHAPED.finditer(text):
-        if _stands_alone(text, *match.span()):
+        is_in_place = not match["among_chinese"] or _CHINESE.search(text, max(match.start() - 20, 0), match.end() + 20)
+        if is_in_place and _stands_alone(text, *match.span()):
             yield match.span()
 
 
-def with_trunk_zero(text: str) -> Iterator[Span]:
+def with_trunk_zero(text: str) -> Iterator[tuple[int, int]]:
     """As most countries write a number at home: 020 7946 0958, 06 12 34 56 78, 010-12345678."""
     at = 0
     while match := _TRUNK_ZERO.search(text, at):
@@ -105,15 +113,17 @@ def named(text: str) -> Iterator[tuple[int, int, Cue]]:
             cue = "account" if cue_before(text, start) == "account" else None
         elif last and _NEXT_IN_LIST.fullmatch(text, at, start):
             cue = last
+        else:
+            cue = cue_after(text, match.end())
         end = _end(text, match.span(), _NAMED_LENGTHS.get(cue, ())) if cue else None
-        if cue and end and not is_amount(text, start, end) and not _ROUND.fullmatch(text, start, end):
+        if cue and end and _can_be(cue, text[start:end]) and not is_amount(text, start, end):
             yield start, end, cue
             at, last = end, cue
         else:
             at, last = match.end(), None
 
 
-def _end(text: str, span: Span, lengths: Sequence[int]) -> int | None:
+def _end(text: str, span: tuple[int, int], lengths: Sequence[int]) -> int | None:
     """Where the number has the first of `lengths` that ends a group of digits. Another number may follow it."""
     ends, digits = {}, 0
     for group in _GROUP.finditer(text, *span):
@@ -123,16 +133,21 @@ def _end(text: str, span: Span, lengths: Sequence[int]) -> int | None:
     return next((ends[length] for length in lengths if length in ends), None)
 
 
+def _can_be(cue: Cue, written: str) -> bool:
+    return not (_ROUND.fullmatch(written) or (cue == "phone" and _NO_PHONE.fullmatch(written)))
+
+
 def _is_dialled(written: str) -> bool:
     groups = _GROUP.findall(written)
     if len(groups) == 1:
         return len(written) == 11 or (len(written) == 10 and written[1] in "4679")
-    is_isbn = len(groups[-1]) == 1
-    return not is_isbn and len(groups) <= 5 and min(map(len, groups)) > 1 and written.count("/") < 2
+    lengths = list(map(len, groups))
+    is_isbn = lengths[-1] == 1
+    return not is_isbn and len(groups) <= 5 and lengths.count(1) < 2 and written.count("/") < 2
 
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     """Whether it is no amount, no part of a code, and not called something else."""
     cue = cue_before(text, start)
-    is_code = _CODE_BEFORE.search(text, max(start - 2, 0), start)
+    is_code = _CODE_BEFORE.search(text, max(start - 3, 0), start)
     return not is_amount(text, start, end) and (cue == "phone" or (cue is None and not is_code))

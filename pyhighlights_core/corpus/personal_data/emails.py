@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 import regex
 
-from pyhighlights_core.corpus.rewriting import Span
-
 # Not the scripts that run on into an address without a space, such as Chinese and Korean.
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}0-9"
 _AT = regex.compile(r"(?P<sign>@)|(?P<bracketed>[(\[{] ?at ?[)\]}])|(?<= )at(?= )", regex.IGNORECASE)
@@ -19,19 +17,17 @@ _HOST = regex.compile(
     rf"(?:(?P<dot>{_DOT})(?P<label>[{_LETTER}][{_LETTER}-]{{0,62}}+)){{1,6}}"
 )
 _ENDING = regex.compile(r"[A-Za-z]{2,24}+|\p{Cyrillic}{2,6}+")
-_COMMON_ENDINGS = frozenset("com org net edu gov info uk de fr cn ru in io".split())
-_FILE_ENDINGS = frozenset("png jpg jpeg gif svg webp pdf js css html txt exe am pm".split())
-_PROVIDERS = frozenset(
-    "gmail googlemail hotmail outlook yahoo aol icloud protonmail gmx yandex qq 163 126 foxmail".split()
-)
-_NO_NAMES = frozenset("me us you it is am are look work works working account email mail address out up".split())
+_COMMON_ENDING = regex.compile("(?i)com|org|net|edu|gov|info|uk|de|fr|cn|ru|in|io")
+_NO_ENDING = regex.compile("(?i)png|jpe?g|gif|svg|webp|pdf|js|css|html|txt|exe|am|pm")
+_PROVIDER = regex.compile("(?i)gmail|googlemail|hotmail|outlook|yahoo|aol|icloud|protonmail|gmx|yandex|qq|163|126")
+_NO_NAME = regex.compile("me|us|you|it|is|am|are|look|work(?:s|ing)?|account|e?mail|address|out|up")
 _REACH = 200
 
 # What every address has, for Arrow.
 HINT = r"[^ ][@\x{ff20}]|[@\x{ff20}] [^ ]+ ?\.|[(\[{] ?at ?[)\]}]| at [^ ]+ ?[(\[{]? ?dot\b"
 
 
-def emails(text: str) -> Iterator[Span]:
+def emails(text: str) -> Iterator[tuple[int, int]]:
     done = 0
     for at in _AT.finditer(text):
         if at.start() < done or not (host := _HOST.match(text, at.end())) or not (end := _end_of(host)):
@@ -47,10 +43,10 @@ def _end_of(host: "regex.Match[str]") -> int | None:
     for dot, label, start in reversed(
         list(zip(host.captures("dot"), host.captures("label")[1:], host.starts("label")[1:], strict=True))
     ):
-        if not (ending := _ENDING.match(label)) or ending[0].lower() in _FILE_ENDINGS:
+        if not (ending := _ENDING.match(label)) or _NO_ENDING.fullmatch(ending[0]):
             continue
         is_in_line = dot != " . " and (not ending[0].istitle() or len(ending[0]) == 2 == len(label))
-        if is_in_line or ending[0].lower() in _COMMON_ENDINGS:
+        if is_in_line or _COMMON_ENDING.fullmatch(ending[0]):
             return start + ending.end()
     return None
 
@@ -62,5 +58,5 @@ def _is_address(name: "regex.Match[str]", at: "regex.Match[str]", host: "regex.M
     if not (host["gap"] if at["sign"] else "dot" in host.captures("dot")[0].lower()):
         return False
     written = name[0].strip().lower()
-    is_provider = host.captures("label")[0].lower() in _PROVIDERS
-    return (is_provider and written not in _NO_NAMES) or bool(regex.search(r"\pL(?:[._]| dot )\pL", written))
+    is_provider = bool(_PROVIDER.fullmatch(host.captures("label")[0]))
+    return (is_provider and not _NO_NAME.fullmatch(written)) or bool(regex.search(r"\pL(?:[._]| dot )\pL", written))

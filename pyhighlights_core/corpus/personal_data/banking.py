@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pyhighlights_core.audit.personal_data.cues import cue_before
-from pyhighlights_core.corpus.rewriting import Span
+from pyhighlights_core.corpus.personal_data.cues import cue_before
 
 _ISSUERS = re.compile(
     r"4\d{15}(?:\d{3})?|4\d{12}"  # Visa
@@ -47,7 +46,7 @@ _IBANS = {
 }
 
 
-def cards(text: str) -> Iterator[Span]:
+def cards(text: str) -> Iterator[tuple[int, int]]:
     done = 0
     for match in _CARD.finditer(text):
         start = match.start()
@@ -58,7 +57,7 @@ def cards(text: str) -> Iterator[Span]:
             yield start, end
 
 
-def ibans(text: str) -> Iterator[Span]:
+def ibans(text: str) -> Iterator[tuple[int, int]]:
     """One that the text calls an account counts even if it is mistyped."""
     done = 0
     for start in _IBAN_START.finditer(text):
