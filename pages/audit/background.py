@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from dataclasses import replace
 
 import streamlit as st
 
@@ -9,21 +10,39 @@ from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import CHECKS, Audit
 from pyhighlights_core.audit.near.check import NearSettings
+from pyhighlights_core.audit.near.paraphrases import ENCODERS
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.fixing.label_decisions import with_label_decisions
 from pyhighlights_core.notes import Note
+from pyhighlights_core.workspace.edit_log import EditLog
 
+ENCODER_ON, ENCODER_LANGUAGE = "labels-encoder", "labels-encoder-language"
+_Settings = tuple[NearSettings, str | None]
 _STARTING = threading.Lock()
 # Checks of all jobs take turns: they need much memory, and threads would not make them faster.
 _CHECKING = threading.Lock()
 
 
 class AuditJob:
-    def __init__(self, audit: Audit) -> None:
-        self.audit = audit
+    def __init__(self, audit: Audit, log: EditLog) -> None:
+        self._found, self._log = audit, log
+        self._decided: tuple[Audit | None, int, Audit] = None, 0, audit
         self.error: Note | None = None
         self.stopping = False
         self._thread = self._start_thread()
+
+    @property
+    def audit(self) -> Audit:
+        """As far as it has come, and with no doubt about the labels that people have decided by now."""
+        found, (earlier, seen, decided) = self._found, self._decided
+        if not found.label_errors:
+            return found
+        decisions = self._log.decisions()
+        if found is not earlier or decisions.seen != seen:
+            decided = with_label_decisions(found, decisions)
+            self._decided = found, decisions.seen, decided
+        return decided
 
     def resume(self) -> None:
         with _STARTING:
@@ -46,38 +65,52 @@ class AuditJob:
 
     def _work(self) -> None:
         try:
-            while self.audit.pending:
+            while self._found.pending:
                 with _CHECKING:
                     if self.stopping:
                         return
-                    self.audit = self.audit.run_next_check()
+                    self._found = self._found.run_next_check()
         except InputError as error:
             self.error = error.note
         except Exception as error:
             logging.getLogger(__name__).exception("A check failed")
-            text = f"{CHECKS[self.audit.pending[0]]} stopped on an unexpected {type(error).__name__}."
+            text = f"{CHECKS[self._found.pending[0]]} stopped on an unexpected {type(error).__name__}."
             self.error = Note(text, code="unexpected-error", severity="error")
 
 
-def _stop_all(jobs: dict[NearSettings, AuditJob]) -> None:
+def _stop_all(jobs: dict[_Settings, AuditJob]) -> None:
     for job in jobs.values():
         job.stop()
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(3), show_spinner=False, on_release=_stop_all)
-def _jobs(key: tuple[str, object]) -> dict[NearSettings, AuditJob]:
+def _jobs(key: tuple[str, object]) -> dict[_Settings, AuditJob]:
     return {}
+
+
+def offered_encoders() -> dict[str, str]:
+    """By language. No page opens a model whose name was typed."""
+    return {name: model for name, model in ENCODERS.items() if visitor.policy().offers(model, "embedding")}
+
+
+def _chosen_encoder() -> str | None:
+    """What is ticked in the Labels tab, which may be drawn later on the page or not at all."""
+    offered = offered_encoders() if st.session_state.get(ENCODER_ON) else {}
+    return offered.get(st.session_state.get(ENCODER_LANGUAGE) or next(iter(offered), ""))
 
 
 def audit_job(corpus: Corpus, near: NearSettings) -> AuditJob:
     """The one job for this corpus and these settings, shared by every tab. Other settings reuse its other checks."""
-    jobs = _jobs((str(visitor.workspace().root), cache_key(corpus)))
+    workspace, encoder = visitor.workspace(), _chosen_encoder()
+    jobs = _jobs((str(workspace.root), cache_key(corpus)))
     demo = visitor.demo()
     start = demo.showcase.audit(corpus) if demo and demo.showcase.holds(corpus) else Audit(corpus)
     with _STARTING:
-        if near not in jobs:
+        if (near, encoder) not in jobs:
             _stop_all(jobs)
             audits = [job.audit for job in jobs.values()]
             furthest = min(audits, key=lambda audit: len(audit.pending), default=start)
-            jobs[near] = AuditJob(furthest if furthest.near_settings == near else furthest.with_near_settings(near))
-        return jobs[near]
+            furthest = furthest if furthest.near_settings == near else furthest.with_near_settings(near)
+            furthest = replace(furthest.with_encoder(encoder), vectors_folder=visitor.vectors_folder())
+            jobs[near, encoder] = AuditJob(furthest, EditLog.of(workspace, corpus))
+        return jobs[near, encoder]

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.issues import ISSUES, Flags, Issue, counterparts, flagged_rows
+from pyhighlights_core.audit.labels.swaps import SWAP
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.corpus.provenance import ABSENT
 
@@ -24,16 +25,17 @@ def issues_table(audit: "Audit") -> pd.DataFrame:
     index, source = index_of(corpus), corpus.provenance.source
     has_issue = np.zeros((len(ISSUES), len(index.keys)), bool)
     pairs = [np.empty((3, 0), np.int64)]
+    keeps_label = audit.dismissed.are_kept(corpus, np.arange(len(index.keys)), "label")
+    for swap in errors.swaps if errors else ():
+        keeps_label[swap.rows] |= audit.dismissed.are_kept(corpus, swap.rows, SWAP)
     for issue, flags in flagged_rows(audit).items():
         is_open = has_issue[ISSUES.index(issue)]
-        is_open[flags.rows[~audit.dismissed.are_kept(corpus, flags.rows, issue)]] = True
+        is_kept = keeps_label[flags.rows] if issue == "label" else audit.dismissed.are_kept(corpus, flags.rows, issue)
+        is_open[flags.rows[~is_kept]] = True
         for turn, (rows, twins) in enumerate(_twins(audit, index, issue, flags)):
             pairs.append(np.stack([rows, twins, np.full(len(rows), turn)])[:, is_open[rows]])
-    scores = np.full(len(index.keys), np.nan) if errors is None or errors.scores is None else errors.scores
-    likeliest = np.full(len(index.keys), UNLABELLED) if errors is None or errors.likeliest is None else errors.likeliest
-    if errors:
-        is_kept = audit.dismissed.are_kept(corpus, np.arange(len(index.keys)), "label")
-        likeliest = np.where(is_kept, UNLABELLED, likeliest)
+    scores = errors.scores.astype(float) if errors else np.full(len(index.keys), np.nan)
+    likeliest = np.where(keeps_label, UNLABELLED, errors.likeliest if errors else UNLABELLED)
     by_row = pd.DataFrame(
         {
             "split": index.split_names(index.split),
@@ -68,7 +70,7 @@ def _twins(audit: "Audit", index: RowIndex, issue: Issue, flags: Flags) -> Itera
 def _joined_issues(has_issue: np.ndarray) -> pd.Series:
     combinations = range(2 ** len(ISSUES))
     names = [";".join(issue for bit, issue in enumerate(ISSUES) if number >> bit & 1) for number in combinations]
-    numbers = np.packbits(has_issue, axis=0, bitorder="little")[0]
+    numbers = (1 << np.arange(len(ISSUES), dtype=np.int32)) @ has_issue
     return pd.Series(names, dtype="str").iloc[numbers].reset_index(drop=True)
 
 

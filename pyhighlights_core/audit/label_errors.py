@@ -1,7 +1,7 @@
-"""Labels worth a second look: a linear classifier that never saw the text is confident of another class."""
+"""Wrong labels: how many, which are worth a second look, and whether a split or an annotator is behind them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,96 +11,272 @@ import pandas as pd
 
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
-from pyhighlights_core.audit.issues import Flags, Issue
-from pyhighlights_core.audit.linear_svm import MAX_CLASSES, TfidfSvm, can_learn
+from pyhighlights_core.audit.issues import Flags, Issue, distinct
+from pyhighlights_core.audit.labels.annotators import APART, Annotators, compare_annotators
+from pyhighlights_core.audit.labels.pred_probs import PredProbs, read_pred_probs
+from pyhighlights_core.audit.labels.scores import Estimate, LabelScores, NotScored, score_labels, scores_from
+from pyhighlights_core.audit.labels.sharpening import LabelDecisions, sharpened
+from pyhighlights_core.audit.labels.swaps import SWAP, Swap, find_swaps
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
-from pyhighlights_core.wording import count
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.wording import count, quoted
 
-FOLDS, MIN_TEXTS = 3, 100
-MIN_CONFIDENCE = 0.95
-# A model that misses most of a class knows too little to doubt any one of its labels.
-MIN_RECALL = 0.5
-_CALIBRATION_ROWS = 5_000
-
-PredProbs = np.ndarray | pd.DataFrame | Mapping[str, np.ndarray | pd.DataFrame]
+HARMFUL_SHARE = 0.05
+"""Wrong labels are a warning when even the lower end of their estimate reaches this."""
+_CHECK, _IN_JSON = "label-errors", 20
 
 
 @dataclass(frozen=True, eq=False)
 class LabelErrors:
     index: RowIndex
     accuracy: float | None = None
-    """Of the cross-validated predictions; None if no model could be fitted."""
+    """Of the held-out predictions; None if the labels could not be scored."""
     rows: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     """Ranked, the most doubtful label first."""
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     confidences: np.ndarray = field(default_factory=lambda: np.empty(0))
-    scores: np.ndarray | None = None
-    """For every row, the held-out probability of its label. NaN without a text or a label."""
-    likeliest: np.ndarray | None = None
-    """For every row, the class that the model finds likelier than its label, or else `UNLABELLED`."""
+    scored: LabelScores | None = field(default=None, kw_only=True)
+    """What the models said of every row."""
+    not_scored: NotScored | None = field(default=None, kw_only=True)
+    are_own: bool = field(default=False, kw_only=True)
+    """Whether the probabilities were the caller's."""
+    group: str | None = field(default=None, kw_only=True)
+    """The corpus's, since a row's own group is no reason to doubt it."""
+    swaps: Sequence[Swap] = field(default=(), kw_only=True)
+    annotators: Annotators | None = field(default=None, kw_only=True)
+    decisions: LabelDecisions = field(default_factory=LabelDecisions, kw_only=True)
+    _original: "LabelErrors | None" = field(default=None, kw_only=True, repr=False)
+
+    @property
+    def before_decisions(self) -> "LabelErrors":
+        """As the check found it."""
+        return self._original or self
+
+    def after(self, decisions: LabelDecisions) -> "LabelErrors":
+        """Without the labels that people have decided, and with the estimate that their answers lead to."""
+        found = self.before_decisions
+        if not len(decisions.decided):
+            return found
+        is_open = ~found._with_copies(decisions.decided)
+        swaps = [one._replace(rows=one.rows[is_open[one.rows]]) for one in found.swaps]
+        return replace(
+            found._only(is_open[found.rows]),
+            swaps=[one for one in swaps if len(one.rows)],
+            decisions=decisions,
+            _original=found,
+        )
+
+    def _only(self, stays: np.ndarray) -> "LabelErrors":
+        return replace(
+            self, rows=self.rows[stays], suggested=self.suggested[stays], confidences=self.confidences[stays]
+        )
+
+    def _with_copies(self, rows: np.ndarray) -> np.ndarray:
+        """For every row, whether it has the text and the label of one of `rows`."""
+        rows = rows[self.index.usable[rows]]
+        return np.asarray(self.index.usable & np.isin(self._pairs, self._pairs[rows]))
+
+    @property
+    def _pairs(self) -> np.ndarray:
+        return np.asarray(self.index.keys * len(self.index.classes) + self.index.labels)
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        """The share of the labelled rows whose label is still wrong."""
+        if not (self.scored and self.scored.estimate):
+            return None
+        return sharpened(self.scored.estimate, self.scored.scores, self.decisions)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        """For every row, the chance that its label is right: 1 once a person has checked it, NaN if nobody can say."""
+        scores = self.scored.scores.copy() if self.scored else np.full(len(self.index.keys), np.nan)
+        scores[self._with_copies(self.decisions.checked)] = 1
+        return scores
+
+    @cached_property
+    def likeliest(self) -> np.ndarray:
+        """For every row, the class that is likelier than its label, or else `UNLABELLED`."""
+        labels, likeliest = self.index.labels, np.full(len(self.index.keys), UNLABELLED)
+        if self.scored and self.scored.is_predictable:
+            likeliest = np.where(
+                self.index.usable & (self.scored.predicted != labels), self.scored.predicted, likeliest
+            )
+        doubted, ranks = self._doubted
+        likeliest[doubted] = self.suggested[ranks]
+        for swap in self.swaps:
+            likeliest[swap.rows] = sum(swap.classes) - labels[swap.rows]
+        likeliest[self._with_copies(self.decisions.decided)] = UNLABELLED
+        return likeliest
+
+    @cached_property
+    def _doubted(self) -> tuple[np.ndarray, np.ndarray]:
+        """`rows` with their copies, and the rank of each. Mending only one copy would make a conflict."""
+        usable, pairs = np.flatnonzero(self.index.usable), self._pairs
+        doubted, first = np.unique(pairs[self.rows], return_index=True)
+        ranks = np.append(first, MISSING)[pd.Index(doubted).get_indexer(pd.Index(pairs[usable]))]
+        found = np.flatnonzero(ranks != MISSING)
+        found = found[np.argsort(ranks[found], kind="stable")]
+        return usable[found], ranks[found]
 
     @cached_property
     def flags(self) -> dict[Issue, Flags]:
-        """A copy with the same label is as doubtful, and mending only one would make a conflict."""
-        usable = np.flatnonzero(self.index.usable)
-        codes = _texts_and_labels(self.index, usable)
-        ranks = pd.Index(_texts_and_labels(self.index, self.rows)).get_indexer(pd.Index(codes))
-        found = np.flatnonzero(ranks != MISSING)
-        found = found[np.argsort(ranks[found], kind="stable")]
-        return {"label": Flags.of(usable[found], ranks[found])}
+        rows = distinct([self._doubted[0], *(swap.rows for swap in self.swaps)])
+        return {"label": Flags.of(rows, self._pairs[rows])}
 
     def findings(self) -> list[Finding]:
+        return [*self._swap_findings(), self._main_finding(), *self._annotator_findings()]
+
+    def _main_finding(self) -> Finding:
         if self.accuracy is None:
-            needs = f"It takes {MIN_TEXTS} different labelled texts, in 2 to {MAX_CLASSES} classes."
-            return [
-                Finding("label-errors", "note", "Labels were not checked for errors.", needs, code="labels-not-checked")
-            ]
-        if not len(self.rows):
-            return [
-                Finding(
-                    "label-errors",
-                    "passed",
-                    "A linear classifier has no confident objection to any label.",
-                    code="no-label-errors",
-                )
-            ]
-        return [
-            Finding(
-                "label-errors",
-                "note",
-                f"{count(len(self.rows), 'label is', 'labels are')} worth a second look.",
-                f"These are suggestions from a linear classifier that is right on {self.accuracy:.1%} of texts it "
-                "has not seen. Nothing is changed for you.",
-                code="label-errors",
-                rows=Rows(self.index, self.flags["label"].rows),
-                issue="label",
+            cause = self.not_scored.cause if self.not_scored else ""
+            sentence = f"The labels could not be checked for errors. {cause}".strip()
+            advice = "Have someone who knows the subject read a sample of them."
+            return Finding(_CHECK, "unknown", sentence, advice, code="labels-not-checked")
+        if self.scored and not self.scored.is_predictable:
+            return self._unpredictable(self.scored)
+        estimate, rows = self.estimate, self._doubted[0]
+        if not len(rows) and (not estimate or estimate.high < HARMFUL_SHARE):
+            sentence = f"No {'other ' * bool(len(self.decisions.decided) or self.swaps)}label stands out as wrong."
+            bound = f" At most about {percent(estimate.high)} are." if estimate else ""
+            return Finding(_CHECK, "passed", sentence + bound, code="no-label-errors")
+        is_harmful = bool(estimate and estimate.low >= HARMFUL_SHARE)
+        worth = f"{count(len(rows), 'label is', 'labels are')} worth a second look." if len(rows) else ""
+        level = f"{HARMFUL_SHARE:.0%}"
+        return Finding(
+            _CHECK,
+            "warning" if is_harmful else "note",
+            f"{self.estimate_sentence} {worth or 'None stands out.'}".strip(),
+            f"From {level} on, wrong labels harm a model and blur its scores. Check the most doubtful ones first."
+            if is_harmful
+            else f"This becomes a warning once the estimate's lower end reaches {level}. Nothing is changed for you.",
+            code="label-errors",
+            rows=Rows(self.index, rows),
+            issue="label",
+            harm=estimate.share if estimate else 0,
+        )
+
+    def _unpredictable(self, scored: LabelScores) -> Finding:
+        advice = (
+            "Check that the probabilities are in the order of the rows, and their columns in that of the classes."
+            if self.are_own
+            else "Check that the right columns were read, and that no sorting has parted the labels from their texts. "
+            "If the task is just hard, a sentence encoder may see more."
+        )
+        return Finding(
+            _CHECK,
+            "warning",
+            f"The texts hardly predict the labels: a model is right on {scored.accuracy:.1%} of texts that it has not "
+            f"seen, and always answering the commonest class on {scored.majority:.1%}. Any number may be wrong.",
+            advice,
+            code="labels-unpredictable",
+            harm=1,
+        )
+
+    def _swap_findings(self) -> Iterator[Finding]:
+        for swap in self.swaps:
+            yield Finding(
+                _CHECK,
+                "problem",
+                swap.sentence(self.index),
+                "Read a few of them in each split. Under Fix, one press swaps them back.",
+                code=SWAP,
+                rows=Rows(self.index, swap.rows),
+                about=(swap.split, *(self.index.classes[one] for one in swap.classes)),
+                harm=len(swap.rows) / len(self.index.rows(swap.split)),
             )
-        ]
+
+    def _annotator_findings(self) -> Iterator[Finding]:
+        for one in self.annotators.outliers if self.annotators else ():
+            if len(rows := one.rows[~np.isin(one.rows, self.decisions.decided)]):
+                yield Finding(
+                    _CHECK,
+                    "note" if one.is_outvoted else "warning",
+                    one.sentence,
+                    "They may read the guidelines differently, or have had harder texts. Go over some rows with them.",
+                    code=APART,
+                    rows=Rows(self.index, rows),
+                    about=(one.name,),
+                    harm=one.judged * (one.share - one.usual) / len(self.index.keys),
+                )
+
+    @property
+    def estimate_sentence(self) -> str:
+        if not (estimate := self.estimate):
+            return ""
+        share, low, high = map(percent, estimate)
+        still = "still " * bool(len(self.decisions.checked))
+        return f"An estimated {share} of the labels are {still}wrong (between {low} and {high})."
+
+    @property
+    def method_sentence(self) -> str:
+        if not self.scored:
+            return ""
+        if self.are_own:
+            return f"By your own probabilities, which are right on {self.scored.accuracy:.0%} of the texts."
+        return (
+            f"Each text was judged by {self.scored.method}, trained on other texts only. "
+            f"That agrees with {self.scored.accuracy:.0%} of the labels, and it can err."
+        )
+
+    def confusions(self) -> pd.DataFrame:
+        """The doubted rows by `label` and `suggested` class, the most `rows` first, with their `share` of the label."""
+        doubted, ranks = self._doubted
+        pairs = np.stack([self.index.labels[doubted], self.suggested[ranks]], axis=1)
+        pairs, rows = np.unique(pairs, axis=0, return_counts=True)
+        sizes = np.bincount(self.index.labels[self.index.usable], minlength=len(self.index.classes))
+        names = {"label": self.index.class_names(pairs[:, 0]), "suggested": self.index.class_names(pairs[:, 1])}
+        table = pd.DataFrame(names | {"rows": rows, "share": (rows / sizes[pairs[:, 0]]).round(4)})
+        return table.sort_values(["rows", "share"], ascending=False, kind="stable", ignore_index=True)
+
+    @property
+    def confusion_sentence(self) -> str:
+        """Empty unless a confusion recurs."""
+        table = self.confusions().head(1)
+        return "".join(
+            f"Most often, a text labelled {quoted(label)} looks like {quoted(suggested)}: {count(rows, 'row')}."
+            for label, suggested, rows in zip(table["label"], table["suggested"], table["rows"], strict=True)
+            if rows >= 3
+        )
 
     def to_json(self) -> dict[str, Any]:
-        top = self.examples(20).drop(columns="text").to_dict("records")
-        return {"label_errors": {"count": len(self.rows), "accuracy": self.accuracy, "suggestions": top}}
+        estimate, scored, classes = self.estimate, self.scored, self.index.classes
+        swaps = [
+            {"split": one.split, "classes": [classes[label] for label in one.classes], "rows": len(one.rows)}
+            for one in self.swaps
+        ]
+        return {
+            "label_errors": {
+                "count": len(self.rows),
+                "accuracy": self.accuracy,
+                "suggestions": self.examples(_IN_JSON).drop(columns="text").to_dict("records"),
+                "estimated_share": estimate and round(estimate.share, 4),
+                "interval": estimate and [round(estimate.low, 4), round(estimate.high, 4)],
+                "majority": scored and round(scored.majority, 4),
+                "predictable": scored and bool(scored.is_predictable),
+                "method": scored and scored.method,
+                "not_checked": self.not_scored and self.not_scored.code,
+                "decided": len(self.decisions.decided),
+                "confusions": self.confusions().head(_IN_JSON).to_dict("records"),
+                "swapped": swaps,
+                "annotators": self.annotators.table.head(_IN_JSON).round(4).to_dict("records")
+                if self.annotators
+                else [],
+            }
+        }
 
     def examples(self, most: int | None = EXAMPLES) -> pd.DataFrame:
-        """The ranked rows, with the `suggested` class and the model's `confidence` in it."""
+        """The ranked rows, with the `suggested` class, the model's `confidence` in it, and their `label_score`."""
         return self.index.frame(self.rows[:most]).assign(
-            suggested=self.index.class_names(self.suggested[:most]), confidence=self.confidences[:most].round(4)
+            suggested=self.index.class_names(self.suggested[:most]),
+            confidence=self.confidences[:most].astype(float).round(4),
+            label_score=self.scores[self.rows[:most]].astype(float).round(4),
         )
 
 
-def _texts_and_labels(index: RowIndex, rows: np.ndarray) -> np.ndarray:
-    return np.asarray(index.keys[rows] * len(index.classes) + index.labels[rows])
-
-
-def _inverse_temperature(scores: np.ndarray, given: np.ndarray) -> float:
-    """Temperature scaling: the factor that turns these held-out scores into the best-fitting probabilities."""
-    from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
-
-    def loss(factor: float) -> float:
-        return -log_softmax(factor * scores, axis=1)[np.arange(len(given)), given].sum()
-
-    return float(minimize_scalar(loss, bounds=(0, 12), method="bounded", options={"xatol": 0.05}).x)
+def percent(share: float) -> str:
+    """With no more digits than an estimate has."""
+    return f"{share:.0%}" if share >= 0.0995 or share < 0.0005 else f"{share:.1%}"
 
 
 def check_label_errors(
@@ -109,37 +285,32 @@ def check_label_errors(
     pred_probs: PredProbs | None = None,
     vectors_folder: Path | None = None,
 ) -> LabelErrors:
-    """Cross-validate over all splits together. Copies of a text count once for each label, and share a fold."""
-    from scipy.special import softmax
-
-    index, random = index_of(corpus), np.random.default_rng(0)
-    usable = np.flatnonzero(index.usable)
-    _, first, copy_of = np.unique(_texts_and_labels(index, usable), return_index=True, return_inverse=True)
-    rows = random.permutation(usable[first])
-    folds = (random.permutation(len(index.first)) % FOLDS)[index.keys[rows]]
-    if len(rows) < MIN_TEXTS or not all(can_learn(index.labels[rows[folds != fold]]) for fold in range(FOLDS)):
-        return LabelErrors(index)
-
-    predicted, confidence = np.zeros(len(index.keys), np.int64), np.zeros(len(index.keys))
-    given = np.full(len(index.keys), np.nan)
-    for fold in np.unique(folds):
-        model, held_out = TfidfSvm(index, rows[folds != fold]), rows[folds == fold]
-        sample, scores = next(model.scores(held_out[:_CALIBRATION_ROWS]))
-        known = np.isin(index.labels[sample], model.classes)
-        factor = _inverse_temperature(scores[known], np.searchsorted(model.classes, index.labels[sample[known]]))
-        for block, scores in model.scores(held_out):
-            predicted[block] = model.classes[scores.argmax(axis=1)]
-            probabilities = softmax(factor * scores, axis=1)
-            confidence[block] = probabilities.max(axis=1)
-            given[block] = (probabilities * (model.classes == index.labels[block, None])).sum(axis=1)
-
-    labels = index.labels[rows]
-    correct = predicted[rows] == labels
-    recall = np.bincount(labels, correct) / np.maximum(np.bincount(labels), 1)
-    doubted = rows[~correct & (confidence[rows] >= MIN_CONFIDENCE) & (recall[labels] >= MIN_RECALL)]
-    doubted = doubted[np.argsort(-confidence[doubted], kind="stable")]
-    likeliest = np.where(index.usable & (predicted != index.labels), predicted, UNLABELLED)
-    for values in (given, likeliest):
-        values[usable] = values[usable[first][copy_of]]
-    accuracy = round(float(correct.mean()), 4)
-    return LabelErrors(index, accuracy, doubted, predicted[doubted], confidence[doubted], given, likeliest)
+    """Score every labelled row out of sample, in all splits: with our models, or with the caller's `pred_probs`."""
+    if encoder and pred_probs is not None:
+        raise InputError("Give an encoder or pred_probs, not both: each scores the labels.", code="invalid-option")
+    index = index_of(corpus)
+    try:
+        if pred_probs is None or len(np.unique(index.labels[index.usable])) < 2:
+            scored = score_labels(index, encoder, vectors_folder)
+        else:
+            scored = scores_from(index, read_pred_probs(corpus, pred_probs))
+    except NotScored as cause:
+        # A new one, without the frames that a traceback keeps alive.
+        not_scored = NotScored(cause.cause, cause.code)
+        return LabelErrors(index, not_scored=not_scored, annotators=compare_annotators(corpus, None))
+    rows, swaps = scored.flagged, find_swaps(index)
+    # A swap is one question, not one a row.
+    for swap in swaps:
+        rows = rows[~(np.isin(index.labels[rows], swap.classes) & np.isin(scored.suggested[rows], swap.classes))]
+    return LabelErrors(
+        index,
+        round(scored.accuracy, 4),
+        rows,
+        scored.suggested[rows],
+        scored.confidences[rows],
+        scored=scored,
+        are_own=pred_probs is not None,
+        group=corpus.group,
+        swaps=swaps,
+        annotators=compare_annotators(corpus, scored.predicted if scored.is_predictable else None),
+    )

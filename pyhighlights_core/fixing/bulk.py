@@ -6,17 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit.labels.annotators import APART
+from pyhighlights_core.audit.labels.swaps import SWAP
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.corpus.rewriting import without_phrases
 from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.label_decisions import ACCEPTED
 from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.notes import Note, as_note
 from pyhighlights_core.wording import count, listing, split_name
 from pyhighlights_core.workspace.decisions import Edit
 from pyhighlights_core.workspace.edit_log import EditLog
+
+_NOT_ABOUT_COPIES = ("label", SWAP, APART, "personal-data")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +55,13 @@ def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
     for item in map(worklist.item, worklist.open_positions.tolist()):
         rows = [row for row in item.rows if not draft.state(row).is_removed] if item.kind == "label" else []
         # The model read the old wording, and a kept conflict is a decision on its labels.
-        if any(draft.is_decided(row, "text") or draft.is_kept(row, "conflict") for row in rows):
+        if any(draft.is_reworded(row) or draft.is_kept(row, "conflict") for row in rows):
             continue
         if held_out or not draft.any_held_out(rows):
             changes |= dict.fromkeys(rows, item.subject)
         else:
             left_out += len(rows)
-    edits = [draft.edit(row, "label", label, "accepted the model's suggestion") for row, label in changes.items()]
+    edits = [draft.edit(row, "label", label, ACCEPTED) for row, label in changes.items()]
     table = _table(draft, list(changes), [edit.before for edit in edits], list(changes.values()))
     text = f"Left out: {count(left_out, 'row')} in validation or test, or with a copy there."
     notes = draft.notes_on(edits) + [Note(text, code="held-out-left-out")] * bool(left_out)
@@ -131,9 +136,9 @@ def keep_one_copy(draft: Draft, repair: Repair) -> Preview:
 
 
 def _is_spared(draft: Draft, row: int) -> bool:
-    """Keeping a doubtful label says nothing about the row's copies."""
+    """Keeping a doubtful label, or personal data, says nothing about the row's copies."""
     return row in draft.clashes or any(
-        decision.winner and (field in ("removed", "split") or (field == "keep" and subject != "label"))
+        decision.winner and (field in ("removed", "split") or (field == "keep" and subject not in _NOT_ABOUT_COPIES))
         for (field, subject), decision in draft.decided(row).items()
     )
 

@@ -17,6 +17,8 @@ from pyhighlights_core.workspace.decisions import Decisions, Edit, Entry, Field,
 from pyhighlights_core.workspace.editing import EditedView, RowState
 
 _UNDECIDED: RowDecisions = {}
+MASKED = "masked personal data"
+"""The reason of such an edit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,11 @@ class Draft:
         """Whether a person set or confirmed it, anywhere."""
         decision = self.decided(row).get((field, ""))
         return bool(decision and decision.standing)
+
+    def is_reworded(self, row: int) -> bool:
+        """Whether a person typed its text. Masking is no judgement on the rest of the wording."""
+        entries = self.decided(row)["text", ""].entries if self.is_decided(row, "text") else ()
+        return any(not (one.undoes or one.id in self.decisions.undone or one.edit.reason == MASKED) for one in entries)
 
     def is_kept(self, row: int, issue: str) -> bool:
         return bool(self.decisions.value(self.key(row), "keep", subject=issue))

@@ -5,16 +5,24 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.issues import Issue
-from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.audit.labels.swaps import SWAP, Swap
+from pyhighlights_core.audit.personal_data import NOT_FOUND
+from pyhighlights_core.corpus.personal_data.search import KINDS, find, masked
+from pyhighlights_core.fixing.draft import MASKED, Draft
 from pyhighlights_core.fixing.history import author_name, cell
-from pyhighlights_core.fixing.worklist import Item, open_issues
+from pyhighlights_core.fixing.label_decisions import DOUBTED, SWAPPED
+from pyhighlights_core.fixing.worklist import Item, may_swap, open_issues
 from pyhighlights_core.prepare import PRIORITY
 from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.decisions import Decision, Edit, Entry, Field
 
 TITLES: dict[str, str] = {
     "clash": "People disagree",
+    "swap": "Swapped classes",
     "conflict": "Conflicting labels",
     "leak": "Leak",
     "group-leak": "Shared group",
@@ -22,6 +30,7 @@ TITLES: dict[str, str] = {
     "label": "Doubtful label",
     "repeat": "Repeat",
     "blank": "Blank text",
+    "personal-data": "Personal data",
 }
 _SUBJECTS = {"label": "label", "text": "wording", "split": "split", "highlights": "highlights"}
 
@@ -50,11 +59,13 @@ def question(draft: Draft, item: Item) -> Question | None:
         return _clash(draft, item.rows[0]) if item.rows[0] in draft.clashes else None
     if not (issues := open_issues(draft, item)):
         return None
+    if item.swap:
+        return _swap(draft, item.rows, item.swap)
     rows, issue = [row for row in item.rows if not draft.state(row).is_removed], issues[0]
     present = Counter(draft.state(row).split for row in rows)
     splits = [split for split in PRIORITY if split in present]
     places = listing(map(split_name, reversed(splits)))
-    why, keep = TITLES[issue].lower(), "Keep as they are" if len(rows) > 1 else "Keep as it is"
+    why, keep = reason_of(issue), "Keep as they are" if len(rows) > 1 else "Keep as it is"
 
     def keeping(title: str, kept: Sequence[int]) -> Answer:
         return Answer(title, partial(_keep_only, draft, rows, kept, why))
@@ -85,16 +96,25 @@ def question(draft: Draft, item: Item) -> Question | None:
             answers = [setting(f"Move all to {split_name(one)}", "split", one) for one, _ in present.most_common()]
         case "label":
             label = quoted(draft.state(rows[0]).label)
-            sentence = f"This is labelled {label}, but a simple model takes it for {quoted(item.subject)}. It can err."
+            sentence = f"This is labelled {label}, but a model takes it for {quoted(item.subject)}. It can err."
             answers, keep = [setting(f"Change to {quoted(item.subject)}", "label", item.subject)], f"Keep {label}"
         case "repeat":
             sentence = f"The same text stands {len(rows):,} times in {places}, so it weighs more than others."
             answers = [keeping("Keep only the first", [within(split)[0] for split in splits])]
+        case "personal-data":
+            kinds = (KINDS[one.kind][0] for row in rows for one in find(draft.state(row).text))
+            sentence = f"This text holds {listing(dict.fromkeys(kinds))}. {NOT_FOUND}"
+            answers = [Answer("Mask it", partial(_mask, draft, rows))]
         case _:
             sentence, answers = "This row has no text.", [keeping("Remove the row", [])]
     # A conflict that is kept may still leak, and that is another question.
     kept = [one for one in issues if (issue, one) != ("conflict", "leak")]
     return Question(issue, sentence, answers, Answer(keep, partial(_keep, draft, rows, kept, why)))
+
+
+def reason_of(issue: str) -> str:
+    """What the log gives as the reason for an answer on one of `TITLES`."""
+    return DOUBTED if issue == "label" else TITLES[issue].lower()
 
 
 def set_all(draft: Draft, rows: Sequence[int], field: Field, value: Any, reason: str = "") -> list[Edit]:
@@ -121,6 +141,34 @@ def _keep_only(draft: Draft, rows: Sequence[int], kept: Sequence[int], reason: s
     """The rows that stay get an entry too. Else two people who keep different copies would remove all of them."""
     staying = set(kept)
     return [draft.edit(row, "removed", row not in staying, reason) for row in rows]
+
+
+def _mask(draft: Draft, rows: Sequence[int]) -> list[Edit]:
+    edits = (draft.edit(row, "text", masked(draft.state(row).text), MASKED) for row in rows)
+    return [edit for edit in edits if edit.after != edit.before]
+
+
+def _swap(draft: Draft, rows: Sequence[int], swap: Swap) -> Question:
+    index = index_of(draft.audited)
+    first, second = (index.classes[one] for one in swap.classes)
+
+    def keep() -> list[Edit]:
+        return [draft.edit(row, "keep", True, SWAPPED, SWAP) for row in rows if may_swap(draft, row)]
+
+    def swap_in(split: str) -> list[Edit]:
+        members = np.flatnonzero((index.split == index.names.index(split)) & np.isin(index.labels, swap.classes))
+        found = draft.base.provenance.rows(draft.audited.provenance.keys[members]).tolist()
+        labels = {row: draft.state(row).label for row in found if may_swap(draft, row)}
+        edits = [
+            draft.edit(row, "label", second if label == first else first, SWAPPED) for row, label in labels.items()
+        ]
+        return edits if split == swap.split else edits + keep()
+
+    # Of only two splits, either may be the one at fault.
+    splits = [swap.split, *(swap.others if len(index.names) == 2 else ())]
+    answers = [Answer(f"Swap them in {split_name(split)}", partial(swap_in, split)) for split in splits]
+    sentence = f"{swap.sentence(index)} Labels that a person has decided stay."
+    return Question("swap", sentence, answers, Answer("Keep as they are", keep))
 
 
 def _clash(draft: Draft, row: int) -> Question:

@@ -11,11 +11,17 @@ import numpy as np
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.issues import Issue, flagged_rows
+from pyhighlights_core.audit.labels.swaps import SWAP, Swap
+from pyhighlights_core.audit.personal_data import masked
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.fixing.draft import Draft, entries_since
+from pyhighlights_core.fixing.label_decisions import is_label_decided
 
-Kind = Literal["clash", "copies", "group-leak", "near-leak", "label", "blank"]
-_WORST_FIRST: tuple[Issue, ...] = ("conflict", "leak", "group-leak", "near-leak", "label", "repeat", "blank")
+Kind = Literal["clash", "swap", "copies", "group-leak", "near-leak", "label", "blank", "personal-data"]
+_WORST_FIRST: tuple[Issue, ...] = (
+    *("conflict", "leak", "group-leak", "near-leak"),
+    *("label", "repeat", "blank", "personal-data"),
+)
 COPY_ISSUES: tuple[Issue, ...] = ("conflict", "leak", "repeat")
 
 
@@ -26,6 +32,7 @@ class Item(NamedTuple):
     rows: Sequence[int]
     subject: str = ""
     """The suggested label, or the name of the shared group."""
+    swap: Swap | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +50,9 @@ class Worklist:
     @classmethod
     def of(cls, audit: Audit, draft: Draft) -> "Worklist":
         """`audit` is that of `draft.audited`, with no finding dismissed: the log says which are."""
-        items = list(_items(audit, draft))
+        # With the decided labels too: an undo opens them again.
+        errors = audit.label_errors and audit.label_errors.before_decisions
+        items = list(_items(replace(audit, label_errors=errors), draft))
         rows = np.fromiter((row for item in items for row in item.rows), np.int64)
         positions = np.repeat(np.arange(len(items)), [len(item.rows) for item in items])
         return cls(draft, items, np.ones(len(items), bool), rows, positions)._judged(draft, None)
@@ -105,6 +114,8 @@ class Worklist:
 
 def open_issues(draft: Draft, item: Item) -> list[Issue]:
     """Those that still hold and that no decision covers, worst first. A clash is no issue of the audit's."""
+    if item.kind == "swap":
+        return ["label"] if any(may_swap(draft, row) for row in item.rows) else []
     rows = [row for row in item.rows if not draft.state(row).is_removed]
 
     def is_unkept(issue: Issue, among: Sequence[int]) -> bool:
@@ -135,17 +146,24 @@ def open_issues(draft: Draft, item: Item) -> list[Issue]:
         holds["leak"] = any(leaks("leak", copies) for copies in sets)
         holds["repeat"] = any(is_unkept("repeat", copies) for copies in repeats)
     elif item.kind == "near-leak":
-        rows = [row for row in rows if not draft.is_decided(row, "text")]
+        rows = [row for row in rows if not draft.is_reworded(row)]
         holds["near-leak"] = leaks("near-leak", rows)
     elif item.kind == "group-leak":
         holds["group-leak"] = leaks("group-leak", rows)
     elif item.kind == "label":
         holds["label"] = bool(rows) and not any(
-            draft.is_decided(row, "label") or draft.is_kept(row, "label") for row in rows
+            is_label_decided(draft.decided(row)) or draft.is_kept(row, "label") for row in rows
         )
     elif item.kind == "blank":
         holds["blank"] = is_unkept("blank", [row for row in rows if not draft.state(row).text.strip()])
+    elif item.kind == "personal-data":
+        texts = {row: draft.state(row).text for row in rows}
+        holds["personal-data"] = is_unkept("personal-data", [row for row in rows if masked(texts[row]) != texts[row]])
     return [issue for issue, is_open in holds.items() if is_open]
+
+
+def may_swap(draft: Draft, row: int) -> bool:
+    return not (draft.is_decided(row, "label") or draft.is_kept(row, SWAP) or draft.state(row).is_removed)
 
 
 def _sets(rows: Sequence[int], key: Callable[[int], Hashable]) -> list[list[int]]:
@@ -166,6 +184,9 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
     def copies(key: int) -> np.ndarray:
         return by_text[bounds[key] : bounds[key + 1]]
 
+    # First, since swapping back also ends the conflicts between the splits.
+    for swap in audit.label_errors.swaps if audit.label_errors else ():
+        yield Item("swap", in_base[_in_turn(swap.rows, index.labels[swap.rows])].tolist(), swap=swap)
     listed: set[int] = set()
     for issue in _WORST_FIRST:
         if issue not in flags or not len(rows := flags[issue].rows):
@@ -182,15 +203,15 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
                 yield Item("label", in_base[same].tolist(), corpus.classes[label])
         elif issue == "blank":
             yield from (Item("blank", [row]) for row in in_base[rows].tolist())
-        elif issue == "group-leak" or issue == "near-leak":
+        elif issue == "group-leak" or issue == "near-leak" or issue == "personal-data":
             order = np.argsort(flags[issue].sets, kind="stable")
             for one in np.split(rows[order], np.flatnonzero(np.diff(flags[issue].sets[order])) + 1):
                 name = str(groups.iat[one[0]]) if issue == "group-leak" and groups is not None else ""
-                yield Item(issue, in_base[_splits_in_turn(one, index.split[one])].tolist(), name)
+                yield Item(issue, in_base[_in_turn(one, index.split[one])].tolist(), name)
 
 
-def _splits_in_turn(rows: np.ndarray, splits: np.ndarray) -> np.ndarray:
-    """So that the first page of a large set shows each of its splits."""
-    order = np.argsort(splits, kind="stable")
-    turns = np.arange(len(rows)) - np.searchsorted(splits[order], splits[order])
+def _in_turn(rows: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """So that the first page of a large set shows each of its splits, or its classes."""
+    order = np.argsort(sides, kind="stable")
+    turns = np.arange(len(rows)) - np.searchsorted(sides[order], sides[order])
     return rows[order][np.argsort(turns, kind="stable")]

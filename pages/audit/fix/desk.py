@@ -11,10 +11,12 @@ from pages.review import reviewer
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.label_errors import LabelErrors
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.fixing.bulk import Preview, write_bulk
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import actions, summary
+from pyhighlights_core.fixing.label_decisions import decided_errors, progress_sentence
 from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.notes import Note
 from pyhighlights_core.workspace.decisions import Edit
@@ -59,10 +61,13 @@ class Desk:
         self.last: LastAction | None = None
         self.page = self.drawing = 0
         self._checks: list[object] = []
+        self._label_errors: LabelErrors | None = None
 
     def refresh(self, audit: Audit | None = None) -> None:
         self.draft = self.draft.followed_by(self.log.decisions())
-        if audit and (checks := [audit.near, audit.label_errors]) != self._checks:
+        errors = audit.label_errors.before_decisions if audit and audit.label_errors else None
+        if audit and (checks := [audit.near, errors]) != self._checks:
+            self._label_errors = errors
             self.worklist = Worklist.of(audit, self.draft) if all(checks) else None
             self._checks, self.position, self.is_pinned, self.visited = list(checks), None, False, set()
             self.last = self.last and self.last._replace(position=None)
@@ -72,6 +77,12 @@ class Desk:
     def stage(self) -> tuple[bool, bool]:
         """All that the folded verdict says: whether it is out of date, and whether rows are left."""
         return self.draft.is_ahead, bool(self.worklist and self.worklist.rows_left)
+
+    @property
+    def label_progress(self) -> str:
+        """What the answers on doubtful labels say of the rest."""
+        errors, draft = self._label_errors, self.draft
+        return progress_sentence(decided_errors(draft.audited, errors, draft.decisions)) if errors else ""
 
     def go_to(self, position: int | None) -> None:
         self.position, self.is_pinned = position, True

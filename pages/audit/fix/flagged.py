@@ -6,10 +6,16 @@ import streamlit as st
 
 from pages.audit.fix import keys, rows
 from pages.audit.fix.desk import Desk
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
+from pyhighlights_core.audit.labels.cards import Neighbour, reason_html
+from pyhighlights_core.audit.near.difference import diff_spans
+from pyhighlights_core.corpus.personal_data.search import find
+from pyhighlights_core.figures.highlights import Span
+from pyhighlights_core.fixing.doubts import reason_to_doubt
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import author_name, statement, when
-from pyhighlights_core.fixing.questions import TITLES, Answer, Question, question, set_all
+from pyhighlights_core.fixing.questions import TITLES, Answer, Question, question, reason_of, set_all
 from pyhighlights_core.fixing.worklist import Item, Worklist
 
 _MOST_ANSWERS = 9
@@ -34,13 +40,34 @@ def render(desk: Desk, worklist: Worklist) -> None:
                 )
         else:
             st.markdown(":green-badge[:material/check: Decided] You can still change these rows.")
-        rows.render(desk, item.rows, key, TITLES[asked.issue].lower() if asked else "", item.kind == "near-leak")
+        reason = reason_of("label") if item.kind == "label" else reason_of(asked.issue) if asked else ""
+        rows.render(desk, item.rows, key, reason, partial(_marks, desk.draft, item))
+        if item.kind == "label":
+            _why(desk, item)
     with answers_column:
         with st.container(key="fix-answers", gap="xsmall"):
             if asked:
                 _answers(desk, item, asked, f"{key}-{asked.issue}-{desk.draft.decisions.seen}")
         _steps(desk, worklist, position)
         st.caption(keys.HELP)
+
+
+def _marks(draft: Draft, item: Item, row: int) -> list[Span]:
+    text = draft.state(row).text
+    if item.kind == "near-leak":
+        return diff_spans(text, draft.state(item.rows[int(row == item.rows[0])]).text)[0]
+    if item.kind == "personal-data":
+        return [Span(one.start, one.end, hint=f"Becomes {one.placeholder}") for one in find(text)]
+    return reason_to_doubt(draft, item, row).spans if item.kind == "label" else []
+
+
+def _why(desk: Desk, item: Item) -> None:
+    draft = desk.draft
+    spans, nearest = reason_to_doubt(draft, item, item.rows[0])
+    neighbours = [Neighbour(draft.name(row), draft.state(row).label, draft.state(row).text) for row in nearest]
+    show_html(reason_html(item.subject, bool(spans), neighbours))
+    if progress := desk.label_progress:
+        st.caption(plain(progress))
 
 
 def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:
@@ -73,7 +100,7 @@ def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:
             label_visibility="collapsed",
             disabled=desk.editor is not None,
             on_change=_label_all,
-            args=(desk, draft, item, f"fix-all-{key}", TITLES[asked.issue].lower()),
+            args=(desk, draft, item, f"fix-all-{key}", reason_of(asked.issue)),
         )
 
 

@@ -2,7 +2,7 @@
 
 import math
 import uuid
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -11,9 +11,8 @@ from pages.audit.fix.desk import Desk, Editor
 from pages.frame import guard
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
-from pyhighlights_core.audit.near.difference import diff_spans
 from pyhighlights_core.corpus.corpus import SPLITS
-from pyhighlights_core.figures.highlights import highlighted_html
+from pyhighlights_core.figures.highlights import Span, highlighted_html
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.questions import retyped
 from pyhighlights_core.wording import count, split_name
@@ -22,8 +21,10 @@ from pyhighlights_core.workspace.decisions import Field
 _ROWS_A_PAGE = 5
 
 
-def render(desk: Desk, rows: Sequence[int], key: str, reason: str = "", compare: bool = False) -> None:
-    """With `compare`, the words in which a row differs from its twin are marked."""
+def render(
+    desk: Desk, rows: Sequence[int], key: str, reason: str = "", marks: Callable[[int], list[Span]] | None = None
+) -> None:
+    """`marks` gives the words to mark in one of `rows`."""
     desk.page = 1
     if (pages := math.ceil(len(rows) / _ROWS_A_PAGE)) > 1:
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -40,7 +41,7 @@ def render(desk: Desk, rows: Sequence[int], key: str, reason: str = "", compare:
             if desk.editor and desk.editor.row == row:
                 _editor(desk, desk.editor, reason)
             else:
-                _text(desk.draft, row, rows[int(row == rows[0])] if compare and row in rows else None)
+                _text(desk.draft, row, marks(row) if marks and row in rows else [])
 
 
 def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
@@ -87,12 +88,11 @@ def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
         )
 
 
-def _text(draft: Draft, row: int, twin: int | None) -> None:
+def _text(draft: Draft, row: int, spans: list[Span]) -> None:
     text = draft.state(row).text
     if not text.strip():
         st.caption("No text.")
         return
-    spans = [] if twin is None else diff_spans(text, draft.state(twin).text)[0]
     faded = " style='text-decoration: line-through'" * draft.state(row).is_removed
     show_html(f"<div class='hw-long'{faded}>{highlighted_html(text, spans)}</div>")
 

@@ -1,0 +1,148 @@
+"""An annotator whose labels stand apart: from the others' on the same texts, or else from a model of everyone's."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.index import RowIndex, index_of
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.corpus.votes import has_annotators, valid_votes
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.io.opening import reopened
+from pyhighlights_core.io.table import as_text
+from pyhighlights_core.wording import count, quoted
+
+APART = "annotator-apart"
+# Not "reviewer", who is mostly the text's author.
+_COLUMN = re.compile(
+    r"(?:(?:annotat|label+|rat|cod|tagg|assess|grad|judg|classifi|review)edby"
+    r"|annotator|annotateur|anotador|annotatore|label+er|rater|coder|tagger|assessor|grader|worker"
+    r"|annotiertvon|bewertetvon|annotépar|标注者|标注员|标注人)(?:id|name|email|initials)?"
+)
+# For the whole corpus, whatever its number of annotators.
+_FALSE_ALARMS = 0.01
+_MIN_ODDS_RATIO, _MIN_EXCESS = 1.75, 0.05
+
+
+class Outlier(NamedTuple):
+    name: str
+    judged: int
+    share: float
+    """Of their labels, those that stand alone."""
+    usual: float
+    """The same for the others, on like texts."""
+    rows: np.ndarray
+    """Those where their label stands alone."""
+    is_outvoted: bool
+    """Whether most of those texts have other votes, so that the corpus does not rest on this annotator."""
+
+    @property
+    def sentence(self) -> str:
+        against = "all others' on the same text" if self.is_outvoted else "what the other rows suggest"
+        return (
+            f"The annotator {quoted(self.name)} stands apart: {self.share:.0%} of their {count(self.judged, 'label')} "
+            f"differ from {against}, against {self.usual:.0%} for the other annotators."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Annotators:
+    table: pd.DataFrame
+    """One line each, the most apart first: `annotator`, `labels`, `differing`, `others_differing`, `stands_apart`."""
+    outliers: list[Outlier]
+
+
+def annotator_column(corpus: Corpus) -> str | None:
+    return next(
+        (name for name in corpus.other_columns if _COLUMN.fullmatch(re.sub(r"[\W_]", "", name.casefold()))), None
+    )
+
+
+def compare_annotators(corpus: Corpus, predicted: np.ndarray | None) -> Annotators | None:
+    """`predicted` is each row's held-out class, if a model can tell. None unless two annotators can be compared."""
+    from scipy.stats import binom
+
+    index = index_of(corpus)
+    votes = _with_outcomes(index, _votes(corpus, index), predicted)
+    # A stratum holds like judgements, so that whoever was given a hard class does not stand apart for that.
+    whole = votes.groupby("stratum")["differs"].agg(["size", "sum"])
+    own = votes.groupby(["who", "stratum"])["differs"].agg(["size", "sum"]).join(whole.add_suffix("_all"))
+    own = own[own["size"] < own["size_all"]]
+    own["pooled"] = own["size"] * own["sum_all"] / own["size_all"]
+    own["others"] = own["size"] * (own["sum_all"] - own["sum"]) / (own["size_all"] - own["size"])
+    totals = own.groupby("who").sum()
+    if len(totals) < 2:
+        return None
+    judged, differing = totals["size"], totals["sum"]
+    share, usual = differing / judged, totals["others"] / judged
+    # The binomial's tail bounds that of a permutation within the strata.
+    chance = binom.sf(differing - 1, judged, totals["pooled"] / judged)
+    is_apart = (chance * len(totals) < _FALSE_ALARMS) & (share - usual >= _MIN_EXCESS)
+    is_apart &= share * (1 - usual) >= _MIN_ODDS_RATIO * usual * (1 - share)
+    table = pd.DataFrame({"labels": judged, "differing": share, "others_differing": usual, "stands_apart": is_apart})
+    table = table.iloc[np.lexsort((chance, ~is_apart))]
+    outliers = []
+    for name in table.index[table["stands_apart"]]:
+        alone = votes[(votes["who"] == name) & votes["differs"]]
+        is_outvoted = bool((alone["votes"] > 1).mean() > 0.5)
+        outliers.append(
+            Outlier(name, int(judged[name]), share[name], usual[name], np.unique(alone["row"]), is_outvoted)
+        )
+    return Annotators(table.rename_axis("annotator").reset_index(), outliers)
+
+
+def _votes(corpus: Corpus, index: RowIndex) -> pd.DataFrame:
+    """`row`, `who` and `label`, which is `UNLABELLED` for a vote that names no class."""
+    if has_annotators(corpus):
+        cast = [valid_votes(votes) for votes in index.column(ANNOTATOR_COLUMNS[0])]
+        ids = {name: label for label, name in enumerate(index.classes)}
+        lines = [
+            (row, who, ids.get(vote, vote if isinstance(vote, int | np.integer) else UNLABELLED))
+            for row, (votes, names) in enumerate(zip(cast, _voters(corpus, cast), strict=True))
+            if len(names) == len(votes)
+            for who, vote in zip(names, votes, strict=True)
+        ]
+        return pd.DataFrame(lines, columns=["row", "who", "label"]).astype({"row": int, "who": "str", "label": int})
+    column = annotator_column(corpus)
+    rows = np.flatnonzero(index.usable) if column else np.empty(0, np.int64)
+    names = index.column(column or "text").iloc[rows].fillna("").astype("str")
+    return pd.DataFrame({"row": rows, "who": names.array, "label": index.labels[rows]})
+
+
+def _voters(corpus: Corpus, cast: list[list[object]]) -> list[list[str]]:
+    """For each row, who cast its votes. The corpus keeps no names, so they are read from its file, or else numbered."""
+    provenance = corpus.provenance
+    table = provenance.source
+    numbered = [f"no. {place + 1}" for place in range(max(map(len, cast), default=0))]
+    if not {"annotator", "label"} <= table.columns.keys():
+        return [numbered] * len(cast)
+    try:
+        with reopened(table) as source:
+            who, labels = (source.columns.get(table.columns[role], ()) for role in ("annotator", "label"))
+    except (InputError, OSError):
+        return [numbered] * len(cast)
+    names: list[list[str]] = [[] for _ in cast]
+    for row, name, label in zip(provenance.rows_by_position.tolist(), who, labels, strict=False):
+        if row >= 0 and spelling(label):
+            names[row].append(as_text(name))
+    return names
+
+
+def _with_outcomes(index: RowIndex, votes: pd.DataFrame, predicted: np.ndarray | None) -> pd.DataFrame:
+    """With the number of `votes` on the row, whether each `differs`, and its `stratum`. Copies count once."""
+    folded = votes["who"].map({name: normalize(name) for name in votes["who"].unique()})
+    votes = votes.assign(who=votes["who"].groupby(folded).transform("min"))[votes["label"] != UNLABELLED]
+    rows = votes["row"].to_numpy()
+    cast = votes.groupby("row")["row"].transform("size").to_numpy()
+    is_alone = votes.groupby(["row", "label"])["row"].transform("size").to_numpy() == 1
+    guess = np.full(len(rows), UNLABELLED) if predicted is None else predicted[rows]
+    # Three votes are compared within their text. Of two, neither is the odd one, so pairs are compared with pairs.
+    like = np.select([cast > 2, cast == 2], [-2 - rows, -1], guess * len(index.names) + index.split[rows])
+    votes = votes.assign(votes=cast, stratum=like, differs=np.where(cast > 1, is_alone, guess != votes["label"]))
+    is_known = (votes["who"].astype("str").str.strip() != "") & ((cast > 1) | (guess != UNLABELLED))
+    return votes.assign(text=index.keys[rows])[is_known].drop_duplicates(["text", "who", "label"])

@@ -1,0 +1,110 @@
+"""The caller's own out-of-sample probabilities, checked and put in the corpus's order."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.index import index_of
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.provenance import ABSENT
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.io.names import parse_split
+from pyhighlights_core.wording import count, listing, quoted
+
+PredProbs = np.ndarray | pd.DataFrame | Mapping[str, np.ndarray | pd.DataFrame]
+# Probabilities may have been saved with two decimals, or at half precision.
+_TOLERANCE = 0.03
+
+
+def read_pred_probs(corpus: Corpus, given: PredProbs) -> np.ndarray:
+    """Rows by classes. The lines of rows without a text or a label may hold anything, and come back uniform."""
+    index = index_of(corpus)
+    found = _by_split(corpus, given) if isinstance(given, Mapping) else _in_source_order(corpus, given)
+    found[~index.usable] = 1 / max(len(corpus.classes), 1)
+
+    def refuse(is_bad: np.ndarray, fault: str, remedy: str, code: str) -> None:
+        if len(rows := np.flatnonzero(is_bad & index.usable)):
+            where = f"{count(len(rows), 'labelled row')}, such as {index.name(rows[0])}"
+            raise InputError(f"pred_probs {fault} for {where}. {remedy}", code=code)
+
+    refuse(np.isnan(found).any(axis=1), "has NaN", "Every labelled row needs its probabilities.", "pred-probs-missing")
+    remedy, code = "Give probabilities, not logits or scores: apply a softmax first.", "not-probabilities"
+    refuse(((found < 0) | (found > 1 + 1e-6)).any(axis=1), "has values outside 0 to 1", remedy, code)
+    refuse(abs(found.sum(axis=1) - 1) > _TOLERANCE, "does not add up to 1", remedy, code)
+    return np.asarray(found / found.sum(axis=1, keepdims=True))
+
+
+def _in_source_order(corpus: Corpus, given: Any) -> np.ndarray:
+    provenance = corpus.provenance
+    positions = np.flatnonzero(provenance.rows_by_position != ABSENT)
+    if provenance.source.index is not None:
+        given = _aligned(given, provenance.source.index[positions])
+    lines = _matrix(corpus, given, len(positions), "pred_probs", "the corpus has")
+    # Where a text has a line for each annotator, its first counts.
+    return lines[np.searchsorted(positions, provenance.positions)]
+
+
+def _aligned(given: Any, own: pd.Index) -> Any:
+    """A frame with the caller's index in another order is put in theirs. A fresh 0, 1, 2 … tells no order."""
+    if not isinstance(given, pd.DataFrame) or given.index.equals(pd.RangeIndex(len(given))):
+        return given
+    is_reordered = len(own) == len(given) and own.is_unique and given.index.is_unique and own.isin(given.index).all()
+    return given.loc[own] if is_reordered else given
+
+
+def _by_split(corpus: Corpus, given: Mapping[str, Any]) -> np.ndarray:
+    index, parts = index_of(corpus), {parse_split(name) or name: part for name, part in given.items()}
+    labelled = {name for name in corpus.splits if index.usable[index.rows(name)].any()}
+    if len(parts) < len(given) or not labelled <= parts.keys() <= corpus.splits.keys():
+        raise InputError(
+            f"pred_probs has {listing(map(quoted, given)) or 'no splits'}, but the corpus has "
+            f"{listing(map(quoted, corpus.splits))}. Give each split that has labels once.",
+            code="pred-probs-splits",
+        )
+    found = np.zeros((len(index.keys), len(corpus.classes)))
+    provenance = corpus.provenance
+    for name, part in parts.items():
+        rows = index.rows(name)
+        rows = rows[np.argsort(provenance.positions[rows])]
+        if provenance.source.index is not None:
+            part = _aligned(part, provenance.source.index[provenance.positions[rows]])
+        found[rows] = _matrix(corpus, part, len(rows), f"pred_probs[{quoted(name)}]", "that split has")
+    return found
+
+
+def _matrix(corpus: Corpus, given: Any, rows: int, title: str, whole: str) -> np.ndarray:
+    try:
+        if isinstance(given, pd.DataFrame):
+            given = _class_columns(given, corpus.classes, title).to_numpy(float, na_value=np.nan)
+        matrix = np.asarray(given, float)
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{title} must be a table of numbers.", code="not-probabilities") from error
+    if matrix.shape != (rows, len(corpus.classes)):
+        raise InputError(
+            f"{title} has the shape {matrix.shape}, but {whole} {count(rows, 'row')} and "
+            f"{count(len(corpus.classes), 'class', 'classes')}. Give one line a row, in the source's order, and one "
+            f"column for each of {listing(map(quoted, corpus.classes))}, in that order.",
+            code="pred-probs-shape",
+        )
+    return matrix
+
+
+def _class_columns(frame: pd.DataFrame, classes: tuple[str, ...], title: str) -> pd.DataFrame:
+    """By name. Columns that pandas only numbered are taken in the order of the classes."""
+    for fold in (str, str.casefold):
+        names = [fold(spelling(column)) for column in frame.columns]
+        if all(names.count(fold(name)) == 1 for name in classes):
+            return frame.iloc[:, [names.index(fold(name)) for name in classes]]
+    if frame.columns.equals(pd.RangeIndex(frame.shape[1])):
+        return frame
+    lacking = (quoted(name) for name in classes if names.count(name.casefold()) != 1)
+    raise InputError(
+        f"{title} needs one column named after each class, and has none or several for {listing(lacking)}. "
+        f"Its columns are {listing(map(quoted, frame.columns))}.",
+        code="pred-probs-columns",
+    )

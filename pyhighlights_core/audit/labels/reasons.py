@@ -1,0 +1,96 @@
+"""Why a label is doubted, in terms that a reader can check: its words and its nearest rows, in the other texts."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from pyhighlights_core.audit.index import MISSING, RowIndex, key_codes
+from pyhighlights_core.audit.words import PIECE, encode_words
+from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.figures.highlights import Span
+from pyhighlights_core.wording import count, quoted
+
+NEAREST, _MOST_WORDS = 3, 5
+# A word points elsewhere if it is at least twice as common there, and that is unlikely to be chance.
+_MIN_LOG_RATIO, _Z = np.log(2), 1.28
+_SAME_WORDS, _BLOCK = 0.9999, 50_000
+
+
+class Reason(NamedTuple):
+    spans: list[Span]
+    """The words of the text that are much more common under the suggested label than under its own."""
+    nearest: list[int]
+    """The labelled rows that share most with it, the nearest first. Never its copies or its group."""
+
+
+class _Words:
+    """Which words each distinct text and label has, stored by word: a question reads only the words that it holds."""
+
+    def __init__(self, index: RowIndex, group: str | None) -> None:
+        from scipy import sparse
+
+        usable = np.flatnonzero(index.usable)
+        pairs = index.keys[usable] * len(index.classes) + index.labels[usable]
+        _, first, self.entry_of = np.unique(pairs, return_index=True, return_inverse=True)
+        self.usable, self.rows = usable, usable[first]
+        self.groups = key_codes(map(normalize, index.column(group))) if group else np.full(len(index.keys), MISSING)
+        blocks = []
+        for block in np.split(self.rows, range(_BLOCK, len(self.rows), _BLOCK)):
+            symbols, starts = index.symbols(index.keys[block])
+            part = sparse.csr_matrix(
+                (np.ones(len(symbols), bool), symbols.astype(np.int32), starts), (len(block), 0x110000)
+            )
+            part.sum_duplicates()
+            blocks.append(part)
+        self.holds = sparse.vstack(blocks, format="csr").tocsc()
+        self.weights = np.square(np.log((len(self.rows) + 1) / (np.diff(self.holds.indptr) + 0.5)), dtype=np.float32)
+        self.norms = np.sqrt(np.concatenate([part @ self.weights for part in blocks])) + 1e-9
+
+
+_WORDS: "WeakKeyDictionary[RowIndex, _Words]" = WeakKeyDictionary()
+
+
+def reason_for(index: RowIndex, group: str | None, row: int, suggested: int, text: str | None = None) -> Reason:
+    """`text` is the row's wording, if that has changed since. The first call for a corpus indexes its words."""
+    if index not in _WORDS:
+        _WORDS[index] = _Words(index, group)
+    words, label = _WORDS[index], index.labels[row]
+    pieces = _pieces(index.texts.iat[row] if text is None else text, index.tokenizer == "characters")
+    symbols = np.unique([symbol for _, _, symbol in pieces]).astype(np.int64)
+    holds = words.holds[:, symbols].astype(np.float32)
+
+    weights = words.weights[symbols]
+    cosines = holds @ weights / words.norms / (np.sqrt(weights.sum()) + 1e-9)
+    is_other = (index.keys[words.rows] != index.keys[row]) & (cosines < _SAME_WORDS)
+    if words.groups[row] != MISSING:
+        is_other[words.entry_of[words.groups[words.usable] == words.groups[row]]] = False
+    candidates = np.flatnonzero(is_other & (cosines > 0))
+    if len(candidates) > NEAREST:
+        candidates = candidates[np.argpartition(-cosines[candidates], NEAREST)[:NEAREST]]
+    nearest = words.rows[candidates[np.argsort(-cosines[candidates], kind="stable")]]
+
+    sides = np.stack([is_other & (index.labels[words.rows] == one) for one in (suggested, label)], axis=1)
+    (there, here), totals = (holds.T @ sides.astype(np.float32)).T, sides.sum(axis=0)
+    # Each class gets its share of one more text, so that a word which neither has points nowhere.
+    prior = (totals + 1) / (totals + 1).sum()
+    ratio = np.log((there + prior[0]) / (totals[0] + 1)) - np.log((here + prior[1]) / (totals[1] + 1))
+    certain = ratio - _Z * np.sqrt(1 / (there + 0.5) + 1 / (here + 1))
+    pointing = np.flatnonzero((ratio >= _MIN_LOG_RATIO) & (certain > 0) & (there > 1))
+    hints = {
+        int(symbols[at]): f"In {int(there[at]):,} of {count(int(totals[0]), 'other text')} labelled "
+        f"{quoted(index.classes[suggested])}, and {int(here[at]):,} of {totals[1]:,} labelled "
+        f"{quoted(index.classes[label])}."
+        for at in pointing[np.argsort(-certain[pointing], kind="stable")][:_MOST_WORDS]
+    }
+    spans = {start: Span(start, end, "marked", hints[symbol]) for start, end, symbol in pieces if symbol in hints}
+    return Reason(list(spans.values()), nearest.tolist())
+
+
+def _pieces(text: str, by_character: bool) -> list[tuple[int, int, int]]:
+    """Start, end and symbol of each word, as `RowIndex.symbols` has them."""
+    if by_character:
+        return [(at, at + 1, ord(sign.lower()[0])) for at, sign in enumerate(text) if not sign.isspace()]
+    matches = list(PIECE.finditer(text))
+    encoded = encode_words(match[0] for match in matches)
+    return [(*match.span(), ord(sign)) for match, signs in zip(matches, encoded, strict=True) for sign in signs]
