@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from pages.audit import split_names
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import allow_storing, opened
@@ -22,6 +23,7 @@ from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.building import build_corpus
 from pyhighlights_core.io.columns.labels import several_labels
 from pyhighlights_core.io.columns.roles import ROLES, propose
+from pyhighlights_core.io.columns.splits import unsure_names
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.preview import summary
 from pyhighlights_core.io.source import Source
@@ -69,9 +71,18 @@ def _preview_and_load(given: Sequence[UploadedFile] | str) -> None:
     with form.answer, showing_errors():
         source, options = form.read(partial(_open, given))
         if not source.whole:
-            options = _column_choices(form, source, options)
+            parsing, options = options, _column_choices(form, source, options)
+            # Only files and sheets are chosen by it, so values alone need no second reading.
+            if options.split_map and (source.tables[1:] or source.tables[0].left_out):
+                parsing = parsing.model_copy(update={"split_map": options.split_map})
+                source = form.remembered("mapped", parsing, lambda: _open(given, parsing))
         corpus = form.remembered("corpus", options, lambda: build_corpus(source, options))
-        st.success(plain(f"Ready to load: {summary(corpus)}"), icon=":material/check_circle:")
+        if unknown := [note.text for note in corpus.receipt.notes if note.code == "split-unknown"]:
+            st.warning(
+                plain(f"Say below which split each name stands for. {' '.join(unknown)}"), icon=":material/help:"
+            )
+        else:
+            st.success(plain(f"Ready to load: {summary(corpus)}"), icon=":material/check_circle:")
         with ending:
             _finish(corpus, form)
 
@@ -102,6 +113,9 @@ def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> 
     tokens = last.selectbox("Words", list(_TOKENS), position, _TOKENS.__getitem__, key=form.key("tokens"))
     last.caption("Where a text is cut into the words that can be highlighted.")
     changes: dict[str, Any] = dict(chosen) if proposal.doubts or chosen != proposal.columns else {}
+    split = chosen["split"]
+    unsure = form.remembered("unsure", (options, split), lambda: unsure_names(source, split, None))
+    changes["split_map"] = split_names.choices(form, unsure, split)
     if label := chosen["label"]:
         labels = form.remembered("labels", (options, label), lambda: several_labels(label, source.columns[label]))
         if labels:
@@ -111,8 +125,8 @@ def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> 
 
 
 def _finish(corpus: Corpus, form: ReadingForm) -> None:
-    if corpus.receipt.notes:
-        st.markdown("\n".join(f"- {plain(on_page(note))}" for note in corpus.receipt.notes))
+    if notes := [note for note in corpus.receipt.notes if note.code != "split-unknown"]:
+        st.markdown("\n".join(f"- {plain(on_page(note))}" for note in notes))
     workspace = visitor.workspace()
     asked = (corpus.provenance.source.id, workspace.fingerprints())
     place = form.remembered("place", asked, lambda: likely_place(workspace, corpus))

@@ -10,6 +10,8 @@ CONTROLS = {
     "tokens": "Words",
     "sheet": "Sheet",
     "header": "First row",
+    "header_row": "Header row",
+    "split_map": "Names of the splits",
     "separator": "Separator",
     "encoding": "Encoding",
     "val_share": "Validation, %",

@@ -1,4 +1,4 @@
-"""How a user's file is read: its sheet, first row, separator and encoding, a look at it, and its columns."""
+"""How a user's file is read: its sheet, header, separator and encoding, a look at it, and its columns."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -48,10 +48,14 @@ class ReadingForm:
         self._sheet, self.answer, self._preview, self.choices = (st.container() for _ in range(4))
         expert = st.expander("More about how the file is read")
         self.more = expert.container()
-        for place, (field, (label, shown)) in zip(expert.columns(3), _PARSE_OPTIONS.items(), strict=True):
+        first, row, *others = expert.columns(4)
+        for place, (field, (label, shown)) in zip([first, *others], _PARSE_OPTIONS.items(), strict=True):
             key = f"{name}-{field} {identity}"
             choice = place.selectbox(label, list(shown), None, shown.__getitem__, key, placeholder=_AUTOMATIC)
             self._parse_options[field] = choice
+        self._parse_options["header_row"] = row.number_input(
+            "Header row", 1, value=None, key=f"{name}-header_row {identity}", placeholder=_AUTOMATIC
+        )
 
     def key(self, widget: str) -> str:
         """For a choice that starts anew when the file is read another way."""

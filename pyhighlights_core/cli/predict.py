@@ -7,9 +7,8 @@ import typer
 
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
-from pyhighlights_core.cli.source import reading_option
+from pyhighlights_core.cli.source import reading_option, reading_options
 from pyhighlights_core.corpus.text import bracket_selected
-from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.training.apply import predict_texts, with_class_names
@@ -22,13 +21,16 @@ def command(
     seed: Annotated[int | None, typer.Option(help="Whose model. By default the first that finished.")] = None,
     sheet: Annotated[str | None, reading_option("sheet")] = None,
     header: Annotated[bool | None, reading_option("header")] = None,
+    header_row: Annotated[int | None, reading_option("header_row")] = None,
     separator: Annotated[str | None, reading_option("separator")] = None,
     encoding: Annotated[str | None, reading_option("encoding")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Apply a run's stored model to new texts."""
     stored = Workspace().run(run)
-    options = ReadOptions(text=text, sheet=sheet, header=header, separator=separator, encoding=encoding)
+    options = reading_options(
+        text=text, sheet=sheet, header=header, header_row=header_row, separator=separator, encoding=encoding
+    )
     texts, notes, _ = read_lines(file, options)
     for note in notes:
         stderr.print(note)

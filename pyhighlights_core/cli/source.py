@@ -6,11 +6,15 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from pydantic import ValidationError
 
 from pyhighlights_core.cli.output import stderr
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.prepare.summary import sentences
+from pyhighlights_core.wording import validation_reason
 from pyhighlights_core.workspace import editing
 from pyhighlights_core.workspace.sources import open_corpus
 from pyhighlights_core.workspace.store import CorpusStore
@@ -29,6 +33,11 @@ _FLAGS = {
     "text": ("COLUMN", "The column with the texts: its name, or its position from 1."),
     "label": ("COLUMN", "The column with the classes."),
     "split": ("COLUMN", 'The column that says train, val or test. "" for none.'),
+    "split_map": (
+        "NAME=SPLIT",
+        "The split that a value, file or sheet stands for: train, val, test, or none to leave a file out. "
+        "Repeat it for each. The name * is all the rest.",
+    ),
     "highlights": ("COLUMN", 'The column with 0/1 lists, character spans or highlighted phrases. "" for none.'),
     "group": ("COLUMN", 'The column with each text\'s author, document or patient. "" for none.'),
     "annotator": ("COLUMN", 'The column that names the annotator, if each has a row of their own. "" for none.'),
@@ -37,6 +46,7 @@ _FLAGS = {
     "tokens": ("KIND", "How a text is cut into words: whitespace, punctuation or characters."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "header": (None, "Whether the first row names the columns."),
+    "header_row": ("NUMBER", "The row that names the columns, from 1. The rows above it are skipped."),
     "separator": ("CHARACTER", 'What stands between two cells, such as ";" or tab. none for a single column.'),
     "encoding": ("NAME", "The encoding of a text file, such as cp1252."),
 }
@@ -47,7 +57,7 @@ def takes_corpus(command: Callable[..., None], offers_edits: bool = True) -> Cal
 
     @functools.wraps(command)
     def run(source: list[str], with_edits: bool = False, **arguments: Any) -> None:
-        options = ReadOptions(**{name: arguments.pop(name) for name in _FLAGS})
+        options = reading_options(**{name: arguments.pop(name) for name in _FLAGS})
         corpus = open_corpus(source, options)
         for note in corpus.receipt.notes:
             stderr.print(note)
@@ -80,6 +90,15 @@ def _edited(corpus: Corpus, is_wanted: bool) -> Corpus:
     return edited.corpus
 
 
+def reading_options(**flags: Any) -> ReadOptions:
+    try:
+        return ReadOptions(**flags)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        reason = validation_reason(problem["msg"].removeprefix("Value error, "))
+        raise InputError(f"{Hint('', str(problem['loc'][0])).flag}: {reason}.", code="invalid-option") from error
+
+
 def reading_option(name: str) -> Any:
     """The flag for one field of `ReadOptions`."""
     metavar, sentence = _FLAGS[name]
@@ -88,4 +107,5 @@ def reading_option(name: str) -> Any:
 
 
 def _flag(name: str) -> Any:
-    return Annotated[ReadOptions.model_fields[name].annotation, reading_option(name)]
+    kind = list[str] | None if name == "split_map" else ReadOptions.model_fields[name].annotation
+    return Annotated[kind, reading_option(name)]

@@ -14,5 +14,9 @@ __all__ = ["ReadOptions", "dataset_id", "read_corpus"]
 def read_corpus(source: SourcePaths | Frames, options: ReadOptions | None = None) -> Corpus:
     """Files, a folder, an archive, `hf:ID` or tables in memory as a corpus. Its receipt notes what was noticed."""
     options = options or ReadOptions()
-    cells = frames_source(source) if is_in_memory(source) else open_source(cast(SourcePaths, source), options)
+    cells = (
+        frames_source(source, options.split_map)
+        if is_in_memory(source)
+        else open_source(cast(SourcePaths, source), options)
+    )
     return build_corpus(cells, options)

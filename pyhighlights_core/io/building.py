@@ -17,7 +17,7 @@ from pyhighlights_core.io.columns import labels
 from pyhighlights_core.io.columns.annotators import LABELS, merge_annotations, read_annotator_lists, rows_per_text
 from pyhighlights_core.io.columns.highlights import read_highlights
 from pyhighlights_core.io.columns.labels import is_yes_no
-from pyhighlights_core.io.columns.roles import propose_or_refuse
+from pyhighlights_core.io.columns.roles import no_label_column, propose_or_refuse
 from pyhighlights_core.io.columns.splits import read_splits
 from pyhighlights_core.io.columns.texts import read_texts, token_column
 from pyhighlights_core.io.options import ReadOptions, given_options
@@ -42,6 +42,10 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     # A column named after the label is its yes/no column already.
     one_label = None if options.one_label and source.named(options.one_label) == roles["label"] else options.one_label
     given = token_column(source)
+    splits, is_told = read_splits(source, roles["split"], options.split_map, notes)
+    if not is_told:
+        # It stays one of the user's own columns, which a cut split must not overwrite.
+        roles["split"] = ""
     consumed = {given, *ANNOTATOR_COLUMNS, *(roles[role] for role in ("text", "split", "highlights", "annotator"))}
     own = _other_columns(source, consumed if one_label else consumed | {roles["label"]}, notes)
     if not roles["group"] or roles["group"] in own:
@@ -54,7 +58,6 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         )
 
     texts, tokens = read_texts(source, roles["text"], proposal.tokens, given)
-    splits = read_splits(source, roles["split"], notes)
     columns: _Columns = {"split": splits, "text": texts, "tokens": tokens, "label": [""] * len(source)}
     if roles["label"]:
         found = labels.read_labels(source, roles["label"], one_label, notes)
@@ -123,7 +126,7 @@ def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> C
 
 def _check_roles(source: Source, roles: dict[str, str], notes: list[Note]) -> None:
     if not roles["label"] and LABELS not in source.columns:
-        raise source.no_column("", "label")
+        raise no_label_column(source)
     if roles["text"] == roles["label"]:
         raise InputError(
             f"{source.name}: {quoted(roles['text'])} cannot be both the text and the label.",

@@ -11,9 +11,11 @@ import pandas as pd
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.arrow import dataset_table
+from pyhighlights_core.io.parts import named_parts
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.split_names import SplitMap
 from pyhighlights_core.io.table import NoRows, Table
-from pyhighlights_core.notes import Note
+from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
 # A Hugging Face dataset has no type here, since its library is optional.
@@ -29,31 +31,30 @@ def _is_dataset(given: object, *kinds: str) -> bool:
     return isinstance(given, tuple(getattr(library, kind) for kind in kinds if hasattr(library, kind)))
 
 
-def frames_source(given: Any) -> Source:
+def frames_source(given: Any, split_map: SplitMap = None) -> Source:
     """One table, or one for each split that a mapping names. Rows count from 0, as `iloc` does."""
     if not isinstance(given, Mapping):
         name = "DataFrame" if isinstance(given, pd.DataFrame) else "Dataset"
         return _source(name, [_table(given, name)], _index(given))
-    if unread := [key for key in given if not names.split_in(str(key))]:
-        if len(unread) == len(given) > 1:
-            raise InputError(
-                f"The keys of this mapping are {listing(map(quoted, given))}. Name its frames train, val and "
-                "test, or pass one DataFrame.",
-                code="invalid-split",
-            )
-        unread = unread if len(given) > 1 else []
-    parts = {key: part for key, part in given.items() if key not in unread}
+    splits, unknown, notes = named_parts(map(str, given), split_map)
+    if len(given) > 1 and not splits:
+        raise InputError(
+            f"The keys of this mapping are {listing(map(quoted, given))}. Name its frames train, val and "
+            "test, or pass one DataFrame.",
+            Hint("Or say which is which.", "split_map"),
+            code="invalid-split",
+        )
+    parts = {key: part for key, part in given.items() if str(key) in splits or len(given) == 1}
     parts = {key: part for key, part in parts.items() if not _is_table(part) or len(part)} or parts
     tables = [_table(part, str(key)) for key, part in parts.items()]
     for table in tables if len(tables) > 1 else ():
-        table.split = names.split_in(table.name)
+        table.split, table.part = splits[table.name], table.name
     if not tables:
         raise NoRows("The mapping is empty.")
     index = pd.concat({key: pd.Series(0, _index(part)) for key, part in parts.items()}).index
     source = _source("Dataset" if _is_dataset(given, "DatasetDict") else "DataFrames", tables, index)
-    if unread:
-        text = f"Left out {listing(map(quoted, unread))}: only train, validation and test are read."
-        source.notes.append(Note(text, code="splits-not-read", severity="warning"))
+    if len(given) > 1:
+        tables[0].left_out, source.notes = unknown, notes
     return source
 
 

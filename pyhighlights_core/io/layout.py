@@ -13,12 +13,12 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.archives import is_archive, unpack
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
-from pyhighlights_core.notes import Note
+from pyhighlights_core.io.split_names import LEAVE_OUT, SplitMap, are_shards, is_held_out, mapped, resolve
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
 
 PACKED_SUFFIXES = {".gz", ".tgz", ".zip", ".tar"}
 _PLAIN_SUFFIXES = {"", ".txt", ".text", ".eml"}
-_SHARD = re.compile(r"(part|shard|chunk)[\W_]?\d+|(?<!\d)0\d{3,4}(?!\d)", re.I)
 _STRAY = re.compile(r"(readme|licen[cs]e|notice|citation|changelog|dataset_infos?)\b|source\.|receipt\.json", re.I)
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|Thumbs\.db$|desktop\.ini$")
 
@@ -67,8 +67,15 @@ def unpack_member(member: Member, scratch: Path) -> list[Member]:
     return [file._replace(name=member.name.parent / file.name if file.split else prefix / file.name) for file in inner]
 
 
-def class_files(members: Sequence[Member]) -> dict[Member, tuple[str | None, str]]:
-    """The texts of a corpus kept as a folder per class, each with its split and class; none for any other layout."""
+class ClassFile(NamedTuple):
+    split: str | None
+    label: str
+    part: str = ""
+    """The folder above its class that stands for a split. Without `split`, it is not known for which."""
+
+
+def class_files(members: Sequence[Member], split_map: SplitMap = None) -> dict[Member, ClassFile]:
+    """The texts of a corpus kept as a folder per class; none for any other layout."""
     if any(file.split and file.name.suffix.lower() in TABLE_SUFFIXES for file in members):
         return {}
     plain = _PLAIN_SUFFIXES | {".md"}
@@ -81,23 +88,27 @@ def class_files(members: Sequence[Member]) -> dict[Member, tuple[str | None, str
     wrapper = tuple(os.path.commonprefix(paths))  # noqa: RUF071  (of tuples, so it compares whole folders)
     inside = ((file, file.name.parent.parts) for file in texts)
     folders = {file: parts[len(wrapper) :] for file, parts in inside if parts[: len(wrapper)] == wrapper != parts}
-    placed: dict[Member, tuple[str | None, str]]
-    if 2 * sum(bool(parts[1:] and names.split_in(parts[0])) for parts in folders.values()) > len(folders):
+    outer = dict.fromkeys(parts[0] for parts in folders.values() if parts[1:])
+    splits = resolve({folder: names.split_in(folder) for folder in outer}, split_map)
+    named = {file: parts for file, parts in folders.items() if parts[1:] and splits[parts[0]]}
+    classes = {parts[1] for parts in named.values()}
+    # A folder of another name is a split too if it holds the same classes.
+    inner = named | {file: parts for file, parts in folders.items() if parts[1:] and parts[1] in classes}
+    if 2 * len(named) > len(folders) or (len(classes) > 1 and len(inner) == len(folders)):
         placed = {
-            file: (split, parts[1])
-            for file, parts in folders.items()
-            if len(parts) > 1 and (split := names.split_in(parts[0]))
+            file: ClassFile(splits[parts[0]], parts[1], parts[0]) for file, parts in folders.items() if file in inner
         }
     else:
         placed = {
-            file: (names.parse_split(parts[-1]) if parts[1:] else None, parts[0]) for file, parts in folders.items()
+            file: ClassFile(names.parse_split(parts[-1]) if parts[1:] else None, parts[0])
+            for file, parts in folders.items()
         }
     # "training" can be a class, but train/ and test/ with a file each hold tables.
-    sizes = Counter(label for file, (_, label) in placed.items() if not _STRAY.match(file.name.name))
+    sizes = Counter(place.label for file, place in placed.items() if not _STRAY.match(file.name.name))
     as_splits = [size for label, size in sizes.items() if names.parse_split(label)]
     if len(sizes) <= max(1, len(as_splits)) or 1 in as_splits:
         return {}
-    return {file: place for file, place in placed.items() if place[1] in sizes}
+    return {file: place for file, place in placed.items() if place.label in sizes and place.split != LEAVE_OUT}
 
 
 def unread_note(members: Sequence[Member], used: Iterable[Member]) -> list[Note]:
@@ -107,9 +118,16 @@ def unread_note(members: Sequence[Member], used: Iterable[Member]) -> list[Note]
     return [Note(f"Not read: {listing(unread)}.", code="files-not-read")] if unread else []
 
 
-def unnamed_tables(members: Sequence[Member]) -> list[Member]:
-    """The files that could be a table, and whose name is no split's."""
-    return [file for file in _readable(members) if not file.split]
+def other_tables(members: Sequence[Member], chosen: Sequence[Member]) -> list[Member]:
+    """The files beside the `chosen` that could be a table. Loose texts may be thousands, so they need a reason."""
+    suffixes = TABLE_SUFFIXES | PACKED_SUFFIXES | {file.name.suffix.lower() for file in chosen}
+    lacks_training = all(file.split not in (None, "train") for file in chosen)
+    return [
+        file
+        for file in _readable(members)
+        if file not in chosen
+        and (lacks_training or file.name.suffix.lower() in suffixes or is_held_out(str(file.name)))
+    ]
 
 
 def _readable(members: Sequence[Member]) -> list[Member]:
@@ -117,28 +135,35 @@ def _readable(members: Sequence[Member]) -> list[Member]:
     return [file for file in members if not _STRAY.match(file.name.name) and file.name.suffix.lower() in suffixes]
 
 
-def table_files(members: Sequence[Member], name: str) -> list[Member]:
+def table_files(members: Sequence[Member], name: str, split_map: SplitMap = None) -> list[Member]:
     """The split files among `members`, else the only table."""
     files = _readable(members)
     if len(members) == 1:
         return list(members)
     if not files:
         raise InputError(f"{name} holds no table of texts: no CSV, TSV, Excel, JSON or Parquet file.", code="no-table")
+    told = {file: split for file in files if (split := mapped(str(file.name), split_map))}
+    chosen = [file for file, split in told.items() if split != LEAVE_OUT]
+    files = [file for file in files if file not in told]
     if named := [file for file in files if file.split]:
         depth = min(len(file.name.parts) for file in named)
         nearest = [file for file in named if len(file.name.parts) == depth]
         splits = dict.fromkeys(file.split for file in nearest)
-        return [file for split in splits for file in _one_set([f for f in nearest if f.split == split], name)]
-    return _one_set([file for file in files if file.name.suffix.lower() not in _PLAIN_SUFFIXES] or files, name)
+        return [file for split in splits for file in _one_set([f for f in nearest if f.split == split], name)] + chosen
+    if chosen or not files:
+        return chosen or list(told)
+    files = [file for file in files if file.name.suffix.lower() not in _PLAIN_SUFFIXES] or files
+    return _one_set([file for file in files if not is_held_out(str(file.name))] or files, name)
 
 
 def _one_set(files: list[Member], name: str) -> list[Member]:
-    """train.csv wins over train_old.csv. Shards are one table, but other numbers may be versions or folds."""
+    """train.csv wins over train_old.csv. Shards are one table."""
     files = [file for file in files if names.parse_split(file.name.name.partition(".")[0])] or files
-    if len({_SHARD.sub("", file.name.name) for file in files}) > 1 or len({file.name.parent for file in files}) > 1:
+    if not are_shards([file.name.name for file in files]) or len({file.name.parent for file in files}) > 1:
         raise InputError(
             f"{name} holds several tables that could be meant: {listing(quoted(file.name) for file in files)}. "
             "Name the files to load, which joins them, or call them train, val and test.",
+            Hint("Or say which split each is.", "split_map"),
             code="ambiguous-table",
         )
     return files

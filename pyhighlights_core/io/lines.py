@@ -1,5 +1,6 @@
 """Files of texts without labels."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,8 +44,9 @@ def open_lines(path: Path, options: ReadOptions) -> Source:
     if path.suffix.lower() in _PLAIN_SUFFIXES and options.text is None and options.separator is None:
         limits.FILE_SIZE.check(path.stat().st_size / limits.MEGABYTE, path.name)
         text, notes = decode(path.read_bytes(), path.name, options.encoding)
-        lines = [line for line in text.replace("\r", "\n").split("\n") if line.strip()]
-        if not (texts := lines[1:] if options.header else lines):
+        lines = [line for line in re.split(r"\r\n?|\n", text)[(options.header_row or 1) - 1 :] if line.strip()]
+        has_header = bool(options.header_row) if options.header is None else options.header
+        if not (texts := lines[1:] if has_header else lines):
             raise InputError(
                 f"{path.name} has a header but no texts." if lines else f"{path.name} is empty.", code="no-rows"
             )

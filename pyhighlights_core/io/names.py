@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+import regex
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -22,8 +25,16 @@ USUAL = {
         "highlights highlight selected_text rationale rationales spans span highlighted_text highlighted_html evidence"
     ),
     "group": _words("group group_id document document_id doc_id author author_id patient patient_id user_id speaker"),
-    "annotator": _words("annotator annotator_id rater rater_id worker worker_id coder labeler labeller"),
+    "annotator": _words(
+        "annotator annotator_id rater rater_id worker worker_id coder labeler labeller labelled_by labeled_by "
+        "annotated_by coded_by rated_by"
+    ),
 }
+LIKELY = {
+    "text": _words("wording remark response answer feedback complaint description statement question phrase headline"),
+    "label": _words("assessment outcome rating decision judgement judgment annotation result grade emotion gold truth"),
+}
+"""Names that often stand for a role, but too often for something else to decide it."""
 IDS = _words("id text_id textid item_id post_id task_id sample_id")
 HIGHLIGHTS_OF = "highlights of "
 """How a column of spans starts whose file says which column they belong to."""
@@ -33,6 +44,25 @@ _SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "devel", "development"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+# Without accents, as `words` gives them.
+_RARER_SPLITS = {
+    name: split
+    for split, called in {
+        "train": "trn entrainement apprentissage entrenamiento treino treinamento addestramento trening treningowy "
+        "egitim обучение обучающая тренировочная трейн 训练 訓練 学習 학습 훈련",
+        "val": "validierung validierungs entwicklung developpement validacion desarrollo validacao validazione "
+        "validatie walidacyjny dogrulama валидация валидационная 验证 驗證 开发 検証 검증",
+        "test": "tst prueba pruebas teste testowy тест тестовая 测试 測試 テスト 테스트",
+    }.items()
+    for name in _words(unicodedata.normalize("NFC", called))
+}
+_SET_WORDS = _words(
+    "set data dataset split subset part partition fold sample rows examples daten datensatz menge satz jeu ensemble "
+    "donnees de d di conjunto datos dados выборка 集 数据 数据集 資料 データ 用 데이터 세트"
+)
+_JOINED_SET_WORD = re.compile(rf"(?<=..)s?({'|'.join(word for word in _SET_WORDS if word not in ('d', 'de', 'di'))})$")
+_WORD = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+|[\p{Lo}\p{Lm}]+")
+_LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 
 
 def key(name: object) -> str:
@@ -45,15 +75,40 @@ def fold_value(value: object) -> str:
     return unicodedata.normalize("NFKC", str(value)).strip().casefold().removesuffix(".")
 
 
+def words(name: str) -> list[str]:
+    """In lower case, without accents or numbers: 'DonnéesTest_2' has 'donnees' and 'test'."""
+    plain = unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name)))
+    return [word.casefold() for word in _WORD.findall(plain)]
+
+
+def _split_of_word(word: str) -> str | None:
+    """Also with a word for "set" joined to it, as in 'testset' and 'Trainingsdaten'."""
+    stem = _JOINED_SET_WORD.sub("", word)
+    return _SPLITS.get(stem) or _RARER_SPLITS.get(word) or _RARER_SPLITS.get(stem)
+
+
 def parse_split(value: object) -> str | None:
-    return _SPLITS.get(fold_value(value))
+    """The split that `value` names and nothing else: 'dev', 'Training set', 'test_data'."""
+    return _parse_split(text) if len(text := str(value).strip()) < 50 else None
+
+
+@lru_cache(maxsize=1000)
+def _parse_split(text: str) -> str | None:
+    found = [word for word in words(fold_value(text)) if word not in _SET_WORDS]
+    return _split_of_word(found[0]) if len(found) == 1 and not re.search(r"[\d?/]", text) else None
 
 
 def split_in(name: str) -> str | None:
     """The split that a file or sheet is named after: 'dev.tsv', 'imdb_train.csv', 'test-00001-of-00002.parquet'."""
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
-    found = {parse_split(word) for word in words} - {None}
+    called = words(name)
+    found = set(map(_SPLITS.get, called)) - {None} or set(map(_split_of_word, called)) - {None}
+    # Chinese puts no space before it.
+    found = found or {_RARER_SPLITS.get(word[-3:-1]) for word in called if word.endswith("集")} - {None}
     return found.pop() if len(found) == 1 else None
+
+
+def is_unlabelled(name: str) -> bool:
+    return name.lower() in ("unsup", "unsupervised", "unlabelled", "unlabeled")
 
 
 def unused(name: str, taken: set[str]) -> str:

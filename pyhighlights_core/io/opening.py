@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -20,10 +20,11 @@ from pyhighlights_core.io.formats.arrow import read_dataset
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import read_tables
 from pyhighlights_core.io.formats.hatexplain import read_hatexplain
-from pyhighlights_core.io.layout import Member
+from pyhighlights_core.io.layout import ClassFile, Member
 from pyhighlights_core.io.options import ReadOptions
+from pyhighlights_core.io.parts import gather
 from pyhighlights_core.io.source import Source, pause_gc
-from pyhighlights_core.io.table import Table, add_training_table
+from pyhighlights_core.io.table import Table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -40,9 +41,9 @@ def dataset_id(source: SourcePaths) -> str | None:
 
 @pause_gc()
 def open_source(source: SourcePaths, options: ReadOptions) -> Source:
-    """Read the cells of `source`. Of `options`, only the sheet, header, separator and encoding shape them."""
+    """Read the cells of `source`. The columns and the tokenizer in `options` do not shape them."""
     if dataset := dataset_id(source):
-        tables, notes = read_dataset(dataset)
+        tables, notes = read_dataset(dataset, options.split_map)
         return Source(Path(dataset).name, tables, {"dataset": dataset}, notes)
     paths = [_resolve_path(path) for path in ([source] if isinstance(source, str | Path) else source)]
     if not paths:
@@ -90,7 +91,7 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
     source = Source(name, [], {}, folder=_naming_folder(paths))
     if used := layout.hatexplain_files(members):
         source.whole = with_majority(read_hatexplain(*(file.path for file in used)))
-    elif placed := layout.class_files(members):
+    elif placed := layout.class_files(members, options.split_map):
         used = list(placed)
         source.tables = _class_tables(placed, name, options, source.notes)
     else:
@@ -123,17 +124,12 @@ def _read_tables(
     receipt = layout.receipt_among(members)
     record = _record(receipt)
     files = [file for file in members if file != receipt] if all_meant else []
-    files = files or layout.table_files(members, source.name)
+    files = files or layout.table_files(members, source.name, options.split_map)
     read = partial(_tables, scratch=scratch, options=options)
     # A step may have emptied a split of ours.
     filled = [file for file in files if not record or file.path.stat().st_size] or files
-    source.tables = [table for file in filled for table in read(file)]
-    if not all_meant and all(file.split for file in files):
-        source.tables = add_training_table(
-            source.tables, (partial(read, file) for file in layout.unnamed_tables(members))
-        )
-        paths = {table.path for table in source.tables}
-        files = [file for file in members if file in files or file.path in paths]
+    others = [] if all_meant else layout.other_tables(members, files)
+    source.tables, beside = _gather(filled, others, read, options)
     limits.ROWS.check(len(source), source.name)
     record = record or source.tables[0].record
     if record and options == ReadOptions():
@@ -147,7 +143,7 @@ def _read_tables(
             )
     if len(source.tables) == len(members) == 1:
         source.tables[0].split = None
-    return files
+    return sorted(files + beside)
 
 
 def _given_files(paths: list[Path]) -> list[Member]:
@@ -164,29 +160,42 @@ def _given_files(paths: list[Path]) -> list[Member]:
     return sorted(files)
 
 
+def _gather(
+    files: list[Member], others: list[Member], read: Callable[[Member], list[Table]], options: ReadOptions
+) -> tuple[list[Table], list[Member]]:
+    """The tables, and the `others` that are used or may be a split. Both are kept, so that they are found again."""
+    meant = {str(file.name): read(file) for file in files}
+    if len(files) == 1 and not others:
+        return meant.popitem()[1], []
+    tables = gather(meant, {str(file.name): partial(read, file) for file in others}, options.split_map)
+    called = {name for table in tables for name in (table.part, table.file, *table.left_out)}
+    paths = {table.path for table in tables}
+    return tables, [file for file in others if str(file.name) in called or file.path in paths]
+
+
 def _tables(file: Member, scratch: Path, options: ReadOptions) -> list[Table]:
-    members = layout.unpack_member(file, scratch)
-    inner = layout.table_files(members, str(file.name))
-    tables = []
-    for each in inner:
-        for table in read_tables(each.path, str(each.name), options):
+    def read(each: Member) -> list[Table]:
+        tables = read_tables(each.path, str(each.name), options)
+        for table in tables:
             table.split, table.path, table.file = table.split or each.split, file.path, str(each.name)
-            tables.append(table)
-    tables[0].notes += layout.unread_note(members, inner)
+        return tables
+
+    members = layout.unpack_member(file, scratch)
+    inner = layout.table_files(members, str(file.name), options.split_map)
+    tables, beside = _gather(inner, layout.other_tables(members, inner), read, options)
+    tables[0].notes += layout.unread_note(members, inner + beside)
     return tables
 
 
-def _class_tables(
-    files: dict[Member, tuple[str | None, str]], name: str, options: ReadOptions, notes: list[Note]
-) -> list[Table]:
+def _class_tables(files: dict[Member, ClassFile], name: str, options: ReadOptions, notes: list[Note]) -> list[Table]:
     limits.UNPACKED_SIZE.check(sum(file.path.stat().st_size for file in files) / limits.MEGABYTE, name)
-    by_split: dict[str | None, dict[str, list[str]]] = {}
+    by_split: dict[tuple[str | None, str], dict[str, list[str]]] = {}
     guessed = []
-    for file, (split, label) in files.items():
+    for file, (split, label, part) in files.items():
         limits.CHARACTERS.check(file.path.stat().st_size / 4, str(file.name))
         text, guess = decode(file.path.read_bytes(), str(file.name), options.encoding)
         guessed += guess
-        columns = by_split.setdefault(split, {"text": [], "label": [], "file": []})
+        columns = by_split.setdefault((split, part), {"text": [], "label": [], "file": []})
         columns["text"].append(text)
         columns["label"].append("" if label.lower() in _UNLABELLED_FOLDERS else label)
         columns["file"].append(str(file.name))
@@ -194,7 +203,7 @@ def _class_tables(
         Note("Each file was read as one text, with its folder as its class.", code="folder-per-class"),
         *guessed[:3],
     ]
-    if inner := sorted({file.name.parent for file, (_, label) in files.items() if file.name.parent.name != label}):
+    if inner := sorted({file.name.parent for file, at in files.items() if file.name.parent.name != at.label}):
         notes.append(
             Note(
                 f"The outer folder is the class, also for {count(len(inner), 'inner folder')}: {listing(inner)}.",
@@ -202,7 +211,8 @@ def _class_tables(
             )
         )
     return [
-        Table(name, dict(columns), range(len(columns["text"])), "file", split) for split, columns in by_split.items()
+        Table(name, dict(columns), range(len(columns["text"])), "file", split, part=part)
+        for (split, part), columns in by_split.items()
     ]
 
 

@@ -1,8 +1,17 @@
 """What a user can say about how their files are read."""
 
-from pydantic import BaseModel, ConfigDict
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.io.names import parse_split
+from pyhighlights_core.io.split_names import LEAVE_OUT
+from pyhighlights_core.wording import quoted
+
+_PAIR = re.compile(r"([^=]*)=([^=,]+)(?:,|$)")
 
 
 class ReadOptions(BaseModel):
@@ -24,6 +33,9 @@ class ReadOptions(BaseModel):
         header: Whether the first row names the columns.
         separator: One character, "tab", or "none" for one column.
         encoding: As Python names it, such as "cp1252".
+        header_row: The row that names the columns, from 1. The rows above it are skipped.
+        split_map: The split of each value, file or sheet whose name does not say it, as {"A": "train", "B": "test"}.
+            "none" leaves a file or sheet out, and the name "*" stands for all that are not understood.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -41,6 +53,24 @@ class ReadOptions(BaseModel):
     header: bool | None = None
     separator: str | None = None
     encoding: str | None = None
+    header_row: int | None = Field(default=None, ge=1)
+    split_map: dict[str, str] | None = None
+
+    @field_validator("split_map", mode="before")
+    @classmethod
+    def _as_splits(cls, given: Any) -> Any:
+        """Also from "A=train,B=test", or a list of such, as the command line has it."""
+        if isinstance(given, str | list | tuple):
+            typed = [given] if isinstance(given, str) else list(map(str, given))
+            if wrong := [text for text in typed if _PAIR.sub("", text)]:
+                raise ValueError(f"{quoted(wrong[0])} should be NAME=SPLIT, such as holdout=test")
+            given = {name.strip(): split.strip() for text in typed for name, split in _PAIR.findall(text)}
+        if not isinstance(given, Mapping):
+            return given
+        splits = {str(name): split if split == LEAVE_OUT else parse_split(split) for name, split in given.items()}
+        if wrong := [split for name, split in given.items() if not splits[str(name)]]:
+            raise ValueError(f"{quoted(wrong[0])} should be train, val, test or {LEAVE_OUT}")
+        return splits or None
 
 
 def given_options(options: ReadOptions) -> list[str]:

@@ -4,14 +4,12 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io import names
 from pyhighlights_core.io.corpus_folder import CorpusRecord
 from pyhighlights_core.io.formats.placement import Grid, Placement
 from pyhighlights_core.notes import Note
@@ -70,6 +68,10 @@ class Table:
     grid: Grid | None = None
     placement: Placement | None = None
     """None where cells cannot be written back."""
+    part: str = ""
+    """What its file, sheet or key is called, where the source has several."""
+    left_out: list[str] = field(default_factory=list)
+    """The files, sheets or keys beside it that were not read, and may be a split."""
 
 
 def as_text(cell: Any) -> str:
@@ -89,20 +91,6 @@ def is_blank(cell: Any) -> bool:
     if isinstance(cell, str):
         return not cell.strip()
     return cell is None or cell != cell
-
-
-def add_training_table(named: list[Table], others: Iterable[Callable[[], list[Table]]]) -> list[Table]:
-    """The tables named as splits. If none is train, also those of the `others` that have the same text column."""
-    if any(table.split == "train" for table in named):
-        return named
-    columns = named[0].columns
-    text = names.key(max(columns, key=lambda title: sum(len(as_text(cell)) for cell in columns[title][:100])))
-    alike = []
-    for read in others:
-        # What is no table stays unread, and the caller's note names it.
-        with suppress(InputError):
-            alike += [table for table in read() if text in map(names.key, table.columns)]
-    return alike + named
 
 
 class NoRows(InputError):

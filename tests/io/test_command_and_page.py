@@ -5,6 +5,8 @@ from typer.testing import CliRunner
 from pyhighlights_core.cli.source import takes_corpus
 from tests.io.views import rows
 
+UNCLEAR = "text,label,id\nSaid,Mark,Set\nnice one,x,A\nnot at all,y,A\nso it is,x,B"
+
 
 def test_a_command_gets_its_corpus_from_several_files_and_flags(write):
     app = typer.Typer()
@@ -18,6 +20,14 @@ def test_a_command_gets_its_corpus_from_several_files_and_flags(write):
     result = CliRunner().invoke(app, [*files, "--no-header", "--text", "2", "--label", "1", "--shout"])
     assert result.stdout == "([('fine', 'a')], True)\n"
     assert "has no header" in result.stderr
+
+
+def test_the_flags_set_the_header_row_and_map_the_splits(write):
+    app = typer.Typer()
+    app.command()(takes_corpus(lambda corpus: typer.echo(corpus.sizes)))
+    words = [str(write("a.csv", UNCLEAR)), "--header-row", "2", "--split-map", "A=train", "--split-map"]
+    assert CliRunner().invoke(app, [*words, "B=dev"]).stdout == "{'train': 2, 'val': 1}\n"
+    assert CliRunner().invoke(app, [*words, "B"]).exception.code == "invalid-option"
 
 
 def loading_page(path):
@@ -37,6 +47,24 @@ def test_the_page_proposes_columns_and_loads_the_users_choice(write, workspace):
     box(app, "Label").select("insult").run().button[0].click().run()
     assert not app.exception
     assert rows(workspace.corpus(app.session_state["corpus"])) == [("a b", "0"), ("c d", "0"), ("e f", "1")]
+
+
+def test_the_page_sets_the_header_row_and_asks_for_splits_only_where_they_are_not_known(write):
+    app = loading_page(write("a.csv", UNCLEAR))
+    boxes = len(app.selectbox)
+    app.number_input[0].set_value(2).run()
+    assert (len(app.warning), len(app.success)) == (1, 0)
+    train, test = (each for each in app.selectbox if each.placeholder == "Not known")
+    train.select("train"), test.select("test").run()
+    assert "2 training and 1 test" in app.success[0].value
+    assert len(app.selectbox) == boxes + 2
+
+
+def test_the_page_reads_a_file_once_it_has_a_split(write):
+    write("d/more.csv", "text,label\nc,x")
+    app = loading_page(write("d/train.csv", "text,label\na,x\nb,y").parent)
+    next(each for each in app.selectbox if "more" in each.label).select("val").run()
+    assert "1 validation" in app.success[0].value
 
 
 def test_the_page_shows_bad_input_and_lets_the_user_mend_it(write):

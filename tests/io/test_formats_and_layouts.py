@@ -68,7 +68,7 @@ def test_sheets(load):
     assert rows(load(content, "a.xlsx", sheet="old")) == ROWS[:2]
     assert load(workbook(Train=FRAME, Test=FRAME[:1]), "a.xlsx").sizes == {"train": 3, "test": 1}
     with refused("invalid-split", "a.xlsx (sheet Texts), row 4"):
-        load(workbook(About=FRAME[:1], Texts=FRAME.assign(split="?")), "a.xlsx")
+        load(workbook(About=FRAME[:1], Texts=FRAME.assign(split=["", "train", "test"])), "a.xlsx")
 
 
 def test_a_folder_of_split_files_among_strays(write, tmp_path):
@@ -106,13 +106,6 @@ def test_the_one_like_table_beside_a_test_split_is_for_training(load, name, cont
     assert "other" in "".join(notes(corpus, f"{what}-not-read") for what in ("files", "sheets", "keys"))
 
 
-def test_whatever_is_left_out_is_named(load):
-    assert ": eval.txt." in notes(
-        load(zipped(dict.fromkeys(["train.txt", "eval.txt"], CSV)), "a.zip"), "files-not-read"
-    )
-    assert '"eval"' in notes(load(json.dumps({"train": ITEMS, "eval": ITEMS}), "a.json"), "keys-not-read")
-
-
 @pytest.mark.parametrize("classes", [("hr", "sales", "testing"), ("development", "sales", "training")])
 def test_class_folders_lose_nothing_unsaid(load, classes):
     files = {f"mail/{label}/{name}": "words" for label in classes for name in ("notice 1.txt", "2.md", "2020/3", "4")}
@@ -137,11 +130,6 @@ def test_split_files_are_named_after_their_folder(write):
     assert read_corpus(write("hotels/train.csv", CSV)).name == "hotels"
     assert read_corpus([write("hotels/train.csv", CSV), write("hotels/test.csv", CSV)]).name == "hotels"
     assert read_corpus(write(".upload/train.csv", CSV)).name == "train"
-
-
-def test_files_that_do_not_say_their_split(write):
-    with refused("unnamed-split", "more.csv"):
-        read_corpus([write("train.csv", CSV), write("more.csv", CSV)])
 
 
 def test_a_folder_per_class(write, tmp_path, load):

@@ -31,7 +31,7 @@ def test_numbered_columns_categories_and_arrays_are_read():
 def test_a_dict_names_its_splits_in_any_order():
     corpus = open_corpus({"Test": FRAME[:3], "extra": FRAME, "dev": FRAME[3:6], "train": FRAME[6:]})
     assert (corpus.sizes, ids(corpus)[-1]) == ({"train": 6, "val": 3, "test": 3}, "Test:r2")
-    assert "splits-not-read" in codes(corpus.receipt.notes)
+    assert "split-unknown" in codes(corpus.receipt.notes)
 
 
 @pytest.mark.parametrize(

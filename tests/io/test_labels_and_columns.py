@@ -148,8 +148,6 @@ def test_text_without_spaces_is_cut_into_characters(load):
         ("text\ngood\nbad", {}, "missing-column", ['"text"'], "label"),
         ("text,label\na,x\nb,y", {"label": "verdict"}, "missing-column", ['"verdict"', '"text" and "label"'], "label"),
         ("text,label\na,x\nb,X", {}, "too-few-classes", ['"x"'], "label"),
-        ("text,label,split\na,x,train\n\nb,y,holdout", {}, "invalid-split", ['row 4: "split"', '"holdout"'], "split"),
-        ("text,label,set\na,x,train\nb,y,holdout", {}, "invalid-split", ['row 3: "set"', '"holdout"'], "split"),
         (
             "text,label\n" + "".join(f"x,some text {n}\n" for n in range(50)),
             {},

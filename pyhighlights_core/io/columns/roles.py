@@ -1,7 +1,7 @@
 """Which column is what: by its usual name, else by what it holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, get_args
 
@@ -14,9 +14,12 @@ from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.highlights import fits, parse_mask, parse_spans
+from pyhighlights_core.io.columns.kinds import instead_of_labels, instead_of_texts, length_in_words
 from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
+from pyhighlights_core.io.columns.splits import is_split_column, may_be_split_column, splits_of_values
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.split_names import SplitMap
 from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
@@ -25,6 +28,7 @@ ROLES = ("text", "label", "split", "highlights", "group", "annotator", "id")
 
 _UNSPACED = regex.compile(UNSPACED)
 _LABEL_WORD = re.compile(r"label|class|categor|sentiment|target|intent")
+_NOT_THE_USERS = re.compile(r"predict|pred_|suggest|previous|old_|model|auto")
 _LEAST_GROUPS = 10
 _LONGEST_CLASS_NAME = 60
 
@@ -48,10 +52,12 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
             proposal.columns[role] = title
     if options.one_label and "label" not in proposal.columns and (title := source.named(options.one_label)):
         proposal.columns["label"] = title
-    detector = _ColumnDetector(source, proposal)
+    detector = _ColumnDetector(source, proposal, options.split_map, options.split is None)
     for role in ("split", "text", "highlights", "label", "annotator", "group", "id"):
         if role not in proposal.columns:
             proposal.columns[role] = getattr(detector, role)() or ""
+        if role == "label" and options.split is None and not proposal.columns["split"]:
+            proposal.columns["split"] = next(iter(detector.possible_splits()), "")
     proposal.tokens = options.tokens or detector.tokens()
     return proposal
 
@@ -63,18 +69,51 @@ def propose_or_refuse(source: Source, options: ReadOptions) -> Proposal:
         hints = (hint for doubt in proposal.doubts for hint in doubt.hints)
         raise InputError("\n".join(doubt.text for doubt in proposal.doubts), *hints, code="ambiguous-column")
     if not proposal.columns["text"]:
-        raise source.no_column("", "text")
+        raise _no_column(source, "text", instead_of_texts, "holds")
     return proposal
+
+
+def no_label_column(source: Source) -> InputError:
+    return _no_column(source, "label", instead_of_labels, "says")
+
+
+def _no_column(source: Source, role: str, instead: Callable[[str, list[str]], str | None], verb: str) -> InputError:
+    """With what the columns that were passed over are instead."""
+    kinds = {title: instead(title, _non_blank(cells)) for title, cells in source.sample.items()}
+    reasons = [
+        f"{quoted(title)} {verb} {kind}, such as {quoted(_non_blank(source.sample[title])[0], 40)}"
+        for title, kind in kinds.items()
+        if kind and _non_blank(source.sample[title]) and names.key(title) not in names.USUAL["label"]
+    ]
+    if not reasons:
+        return source.no_column("", role)
+    return InputError(
+        f"{source.name}: no column holds {role}s. {'; '.join(reasons[:5])}.",
+        Hint(f"Add a column with the {role}s, or name the one that you mean.", role),
+        code="missing-column",
+    )
 
 
 def _non_blank(cells: Sequence[Any]) -> list[str]:
     return [text for text in map(as_text, cells) if text.strip()]
 
 
+def _called_labels(titles: list[str]) -> list[str]:
+    """Those with a word for a label in their header. "Label check" or "Model label" does not outrank "Assessment"."""
+    keys = {title: names.key(title) for title in titles}
+    called = [title for title in titles if keys[title].endswith("label")]
+    called = called or [title for title in titles if _LABEL_WORD.search(keys[title])]
+    if any(_LABEL_WORD.search(keys[t].rpartition("_")[2]) and not _NOT_THE_USERS.match(keys[t]) for t in called):
+        return called
+    return called and [title for title in titles if title in called or keys[title] in names.LIKELY["label"]]
+
+
 @dataclass
 class _ColumnDetector:
     source: Source
     proposal: Proposal
+    split_map: SplitMap
+    seeks_split: bool
 
     @property
     def _free(self) -> dict[str, list[Any]]:
@@ -88,7 +127,7 @@ class _ColumnDetector:
     def _usual(self, role: str) -> list[str]:
         return [title for name in names.USUAL[role] for title in self._free if names.key(title) == name]
 
-    def _best(self, role: str, ranked: list[str], candidates: list[str]) -> str | None:
+    def _best(self, role: str, ranked: list[str], candidates: list[str], others: Sequence[str] = ()) -> str | None:
         if len(candidates) > 1:
             self.proposal.doubts.append(
                 Note(
@@ -98,10 +137,10 @@ class _ColumnDetector:
                 )
             )
         elif ranked:
-            self._note_choice(role, ranked[0], [])
+            self._note_choice(role, ranked[0], others)
         return ranked[0] if ranked else None
 
-    def _note_choice(self, role: str, title: str, others: list[str]) -> str:
+    def _note_choice(self, role: str, title: str, others: Sequence[str]) -> str:
         instead = f", not {listing(map(quoted, others), last='or')}" if others else ""
         self.proposal.notes.append(
             Note(
@@ -113,29 +152,31 @@ class _ColumnDetector:
         return title
 
     def split(self) -> str | None:
-        """A column of split names. Under a usual header one is enough, and the other values are then refused."""
-        for title, cells in self._free.items():
-            called = set(map(names.parse_split, set(_non_blank(cells))))
-            if called and (names.key(title) == "split" or (title in self._usual("split") and called != {None})):
-                return title
-            if "train" in called and None not in called and title not in self._usual("label"):
-                return title
-        return None
+        return next((title for title, cells in self._free.items() if is_split_column(title, cells)), None)
+
+    def possible_splits(self) -> list[str]:
+        """Only where neither a column nor the names of files give the splits."""
+        if not self.seeks_split or self.proposal.columns["split"] or len({t.split for t in self.source.tables}) > 1:
+            return []
+        found = [title for title, cells in self._free.items() if may_be_split_column(title, cells, self.split_map)]
+        found = [title for title in found if title not in self._usual("label")]
+        return sorted(found, key=lambda t: not any(splits_of_values(t, self._free[t], self.split_map).values()))
 
     def text(self) -> str | None:
-        lengths = {}
+        lengths, passed_over = {}, set()
         for title, cells in self._free.items():
             filled = [text for text in _non_blank(cells) if as_list(text) is None]
+            if instead_of_texts(title, filled):
+                passed_over.add(title)
+                continue
             # Words that differ from row to row: neither a long class name nor a long id scores high.
-            words = sum(
-                len(text.split()) + len(_UNSPACED.findall(text)) for text in set(filled) if re.search(r"[^\W\d]", text)
-            )
+            words = sum(length_in_words(text) for text in set(filled) if re.search(r"[^\W\d]", text))
             lengths[title] = words * len(set(filled))
         taken = self._usual("label") + self._usual("highlights")
         ranked = sorted(
             (title for title in lengths if lengths[title] and title not in taken), key=lambda t: -lengths[t]
         )
-        usual = self._usual("text")
+        usual = [title for title in self._usual("text") if title not in passed_over]
         if usual and names.key(usual[0]) == "text":
             return usual[0]
         if not ranked:
@@ -189,26 +230,26 @@ class _ColumnDetector:
             filled = _non_blank(cells)
             few = len(set(filled)) < len(filled) or len(filled) < 10
             varied = len(set(filled)) > 1 or is_checkbox_column(cells)
-            if few and varied and sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled):
+            is_short = sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled)
+            if few and varied and is_short and not instead_of_labels(title, filled):
                 distinct[title] = len(set(filled))
         others = self._usual("group") + self._usual("annotator")
         ranked = sorted(
             (title for title in distinct if title not in others and names.key(title) not in names.IDS),
             key=distinct.__getitem__,
         )
+        splits = self.possible_splits()
+        ranked = [title for title in ranked if title not in splits] or ([] if usual else ranked)
         if usual:
             others = [title for title in dict.fromkeys(usual + ranked) if title != usual[0]]
             return self._note_choice("label", usual[0], others) if others else usual[0]
-        candidates = (
-            [title for title in ranked if names.key(title).endswith("label")]
-            or [title for title in ranked if _LABEL_WORD.search(names.key(title))]
-            or [
-                title
-                for title in ranked
-                if distinct[title] <= max(20, distinct[ranked[0]])
-                and (title == ranked[0] or distinct[title] < len(self._texts))
-            ]
-        )
+        plausible = [
+            title
+            for title in ranked
+            if distinct[title] <= max(20, distinct[ranked[0]])
+            and (title == ranked[0] or distinct[title] < len(self._texts))
+        ]
+        candidates = _called_labels(ranked) or plausible
         if len(candidates) > 1 and all(is_yes_no(self._free[title]) for title in candidates):
             self.proposal.doubts.append(
                 Note(
@@ -219,7 +260,7 @@ class _ColumnDetector:
                 )
             )
             return candidates[0]
-        return self._best("label", candidates, candidates)
+        return self._best("label", candidates, candidates, [title for title in plausible if title not in candidates])
 
     def annotator(self) -> str | None:
         if own := next((table.annotator for table in self.source.tables if table.annotator), None):

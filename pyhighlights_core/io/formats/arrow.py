@@ -11,13 +11,15 @@ import pyarrow.parquet as pq
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
-from pyhighlights_core.io import limits, names
+from pyhighlights_core.io import limits
 from pyhighlights_core.io.corpus_folder import CorpusRecord
 from pyhighlights_core.io.formats.placement import Parquet
+from pyhighlights_core.io.parts import named_parts
+from pyhighlights_core.io.split_names import SplitMap
 from pyhighlights_core.io.table import NoRows, Table
 from pyhighlights_core.notes import Note
 from pyhighlights_core.storage import check_format
-from pyhighlights_core.wording import listing, quoted
+from pyhighlights_core.wording import quoted
 
 RECEIPT_KEY = b"highlights_workbench"
 
@@ -51,7 +53,7 @@ def _record(receipt: bytes, name: str) -> CorpusRecord | None:
         return None
 
 
-def read_dataset(dataset: str) -> tuple[list[Table], list[Note]]:
+def read_dataset(dataset: str, split_map: SplitMap = None) -> tuple[list[Table], list[Note]]:
     """The splits of `owner/name`, `owner/name:subset` or a local dataset folder, and notes."""
     require("A Hugging Face dataset", "datasets")
     import datasets
@@ -70,19 +72,16 @@ def read_dataset(dataset: str) -> tuple[list[Table], list[Note]]:
             f"{quoted(error, 400)}\nCheck the name and the network. A subset is named as hf:owner/name:subset.",
             code="dataset-unavailable",
         ) from error
-    splits = {title: names.split_in(title) for title in map(str, loaded)}
-    wanted = [title for title, split in splits.items() if split] or list(splits)[:1]
+    splits, unknown, notes = named_parts(map(str, loaded), split_map)
     tables = []
-    for title in wanted:
+    for title in splits or [str(next(iter(loaded)))]:
         rows = loaded[title]
         limits.ROWS.check(len(rows), dataset)
         table = dataset_table(f"{Path(path).name} ({title})", rows)
-        table.split = splits[title]
+        table.split, table.part = splits.get(title), title
         tables.append(table)
-    unread = [quoted(title) for title in splits if title not in wanted]
-    return tables, [
-        Note(f"Left out {listing(unread)}: only train, validation and test are read.", code="splits-not-read")
-    ] if unread else []
+    tables[0].left_out = [title for title in unknown if title != tables[0].part]
+    return tables, notes if splits else []
 
 
 def dataset_table(name: str, rows: Any) -> Table:

@@ -48,10 +48,11 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
         lines = lines[1:]
     chosen = options.separator or (declared[1] if declared else None)
     # Texts that need no label may stand alone, and their commas then belong to them.
-    alone = not chosen and options.label == "" and _is_one_column(lines, options.text)
-    separator, quote = _dialect(lines, "none" if alone else chosen)
+    below = lines[options.header_row - 1 :] if options.header_row else lines
+    alone = not chosen and options.label == "" and _is_one_column(below, options.text)
+    separator, quote = _dialect(below, "none" if alone else chosen)
     limits.CELLS.check(text.count(separator), name)
-    first = next((line for line in lines if separator in line), "")
+    first = next((line for line in below if separator in line), "")
     # "text, label": the space belongs to the separator. Anywhere else it belongs to the text.
     padded = separator != "\t" and first.count(separator) == first.count(separator + " ") > 0
     parsed = _parse(lines, separator, skipinitialspace=padded, quotechar=quote)

@@ -12,8 +12,10 @@ from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.label_studio import annotation_rows, is_export
 from pyhighlights_core.io.formats.placement import JsonPart, JsonShape
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import NoRows, Table, add_training_table
-from pyhighlights_core.notes import Note
+from pyhighlights_core.io.parts import gather
+from pyhighlights_core.io.split_names import is_held_out, mapped
+from pyhighlights_core.io.table import NoRows, Table
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
 
 BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
@@ -79,10 +81,10 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
         table = _from_items(name, items, range(1, len(items) + 1), "item", options)
         return _shaped([table], "items" if isinstance(document, list) else "lines")
     parts: dict[str, Any] = {key: part for key, part in document.items() if part and isinstance(part, list | dict)}
-    if splits := [key for key in parts if names.parse_split(key)]:
+    if splits := _split_keys(parts, options):
         read = partial(_from_key, name, parts, options)
-        others = (partial(read, key) for key in parts if key not in splits)
-        tables = add_training_table([table for key in splits for table in read(key)], others)
+        others = {key: partial(read, key) for key in parts if key not in splits}
+        tables = gather({key: read(key) for key in splits}, others, options.split_map)
         used = [key for key in parts if any(table.name.startswith(f"{name} ({key})") for table in tables)]
         return _note_unread_keys(tables, name, [key for key in parts if key not in used])
     if isinstance(parts.get("columns"), list) and isinstance(parts.get("data"), list):
@@ -95,6 +97,7 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     if len(lists) > 1:
         raise InputError(
             f"{name} holds several lists: {listing(map(quoted, lists))}. Save the one with the texts alone.",
+            Hint("If they are splits, say which is which.", "split_map"),
             code="ambiguous-table",
         )
     wrapped = lists and not any(names.key(key) in names.USUAL["label"] and key not in parts for key in document)
@@ -104,10 +107,18 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     return _note_unread_keys(tables, name, list(parts))
 
 
+def _split_keys(parts: dict[str, Any], options: ReadOptions) -> list[str]:
+    """A key that only hints at a split, such as "test_items", counts where several lists hold objects."""
+    lists = [key for key, part in parts.items() if isinstance(part, list) and isinstance(part[0], dict)]
+    named = [key for key in parts if names.parse_split(key)]
+    hinted = [key for key in lists if mapped(key, options.split_map) or names.split_in(key) or is_held_out(key)]
+    return named or (hinted if len(lists) > 1 else [])
+
+
 def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) -> list[Table]:
     tables = _from_document(f"{name} ({key})", parts[key], options)
     for table in tables:
-        table.split = names.parse_split(key)
+        table.split = names.split_in(key)
     return _under(key, tables)
 
 

@@ -15,7 +15,9 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.placement import Sheet
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import NoRows, Table, add_training_table, as_text
+from pyhighlights_core.io.parts import gather
+from pyhighlights_core.io.split_names import LEAVE_OUT, SplitMap, mapped
+from pyhighlights_core.io.table import NoRows, Table, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -57,9 +59,9 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
             )
         tables = read(matching[0])
     else:
-        tables = _default_sheets({title: sheets[title].height for title in shown or filled}, read)
+        tables = _default_sheets({title: sheets[title].height for title in shown or filled}, read, options.split_map)
     if len(tables) == 1:
-        tables[0].split = None
+        tables[0].split, tables[0].part = None, ""
     chosen = [title for title in filled if any(table.name == table_names[title] for table in tables)]
     if not options.sheet and (unread := [title for title in filled if title not in chosen]):
         tables[0].notes.append(
@@ -72,16 +74,20 @@ def read_workbook(path: Path, name: str, options: ReadOptions) -> list[Table]:
     return tables
 
 
-def _default_sheets(heights: dict[str, int], read: Callable[[str], list[Table]]) -> list[Table]:
-    splits = [title for title in heights if names.split_in(title)]
-    others = [partial(read, title) for title in heights if title not in splits]
+def _default_sheets(heights: dict[str, int], read: Callable[[str], list[Table]], split_map: SplitMap) -> list[Table]:
+    def beside(meant: list[str]) -> list[Table]:
+        others = {title: partial(read, title) for title in heights if title not in meant}
+        return gather({title: read(title) for title in meant}, others, split_map)
+
+    wanted = [title for title in heights if mapped(title, split_map) != LEAVE_OUT] or list(heights)
+    splits = [title for title in wanted if mapped(title, split_map) or names.split_in(title)]
     if len(splits) > 1:
-        return add_training_table([table for title in splits for table in read(title)], others)
+        return beside(splits)
     # A lone sheet such as "Test notes" may be no table at all.
     with suppress(InputError):
-        if splits and others and len(tables := add_training_table(read(splits[0]), others)) > 1:
+        if splits and (len(tables := beside(splits)) > 1 or mapped(splits[0], split_map)):
             return tables
-    return read(max(heights, key=heights.__getitem__))
+    return beside([max(wanted, key=heights.__getitem__)])
 
 
 def _table(sheet: CalamineSheet, name: str, options: ReadOptions) -> Table:

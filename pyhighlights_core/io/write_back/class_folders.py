@@ -18,7 +18,8 @@ _UNFIT = re.compile(r'[\0-\x1f<>:"/\\|?*]|^[.~]|[. ]$')
 def patch_class_folders(source: Source, difference: Difference, bundle: Bundle, encoding: str | None) -> list[Note]:
     """Changes `bundle`."""
     trails = [next(bundle.find(name)) for name in source.columns["file"]]
-    places = [_Place(trail[-1], label) for trail, label in zip(trails, source.columns["label"], strict=True)]
+    outer = {table.part for table in source.tables}
+    places = [_Place(trail[-1], label, outer) for trail, label in zip(trails, source.columns["label"], strict=True)]
     class_folders = {difference.old("label", p): place.class_folder for p, place in enumerate(places)}
     split_folders = {difference.old("split", p): place.split_folder for p, place in enumerate(places)}
     changed, notes = difference.positions, []
@@ -51,13 +52,13 @@ def patch_class_folders(source: Source, difference: Difference, bundle: Bundle, 
 class _Place:
     """A file's path, with the folders of its class and its split apart."""
 
-    def __init__(self, path: str, label: str) -> None:
+    def __init__(self, path: str, label: str, split_folders: set[str]) -> None:
         self._parts = parts = path.split("/")
         folders = range(len(parts) - 1)
         self._class = next(
             at for at in reversed(folders) if parts[at] == label or (not label and parts[at].lower() in _UNLABELLED)
         )
-        outer = [at for at in folders[self._class - 1 : self._class] if names.split_in(parts[at])]
+        outer = [at for at in folders[self._class - 1 : self._class] if parts[at] in split_folders]
         inner = [at for at in folders[self._class + 1 :][-1:] if names.parse_split(parts[at])]
         self._split = next(iter(outer + inner), None)
         self.class_folder = parts[self._class]

@@ -6,10 +6,11 @@ from functools import cache
 from typing import Any
 
 from pyhighlights_core.corpus.text import offsets, tokenize
-from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.annotators import HIGHLIGHTS
+from pyhighlights_core.io.columns.splits import splits_of_values
 from pyhighlights_core.io.columns.texts import token_column
 from pyhighlights_core.io.formats.placement import Delimited
+from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text, is_blank
 from pyhighlights_core.io.write_back.cells import SourceCells
@@ -31,12 +32,13 @@ class DecidedCells:
         beside: The roles whose own column stays as it is, with the decisions in another.
     """
 
-    def __init__(self, source: Source, roles: Mapping[str, str], one_label: str | None, difference: Difference) -> None:
+    def __init__(self, source: Source, roles: Mapping[str, str], options: ReadOptions, difference: Difference) -> None:
         self.cells = SourceCells(source)
         self.changes: list[Change] = []
         self.added: dict[str, str] = {}
         self.beside: dict[str, str] = {}
         self._source, self._roles, self._difference = source, defaultdict(str, roles), difference
+        one_label, self._split_map = options.one_label, options.split_map
         self._one_label = None if one_label and source.named(one_label) == self._roles["label"] else one_label
         self._tokens = token_column(source)
 
@@ -72,17 +74,18 @@ class DecidedCells:
         if not title:
             title = self.added["split"] = self.cells.new_title(["split", "data split", "partition"])
         cells = self._source.columns.get(title, [])
-        spelt = split_cells(cells)
+        called = splits_of_values(title, cells, self._split_map)
+        spelt = split_cells(cells, called)
         for position in moved:
             self._write(
                 "split", title, position, spelt[difference.new("split", position)], difference.old("split", position)
             )
         # The column overrules the names of files, and a source's only split was read as train whatever it is called.
-        is_moved, parse = set(moved), cache(names.parse_split)
+        is_moved = set(moved)
         for position in difference.kept.tolist():
             if position not in is_moved:
                 split = difference.new("split", position)
-                said = cells and (parse(as_text(cells[position])) or self.cells.table(position).split)
+                said = cells and (called[as_text(cells[position])] or self.cells.table(position).split or "train")
                 if said != split:
                     self.cells.set(title, position, spelt[split])
 

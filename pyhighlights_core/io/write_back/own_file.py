@@ -155,7 +155,7 @@ def _patched(corpus: Corpus, suffix: str) -> _Patched:
                 _result(corpus, difference, changes_by_role(difference), *nearest.tidy_files(corpus, suffix))
             )
         files = TableFiles(source.tables, bundle, options.encoding)
-        decided = DecidedCells(source, table.columns, options.one_label, difference)
+        decided = DecidedCells(source, table.columns, options, difference)
         decided.decide(files)
         notes = [*_new_column_notes(decided), *files.patch(decided.cells.patches)]
         # A new column without a header is found by what it holds.

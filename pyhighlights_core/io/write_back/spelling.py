@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from pyhighlights_core.io import names
@@ -19,6 +19,7 @@ from pyhighlights_core.io.table import as_list, as_text, is_blank
 from pyhighlights_core.io.write_back.patch import Spelling
 
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?", re.ASCII)
+_SPLIT_WORD = re.compile(r"[A-Za-z]+(?=[ _-])")
 _BRACKETED = re.compile(r"\s*([\[{])(.*)([\]}])\s*", re.DOTALL)
 
 
@@ -126,12 +127,15 @@ def _inner(text: str) -> tuple[str, str, str]:
     return (found[1], found[2], found[3]) if found else ("", text, "")
 
 
-def split_cells(cells: Sequence[Any]) -> dict[str, str]:
-    """For each split. One that the column lacks is written in the letter case of the others."""
-    spelt: dict[str, str] = {}
+def split_cells(cells: Sequence[Any], called: Mapping[str, str | None]) -> dict[str, Any]:
+    """For each split, given that of each value. One that the column lacks is written as the others are."""
+    spelt: dict[str, Any] = {}
     for cell in _commonest(cells):
-        if split := names.parse_split(as_text(cell)):
+        if split := called[as_text(cell)]:
             spelt.setdefault(split, cell)
-    usual = next(iter(spelt.values()), "")
-    case = str.upper if usual.isupper() else str.title if usual.istitle() else str.lower
-    return {split: spelt.get(split) or case(split) for split in ("train", "val", "test")}
+    usual = next((cell for cell in spelt.values() if isinstance(cell, str) and names.parse_split(cell)), "")
+    first = _SPLIT_WORD.match(usual)
+    case = str.upper if usual.isupper() else str.title if usual[:1].isupper() else str.lower
+    # "Training set" gives "Test set".
+    ending = usual[first.end() :] if first and names.parse_split(first[0]) else ""
+    return {split: spelt.get(split, case(split) + ending) for split in ("train", "val", "test")}
