@@ -111,7 +111,11 @@ class Audit(Displayed):
         results = [getattr(self, check) for check in (*first, *others)]
         found = [finding for result in results if result for finding in result.findings()]
         found = [*self.as_decided(found), *self._shortcut_findings()]
-        return sorted(found, key=lambda one: (SEVERITIES.index(one.severity), -one.harm))
+        # Those that share their advice stay together, so that it is given once.
+        kinds: dict[tuple[str, ...], list[Finding]] = {}
+        for one in sorted(found, key=lambda one: (SEVERITIES.index(one.severity), -one.harm)):
+            kinds.setdefault((one.severity, one.code, one.advice), []).append(one)
+        return [one for together in kinds.values() for one in together]
 
     def _shortcut_findings(self) -> list[Finding]:
         if not self.shortcuts:

@@ -1,7 +1,7 @@
 """Exact copies: texts that two splits share, texts that one split repeats, and blank texts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -36,6 +36,20 @@ VERY_SHORT = 4
 _BY_CHANCE = r"\D{1,25}"
 # Beside a leaked row, what a repeat or a match by chance does to a score.
 _SLIGHT = 0.1
+
+
+def weighed(finding: Finding, leak: Overlap, index: RowIndex) -> Finding:
+    """Any leak fails its gate. But very short texts, such as "thank you", do little harm, and a few are a note."""
+    is_plain = index.texts.iloc[leak.rows].str.strip().str.fullmatch(_BY_CHANCE).to_numpy(bool)
+    short = float((is_plain & (index.lengths[leak.rows] < VERY_SHORT)).mean())
+    remark = f" Texts of fewer than {VERY_SHORT} words, as here, often match by chance." * (short > 0.5)
+    return replace(
+        finding,
+        severity="note" if short == 1 and leak.ratio < SERIOUS_LEAK else finding.severity,
+        advice=finding.advice + remark,
+        harm=finding.harm * (1 - short + _SLIGHT * short),
+        strict=True,
+    )
 
 
 def _repeats(keys: np.ndarray, rows: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -140,7 +154,25 @@ class Leakage:
         return self.leak_findings() + self.repeat_findings()
 
     def leak_findings(self) -> list[Finding]:
-        findings = [self._leak_finding(leak) for leak in one_per_split_pair(self.overlaps)]
+        advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
+        findings = [
+            weighed(
+                Finding(
+                    "leakage",
+                    leak.severity(SERIOUS_LEAK),
+                    leak.sentence("is also", "are also"),
+                    advice,
+                    code="exact-leak",
+                    rows=Rows(self.index, both_sides(leak, self.overlaps)),
+                    issue="leak",
+                    about=(leak.splits,),
+                    harm=leak.ratio,
+                ),
+                leak,
+                self.index,
+            )
+            for leak in one_per_split_pair(self.overlaps)
+        ]
         if self.blind_spot:
             return [*findings, self.blind_spot.finding("leakage", "Leakage", "leakage-not-checked")]
         if not self.overlaps:
@@ -148,26 +180,6 @@ class Leakage:
             advice = "If you keep test texts elsewhere, load them too. Splits that training cuts keep copies together."
             return [Finding("leakage", "note", sentence, advice, code="single-split")]
         return findings or [Finding("leakage", "passed", "No text occurs in two splits.", code="no-exact-leak")]
-
-    def _leak_finding(self, leak: Overlap) -> Finding:
-        """Any leak fails the gate. A few very short texts, such as "thank you", are only a note."""
-        is_plain = self.index.texts.iloc[leak.rows].str.strip().str.fullmatch(_BY_CHANCE).to_numpy(bool)
-        is_short = is_plain & (self.index.lengths[leak.rows] < VERY_SHORT)
-        advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
-        if is_short.mean() > 0.5:
-            advice += f" Texts of fewer than {VERY_SHORT} words, as here, often match by chance."
-        return Finding(
-            "leakage",
-            "note" if is_short.all() and leak.ratio < SERIOUS_LEAK else leak.severity(SERIOUS_LEAK),
-            leak.sentence("is also", "are also"),
-            advice,
-            code="exact-leak",
-            rows=Rows(self.index, both_sides(leak, self.overlaps)),
-            issue="leak",
-            about=(leak.splits,),
-            harm=leak.ratio * float(np.where(is_short, _SLIGHT, 1).mean()),
-            strict=True,
-        )
 
     def repeat_findings(self) -> list[Finding]:
         findings, total = [], len(self.index.keys)

@@ -14,7 +14,7 @@ from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of
 from pyhighlights_core.audit.issues import Flags, Issue, distinct
-from pyhighlights_core.audit.leakage import SERIOUS_LEAK
+from pyhighlights_core.audit.leakage import SERIOUS_LEAK, weighed
 from pyhighlights_core.audit.near.difference import diff_spans
 from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
@@ -91,16 +91,20 @@ class NearDuplicates:
     def findings(self) -> list[Finding]:
         advice = "A slightly changed copy leaks almost as much as an exact one. Read a few pairs, then repair."
         findings = [
-            Finding(
-                "near-duplicates",
-                leak.severity(SERIOUS_NEAR_LEAK),
-                leak.sentence("has a near-duplicate", "have a near-duplicate"),
-                advice,
-                code="near-leak",
-                rows=Rows(self.index, both_sides(leak, self.overlaps)),
-                issue="near-leak",
-                about=(leak.splits,),
-                harm=leak.ratio * SERIOUS_LEAK / SERIOUS_NEAR_LEAK,
+            weighed(
+                Finding(
+                    "near-duplicates",
+                    leak.severity(SERIOUS_NEAR_LEAK),
+                    leak.sentence("has a near-duplicate", "have a near-duplicate"),
+                    advice,
+                    code="near-leak",
+                    rows=Rows(self.index, both_sides(leak, self.overlaps)),
+                    issue="near-leak",
+                    about=(leak.splits,),
+                    harm=leak.ratio * SERIOUS_LEAK / SERIOUS_NEAR_LEAK,
+                ),
+                leak,
+                self.index,
             )
             for leak in one_per_split_pair(self.overlaps)
         ]

@@ -28,6 +28,7 @@ from pyhighlights_core.audit.shortcuts.shortcut import (
     Shortcut,
     are_telltale,
 )
+from pyhighlights_core.audit.shortcuts.sign_offs import with_sign_offs
 from pyhighlights_core.audit.shortcuts.statistics import (
     g_statistic,
     null_distribution,
@@ -52,9 +53,6 @@ _MAX_EDGE_WORDS = 5
 _ALWAYS_LISTED = 10
 # A word counts as a first or last word only if its place adds this much to its G.
 _MIN_POSITION_GAIN = 1.5
-_SIGN_OFF_WORDS, _AT_THE_EDGE = 3, 0.9
-# With more telltale phrases than this, a corpus is written in stock phrases, and no one of them stands out.
-_MAX_STOCK_PHRASES = 3
 
 
 def check_shortcuts(
@@ -79,7 +77,7 @@ def check_shortcuts(
     # The best that chance explains stay in a short list: they show how far a clean corpus is from significance.
     found = [shortcut for rank, shortcut in enumerate(found) if shortcut.significant or rank < _ALWAYS_LISTED]
     found = attach_confounders(
-        _with_sign_offs(found, sample, corpus.separator),
+        with_sign_offs(found, sample, corpus.separator),
         sample,
         scan.surface_features,
         corpus.separator,
@@ -94,26 +92,6 @@ def check_shortcuts(
         groups=0 if scan.groups is None else len(np.unique(scan.groups)),
         is_cut_short=scan.is_cut_short,
     )
-
-
-def _with_sign_offs(shortcuts: list[Shortcut], sample: Sample, separator: str) -> list[Shortcut]:
-    """A phrase that marks out a whole class is none: without highlights, it may as well be perfect evidence."""
-    words, shortest = sample.words, _SIGN_OFF_WORDS * (1 if separator else 2)
-    stock = [one for one in shortcuts if one.telltale and len(one.feature.words) >= shortest]
-    stock = [one for one in stock if one.standing({}) != "evidence"]
-    if len(stock) > _MAX_STOCK_PHRASES:
-        return shortcuts
-
-    def is_sign_off(shortcut: Shortcut) -> bool:
-        phrase = [int(np.argmax(words.vocabulary == word)) for word in shortcut.feature.words]
-        positions = words.find(phrase)
-        rows = words.row_at[positions]
-        before, after = positions - words.starts[rows], words.starts[rows] + words.lengths[rows] - positions
-        # One token of slack, for a dash, a bracket or a name.
-        at_the_edge = max((before <= 1).mean(), (after <= len(phrase) + 1).mean()) >= _AT_THE_EDGE
-        return bool(at_the_edge) and shortcut.tested.hits < 0.9 * shortcut.tested.size
-
-    return [replace(one, is_sign_off=True) if one in stock and is_sign_off(one) else one for one in shortcuts]
 
 
 def _templates(corpus: Corpus, sample: Sample, highlights: HighlightIndex, permutations: int) -> Iterator[Shortcut]:

@@ -14,8 +14,8 @@ _NEAR_PERFECT = 0.95
 _HOW_TO_JUDGE = "say so in the Audit page's Shortcuts tab."
 _ADVICE = {
     "artefact": "A model can score well on this alone. Remove it from the texts, or add it to every class.",
-    "words": "A model can score well on this without reading the evidence. Repair never edits a text: "
-    "delete it in your file, or train and see on the Review page whether the model selects it. "
+    "words": "A model can score well on this without reading the evidence. Remove it under Fix, "
+    "or train and see on the Review page whether the model selects it. "
     f"If it is a fair reason for the label, {_HOW_TO_JUDGE}",
     "template": "A model can score well by knowing the template. Keep a few of its texts. "
     f"If it is fair, {_HOW_TO_JUDGE}",
@@ -34,9 +34,7 @@ def reading(shortcut: Shortcut, judgements: Judgements) -> str:
     if standing in ("alarm", "weak"):
         cause: str = "judged an artefact" if judgement else shortcut.feature.kind
         if cause == "words":
-            cause = (
-                "outside the evidence" if _outside(shortcut) else "sign-off" if _is_short(shortcut) else "boilerplate"
-            )
+            cause = _phrase_kind(shortcut)
         return f"{'Shortcut' if standing == 'alarm' else 'Too weak'}: {cause}"
     if standing == "side effect" and shortcut.explained_by:
         return f"Side effect of {quoted(shortcut.explained_by.name)}"
@@ -73,8 +71,11 @@ def _counts(shortcut: Shortcut, split: str) -> str:
 
 
 def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
-    phrase = "A phrase that opens or closes many texts" if _is_short(shortcuts[0]) else "A long, repeated phrase"
-    phrase = "A phrase outside the gold highlights" if _outside(shortcuts[0]) else phrase
+    phrase = {
+        "outside the evidence": "A phrase outside the gold highlights",
+        "boilerplate": "A long, repeated phrase",
+        "sign-off": "A phrase that opens or closes many texts",
+    }[_phrase_kind(shortcuts[0])]
     opening = {
         "artefact": "A feature that you judged an artefact gives the label away",
         "words": f"{phrase} gives the label away",
@@ -89,8 +90,10 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
     return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut", about=about, harm=harm)
 
 
-def _is_short(shortcut: Shortcut) -> bool:
-    return not shortcut.feature.boilerplate
+def _phrase_kind(shortcut: Shortcut) -> str:
+    if shortcut.gold is not None and shortcut.gold.outside:
+        return "outside the evidence"
+    return "boilerplate" if shortcut.feature.boilerplate else "sign-off"
 
 
 def _features(shortcuts: list[Shortcut]) -> tuple[str, ...]:
@@ -102,18 +105,16 @@ def _list_other_shortcuts(shortcuts: list[Shortcut], most: int) -> str:
     return f" Likewise {listing(named, most)}." if named else ""
 
 
-def _outside(shortcut: Shortcut) -> bool:
-    return shortcut.gold is not None and shortcut.gold.outside
-
-
 def wording_findings(undecided: list[Shortcut], split: str) -> list[Finding]:
-    """The strongest wording, and apart from it what is too rare to be strong but all but settles the label."""
-    strongest = [each for each in undecided if each.strong or each.feature.boilerplate][:_NAMED]
-    telltale = [each for each in undecided if each.telltale and each not in strongest]
-    # Common words are telltale by the dozen. A phrase is likelier to have been put there.
+    """The strongest wording, and apart from it what is rarer but all but settles the label."""
+    strongest = [each for each in undecided if each.strong or each.feature.boilerplate]
+    # Common words can be telltale by the dozen. A longer phrase is likelier to have been put there.
+    told = len(strongest[0].feature.words) if strongest and strongest[0].telltale else 0
+    telltale = [each for each in undecided if each.telltale and len(each.feature.words) > told]
+    strongest = [each for each in strongest if each not in telltale]
     telltale.sort(key=lambda each: (-len(each.feature.words), -round(each.table.precision, 2)))
     kinds = [
-        ("predictive-wording", "Some wording predicts the label", strongest),
+        ("predictive-wording", "Some wording predicts the label", strongest[:_NAMED]),
         ("telltale-wording", "Some wording all but settles the label", telltale[:_NAMED]),
     ]
     return [_wording_finding(code, opening, found, split) for code, opening, found in kinds if found]
