@@ -5,7 +5,20 @@ from functools import partial
 
 import streamlit as st
 
-from pages.audit import download, drift, labels, leakage, manage, overview, shortcuts, steps, verdict, versions, welcome
+from pages.audit import (
+    download,
+    drift,
+    labels,
+    leakage,
+    manage,
+    overview,
+    personal_data,
+    shortcuts,
+    steps,
+    verdict,
+    versions,
+    welcome,
+)
 from pages.audit.background import audit_job
 from pages.audit.fix import tab as fix
 from pages.audit.fix.desk import TAB, Desk, desk_of
@@ -36,6 +49,7 @@ def evidence(audit: Audit, desk: Desk) -> None:
         match name:
             case "Overview":
                 when_ready((lambda found: overview.render(corpus, found), audit.overview))
+                personal_data.render(audit)
                 manage.render(corpus)
             case "Leakage":
                 sections((leakage.render_exact, audit.leakage), (leakage.render_near, audit.near))

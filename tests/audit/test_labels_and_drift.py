@@ -70,7 +70,8 @@ def test_each_kind_of_drift_is_named_alone():
         ("no-drift", "in lengths and words"): [(text, None) for text, _ in reviews(300, 1)],
     }
     for (code, fact), test in cases.items():
-        (finding,) = check_drift(corpus_of(train=reviews(600), test=test)).findings()
+        finding, *others = check_drift(corpus_of(train=reviews(600), test=test)).findings()
+        assert codes(others) == ["drift-not-checked"] * (test[0][1] is None)
         assert finding.code == code and fact in finding.sentence
 
 
