@@ -78,9 +78,7 @@ def _preview_and_load(given: Sequence[UploadedFile] | str) -> None:
                 source = form.remembered("mapped", parsing, lambda: _open(given, parsing))
         corpus = form.remembered("corpus", options, lambda: build_corpus(source, options))
         if unknown := [note.text for note in corpus.receipt.notes if note.code == "split-unknown"]:
-            st.warning(
-                plain(f"Say below which split each name stands for. {' '.join(unknown)}"), icon=":material/help:"
-            )
+            st.warning(plain(" ".join([*unknown, "Choose below."])), icon=":material/help:")
         else:
             st.success(plain(f"Ready to load: {summary(corpus)}"), icon=":material/check_circle:")
         with ending:

@@ -153,7 +153,8 @@ def table_files(members: Sequence[Member], name: str, split_map: SplitMap = None
     if chosen or not files:
         return chosen or list(told)
     files = [file for file in files if file.name.suffix.lower() not in _PLAIN_SUFFIXES] or files
-    return _one_set([file for file in files if not is_held_out(str(file.name))] or files, name)
+    held_out = resolve({str(file.name): None for file in files}, None)
+    return _one_set([file for file in files if not held_out[str(file.name)]] or files, name)
 
 
 def _one_set(files: list[Member], name: str) -> list[Member]:

@@ -31,7 +31,10 @@ USUAL = {
     ),
 }
 LIKELY = {
-    "text": _words("wording remark response answer feedback complaint description statement question phrase headline"),
+    "text": _words(
+        "wording remark response answer feedback complaint description statement question phrase "
+        "headline query word term"
+    ),
     "label": _words("assessment outcome rating decision judgement judgment annotation result grade emotion gold truth"),
 }
 """Names that often stand for a role, but too often for something else to decide it."""

@@ -115,6 +115,20 @@ def test_a_value_that_is_not_understood_is_said_and_can_be_mapped(title, train, 
     assert "download-differs" not in codes(own.notes)
 
 
+def test_a_map_that_names_nothing_is_said():
+    files = {"a.csv": delimited(with_column("Cohort", "A", "B"))}
+    assert '"B"' in unknown(loaded(files, label="Verdict", split_map="A=train,B=test"))
+    assert loaded(files, split="Cohort", split_map="A=train,B=test").sizes == TWO
+
+
+def test_a_stored_corpus_loses_the_warning_once_the_file_is_left_out(workspace):
+    files = as_files({"train": ROWS[:8], "more": ROWS[8:]})
+    fingerprint = workspace.store(loaded(files))
+    assert unknown(workspace.corpus(fingerprint))
+    assert workspace.store(loaded(files, split_map="more=none")) == fingerprint
+    assert not unknown(workspace.corpus(fingerprint))
+
+
 def test_a_move_leaves_the_values_that_were_not_understood():
     rows = with_column("split", "train", "gold")
     own = own_file(edited(loaded({"a.csv": delimited(rows)}), {0: {"to_split": "test"}}))
@@ -126,7 +140,13 @@ def test_a_move_leaves_the_values_that_were_not_understood():
 
 @pytest.mark.parametrize(
     ("title", "one", "other"),
-    [("dataset", "imdb", "yelp"), ("Team", "Sales", "Training"), ("training", "0", "1"), ("split", "all", "all")],
+    [
+        ("dataset", "imdb", "yelp"),
+        ("Team", "Sales", "Training"),
+        ("Arm", "control", "test"),
+        ("training", "0", "1"),
+        ("split", "all", "all"),
+    ],
 )
 def test_other_columns_raise_no_doubt(title, one, other):
     corpus = loaded({"a.csv": delimited(with_column(title, one, other))}, label="Verdict")

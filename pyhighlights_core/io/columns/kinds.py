@@ -8,6 +8,7 @@ import regex
 
 from pyhighlights_core.corpus.text import UNSPACED
 from pyhighlights_core.io import names
+from pyhighlights_core.io.columns.labels import is_yes_no
 
 _UNSPACED = regex.compile(UNSPACED)
 _MOST = 0.8
@@ -24,7 +25,7 @@ _CODES = {
     "dates": _DATE,
     "numbers": re.compile(r"(?=.*\d)[\d\W]+|-?[\d.]+e[-+]?\d+", re.I),
     "addresses": re.compile(r"([a-z]+://|www\.)\S+|[\w.+-]+@[\w-]+\.[\w.-]+|[\w-]+(\.[\w-]+)+/\S*", re.I),
-    "file names": re.compile(r"(\S+ ){0,3}\S*[\w)]\.[a-z][a-z\d]{1,4}|([A-Z]:\\|\.{0,2}/)\S+"),
+    "file names": re.compile(r"(\S+ ){0,3}\S*[\w)]\.([a-z][a-z\d]{1,4}|[A-Z]{3,4})|([A-Z]:\\|\.{0,2}/)\S+"),
     "ids or codes": re.compile(r"(?=.*\d)[!-~]+|[a-f]{8,}"),
 }
 _CODE_HEADS = {"id", "ids", "uid", "uuid", "guid", "key", "ref", "reference", "code", "hash", "sku", "file", "filename"}
@@ -32,20 +33,23 @@ _CODE_HEADS |= {"path", "url", "slug", "user", "username", "handle"}
 
 _PEOPLE = "annotator|label+er|rater|coder|reviewer|worker|tagger|grader|assessor|checker|analyst|moderator|assignee"
 _PEOPLE += "|annotateur|anotador|kodierer|bearbeiter|prufer|标注员|标注人|审核人"
+_WHO = "who labelled"
 _LABELLING = "label+(ed|ing)?|annotat(ed|ion)|coding|review|rating|class|classification|category|sentiment"
 # Each is matched against the words of a header. The last word says what a column holds: "Reviewer label" is a label.
 _ABOUT_LABELS = {
-    "who labelled": re.compile(
+    _WHO: re.compile(
         rf".+ (by|von|par|por)|(label+ed|annotated|assigned) (by|to)\b.*|(label+ed|annotated|coded|reviewed)by"
-        rf"|(.+ )?({_PEOPLE})s?( ?(id|name|initials|email))?|({_LABELLING}) (author|owner|user)"
+        rf"|(.+ )?({_PEOPLE})s?( ?(id|no|number|name|initials|email))?|({_LABELLING}) (author|owner|user)"
     ),
-    "when": re.compile(r"(.+ )?(date|datum|fecha|timestamp)( .+)?|.+ed (at|on)|(label+(ed|ing)?|annotation|lead) time"),
-    "how sure": re.compile(r"(.+ )?(confidence|certainty)( .+)?|.+ (conf|probability|prob|agreement)"),
+    "when": re.compile(
+        r"(.+ )?(date|datum|fecha|timestamp)( .+)?|.+ed (at|on)|(label+(ed|ing)?|annotation|lead) time|time .+ed"
+    ),
+    "how sure": re.compile(r"(.+ )?(confidence|certainty)( .+)?|.+ (conf|probability|prob|agreement)|label score"),
     "how it was labelled": re.compile(
         rf"({_LABELLING}) (source|origin|method|tool|status|version|round|batch|count|notes?|comments?|reason|quality)"
-        r"|(is )?(label+ed|annotated|reviewed)"
     ),
 }
+_DONE = re.compile(r"(is )?(label+ed|annotated|reviewed)")
 _PERSON = re.compile(rf"({_PEOPLE})[\W_]*\w{{1,3}}", re.I)
 
 
@@ -76,7 +80,13 @@ def instead_of_texts(title: str, filled: Sequence[str]) -> str | None:
     is_numbered = words <= 2 and len({re.sub(r"\d+", "0", value) for value in distinct}) * _LEAST_ROWS <= len(distinct)
     if len(distinct) >= _LEAST_ROWS and (is_one_length or is_numbered):
         return "ids or codes"
-    if words <= 2 and len(distinct) <= max(min(_MOST_CATEGORIES, len(values) / 3), len(values) / _MOST_CATEGORIES):
+    if words <= 3 and (names.key(title) in ("author", "speaker") or instead_of_labels(title, values) == _WHO):
+        return "people's names"
+    if (
+        words <= 2
+        and names.key(title) not in names.LIKELY["text"]
+        and len(distinct) <= max(min(_MOST_CATEGORIES, len(values) / 3), len(values) / _MOST_CATEGORIES)
+    ):
         return "a few names that repeat"
     return None
 
@@ -88,6 +98,8 @@ def instead_of_labels(title: str, filled: Sequence[str]) -> str | None:
     header = "" if _PERSON.fullmatch(title) and title[-1].isdigit() else header
     if said := next((about for about, form in _ABOUT_LABELS.items() if form.fullmatch(header)), None):
         return said
+    if _DONE.fullmatch(header) and is_yes_no(values):
+        return "whether it was labelled"
     if values and all(map(_PERSON.fullmatch, values)):
-        return "who labelled"
+        return _WHO
     return "when" if values and all(_DATE.fullmatch(v) and re.search(r"\d{4}|\d/\d", v) for v in values) else None

@@ -19,7 +19,6 @@ from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
 from pyhighlights_core.io.columns.splits import is_split_column, may_be_split_column, splits_of_values
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
-from pyhighlights_core.io.split_names import SplitMap
 from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
@@ -52,7 +51,7 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
             proposal.columns[role] = title
     if options.one_label and "label" not in proposal.columns and (title := source.named(options.one_label)):
         proposal.columns["label"] = title
-    detector = _ColumnDetector(source, proposal, options.split_map, options.split is None)
+    detector = _ColumnDetector(source, proposal, options.split is None)
     for role in ("split", "text", "highlights", "label", "annotator", "group", "id"):
         if role not in proposal.columns:
             proposal.columns[role] = getattr(detector, role)() or ""
@@ -88,7 +87,7 @@ def _no_column(source: Source, role: str, instead: Callable[[str, list[str]], st
     if not reasons:
         return source.no_column("", role)
     return InputError(
-        f"{source.name}: no column holds {role}s. {'; '.join(reasons[:5])}.",
+        f"{source.name} has no {role} column: {'; '.join(reasons[:5])}.",
         Hint(f"Add a column with the {role}s, or name the one that you mean.", role),
         code="missing-column",
     )
@@ -112,7 +111,6 @@ def _called_labels(titles: list[str]) -> list[str]:
 class _ColumnDetector:
     source: Source
     proposal: Proposal
-    split_map: SplitMap
     seeks_split: bool
 
     @property
@@ -158,9 +156,9 @@ class _ColumnDetector:
         """Only where neither a column nor the names of files give the splits."""
         if not self.seeks_split or self.proposal.columns["split"] or len({t.split for t in self.source.tables}) > 1:
             return []
-        found = [title for title, cells in self._free.items() if may_be_split_column(title, cells, self.split_map)]
+        found = [title for title, cells in self._free.items() if may_be_split_column(title, cells)]
         found = [title for title in found if title not in self._usual("label")]
-        return sorted(found, key=lambda t: not any(splits_of_values(t, self._free[t], self.split_map).values()))
+        return sorted(found, key=lambda t: not any(splits_of_values(t, self._free[t], None).values()))
 
     def text(self) -> str | None:
         lengths, passed_over = {}, set()

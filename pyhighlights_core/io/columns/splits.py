@@ -13,10 +13,10 @@ from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-MOST_NAMES = 24
+MOST_NAMES, _MOST_SETS = 24, 5
 _SPLIT_WORDS = {"split", "splits", "partition", "fold", "folds", "kfold", "aufteilung", "particion", "划分"}
 _SET_HEADERS = {"set", "subset"}
-_USE_HEADERS = {"part", "usage", "use", "used_for", "purpose", "phase", "stage", "portion", "sample", "role", "group"}
+_USE_HEADERS = {"part", "usage", "use", "used_for", "portion", "sample"}
 _NEGATIONS = {"no", "non", "not"}
 _ANSWERS = dict.fromkeys(CHECKBOX_VALUES, True) | dict.fromkeys(["", *CHECKBOX_VALUES.values()], False)
 
@@ -24,8 +24,8 @@ _ANSWERS = dict.fromkeys(CHECKBOX_VALUES, True) | dict.fromkeys(["", *CHECKBOX_V
 def _flagged_split(title: str) -> str | None:
     """The split that a yes/no column is named after: "is_test", "Holdout", "In training set"."""
     name = " ".join(word for word in names.words(title) if word not in ("is", "in", "for"))
-    # "Training" alone may be a topic.
-    if names.key(title) in ("training", "testing") or "evaluation" in name:
+    # "Training" alone may be a topic, and "Valid" a check.
+    if names.key(title) in ("training", "testing", "development", "valid") or "evaluation" in name:
         return None
     return names.parse_split(name) or ("test" if is_held_out(name) and len(name.split()) <= 2 else None)
 
@@ -53,22 +53,23 @@ def is_split_column(title: str, cells: Sequence[Any]) -> bool:
     return "train" in called and None not in called and names.key(title) not in names.USUAL["label"]
 
 
-def may_be_split_column(title: str, cells: Sequence[Any], split_map: SplitMap) -> bool:
+def may_be_split_column(title: str, cells: Sequence[Any]) -> bool:
     """By its header or by its values, which may also be those of a label."""
     sizes = Counter(map(as_text, cells))
-    if not 2 <= len(sizes) <= MOST_NAMES:
+    if not 2 <= len(sizes) <= max(MOST_NAMES, len(cells) / 10):
         return False
     words, key = names.words(title), names.key(title)
-    if _SPLIT_WORDS.intersection(words) or key in _SET_HEADERS or len(set(map(names.parse_split, words)) - {None}) > 1:
+    if _SPLIT_WORDS.intersection(words) or len(set(map(names.parse_split, words)) - {None}) > 1:
+        return True
+    if key in _SET_HEADERS and len(sizes) <= _MOST_SETS:
         return True
     if _flagged_split(title) and 2 * sum(sizes[v] for v in sizes if names.fold_value(v) in _ANSWERS) > len(cells):
         return True
     if len(sizes) == len(cells):
         return False
-    named = {given: split for given, split in (split_map or {}).items() if given != THE_REST}
-    known = {value: split for value, split in splits_of_values(title, sizes, named).items() if split}
+    known = {value: split for value, split in splits_of_values(title, sizes, None).items() if split}
     plain = {split for value, split in known.items() if names.parse_split(value) or is_held_out(value)}
-    if plain & {"train", "test"} and len(sizes) <= 4 and (key in _USE_HEADERS or key in names.USUAL["split"]):
+    if plain & {"train", "test"} and len(sizes) <= _MOST_SETS and (key in _USE_HEADERS or key in names.USUAL["split"]):
         return True
     unknown = [value for value in sizes if value not in known and value.strip()]
     if not unknown:
@@ -124,8 +125,8 @@ def read_splits(source: Source, title: str, split_map: SplitMap, notes: list[Not
     _check_values(source, title, called, [row for row, split in enumerate(splits) if not split], split_map)
     unsure = _unsure(source, title, called, split_map)
     notes += _table_notes(source, of_tables) + _guess_notes(source, unsure, split_map)
-    notes += _unknown_notes(title, Counter(cells), unsure)
     found = [split or "train" for split in splits]
+    notes += _unknown_notes(title, Counter(cells), unsure) or _unmatched_notes(set(found), split_map)
     if len(set(found)) == 1 and found[0] != "train":
         text = f"There is only a {found[0]} split, so it is treated as a corpus that has not been split yet."
         notes.append(Note(text, code="single-split"))
@@ -198,9 +199,26 @@ def _unknown_notes(title: str, sizes: Counter[str], unsure: Unsure) -> list[Note
     ]
 
 
+def _unmatched_notes(splits: set[str], split_map: SplitMap) -> list[Note]:
+    """A mistyped name must not pass for a corpus with one split."""
+    held_out = [name for name, split in (split_map or {}).items() if split in ("val", "test") and name != THE_REST]
+    if not held_out or splits != {"train"}:
+        return []
+    return [
+        Note(
+            f"No file, sheet or value of a split column is called {listing(map(shown, held_out), last='or')}, so "
+            "there is one split.",
+            Hint("Check the spelling.", "split_map"),
+            Hint("Or name the column.", "split"),
+            code="split-unknown",
+            severity="warning",
+        )
+    ]
+
+
 def shown(name: str) -> str:
     return quoted(name) if name.strip() else "an empty cell"
 
 
 def _example(name: str, split: str = "test") -> str:
-    return f'"{name[:200]}={split}"'
+    return f'"{" ".join(name.split())[:200]}={split}"'
