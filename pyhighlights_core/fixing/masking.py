@@ -1,7 +1,7 @@
 """Masking personal data in all texts at once: a preview first, and then one action in the edit log."""
 
 from pyhighlights_core.audit.personal_data import check_personal_data, other_column_notes, spared_notes
-from pyhighlights_core.corpus.personal_data.search import masked
+from pyhighlights_core.corpus.personal_data.search import find, masked
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.fixing.bulk import Preview
 from pyhighlights_core.fixing.draft import Draft
@@ -20,6 +20,9 @@ def mask_personal_data(draft: Draft) -> Preview:
     before, after = [edit.before for edit in edits], [edit.after for edit in edits]
     table = draft.base.provenance.table(rows)
     table = table.assign(split=[states[row].split for row in rows], before=before, after=after)
+    table = table.assign(
+        masked=[", ".join(text[one.start : one.end] for one in find(text)) for text in before], text=after
+    )
     notes = [*draft.notes_on(edits), *other_column_notes(draft.base), *spared_notes(len(holders) - len(rows))]
     if copies := len(set(map(normalize, before))) - len(set(map(normalize, after))):
         text = f"{count(copies, 'text')} would then be the same as another. Audit again to see whether any leaks."

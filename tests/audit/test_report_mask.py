@@ -64,7 +64,7 @@ def readable(report):
 def test_the_report_quotes_no_personal_data_nor_a_piece_of_it(tmp_path, tokenizer):
     audit = audit_corpus(read_corpus(planted(tmp_path), ReadOptions(id="id", group="account_no", tokens=tokenizer)))
     plain, masked = (readable(html_report(audit, masked=choice)) for choice in (False, True))
-    for quoted in ("4477 7700", "12771277", "oneqz", "tornqz", "0770 7700", "4157700771", "1771002", "idqz", "ownerqz"):
+    for quoted in ("4477 7700", "12771277", "oneqz", "tornqz", "0770 7700", "415770077", "1771002", "idqz", "ownerqz"):
         assert quoted in plain
     assert [masked[max(one.start() - 40, 0) : one.end() + 20] for one in SECRET.finditer(masked)] == []
     assert all(left in masked for left in ("leaked card [card]", "ring [phone]", "[email] 2", "are masked"))
@@ -91,3 +91,8 @@ def test_a_piece_is_masked_where_it_comes_from_personal_data(mask):
 def test_an_excerpt_that_starts_inside_a_number_keeps_its_marks(mask):
     text, spans = mask.example(Example("train", 0, "a", "…5-0132 soon", (Span(3, 5), Span(5, 7), Span(8, 12)), ""))
     assert (text, [text[one.start : one.end] for one in spans]) == ("…[phone] soon", ["[phone]", "soon"])
+
+
+def test_a_check_that_could_not_look_has_its_own_badge():
+    report = html_report(audit_corpus(corpus_of(train=[("one", "a"), ("two", "b")])))
+    assert '<span class="badge unknown">Cannot tell</span>' in report

@@ -1,4 +1,7 @@
+import json
+
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.fixing.bulk import write_bulk
 from pyhighlights_core.fixing.draft import Draft
@@ -58,3 +61,35 @@ def test_the_users_file_comes_back_masked_and_says_where_personal_data_is_left(w
     own = fix_corpus(corpus, mask_personal_data=True, workspace=workspace)
     assert own.data.decode() == (wanted if is_kept else wanted.replace("help@example.com", "[email]"))
     assert {"personal-data-masked", "changes-unmasked", "personal-data-in-columns"} <= set(codes(own.notes))
+
+
+def _page(fingerprint):
+    from pages.audit import personal_data
+    from pages.audit.fix import many
+    from pages.audit.fix.desk import desk_of
+    from pages.widgets import visitor
+    from pyhighlights_core.audit.audit import Audit
+    from pyhighlights_core.audit.personal_data import check_personal_data
+
+    corpus = visitor.workspace().corpus(fingerprint)
+    audit, desk = Audit(corpus, personal_data=check_personal_data(corpus)), desk_of(corpus)
+    desk.refresh()
+    personal_data.render(audit)
+    many.render(desk, audit)
+
+
+def test_the_section_leads_to_the_preview_and_one_press_masks(workspace):
+    corpus, *_ = stored(workspace, corpus_of(train=[("hi c@example.com", "a"), ("clean", "b")]))
+    page = AppTest.from_function(_page, args=[corpus.fingerprint], default_timeout=120).run()
+    page.button("open-masking").click().run()
+    assert page.dataframe[-1].value["after"].tolist() == ["hi [email]"]
+    next(button for button in page.button if button.key.startswith("fix-apply")).click().run()
+    assert not page.exception
+    assert with_edits(workspace, corpus).corpus.splits["train"]["text"].tolist() == ["hi [email]", "clean"]
+
+
+def test_the_command_masks(highlights, tmp_path):
+    (source := tmp_path / "mail.csv").write_bytes(FILE.encode())
+    result = highlights("fix", str(source), "--mask-personal-data", "--out", str(tmp_path / "out.csv"), "--json")
+    assert json.loads(result.stdout)["changed"] == 2
+    assert "Ring [phone], please" in (tmp_path / "out.csv").read_text()

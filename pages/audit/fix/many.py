@@ -119,6 +119,10 @@ def _preview(desk: Desk, task: str, choices: object, work: Callable[[], Preview]
         name: wide(name.capitalize(), width="large")
         for name in (("text",) if "text" in preview.table else ("before", "after"))
     }
+    if task == MASK:
+        # Side by side, two long texts would hide the few characters in which they differ.
+        columns |= {"id": None, "before": None, "after": None, "masked": wide("To be masked", width="medium")}
+        columns["text"] = wide("Text afterwards", width="large")
     row_table(
         preview.table.assign(split=preview.table["split"].map(split_name)), "fix-preview", "preview.csv", **columns
     )

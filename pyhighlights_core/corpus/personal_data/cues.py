@@ -3,6 +3,8 @@
 import re
 from typing import Literal
 
+import regex
+
 Cue = Literal["phone", "card", "account", "other"]
 
 _NUMBER = r"(?:numbers?|num|nos?|nr|n[°º]|id|#)"
@@ -34,38 +36,34 @@ def _words(spaced: str, cue: Cue) -> str:
     return rf"(?:(?<![a-z\[])(?:{spaced})(?:{_NUMBER})?(?![a-z])|(?:{_UNSPACED[cue]}),?)"
 
 
-# In order of precedence.
-_CUES: dict[Cue, "re.Pattern[str]"] = {
-    "account": re.compile(rf"{_words(_ACCOUNT, 'account')}{_JOINING}\Z", re.IGNORECASE),
-    "card": re.compile(rf"{_words(f'card ?{_NUMBER}', 'card')}{_JOINING}\Z", re.IGNORECASE),
-    "other": re.compile(rf"{_words(_OTHER, 'other')}{_JOINING}\Z", re.IGNORECASE),
-    "phone": re.compile(
-        rf"{_words(_PHONE, 'phone')}(?:{_FEW_WORDS}|[^\x00-\x7f\d。]{{0,5}})?"
-        rf"(?: (?:me|us|now|free|back)){{0,2}}{_JOINING}\Z",
-        re.IGNORECASE,
-    ),
-}
-_DISTANT_ACCOUNT = re.compile(rf"(?<![a-z\[])(?:{_ACCOUNT})\.? {_NUMBER}\b{_FEW_WORDS}{_JOINING}\Z", re.IGNORECASE)
+# In order of precedence. Each is matched backwards, from the number.
+_BEFORE: list[tuple[Cue, str]] = [
+    ("account", _words(_ACCOUNT, "account")),
+    ("card", _words(f"card ?{_NUMBER}", "card")),
+    ("other", _words(_OTHER, "other")),
+    ("phone", rf"{_words(_PHONE, 'phone')}(?:{_FEW_WORDS}|[^\x00-\x7f\d。]{{0,5}})(?: (?:me|us|now|free|back)){{0,2}}"),
+    ("account", rf"(?<![a-z\[])(?:{_ACCOUNT})\.? {_NUMBER}\b{_FEW_WORDS}"),
+]
+_CUES = [(cue, regex.compile(words + _JOINING, regex.IGNORECASE | regex.REVERSE)) for cue, words in _BEFORE]
 _CUE_AFTER = re.compile(
     r",? (?:is|that'?s) (?:my|our|his|her) (?:new )?(?:(?P<account>(?:bank )?account)|phone|mobile|cell|number)\b",
     re.IGNORECASE,
 )
-_REACH = 50
 _AMOUNT_BEFORE = re.compile(r"(?:[$€£¥₹]|\b(?:usd|eur|gbp|rmb|inr|rs)\.?) ?\Z", re.IGNORECASE)
 _AMOUNT_AFTER = re.compile(
-    r" ?(?:%|[$€£¥₹](?! ?\d)|[元円块]|(?:usd|eur|gbp|dollars|euros|pounds|rupees|times|people|points|bytes|km)\b)",
+    r" ?(?:%|[$€£¥₹](?! ?[\d\0])|[元円块]|(?:usd|eur|gbp|dollars|euros|pounds|rupees|times|people|points|bytes|km)\b)",
     re.IGNORECASE,
 )
 
 # For Arrow: any word that can make a short number personal.
-HINT = "|".join([_PHONE, _ACCOUNT, _UNSPACED["phone"], _UNSPACED["account"], "number"])
+HINT = (
+    rf"(?:^|[^a-z])(?:{_PHONE}|{_ACCOUNT})(?:{_NUMBER})?[^a-z]|{_UNSPACED['phone']}|{_UNSPACED['account']}"
+    r"|s (?:my|our|his|her) "
+)
 
 
 def cue_before(text: str, start: int) -> Cue | None:
-    reach = max(start - _REACH, 0), start
-    if cue := next((cue for cue, words in _CUES.items() if words.search(text, *reach)), None):
-        return cue
-    return "account" if _DISTANT_ACCOUNT.search(text, *reach) else None
+    return next((cue for cue, words in _CUES if words.match(text, 0, start)), None)
 
 
 def cue_after(text: str, end: int) -> Cue | None:

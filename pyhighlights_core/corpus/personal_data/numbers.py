@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pyhighlights_core.corpus.personal_data.cues import Cue, cue_after, cue_before, is_amount
 
 _GAP = r"(?: ?[-/] ?|\.|[ -]?\((?=\d{1,5}\))|\)[ .-]?| {1,2})"
-_START = r"(?<![\d_])(?<!\d[-.:])"
+_START = r"(?=[\d(+A-Z])(?<![\d_])(?<!\d[-.:])"
 _END = r"(?![\d_]|[-.:]\d|[a-f]{1,8}\d)"
 _GROUP, _GROUP_END = re.compile(r"\d+"), re.compile(_END)
 
@@ -41,7 +41,7 @@ _NEXT_IN_LIST = re.compile(r" ?(?:,|;|/|or|and|&|或|、)? ?")
 _DAY, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:19|20)\d\d"
 _DATE = rf"{_YEAR}[-./]{_DAY}[-./]{_DAY}|{_DAY}[-./]{_DAY}[-./]{_YEAR}|{_YEAR} ?[-/] ?{_YEAR}"
 _OTHER_NUMBER = re.compile(
-    rf"(?<!\d)(?<!\d[-./])(?<!\) )(?:{_DATE}|[0-2]?\d:\d\d(?::\d\d)?"
+    rf"(?=\d)(?<!\d)(?<!\d[-./])(?<!\) )(?:{_DATE}|[0-2]?\d:\d\d(?::\d\d)?"
     r"|(?P<dotted>(?:0|[1-9]\d{0,8})\.\d+|[1-9]\d{0,2}(?:[.,]\d{3}){1,6}(?:[.,]\d\d)?"
     r"|(?!1\.\d{3}\.\d{3}\.\d{4})(?:0|[1-9]\d?)(?:\.\d+){2,3}|(?:\d{1,3}\.){3}\d{1,3}))(?!\d|[-./]\d)"
     r"|(?:https?://|www\.)(?!wa\.me)[!-.0-~]{0,200}/[!-~]*"
@@ -71,14 +71,11 @@ def international(text: str) -> Iterator[tuple[int, int]]:
             yield match.start() + (match[0][0] == "(" and ")" not in written), end
 
 
-def without_other_numbers(text: str) -> str:
-    """Of the same length, with dates, times, decimals, versions and links blanked out."""
-
-    def blanked(match: "re.Match[str]") -> str:
-        is_account = match["dotted"] and match[0].count(".") > 1 and cue_before(text, match.start()) == "account"
-        return match[0] if is_account else "\0" * len(match[0])
-
-    return _OTHER_NUMBER.sub(blanked, text)
+def other_numbers(text: str) -> Iterator[tuple[int, int]]:
+    """Dates, times, decimals, versions and links."""
+    for match in _OTHER_NUMBER.finditer(text):
+        if not (match["dotted"] and match[0].count(".") > 1 and cue_before(text, match.start()) == "account"):
+            yield match.span()
 
 
 def national(text: str) -> Iterator[tuple[int, int]]:
@@ -115,6 +112,7 @@ def named(text: str) -> Iterator[tuple[int, int, Cue]]:
             cue = last
         else:
             cue = cue_after(text, match.end())
+            cue = cue if cue and _end(text, match.span(), _NAMED_LENGTHS[cue]) == match.end() else None
         end = _end(text, match.span(), _NAMED_LENGTHS.get(cue, ())) if cue else None
         if cue and end and _can_be(cue, text[start:end]) and not is_amount(text, start, end):
             yield start, end, cue

@@ -35,8 +35,20 @@ def _any_of(plain: str) -> str:
 
 _DIGIT = f"{_any_of('0123456789')}{_any_of('()./- ')}{{0,3}}"
 _MAY_HOLD_NUMBER = re.compile(r"\d(?:\W{0,3}\d){5}")
-# For Arrow: ten digits, or eight after a plus, or the start of an IBAN that has letters in its middle.
-_LONG_NUMBER = rf"(?:{_DIGIT}){{10}}|[+\x{{ff0b}}].?(?:{_DIGIT}){{8}}|[a-z]{{2}}.?\d\d(?:.?[a-z0-9]){{11}}"
+# For Arrow: ten digits that do not run into a time, eight after a plus, or an IBAN with letters in its middle.
+_LONG_NUMBER = (
+    rf"(?:{_DIGIT}){{9}}{_any_of('0123456789')}(?:$|[^:]|:\D|:$)|{_any_of('+')}.?(?:{_DIGIT}){{8}}"
+    r"|[a-z]{2} ?\d\d(?:[ .-]?\w{4}){2}[ .-]?\w{3}"
+)
+# The surest first. What one finds is blanked out for the next; what has no kind is only that.
+_SEARCHES: list[tuple[Kind | None, Callable[[str], Iterator[tuple[int, int]]]]] = [
+    ("account", banking.ibans),
+    ("card", banking.cards),
+    ("phone", numbers.international),
+    (None, numbers.other_numbers),
+    ("phone", numbers.national),
+    ("phone", numbers.with_trunk_zero),
+]
 
 
 class Found(NamedTuple):
@@ -52,21 +64,20 @@ class Found(NamedTuple):
 def find(text: str) -> list[Found]:
     """In the order of the text, and none overlapping."""
     text = text.translate(_PLAIN) if _NOT_PLAIN.search(text) else text
-    found: list[Found] = []
+    found = [Found(start, end, "email") for start, end in emails.emails(text)]
+    text = replaced(text, found, _blank)
+    # Twice: a number may stand alone only once its neighbour is gone.
+    for kind, search in _SEARCHES * 2:
+        if not _MAY_HOLD_NUMBER.search(text):
+            return sorted(found)
+        spans = [Found(start, end, kind or "phone") for start, end in search(text)]
+        found += spans if kind else []
+        text = replaced(text, spans, _blank)
+    return sorted(found + [Found(start, end, cue) for start, end, cue in numbers.named(text) if cue != "other"])
 
-    def take(text: str, kind: Kind, search: Callable[[str], Iterator[tuple[int, int]]]) -> str:
-        """What one search finds is blanked out for the next."""
-        new = [Found(start, end, kind) for start, end in search(text)]
-        found.extend(new)
-        return replaced(text, new, lambda one: "\0" * (one.end - one.start)) if new else text
 
-    text = take(text, "email", emails.emails)
-    if _MAY_HOLD_NUMBER.search(text):
-        text = take(take(text, "account", banking.ibans), "card", banking.cards)
-        text = numbers.without_other_numbers(take(text, "phone", numbers.international))
-        text = take(take(text, "phone", numbers.national), "phone", numbers.with_trunk_zero)
-        found += [Found(start, end, cue) for start, end, cue in numbers.named(text) if cue != "other"]
-    return sorted(found)
+def _blank(found: Found) -> str:
+    return "\0" * (found.end - found.start)
 
 
 def masked(text: str) -> str:
