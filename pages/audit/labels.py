@@ -7,14 +7,16 @@ import streamlit as st
 
 from pages.audit.background import ENCODER_LANGUAGE, ENCODER_ON, offered_encoders
 from pages.audit.evidence import Decided, show_answer, show_rows, show_table
+from pages.audit.fix.desk import open_doubted_labels
 from pages.widgets.corpus_picker import cache_key
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pages.widgets.row_table import row_list
 from pyhighlights_core.audit.conflicts import Conflicts
 from pyhighlights_core.audit.label_errors import LabelErrors
-from pyhighlights_core.audit.labels.annotators import Annotators
+from pyhighlights_core.audit.labels.annotators import APART, Annotators
 from pyhighlights_core.audit.labels.cards import card_html
+from pyhighlights_core.audit.labels.swaps import SWAP
 from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import quoted
@@ -34,7 +36,18 @@ def render_conflicts(conflicts: Conflicts, decided: Decided = list) -> None:
 
 def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
     st.subheader("Wrong labels", anchor=False)
-    show_answer(decided(errors.findings()))
+    findings = decided(errors.findings())
+    swaps, apart = ([one for one in findings if one.code == code] for code in (SWAP, APART))
+    for number, (finding, swap) in enumerate(zip(swaps, errors.swaps, strict=True), 1):
+        show_answer([finding])
+        with st.expander(plain(f"The rows of {swap.title(errors.index)}")):
+            show_rows(errors.index.frame(errors.clearest_first(swap)), f"swapped-classes-{number}")
+    (main,) = (one for one in findings if one.code not in (SWAP, APART))
+    with st.container(horizontal=True):
+        with st.container():
+            show_answer([main])
+        if len(errors.rows) and not main.dismissed:
+            st.button("Decide them one by one", icon=":material/build:", on_click=open_doubted_labels)
     _doubted_rows(errors)
     if errors.confusion_sentence and len(errors.index.classes) > 2:
         with st.expander(plain(f"Which classes get confused. {errors.confusion_sentence}")):
@@ -45,9 +58,8 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
                 suggested="Looks like",
                 share=st.column_config.NumberColumn("Share of that label's rows", format="percent"),
             )
-    for number, swap in enumerate(errors.swaps):
-        with st.expander(plain(f"The rows of {swap.title(errors.index)}")):
-            show_rows(errors.index.frame(swap.rows), f"swapped-classes-{number + 1}")
+    if apart:
+        show_answer(apart)
     if errors.annotators:
         _annotators(errors, errors.annotators)
 

@@ -124,6 +124,13 @@ class LabelErrors:
         rows = distinct([self._doubted[0], *(swap.rows for swap in self.swaps)])
         return {"label": Flags.of(rows, self._pairs[rows])}
 
+    def clearest_first(self, swap: Swap) -> np.ndarray:
+        """Its rows, led by those that the models are surest belong to the other class."""
+        if not self.scored:
+            return swap.rows
+        is_crossed = np.isin(self.scored.suggested[swap.rows], swap.classes)
+        return swap.rows[np.argsort(-self.scored.confidences[swap.rows] * is_crossed, kind="stable")]
+
     def findings(self) -> list[Finding]:
         return [*self._swap_findings(), self._main_finding(), *self._annotator_findings()]
 
@@ -193,7 +200,7 @@ class LabelErrors:
                     _CHECK,
                     "note" if one.is_outvoted else "warning",
                     one.sentence,
-                    "They may read the guidelines differently, or have had harder texts. Go over some rows with them.",
+                    "They may read the guidelines differently, or have had harder texts. Go over their rows together.",
                     code=APART,
                     rows=Rows(self.index, rows),
                     about=(one.name,),

@@ -54,8 +54,8 @@ def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
     draft, changes, left_out = worklist.draft, {}, 0
     for item in map(worklist.item, worklist.open_positions.tolist()):
         rows = [row for row in item.rows if not draft.state(row).is_removed] if item.kind == "label" else []
-        # The model read the old wording, and a kept conflict is a decision on its labels.
-        if any(draft.is_reworded(row) or draft.is_kept(row, "conflict") for row in rows):
+        # The model read the old wording.
+        if any(map(draft.is_reworded, rows)):
             continue
         if held_out or not draft.any_held_out(rows):
             changes |= dict.fromkeys(rows, item.subject)

@@ -18,9 +18,10 @@ _UNREAD = (ACCEPTED, SWAPPED, CONFLICT)
 
 
 def is_label_decided(row: RowDecisions) -> bool:
-    """Swapping two classes back says nothing of any one label: it is as right or wrong as any other."""
-    decision = row.get(("label", ""))
-    return bool(decision and any(entry.edit.reason != SWAPPED for entry in decision.standing))
+    """A kept conflict is a decision on its labels. Swapping two classes back says nothing of any one label."""
+    label, conflict = row.get(("label", "")), row.get(("keep", "conflict"))
+    is_kept = conflict and conflict.winner and conflict.winner.edit.after
+    return bool(is_kept or (label and any(entry.edit.reason != SWAPPED for entry in label.standing)))
 
 
 def with_label_decisions(audit: Audit, decisions: Decisions) -> Audit:
@@ -32,10 +33,10 @@ def with_label_decisions(audit: Audit, decisions: Decisions) -> Audit:
 
 
 def decided_errors(corpus: Corpus, errors: LabelErrors, decisions: Decisions) -> LabelErrors:
-    about = {key: row["label", ""] for key, row in decisions.rows.items() if is_label_decided(row)}
+    about = {key: row.get(("label", "")) for key, row in decisions.rows.items() if is_label_decided(row)}
     rows = corpus.provenance.rows([key for key in about if key is not None]).tolist()
     present = {row: one for row, one in zip(rows, about.values(), strict=True) if row != ABSENT}
-    read = {row: one for row, one in present.items() if one.winner and one.winner.edit.reason not in _UNREAD}
+    read = {row: one for row, one in present.items() if one and one.winner and one.winner.edit.reason not in _UNREAD}
     answers: dict[int, tuple[int, bool]] = {}
     for row, decision in read.items():
         # An answer is one action, however many copies it names.

@@ -94,6 +94,14 @@ class Worklist:
         at = 0 if start is None else int(np.searchsorted(self.open_positions, start))
         return int(self.open_positions[at % len(self.open_positions)])
 
+    def first_open(self, kind: Kind) -> int | None:
+        return next((at for at in self.open_positions.tolist() if self.item(at).kind == kind), None)
+
+    def next_of_another_kind(self, position: int) -> int | None:
+        """The first open item after `position`, or else before it, that is not of its kind."""
+        kind, at = self.item(position).kind, np.searchsorted(self.open_positions, position)
+        return next((one for one in np.roll(self.open_positions, -at).tolist() if self.item(one).kind != kind), None)
+
     @cached_property
     def rows_left(self) -> int:
         return self._count(self._rows[self.is_open[self._positions]])
@@ -185,8 +193,10 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
         return by_text[bounds[key] : bounds[key + 1]]
 
     # First, since swapping back also ends the conflicts between the splits.
-    for swap in audit.label_errors.swaps if audit.label_errors else ():
-        yield Item("swap", in_base[_in_turn(swap.rows, index.labels[swap.rows])].tolist(), swap=swap)
+    if errors := audit.label_errors:
+        for swap in errors.swaps:
+            telling = errors.clearest_first(swap)
+            yield Item("swap", in_base[_in_turn(telling, index.labels[telling])].tolist(), swap=swap)
     listed: set[int] = set()
     for issue in _WORST_FIRST:
         if issue not in flags or not len(rows := flags[issue].rows):

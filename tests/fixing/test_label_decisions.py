@@ -154,3 +154,11 @@ def test_personal_data_comes_last_and_is_masked_or_kept(workspace):
         desk.log.append(desk.asked("personal-data").answers[0].edits(), "Ada")
     assert [desk.draft.state(row).text for row in (0, 1)] == [rows[0][0], "or to [email]"]
     assert desk.issues == ["near-leak", "blank"]
+
+
+def test_a_kept_conflict_is_not_asked_again_as_a_doubtful_label(workspace):
+    rows = texts(200)
+    desk = LabelDesk(workspace, corpus_of(train=rows + flipped(rows[:1])))
+    assert desk.issues == ["label"]
+    desk.log.append([desk.draft.edit(row, "keep", True, subject="conflict") for row in (0, 200)], "Ada")
+    assert (desk.issues, len(desk.errors.rows)) == ([], 0)

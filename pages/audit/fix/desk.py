@@ -16,7 +16,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.fixing.bulk import Preview, write_bulk
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import actions, summary
-from pyhighlights_core.fixing.label_decisions import decided_errors, progress_sentence
+from pyhighlights_core.fixing.label_decisions import decided_errors
 from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.notes import Note
 from pyhighlights_core.workspace.decisions import Edit
@@ -79,10 +79,10 @@ class Desk:
         return self.draft.is_ahead, bool(self.worklist and self.worklist.rows_left)
 
     @property
-    def label_progress(self) -> str:
-        """What the answers on doubtful labels say of the rest."""
+    def label_errors(self) -> LabelErrors | None:
+        """After the decisions so far. A decision redraws only the tab, whose audit is then behind."""
         errors, draft = self._label_errors, self.draft
-        return progress_sentence(decided_errors(draft.audited, errors, draft.decisions)) if errors else ""
+        return errors and decided_errors(draft.audited, errors, draft.decisions)
 
     def go_to(self, position: int | None) -> None:
         self.position, self.is_pinned = position, True
@@ -126,6 +126,14 @@ def desk_of(corpus: Corpus) -> Desk:
         st.session_state[_STATE] = (wanted, Desk(corpus))
     desk: Desk = st.session_state[_STATE][1]
     return desk
+
+
+def open_doubted_labels() -> None:
+    """From a callback. The worklist then starts at the labels, whatever stands before them."""
+    desk: Desk = st.session_state[_STATE][1]
+    if desk.worklist and not desk.editor:
+        desk.position, desk.is_pinned = desk.worklist.first_open("label"), False
+    open_view()
 
 
 def open_view(view: str = FLAGGED, task: str = COPIES) -> None:

@@ -15,6 +15,7 @@ from pyhighlights_core.figures.highlights import Span
 from pyhighlights_core.fixing.doubts import reason_to_doubt
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import author_name, statement, when
+from pyhighlights_core.fixing.label_decisions import progress_sentence
 from pyhighlights_core.fixing.questions import TITLES, Answer, Question, question, reason_of, set_all
 from pyhighlights_core.fixing.worklist import Item, Worklist
 
@@ -43,7 +44,8 @@ def render(desk: Desk, worklist: Worklist) -> None:
         reason = reason_of("label") if item.kind == "label" else reason_of(asked.issue) if asked else ""
         rows.render(desk, item.rows, key, reason, partial(_marks, desk.draft, item))
         if item.kind == "label":
-            _why(desk, item)
+            _why(desk.draft, item)
+            _progress(desk, worklist, position)
     with answers_column:
         with st.container(key="fix-answers", gap="xsmall"):
             if asked:
@@ -61,13 +63,27 @@ def _marks(draft: Draft, item: Item, row: int) -> list[Span]:
     return reason_to_doubt(draft, item, row).spans if item.kind == "label" else []
 
 
-def _why(desk: Desk, item: Item) -> None:
-    draft = desk.draft
+def _why(draft: Draft, item: Item) -> None:
     spans, nearest = reason_to_doubt(draft, item, item.rows[0])
     neighbours = [Neighbour(draft.name(row), draft.state(row).label, draft.state(row).text) for row in nearest]
     show_html(reason_html(item.subject, bool(spans), neighbours))
-    if progress := desk.label_progress:
-        st.caption(plain(progress))
+
+
+def _progress(desk: Desk, worklist: Worklist, position: int) -> None:
+    if not (errors := desk.label_errors):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(plain(progress_sentence(errors)), width="stretch")
+        if errors.decisions.is_exhausted and (following := worklist.next_of_another_kind(position)) is not None:
+            st.button(
+                "Skip the other labels",
+                "fix-past-labels",
+                type="tertiary",
+                icon=":material/skip_next:",
+                disabled=desk.editor is not None,
+                on_click=desk.go_to,
+                args=(following,),
+            )
 
 
 def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:

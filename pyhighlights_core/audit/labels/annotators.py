@@ -43,10 +43,10 @@ class Outlier(NamedTuple):
 
     @property
     def sentence(self) -> str:
-        against = "all others' on the same text" if self.is_outvoted else "what the other rows suggest"
+        who = "all other annotators of a text disagree" if self.is_outvoted else "a model disagrees"
         return (
-            f"The annotator {quoted(self.name)} stands apart: {self.share:.0%} of their {count(self.judged, 'label')} "
-            f"differ from {against}, against {self.usual:.0%} for the other annotators."
+            f"The annotator {quoted(self.name)} stands apart: {who} with {self.share:.0%} of their "
+            f"{count(self.judged, 'label')}, but with {self.usual:.0%} of the others'."
         )
 
 
@@ -93,6 +93,9 @@ def compare_annotators(corpus: Corpus, predicted: np.ndarray | None) -> Annotato
         outliers.append(
             Outlier(name, int(judged[name]), share[name], usual[name], np.unique(alone["row"]), is_outvoted)
         )
+    # A place in a list of votes need not be one person, so it is mentioned only if it stands apart.
+    if not outliers and table.index.isin(_numbered(len(table))).all():
+        return None
     return Annotators(table.rename_axis("annotator").reset_index(), outliers)
 
 
@@ -114,11 +117,15 @@ def _votes(corpus: Corpus, index: RowIndex) -> pd.DataFrame:
     return pd.DataFrame({"row": rows, "who": names.array, "label": index.labels[rows]})
 
 
+def _numbered(voters: int) -> list[str]:
+    return [f"no. {place + 1}" for place in range(voters)]
+
+
 def _voters(corpus: Corpus, cast: list[list[object]]) -> list[list[str]]:
     """For each row, who cast its votes. The corpus keeps no names, so they are read from its file, or else numbered."""
     provenance = corpus.provenance
     table = provenance.source
-    numbered = [f"no. {place + 1}" for place in range(max(map(len, cast), default=0))]
+    numbered = _numbered(max(map(len, cast), default=0))
     if not {"annotator", "label"} <= table.columns.keys():
         return [numbered] * len(cast)
     try:

@@ -13,7 +13,7 @@ from pyhighlights_core.wording import count, quoted
 
 NEAREST, _MOST_WORDS = 3, 5
 # A word points elsewhere if it is at least twice as common there, and that is unlikely to be chance.
-_MIN_LOG_RATIO, _Z = np.log(2), 1.28
+_MIN_LOG_RATIO, _Z, _OF_THE_BEST = np.log(2), 1.28, 0.3
 _SAME_WORDS, _BLOCK = 0.9999, 50_000
 
 
@@ -70,13 +70,14 @@ def reason_for(index: RowIndex, group: str | None, row: int, suggested: int, tex
         candidates = candidates[np.argpartition(-cosines[candidates], NEAREST)[:NEAREST]]
     nearest = words.rows[candidates[np.argsort(-cosines[candidates], kind="stable")]]
 
-    sides = np.stack([is_other & (index.labels[words.rows] == one) for one in (suggested, label)], axis=1)
-    (there, here), totals = (holds.T @ sides.astype(np.float32)).T, sides.sum(axis=0)
-    # Each class gets its share of one more text, so that a word which neither has points nowhere.
-    prior = (totals + 1) / (totals + 1).sum()
-    ratio = np.log((there + prior[0]) / (totals[0] + 1)) - np.log((here + prior[1]) / (totals[1] + 1))
-    certain = ratio - _Z * np.sqrt(1 / (there + 0.5) + 1 / (here + 1))
-    pointing = np.flatnonzero((ratio >= _MIN_LOG_RATIO) & (certain > 0) & (there > 1))
+    labels = index.labels[words.rows]
+    sides = np.stack([labels == suggested, labels == label, labels != suggested], axis=1) & is_other[:, None]
+    (there, here, elsewhere), totals = (holds.T @ sides.astype(np.float32)).T, sides.sum(axis=0)
+    # Also against all other classes, or a word such as "how" would count because one class happens to lack it.
+    certain = np.minimum(
+        _contrast(there, totals[0], here, totals[1]), _contrast(there, totals[0], elsewhere, totals[2])
+    )
+    pointing = np.flatnonzero(certain > max(certain.max(initial=0) * _OF_THE_BEST, 0))
     hints = {
         int(symbols[at]): f"In {int(there[at]):,} of {count(int(totals[0]), 'other text')} labelled "
         f"{quoted(index.classes[suggested])}, and {int(here[at]):,} of {totals[1]:,} labelled "
@@ -85,6 +86,15 @@ def reason_for(index: RowIndex, group: str | None, row: int, suggested: int, tex
     }
     spans = {start: Span(start, end, "marked", hints[symbol]) for start, end, symbol in pieces if symbol in hints}
     return Reason(list(spans.values()), nearest.tolist())
+
+
+def _contrast(there: np.ndarray, all_there: int, here: np.ndarray, all_here: int) -> np.ndarray:
+    """A lower bound on the log of how much more common each word is there. 0 where that is too little."""
+    # The sides share one more text, so that a word which neither has points nowhere.
+    prior = (all_there + 1) / (all_there + all_here + 2)
+    ratio = np.log((there + prior) / (all_there + 1)) - np.log((here + 1 - prior) / (all_here + 1))
+    bound = ratio - _Z * np.sqrt(1 / (there + 0.5) + 1 / (here + 1))
+    return np.where((ratio >= _MIN_LOG_RATIO) & (there > 1), bound, 0)
 
 
 def _pieces(text: str, by_character: bool) -> list[tuple[int, int, int]]:
