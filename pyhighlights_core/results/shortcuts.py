@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import regex
 
-from pyhighlights_core.audit.finding import RowRef, Rows
+from pyhighlights_core.audit.finding import Finding, RowRef, Rows
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, ShortcutResult
 from pyhighlights_core.audit.shortcuts.sample import fold
@@ -24,7 +24,7 @@ def suspects(audit: ShortcutResult, judgements: Judgements) -> Suspects:
     """What the audit raises the alarm about or a user judged an artefact, with the rows that hold it."""
     index = index_of(audit.corpus)
     holders = {}
-    for shortcut in audit.shortcuts:
+    for shortcut in audit.with_judged(judgements):
         if shortcut.standing(judgements) == "alarm" or shortcut.judgement(judgements) == "artefact":
             scanned = audit.rows.iloc[shortcut.holders]
             starts = scanned.index.get_level_values(0).map(audit.corpus.provenance.starts)
@@ -71,9 +71,12 @@ def _suspect(word: str, texts: list[RowRef], suspects: Suspects) -> str:
     return ""
 
 
-def words_sentence(words: Sequence[pd.DataFrame]) -> str:
+def words_sentence(words: Sequence[pd.DataFrame], unknown: Finding | None = None) -> str:
+    """`unknown` is the scan's, if it could not look."""
     if flagged := dict.fromkeys(word for frame in words for word in frame.loc[frame["shortcut"] != "", "word"]):
         return f"It leans on what the audit calls a shortcut: {listing(map(quoted, flagged), 6)}."
+    if unknown:
+        return f"Cannot tell whether it leans on a shortcut. {unknown.sentence}"
     return "None of its most selected words is a shortcut that the audit found."
 
 
@@ -119,9 +122,9 @@ def artefact_table(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def artefact_sentence(scores: pd.DataFrame) -> str:
+def artefact_sentence(scores: pd.DataFrame, unknown: Finding | None = None) -> str:
     if scores.empty:
-        return "The audit found no shortcut, and nothing was judged an artefact."
+        return unknown.sentence if unknown else "The audit found no shortcut, and nothing was judged an artefact."
     misleading = scores[scores["wrong_way_texts"] > 0]
     if misleading.empty:
         return "No artefact points the wrong way in these texts, so they cannot show whether the model depends on one."

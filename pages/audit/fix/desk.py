@@ -11,10 +11,12 @@ from pages.review import reviewer
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.label_errors import LabelErrors
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.fixing.bulk import Preview, write_bulk
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import actions, summary
+from pyhighlights_core.fixing.label_decisions import decided_errors
 from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.notes import Note
 from pyhighlights_core.workspace.decisions import Edit
@@ -59,10 +61,13 @@ class Desk:
         self.last: LastAction | None = None
         self.page = self.drawing = 0
         self._checks: list[object] = []
+        self._label_errors: LabelErrors | None = None
 
     def refresh(self, audit: Audit | None = None) -> None:
         self.draft = self.draft.followed_by(self.log.decisions())
-        if audit and (checks := [audit.near, audit.label_errors]) != self._checks:
+        errors = audit.label_errors.before_decisions if audit and audit.label_errors else None
+        if audit and (checks := [audit.near, errors]) != self._checks:
+            self._label_errors = errors
             self.worklist = Worklist.of(audit, self.draft) if all(checks) else None
             self._checks, self.position, self.is_pinned, self.visited = list(checks), None, False, set()
             self.last = self.last and self.last._replace(position=None)
@@ -72,6 +77,12 @@ class Desk:
     def stage(self) -> tuple[bool, bool]:
         """All that the folded verdict says: whether it is out of date, and whether rows are left."""
         return self.draft.is_ahead, bool(self.worklist and self.worklist.rows_left)
+
+    @property
+    def label_errors(self) -> LabelErrors | None:
+        """After the decisions so far. A decision redraws only the tab, whose audit is then behind."""
+        errors, draft = self._label_errors, self.draft
+        return errors and decided_errors(draft.audited, errors, draft.decisions)
 
     def go_to(self, position: int | None) -> None:
         self.position, self.is_pinned = position, True
@@ -115,6 +126,14 @@ def desk_of(corpus: Corpus) -> Desk:
         st.session_state[_STATE] = (wanted, Desk(corpus))
     desk: Desk = st.session_state[_STATE][1]
     return desk
+
+
+def open_doubted_labels() -> None:
+    """From a callback. The worklist then starts at the labels, whatever stands before them."""
+    desk: Desk = st.session_state[_STATE][1]
+    if desk.worklist and not desk.editor:
+        desk.position, desk.is_pinned = desk.worklist.first_open("label"), False
+    open_view()
 
 
 def open_view(view: str = FLAGGED, task: str = COPIES) -> None:

@@ -6,10 +6,17 @@ import streamlit as st
 
 from pages.audit.fix import keys, rows
 from pages.audit.fix.desk import Desk
+from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
+from pyhighlights_core.audit.labels.cards import Neighbour, reason_html
+from pyhighlights_core.audit.near.difference import diff_spans
+from pyhighlights_core.corpus.personal_data.search import find
+from pyhighlights_core.figures.highlights import Span
+from pyhighlights_core.fixing.doubts import reason_to_doubt
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import author_name, statement, when
-from pyhighlights_core.fixing.questions import TITLES, Answer, Question, question, set_all
+from pyhighlights_core.fixing.label_decisions import progress_sentence
+from pyhighlights_core.fixing.questions import TITLES, Answer, Question, question, reason_of, set_all
 from pyhighlights_core.fixing.worklist import Item, Worklist
 
 _MOST_ANSWERS = 9
@@ -34,13 +41,49 @@ def render(desk: Desk, worklist: Worklist) -> None:
                 )
         else:
             st.markdown(":green-badge[:material/check: Decided] You can still change these rows.")
-        rows.render(desk, item.rows, key, TITLES[asked.issue].lower() if asked else "", item.kind == "near-leak")
+        reason = reason_of("label") if item.kind == "label" else reason_of(asked.issue) if asked else ""
+        rows.render(desk, item.rows, key, reason, partial(_marks, desk.draft, item))
+        if item.kind == "label":
+            _why(desk.draft, item)
+            _progress(desk, worklist, position)
     with answers_column:
         with st.container(key="fix-answers", gap="xsmall"):
             if asked:
                 _answers(desk, item, asked, f"{key}-{asked.issue}-{desk.draft.decisions.seen}")
         _steps(desk, worklist, position)
         st.caption(keys.HELP)
+
+
+def _marks(draft: Draft, item: Item, row: int) -> list[Span]:
+    text = draft.state(row).text
+    if item.kind == "near-leak":
+        return diff_spans(text, draft.state(item.rows[int(row == item.rows[0])]).text)[0]
+    if item.kind == "personal-data":
+        return [Span(one.start, one.end, hint=f"Becomes {one.placeholder}") for one in find(text)]
+    return reason_to_doubt(draft, item, row).spans if item.kind == "label" else []
+
+
+def _why(draft: Draft, item: Item) -> None:
+    spans, nearest = reason_to_doubt(draft, item, item.rows[0])
+    neighbours = [Neighbour(draft.name(row), draft.state(row).label, draft.state(row).text) for row in nearest]
+    show_html(reason_html(item.subject, bool(spans), neighbours))
+
+
+def _progress(desk: Desk, worklist: Worklist, position: int) -> None:
+    if not (errors := desk.label_errors):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(plain(progress_sentence(errors)), width="stretch")
+        if errors.decisions.is_exhausted and (following := worklist.next_of_another_kind(position)) is not None:
+            st.button(
+                "Skip the other labels",
+                "fix-past-labels",
+                type="tertiary",
+                icon=":material/skip_next:",
+                disabled=desk.editor is not None,
+                on_click=desk.go_to,
+                args=(following,),
+            )
 
 
 def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:
@@ -73,7 +116,7 @@ def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:
             label_visibility="collapsed",
             disabled=desk.editor is not None,
             on_change=_label_all,
-            args=(desk, draft, item, f"fix-all-{key}", TITLES[asked.issue].lower()),
+            args=(desk, draft, item, f"fix-all-{key}", reason_of(asked.issue)),
         )
 
 

@@ -14,8 +14,8 @@ _NEAR_PERFECT = 0.95
 _HOW_TO_JUDGE = "say so in the Audit page's Shortcuts tab."
 _ADVICE = {
     "artefact": "A model can score well on this alone. Remove it from the texts, or add it to every class.",
-    "words": "A model can score well on this without reading the evidence. Repair never edits a text: "
-    "delete it in your file, or train and see on the Review page whether the model selects it. "
+    "words": "A model can score well on this without reading the evidence. Remove it under Fix, "
+    "or train and see on the Review page whether the model selects it. "
     f"If it is a fair reason for the label, {_HOW_TO_JUDGE}",
     "template": "A model can score well by knowing the template. Keep a few of its texts. "
     f"If it is fair, {_HOW_TO_JUDGE}",
@@ -34,7 +34,7 @@ def reading(shortcut: Shortcut, judgements: Judgements) -> str:
     if standing in ("alarm", "weak"):
         cause: str = "judged an artefact" if judgement else shortcut.feature.kind
         if cause == "words":
-            cause = "outside the evidence" if _outside(shortcut) else "boilerplate"
+            cause = _phrase_kind(shortcut)
         return f"{'Shortcut' if standing == 'alarm' else 'Too weak'}: {cause}"
     if standing == "side effect" and shortcut.explained_by:
         return f"Side effect of {quoted(shortcut.explained_by.name)}"
@@ -71,7 +71,11 @@ def _counts(shortcut: Shortcut, split: str) -> str:
 
 
 def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
-    phrase = "A phrase outside the gold highlights" if _outside(shortcuts[0]) else "A long, repeated phrase"
+    phrase = {
+        "outside the evidence": "A phrase outside the gold highlights",
+        "boilerplate": "A long, repeated phrase",
+        "sign-off": "A phrase that opens or closes many texts",
+    }[_phrase_kind(shortcuts[0])]
     opening = {
         "artefact": "A feature that you judged an artefact gives the label away",
         "words": f"{phrase} gives the label away",
@@ -82,7 +86,14 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
     sentence = f"{opening}: {_counts(shortcuts[0], split)}"
     sentence += _list_other_shortcuts(shortcuts[1:], _NAMED)
     severity: Severity = "problem" if any(_inflates_scores(kind, shortcut) for shortcut in shortcuts) else "warning"
-    return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut", about=_features(shortcuts))
+    about, harm = _features(shortcuts), max(shortcut.harm for shortcut in shortcuts)
+    return Finding(CHECK, severity, sentence, _ADVICE[kind], code="shortcut", about=about, harm=harm)
+
+
+def _phrase_kind(shortcut: Shortcut) -> str:
+    if shortcut.gold is not None and shortcut.gold.outside:
+        return "outside the evidence"
+    return "boilerplate" if shortcut.feature.boilerplate else "sign-off"
 
 
 def _features(shortcuts: list[Shortcut]) -> tuple[str, ...]:
@@ -94,25 +105,37 @@ def _list_other_shortcuts(shortcuts: list[Shortcut], most: int) -> str:
     return f" Likewise {listing(named, most)}." if named else ""
 
 
-def _outside(shortcut: Shortcut) -> bool:
-    return shortcut.gold is not None and shortcut.gold.outside
+def wording_findings(undecided: list[Shortcut], split: str) -> list[Finding]:
+    """The strongest wording, and apart from it what is rarer but all but settles the label."""
+    strongest = [each for each in undecided if each.strong or each.feature.boilerplate]
+    # Common words can be telltale by the dozen. A longer phrase is likelier to have been put there.
+    told = len(strongest[0].feature.words) if strongest and strongest[0].telltale else 0
+    telltale = [each for each in undecided if each.telltale and len(each.feature.words) > told]
+    strongest = [each for each in strongest if each not in telltale]
+    telltale.sort(key=lambda each: (-len(each.feature.words), -round(each.table.precision, 2)))
+    kinds = [
+        ("predictive-wording", "Some wording predicts the label", strongest[:_NAMED]),
+        ("telltale-wording", "Some wording all but settles the label", telltale[:_NAMED]),
+    ]
+    return [_wording_finding(code, opening, found, split) for code, opening, found in kinds if found]
 
 
-def wording_finding(shortcuts: list[Shortcut], split: str) -> Finding:
-    opening, advice = "Some wording predicts the label", "That is no fault if it is a fair reason for the label."
+def _wording_finding(code: str, opening: str, shortcuts: list[Shortcut], split: str) -> Finding:
+    advice = "That is no fault if it is a fair reason for the label."
     if shortcuts[0].tested.strength >= _NEAR_PERFECT:
         opening, advice = (
             "One expression alone settles the label",
             "Check that the label was not written into the text.",
         )
-    sentence = f"{opening}: {_counts(shortcuts[0], split)}{_list_other_shortcuts(shortcuts[1:_NAMED], _NAMED)}"
+    sentence = f"{opening}: {_counts(shortcuts[0], split)}{_list_other_shortcuts(shortcuts[1:], _NAMED)}"
     return Finding(
         CHECK,
         "note",
         sentence,
         f"{advice} Read the texts on the Audit page, and judge there whether it is an artefact.",
-        code="predictive-wording",
-        about=_features(shortcuts[:_NAMED]),
+        code=code,
+        about=_features(shortcuts),
+        harm=shortcuts[0].harm,
     )
 
 
@@ -131,7 +154,7 @@ def order_finding(shortcut: Shortcut, corpus: Corpus, split: str) -> Finding:
 
 
 def _inflates_scores(kind: str, shortcut: Shortcut) -> bool:
-    """Whether people have ruled it out as evidence, and no other split shows that it stops working."""
+    """Whether it is strong, people have ruled it out as evidence, and no other split shows that it stops working."""
     never_highlighted = kind == "words" and shortcut.gold is not None and shortcut.gold.share < _NEVER_HIGHLIGHTED
     answers = [shortcut.holds_on(split) for split in shortcut.held_out]
-    return (kind == "artefact" or never_highlighted) and (True in answers or False not in answers)
+    return shortcut.strong and (kind == "artefact" or never_highlighted) and (True in answers or False not in answers)

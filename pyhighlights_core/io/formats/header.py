@@ -1,22 +1,17 @@
-"""Rows of cells as a table: where its header is, and whether it has one."""
+"""Rows of cells as a table, under its header if it has one."""
 
-import re
-from collections import Counter
 from collections.abc import Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from typing import Any
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.formats.header_search import count_known_names, find_header
 from pyhighlights_core.io.formats.placement import Grid
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import NoRows, Table, as_text, is_blank, same_problem
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
-
-_USUAL_HEADERS = {name for usual in names.USUAL.values() for name in usual}.union(names.IDS)
-_MOST_TITLE_ROWS, _ROWS_COMPARED = 30, 5000
-_CLASS_LIKE = 0.7
 
 
 def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) -> Table:
@@ -27,7 +22,10 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
         raise NoRows(f"{name} is empty.")
     notes = []
     header_rows: list[int] = []
-    start, is_header = _header(grid, numbers[:_ROWS_COMPARED], options)
+    if options.header_row:
+        numbers, start, is_header = _from_row(name, numbers, options.header_row), 0, True
+    else:
+        start, is_header = find_header(grid, numbers, options)
     header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
     body = numbers[start + 1 :]
     if is_header if options.header is None else options.header:
@@ -35,14 +33,16 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
             notes.append(
                 Note(
                     f"{name}: skipped {count(start, 'row')} above the header in row {numbers[start]}.",
+                    Hint("You can name another row.", "header_row"),
                     code="title-rows-skipped",
                 )
             )
-        if not _count_known_names(header, options) and options.header is None:
+        elif not (count_known_names(header, options) or options.header or options.header_row):
             notes.append(
                 Note(
                     f"{name}: row {numbers[start]} was read as the column names.",
                     Hint("If it is a text, say so.", "header", False),
+                    Hint("If the names are further down, give their row.", "header_row"),
                     code="header-guessed",
                 )
             )
@@ -61,6 +61,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
             Note(
                 f"{name} has no header, so its columns are numbered.",
                 Hint("If the first row names them, say so.", "header"),
+                Hint("If another does, give its number.", "header_row"),
                 code="no-header",
             )
         )
@@ -83,50 +84,13 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     return Table(name, columns, numbers, notes=notes, grid=Grid(header_rows, places, len(header), len(grid)))
 
 
-def _count_known_names(row: Sequence[Any], options: ReadOptions) -> int:
-    chosen = {names.key(name) for name in (options.text, options.label) if name and not name.isdigit()}
-    return len({names.key(cell) for cell in row} & (_USUAL_HEADERS | chosen))
-
-
-def _header(grid: Sequence[Sequence[Any]], numbers: list[int], options: ReadOptions) -> tuple[int, bool]:
-    """The position in `numbers` of the table's first row, and whether it names the columns."""
-    rows = [[names.fold_value(as_text(cell)[:200]) for cell in grid[number - 1]] for number in numbers]
-    top = rows[:_MOST_TITLE_ROWS]
-    first = next((position for position, row in enumerate(top) if sum(map(bool, row)) >= 2), 0)
-    if _count_known_names(rows[first], options) >= 2:
-        return first, True
-    # A class name comes again further down its column; a column's name does not. A repeated header counts once.
-    seen = Counter(cell for row in [rows[first], *(r for r in rows if r != rows[first])] for cell in enumerate(row))
-    repeats = Counter[int]()
-    for (place, cell), times in seen.items():
-        repeats[place] += times if cell and times > 1 else 0
-    classes = [place for place, times in repeats.items() if times > _CLASS_LIKE * len(rows)]
-
-    def new(position: int) -> list[str]:
-        return [cell for place, cell in enumerate(rows[position]) if not cell or seen[place, cell] == 1]
-
-    def names_a_class_column(position: int) -> bool:
-        row = rows[position]
-        return new(position) == row and any(row[place] for place in classes if place < len(row))
-
-    def likeness(position: int) -> tuple[bool, int, bool]:
-        # A title is set apart by an empty row, or holds a date or a sentence.
-        before, number, after = [0, *numbers, 0][position : position + 3]
-        set_apart = position > first and before + 1 < number == after - 1
-        return set_apart, _count_known_names(rows[position], options), _only_names(grid[number - 1])
-
-    if leading := list(takewhile(names_a_class_column, range(first, len(top)))):
-        return max(leading, key=likeness), True
-    if _count_known_names(new(first), options):
-        return first, True
-    if named := [position for position, row in enumerate(top) if _count_known_names(row, options) >= 2]:
-        return named[0], True
-    by_pandas = list(filter(None, rows[first])) == list(map(str, range(sum(map(bool, rows[first])))))
-    return first, by_pandas or (new(first) == rows[first] and _only_names(grid[numbers[first] - 1]))
-
-
-def _only_names(row: Sequence[Any]) -> bool:
-    return not any(re.search(r"^[-+\d.,/: ]+$|[.!]$|(\S+\s+){5}", as_text(cell).strip()[:200]) for cell in row)
+def _from_row(name: str, numbers: list[int], row: int) -> list[int]:
+    if row not in numbers:
+        problem = f"has only {count(numbers[-1], 'row')}" if row > numbers[-1] else f"has nothing in row {row}"
+        raise InputError(
+            f"{name} {problem}.", Hint("Give the row that names the columns.", "header_row"), code="invalid-option"
+        )
+    return numbers[numbers.index(row) :]
 
 
 def _check_widths(name: str, rows: list[Sequence[Any]], numbers: list[int], width: int) -> list[Note]:
