@@ -29,6 +29,7 @@ from .evaluators.risk.report import risk_report
 from .evaluators.risk.task import RiskTask
 from .evaluators.zero_shot.launch import start_zero_shot
 from .evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
+from .fixing.fix_files import fix_corpus
 from .handoff.export import LabelStudioExporter, label_studio
 from .io import ReadOptions
 from .io.write_back.own_file import own_file
@@ -64,7 +65,6 @@ from .runs.store import Workspace
 from .training.apply import predict_texts
 from .training.launch import repeat_run, start_grid, start_training
 from .version import __version__
-from .workspace.fix_files import fix_corpus
 from .workspace.sources import open_corpus
 
 __all__ = [

@@ -11,6 +11,7 @@ from pages.widgets import visitor
 from pages.widgets.memo import Result
 from pages.widgets.plain import on_page, plain, sentences, showing_errors
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.fixing.fix_files import own_file_with_notes
 from pyhighlights_core.io.downloads import FORMATS, Download, download, receipt_json
 from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from pyhighlights_core.io.write_back.nearest import what_comes_back
@@ -18,7 +19,6 @@ from pyhighlights_core.io.write_back.own_file import OwnFile
 from pyhighlights_core.notes import Note
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.editing import Edited, with_edits
-from pyhighlights_core.workspace.fix_files import own_file_with_notes
 
 _USES = {
     "CSV": "Opens almost anywhere. A cell that would run as a formula gets an apostrophe; a number never does.",

@@ -1,6 +1,5 @@
 """How the leakage, label and drift sections show an answer and the rows behind it."""
 
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -33,13 +32,12 @@ def show_answer(findings: Iterable[Finding]) -> None:
         st.caption(plain(advice))
 
 
-def show_rows(frame: pd.DataFrame, name: str | None = None, /, **columns: Any) -> None:
+def show_rows(frame: pd.DataFrame, name: str, /, **columns: Any) -> None:
     """A list of rows, whole, with readable headings. `columns` configures some of them.
 
-    `name` is that of its download, and tells it from the page's other lists. Without one, the calling module does.
+    `name` is that of its download, and tells it from the page's other lists.
     """
-    key = name or f"{sys._getframe(1).f_globals['__name__']}-{'-'.join(frame.columns)}"
-    _show(frame, key, f"{name or 'rows'}.csv", columns)
+    _show(frame, name, f"{name}.csv", columns)
 
 
 def show_table(frame: pd.DataFrame, **columns: Any) -> None:

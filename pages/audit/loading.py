@@ -29,7 +29,13 @@ from pyhighlights_core.io.preview import summary
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.workspace.deletion import LONGEST_NAME
 from pyhighlights_core.workspace.listing import Lineage, titles
-from pyhighlights_core.workspace.recognition import Place, candidates, known_place, likely_place, replacement_note
+from pyhighlights_core.workspace.recognition import (
+    Destination,
+    candidates,
+    known_destination,
+    likely_destination,
+    replacement_note,
+)
 from pyhighlights_core.workspace.versions import rows_since, store_version
 
 _TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
@@ -127,7 +133,7 @@ def _finish(corpus: Corpus, form: ReadingForm) -> None:
         st.markdown("\n".join(f"- {plain(on_page(note))}" for note in notes))
     workspace = visitor.workspace()
     asked = (corpus.provenance.source.id, workspace.fingerprints())
-    place = form.remembered("place", asked, lambda: likely_place(workspace, corpus))
+    place = form.remembered("place", asked, lambda: likely_destination(workspace, corpus))
     with st.container(horizontal=True):
         place = place if place.is_certain else _chosen_place(corpus, place)
         earlier = place.earlier(corpus)
@@ -148,10 +154,10 @@ def _finish(corpus: Corpus, form: ReadingForm) -> None:
         _load(corpus, place.lineage.id if place.lineage and not place.is_certain else None, reset)
 
 
-def _chosen_place(corpus: Corpus, likely: Place) -> Place:
+def _chosen_place(corpus: Corpus, likely: Destination) -> Destination:
     found = {lineage.id: lineage for lineage in candidates(visitor.workspace(), corpus)}
     if not found:
-        return Place(None, False)
+        return Destination(None, False)
     choices = {"": "A corpus of its own"} | _version_titles(list(found.values()))
     default = likely.lineage.id if likely.lineage and likely.lineage.id in found else ""
     chosen = st.selectbox(
@@ -163,7 +169,7 @@ def _chosen_place(corpus: Corpus, likely: Place) -> Place:
         help="A next version finds its rows again, by id or else by text, so that nothing is decided twice.",
         width=420,
     )
-    return Place(found.get(chosen), False)
+    return Destination(found.get(chosen), False)
 
 
 def _version_titles(found: list[Lineage]) -> dict[str, str]:
@@ -187,7 +193,7 @@ def _named(corpus: Corpus, name: str) -> Corpus:
 def _load(corpus: Corpus, lineage: str | None, then: Callable[[], object]) -> guard.Done:
     allow_storing(corpus)
     workspace = visitor.workspace()
-    replaced = replacement_note(workspace, corpus, known_place(workspace, corpus) or Place(None, False))
+    replaced = replacement_note(workspace, corpus, known_destination(workspace, corpus) or Destination(None, False))
     return opened(workspace, store_version(workspace, corpus, lineage), then, replaced or "")
 
 

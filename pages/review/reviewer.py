@@ -11,7 +11,7 @@ from pyhighlights_core.review.verdicts import normalize_name
 
 # A cookie, not the URL: a link sent to a colleague must not make them judge under the sender's name.
 _COOKIE, _TYPED, _FIELD = "highlights-reviewer", "reviewer", "reviewer-field"
-_SESSION = "reviewer-session"
+_SESSION, _SHORT_FIELD = "reviewer-session", "reviewer-short-field"
 _SECONDS_KEPT = 365 * 24 * 3600
 _LONGEST = 80
 
@@ -38,6 +38,17 @@ def field(current: str, is_needed: bool = True) -> None:
         key=_FIELD,
         icon=":material/person:",
         on_change=lambda: st.session_state.update({_TYPED: st.session_state[_FIELD][:_LONGEST]}),
+    )
+
+
+def short_field() -> None:
+    """Where work can begin without a name."""
+    st.text_input(
+        "Your name",
+        key=_SHORT_FIELD,
+        placeholder="Your name, for the history",
+        label_visibility="collapsed",
+        on_change=lambda: st.session_state.update({_TYPED: st.session_state[_SHORT_FIELD][:_LONGEST]}),
     )
 
 

@@ -12,6 +12,7 @@ from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.reading_form import ReadingForm
+from pages.widgets.row_table import row_list
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.figures.prediction import Shown, prediction_card
@@ -53,7 +54,7 @@ def render(run: Run) -> None:
         if download.notes:
             st.caption(sentences(download.notes))
         with examples:
-            _first_answers(download.answers, run)
+            _show_answers(download.answers, run)
 
 
 def _open(upload: UploadedFile, options: ReadOptions) -> Source:
@@ -74,8 +75,8 @@ def _answer(
     return _Download(answers, name, data, [*lines.notes, *notes])
 
 
-def _first_answers(answers: pd.DataFrame, run: Run) -> None:
-    if len(answers) > _TEXTS_SHOWN:
-        st.caption(f"The first {_TEXTS_SHOWN} are shown.")
-    shown = each_prediction(answers.head(_TEXTS_SHOWN))
-    show_html("".join(prediction_card(Shown(row, run.classes)) for row in shown if row.tokens))
+def _show_answers(answers: pd.DataFrame, run: Run) -> None:
+    def draw(page: pd.DataFrame) -> None:
+        show_html("".join(prediction_card(Shown(row, run.classes)) for row in each_prediction(page) if row.tokens))
+
+    row_list(answers, f"answers-{run.id}", None, draw, _TEXTS_SHOWN, ["text"])

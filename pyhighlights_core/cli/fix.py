@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
-from pyhighlights_core.cli.source import takes_corpus
+from pyhighlights_core.cli.source import WITH_EDITS, takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.workspace.fix_files import fix_corpus
+from pyhighlights_core.fixing.fix_files import fix_corpus
 
 
 @partial(takes_corpus, offers_edits=False)
@@ -38,6 +38,7 @@ def command(
             help="Put placeholders for e-mail addresses and phone, card and account numbers. Names are not found.",
         ),
     ] = False,
+    with_edits: Annotated[bool, WITH_EDITS] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write your own file again with only the decided cells changed, and a list of the changes beside it."""
@@ -48,6 +49,7 @@ def command(
         mask_personal_data=mask_personal_data,
         remove_leakage=remove_leakage,
         near=near,
+        with_edits=with_edits,
         suffix=out.suffix,
     )
     saved = fixed.save(out, [*context.params["source"], *([edits] if edits else [])])

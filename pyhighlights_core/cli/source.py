@@ -24,7 +24,7 @@ _SOURCE = typer.Argument(
     help="A file, one file per split, a folder, a stored corpus, a built-in name such as demo, or hf:DATASET.",
     show_default=False,
 )
-_EDITS = typer.Option(
+WITH_EDITS = typer.Option(
     "--with-edits",
     help="First apply the fixes and corrections that were made in the app.",
     rich_help_panel="Reading files",
@@ -56,19 +56,20 @@ def takes_corpus(command: Callable[..., None], offers_edits: bool = True) -> Cal
     """Put SOURCE and the reading flags in place of a command's first parameter, `corpus`."""
 
     @functools.wraps(command)
-    def run(source: list[str], with_edits: bool = False, **arguments: Any) -> None:
+    def run(source: list[str], **arguments: Any) -> None:
         options = reading_options(**{name: arguments.pop(name) for name in _FLAGS})
         corpus = open_corpus(source, options)
         for note in corpus.receipt.notes:
             stderr.print(note)
-        command(_edited(corpus, with_edits) if offers_edits else corpus, **arguments)
+        command(_edited(corpus, arguments.pop("with_edits")) if offers_edits else corpus, **arguments)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     own = list(inspect.signature(command, eval_str=True).parameters.values())[1:]
     parameters = [
         inspect.Parameter("source", keyword, annotation=Annotated[list[str], _SOURCE]),
         *(parameter.replace(kind=keyword) for parameter in own),
-        *[inspect.Parameter("with_edits", keyword, default=False, annotation=Annotated[bool, _EDITS])] * offers_edits,
+        *[inspect.Parameter("with_edits", keyword, default=False, annotation=Annotated[bool, WITH_EDITS])]
+        * offers_edits,
         *(inspect.Parameter(name, keyword, default=None, annotation=_flag(name)) for name in _FLAGS),
     ]
     # Typer reads a command's flags off these two.
@@ -79,11 +80,11 @@ def takes_corpus(command: Callable[..., None], offers_edits: bool = True) -> Cal
 
 def _edited(corpus: Corpus, is_wanted: bool) -> Corpus:
     """Only when asked, so that a fingerprint or a file always means the same rows."""
-    edited = editing.with_edits(CorpusStore(), corpus)
     if not is_wanted:
-        if edited.corpus.fingerprint != corpus.fingerprint:
-            stderr.print("This corpus has edits from the app that are not applied here. Add --with-edits to use them.")
+        for note in editing.unapplied_notes(CorpusStore(), corpus):
+            stderr.print(note)
         return corpus
+    edited = editing.with_edits(CorpusStore(), corpus)
     steps = edited.corpus.receipt.steps[-1:] if edited.corpus.fingerprint != corpus.fingerprint else ()
     for note in (*edited.notes, *(note for step in steps for note in sentences(step))):
         stderr.print(note)

@@ -75,7 +75,7 @@ class SourceTable:
 
     def name(self, position: int) -> str:
         """One row in a sentence: "C-17 (row 595)", "row 595", "test.csv, row 12" or "test text 11"."""
-        file, row, own = (self.rows[column].iat[position] for column in ("file", "row", "id"))
+        file, row, own = (cells[position] for cells in self._names)
         if not self.unit:
             place = f"{split_name(file)} text {row}"
         elif self.unit == "file":
@@ -86,9 +86,16 @@ class SourceTable:
 
     def positions(self, keys: np.ndarray | Sequence[int]) -> np.ndarray:
         """`ABSENT` for a key that is not in this version."""
-        firsts = self.rows["first"].to_numpy()
-        found = self._keys.get_indexer(pd.Index(np.asarray(keys, np.int64)))
-        return np.append(firsts[self._is_first], ABSENT)[found]
+        return self._firsts[self._keys.get_indexer(pd.Index(np.asarray(keys, np.int64)))]
+
+    @cached_property
+    def _firsts(self) -> np.ndarray:
+        """The position of each of `_keys`, and last that of a key that is not found."""
+        return np.append(np.flatnonzero(self._is_first), ABSENT)
+
+    @cached_property
+    def _names(self) -> tuple[Any, ...]:
+        return tuple(self.rows[column].array for column in ("file", "row", "id"))
 
     @cached_property
     def _is_first(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.wording import count
 
-CELLS = ("text", "label", "split")
+CELLS: tuple[Literal["text", "label", "split"], ...] = ("text", "label", "split")
 # The share of their words that two wordings of one text have in common.
 _RELATED = 0.6
 # Two rows that traded texts are no sign of new numbers.

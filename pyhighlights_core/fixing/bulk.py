@@ -1,28 +1,24 @@
 """Bulk actions. Each is a preview first, and then one action in the edit log."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.labels.annotators import APART
-from pyhighlights_core.audit.labels.swaps import SWAP
 from pyhighlights_core.audit.repair import Repair
-from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.corpus.rewriting import without_phrases
 from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.fixing.copies import IN_BULK, SparingRepair
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import from_difference
 from pyhighlights_core.fixing.label_decisions import ACCEPTED
 from pyhighlights_core.fixing.worklist import Worklist
-from pyhighlights_core.notes import Note, as_note
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, split_name
 from pyhighlights_core.workspace.decisions import Edit
 from pyhighlights_core.workspace.edit_log import EditLog
-
-_NOT_ABOUT_COPIES = ("label", SWAP, APART, "personal-data")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +29,6 @@ class Preview:
     """One line for each row that would change: `id`, `file`, `row`, `split`, `before`, `after`, and maybe more."""
     notes: Sequence[Note]
     seen: int
-    staying: Sequence[int] = field(default=(), kw_only=True)
-    """The keys of the copies that stay in the place of others."""
 
 
 def write_bulk(log: EditLog, preview: Preview, author: str) -> int | None:
@@ -42,7 +36,7 @@ def write_bulk(log: EditLog, preview: Preview, author: str) -> int | None:
     decisions = log.decisions()
     if all(decisions.value(edit.row, edit.field, subject=edit.subject) == edit.after for edit in preview.edits):
         return None
-    keys = {*preview.staying, *(edit.row for edit in preview.edits)} - {None}
+    keys = {edit.row for edit in preview.edits} - {None}
     if any(entry.id > preview.seen and entry.edit.row in keys for entry in decisions.entries):
         raise InputError(
             "Some of these rows were decided since that preview was made. Look at the new one.", code="preview-outdated"
@@ -98,55 +92,35 @@ def remove_phrase(draft: Draft, phrase: str) -> Preview:
 def keep_one_copy(draft: Draft, repair: Repair) -> Preview:
     """What `repair` does to the corpus with its edits, but for the rows that a person chose to keep."""
     edited = draft.view.apply().corpus
-    repaired, in_base = repair.apply(edited), draft.base.provenance.rows(edited.provenance.keys)
-    step, starts = repaired.receipt.steps[-1], edited.provenance.starts
-    rows, edits, staying, spared = [], [], [], 0
-    for removal in step.removed:
-        row = int(in_base[starts[removal.split] + removal.sample_id])
-        if _is_spared(draft, row) or (CONFLICT in removal.reason and draft.is_decided(row, "label")):
-            spared += 1
-            continue
-        reason = removal.reason
+    plan, provenance = SparingRepair.of(edited, repair, draft.decisions), edited.provenance
+    in_base = draft.base.provenance.rows(provenance.keys).tolist()
+    edits, twins = [], []
+    for row, removal in plan.removals.items():
+        twin, reason = None, removal.reason
         if removal.kept_split is not None and removal.kept_sample_id is not None:
-            staying.append(edited.provenance.key(removal.kept_split, removal.kept_sample_id))
-            reason += f"; {edited.provenance.name(removal.kept_split, removal.kept_sample_id)} stays"
-        rows.append(row)
-        edits.append(draft.edit(row, "removed", True, reason))
-    losses = listing(
-        count(lost, f"{split_name(split)} row")
-        for split in step.rows_before
-        if (lost := sum(draft.state(row).split == split for row in rows))
+            twins.append(twin := in_base[provenance.starts[removal.kept_split] + removal.kept_sample_id])
+            reason += f"; {draft.name(twin)} stays"
+        edits.append(draft.removal(in_base[row], twin, reason))
+    edits += [draft.edit(in_base[row], "label", label, CONFLICT) for row, label in plan.labels.items()]
+    rows = [in_base[row] for row in (*plan.removals, *plan.labels)]
+    lost = Counter(removal.split for removal in plan.removals.values())
+    losses = listing(count(lost[split], f"{split_name(split)} row") for split in edited.splits if lost[split])
+    parts = [f"{losses} would go"] * bool(lost) + [f"{count(len(plan.labels), 'label')} would change"] * bool(
+        plan.labels
     )
-    removed, were = len(rows), edited.provenance.rows(repaired.provenance.keys)
-    labels = _labels(repaired)
-    for at in np.flatnonzero(labels != _labels(edited)[were]).tolist():
-        row = int(in_base[were[at]])
-        if draft.is_decided(row, "label") or draft.is_kept(row, "conflict"):
-            spared += 1
-            continue
-        rows.append(row)
-        edits.append(draft.edit(row, "label", "" if labels[at] == UNLABELLED else edited.classes[labels[at]], CONFLICT))
-    parts = [f"{losses} would go"] * bool(removed)
-    parts += [f"{count(len(rows) - removed, 'label')} would change"] * (len(rows) > removed)
     after = ["removed" if edit.field == "removed" else edit.after or "no label" for edit in edits]
     table = _table(draft, rows, [draft.state(row).label for row in rows], after)
     table = table.assign(why=[edit.reason for edit in edits], text=[draft.state(row).text for row in rows])
-    kept = Note(f"Spared: {count(spared, 'row')} that a person decided on.", code="rows-spared")
-    notes = [*draft.notes_on(edits), *[kept] * bool(spared), *(map(as_note, step.notes) if edits else ())]
+    notes = [*draft.notes_on(edits), *plan.spared_notes, *(plan.repair_notes if edits else ())]
+    # So that removing one of these from an old tab is a clash, and not the end of the text.
+    staying = sorted(set(twins).difference(rows[: len(plan.removals)]))
+    edits += [
+        draft.edit(twin, "removed", False)._replace(details=IN_BULK)
+        for twin in staying
+        if not draft.is_decided(twin, "removed")
+    ]
     sentence = f"{', and '.join(parts)}." if parts else "Nothing is left to remove."
-    return Preview(sentence, edits, table, notes, draft.decisions.seen, staying=staying)
-
-
-def _is_spared(draft: Draft, row: int) -> bool:
-    """Keeping a doubtful label, or personal data, says nothing about the row's copies."""
-    return row in draft.clashes or any(
-        decision.winner and (field in ("removed", "split") or (field == "keep" and subject not in _NOT_ABOUT_COPIES))
-        for (field, subject), decision in draft.decided(row).items()
-    )
-
-
-def _labels(corpus: Corpus) -> np.ndarray:
-    return np.concatenate([frame["label"].to_numpy() for frame in corpus.splits.values()])
+    return Preview(sentence, edits, table, notes, draft.decisions.seen)
 
 
 def _text_table(draft: Draft, rows: Sequence[int], before: Sequence[str], after: Sequence[str]) -> pd.DataFrame:

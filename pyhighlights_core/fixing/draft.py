@@ -106,7 +106,13 @@ class Draft:
         """With the value that the row has now as `before`."""
         state = self.state(row)
         cells = {"label": state.label, "text": state.text, "split": state.split, "removed": state.is_removed}
-        return Edit(self.key(row), field, after, cells.get(field, False), subject, reason, self.name(row))
+        details = self.view.grounds(row) if field == "removed" and after else None
+        return Edit(self.key(row), field, after, cells.get(field, False), subject, reason, self.name(row), details)
+
+    def removal(self, row: int, twin: int | None, reason: str) -> Edit:
+        """Of a copy, in whose place `twin` stays."""
+        edit = self.edit(row, "removed", True, reason)
+        return edit if twin is None else edit._replace(details=self.view.grounds(row, twin))
 
     def holders(self, phrase: str) -> list[int]:
         """The rows whose text holds `phrase` now, but for the removed ones."""

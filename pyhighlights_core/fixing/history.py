@@ -11,7 +11,6 @@ from rapidfuzz.distance import Prefix
 
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.fixing.draft import Draft
-from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.decisions import Decisions, Edit, Entry, Field
 
@@ -169,18 +168,6 @@ def history_table(draft: Draft) -> pd.DataFrame:
     for column in ("file", "row"):
         table.loc[found, column] = source.rows[column].iloc[positions[found]].astype("str").to_numpy()
     return table
-
-
-def out_of_reach(draft: Draft) -> list[Note]:
-    """On the removals that were undone, but that this copy was made without."""
-    decisions = draft.decisions
-    undone = (one.edit for one in decisions.entries if one.id in decisions.undone and not one.undoes)
-    keys = {one.row for one in undone if one.field == "removed" and one.after and one.row is not None}
-    back = [key for key in keys if not decisions.value(key, "removed")]
-    provenance = draft.base.provenance
-    missing = int(((provenance.rows(back) == ABSENT) & (provenance.source.positions(back) != ABSENT)).sum())
-    text = f"This copy lacks {count(missing, 'row')} whose removal was undone. Open the original to have that back."
-    return [Note(text, code="undo-too-late", severity="warning")] * bool(missing)
 
 
 def _change(edit: Edit) -> str:

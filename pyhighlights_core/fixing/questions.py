@@ -139,8 +139,11 @@ def _keep(draft: Draft, rows: Sequence[int], issues: Sequence[Issue], reason: st
 
 def _keep_only(draft: Draft, rows: Sequence[int], kept: Sequence[int], reason: str) -> list[Edit]:
     """The rows that stay get an entry too. Else two people who keep different copies would remove all of them."""
-    staying = set(kept)
-    return [draft.edit(row, "removed", row not in staying, reason) for row in rows]
+    staying, twin = set(kept), next(iter(kept), None)
+    return [
+        draft.edit(row, "removed", False, reason) if row in staying else draft.removal(row, twin, reason)
+        for row in rows
+    ]
 
 
 def _mask(draft: Draft, rows: Sequence[int]) -> list[Edit]:
@@ -178,7 +181,8 @@ def _clash(draft: Draft, row: int) -> Question:
     sentence = f"{people} on this row's {_SUBJECTS.get(field, 'fate')} differ. Until you choose, it stays as it was."
 
     def choosing(title: str, after: Any, details: Any = None) -> Answer:
-        edit = draft.edit(row, field, after, reason, subject)._replace(details=details)
+        edit = draft.edit(row, field, after, reason, subject)
+        edit = edit._replace(details=details or edit.details)
         return Answer(title, lambda: [edit._replace(before=_first_value(decision)) if field == "highlights" else edit])
 
     if field == "removed":

@@ -69,7 +69,7 @@ def replay_receipt(receipt: CorpusRecord | str | Path, corpus: Corpus) -> Corpus
         )
     start = stages.index(corpus.fingerprint)
     for number, step in enumerate(record.steps[start:], start + 1):
-        corpus = _replay_repair(step, corpus) if step.step == "Repair" else _build_step(step).apply(corpus)
+        corpus = _replay_repair(step, corpus) if step.step == "Repair" else build_step(step).apply(corpus)
         if corpus.fingerprint != stages[number]:
             raise InputError(
                 f"Step {number}, {step.step}, gave other rows than the receipt records: the fingerprint is "
@@ -95,7 +95,7 @@ def _replay_repair(step: Step, corpus: Corpus) -> Corpus:
     return tracked(corpus, repaired, surviving_rows(corpus, repaired, removed))
 
 
-def _build_step(step: Step) -> Preprocessor:
+def build_step(step: Step) -> Preprocessor:
     if step.step not in STEPS:
         raise InputError(
             f"The receipt has a step {quoted(step.step)} that is not one of {', '.join(STEPS)} and Repair.",

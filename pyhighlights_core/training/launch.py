@@ -94,7 +94,7 @@ def start_cells(corpus: Corpus, grid: Grid, workspace: Workspace | None = None) 
 
 
 def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Workspace) -> list[Run]:
-    workspace.store(corpus)
+    workspace.store_unless_renamed(corpus)
     runs = [workspace.create_run(manifest) for manifest in manifests]
     start_worker(runs)
     return runs

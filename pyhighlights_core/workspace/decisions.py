@@ -178,4 +178,9 @@ def _majority(standing: Sequence[Entry]) -> Entry | None:
     if len(standing) == 1:
         return standing[0]
     votes = Counter(repr(entry.edit.after) for entry in standing)
-    return next((entry for entry in reversed(standing) if 2 * votes[repr(entry.edit.after)] > len(standing)), None)
+    # Votes that never saw a ruling do not outvote it.
+    rulings = {
+        repr(one.edit.after) for one in standing if one.place == "audit" or "settles" in (one.edit.details or {})
+    }
+    ahead = (entry for entry in reversed(standing) if 2 * votes[repr(entry.edit.after)] > len(standing))
+    return next((entry for entry in ahead if rulings <= {repr(entry.edit.after)}), None)

@@ -99,8 +99,6 @@ def _take_entries(database: sqlite3.Connection, corpus: Corpus, runs: Sequence[s
                 row["selected"], is_whole = None, False
             if row["label"] not in (None, *range(len(corpus.classes))):
                 row["label"], is_whole = None, False
-            if row["label"] == frame["label"].iat[row["sample_id"]]:
-                row["label"] = None
             lineage = corpus.provenance.source.lineage
             entries += [(change, lineage, change.entry(corpus)) for change in changes_of(row, _owner(row))]
         verb = "DELETE FROM unplaced_corrections" if is_whole else "UPDATE unplaced_corrections SET waiting = 0"

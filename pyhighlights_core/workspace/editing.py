@@ -1,16 +1,20 @@
 """A corpus and its edit log give the next snapshot."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.rewriting import origins_after_edit, without_phrases
 from pyhighlights_core.corpus.rows import is_list
-from pyhighlights_core.corpus.text import offsets, tokenize
-from pyhighlights_core.notes import Note
+from pyhighlights_core.corpus.text import normalize, offsets, tokenize
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.edits import Edits, RowEdit
 from pyhighlights_core.wording import count
 from pyhighlights_core.workspace.decisions import CELLS, Decision, Decisions, Entry, Field, RowDecisions
@@ -18,6 +22,8 @@ from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.store import CorpusStore
 
 CHANGED_SINCE = "The file has another value there now, which stays."
+REWORDED_SINCE = "The row or its twin has another text now, so it was not removed."
+TWIN_GONE = "The copy that was to stay is not in this version, so this one was not removed."
 NO_SUCH_CLASS = "This version has no such class."
 
 
@@ -54,7 +60,18 @@ def with_edits(workspace: CorpusStore, corpus: Corpus) -> Edited:
     if not decisions.entries:
         return Edited(corpus, [], [])
     edited = EditedView(before_edits(workspace, corpus), decisions).apply()
-    return edited._replace(corpus=corpus) if edited.corpus.fingerprint == corpus.fingerprint else edited
+    # Equal rows can stand for one another and leave the content as it is.
+    is_same = np.array_equal(edited.corpus.provenance.keys, corpus.provenance.keys)
+    return edited._replace(corpus=corpus) if is_same and edited.corpus.fingerprint == corpus.fingerprint else edited
+
+
+def unapplied_notes(workspace: CorpusStore, corpus: Corpus) -> list[Note]:
+    """For a command that was not asked for the edits, and so must not fail for their sake."""
+    with suppress(InputError):
+        if with_edits(workspace, corpus).corpus.fingerprint != corpus.fingerprint:
+            text = "This corpus has edits from the app that are not applied here."
+            return [Note(text, Hint("You can use them.", "with_edits"), code="edits-not-applied", severity="warning")]
+    return []
 
 
 def before_edits(workspace: CorpusStore, corpus: Corpus) -> Corpus:
@@ -83,10 +100,16 @@ class EditedView:
     def row(self, row: int) -> RowState:
         """`row` counts the splits laid end to end."""
         edit = self._edit(row, self.decisions.rows.get(int(self.corpus.provenance.keys[row]), {}), [])
-        frame = self.corpus.splits[edit.split]
-        text = without_phrases(frame["text"].iat[edit.sample_id], self._phrases) if edit.text is None else edit.text
-        label = self._class_names[frame["label"].iat[edit.sample_id]] if edit.label is None else edit.label
+        texts, labels = self._columns[edit.split]
+        text = without_phrases(texts[edit.sample_id], self._phrases) if edit.text is None else edit.text
+        label = self._class_names[labels[edit.sample_id]] if edit.label is None else edit.label
         return RowState(text, label, edit.to_split or edit.split, edit.words, edit.remove is not None)
+
+    def grounds(self, *rows: int) -> dict[str, Any]:
+        """The details of a removal: the row and the twin that stays. A later version must still have both."""
+        provenance = self.corpus.provenance
+        texts = [[int(provenance.keys[row]), self._text(row)] for row in rows]
+        return {"version": provenance.source.fingerprint, "texts": texts}
 
     def apply(self) -> Edited:
         keys = [key for key in self.decisions.rows if key is not None]
@@ -100,6 +123,15 @@ class EditedView:
         return Edited(corpus, self._notes(skipped), skipped)
 
     @cached_property
+    def _columns(self) -> dict[str, tuple[Any, np.ndarray]]:
+        """A frame takes many times as long to give one cell."""
+        return {name: (frame["text"].array, frame["label"].to_numpy()) for name, frame in self.corpus.splits.items()}
+
+    def _text(self, row: int) -> str:
+        split, sample_id = self.corpus.provenance.place(row)
+        return str(self._columns[split][0][sample_id])
+
+    @cached_property
     def _phrases(self) -> list[str]:
         return [rule.edit.subject for rule in self.decisions.phrases]
 
@@ -109,12 +141,12 @@ class EditedView:
 
     def _edit(self, row: int, decided: RowDecisions, skipped: list[Skipped]) -> RowEdit:
         split, sample_id = self.corpus.provenance.place(row)
-        removal = decided.get(("removed", ""))
-        reason = (
-            (removal.winner.edit.reason or "removed by hand")
-            if removal and removal.winner and removal.winner.edit.after
-            else None
-        )
+        removal, reason = decided.get(("removed", "")), None
+        if removal and (entry := removal.winner) and entry.edit.after:
+            if cause := self._lapse(entry):
+                skipped.append(Skipped(entry, cause))
+            else:
+                reason = entry.edit.reason or "removed by hand"
         changes: dict[str, Any] = {}
         # In this order: highlights are placed in the edited text.
         for name in CELLS:
@@ -123,6 +155,22 @@ class EditedView:
                     name, decision, split, sample_id, changes.get("text"), [] if reason else skipped
                 )
         return RowEdit(split, sample_id, remove=reason, **changes)
+
+    def _lapse(self, removal: Entry) -> str | None:
+        """Why a removal that was decided on another version does not hold in this one."""
+        grounds, provenance = removal.edit.details or {}, self.corpus.provenance
+        for key, then in grounds.get("texts", ()) if grounds.get("version") != provenance.source.fingerprint else ():
+            if (position := provenance.source.positions([key])[0]) == ABSENT:
+                return TWIN_GONE
+            if (row := provenance.rows_by_position[position]) != ABSENT and (now := self._text(row)) != then:
+                typed = self.decisions.rows.get(key, {}).get(("text", ""))
+                known = [then, *(one.edit.after for one in (typed.entries if typed else ()))]
+                if self._folded(now) not in map(self._folded, known):
+                    return REWORDED_SINCE
+        return None
+
+    def _folded(self, text: str) -> str:
+        return normalize(without_phrases(text, self._phrases))
 
     def _changes(
         self, name: Field, decision: Decision, split: str, sample_id: int, text: str | None, skipped: list[Skipped]
@@ -166,11 +214,9 @@ class EditedView:
         return {} if cause else change
 
     def _undoing(self, decision: Decision) -> Entry | None:
-        """Where all was undone after this file was loaded, an entry back to the first value: it may hold the edit."""
+        """Where all was undone, an entry back to the first value: a file that began as a download holds the edit."""
         first, last = decision.entries[0], decision.entries[-1]
-        if decision.standing or last.time < (self.corpus.provenance.source.stored or 0):
-            return None
-        return last._replace(edit=first.edit._replace(after=first.edit.before))
+        return None if decision.standing else last._replace(edit=first.edit._replace(after=first.edit.before))
 
     def _renamed(self, label: str) -> str:
         for step in self.corpus.receipt.steps if label not in self.corpus.classes else ():
@@ -180,27 +226,39 @@ class EditedView:
 
     def _notes(self, skipped: Sequence[Skipped]) -> list[Note]:
         clashes = int((self.corpus.provenance.rows(self.decisions.clashes) != ABSENT).sum())
-        undone = [one.edit for one in self.decisions.entries if one.id in self.decisions.undone and not one.undoes]
-        gone = list(
-            {
-                edit.row
-                for edit in undone
-                if edit.field == "removed" and edit.row and not self.decisions.value(edit.row, "removed")
-            }
-        )
-        baked = [step.settings["phrases"] for step in self.corpus.receipt.steps if step.step == Edits.__name__]
-        fixed = len({phrase for phrases in baked for phrase in phrases} - set(self._phrases))
-        fixed += int((self.corpus.provenance.rows(gone) == ABSENT).sum()) if baked else 0
         sentences = {
             "unsettled-clashes": clashes
             and f"People disagree on {count(clashes, 'row')}. That stays as it was until it is settled.",
             "edits-skipped": skipped
             and f"{count(len(skipped), 'edit does', 'edits do')} not fit this version, and had no effect.",
-            "undo-too-late": fixed
-            and f"This copy was made before {count(fixed, 'removal was', 'removals were')} undone. "
-            "Open the original to have that back.",
         }
-        return [Note(text, code=code, severity="warning") for code, text in sentences.items() if isinstance(text, str)]
+        notes = [Note(text, code=code, severity="warning") for code, text in sentences.items() if isinstance(text, str)]
+        return notes + self.out_of_reach()
+
+    def out_of_reach(self) -> list[Note]:
+        """On the removals of rows and phrases that were undone after this copy, or its file, was made without them."""
+        decisions, provenance = self.decisions, self.corpus.provenance
+        loaded, steps = provenance.source.stored or 0, self.corpus.receipt.steps
+        baked = {phrase for step in steps if step.step == Edits.__name__ for phrase in step.settings["phrases"]}
+        missing = len(baked - set(self._phrases))
+        keys = list({one.edit.row for one in decisions.entries if one.undoes and one.edit.field == "removed"} - {None})
+        is_absent = provenance.rows(np.array(keys, np.int64)) == ABSENT
+        for key in (*(key for key, absent in zip(keys, is_absent, strict=True) if absent), None):
+            for (name, subject), decision in decisions.rows.get(key, {}).items():
+                first, last = decision.entries[0], decision.entries[-1]
+                if (
+                    name in ("removed", "phrase")
+                    and first.edit.after
+                    and not decision.standing
+                    and subject not in baked
+                ):
+                    is_in_source = key is not None and provenance.source.positions([key])[0] != ABSENT
+                    missing += bool(is_in_source or first.time < loaded < last.time)
+        text = (
+            f"This copy was made before {count(missing, 'removal was', 'removals were')} undone. "
+            "What it lacks is in the original, or in the earlier version."
+        )
+        return [Note(text, code="undo-too-late", severity="warning")] * bool(missing)
 
 
 def highlighted_words(value: dict[str, Any] | None, text: str, tokens: Sequence[str]) -> tuple[int, ...] | None:

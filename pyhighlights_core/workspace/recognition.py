@@ -21,7 +21,7 @@ _MOST_GROWTH = 10
 _SAMPLED_IDS = 200
 
 
-class Place(NamedTuple):
+class Destination(NamedTuple):
     """Where a corpus that was just read would go."""
 
     lineage: Lineage | None
@@ -38,33 +38,33 @@ class Place(NamedTuple):
         return next((one for one in self.lineage.versions if not own or one.number < own.number), None)
 
 
-def known_place(workspace: CorpusStore, corpus: Corpus) -> Place | None:
+def known_destination(workspace: CorpusStore, corpus: Corpus) -> Destination | None:
     """The lineage that holds these very rows."""
     source = workspace.identify(corpus).provenance.source
     equal = workspace.source_record(corpus.fingerprint) if workspace.holds(corpus.fingerprint) else None
     if source.stored is None and not (equal and workspace.sources.holds(equal.id)):
         return None
-    return next((Place(one, True) for one in lineages(workspace) if one.id == source.lineage), None)
+    return next((Destination(one, True) for one in lineages(workspace) if one.id == source.lineage), None)
 
 
-def likely_place(workspace: CorpusStore, corpus: Corpus) -> Place:
+def likely_destination(workspace: CorpusStore, corpus: Corpus) -> Destination:
     """The lineage whose newest version has most of its texts or ids in `corpus`, if there is one."""
-    if known := known_place(workspace, corpus):
+    if known := known_destination(workspace, corpus):
         return known
     cells, best, most = cells_of(corpus), None, _MOST
     for lineage in candidates(workspace, corpus):
-        version = Place(lineage, False).earlier(corpus)
+        version = Destination(lineage, False).earlier(corpus)
         assert version
         for snapshot in dict.fromkeys([version.least_changed, version.working_copy]):
             with suppress(InputError, OSError, pa.ArrowException):
                 if (share := _share(workspace, snapshot, corpus, cells)) > most:
                     best, most = lineage, share
-    return Place(best, False)
+    return Destination(best, False)
 
 
 def candidates(workspace: CorpusStore, corpus: Corpus) -> list[Lineage]:
     """The lineages that `corpus` could be the next version of."""
-    versions = ((lineage, Place(lineage, False).earlier(corpus)) for lineage in lineages(workspace))
+    versions = ((lineage, Destination(lineage, False).earlier(corpus)) for lineage in lineages(workspace))
     return [lineage for lineage, version in versions if version and version.least_changed.sizes]
 
 
@@ -98,7 +98,7 @@ def _has_same_task(one: SourceTable, other: SourceTable) -> bool:
     return len(titles) < 2 and one.options.get("one_label") == other.options.get("one_label")
 
 
-def replacement_note(workspace: CorpusStore, corpus: Corpus, place: Place) -> Note | None:
+def replacement_note(workspace: CorpusStore, corpus: Corpus, place: Destination) -> Note | None:
     """What storing `corpus` takes from the stored one with the same rows."""
     version = place.lineage.version(corpus.fingerprint) if place.lineage and place.is_certain else None
     if not version:

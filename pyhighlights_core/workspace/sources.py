@@ -13,6 +13,7 @@ from pyhighlights_core.io.options import given_options
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.prepare import Grouping
 from pyhighlights_core.wording import count, did_you_mean, listing, quoted
+from pyhighlights_core.workspace.listing import locate, superseded
 from pyhighlights_core.workspace.store import CorpusStore
 
 
@@ -68,11 +69,22 @@ def _refuse_reading_options(word: str, options: ReadOptions) -> None:
         )
 
 
+def _latest_copy(workspace: CorpusStore, named: set[str]) -> str | None:
+    """Of one corpus's newest version, unless copies of that differ by more than its edit log."""
+    lineage = locate(workspace, min(named))[0]
+    copies = [one for one in lineage.versions[0].snapshots if one.fingerprint in named and one.rank == 0]
+    replaced = superseded(copies) | {one.parent for one in copies if one.steps[-1:] in (("Edits",), ("CarriedSplit",))}
+    left = [one.fingerprint for one in copies if one.fingerprint not in replaced]
+    return left[0] if len(left) == 1 and named <= {one.fingerprint for one in lineage.snapshots} else None
+
+
 def _find_stored(word: str, workspace: CorpusStore) -> Corpus:
     if workspace.holds(word):
         return workspace.corpus(word)
     records = workspace.corpora()
     matches = [record for record in records if record.name == word]
+    if len(matches) > 1 and (latest := _latest_copy(workspace, {record.fingerprint for record in matches})):
+        return workspace.corpus(latest)
     if len(matches) == 1:
         return workspace.corpus(matches[0].fingerprint)
     if matches:

@@ -81,13 +81,21 @@ class CorpusStore:
         is_new_source = present is None or self._supersedes(self.sources.record(source.id), present)
         if present and is_new_source and present.fingerprint == source.fingerprint:
             self._move_copies(present.id, source, corpus.name)
+        is_moved = False
+        with suppress(InputError):  # Another of two equal rows has stayed. A new receipt tells the caches.
+            positions = corpus.provenance.positions
+            is_moved = bool(
+                present
+                and present.id == source.id
+                and (self.sources.read_positions(folder, len(positions))[1] != positions).any()
+            )
         # With the same source too, which mends a damaged file.
         if is_new_source or (present and present.id == source.id):
             write_provenance(folder, source.id, corpus.provenance.positions)
         # The earlier steps stay on record: runs are compared by them.
-        if is_new_source and (corpus.receipt.steps or not stored.steps):
+        if (is_new_source or is_moved) and (corpus.receipt.steps or not stored.steps):
             record = CorpusRecord.of(corpus)
-        if is_new_source or stored.name != corpus.name:
+        if is_new_source or is_moved or stored.name != corpus.name:
             record.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
 
     def _move_copies(self, old_id: str, source: SourceTable, name: str) -> None:
@@ -116,6 +124,13 @@ class CorpusStore:
     def store_if_new(self, corpus: Corpus) -> str:
         """For a corpus that comes with something else, such as a run: the user's own keeps its name and files."""
         return corpus.fingerprint if self._intact_record(corpus.fingerprint) else self.store(corpus)
+
+    def store_unless_renamed(self, corpus: Corpus) -> str:
+        """For a corpus that a run starts on. Read again from the same files, it keeps the name that it has here."""
+        present = self.source_record(corpus.fingerprint)
+        return (
+            self.store_if_new(corpus) if present and present.id == corpus.provenance.source.id else self.store(corpus)
+        )
 
     def _intact_record(self, fingerprint: str) -> CorpusRecord | None:
         with suppress(DamagedFile):

@@ -27,7 +27,8 @@ from pyhighlights_core.workspace.decisions import Decisions
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.editing import EditedView, before_edits, with_edits
 from pyhighlights_core.workspace.listing import Lineage, Version, lineages, locate
-from pyhighlights_core.workspace.recognition import Place, known_place
+from pyhighlights_core.workspace.outside_edits import changed_back, unlogged_corrections
+from pyhighlights_core.workspace.recognition import Destination, known_destination
 from pyhighlights_core.workspace.store import CorpusStore, mark_format
 from pyhighlights_core.workspace.version_records import VersionRecord, VersionRecords
 from pyhighlights_core.workspace.version_tables import changes_table, not_carried_table
@@ -74,7 +75,7 @@ def store_version(workspace: CorpusStore, corpus: Corpus, lineage: str | None) -
     """
     mark_format(workspace.root)
     with workspace.lock():
-        place = known_place(workspace, corpus) or _unknown_place(workspace, corpus, lineage)
+        place = known_destination(workspace, corpus) or _unknown_destination(workspace, corpus, lineage)
         if place.lineage and lineage not in (None, place.lineage.id):
             raise InputError(
                 f"These very rows are stored as {quoted(place.lineage.name)}. Delete that corpus first, and they can "
@@ -93,7 +94,7 @@ def store_version(workspace: CorpusStore, corpus: Corpus, lineage: str | None) -
         return workspace.store(with_edits(workspace, prepared).corpus)
 
 
-def _unknown_place(workspace: CorpusStore, corpus: Corpus, lineage: str | None) -> Place:
+def _unknown_destination(workspace: CorpusStore, corpus: Corpus, lineage: str | None) -> Destination:
     stored = lineages(workspace)
     found = next((one for one in stored if one.id == lineage), None)
     if lineage and not found:
@@ -102,7 +103,7 @@ def _unknown_place(workspace: CorpusStore, corpus: Corpus, lineage: str | None) 
     # What an interrupted write or deletion left would give it a lineage that nobody chose.
     if all(snapshot.source_id != source_id for one in stored for snapshot in one.snapshots):
         shutil.rmtree(workspace.sources.folder(source_id), ignore_errors=True)
-    return Place(found, False)
+    return Destination(found, False)
 
 
 def _on_its_own(workspace: CorpusStore, corpus: Corpus) -> Corpus:
@@ -114,6 +115,11 @@ def _on_its_own(workspace: CorpusStore, corpus: Corpus) -> Corpus:
 
 
 def _store_after(workspace: CorpusStore, corpus: Corpus, lineage: Lineage, version: Version, has_keys: bool) -> str:
+    log, working_copy = EditLog(workspace.root, lineage.id), version.working_copy
+    if "Corrections" in working_copy.steps:
+        corrected = workspace.corpus(working_copy.fingerprint)
+        if entries := unlogged_corrections(workspace, corrected, log.decisions()):
+            log.append_entries(lambda _: entries)
     earlier, cells, records = _Earlier.load(workspace, version), cells_of(corpus), VersionRecords(workspace.root)
     match = earlier.match(cells)
     if not has_keys:
@@ -127,6 +133,8 @@ def _store_after(workspace: CorpusStore, corpus: Corpus, lineage: Lineage, versi
         records.write(one.content, VersionRecord(lineage=lineage.id, number=one.number, time=one.time), {})
     workspace.store(corpus)
     corpus = workspace.identify(corpus)
+    if edits := list(changed_back(earlier.as_read, corpus, match, earlier.decisions)):
+        log.append(edits, "")
     prepared, split_notes = with_carried_split(corpus, earlier.as_read, split)
     prepared, step_notes = with_repeated_steps(prepared, earlier.as_read, earlier.working_copy)
     if prepared is not corpus:

@@ -1,7 +1,9 @@
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.fixing import history
 from pyhighlights_core.fixing.bulk import accept_suggestions, keep_one_copy, remove_phrase, write_bulk
+from pyhighlights_core.fixing.fix_files import fix_corpus
 from pyhighlights_core.fixing.phrases import whole_phrase
+from pyhighlights_core.workspace.corrections import cell_edit
 from tests.fixing.desk import Desk, faulty
 from tests.helpers import codes, corpus_of, refused
 
@@ -36,6 +38,39 @@ def test_a_preview_is_refused_once_a_copy_that_it_keeps_is_gone(workspace):
     with refused("preview-outdated"):
         write_bulk(desk.log, preview, "Ada")
     assert len(desk.log.decisions().entries) == 1
+
+
+def test_an_old_tab_cannot_remove_the_copy_that_a_bulk_action_left(workspace):
+    desk = Desk(workspace, faulty())
+    write_bulk(desk.log, keep_one_copy(desk.draft, Repair()), "Ada")
+    desk.set(9, "removed", True, "Bo", seen=0)
+    assert "leaked" in texts(desk.edited()) and desk.issues[0] == "clash"
+
+
+def test_the_command_spares_what_the_page_spares(workspace):
+    desk = Desk(workspace, faulty())
+    desk.log.append([cell_edit(desk.corpus, "train", 0, "highlights", [0])], "Bo", "review")
+    desk.set(1, "label", "a")
+    fixed = fix_corpus(desk.corpus, remove_leakage=True)
+    assert fixed.removed == len(keep_one_copy(desk.draft, Repair()).table) == 3
+    assert "rows-spared" in codes(fixed.notes)
+
+
+def test_votes_that_never_saw_a_decision_do_not_outvote_it(workspace):
+    desk = Desk(workspace, faulty())
+    desk.set(8, "label", "a")
+    for annotator in "Bo", "Cy":
+        desk.set(8, "label", "b", annotator, place="label studio", seen=0)
+    assert (desk.draft.state(8).label, desk.issues[0]) == ("a", "clash")
+
+
+def test_the_other_of_two_equal_rows_can_be_removed_instead(workspace):
+    desk = Desk(workspace, faulty())
+    action = desk.set(4, "removed", True)
+    again = desk.audited_again()
+    again.log.undo("Ada", action=action)
+    again.set(5, "removed", True)
+    assert not again.audited_again().draft.is_ahead
 
 
 def test_suggestions_spare_held_out_rows_unasked_and_a_persons_label_always(workspace):
@@ -90,4 +125,4 @@ def test_an_undone_removal_that_a_copy_cannot_show_is_told(workspace):
     action = desk.set(11, "removed", True)
     copy = Desk(workspace, Repair().apply(desk.edited()))
     copy.log.undo("Ada", action=action)
-    assert (codes(history.out_of_reach(copy.draft)), history.out_of_reach(desk.draft)) == (["undo-too-late"], [])
+    assert (codes(copy.draft.view.out_of_reach()), desk.draft.view.out_of_reach()) == (["undo-too-late"], [])

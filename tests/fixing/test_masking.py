@@ -5,11 +5,11 @@ from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core.fixing.bulk import write_bulk
 from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.fix_files import fix_corpus
 from pyhighlights_core.fixing.masking import mask_personal_data
 from pyhighlights_core.io import read_corpus
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.editing import with_edits
-from pyhighlights_core.workspace.fix_files import fix_corpus
 from tests.helpers import codes, corpus_of
 
 FILE = """id,text,label,sender

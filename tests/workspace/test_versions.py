@@ -7,6 +7,8 @@ import pytest
 
 from pyhighlights_core import LabelMapper, LengthFilter, Repair, Splitter, Workspace, open_corpus, replay_receipt
 from pyhighlights_core.corpus.versions import cells_of
+from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.prepare.corrections import Correction, Corrections
 from pyhighlights_core.runs.corpus_deletion import delete_corpus
 from pyhighlights_core.workspace import versions
 from pyhighlights_core.workspace.decisions import Edit
@@ -14,12 +16,13 @@ from pyhighlights_core.workspace.deletion import Deletion, rename_corpus
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.editing import with_edits
 from pyhighlights_core.workspace.listing import lineages, titles
-from pyhighlights_core.workspace.recognition import likely_place, replacement_note
+from pyhighlights_core.workspace.recognition import likely_destination, replacement_note
 from pyhighlights_core.workspace.version_records import VersionRecords
 from pyhighlights_core.workspace.versions import store_version
 from tests.helpers import codes, refused, stored_run
 
 ROWS = [(f"C-{3 * n}", f"word{n} other{n} last{n}. By Acme", "xy"[n % 2]) for n in range(30)]
+COPY = ("C-copy", *ROWS[0][1:])
 NEW = ("N-1", "brand new. By Acme", "x")
 
 
@@ -39,7 +42,7 @@ def load(workspace, read):
 
     def load(rows, **how):
         corpus = read(rows, **how)
-        lineage = likely_place(workspace, corpus).lineage
+        lineage = likely_destination(workspace, corpus).lineage
         return workspace.corpus(store_version(workspace, corpus, lineage and lineage.id))
 
     return load
@@ -112,6 +115,52 @@ def test_the_downloaded_file_comes_back_with_none_of_our_edits_as_changes(worksp
     assert cells_of(later)["key"].tolist()[:29] == fixed["key"].tolist()
 
 
+@pytest.mark.parametrize(
+    ("later", "is_removed"),
+    [([COPY, *ROWS], True), ([COPY, *ROWS[1:]], False), ([(COPY[0], f"{COPY[1]} and more", "x"), *ROWS], False)],
+    ids=["as it was", "its twin is gone", "it was reworded"],
+)
+def test_a_removal_holds_as_long_as_its_reason(workspace, load, later, is_removed):
+    first = load([COPY, *ROWS])
+    EditLog.of(workspace, first).append([Draft(first, first).removal(0, 1, "repeat")], "Ann")
+    corpus = load([*later, NEW])
+    assert (COPY[0] not in cells(corpus, "text"), not record(workspace, corpus).not_carried) == (is_removed,) * 2
+
+
+def downloaded(workspace, corpus):
+    return cells_of(with_edits(workspace, corpus).corpus)[["id", "text", "label"]].to_numpy().tolist()
+
+
+def test_a_cell_that_the_user_changed_back_in_their_file_stays(workspace, load):
+    decide(workspace, first := load(ROWS), EDITS[0])
+    load([*downloaded(workspace, first), NEW])
+    assert cells(load([*ROWS, NEW]), "label")["C-3"] == "y"
+
+
+def test_an_undo_outlasts_the_download_that_holds_the_edit(workspace, load):
+    action = decide(workspace, first := load(ROWS), *EDITS)
+    rows = [*downloaded(workspace, first), NEW]
+    second = load(rows)
+    EditLog.of(workspace, second).undo("Ann", action=action)
+    assert codes(with_edits(workspace, second).notes) == ["undo-too-late"]
+    assert cells(load([*rows, ("N-2", "newer", "y")]), "label")["C-3"] == "y"
+
+
+def test_corrections_that_only_a_receipt_holds_carry_over(workspace, load):
+    first = load(ROWS)
+    workspace.store(Corrections([Correction("train", 1, "Bo", (0,), "x", False)], first.classes).apply(first))
+    later = load([NEW, *ROWS])
+    assert (cells(later, "label")["C-3"], later.splits["train"]["highlights"][2]) == ("x", [1, 0, 0, 0, 0])
+
+
+def test_a_name_means_the_latest_copy_and_outlasts_a_run_on_the_file(workspace, read, load):
+    decide(workspace, first := load(ROWS), EDITS[0])
+    rename_corpus(workspace, first.fingerprint, "Nice")
+    workspace.store_unless_renamed(read(ROWS))
+    edited = workspace.store(with_edits(workspace, open_corpus("Nice")).corpus)
+    assert open_corpus("Nice").fingerprint == edited != first.fingerprint
+
+
 def test_a_row_that_was_absent_for_a_week_comes_back_with_its_edit(workspace, load):
     decide(workspace, load(ROWS), EDITS[0])
     load([ROWS[0], *ROWS[2:]])
@@ -137,7 +186,7 @@ def test_a_split_in_the_new_file_stands(workspace, load):
 
 
 def test_rules_of_preparation_are_repeated_and_a_repair_is_listed(workspace, load):
-    corpus = load([*ROWS, ("C-copy", *ROWS[0][1:])])
+    corpus = load([*ROWS, COPY])
     for step in LabelMapper({"x": "fair"}), LengthFilter(6), Repair():
         corpus = step.apply(corpus)
     workspace.store(corpus)
@@ -172,7 +221,7 @@ def test_only_a_file_with_most_of_a_corpus_is_taken_for_its_next_version(workspa
     load(ROWS)
     reworded = [(name, text.removesuffix(" By Acme"), label) for name, text, label in ROWS]
     others = [(name, f"unlike{name} any", label) for name, _, label in ROWS]
-    found = [likely_place(workspace, read(rows)).lineage for rows in (reworded, others, ROWS[:5])]
+    found = [likely_destination(workspace, read(rows)).lineage for rows in (reworded, others, ROWS[:5])]
     assert list(map(bool, found)) == [True, False, False]
     store_version(workspace, read([*ROWS, NEW]), None)
     assert len(lineages(workspace)) == 2
@@ -184,7 +233,7 @@ def test_equal_rows_in_another_file_replace_the_name_and_file_of_every_copy(work
     copy = workspace.store(Splitter().apply(load(ROWS)))
     before = cells(workspace.corpus(copy), "key")
     again = read(ROWS, "march.csv")
-    assert replacement_note(workspace, again, likely_place(workspace, again)).code == "replaces-stored"
+    assert replacement_note(workspace, again, likely_destination(workspace, again)).code == "replaces-stored"
     load(ROWS, name="march.csv")
     moved = workspace.corpus(copy)
     assert (moved.name, list(moved.provenance.source.files), cells(moved, "key")) == ("march", ["march.csv"], before)

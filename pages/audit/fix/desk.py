@@ -90,21 +90,20 @@ class Desk:
     @guard.callback
     def write(self, edits: Callable[[], Sequence[Edit]], seen: int) -> None:
         """`seen` is that of the drawing that the press was made on."""
-        self.note(self.log.append(edits(), reviewer.name(), seen=seen))
+        self.note(self.log.append(edits(), _author(), seen=seen))
 
     @guard.callback
     def write_many(self, preview: Preview) -> None:
-        visitor.allow_work(runs=0)
-        self.note(write_bulk(self.log, preview, reviewer.name()))
+        self.note(write_bulk(self.log, preview, _author()))
         self.position = None
 
     @guard.callback
     def undo(self, entries: Sequence[int], is_redo: bool = False) -> None:
-        self.note(self.log.undo(reviewer.name(), entries=entries), is_undo=not is_redo)
+        self.note(self.log.undo(_author(), entries=entries), is_undo=not is_redo)
 
     @guard.callback
     def undo_last(self, last: LastAction) -> None:
-        if (action := self.log.undo(reviewer.name(), action=last.id)) is not None:
+        if (action := self.log.undo(_author(), action=last.id)) is not None:
             self.position = last.position
             self.note(action, is_undo=not last.is_undo)
 
@@ -117,6 +116,12 @@ class Desk:
         entries = next(one for one in actions(self.draft.decisions) if one.id == action).entries
         notes = [] if is_undo else self.draft.notes_on([entry.edit for entry in entries])
         self.last = LastAction(action, summary(self.draft, entries), notes, is_undo, self.position)
+
+
+def _author() -> str:
+    """Of a write to the log, which counts toward the demo's caps."""
+    visitor.allow_work(runs=0)
+    return reviewer.name()
 
 
 def desk_of(corpus: Corpus) -> Desk:

@@ -34,7 +34,7 @@ def render(desk: Desk) -> None:
             mime="text/csv",
             disabled=not draft.decisions.entries,
         )
-    for note in history.out_of_reach(draft):
+    for note in draft.view.out_of_reach():
         st.warning(plain(note), icon=":material/warning:")
     found = remembered("fix-history", (desk.id, draft.decisions.seen, query), lambda: history.search(draft, query))
     if not found:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from pages.audit.fix.desk import Desk, Editor
 from pages.frame import guard
+from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.corpus import SPLITS
@@ -18,7 +19,7 @@ from pyhighlights_core.fixing.questions import retyped
 from pyhighlights_core.wording import count, split_name
 from pyhighlights_core.workspace.decisions import Field
 
-_ROWS_A_PAGE = 5
+_ROWS_A_PAGE, _LONGEST_IN_DEMO = 5, 50_000
 
 
 def render(
@@ -116,6 +117,7 @@ def _editor(desk: Desk, editor: Editor, reason: str) -> None:
             editor.draft.state(editor.row).text,
             key=editor.key,
             height="content",
+            max_chars=_LONGEST_IN_DEMO if visitor.demo() else None,
             label_visibility="collapsed",
             persist_state="session",
         )

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.audit.fix import flagged, history, keys, many, rows
 from pages.audit.fix.desk import FIND, FLAGGED, HISTORY, MANY, VIEW, Desk
 from pages.frame import guard
+from pages.review import reviewer
 from pages.widgets.memo import remembered
 from pages.widgets.plain import plain, sentences, showing_errors
 from pyhighlights_core.audit.audit import Audit
@@ -35,6 +36,9 @@ def _draw(desk: Desk, audit: Audit, stage: tuple[bool, bool]) -> None:
             if (worklist := desk.worklist) and worklist.rows_flagged:
                 left = f"{worklist.rows_left:,} of {count(worklist.rows_flagged, 'flagged row')} left"
                 st.progress(1 - worklist.rows_left / worklist.rows_flagged, left)
+            if not reviewer.name():
+                with st.container(width=230):
+                    reviewer.short_field()
         _last_action(desk, has_key=view == FLAGGED)
         with st.container(), showing_errors():
             if view == FLAGGED and desk.worklist:

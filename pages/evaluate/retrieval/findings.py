@@ -1,11 +1,9 @@
 """The audit of a collection, with the rows behind each finding."""
 
-import streamlit as st
-
 from pages.audit.evidence import show_answer
+from pages.widgets.row_table import row_table
 from pyhighlights_core.evaluators.retrieval.audit import CollectionAudit
 
-_MAX_ROWS = 200
 _TITLES = {"qid": "Query", "docid": "Document", "as_qid": "There as"}
 
 
@@ -15,7 +13,5 @@ def render(audit: CollectionAudit) -> None:
         show_answer([finding])
         rows = audit.evidence[finding.check]
         titles = {name: _TITLES.get(name, name.replace("_", " ").capitalize()) for name in rows}
-        st.dataframe(rows.head(_MAX_ROWS), hide_index=True, column_config=titles, height=min(38 + 35 * len(rows), 213))
-        if len(rows) > _MAX_ROWS:
-            st.caption(f"The first {_MAX_ROWS} are shown.")
+        row_table(rows, f"retrieval-{finding.check}-{finding.code}", f"{finding.check}.csv", **titles)
     show_answer(passed)

@@ -94,7 +94,7 @@ def start_zero_shot(
         nli_outputs(name)
 
     workspace = workspace or Workspace()
-    source, scored = workspace.store(corpus), workspace.store_if_new(rows.as_test_split(classes))
+    source, scored = workspace.store_unless_renamed(corpus), workspace.store_if_new(rows.as_test_split(classes))
     if sample:
         notes.append(
             Note(f"A sample of {sample:,} of the {count(len(rows), 'text')}, stratified by class.", code="sampled")

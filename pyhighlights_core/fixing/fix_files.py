@@ -16,15 +16,17 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.personal_data.search import find_in, replaced
 from pyhighlights_core.corpus.rewriting import phrase_pattern
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.fixing.copies import SparingRepair
 from pyhighlights_core.io.write_back.own_file import OwnFile, own_file_since
 from pyhighlights_core.io.write_back.saving import was_just_read
 from pyhighlights_core.notes import Hint, Note, as_note
 from pyhighlights_core.prepare.edits import Edits, RowEdit
 from pyhighlights_core.prepare.edits_table import read_edits
 from pyhighlights_core.wording import count, quoted
+from pyhighlights_core.workspace import editing
+from pyhighlights_core.workspace.decisions import Decisions
 from pyhighlights_core.workspace.dismissals import dismissals_in
 from pyhighlights_core.workspace.edit_log import EditLog
-from pyhighlights_core.workspace.editing import with_edits
 from pyhighlights_core.workspace.store import CorpusStore
 
 
@@ -36,6 +38,7 @@ def fix_corpus(
     mask_personal_data: bool = False,
     remove_leakage: bool = False,
     near: bool = False,
+    with_edits: bool = False,
     suffix: str = "",
     workspace: CorpusStore | None = None,
 ) -> OwnFile:
@@ -48,8 +51,9 @@ def fix_corpus(
         remove_phrases: Taken out of every text, in any letter case and spacing.
         mask_personal_data: Put [email], [phone], [card] and [account] in the place of such data, but for the rows
             that a person chose to keep. Names are not found.
-        remove_leakage: Remove the rows that `Repair` does.
+        remove_leakage: Remove the rows that `Repair` does, but for those that a person decided on in the log.
         near: And near-duplicates as well.
+        with_edits: Apply the edit log also to a corpus that was just read from files.
         suffix: Such as ".parquet": the format, where the source's own cannot be written.
         workspace: Where the edit log is. By default the user's.
 
@@ -64,12 +68,13 @@ def fix_corpus(
         raise InputError(
             "A phrase to remove is blank.", Hint("Give its words.", "remove_phrase"), code="invalid-option"
         )
-    fixed, kept = corpus, Dismissals()
+    fixed, decisions, workspace = corpus, Decisions(), workspace or CorpusStore()
     notes: list[Note] = []
-    if not was_just_read(corpus.provenance.source):
-        workspace = workspace or CorpusStore()
-        fixed, notes, _ = with_edits(workspace, corpus)
-        kept = dismissals_in(EditLog.of(workspace, fixed).decisions())
+    if with_edits or not was_just_read(corpus.provenance.source):
+        fixed, notes, _ = editing.with_edits(workspace, corpus := workspace.identify(corpus))
+        decisions = EditLog.of(workspace, fixed).decisions()
+    else:
+        notes = editing.unapplied_notes(workspace, corpus)
     if edits is not None:
         rows, more = read_edits(Path(edits).expanduser(), fixed, corpus)
         fixed, notes = Edits(rows).apply(fixed) if rows else fixed, notes + more
@@ -81,10 +86,11 @@ def fix_corpus(
         ]
         fixed = Edits(phrases=phrases).apply(fixed)
     if mask_personal_data:
-        fixed, more = _masked(fixed, kept)
+        fixed, more = _masked(fixed, dismissals_in(decisions))
         notes += more
     if remove_leakage or near:
-        fixed = Repair(near_duplicates=near).apply(fixed)
+        repair = SparingRepair.of(fixed, Repair(near_duplicates=near), decisions)
+        fixed, notes = repair.result(), notes + repair.spared_notes
     return own_file_with_notes(fixed, corpus, notes, suffix)
 
 
