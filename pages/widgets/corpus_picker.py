@@ -61,7 +61,8 @@ def opened(workspace: Workspace, fingerprint: str, then: Callable[[], object], r
     """What follows the storing of a corpus."""
 
     def leave_form() -> None:
-        st.session_state.pop(LOADING, None)
+        if st.session_state.pop(LOADING, None):
+            st.session_state["tab"] = "Overview"  # The last corpus's tab may be one that folds the verdict away.
         then()
 
     message = f"Stored and opened: {workspace.record(fingerprint).title}. {remark}".strip()

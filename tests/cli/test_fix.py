@@ -122,7 +122,7 @@ def test_a_folder_comes_back_whole_and_never_into_itself(highlights, tmp_path):
 def test_a_second_output_of_class_folders_keeps_nothing_of_the_first(highlights, tmp_path):
     for name in ("neg/1.txt", "neg/2.txt", "pos/3.txt", "pos/4.txt"):
         (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "data" / name).write_text(name)
+        (tmp_path / "data" / name).write_text(f"the review in {name}")
     for edits in ("id,label\nneg/1.txt:1,pos\n", "id,remove\npos/4.txt:1,yes\n"):
         (tmp_path / "edits.csv").write_text(edits)
         assert highlights("fix", "data", "--out", "fixed", "--edits", "edits.csv").exit_code == 0
