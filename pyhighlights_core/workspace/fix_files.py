@@ -64,7 +64,8 @@ def fix_corpus(
         raise InputError(
             "A phrase to remove is blank.", Hint("Give its words.", "remove_phrase"), code="invalid-option"
         )
-    fixed, notes, kept = corpus, [], Dismissals()
+    fixed, kept = corpus, Dismissals()
+    notes: list[Note] = []
     if not was_just_read(corpus.provenance.source):
         workspace = workspace or CorpusStore()
         fixed, notes, _ = with_edits(workspace, corpus)

@@ -82,7 +82,7 @@ def test_the_section_leads_to_the_preview_and_one_press_masks(workspace):
     corpus, *_ = stored(workspace, corpus_of(train=[("hi c@example.com", "a"), ("clean", "b")]))
     page = AppTest.from_function(_page, args=[corpus.fingerprint], default_timeout=120).run()
     page.button("open-masking").click().run()
-    assert page.dataframe[-1].value["after"].tolist() == ["hi [email]"]
+    assert page.dataframe[-1].value[["masked", "text"]].to_numpy().tolist() == [["c@example.com", "hi [email]"]]
     next(button for button in page.button if button.key.startswith("fix-apply")).click().run()
     assert not page.exception
     assert with_edits(workspace, corpus).corpus.splits["train"]["text"].tolist() == ["hi [email]", "clean"]
