@@ -38,7 +38,7 @@ class RowIndex:
     def __init__(self, corpus: Corpus) -> None:
         # The parts, not the corpus: the cache below must not keep that alive.
         self.splits, self.classes, self.tokenizer = corpus.splits, corpus.classes, corpus.tokenizer
-        self._traced = corpus.traced
+        self.group, self._traced = corpus.group, corpus.traced
         self._own_columns = [column for column in corpus.other_columns if column != corpus.group]
         self.names = list(corpus.splits)
         self.split = np.repeat(np.arange(len(self.names)), list(corpus.sizes.values()))

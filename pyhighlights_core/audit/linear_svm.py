@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pyhighlights_core.audit.index import RowIndex
-from pyhighlights_core.audit.words import ngram_hashes
+from pyhighlights_core.audit.words import ngram_counts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -20,30 +20,21 @@ _FEATURE_BITS, _BLOCK = 18, 20_000
 _FEATURES: "WeakKeyDictionary[RowIndex, csr_matrix]" = WeakKeyDictionary()
 
 
-def _hashed_counts(index: RowIndex, keys: np.ndarray) -> "csr_matrix":
+def word_counts(index: RowIndex, keys: np.ndarray, bits: int) -> "csr_matrix":
+    """Of some distinct texts: hashed words and word pairs, or up to three characters of a character corpus."""
     from scipy import sparse
 
-    symbols, starts = index.symbols(keys)
-    owner = np.repeat(np.arange(len(keys), dtype=np.int32), np.diff(starts))
-    room = starts[1:][owner] - np.arange(len(symbols))
-    positions = {
-        size: np.flatnonzero(room >= size) for size in ((1, 2, 3) if index.tokenizer == "characters" else (1, 2))
-    }
-    hashes = np.concatenate([ngram_hashes(symbols, found, size) for size, found in positions.items()])
-    rows = owner[np.concatenate(list(positions.values()))]
-    columns = (hashes >> np.uint64(64 - _FEATURE_BITS)).astype(np.int32)
-    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (len(keys), 2**_FEATURE_BITS))
+    sizes = (1, 2, 3) if index.tokenizer == "characters" else (1, 2)
+    blocks = np.split(keys, range(_BLOCK, len(keys), _BLOCK))
+    return sparse.vstack([ngram_counts(*index.symbols(block), sizes, bits) for block in blocks], format="csr")
 
 
 def _features(index: RowIndex) -> "csr_matrix":
     """Tf-idf of each distinct text, worked out once for all models of a corpus."""
-    from scipy import sparse
     from sklearn.feature_extraction.text import TfidfTransformer
 
     if index not in _FEATURES:
-        keys = np.arange(len(index.first))
-        blocks = np.split(keys, range(_BLOCK, len(keys), _BLOCK))
-        counts = sparse.vstack([_hashed_counts(index, block) for block in blocks], format="csr")
+        counts = word_counts(index, np.arange(len(index.first)), _FEATURE_BITS)
         _FEATURES[index] = TfidfTransformer(sublinear_tf=True).fit(counts).transform(counts, copy=False)
     return _FEATURES[index]
 

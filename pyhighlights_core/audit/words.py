@@ -3,12 +3,16 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 import numpy as np
 import regex
 
 from pyhighlights_core.corpus.text import UNSPACED
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 # Where a symbol lies says what it stands for. Below FIRST_SYLLABLE: a link, a number, a user name or a sign.
 FIRST_SYLLABLE, FIRST_WORD = 0x100, 0x10000
@@ -85,3 +89,17 @@ def ngram_hashes(symbols: np.ndarray, positions: np.ndarray, size: int) -> np.nd
         hashes ^= symbols[step:][positions]
         hashes *= np.uint64(0x9E3779B97F4A7C15)
     return hashes
+
+
+def ngram_counts(symbols: np.ndarray, starts: np.ndarray, sizes: Sequence[int], bits: int) -> "csr_matrix":
+    """For texts as `concat_symbols` gives them, how often each holds each n-gram, hashed to `2**bits` columns."""
+    from scipy import sparse
+
+    texts = len(starts) - 1
+    owner = np.repeat(np.arange(texts, dtype=np.int32), np.diff(starts))
+    room = starts[1:][owner] - np.arange(len(symbols))
+    positions = {size: np.flatnonzero(room >= size) for size in sizes}
+    hashes = np.concatenate([ngram_hashes(symbols, found, size) for size, found in positions.items()])
+    rows = owner[np.concatenate(list(positions.values()))]
+    columns = (hashes >> np.uint64(64 - bits)).astype(np.int32)
+    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (texts, 2**bits))

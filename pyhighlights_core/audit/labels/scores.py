@@ -1,24 +1,28 @@
 """For every labelled row, the chance that its label is right, by models that never saw the row."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from pyhighlights_core.audit.index import RowIndex
-from pyhighlights_core.audit.linear_svm import MAX_CLASSES, TfidfSvm, can_learn
+from pyhighlights_core.audit.labels.blend import Sample, fit_hardly_any_errors, fit_random_errors, fit_systematic_errors
+from pyhighlights_core.audit.labels.cases import Cases
+from pyhighlights_core.audit.labels.estimate import Estimate, estimate_of, own_error
+from pyhighlights_core.audit.labels.models import BLOCK_CELLS, Block, held_out_scores
+from pyhighlights_core.audit.labels.vectors import vectors_of
 from pyhighlights_core.corpus.corpus import UNLABELLED
+from pyhighlights_core.wording import quoted
 
-MIN_TEXTS = 100
-
-
-class Estimate(NamedTuple):
-    """The share of wrong labels among the labelled rows, with its interval."""
-
-    share: float
-    low: float
-    high: float
+MIN_TEXTS, MAX_CLASSES = 100, 1_000
+# The blend is fitted on at most about so many cases, or cases times classes.
+_SAMPLE_CASES, _SAMPLE_CELLS = 100_000, 2_000_000
+# The texts predict the labels if they explain this share of their entropy, and more nats than luck gives.
+_LEAST_EXPLAINED, _LUCK, _LUCK_OF_ONE_MODEL = 0.02, 10.0, 2.0
+# A label is flagged when it is likelier wrong than right. The surer the noise, the less doubt it takes.
+_FLAGGED, _FLAGGED_IF_NOISY, _NOISY = 1 / 2, 2 / 3, 0.05
 
 
 class NotScored(Exception):
@@ -47,7 +51,7 @@ class LabelScores:
     flagged: np.ndarray
     """The rows worth a look, most doubtful first; one for each distinct text and label."""
     accuracy: float
-    """Held out."""
+    """Held out, over distinct texts and labels."""
     majority: float
     """The accuracy of always answering the commonest class."""
     is_predictable: bool
@@ -57,46 +61,114 @@ class LabelScores:
 
 
 def score_labels(index: RowIndex, encoder: str | None = None, vectors_folder: Path | None = None) -> LabelScores:
-    """Raises `NotScored` when it cannot look."""
-    from scipy.special import softmax
-
-    random = np.random.default_rng(0)
-    rows = random.permutation(np.flatnonzero(index.usable))
-    folds = (random.permutation(len(index.first)) % 3)[index.keys[rows]]
-    if len(np.unique(index.keys[rows])) < MIN_TEXTS:
-        raise NotScored(f"It takes {MIN_TEXTS} different labelled texts.", "too-few-texts")
-    if not all(can_learn(index.labels[rows[folds != fold]]) for fold in range(3)):
-        raise NotScored(f"It takes 2 to {MAX_CLASSES} classes.", "one-class")
-    probabilities = np.zeros((len(index.keys), len(index.classes)))
-    for fold in range(3):
-        model = TfidfSvm(index, rows[folds != fold])
-        for block, scores in model.scores(rows[folds == fold]):
-            probabilities[np.ix_(block, model.classes)] = softmax(4 * scores, axis=1)
-    return scores_from(index, probabilities)
+    """With n-gram models, and with `encoder`'s vectors too if it is given. Raises `NotScored` if it cannot look."""
+    cases = _cases_of(index)
+    if (texts := len(cases.keys)) < MIN_TEXTS:
+        raise NotScored(f"It takes {MIN_TEXTS} different labelled texts, and there are {texts}.", "too-few-texts")
+    if (classes := len(cases.classes)) > MAX_CLASSES:
+        raise NotScored(f"It takes at most {MAX_CLASSES:,} classes, and there are {classes:,}.", "too-many-classes")
+    if not cases.units.any():
+        cause = f"All rows have the same {quoted(index.group or '')}, and a group cannot vouch for itself."
+        raise NotScored(cause, "one-group")
+    vectors = vectors_of(cases.spellings(), encoder, vectors_folder) if encoder else None
+    method = "a blend of n-gram models" + " and a sentence encoder" * bool(encoder)
+    return _judged(cases, held_out_scores(cases, vectors), _LUCK, method)
 
 
 def scores_from(index: RowIndex, probabilities: np.ndarray) -> LabelScores:
     """From the user's own out-of-sample probabilities: rows by classes, validated and in row order."""
-    usable, labels, rows = index.usable, index.labels, np.arange(len(index.labels))
-    others = np.where(labels[:, None] == np.arange(probabilities.shape[1]), -1, probabilities)
-    given, confidences = probabilities[rows, labels], np.where(usable, others.max(axis=1), np.nan)
-    scores = given / np.maximum(given + confidences, 1e-12)
-    predicted = np.where(usable, probabilities.argmax(axis=1), UNLABELLED)
-    accuracy = float((predicted == labels)[usable].mean())
-    majority = float(np.bincount(labels[usable]).max() / usable.sum())
-    is_predictable = accuracy > majority + 0.03
-    doubted = np.flatnonzero((scores < 0.1) & is_predictable)
-    share = len(doubted) / int(usable.sum())
-    doubted = doubted[np.unique(index.keys[doubted] * len(index.classes) + labels[doubted], return_index=True)[1]]
+    cases = _cases_of(index, every_class=True)
+    # Of copies, the most doubtful speaks for all.
+    given = probabilities[cases.rows, index.labels[cases.rows]]
+    order = np.lexsort((probabilities.max(axis=1)[cases.rows], given, cases.of_row))
+    rows = cases.rows[order[np.unique(cases.of_row[order], return_index=True)[1]]]
+    size = max(BLOCK_CELLS // len(cases.classes), 1)
+    blocks = (
+        (block, np.log(probabilities[rows[block]] + 1e-6).astype(np.float32)[None])
+        for block in np.split(np.arange(len(cases)), range(size, len(cases), size))
+    )
+    return _judged(cases, blocks, _LUCK_OF_ONE_MODEL, "your own probabilities", are_probabilities=True)
+
+
+def _cases_of(index: RowIndex, every_class: bool = False) -> Cases:
+    if not index.usable.any():
+        raise NotScored("No row has both a text and a label.", "too-few-texts")
+    if len(np.unique(index.labels[index.usable])) < 2:
+        raise NotScored("All labelled texts are of one class.", "one-class")
+    return Cases(index, every_class)
+
+
+def _first(blocks: Iterator[Block]) -> Block:
+    """Takes the sample that the blend is fitted on."""
+    taken, cases = [], 0
+    for block in blocks:
+        taken.append(block)
+        cases += len(block[0])
+        if cases >= min(_SAMPLE_CASES, _SAMPLE_CELLS // block[1].shape[2]):
+            break
+    return np.concatenate([one[0] for one in taken]), np.concatenate([one[1] for one in taken], axis=1)
+
+
+def _explains_enough(labels: np.ndarray, loss: float, luck: float) -> bool:
+    entropy = -np.log(np.bincount(labels)[labels] / len(labels)).sum()
+    return bool(entropy - loss >= max(_LEAST_EXPLAINED * entropy, luck))
+
+
+def _judged(
+    cases: Cases, blocks: Iterator[Block], luck: float, method: str, are_probabilities: bool = False
+) -> LabelScores:
+    sampled, sample_scores = _first(blocks)
+    sample = Sample(sample_scores, cases.labels[sampled])
+    random = fit_random_errors(sample)
+    is_predictable = _explains_enough(sample.labels, random.loss, luck)
+    systematic, sample_routes = fit_systematic_errors(sample, random) if is_predictable else (random, None)
+    sample_probabilities = systematic.probabilities(sample.scores)
+    # Systematic errors look like classes that overlap. The better the model, the less overlap there is to mistake.
+    trust = (1 - own_error(sample_probabilities)) ** 2
+
+    right, confidences = np.zeros((2, len(cases)))
+    suggested, predicted = np.zeros((2, len(cases)), np.int64)
+    for block, scores in chain([(sampled, sample.scores)], blocks):
+        labels, places = cases.labels[block], np.arange(len(block))
+        routes = systematic.routes(labels) if sample_routes is None or block is not sampled else sample_routes
+        one, other = random.probabilities(scores), systematic.probabilities(scores)
+        posterior = (1 - trust) * random.posterior(one, labels, random.routes(labels))
+        posterior += trust * systematic.posterior(other, labels, routes)
+        probabilities = np.exp(scores[0]) - 1e-6 if are_probabilities else (1 - trust) * one + trust * other
+        right[block], predicted[block] = posterior[places, labels], probabilities.argmax(axis=1)
+        posterior[places, labels] = -1
+        suggested[block] = np.where(predicted[block] != labels, predicted[block], posterior.argmax(axis=1))
+        confidences[block] = probabilities[places, suggested[block]]
+
+    # A text in several groups was scored without each in turn. Its lowest score is one that none of them vouched for.
+    order = np.lexsort((right, cases.pairs))
+    distinct = order[np.unique(cases.pairs[order], return_index=True)[1]]
+    of_row, labels = distinct[cases.pairs[cases.of_row]], cases.labels[distinct]
+    right, confidences = right.clip(0, 1), confidences.clip(0, 1)
+    estimate, flagged = None, np.empty(0, np.int64)
+    if is_predictable:
+        share = float(np.bincount(of_row, minlength=len(cases)) @ (1 - right) / len(of_row))
+        evidence = fit_hardly_any_errors(sample, random).loss - min(random.loss, systematic.loss)
+        estimate = estimate_of(share, sample_probabilities, sample.labels, evidence)
+        limit = np.interp(estimate.low, [0, _NOISY], [_FLAGGED, _FLAGGED_IF_NOISY])
+        doubted = distinct[(right[distinct] < limit) & (predicted[distinct] != labels)]
+        first_rows = cases.rows[np.unique(of_row, return_index=True)[1]]
+        flagged = first_rows[cases.pairs[doubted[np.argsort(right[doubted], kind="stable")]]]
+
+    def by_row(values: np.ndarray, missing: float) -> np.ndarray:
+        filled = np.full(len(cases.index.keys), missing, values.dtype)
+        filled[cases.rows] = values[of_row]
+        return filled
+
     return LabelScores(
-        scores,
-        np.where(usable, others.argmax(axis=1), UNLABELLED),
-        confidences,
-        predicted,
-        doubted[np.argsort(scores[doubted], kind="stable")],
-        accuracy,
-        majority,
+        by_row(right, np.nan),
+        by_row(cases.classes[suggested], UNLABELLED),
+        by_row(confidences, np.nan),
+        by_row(cases.classes[predicted], UNLABELLED),
+        flagged,
+        float((predicted[distinct] == labels).mean()),
+        float(np.bincount(labels).max() / len(labels)),
         is_predictable,
-        Estimate(share, share / 2, min(1.0, share * 2)) if is_predictable else None,
-        "a linear classifier",
+        estimate,
+        method,
     )

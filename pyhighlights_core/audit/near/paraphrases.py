@@ -21,16 +21,17 @@ MAX_TEXTS = 50_000
 _BLOCK = 512
 
 
-def encode(texts: list[str], encoder: str) -> np.ndarray:
-    """One unit vector a text, from a model hub's name or a folder."""
+def encode(
+    texts: list[str], encoder: str, feature: str = "The search for paraphrases", option: str = "paraphrases"
+) -> np.ndarray:
+    """One unit vector a text, from a model hub's name or a folder. Messages name the `feature` and its `option`."""
     if len(texts) > MAX_TEXTS:
         raise InputError(
-            f"The search for paraphrases takes at most {MAX_TEXTS:,} different texts, and this corpus has "
-            f"{len(texts):,}.",
-            Hint("Turn it off, or run it on a sample.", "paraphrases"),
+            f"{feature} takes at most {MAX_TEXTS:,} different texts, and this corpus has {len(texts):,}.",
+            Hint("Turn it off, or run it on a sample.", option),
             code="over-limit",
         )
-    require("The search for paraphrases", "sentence_transformers")
+    require(feature, "sentence_transformers")
     library = importlib.import_module("sentence_transformers")
     try:
         # Other weights are pickles, and those in a user's folder are never opened.
@@ -39,7 +40,7 @@ def encode(texts: list[str], encoder: str) -> np.ndarray:
     except (OSError, ValueError) as error:
         raise InputError(
             f"The sentence encoder {quoted(encoder, 120)} could not be loaded. A folder must hold safetensors weights.",
-            Hint("Check its name and the connection.", "paraphrases"),
+            Hint("Check its name and the connection.", option),
             code="model-unavailable",
         ) from error
     return model.encode(texts, normalize_embeddings=True, show_progress_bar=False)

@@ -1,0 +1,175 @@
+"""One probability from several models' held-out scores, fitted on the premise that some labels are wrong.
+
+A text's true class follows a softmax of the weighted scores. Its label is that class or, at some rate, another one.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+# The spreads of the normal priors on each class's log slope, its bias, and the log odds of its errors.
+_SLOPE, _BIAS, _ODDS = 0.3, 2.0, 0.7
+# Hardly a corpus has fewer wrong labels, and at none no label could be doubted.
+_LEAST_RATE = 0.005
+# How many errors' worth of belief there is that a class's errors go to all other classes alike.
+_EVENNESS = (1.0, 4.0, 16.0, 64.0, 1e6)
+_ROUNDS, _MOST_LOG_ODDS = 3, 5
+
+
+class Sample(NamedTuple):
+    scores: np.ndarray
+    """Models by cases by classes."""
+    labels: np.ndarray
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    # Numbers too small to matter would slow the processor down.
+    powers = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -25))
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+
+
+def _centred(scores: np.ndarray) -> np.ndarray:
+    return np.asarray(scores - scores.mean(axis=2, keepdims=True))
+
+
+def _rates(rate: float, log_odds: np.ndarray) -> np.ndarray:
+    return np.asarray(1 / (1 + (1 / rate - 1) * np.exp(-log_odds)), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    weights: np.ndarray
+    """One for each model. The other arrays have a value for each class."""
+    slopes: np.ndarray
+    biases: np.ndarray
+    rate: float
+    """The chance that a typical class's text is labelled wrong."""
+    log_odds: np.ndarray
+    """How much likelier that is for each class."""
+    errors: np.ndarray
+    """Labels by true classes: the expected number of wrong labels in the sample."""
+    evenness: float = _EVENNESS[-1]
+    loss: float = np.inf
+    """Minus the log posterior of the sample."""
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """Of each true class, from the text alone."""
+        return _softmax(np.tensordot(self.weights, _centred(scores), 1) * self.slopes + self.biases)
+
+    def routes(self, labels: np.ndarray, own: np.ndarray | float = 0) -> np.ndarray:
+        """For each case and true class, the share of that class's errors that get the case's label.
+
+        `own` is what the cases added to `errors`, and is taken out: no case is evidence for itself.
+        """
+        towards = np.maximum(self.errors[labels] - own, 0) + self.evenness / (len(self.errors) - 1)
+        routes = towards / (np.maximum(self.errors.sum(axis=0) - own, 0) + self.evenness)
+        routes[np.arange(len(labels)), labels] = 0
+        return np.asarray(routes)
+
+    def joint(self, probabilities: np.ndarray, labels: np.ndarray, routes: np.ndarray) -> np.ndarray:
+        """For each case and true class, the probability of that class together with the case's label."""
+        rates, given = _rates(self.rate, self.log_odds), (np.arange(len(labels)), labels)
+        joint = probabilities * routes * rates
+        joint[given] = probabilities[given] * (1 - rates[labels])
+        return np.asarray(joint)
+
+    def posterior(self, probabilities: np.ndarray, labels: np.ndarray, routes: np.ndarray) -> np.ndarray:
+        """Of each true class, from the text and the label."""
+        joint = self.joint(probabilities, labels, routes)
+        return np.asarray(joint / joint.sum(axis=1, keepdims=True))
+
+
+def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float = 0, most_rate: float = 1) -> Blend:
+    from scipy.optimize import minimize
+
+    scores, labels = _centred(sample.scores), sample.labels
+    models, cases, classes = scores.shape
+    spreads = scores.std(axis=(1, 2)) + np.float32(1e-6)
+    flat, given = (scores / spreads[:, None, None]).reshape(models, -1), (np.arange(cases), labels)
+    sizes = np.bincount(labels, minlength=classes) + 1
+    usual = np.log(sizes, dtype=np.float32)
+    # In these units every parameter moves the loss about as much, which halves the number of steps.
+    rarity = np.sqrt(cases / sizes)
+    units = np.concatenate([np.full(models, 2), rarity / 3, rarity, rarity, [0.3]])
+
+    def unpack(point: np.ndarray) -> list[np.ndarray]:
+        return np.split((point * units).astype(np.float32), models + classes * np.arange(4))
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        weights, log_slopes, shifts, log_odds, (rate,) = unpack(point)
+        slopes, rates = np.exp(log_slopes), _rates(rate, log_odds)
+        logits = (weights @ flat).reshape(cases, classes) * slopes
+        probabilities = _softmax(logits + (usual + shifts))
+        posterior = probabilities * routes * rates
+        posterior[given] = probabilities[given] * (1 - rates[labels])
+        likelihood = posterior.sum(axis=1, keepdims=True)
+        posterior /= likelihood
+        pull = probabilities - posterior
+        # For each class, the errors that its rate expects, less those found.
+        excess = np.bincount(labels, posterior[given], classes) - (1 - rates) * posterior.sum(axis=0, dtype=float)
+        gradient = [
+            flat @ (pull * slopes).ravel(),
+            np.einsum("nc,nc->c", pull, logits) + log_slopes / _SLOPE**2,
+            pull.sum(axis=0) + shifts / _BIAS**2,
+            excess + log_odds / _ODDS**2,
+            [excess.sum() / (rate * (1 - rate))],
+        ]
+        prior = np.square([log_slopes / _SLOPE, shifts / _BIAS, log_odds / _ODDS]).sum(dtype=float) / 2
+        return (prior - np.log(likelihood).sum(dtype=float)) / cases, np.concatenate(gradient) * units / cases
+
+    # No weight is negative: held-out scores lean away from labels that mean nothing, and that is no skill.
+    limits: list[tuple[float, float]] = [(0, 100), (-2, 2), (-20, 20), (-most_log_odds, most_log_odds)]
+    limits.append((_LEAST_RATE, min(most_rate, 0.9 * (1 - 1 / classes))))
+    bounds = np.repeat(limits, [models, classes, classes, classes, 1], axis=0) / units[:, None]
+    first = [start.weights * spreads, np.log(start.slopes), start.biases - usual, start.log_odds, [start.rate]]
+    options = {"maxiter": 60, "ftol": 1e-6}
+    best = minimize(loss, np.concatenate(first) / units, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
+    weights, log_slopes, shifts, log_odds, (rate,) = unpack(best.x)
+    found = (weights / spreads, np.exp(log_slopes), usual + shifts, float(rate), log_odds)
+    return Blend(*found, start.errors, start.evenness, best.fun * cases)
+
+
+def fit_random_errors(sample: Sample) -> Blend:
+    """The likeliest blend if every label is wrong at one rate, and then is any other class."""
+    models, _, classes = sample.scores.shape
+    weights = 2 / models / (_centred(sample.scores).std(axis=(1, 2)) + 1e-6)
+    biases, zeros = np.log(np.bincount(sample.labels, minlength=classes) + 1), np.zeros(classes, np.float32)
+    start = Blend(weights, zeros + 1, biases, 0.1, zeros, np.zeros((classes, classes), np.float32))
+    return _fit(sample, start, start.routes(sample.labels))
+
+
+def fit_hardly_any_errors(sample: Sample, start: Blend) -> Blend:
+    """The likeliest blend if the labels are right, and the task is just hard."""
+    return _fit(sample, start, start.routes(sample.labels), most_rate=_LEAST_RATE)
+
+
+def fit_systematic_errors(sample: Sample, start: Blend) -> tuple[Blend, np.ndarray]:
+    """The likeliest blend if classes differ in how often and for what they are mistaken; and the sample's routes."""
+    labels = sample.labels
+    # Errors that all go one way look like likeness of the two classes, so the search starts from plenty of them.
+    blend, routes = replace(start, rate=max(start.rate, 0.2)), start.routes(labels)
+    if len(blend.errors) == 2:
+        return _fit(sample, blend, routes, _MOST_LOG_ODDS), routes
+    for _ in range(_ROUNDS):
+        probabilities = blend.probabilities(sample.scores)
+        for _ in range(2):
+            blend, routes = _rerouted(blend, probabilities, labels, routes)
+        blend = _fit(sample, blend, routes, _MOST_LOG_ODDS)
+    return blend, routes
+
+
+def _rerouted(
+    blend: Blend, probabilities: np.ndarray, labels: np.ndarray, routes: np.ndarray
+) -> tuple[Blend, np.ndarray]:
+    """One step of expectation maximisation, with the evenness that best predicts each case from the others."""
+    own = blend.posterior(probabilities, labels, routes)
+    own[np.arange(len(labels)), labels] = 0
+    errors = np.zeros_like(blend.errors)
+    np.add.at(errors, labels, own)
+
+    def fit(one: Blend) -> float:
+        return float(np.log(one.joint(probabilities, labels, one.routes(labels, own)).sum(axis=1)).sum(dtype=float))
+
+    best = max((replace(blend, errors=errors, evenness=evenness) for evenness in _EVENNESS), key=fit)
+    return best, best.routes(labels, own)

@@ -1,0 +1,52 @@
+"""The share of wrong labels, with an interval that is wide where a model's errors cannot be told from the labels'."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_Z, _CONFIDENT = 1.96, 0.9
+_ANCHOR_SHARES = (0.05, 0.1, 0.25, 0.5, 1)
+
+
+class Estimate(NamedTuple):
+    """The share of wrong labels among the labelled rows, with its interval."""
+
+    share: float
+    low: float
+    high: float
+
+
+def _wilson(share: float, size: float) -> tuple[float, float]:
+    middle, half = share + _Z**2 / (2 * size), _Z * np.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
+    return (middle - half) / (1 + _Z**2 / size), (middle + half) / (1 + _Z**2 / size)
+
+
+def _anchor_bound(probabilities: np.ndarray, labels: np.ndarray) -> float:
+    """At most this many labels are wrong, if errors are as common among each class's clearest texts as elsewhere."""
+    predicted = probabilities.argmax(axis=1)
+    order = np.lexsort((-probabilities.max(axis=1), predicted))
+    predicted, differs, sizes = predicted[order], (predicted != labels)[order], np.bincount(predicted)
+    places = (np.arange(len(order)) - (sizes.cumsum() - sizes)[predicted]) / sizes[predicted]
+    return min(_wilson(differs[places < top].mean(), (places < top).sum())[1] for top in _ANCHOR_SHARES)
+
+
+def own_error(probabilities: np.ndarray) -> float:
+    """How often the model expects to miss a text's true class."""
+    return float(1 - probabilities.max(axis=1).mean(dtype=float))
+
+
+def estimate_of(share: float, probabilities: np.ndarray, labels: np.ndarray, evidence: float) -> Estimate:
+    """Around `share`, given a sample's labels and its held-out probabilities of the true classes.
+
+    `evidence` is the log of how much likelier the sample is with wrong labels than without.
+    """
+    error, chance = own_error(probabilities), 1 - 1 / probabilities.shape[1]
+    # Only the texts that the model is sure of tell of their labels.
+    telling = len(labels) * max(1 - error / chance, 0.05) ** 2
+    low, high = _wilson(share, telling)
+    # A model that often errs also errs confidently, and that looks like noise.
+    low -= _CONFIDENT * error**2
+    # Taking the log likelihood for a parabola, this is where it has fallen by as much as chance allows.
+    low = min(low, share * (1 - _Z / np.sqrt(max(2 * evidence, 1))))
+    high = max(high, _anchor_bound(probabilities, labels))
+    return Estimate(share, float(max(low, 0)), float(min(high, 1)))

@@ -1,0 +1,142 @@
+"""Unlike classifiers, each of which scores a case without having seen its text, its copies or its group."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from pyhighlights_core.audit.labels.cases import Cases
+from pyhighlights_core.audit.labels.features import text_features
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+Features: TypeAlias = "csr_matrix | np.ndarray"
+Block = tuple[np.ndarray, np.ndarray]
+"""Some cases, and their scores as models by cases by classes."""
+Model = Callable[[np.ndarray], np.ndarray]
+"""From texts, by their numbers, to a score for each class."""
+
+# Up to this many texts, ridge regression is solved exactly, in time that grows with their cube.
+EXACT_TEXTS = 4_500
+_FOLDS, _FOLDS_IF_EXACT = 5, 15
+# Wrong labels call for more regularisation than is usual.
+_RIDGE, _VECTOR_RIDGE, _INTERCEPT, _SMOOTHING = 5.0, 2.0, 0.1, 0.02
+# A step of the iterative ridge costs its texts' n-grams times the classes. Past this, it learns from less.
+_STEPS, _STEP_BUDGET = 8, 50_000_000
+_SHARPNESS, _MOST_NEIGHBOURS = 12.0, 10_000
+BLOCK_CELLS = 1_000_000
+
+
+def _gram(features: "csr_matrix") -> np.ndarray:
+    # The common n-grams make most of the work, and multiply far quicker as a dense matrix.
+    is_common = np.bincount(features.indices, minlength=features.shape[1]) > features.shape[0] / 40
+    common, rare = features[:, is_common].toarray(), features[:, ~is_common]
+    return np.asarray(common @ common.T + (rare @ rare.T).toarray())
+
+
+def leave_out_ridge(kernel: np.ndarray, ridge: float, cases: Cases) -> np.ndarray:
+    """Kernel ridge regression's scores for each case, as if fitted anew without its unit. Overwrites `kernel`."""
+    from scipy.linalg import inv, solve
+
+    kernel += _INTERCEPT
+    kernel[np.diag_indices(len(kernel))] += ridge
+    inverse = inv(kernel.T, overwrite_a=True, check_finite=False, assume_a="pos")
+    targets = cases.targets().toarray()
+    dual = inverse @ targets
+    scores = (targets - dual / inverse.diagonal()[:, None])[cases.texts]
+    for members in cases.groups():
+        texts, places = np.unique(cases.texts[members], return_inverse=True)
+        residuals = solve(inverse[np.ix_(texts, texts)], dual[texts], check_finite=False, assume_a="pos")
+        scores[members] = (targets[texts] - residuals)[places]
+    return np.asarray(scores)
+
+
+def _ridge(features: Features, targets: "csr_matrix", training: np.ndarray, ridge: float) -> Model:
+    """By a few steps of conjugate gradients, for all classes at once."""
+    affordable = _STEP_BUDGET * features.shape[0] // max(features.size * targets.shape[1], 1)
+    training = training[:: len(training) // (affordable + 1) + 1]
+    seen, wanted = features[training], targets[training].toarray()
+    mean = wanted.sum(axis=0) / max(len(wanted), 1)
+    squares = seen**2 if isinstance(seen, np.ndarray) else seen.power(2)
+    scale = 1 / (squares.T @ np.ones((len(training), 1), np.float32) + ridge)
+    residual = seen.T @ (wanted - mean)
+    weights, direction, size = np.zeros_like(residual), np.zeros_like(residual), np.ones_like(mean)
+    for _ in range(_STEPS):
+        scaled = residual * scale
+        size, previous = np.einsum("fc,fc->c", residual, scaled) + 1e-20, size
+        direction = scaled + direction * (size / previous)
+        product = seen.T @ (seen @ direction) + ridge * direction
+        step = size / (np.einsum("fc,fc->c", direction, product) + 1e-20)
+        weights += step * direction
+        residual -= step * product
+    return lambda texts: features[texts] @ weights + mean
+
+
+def _class_sums(features: Features, targets: "csr_matrix") -> np.ndarray:
+    sums = (targets.T.tocsr() @ features).T
+    return np.ascontiguousarray(sums) if isinstance(sums, np.ndarray) else sums.toarray(order="C")
+
+
+def _centroids(features: Features, sums: np.ndarray) -> Model:
+    """The cosine with each class's mean."""
+    lengths = np.sqrt(np.einsum("fc,fc->c", sums, sums) + 1)
+    return lambda texts: features[texts] @ sums / lengths
+
+
+def _naive_bayes(features: "csr_matrix", sums: np.ndarray) -> Model:
+    """Log likelihoods for each unit of a text's weight, since whole ones overrate long texts."""
+    counts = np.maximum(sums, 0) + np.float32(_SMOOTHING)
+    weights = np.log(counts / counts.sum(axis=0), out=counts)
+
+    def scores(texts: np.ndarray) -> np.ndarray:
+        held = features[texts]
+        return np.asarray(held @ weights / np.maximum(held.sum(axis=1).A, 1))
+
+    return scores
+
+
+def _neighbours(vectors: np.ndarray, targets: "csr_matrix", training: np.ndarray) -> Model:
+    """Each class's log share of the votes, where a text's vote fades quickly with its distance."""
+    training = training[:: len(training) // _MOST_NEIGHBOURS + 1]
+    seen, votes = vectors[training] * np.float32(_SHARPNESS), targets[training].T.tocsr()
+
+    def scores(texts: np.ndarray) -> np.ndarray:
+        blocks = np.split(texts, range(500, len(texts), 500))
+        tally = np.vstack([(votes @ np.exp(seen @ vectors[block].T)).T for block in blocks]) + 1e-9
+        return np.asarray(np.log(tally / tally.sum(axis=1, keepdims=True) + 0.03 / tally.shape[1]))
+
+    return scores
+
+
+def _centred(vectors: np.ndarray) -> np.ndarray:
+    """Some encoders put all texts in a narrow cone. This gives every encoder's cosines one scale."""
+    vectors = vectors - vectors.mean(axis=0)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
+
+
+def held_out_scores(cases: Cases, vectors: np.ndarray | None) -> Iterator[Block]:
+    """Every case once, in blocks of bounded size. The first blocks are a fair sample."""
+    targets, is_exact = cases.targets(), len(cases.keys) <= EXACT_TEXTS
+    words, ngrams = text_features(cases.index, cases.keys, len(cases.classes))
+    vectors = None if vectors is None else _centred(vectors)
+    exact = [leave_out_ridge(_gram(ngrams), _RIDGE, cases)] if is_exact else []
+    if is_exact and vectors is not None:
+        exact.append(leave_out_ridge(np.exp(vectors @ vectors.T - 1), _VECTOR_RIDGE, cases))
+    affordable = ngrams if ngrams.nnz * len(cases.classes) <= _STEP_BUDGET else words
+    all_sums, size = _class_sums(ngrams, targets), BLOCK_CELLS // len(cases.classes)
+    for fold in cases.folds(_FOLDS_IF_EXACT if is_exact else _FOLDS):
+        is_held = np.bincount(cases.texts[fold], minlength=len(cases.keys)) > 0
+        held, training = np.flatnonzero(is_held), np.flatnonzero(~is_held)
+        sums = all_sums - _class_sums(ngrams[held], targets[held])
+        models = [_centroids(ngrams, sums), _naive_bayes(ngrams, sums)]
+        if not is_exact:
+            models.append(_ridge(affordable, targets, training, _RIDGE))
+        if vectors is not None:
+            models.append(_centroids(vectors, _class_sums(vectors[training], targets[training])))
+            models.append(_neighbours(vectors, targets, training))
+            if not is_exact:
+                models.append(_ridge(vectors, targets, training, _VECTOR_RIDGE))
+        for block in np.split(fold, range(size, len(fold), size)):
+            scores = [*(one[block] for one in exact), *(model(cases.texts[block]) for model in models)]
+            yield block, np.stack(scores, dtype=np.float32)
