@@ -33,6 +33,8 @@ def render(corpus: Corpus, result: ShortcutResult, decided: Decided = list) -> N
         judgements = load_judgements(visitor.workspace(), corpus)
         for finding in decided(result.findings(judgements)):
             st.markdown(f"{BADGES[finding.severity]} {plain(finding.sentence)}")
+            if finding.severity == "unknown":
+                st.caption(plain(finding.advice))
         st.caption("A shortcut is anything but the evidence that gives the label away: a sign-off, a length, a column.")
         if not result.with_judged(judgements):
             return

@@ -12,6 +12,7 @@ from pages.frame import guard
 from pages.review import reviewer
 from pages.widgets.plain import on_page, plain, show_error
 from pyhighlights_core.audit.audit import CHECKS, Audit
+from pyhighlights_core.audit.blind_spots import in_brief
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.shortcuts import Judgements
 from pyhighlights_core.wording import count
@@ -78,20 +79,15 @@ def _findings(audit: Audit, desk: Desk | None = None) -> None:
     _unknown_lines(unknown)
     if rest := findings[len(faults) + len(unknown) :]:
         notes = sum(finding.severity == "note" for finding in rest)
-        title = f"{count(notes, 'note')}, {count(len(rest) - notes, 'check')} passed"
+        parts = {count(notes, "note"): notes, f"{count(len(rest) - notes, 'check')} passed": len(rest) - notes}
+        title = ", ".join(part for part, number in parts.items() if number)
         with st.expander(title, expanded=len(rest) == len(findings) and not audit.pending):
             _lines(rest)
 
 
 def _unknown_lines(findings: list[Finding]) -> None:
-    """Under one badge, and those with one cause together."""
-    by_cause: dict[str, list[Finding]] = {}
-    for finding in findings:
-        by_cause.setdefault(finding.advice, []).append(finding)
-    lines = [
-        " ".join(plain(one.sentence) for one in together) + _advice(advice) for advice, together in by_cause.items()
-    ]
-    if lines:
+    """Under one badge, with advice only where the source was misread: each check's section has the rest."""
+    if lines := [plain(one.sentence) + _advice(one.advice if one.strict else "") for one in in_brief(findings)]:
         with st.container(horizontal=True, wrap=False):
             st.markdown(BADGES["unknown"], width=_BADGE_WIDTH)
             st.markdown("  \n".join(lines), width="stretch")

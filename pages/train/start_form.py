@@ -29,7 +29,7 @@ def render(corpus: Corpus) -> None:
     if leaks:
         st.warning(f"**This corpus leaks.** {plain(plan.leak_warning)}", icon=":material/warning:")
     for note in (note for note in plan.notes if note.code == LEAK_UNKNOWN):
-        st.warning(f"**Cannot tell whether it leaks.** {sentences([note])}", icon=":material/help:")
+        st.warning(sentences([note]), icon=":material/help:")
     # A file could ask for any size of model.
     ways = _WAYS[:2] if visitor.demo() else _WAYS
     way = st.segmented_control("What to train", ways, default=ways[0], required=True, label_visibility="collapsed")

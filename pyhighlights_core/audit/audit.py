@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyhighlights_core.audit.blind_spots import in_brief
 from pyhighlights_core.audit.conflicts import Conflicts, check_conflicts
 from pyhighlights_core.audit.cost import LeakCost, check_cost
 from pyhighlights_core.audit.dismissals import Dismissals
@@ -113,7 +114,7 @@ class Audit(Displayed):
         found = [*self.as_decided(found), *self._shortcut_findings()]
         # Those that share their advice stay together, so that it is given once.
         kinds: dict[tuple[str, ...], list[Finding]] = {}
-        for one in sorted(found, key=lambda one: (SEVERITIES.index(one.severity), -one.harm)):
+        for one in sorted(found, key=lambda one: (SEVERITIES.index(one.severity), -one.harm, one.check == "drift")):
             kinds.setdefault((one.severity, one.code, one.advice), []).append(one)
         return [one for together in kinds.values() for one in together]
 
@@ -178,7 +179,7 @@ class Audit(Displayed):
         return document
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
-        lines = [(one.heading, one.sentence) for one in self.findings if one.severity != "passed"]
+        lines = [(one.heading, one.sentence) for one in in_brief(self.findings) if one.severity != "passed"]
         return f"Can {quoted(self.corpus.name)} be trusted? {self.verdict}", pd.DataFrame(
             lines, columns=["severity", "finding"]
         )

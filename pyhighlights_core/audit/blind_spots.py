@@ -1,5 +1,7 @@
 """Why a check cannot look at a corpus. It then says "cannot tell", and never passes."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,12 @@ from pyhighlights_core.wording import listing, quoted, split_name
 _CHECK_THE_TEXT = "Check which column was read as the text."
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Unchecked(Finding):
+    subject: str
+    cause: str
+
+
 class BlindSpot(NamedTuple):
     code: str
     cause: str
@@ -22,8 +30,34 @@ class BlindSpot(NamedTuple):
     """Whether the source was not read as meant. That fails a gate; being small or unlabelled does not."""
 
     def finding(self, check: str, subject: str, code: str) -> Finding:
-        sentence = f"{subject} could not be checked: {self.cause}."
-        return Finding(check, "unknown", sentence, self.advice, code=code, about=(self.code,), strict=self.is_misread)
+        return _Unchecked(
+            check,
+            "unknown",
+            _sentence([subject], self.cause),
+            self.advice,
+            code=code,
+            about=(self.code,),
+            strict=self.is_misread,
+            subject=subject,
+            cause=self.cause,
+        )
+
+
+def in_brief(findings: Iterable[Finding]) -> list[Finding]:
+    """For a reader: the checks that one cause kept from looking share a sentence."""
+    groups: dict[object, list[Finding]] = {}
+    for at, finding in enumerate(findings):
+        groups.setdefault(finding.cause if isinstance(finding, _Unchecked) else at, []).append(finding)
+    return [
+        replace(first, sentence=_sentence([one.subject for one in group if isinstance(one, _Unchecked)], first.cause))
+        if isinstance(first := group[0], _Unchecked)
+        else first
+        for group in groups.values()
+    ]
+
+
+def _sentence(subjects: list[str], cause: str) -> str:
+    return f"{listing(map(str.lower, subjects), len(subjects)).capitalize()} could not be checked: {cause}."
 
 
 def _split_unknown(corpus: Corpus) -> Note | None:

@@ -9,6 +9,7 @@ import typer
 
 from pyhighlights_core.audit.audit import CHECKS, GATES, Audit, gates_of
 from pyhighlights_core.audit.baseline import Comparison, compare_audits
+from pyhighlights_core.audit.blind_spots import in_brief
 from pyhighlights_core.audit.issues_file import require_known_format, write_issues
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
 from pyhighlights_core.audit.report import html_report
@@ -150,7 +151,7 @@ def _gates(flags: list[str]) -> list[str]:
 
 def _print(audit: Audit, comparison: Comparison | None) -> None:
     stdout.print(f"Can {quoted(audit.corpus.name)} be trusted? {audit.verdict}\n", style="bold")
-    for finding in audit.findings:
+    for finding in in_brief(audit.findings):
         stdout.print(f"{finding.heading:<13}", style=_STYLES[finding.severity], end="")
         stdout.print(finding.sentence)
         if finding.advice and finding.severity != "passed":

@@ -11,7 +11,7 @@ from pyhighlights_core.audit.audit import GATES, MAIN_CHECKS, Audit, audit_corpu
 from pyhighlights_core.audit.baseline import compare_audits
 from pyhighlights_core.audit.dismissals import Dismissals, dismissed_as
 from pyhighlights_core.audit.index import index_of
-from pyhighlights_core.audit.label_errors import LabelErrors
+from pyhighlights_core.audit.label_errors import LabelErrors, check_label_errors
 from pyhighlights_core.audit.leakage import check_leakage
 from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.audit.shortcuts import ablation_gate, check_shortcuts, scan
@@ -211,3 +211,16 @@ def test_stronger_evidence_does_not_crowd_a_footer_out_of_the_scan(monkeypatch):
     assert (len((found := check_shortcuts(corpus)).alarms({})), found.unknown) == (3, None)
     monkeypatch.setattr(scan, "_MAX_PHRASES", 1)
     assert check_shortcuts(corpus).unknown.about == ("cut-short",)
+
+
+def test_with_a_baseline_wrong_labels_fail_only_if_there_are_more():
+    def flipping(every, seed):
+        rows = texts(600, seed)
+        wrong = [(text, "y" if label == "x" else "x") for text, label, _ in rows[::every]]
+        corpus = corpus_of(train=wrong + [row for at, row in enumerate(rows) if at % every])
+        return Audit(corpus, label_errors=check_label_errors(corpus))
+
+    clean, noisy, other_rows, noisier = flipping(600, 0), flipping(7, 0), flipping(7, 1), flipping(4, 0)
+    assert (noisy.failed_gates(), noisy.failed_gates(["labels"])) == ([], ["labels"])
+    pairs = [(clean, noisy), (noisy, other_rows), (noisy, noisier)]
+    assert [compare_audits(*pair).failed_gates(["labels"]) for pair in pairs] == [["labels"], [], ["labels"]]
