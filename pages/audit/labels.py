@@ -67,7 +67,7 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
 def _doubted_rows(errors: LabelErrors) -> None:
     def draw(page: pd.DataFrame) -> None:
         doubts = zip(errors.rows[page.index].tolist(), errors.suggested[page.index].tolist(), strict=True)
-        show_html("".join(card_html(errors.index, errors.group, *doubt) for doubt in doubts))
+        show_html("".join(card_html(errors.index, *doubt) for doubt in doubts))
 
     row_list(errors.examples(None), "doubtful-labels", "doubtful-labels.csv", draw, _ROWS_A_PAGE, _SEARCHED)
     if len(errors.rows):

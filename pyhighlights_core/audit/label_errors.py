@@ -13,16 +13,18 @@ from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
 from pyhighlights_core.audit.issues import Flags, Issue, distinct
 from pyhighlights_core.audit.labels.annotators import APART, Annotators, compare_annotators
+from pyhighlights_core.audit.labels.estimate import Estimate
 from pyhighlights_core.audit.labels.pred_probs import PredProbs, read_pred_probs
-from pyhighlights_core.audit.labels.scores import Estimate, LabelScores, NotScored, score_labels, scores_from
+from pyhighlights_core.audit.labels.scores import LabelScores, NotScored, score_labels, scores_from
 from pyhighlights_core.audit.labels.sharpening import LabelDecisions, sharpened
 from pyhighlights_core.audit.labels.swaps import SWAP, Swap, find_swaps
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, quoted
 
-HARMFUL_SHARE = 0.05
-"""Wrong labels are a warning when even the lower end of their estimate reaches this."""
+HARMFUL_SHARE, HIGH_ESTIMATE = 0.05, 0.1
+"""Wrong labels are a warning when the lower end of their estimate reaches the first, or the estimate the second: on a
+hard task the interval is so wide that its lower end would never warn."""
 _CHECK, _IN_JSON = "label-errors", 20
 
 
@@ -40,8 +42,6 @@ class LabelErrors:
     not_scored: NotScored | None = field(default=None, kw_only=True)
     are_own: bool = field(default=False, kw_only=True)
     """Whether the probabilities were the caller's."""
-    group: str | None = field(default=None, kw_only=True)
-    """The corpus's, since a row's own group is no reason to doubt it."""
     swaps: Sequence[Swap] = field(default=(), kw_only=True)
     annotators: Annotators | None = field(default=None, kw_only=True)
     decisions: LabelDecisions = field(default_factory=LabelDecisions, kw_only=True)
@@ -147,7 +147,7 @@ class LabelErrors:
             sentence = f"No {'other ' * bool(len(self.decisions.decided) or self.swaps)}label stands out as wrong."
             bound = f" At most about {percent(estimate.high)} are." if estimate else ""
             return Finding(_CHECK, "passed", sentence + bound, code="no-label-errors")
-        is_harmful = bool(estimate and estimate.low >= HARMFUL_SHARE)
+        is_harmful = bool(estimate and (estimate.low >= HARMFUL_SHARE or estimate.share >= HIGH_ESTIMATE))
         worth = f"{count(len(rows), 'label is', 'labels are')} worth a second look." if len(rows) else ""
         level = f"{HARMFUL_SHARE:.0%}"
         return Finding(
@@ -156,7 +156,7 @@ class LabelErrors:
             f"{self.estimate_sentence} {worth or 'None stands out.'}".strip(),
             f"From {level} on, wrong labels harm a model and blur its scores. Check the most doubtful ones first."
             if is_harmful
-            else f"This becomes a warning once the estimate's lower end reaches {level}. Nothing is changed for you.",
+            else f"This is a warning once the lower end reaches {level}, or the estimate {HIGH_ESTIMATE:.0%}.",
             code="label-errors",
             rows=Rows(self.index, rows),
             issue="label",
@@ -297,7 +297,7 @@ def check_label_errors(
         raise InputError("Give an encoder or pred_probs, not both: each scores the labels.", code="invalid-option")
     index = index_of(corpus)
     try:
-        if pred_probs is None or len(np.unique(index.labels[index.usable])) < 2:
+        if pred_probs is None or not index.usable.any():
             scored = score_labels(index, encoder, vectors_folder)
         else:
             scored = scores_from(index, read_pred_probs(corpus, pred_probs))
@@ -317,7 +317,6 @@ def check_label_errors(
         scored.confidences[rows],
         scored=scored,
         are_own=pred_probs is not None,
-        group=corpus.group,
         swaps=swaps,
         annotators=compare_annotators(corpus, scored.predicted if scored.is_predictable else None),
     )

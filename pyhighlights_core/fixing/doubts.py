@@ -11,6 +11,6 @@ def reason_to_doubt(draft: Draft, item: Item, row: int) -> Reason:
     audited = draft.audited
     there = int(audited.provenance.rows([draft.key(row)])[0])
     suggested = audited.classes.index(item.subject)
-    spans, nearest = reason_for(index_of(audited), audited.group, there, suggested, draft.state(row).text)
+    spans, nearest = reason_for(index_of(audited), there, suggested, draft.state(row).text)
     rows = draft.base.provenance.rows(audited.provenance.keys[nearest]).tolist()
     return Reason(spans, [one for one in rows if not draft.state(one).is_removed])

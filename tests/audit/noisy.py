@@ -29,4 +29,4 @@ def noisy(number, wrong, seed=0):
 def probabilities(corpus):
     """Of a model that reads the cue. In the order of the corpus's rows."""
     cues = index_of(corpus).texts.str[3].to_numpy()[:, None] == np.array(corpus.classes)
-    return (cues + 0.005) / (cues + 0.005).sum(axis=1, keepdims=True)
+    return (cues + 1e-5) / (cues + 1e-5).sum(axis=1, keepdims=True)

@@ -11,9 +11,9 @@ from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.label_errors import check_label_errors
 from pyhighlights_core.audit.labels.annotators import annotator_column, compare_annotators
 from pyhighlights_core.audit.labels.cards import card_html
+from pyhighlights_core.audit.labels.estimate import Estimate
 from pyhighlights_core.audit.labels.pred_probs import read_pred_probs
 from pyhighlights_core.audit.labels.reasons import reason_for
-from pyhighlights_core.audit.labels.scores import Estimate
 from pyhighlights_core.audit.labels.swaps import find_swaps
 from pyhighlights_core.workspace.sources import open_corpus
 from tests.audit.noisy import flipped, noisy, probabilities, texts
@@ -41,17 +41,14 @@ def test_the_severity_follows_the_share_of_wrong_labels(wrong, severity):
     assert found["estimated_share"] == pytest.approx(wrong / 900, abs=0.02)
 
 
-def test_the_lower_end_decides_and_a_wide_estimate_never_passes():
+def test_a_sure_or_a_high_estimate_warns_and_a_wide_one_never_passes():
     errors = checked(corpus_of(train=texts(300)))
 
     def severity(*estimate):
         return replace(errors, scored=replace(errors.scored, estimate=Estimate(*estimate))).findings()[0].severity
 
-    assert [severity(0.08, 0.05, 0.1), severity(0.08, 0.049, 0.1), severity(0.01, 0, 0.06)] == [
-        "warning",
-        "note",
-        "note",
-    ]
+    assert {severity(0.08, 0.05, 0.1), severity(0.19, 0.02, 0.3)} == {"warning"}
+    assert {severity(0.08, 0.049, 0.1), severity(0.01, 0, 0.06)} == {"note"}
 
 
 def test_shuffled_labels_are_a_warning_and_get_no_suggestion():
@@ -94,19 +91,19 @@ def test_the_reason_marks_the_words_and_never_cites_copies_or_the_group():
     family = [(own, "b", {"by": "x"}), (own.upper(), "a"), ("cuea <b>rare</b> odd tale too", "a", {"by": "x"})]
     corpus = corpus_of(train=[*family, ("rare odd tale", "c"), *texts(200)], group="by")
     index = index_of(corpus)
-    spans, nearest = reason_for(index, "by", 0, 0)
+    spans, nearest = reason_for(index, 0, 0)
     assert [own[span.start : span.end] for span in spans] == ["Cuea"]
     assert nearest[0] == 3
     assert index.class_names(index.labels[nearest[1:]]) == ["a", "a"]
     assert not {0, 1, 2}.intersection(nearest)
-    assert "<b>rare" not in card_html(index, "by", 0, 0)
-    assert reason_for(index, "by", 0, 0, "") == ([], [])
+    assert "<b>rare" not in card_html(index, 0, 0)
+    assert reason_for(index, 0, 0, "") == ([], [])
 
 
 def test_the_reason_marks_characters_where_a_script_has_no_spaces():
     rows = [(f"{word}吃{chr(0x5000 + at)}", label) for at in range(30) for word, label in (("好", "a"), ("难", "b"))]
     index = index_of(corpus_of(train=[("很 难吃", "a"), *rows], tokenizer="characters"))
-    assert [span[:2] for span in reason_for(index, None, 0, 1).spans] == [(2, 3)]
+    assert [span[:2] for span in reason_for(index, 0, 1).spans] == [(2, 3)]
 
 
 def swapped(rows):

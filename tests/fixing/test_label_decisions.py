@@ -6,7 +6,7 @@ import pytest
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.label_errors import check_label_errors
-from pyhighlights_core.audit.labels.scores import Estimate
+from pyhighlights_core.audit.labels.estimate import Estimate
 from pyhighlights_core.audit.labels.sharpening import LATEST, LabelDecisions, sharpened
 from pyhighlights_core.audit.personal_data import check_personal_data
 from pyhighlights_core.fixing.bulk import accept_suggestions, write_bulk

@@ -37,8 +37,8 @@ def reason_html(suggested: str, has_marks: bool, nearest: Sequence[Neighbour]) -
     return f"{_STYLE}<div class='hw-why'><p>{escape(words)} {rows}</p><div class='near'>{lines}</div></div>"
 
 
-def card_html(index: RowIndex, group: str | None, row: int, suggested: int) -> str:
-    spans, nearest = reason_for(index, group, row, suggested)
+def card_html(index: RowIndex, row: int, suggested: int) -> str:
+    spans, nearest = reason_for(index, row, suggested)
     neighbours = [Neighbour(index.name(one), index.classes[index.labels[one]], index.texts.iat[one]) for one in nearest]
     facts = (
         f"<span>Labelled <b>{escape(quoted(index.classes[index.labels[row]]))}</b>, "

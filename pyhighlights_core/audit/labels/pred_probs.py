@@ -1,7 +1,7 @@
 """The caller's own out-of-sample probabilities, checked and put in the corpus's order."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.io.names import parse_split
 from pyhighlights_core.wording import count, listing, quoted
 
-PredProbs = np.ndarray | pd.DataFrame | Mapping[str, np.ndarray | pd.DataFrame]
+PredProbs: TypeAlias = np.ndarray | pd.DataFrame | Mapping[str, np.ndarray | pd.DataFrame]
 # Probabilities may have been saved with two decimals, or at half precision.
 _TOLERANCE = 0.03
 
@@ -25,7 +25,7 @@ def read_pred_probs(corpus: Corpus, given: PredProbs) -> np.ndarray:
     found = _by_split(corpus, given) if isinstance(given, Mapping) else _in_source_order(corpus, given)
     found[~index.usable] = 1 / max(len(corpus.classes), 1)
 
-    def refuse(is_bad: np.ndarray, fault: str, remedy: str, code: str) -> None:
+    def refuse(is_bad: np.ndarray | np.bool_, fault: str, remedy: str, code: str) -> None:
         if len(rows := np.flatnonzero(is_bad & index.usable)):
             where = f"{count(len(rows), 'labelled row')}, such as {index.name(rows[0])}"
             raise InputError(f"pred_probs {fault} for {where}. {remedy}", code=code)

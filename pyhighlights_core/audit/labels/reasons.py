@@ -27,14 +27,14 @@ class Reason(NamedTuple):
 class _Words:
     """Which words each distinct text and label has, stored by word: a question reads only the words that it holds."""
 
-    def __init__(self, index: RowIndex, group: str | None) -> None:
+    def __init__(self, index: RowIndex) -> None:
         from scipy import sparse
 
         usable = np.flatnonzero(index.usable)
         pairs = index.keys[usable] * len(index.classes) + index.labels[usable]
         _, first, self.entry_of = np.unique(pairs, return_index=True, return_inverse=True)
         self.usable, self.rows = usable, usable[first]
-        self.groups = key_codes(map(normalize, index.column(group))) if group else np.full(len(index.keys), MISSING)
+        self.groups = key_codes(map(normalize, index.column(index.group) if index.group else [""] * len(index.keys)))
         blocks = []
         for block in np.split(self.rows, range(_BLOCK, len(self.rows), _BLOCK)):
             symbols, starts = index.symbols(index.keys[block])
@@ -51,10 +51,10 @@ class _Words:
 _WORDS: "WeakKeyDictionary[RowIndex, _Words]" = WeakKeyDictionary()
 
 
-def reason_for(index: RowIndex, group: str | None, row: int, suggested: int, text: str | None = None) -> Reason:
+def reason_for(index: RowIndex, row: int, suggested: int, text: str | None = None) -> Reason:
     """`text` is the row's wording, if that has changed since. The first call for a corpus indexes its words."""
     if index not in _WORDS:
-        _WORDS[index] = _Words(index, group)
+        _WORDS[index] = _Words(index)
     words, label = _WORDS[index], index.labels[row]
     pieces = _pieces(index.texts.iat[row] if text is None else text, index.tokenizer == "characters")
     symbols = np.unique([symbol for _, _, symbol in pieces]).astype(np.int64)
@@ -103,4 +103,6 @@ def _pieces(text: str, by_character: bool) -> list[tuple[int, int, int]]:
         return [(at, at + 1, ord(sign.lower()[0])) for at, sign in enumerate(text) if not sign.isspace()]
     matches = list(PIECE.finditer(text))
     encoded = encode_words(match[0] for match in matches)
-    return [(*match.span(), ord(sign)) for match, signs in zip(matches, encoded, strict=True) for sign in signs]
+    return [
+        (match.start(), match.end(), ord(sign)) for match, signs in zip(matches, encoded, strict=True) for sign in signs
+    ]

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyhighlights_core.audit.labels.scores import Estimate
+from pyhighlights_core.audit.labels.estimate import Estimate
 
 # Going on is hardly worth it once so few of the latest answers changed a label.
 LATEST, MOST_CHANGED = 15, 1
 # No model is surer than this that a label is wrong.
 _SUREST = 0.98
+_STAYS = 0.25
 _GRID, _TAILS, _NARROWEST = 1_000, 4, 0.1
 _NONE = np.empty(0, np.int64)
 
@@ -44,12 +45,11 @@ def sharpened(estimate: Estimate, scores: np.ndarray, decisions: LabelDecisions)
     doubts = np.nan_to_num(1 - scores)
     left = max(estimate.share - doubts[decisions.checked].sum() / np.isfinite(scores).sum(), 0)
     low, middle, high = _factor(estimate, doubts[decisions.asked], decisions.changed)
-    # The answers are about the most doubtful rows. The errors that no model sees stay as uncertain as they were.
-    unseen = middle * np.sqrt(max(left / estimate.share, 0.25))
-    share = middle * left
-    below = max(share - low * left, unseen * (estimate.share - estimate.low))
-    above = max(high * left - share, unseen * (estimate.high - estimate.share))
-    return Estimate(*np.clip([share, share - below, share + above], 0, 1).tolist())
+    # The answers are about the most doubtful rows, so some of the uncertainty about the others always stays.
+    unseen = np.sqrt(max(left / estimate.share, _STAYS))
+    lower = min(low * left, middle * (left - unseen * (estimate.share - estimate.low)))
+    upper = max(high, _STAYS) * (left + unseen * (estimate.high - estimate.share))
+    return Estimate(*np.clip([middle * left, lower, upper], 0, 1).tolist())
 
 
 def _factor(estimate: Estimate, doubts: np.ndarray, changed: np.ndarray) -> np.ndarray:
