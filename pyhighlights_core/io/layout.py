@@ -14,7 +14,7 @@ from pyhighlights_core.io.archives import is_archive, unpack
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
 from pyhighlights_core.io.split_names import LEAVE_OUT, SplitMap, are_shards, is_held_out, mapped, resolve
-from pyhighlights_core.notes import Hint, Note
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 PACKED_SUFFIXES = {".gz", ".tgz", ".zip", ".tar"}
@@ -164,7 +164,6 @@ def _one_set(files: list[Member], name: str) -> list[Member]:
         raise InputError(
             f"{name} holds several tables that could be meant: {listing(quoted(file.name) for file in files)}. "
             "Name the files to load, which joins them, or call them train, val and test.",
-            Hint("Or say which split each is.", "split_map"),
             code="ambiguous-table",
         )
     return files

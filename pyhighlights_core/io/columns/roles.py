@@ -161,6 +161,9 @@ class _ColumnDetector:
         return sorted(found, key=lambda t: not any(splits_of_values(t, self._free[t], None).values()))
 
     def text(self) -> str | None:
+        # Whole files and plain lines come in a column of our own making.
+        if self.source.tables[0].unit in ("file", "text") and "text" in self._free:
+            return "text"
         lengths, passed_over = {}, set()
         for title, cells in self._free.items():
             filled = [text for text in _non_blank(cells) if as_list(text) is None]

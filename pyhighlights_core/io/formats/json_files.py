@@ -15,7 +15,7 @@ from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.parts import gather
 from pyhighlights_core.io.split_names import is_held_out, mapped
 from pyhighlights_core.io.table import NoRows, Table
-from pyhighlights_core.notes import Hint, Note
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 BETWEEN_VALUES = re.compile(r"[\s,\ufeff\x1a]*")
@@ -97,7 +97,6 @@ def _from_document(name: str, document: Any, options: ReadOptions) -> list[Table
     if len(lists) > 1:
         raise InputError(
             f"{name} holds several lists: {listing(map(quoted, lists))}. Save the one with the texts alone.",
-            Hint("If they are splits, say which is which.", "split_map"),
             code="ambiguous-table",
         )
     wrapped = lists and not any(names.key(key) in names.USUAL["label"] and key not in parts for key in document)
