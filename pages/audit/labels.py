@@ -43,11 +43,11 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
         with st.expander(plain(f"The rows of {swap.title(errors.index)}")):
             show_rows(errors.index.frame(errors.clearest_first(swap)), f"swapped-classes-{number}")
     (main,) = (one for one in findings if one.code not in (SWAP, APART))
-    with st.container(horizontal=True):
-        with st.container():
-            show_answer([main])
-        if len(errors.rows) and not main.dismissed:
-            st.button("Decide them one by one", icon=":material/build:", on_click=open_doubted_labels)
+    answer, step = st.columns([7, 2])
+    with answer:
+        show_answer([main])
+    if len(errors.rows) and not main.dismissed:
+        step.button("Decide them one by one", icon=":material/build:", width="stretch", on_click=open_doubted_labels)
     _doubted_rows(errors)
     if errors.confusion_sentence and len(errors.index.classes) > 2:
         with st.expander(plain(f"Which classes get confused. {errors.confusion_sentence}")):
@@ -95,7 +95,7 @@ def _encoder_settings() -> None:
     if not (offered := offered_encoders()):
         return
     with st.expander("Label check settings"):
-        st.checkbox("Find more wrong labels with a language model", key=ENCODER_ON, persist_state="session")
+        # Above the tick, which starts the download.
         st.radio(
             "The texts' language",
             list(offered),
@@ -104,6 +104,7 @@ def _encoder_settings() -> None:
             persist_state="session",
             captions=[_DOWNLOADS.get(name, "") for name in offered],
         )
+        st.checkbox("Find more wrong labels with a language model", key=ENCODER_ON, persist_state="session")
         st.caption(
             "This sentence encoder goes by meaning, and not only by wording. It is downloaded once from Hugging Face, "
             "and no text is sent anywhere. The first check can take a few minutes; its work is kept for the next."

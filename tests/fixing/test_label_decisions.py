@@ -17,7 +17,7 @@ from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.workspace.dismissals import dismissals_in
 from tests.audit.noisy import flipped, noisy, probabilities, texts
 from tests.fixing.desk import LONG, Desk
-from tests.helpers import codes, corpus_of
+from tests.helpers import corpus_of
 
 
 class LabelDesk(Desk):
@@ -81,18 +81,21 @@ def test_suggestions_accepted_at_once_are_no_evidence(desk):
 
 
 def test_a_decided_label_is_never_doubted_again_until_that_is_undone(workspace):
-    rows = noisy(300, 2)
+    rows = noisy(300, 12)
     desk = LabelDesk(workspace, corpus_of(train=[*rows, rows[0]]))
     desk.set(0, "label", rows[0][1], place="review")
-    desk.set(5, "label", flipped(rows[5:6])[0][1])
-    action = desk.log.append(desk.asked("label").keep.edits(), "Ada")
+    desk.set(50, "label", flipped(rows[50:51])[0][1])
+    desk.answer(None, 10)
+    (last,) = desk.errors.rows
+    action = desk.answer(None)
     for one in (desk, again := desk.audited_again()):
+        assert {0, last} <= set(one.errors.before_decisions.rows)
         table = one.decided.rows()
         assert (one.issues, set(table["issues"]), set(table["suggested_label"])) == ([], {""}, {""})
-        assert table["label_score"].iloc[[0, 1, 5, 300]].tolist() == [1] * 4
-        assert codes(one.decided.findings) == ["no-label-errors"]
+        assert table["label_score"].iloc[[0, last, 50, 300]].tolist() == [1] * 4
+        assert not any(finding.rows for finding in one.decided.findings)
     again.log.undo("Ada", action=action)
-    assert (again.issues, again.errors.rows.tolist()) == (["label"], [1])
+    assert (again.issues, again.errors.rows.tolist()) == (["label"], [last])
 
 
 def test_each_changed_label_raises_the_estimate_of_the_rest():
@@ -157,8 +160,7 @@ def test_personal_data_comes_last_and_is_masked_or_kept(workspace):
 
 
 def test_a_kept_conflict_is_not_asked_again_as_a_doubtful_label(workspace):
-    rows = texts(200)
-    desk = LabelDesk(workspace, corpus_of(train=rows + flipped(rows[:1])))
-    assert desk.issues == ["label"]
+    desk = LabelDesk(workspace, corpus_of(train=noisy(200, 12) + texts(200)[:1]))
+    assert desk.issues == ["label"] * 12
     desk.log.append([desk.draft.edit(row, "keep", True, subject="conflict") for row in (0, 200)], "Ada")
-    assert (desk.issues, len(desk.errors.rows)) == ([], 0)
+    assert (desk.issues, len(desk.errors.rows)) == (["label"] * 11, 11)
