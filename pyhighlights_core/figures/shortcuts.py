@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from pyhighlights_core.figures.theme import BLUE, GREEN, GREY, RED, label, styled
 
 # Each group has a hatching too, so that colour is not the only signal.
-_GROUPS = {"Shortcut": (RED, "x"), "To look at": (BLUE, ""), "Evidence": (GREEN, "/"), "No concern": (GREY, ".")}
+_GROUPS = {"Shortcut": (RED, "x"), "To look at": (BLUE, ""), "Evidence": (GREEN, "/"), "Chance or weak": (GREY, ".")}
 _GROUP_OF = {"alarm": "Shortcut", "undecided": "To look at", "note": "To look at", "evidence": "Evidence"}
 _DRAWN = 12
 _LONGEST = 32
@@ -27,7 +27,7 @@ def ranking_figure(result: Ranked, judgements: Any) -> go.Figure:
     """A bar for each of the strongest features, and a line at the G that chance reaches."""
     rows, critical = result.ranking(judgements, _DRAWN).head(2 * _DRAWN), result.critical_g
     names = pd.Series([f"{_short(row.feature)} → {_short(row.label)}" for row in rows.itertuples()])
-    groups = rows["standing"].map(_GROUP_OF).fillna("No concern")
+    groups = rows["standing"].map(_GROUP_OF).fillna("Chance or weak")
     figure = go.Figure()
     for group, (colour, hatching) in _GROUPS.items():
         if len(at := rows.index[groups == group]):
