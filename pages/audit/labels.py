@@ -43,11 +43,11 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
         with st.expander(plain(f"The rows of {swap.title(errors.index)}")):
             show_rows(errors.index.frame(errors.clearest_first(swap)), f"swapped-classes-{number}")
     (main,) = (one for one in findings if one.code not in (SWAP, APART))
-    with st.container(horizontal=True):
-        with st.container():
-            show_answer([main])
-        if len(errors.rows) and not main.dismissed:
-            st.button("Decide them one by one", icon=":material/build:", on_click=open_doubted_labels)
+    answer, step = st.columns([7, 2])
+    with answer:
+        show_answer([main])
+    if len(errors.rows) and not main.dismissed:
+        step.button("Decide them one by one", icon=":material/build:", width="stretch", on_click=open_doubted_labels)
     _doubted_rows(errors)
     if errors.confusion_sentence and len(errors.index.classes) > 2:
         with st.expander(plain(f"Which classes get confused. {errors.confusion_sentence}")):
@@ -67,7 +67,7 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
 def _doubted_rows(errors: LabelErrors) -> None:
     def draw(page: pd.DataFrame) -> None:
         doubts = zip(errors.rows[page.index].tolist(), errors.suggested[page.index].tolist(), strict=True)
-        show_html("".join(card_html(errors.index, errors.group, *doubt) for doubt in doubts))
+        show_html("".join(card_html(errors.index, *doubt) for doubt in doubts))
 
     row_list(errors.examples(None), "doubtful-labels", "doubtful-labels.csv", draw, _ROWS_A_PAGE, _SEARCHED)
     if len(errors.rows):
@@ -91,11 +91,11 @@ def _annotators(errors: LabelErrors, annotators: Annotators) -> None:
             show_rows(errors.index.frame(outlier.rows), f"annotator-apart-{number + 1}")
 
 
-def _encoder_settings() -> None:
+def render_encoder_settings() -> None:
     if not (offered := offered_encoders()):
         return
     with st.expander("Label check settings"):
-        st.checkbox("Find more wrong labels with a language model", key=ENCODER_ON, persist_state="session")
+        # Above the tick, which starts the download.
         st.radio(
             "The texts' language",
             list(offered),
@@ -104,6 +104,7 @@ def _encoder_settings() -> None:
             persist_state="session",
             captions=[_DOWNLOADS.get(name, "") for name in offered],
         )
+        st.checkbox("Find more wrong labels with a language model", key=ENCODER_ON, persist_state="session")
         st.caption(
             "This sentence encoder goes by meaning, and not only by wording. It is downloaded once from Hugging Face, "
             "and no text is sent anywhere. The first check can take a few minutes; its work is kept for the next."
@@ -116,10 +117,8 @@ def _agreement(_corpus: Corpus, key: tuple[str, str]) -> Agreement | None:
 
 
 def render_agreement(corpus: Corpus) -> None:
-    """The foot of the tab, which is there also while the labels are being checked, or if that failed."""
     if found := _agreement(corpus, cache_key(corpus)):
         _agreement_cards(found)
-    _encoder_settings()
 
 
 def _agreement_cards(found: Agreement) -> None:

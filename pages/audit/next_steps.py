@@ -25,7 +25,7 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
         "audit": is_ahead and not (is_fixing and left),
         # What is fixed in a source that was misread may not be at fault.
         "load": not is_fixing and any(one.severity == "unknown" and one.fails_gate for one in audit.findings),
-        "fix": left and (is_fixing or audit.needs_repair),
+        "fix": left and (is_fixing or audit.needs_repair or audit.failed_gates(["labels"])),
         "phrase": has_phrase and not is_fixing,
         "download": has_edits,
         "train": True,

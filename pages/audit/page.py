@@ -60,6 +60,7 @@ def evidence(audit: Audit, desk: Desk) -> None:
             case "Labels":
                 sections((labels.render_conflicts, audit.conflicts), (labels.render_label_errors, audit.label_errors))
                 labels.render_agreement(corpus)
+                labels.render_encoder_settings()
             case "Shortcuts":
                 sections((partial(shortcuts.render, corpus), audit.shortcuts))
             case "Drift":

@@ -4,7 +4,7 @@ from pyhighlights_core.audit.personal_data import check_personal_data, other_col
 from pyhighlights_core.corpus.personal_data.search import find, masked
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.fixing.bulk import Preview
-from pyhighlights_core.fixing.draft import Draft
+from pyhighlights_core.fixing.draft import MASKED, Draft
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count
 
@@ -16,7 +16,7 @@ def mask_personal_data(draft: Draft) -> Preview:
     texts = {row: masked(state.text) for row, state in states.items() if not state.is_removed}
     holders = [row for row, text in texts.items() if text != states[row].text]
     rows = [row for row in holders if not (draft.is_kept(row, "personal-data") or row in draft.clashes)]
-    edits = [draft.edit(row, "text", texts[row], "masked personal data") for row in rows]
+    edits = [draft.edit(row, "text", texts[row], MASKED) for row in rows]
     before, after = [edit.before for edit in edits], [edit.after for edit in edits]
     table = draft.base.provenance.table(rows)
     table = table.assign(split=[states[row].split for row in rows], before=before, after=after)
