@@ -129,6 +129,7 @@ def test_results_and_the_ablation_do_not_clear_what_the_scan_could_not_see():
     rows = [(text, label, {"highlights": [1] + [0] * (len(text.split()) - 1)}) for text, label, _ in TRAIN[:4]]
     corpus = corpus_of(train=rows)
     assert words_sentence([], check_shortcuts(corpus).unknown).startswith("Cannot tell")
+    assert words_sentence([], check_shortcuts(corpus_of(train=TRAIN)).unknown).startswith("None of")
     assert ablation_gate(corpus).sentence.startswith("Cannot tell")
 
 

@@ -45,7 +45,7 @@ def test_the_table_shows_one_corpus_with_each_seed_and_names_as_text(workspace):
     ("query", "answer"),
     [
         ({"evidence": "Mistakes"}, "It gets 1 of 20 labelled texts wrong"),
-        ({"evidence": "Words"}, "None of its most selected words"),
+        ({"evidence": "Words"}, "Cannot tell whether it leans on a shortcut"),
         ({"evidence": "Positions and spans"}, "100% of its words lie 0% to 10% into their text"),
         ({"evidence": "Leaks and artefacts"}, "None of these texts has a copy"),
         ({"evidence": "Seeds"}, "same class to 100% of the texts"),
