@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 # The spreads of the normal priors on each class's log slope, its bias, and the log odds of its errors.
 _SLOPE, _BIAS, _ODDS = 0.3, 2.0, 0.7
@@ -15,6 +16,8 @@ _LEAST_RATE = 0.005
 # How many errors' worth of belief there is that a class's errors go to all other classes alike.
 _EVENNESS = (1.0, 4.0, 16.0, 64.0, 1e6)
 _ROUNDS, _MOST_LOG_ODDS = 3, 5
+# For `sharpest`: the share of texts on a border that classes which lie apart may have, and the rest in nats.
+_ON_BORDER, _SURE_MARGIN, _AS_LIKELY, _AS_LIKELY_A_CASE = 0.15, 7.0, 8.0, 0.015
 
 
 class Sample(NamedTuple):
@@ -52,10 +55,15 @@ class Blend:
     evenness: float = _EVENNESS[-1]
     loss: float = np.inf
     """Minus the log posterior of the sample."""
+    is_sharp: bool = False
+    """Whether the texts were taken to settle their classes, so that all disagreement is error."""
+
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(np.tensordot(self.weights, _centred(scores), 1) * self.slopes + self.biases)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Of each true class, from the text alone."""
-        return _softmax(np.tensordot(self.weights, _centred(scores), 1) * self.slopes + self.biases)
+        return _softmax(self.logits(scores))
 
     def routes(self, labels: np.ndarray, own: np.ndarray | float = 0) -> np.ndarray:
         """For each case and true class, the share of that class's errors that get the case's label.
@@ -115,7 +123,10 @@ def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float 
             excess + log_odds / _ODDS**2,
             [excess.sum() / (rate * (1 - rate))],
         ]
-        prior = np.square([log_slopes / _SLOPE, shifts / _BIAS, log_odds / _ODDS]).sum(dtype=float) / 2
+        prior = (
+            np.square([log_slopes / _SLOPE, shifts / _BIAS * (not start.is_sharp), log_odds / _ODDS]).sum(dtype=float)
+            / 2
+        )
         return (prior - np.log(likelihood).sum(dtype=float)) / cases, np.concatenate(gradient) * units / cases
 
     # No weight is negative: held-out scores lean away from labels that mean nothing, and that is no skill.
@@ -123,11 +134,44 @@ def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float 
     limits.append((_LEAST_RATE, min(most_rate, 0.9 * (1 - 1 / classes))))
     bounds = np.repeat(limits, [models, classes, classes, classes, 1], axis=0) / units[:, None]
     first = [start.weights * spreads, np.log(start.slopes), start.biases - usual, start.log_odds, [start.rate]]
+    if start.is_sharp:
+        fixed = np.concatenate(first[:3])
+        bounds[: len(fixed)] = (fixed / units[: len(fixed)])[:, None]
     options = {"maxiter": 60, "ftol": 1e-6}
     best = minimize(loss, np.concatenate(first) / units, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
     weights, log_slopes, shifts, log_odds, (rate,) = unpack(best.x)
     found = (weights / spreads, np.exp(log_slopes), usual + shifts, float(rate), log_odds)
-    return Blend(*found, start.errors, start.evenness, best.fun * cases)
+    return Blend(*found, start.errors, start.evenness, best.fun * cases, start.is_sharp)
+
+
+def sharpest(sample: Sample, blend: Blend, routes: np.ndarray) -> tuple[Blend, np.ndarray]:
+    """`blend` and `routes`, or a blend that is sure of nearly every text, if the classes lie apart and the labels allow.
+
+    Where no text is near a border, a timid model and wrong labels explain the disagreement equally well. A hard task
+    would have texts on the border, so it is taken for wrong labels.
+    """
+    predicted = blend.logits(sample.scores).argmax(axis=1)
+    level = replace(blend, slopes=np.ones_like(blend.slopes), biases=np.zeros_like(blend.biases))
+    plain = level.logits(sample.scores)
+    # One-sided errors pull a border towards one class. As in k-means, it is moved to halfway between them.
+    for _ in range(_ROUNDS):
+        heights = pd.Series(plain[np.arange(len(plain)), predicted]).groupby(predicted).mean()
+        biases = -heights.reindex(range(plain.shape[1]), fill_value=heights.max()).to_numpy(np.float32)
+        predicted = (plain + biases).argmax(axis=1)
+    second, best = np.partition(plain + biases, -2, axis=1)[:, -2:].T
+    margins = pd.Series(best - second)
+    typical = margins.groupby(predicted).transform("median")
+    # A class that is never predicted lies apart from nothing.
+    on_border = (margins <= typical / 3).groupby(predicted).mean().reindex(np.unique(sample.labels), fill_value=1)
+    apart = 1 - on_border.mean() / _ON_BORDER
+    if apart <= 0:
+        return blend, routes
+    factor = np.float32(min(_SURE_MARGIN / max(typical.quantile(0.1), 1e-6), 50))
+    biases = factor * (biases - biases.mean()) + blend.biases.mean()
+    start = replace(level, weights=factor * blend.weights, biases=biases, log_odds=0 * biases, is_sharp=True)
+    sharp, sharp_routes = fit_systematic_errors(sample, replace(start, evenness=_EVENNESS[-1]))
+    is_as_likely = sharp.loss - blend.loss <= apart * (_AS_LIKELY + _AS_LIKELY_A_CASE * len(margins))
+    return (sharp, sharp_routes) if is_as_likely else (blend, routes)
 
 
 def fit_random_errors(sample: Sample) -> Blend:

@@ -41,6 +41,8 @@ class Cases:
         units = np.unique(units, return_inverse=True)[1]
         _, first, self.of_row = np.unique(pairs * len(units) + units, return_index=True, return_inverse=True)
         self.texts, self.labels, self.units, self.pairs = texts[first], labels[first], units[first], pairs[first]
+        self.unit_sizes = np.bincount(np.unique(self.units * len(self.keys) + self.texts) // len(self.keys))
+        """The number of texts in each unit."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -61,7 +63,7 @@ class Cases:
 
     def folds(self, number: int) -> Iterator[np.ndarray]:
         """The cases of each fold. Units are dealt out by their number of texts, so that folds are about even."""
-        sizes = np.bincount(np.unique(self.units * len(self.keys) + self.texts) // len(self.keys))
+        sizes = self.unit_sizes
         folds = (np.argsort(np.argsort(-sizes, kind="stable")) % number)[self.units]
         return (np.flatnonzero(folds == fold) for fold in range(min(number, len(sizes))))
 

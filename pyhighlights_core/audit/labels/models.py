@@ -19,7 +19,7 @@ Model = Callable[[np.ndarray], np.ndarray]
 
 # Up to this many texts, ridge regression is solved exactly, in time that grows with their cube.
 EXACT_TEXTS = 4_500
-_FOLDS, _FOLDS_IF_EXACT = 5, 15
+_FOLDS, _FOLDS_IF_SMALL = 5, 15
 # Wrong labels call for more regularisation than is usual.
 _RIDGE, _VECTOR_RIDGE, _INTERCEPT, _SMOOTHING = 5.0, 2.0, 0.1, 0.02
 # A step of the iterative ridge costs its texts' n-grams times the classes. Past this, it learns from less.
@@ -115,28 +115,40 @@ def _centred(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
 
 
-def held_out_scores(cases: Cases, vectors: np.ndarray | None) -> Iterator[Block]:
-    """Every case once, in blocks of bounded size. The first blocks are a fair sample."""
-    targets, is_exact = cases.targets(), len(cases.keys) <= EXACT_TEXTS
-    words, ngrams = text_features(cases.index, cases.keys, len(cases.classes))
-    vectors = None if vectors is None else _centred(vectors)
-    exact = [leave_out_ridge(_gram(ngrams), _RIDGE, cases)] if is_exact else []
-    if is_exact and vectors is not None:
-        exact.append(leave_out_ridge(np.exp(vectors @ vectors.T - 1), _VECTOR_RIDGE, cases))
+def _by_folds(
+    cases: Cases, words: "csr_matrix", ngrams: "csr_matrix", vectors: np.ndarray | None, is_small: bool
+) -> Iterator[Block]:
+    """A small corpus gets more folds, and its ridge regression elsewhere."""
+    targets, size = cases.targets(), BLOCK_CELLS // len(cases.classes)
     affordable = ngrams if ngrams.nnz * len(cases.classes) <= _STEP_BUDGET else words
-    all_sums, size = _class_sums(ngrams, targets), BLOCK_CELLS // len(cases.classes)
-    for fold in cases.folds(_FOLDS_IF_EXACT if is_exact else _FOLDS):
+    all_sums = _class_sums(ngrams, targets)
+    for fold in cases.folds(_FOLDS_IF_SMALL if is_small else _FOLDS):
         is_held = np.bincount(cases.texts[fold], minlength=len(cases.keys)) > 0
         held, training = np.flatnonzero(is_held), np.flatnonzero(~is_held)
         sums = all_sums - _class_sums(ngrams[held], targets[held])
         models = [_centroids(ngrams, sums), _naive_bayes(ngrams, sums)]
-        if not is_exact:
+        if not is_small:
             models.append(_ridge(affordable, targets, training, _RIDGE))
         if vectors is not None:
             models.append(_centroids(vectors, _class_sums(vectors[training], targets[training])))
             models.append(_neighbours(vectors, targets, training))
-            if not is_exact:
+            if not is_small:
                 models.append(_ridge(vectors, targets, training, _VECTOR_RIDGE))
         for block in np.split(fold, range(size, len(fold), size)):
-            scores = [*(one[block] for one in exact), *(model(cases.texts[block]) for model in models)]
-            yield block, np.stack(scores, dtype=np.float32)
+            yield block, np.stack([model(cases.texts[block]) for model in models], dtype=np.float32)
+
+
+def held_out_scores(cases: Cases, vectors: np.ndarray | None) -> Iterator[Block]:
+    """Every case once, in blocks of bounded size. The first blocks are a fair sample."""
+    words, ngrams = text_features(cases.index, cases.keys, len(cases.classes))
+    vectors = None if vectors is None else _centred(vectors)
+    if len(cases.keys) > EXACT_TEXTS:
+        return _by_folds(cases, words, ngrams, vectors, is_small=False)
+    blocks = list(_by_folds(cases, words, ngrams, vectors, is_small=True))
+    # Where a quick model agrees with every label, the slow one has nothing to add.
+    if np.hstack([scores.argmax(axis=2) == cases.labels[block] for block, scores in blocks]).all(axis=1).any():
+        return iter(blocks)
+    exact = [leave_out_ridge(_gram(ngrams), _RIDGE, cases)]
+    if vectors is not None:
+        exact.append(leave_out_ridge(np.exp(vectors @ vectors.T - 1), _VECTOR_RIDGE, cases))
+    return ((block, np.stack([*(one[block] for one in exact), *scores])) for block, scores in blocks)

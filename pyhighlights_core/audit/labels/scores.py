@@ -8,7 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from pyhighlights_core.audit.index import RowIndex
-from pyhighlights_core.audit.labels.blend import Sample, fit_hardly_any_errors, fit_random_errors, fit_systematic_errors
+from pyhighlights_core.audit.labels.blend import (
+    Sample,
+    fit_hardly_any_errors,
+    fit_random_errors,
+    fit_systematic_errors,
+    sharpest,
+)
 from pyhighlights_core.audit.labels.cases import Cases
 from pyhighlights_core.audit.labels.estimate import Estimate, estimate_of, own_error
 from pyhighlights_core.audit.labels.models import BLOCK_CELLS, Block, held_out_scores
@@ -16,7 +22,7 @@ from pyhighlights_core.audit.labels.vectors import vectors_of
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.wording import quoted
 
-MIN_TEXTS, MAX_CLASSES = 100, 1_000
+MIN_TEXTS, MAX_CLASSES, _TEXTS_A_CLASS = 100, 1_000, 4
 # The blend is fitted on at most about so many cases, or cases times classes.
 _SAMPLE_CASES, _SAMPLE_CELLS = 100_000, 2_000_000
 # The texts predict the labels if they explain this share of their entropy, and more nats than luck gives.
@@ -67,8 +73,11 @@ def score_labels(index: RowIndex, encoder: str | None = None, vectors_folder: Pa
         raise NotScored(f"It takes {MIN_TEXTS} different labelled texts, and there are {texts}.", "too-few-texts")
     if (classes := len(cases.classes)) > MAX_CLASSES:
         raise NotScored(f"It takes at most {MAX_CLASSES:,} classes, and there are {classes:,}.", "too-many-classes")
-    if not cases.units.any():
-        cause = f"All rows have the same {quoted(index.group or '')}, and a group cannot vouch for itself."
+    if texts < _TEXTS_A_CLASS * classes:
+        cause = f"It takes {_TEXTS_A_CLASS} texts a class on average, and {texts:,} texts have {classes:,} classes."
+        raise NotScored(cause, "too-many-classes")
+    if cases.unit_sizes.min() == texts:
+        cause = f"There is no text outside any one {quoted(index.group or '')}, and a group cannot vouch for itself."
         raise NotScored(cause, "one-group")
     vectors = vectors_of(cases.spellings(), encoder, vectors_folder) if encoder else None
     method = "a blend of n-gram models" + " and a sentence encoder" * bool(encoder)
@@ -121,7 +130,11 @@ def _judged(
     sample = Sample(sample_scores, cases.labels[sampled])
     random = fit_random_errors(sample)
     is_predictable = _explains_enough(sample.labels, random.loss, luck)
-    systematic, sample_routes = fit_systematic_errors(sample, random) if is_predictable else (random, None)
+    systematic, sample_routes, evidence = random, random.routes(sample.labels), np.inf
+    if is_predictable:
+        systematic, sample_routes = sharpest(sample, *fit_systematic_errors(sample, random))
+        if not systematic.is_sharp:
+            evidence = fit_hardly_any_errors(sample, random).loss - min(random.loss, systematic.loss)
     sample_probabilities = systematic.probabilities(sample.scores)
     # Systematic errors look like classes that overlap. The better the model, the less overlap there is to mistake.
     trust = (1 - own_error(sample_probabilities)) ** 2
@@ -130,7 +143,7 @@ def _judged(
     suggested, predicted = np.zeros((2, len(cases)), np.int64)
     for block, scores in chain([(sampled, sample.scores)], blocks):
         labels, places = cases.labels[block], np.arange(len(block))
-        routes = systematic.routes(labels) if sample_routes is None or block is not sampled else sample_routes
+        routes = sample_routes if block is sampled else systematic.routes(labels)
         one, other = random.probabilities(scores), systematic.probabilities(scores)
         posterior = (1 - trust) * random.posterior(one, labels, random.routes(labels))
         posterior += trust * systematic.posterior(other, labels, routes)
@@ -148,7 +161,6 @@ def _judged(
     estimate, flagged = None, np.empty(0, np.int64)
     if is_predictable:
         share = float(np.bincount(of_row, minlength=len(cases)) @ (1 - right) / len(of_row))
-        evidence = fit_hardly_any_errors(sample, random).loss - min(random.loss, systematic.loss)
         estimate = estimate_of(share, sample_probabilities, sample.labels, evidence)
         limit = np.interp(estimate.low, [0, _NOISY], [_FLAGGED, _FLAGGED_IF_NOISY])
         doubted = distinct[(right[distinct] < limit) & (predicted[distinct] != labels)]
