@@ -17,7 +17,7 @@ _LEAST_RATE = 0.005
 _EVENNESS = (1.0, 4.0, 16.0, 64.0, 1e6)
 _ROUNDS, _MOST_LOG_ODDS = 3, 5
 # For `sharpest`: the share of texts on a border that classes which lie apart may have, and the rest in nats.
-_ON_BORDER, _SURE_MARGIN, _AS_LIKELY, _AS_LIKELY_A_CASE = 0.15, 7.0, 8.0, 0.015
+_ON_BORDER, _SURE_MARGIN, _AS_LIKELY, _AS_LIKELY_A_CASE = 0.15, 10.0, 8.0, 0.015
 
 
 class Sample(NamedTuple):
@@ -145,7 +145,7 @@ def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float 
 
 
 def sharpest(sample: Sample, blend: Blend, routes: np.ndarray) -> tuple[Blend, np.ndarray]:
-    """`blend` and `routes`, or a blend that is sure of nearly every text, if the classes lie apart and the labels allow.
+    """`blend` and `routes`, or a blend that is sure of nearly every text, if the classes lie apart.
 
     Where no text is near a border, a timid model and wrong labels explain the disagreement equally well. A hard task
     would have texts on the border, so it is taken for wrong labels.

@@ -53,7 +53,7 @@ class Cases:
         return list(copies.drop_duplicates().sort_values().index)
 
     def targets(self) -> "csr_matrix":
-        """Texts by classes. A text counts once however many copies it has, shared among the labels that it was given."""
+        """Texts by classes. A text counts once however many copies it has, shared among its labels."""
         from scipy import sparse
 
         first = np.unique(self.pairs, return_index=True)[1]
