@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 _Z, _CONFIDENT = 1.96, 0.9
+# More texts would narrow the interval past what its assumptions are good for.
+_MOST_TELLING = 5_000
 _ANCHOR_SHARES = (0.05, 0.1, 0.25, 0.5, 1)
 
 
@@ -42,7 +44,7 @@ def estimate_of(share: float, probabilities: np.ndarray, labels: np.ndarray, evi
     """
     error, chance = own_error(probabilities), 1 - 1 / probabilities.shape[1]
     # Only the texts that the model is sure of tell of their labels.
-    telling = len(labels) * max(1 - error / chance, 0.05) ** 2
+    telling = min(len(labels), _MOST_TELLING) * max(1 - error / chance, 0.05) ** 2
     low, high = _wilson(share, telling)
     # A model that often errs also errs confidently, and that looks like noise.
     low -= _CONFIDENT * error**2

@@ -23,8 +23,8 @@ from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.wording import quoted
 
 MIN_TEXTS, MAX_CLASSES, _TEXTS_A_CLASS = 100, 1_000, 4
-# The blend is fitted on at most about so many cases, or cases times classes.
-_SAMPLE_CASES, _SAMPLE_CELLS = 100_000, 2_000_000
+# The blend is fitted on at most about so many cases, or cases times classes; but on enough of each class.
+_SAMPLE_CASES, _SAMPLE_CELLS, _SAMPLE_A_CLASS = 100_000, 2_000_000, 15
 # The texts predict the labels if they explain this share of their entropy, and more nats than luck gives.
 _LEAST_EXPLAINED, _LUCK, _LUCK_OF_ONE_MODEL = 0.02, 10.0, 2.0
 # A label is flagged when it is likelier wrong than right. The surer the noise, the less doubt it takes.
@@ -112,8 +112,8 @@ def _first(blocks: Iterator[Block]) -> Block:
     taken, cases = [], 0
     for block in blocks:
         taken.append(block)
-        cases += len(block[0])
-        if cases >= min(_SAMPLE_CASES, _SAMPLE_CELLS // block[1].shape[2]):
+        cases, classes = cases + len(block[0]), block[1].shape[2]
+        if cases >= max(min(_SAMPLE_CASES, _SAMPLE_CELLS // classes), _SAMPLE_A_CLASS * classes):
             break
     return np.concatenate([one[0] for one in taken]), np.concatenate([one[1] for one in taken], axis=1)
 
