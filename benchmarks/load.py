@@ -114,7 +114,7 @@ def demo_steps(address: str) -> dict[str, Step]:
     async def upload(page: Page, number: int) -> None:
         await page.get_by_role("button", name="Load another corpus").click()
         rows = "".join(f"text {row} of visitor {number},{'ab'[row % 2]}\n" for row in range(200))
-        await page.locator("input[type=file]").first.set_input_files(
+        await page.locator("[class*=st-key-loading-files] input").set_input_files(
             {"name": f"visitor{number}.csv", "mimeType": "text/csv", "buffer": f"text,label\n{rows}".encode()}
         )
         await page.get_by_role("button", name=re.compile("(^| )Load$")).click()

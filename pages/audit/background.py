@@ -111,6 +111,6 @@ def audit_job(corpus: Corpus, near: NearSettings) -> AuditJob:
             audits = [job.audit for job in jobs.values()]
             furthest = min(audits, key=lambda audit: len(audit.pending), default=start)
             furthest = furthest if furthest.near_settings == near else furthest.with_near_settings(near)
-            furthest = replace(furthest.with_encoder(encoder), vectors_folder=visitor.vectors_folder())
+            furthest = replace(furthest.with_encoder(encoder), vectors_folder=workspace.root / "cache" / "vectors")
             jobs[near, encoder] = AuditJob(furthest, EditLog.of(workspace, corpus))
         return jobs[near, encoder]

@@ -101,7 +101,7 @@ def _own_file(corpus: Corpus) -> None:
                 label, lambda: prepared.current().data, own.file_name, type="primary", key="download-own-file"
             )
             if is_changed:
-                name = f"{own.title}-fixed-changes.csv"
+                name = f"{own.file_name.partition('.')[0]}-changes.csv"
                 guard.download_button(
                     "Download the list of changes", lambda: as_csv(prepared.current().changes), name, mime="text/csv"
                 )

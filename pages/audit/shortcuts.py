@@ -103,7 +103,7 @@ def _ask_judgement(corpus: Corpus, shortcut: Shortcut, judgements: Judgements) -
             )
         if current:
             st.button("Undo", type="tertiary", on_click=_save_judgement, args=(corpus, shortcut, None))
-    st.caption("The verdict follows your answer, which is kept for repaired copies too.")
+    st.caption("The verdict follows your answer, which is kept for its copies and versions too.")
 
 
 @guard.callback

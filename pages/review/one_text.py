@@ -166,6 +166,8 @@ class _TextView:
     def _progress(self) -> None:
         if st.session_state.get(_HELD) == self.key and self.words.draft is not None:
             st.warning("Your verdict is saved. To go on, save the words that you clicked, or undo the clicks.")
+        if self.scope.is_removed(self.scope.decisions(), self.sample_id):
+            st.info("This row was removed on the Audit page, so a correction here changes nothing.")
         judged = len(self.order) - len(exclude_ids(self.order, self.done))
         if judged and judged == len(self.order):
             st.success("You have judged every text of this queue. The Verdicts tab sums them up.")

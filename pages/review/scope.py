@@ -68,6 +68,9 @@ class Scope:
     def decisions(self) -> Decisions:
         return EditLog(self.run.workspace_root, self.corpus.provenance.source.lineage).decisions()
 
+    def is_removed(self, decisions: Decisions, sample_id: int) -> bool:
+        return bool(decisions.value(self.corpus.provenance.key(self.split, sample_id), "removed"))
+
     def elsewhere(self, decisions: Decisions, sample_id: int, field: Field, reviewer: str = "") -> Decided | None:
         return decided_elsewhere(self.corpus, decisions, self.run.id, self.split, sample_id, field, reviewer)
 

@@ -50,6 +50,8 @@ def render(scope: Scope, queue: ChosenQueue) -> None:
             badges.append(f"Label corrected to {scope.run.classes[label.value]}")
         if scope.elsewhere(decisions, row.sample_id, "highlights"):
             badges.append("Words corrected")
+        if scope.is_removed(decisions, row.sample_id):
+            badges.append("Removed on the Audit page")
         name = scope.name(row.sample_id)
         cards.append(prediction_card(*scope.sides(row), link=f"?{link}", badge=" · ".join(badges), name=name))
     show_html(scope.legend(rows))

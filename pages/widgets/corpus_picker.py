@@ -11,7 +11,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.corpus_deletion import runs_by_corpus
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.workspace.listing import lineages, titles
+from pyhighlights_core.workspace.listing import lineages, mark_saved, titles
 
 # The session key that is set while the Audit page shows its loading form in place of the current corpus.
 LOADING = "loading"
@@ -45,7 +45,7 @@ def switch_to(corpus: Corpus, then: Callable[[], object] = lambda: None) -> guar
     """Store `corpus`, and draw the page again with it open. `then` empties the form that it came from."""
     allow_storing(corpus)
     workspace = visitor.workspace()
-    return opened(workspace, workspace.store(corpus), then)
+    return opened(workspace, mark_saved(workspace, workspace.store(corpus)), then)
 
 
 def allow_storing(corpus: Corpus) -> None:
@@ -65,7 +65,7 @@ def opened(workspace: Workspace, fingerprint: str, then: Callable[[], object], r
             st.session_state["tab"] = "Overview"  # The last corpus's tab may be one that folds the verdict away.
         then()
 
-    message = f"Stored and opened: {workspace.record(fingerprint).title}. {remark}".strip()
+    message = f"Stored and opened: {titles(lineages(workspace), lambda: {fingerprint})[fingerprint]}. {remark}".strip()
     return guard.Done(message, {"corpus": fingerprint}, leave_form)
 
 

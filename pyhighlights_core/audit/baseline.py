@@ -47,7 +47,7 @@ class Comparison:
         nothing = f"No problem or warning is new{', where the checks could look' * bool(self.unknown)}."
         return [
             *([f"New: {finding.sentence}" for finding in self.new] or [nothing]),
-            *(f"Gone: {finding.sentence}" for finding in self.gone),
+            *(f"Gone, in the earlier version's terms: {finding.sentence}" for finding in self.gone),
         ]
 
     def to_json(self) -> dict[str, Any]:

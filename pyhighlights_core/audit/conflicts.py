@@ -43,7 +43,7 @@ class Conflicts:
                 "conflicts",
                 "problem" if serious else "warning",
                 f"{count(len(self.texts), 'text has', 'texts have')} more than one label, in {len(rows):,} rows.",
-                "No model can get all of these rows right. Repair asks how to settle them.",
+                "No model can get all of these rows right. Choose one label for each text.",
                 code="conflicting-labels",
                 rows=rows,
                 issue="conflict",

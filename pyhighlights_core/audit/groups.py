@@ -43,7 +43,7 @@ class GroupLeakage:
         if self.column is None:
             return []
         name = quoted(self.column)
-        advice = "A model can learn the group instead of the task. Split by group, or let Repair remove the rows."
+        advice = "A model can learn the group instead of the task. Keep each group in one split."
         findings = [
             Finding(
                 "groups",

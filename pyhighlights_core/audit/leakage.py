@@ -154,7 +154,7 @@ class Leakage:
         return self.leak_findings() + self.repeat_findings()
 
     def leak_findings(self) -> list[Finding]:
-        advice = "A model can remember such a text instead of understanding it. Repair takes the copies out."
+        advice = "A model can remember such a text instead of understanding it. Keep one copy of each."
         findings = [
             weighed(
                 Finding(
@@ -191,7 +191,7 @@ class Leakage:
                     "repeats",
                     "warning" if repeats >= MANY_REPEATS * total else "note",
                     f"{repeats:,} of {total:,} texts {verb} an earlier text{where}.",
-                    "A repeated text counts several times, in training and in scores. Repair keeps one copy.",
+                    "A repeated text counts several times, in training and in scores. One copy is enough.",
                     code="repeated-texts",
                     rows=Rows(self.index, self.flags["repeat"].rows),
                     issue="repeat",
@@ -206,7 +206,7 @@ class Leakage:
                     "repeats",
                     "warning" if blanks >= max(MANY_BLANKS * total, _FEW_BLANKS) else "note",
                     sentence,
-                    "No check can read a blank text, and Repair removes it.",
+                    "No check can read a blank text. Fill it in, or remove its row.",
                     code="blank-texts",
                     rows=Rows(self.index, self.flags["blank"].rows),
                     issue="blank",

@@ -23,7 +23,8 @@ from pyhighlights_core.io.write_back.packing import content
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import replacing
 from pyhighlights_core.wording import listing, quoted
-from pyhighlights_core.workspace.dismissals import load_dismissals
+from pyhighlights_core.workspace.decisions import Decisions
+from pyhighlights_core.workspace.dismissals import dismissals_in
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 from pyhighlights_core.workspace.sources import open_corpus
@@ -109,20 +110,24 @@ def _paths(words: list[str]) -> list[Path]:
 def _audited(corpus: Corpus, near: NearSettings, encoder: str | None) -> Audit:
     """With what was decided about `corpus` in the app."""
     workspace = Workspace()
-    corpus = workspace.identify(corpus)
+    corpus, decisions = workspace.identify(corpus), Decisions()
+    try:
+        decisions = EditLog.of(workspace, corpus).decisions()
+    except InputError as error:
+        stderr.print(f"{error} What was decided in the app does not count here.")
     audit = Audit(
         corpus,
         near,
         load_judgements(workspace, corpus),
-        dismissed=load_dismissals(workspace, corpus),
+        dismissed=dismissals_in(decisions),
         encoder=encoder,
-        vectors_folder=workspace.root / "vectors",
+        vectors_folder=workspace.root / "cache" / "vectors",
     )
     with stderr.status("") as status:
         while audit.pending:
             status.update(CHECKS[audit.pending[0]])
             audit = audit.run_next_check()
-    return with_label_decisions(audit, EditLog.of(workspace, corpus).decisions())
+    return with_label_decisions(audit, decisions)
 
 
 def _refuse_input(path: Path, inputs: list[Path], corpora: list[Corpus]) -> None:

@@ -47,6 +47,9 @@ def write_bulk(log: EditLog, preview: Preview, author: str) -> int | None:
 def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
     """For the doubtful labels that nobody has decided. In validation and test, only with `held_out`."""
     draft, left_out = worklist.draft, 0
+    if draft.has_new_wording:
+        sentence = "A phrase was removed, or has come back, since these labels were scored. Audit again first."
+        return Preview(sentence, [], _table(draft, [], [], []), [], draft.decisions.seen)
     changes: dict[int, str] = {}
     for item in map(worklist.item, worklist.open_positions.tolist()):
         rows = [row for row in item.rows if not draft.state(row).is_removed] if item.kind == "label" else []

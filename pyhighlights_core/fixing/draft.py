@@ -13,6 +13,7 @@ from pyhighlights_core.corpus.rewriting import phrase_pattern
 from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.edits import NOT_COMPARABLE, Edits
+from pyhighlights_core.wording import listing
 from pyhighlights_core.workspace.decisions import Decisions, Edit, Entry, Field, RowDecisions
 from pyhighlights_core.workspace.editing import EditedView, RowState
 
@@ -58,10 +59,13 @@ class Draft:
     @cached_property
     def is_ahead(self) -> bool:
         """Whether the log holds changes that the audit has not seen."""
+        return bool(self.changed) or self.has_new_wording
+
+    @cached_property
+    def has_new_wording(self) -> bool:
+        """Whether a phrase was removed, or has come back, since the audit."""
         steps = self.audited.receipt.steps[len(self.base.receipt.steps) :]
         applied = {phrase for step in steps if step.step == Edits.__name__ for phrase in step.settings["phrases"]}
-        if self.changed:
-            return True
         rows = (row for phrase in applied.symmetric_difference(self.phrases) for row in self._base_holders(phrase))
         return any(self._differs(row, int(self.audited.provenance.rows([self.key(row)])[0])) for row in rows)
 
@@ -141,6 +145,15 @@ class Draft:
         is_held_out = bool(splits - {"train"}) or self.any_held_out(rows[rows != ABSENT].tolist())
         phrases = (one.subject for one in changes if one.field == "phrase")
         return [NOT_COMPARABLE] * (is_held_out or any(self.any_held_out(self._base_holders(one)) for one in phrases))
+
+    def clash_notes(self, entries: Sequence[Entry]) -> list[Note]:
+        """On those of `entries` that met someone else's decision."""
+        rows = [row for row in self.rows_of(entries).tolist() if row in self.clashes] if self.clashes else []
+        text = (
+            f"Someone else decided otherwise on {listing(map(self.name, rows), 3)} meanwhile. Both are kept: "
+            "choose one under Flagged rows."
+        )
+        return [Note(text, code="clash", severity="warning")] * bool(rows)
 
     def any_held_out(self, rows: Sequence[int]) -> bool:
         # From the end, where the held-out splits lie.

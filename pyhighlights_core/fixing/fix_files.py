@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from pyhighlights_core.audit.dismissals import Dismissals
 from pyhighlights_core.audit.personal_data import (
     NOT_FOUND,
@@ -33,7 +35,7 @@ from pyhighlights_core.workspace.store import CorpusStore
 def fix_corpus(
     corpus: Corpus,
     *,
-    edits: str | Path | None = None,
+    edits: str | Path | pd.DataFrame | None = None,
     remove_phrases: Sequence[str] = (),
     mask_personal_data: bool = False,
     remove_leakage: bool = False,
@@ -63,6 +65,10 @@ def fix_corpus(
     Raises:
         InputError: `edits` names an unknown row, class or split, or contradicts itself; or a phrase is blank.
     """
+    if not isinstance(corpus, Corpus):
+        raise InputError(
+            f"Fixing takes a Corpus, not a {type(corpus).__name__}. open_corpus() gives one.", code="wrong-type"
+        )
     phrases = [remove_phrases] if isinstance(remove_phrases, str) else list(remove_phrases)
     if not all(map(str.strip, phrases)):
         raise InputError(
@@ -76,7 +82,7 @@ def fix_corpus(
     else:
         notes = editing.unapplied_notes(workspace, corpus)
     if edits is not None:
-        rows, more = read_edits(Path(edits).expanduser(), fixed, corpus)
+        rows, more = read_edits(edits if isinstance(edits, pd.DataFrame) else Path(edits).expanduser(), fixed, corpus)
         fixed, notes = Edits(rows).apply(fixed) if rows else fixed, notes + more
     if phrases:
         notes += [

@@ -42,7 +42,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     # A column named after the label is its yes/no column already.
     one_label = None if options.one_label and source.named(options.one_label) == roles["label"] else options.one_label
     given = token_column(source)
-    splits, is_told = read_splits(source, roles["split"], options.split_map, notes)
+    splits, is_told = read_splits(source, roles["split"], roles["label"], options.split_map, notes)
     if not is_told:
         # It stays one of the user's own columns, which a cut split must not overwrite.
         roles["split"] = ""

@@ -19,9 +19,11 @@ def summary(corpus: Corpus) -> str:
     """'13,083 texts (10,003 training and 3,080 test) in 2 classes: "ham" and "spam".'"""
     sizes = listing(f"{rows:,} {split_name(split)}" for split, rows in corpus.sizes.items())
     highlighted = sum(int(frame["highlights"].notna().sum()) for frame in corpus.splits.values())
+    own_id = corpus.traced and corpus.traced.source.columns.get("id")
     return (
         count(sum(corpus.sizes.values()), "text")
         + (f" ({sizes})" if len(corpus.sizes) > 1 else "")
         + f" in {count(len(corpus.classes), 'class', 'classes')}: {listing(map(quoted, corpus.classes), 4)}."
         + (f" {count(highlighted, 'text has', 'texts have')} highlights." if highlighted else "")
+        + (f" Rows go by {quoted(own_id)}." if own_id else "")
     )

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
+import pandas as pd
+
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.provenance import ABSENT, SourceTable
 from pyhighlights_core.errors import InputError
@@ -15,11 +17,12 @@ from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.io.formats.placement import Delimited
 from pyhighlights_core.io.formats.spreadsheet_cells import is_formula, unescape_formula
+from pyhighlights_core.io.frames import frames_source
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import NoRows, as_text
-from pyhighlights_core.io.write_back.difference import Rows
+from pyhighlights_core.io.write_back.difference import Columns
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.edits import RowEdit
 from pyhighlights_core.wording import count, did_you_mean, listing, quoted
@@ -33,8 +36,10 @@ _MARKS = re.compile(r"\?+")
 _DIGITS_KEPT, _CHARACTERS_KEPT = 15, 32_766
 
 
-def read_edits(path: Path, corpus: Corpus, shown: Corpus) -> tuple[list[RowEdit], list[Note]]:
+def read_edits(path: Path | pd.DataFrame, corpus: Corpus, shown: Corpus) -> tuple[list[RowEdit], list[Note]]:
     """The edits to `corpus`. A cell that says what `shown`, an earlier state of it, held changes nothing."""
+    if isinstance(path, pd.DataFrame):
+        return _EditsTable(frames_source(path), corpus, shown).edits() if len(path) else ([], [])
     try:
         # As a wanted column, "remove" helps to find the header.
         source = open_source(path, ReadOptions(label="remove", header=True))
@@ -49,8 +54,8 @@ def read_edits(path: Path, corpus: Corpus, shown: Corpus) -> tuple[list[RowEdit]
 class _EditsTable:
     def __init__(self, source: Source, corpus: Corpus, shown: Corpus) -> None:
         self._source, self._corpus = source, corpus
-        self._shown, self._shown_rows = Rows(shown), shown.provenance.rows_by_position
-        self._ids = _Ids(corpus.provenance.source)
+        self._shown, self._shown_rows = Columns(shown), shown.provenance.rows_by_position
+        self._ids, self._moved = _Ids(corpus.provenance.source), 0
         self._is_csv = any(
             isinstance(table.placement, Delimited) and not table.placement.dialect.escaped for table in source.tables
         )
@@ -89,11 +94,28 @@ class _EditsTable:
                         f"{quoted(name)} contradicts {self._source.where(where)}, which is about the same row.",
                         "contradicting-edits",
                     )
+        self._refuse_another_version([fields["text"] for fields in decided.values() if "text" in fields])
         text = f"{self._source.name}: passed over {count(gone, 'line')} about rows that were removed earlier."
         edits = [
             self._edit(row, {name: value for name, (value, _) in fields.items()}) for row, fields in decided.items()
         ]
-        return edits, [Note(text, code="edits-skipped", severity="warning")] if gone else []
+        moved = (
+            f"{self._source.name} was made from another version: {count(self._moved, 'id stands', 'ids stand')} in "
+            "another row now. Its cells overrule whatever was changed in the file since."
+        )
+        notes = [Note(text, code="edits-skipped", severity="warning")] * bool(gone)
+        return edits, notes + [Note(moved, code="edits-of-another-version", severity="warning")] * bool(self._moved)
+
+    def _refuse_another_version(self, texts: list[tuple[str, int]]) -> None:
+        """Once a row is added or removed, `FILE:ROW` names its neighbour, whose text would be overwritten."""
+        known = set(map(_with_line_feeds, self._shown["text"])) if len(texts) > 1 else set()
+        shifted = [line for text, line in texts if _with_line_feeds(text) in known]
+        if len(shifted) > 1 and 2 * len(shifted) > len(texts):
+            problem = (
+                f"this and {count(len(shifted) - 1, 'more line')} hold another row's text, so the table was made from "
+                "another version of the file. Make it again from this one."
+            )
+            self._refuse(shifted[0], problem, "edits-of-another-version")
 
     def _edit(self, row: int, fields: dict[str, Any]) -> RowEdit:
         return RowEdit(
@@ -125,6 +147,8 @@ class _EditsTable:
             self._refuse(
                 line, f"the id {quoted(typed)} stands for several rows. Write {places} instead.", "ambiguous-id"
             )
+        row = spelling(self._cell("row", line))
+        self._moved += bool(row) and row not in self._ids.rows_of(found[0])
         return found[0]
 
     def _label(self, cell: str, line: int, position: int) -> str | None:
@@ -166,6 +190,17 @@ class _Ids:
 
     def place(self, position: int) -> str:
         return f"{self._table.rows['file'].iat[position]}:{self._table.rows['row'].iat[position]}"
+
+    def rows_of(self, position: int) -> list[str]:
+        """With one row per annotator, a text has several."""
+        return self._rows[position]
+
+    @cached_property
+    def _rows(self) -> dict[int, list[str]]:
+        rows: dict[int, list[str]] = {}
+        for first, row in zip(self._first, self._table.rows["row"].tolist(), strict=True):
+            rows.setdefault(first, []).append(str(row))
+        return rows
 
     def positions(self, typed: str, place: str) -> list[int]:
         """One for each text. `place` tells apart rows with one id."""

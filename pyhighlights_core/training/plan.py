@@ -194,7 +194,7 @@ def _unchecked_notes(findings: list[Finding]) -> list[Note]:
 
 def _leak_warning(findings: list[Finding]) -> str:
     leaks = [finding.sentence for finding in findings if finding.is_fault]
-    return " ".join([*leaks, "Scores may look better than they are unless it is repaired."]) if leaks else ""
+    return " ".join([*leaks, "Scores may look better than they are unless that is fixed."]) if leaks else ""
 
 
 def _require_two_classes(corpus: Corpus) -> None:

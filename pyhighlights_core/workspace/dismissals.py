@@ -1,7 +1,6 @@
 """The dismissals in a corpus's edit log."""
 
 from collections import defaultdict
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,15 +9,8 @@ from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.workspace.decisions import Decisions, Edit
 from pyhighlights_core.workspace.edit_log import EditLog
-from pyhighlights_core.workspace.store import CorpusStore
 
 
-def load_dismissals(workspace: CorpusStore, corpus: Corpus) -> Dismissals:
-    """Those of `corpus`, its copies and its versions. They go by its keys, so audit a corpus that is identified."""
-    return dismissals_in(EditLog.of(workspace, corpus).decisions())
-
-
-@lru_cache(maxsize=4)
 def dismissals_in(decisions: Decisions) -> Dismissals:
     kept = defaultdict(list)
     for entry in decisions.winners("keep"):

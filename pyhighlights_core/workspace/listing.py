@@ -15,6 +15,8 @@ from pyhighlights_core.workspace.source_tables import PROVENANCE_FILE
 from pyhighlights_core.workspace.store import CorpusStore
 from pyhighlights_core.workspace.version_records import VersionRecord, VersionRecords
 
+_SAVED_FILE = "saved"
+
 
 class Snapshot(NamedTuple):
     """One stored fingerprint. Of one that cannot be read, only that is known."""
@@ -31,6 +33,8 @@ class Snapshot(NamedTuple):
     parent: str = ""
     source_id: str | None = None
     time: float = 0.0
+    is_saved: bool = False
+    """Whether a person saved it."""
 
     @property
     def texts(self) -> int:
@@ -46,7 +50,7 @@ class Snapshot(NamedTuple):
         """Its place in a list: 1 if a run may have stored it, 2 without training rows, 3 if unreadable."""
         if "train" not in dict(self.sizes):
             return 2 if self.sizes else 3
-        return int(self.steps[-1:] in (("Splitter",), ("ZeroShot",)))
+        return int(self.steps[-1:] in (("Splitter",), ("ZeroShot",)) and not self.is_saved)
 
 
 class Version(NamedTuple):
@@ -93,10 +97,17 @@ def lineages(workspace: CorpusStore) -> list[Lineage]:
         snapshot = _known_snapshot(workspace.root, fingerprint, (workspace.revision(fingerprint), is_traced))
         if is_traced and not snapshot.source_id:  # Its source was damaged, and may have been mended since.
             snapshot = _snapshot(workspace, fingerprint)
+        snapshot = snapshot._replace(is_saved=(workspace.corpus_folder(fingerprint) / _SAVED_FILE).exists())
         grouped[snapshot.lineage][snapshot.content].append(snapshot)
     records = VersionRecords(workspace.root)
     found = [Lineage(lineage, _numbered(records, lineage, versions)) for lineage, versions in grouped.items()]
     return sorted(found, key=lambda lineage: min((one.rank, -one.time) for one in lineage.snapshots))
+
+
+def mark_saved(workspace: CorpusStore, fingerprint: str) -> str:
+    """A split that a person saved may equal the one that a run cuts for itself, but it is theirs to go on with."""
+    (workspace.corpus_folder(fingerprint) / _SAVED_FILE).touch()
+    return fingerprint
 
 
 def locate(workspace: CorpusStore, fingerprint: str) -> tuple[Lineage, Version, Snapshot]:

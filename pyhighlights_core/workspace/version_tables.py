@@ -13,6 +13,7 @@ from pyhighlights_core.workspace.decisions import Decisions, Entry
 from pyhighlights_core.workspace.editing import Skipped
 
 ROW_GONE = "The row is not in this version."
+TAKEN_BACK = "The file has our other edits but not this one, so it was taken back there."
 ROW_IN_DOUBT = "The row that took its place may be another one."
 
 

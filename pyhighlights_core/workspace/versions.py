@@ -25,13 +25,13 @@ from pyhighlights_core.wording import quoted
 from pyhighlights_core.workspace.carrying import REPAIRING, SPLITTING, with_carried_split, with_repeated_steps
 from pyhighlights_core.workspace.decisions import Decisions
 from pyhighlights_core.workspace.edit_log import EditLog
-from pyhighlights_core.workspace.editing import EditedView, before_edits, with_edits
+from pyhighlights_core.workspace.editing import EditedView, Skipped, before_edits, with_edits
 from pyhighlights_core.workspace.listing import Lineage, Version, lineages, locate
-from pyhighlights_core.workspace.outside_edits import changed_back, unlogged_corrections
+from pyhighlights_core.workspace.outside_edits import changed_back, reverted, taking_back, unlogged_corrections
 from pyhighlights_core.workspace.recognition import Destination, known_destination
 from pyhighlights_core.workspace.store import CorpusStore, mark_format
 from pyhighlights_core.workspace.version_records import VersionRecord, VersionRecords
-from pyhighlights_core.workspace.version_tables import changes_table, not_carried_table
+from pyhighlights_core.workspace.version_tables import TAKEN_BACK, changes_table, not_carried_table
 
 # A row that comes back is looked for in so many older versions, and beyond them only if the log names it.
 _RECENT_VERSIONS = 3
@@ -133,7 +133,8 @@ def _store_after(workspace: CorpusStore, corpus: Corpus, lineage: Lineage, versi
         records.write(one.content, VersionRecord(lineage=lineage.id, number=one.number, time=one.time), {})
     workspace.store(corpus)
     corpus = workspace.identify(corpus)
-    if edits := list(changed_back(earlier.as_read, corpus, match, earlier.decisions)):
+    taken_back = reverted(earlier.as_read, corpus, earlier.decisions) if earlier.decisions.entries else []
+    if edits := [*changed_back(earlier.as_read, corpus, match, earlier.decisions), *map(taking_back, taken_back)]:
         log.append(edits, "")
     prepared, split_notes = with_carried_split(corpus, earlier.as_read, split)
     prepared, step_notes = with_repeated_steps(prepared, earlier.as_read, earlier.working_copy)
@@ -143,7 +144,8 @@ def _store_after(workspace: CorpusStore, corpus: Corpus, lineage: Lineage, versi
     if edited.corpus is not prepared:
         workspace.store(edited.corpus)
 
-    not_carried = not_carried_table(earlier.as_read, corpus, match, earlier.decisions, edited.skipped)
+    skipped = [*edited.skipped, *(Skipped(entry, TAKEN_BACK) for entry in taken_back)]
+    not_carried = not_carried_table(earlier.as_read, corpus, match, earlier.decisions, skipped)
     own = lineage.version(corpus.fingerprint)
     record = VersionRecord(
         lineage=lineage.id,

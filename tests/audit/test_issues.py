@@ -15,7 +15,7 @@ from pyhighlights_core.audit.report import html_report
 from pyhighlights_core.audit.tables import headings
 from pyhighlights_core.io import ReadOptions, read_corpus
 from pyhighlights_core.workspace.decisions import Edit
-from pyhighlights_core.workspace.dismissals import dismiss_finding, load_dismissals
+from pyhighlights_core.workspace.dismissals import dismiss_finding, dismissals_in
 from pyhighlights_core.workspace.edit_log import EditLog
 from tests.helpers import corpus_of
 
@@ -157,7 +157,7 @@ def test_a_dismissed_finding_is_no_fault_until_a_new_row_revives_it(highlights, 
     log, audit = EditLog.of(workspace, corpus), exact_audit(corpus)
 
     def decided():
-        again = replace(audit, dismissed=load_dismissals(workspace, corpus))
+        again = replace(audit, dismissed=dismissals_in(EditLog.of(workspace, corpus).decisions()))
         return again, next(finding for finding in again.findings if finding.issue == "leak")
 
     leak = decided()[1]
@@ -184,6 +184,6 @@ def test_a_finding_without_rows_is_dismissed_for_what_it_named(workspace):
     corpus, finding = missing("a", "b")
     corpus = workspace.corpus(workspace.store(corpus))
     dismiss_finding(EditLog.of(workspace, corpus), corpus, finding, "Ann")
-    dismissals = load_dismissals(workspace, corpus)
+    dismissals = dismissals_in(EditLog.of(workspace, corpus).decisions())
     later = [missing(*classes)[1] for classes in ("ab", "abc", "ac")]
     assert [dismissals.applied_to(one, corpus).dismissed for one in later] == [True, True, False]

@@ -5,7 +5,7 @@ import os
 import pandas as pd
 import pytest
 
-from pyhighlights_core import fix_corpus, open_corpus
+from pyhighlights_core import audit_corpus, fix_corpus, open_corpus
 from pyhighlights_core.workspace.decisions import Edit
 from pyhighlights_core.workspace.edit_log import EditLog
 from tests.helpers import codes, refused
@@ -170,3 +170,22 @@ def test_the_issues_table_as_it_was_written_changes_nothing(highlights, tmp_path
     assert highlights("audit", "a.json", "--issues", f"issues{suffix}").exit_code == 0
     result = highlights("fix", "a.json", "--out", "b.json", "--edits", f"issues{suffix}")
     assert (result.exit_code, pd.read_csv("b-changes.csv").values.tolist()) == (0, [])
+
+
+def test_the_issues_table_of_a_file_that_has_grown_since_is_refused(highlights, tmp_path):
+    rows = [f"the text of day {day},{'xy'[day % 2]}" for day in range(6)]
+    (tmp_path / "week.csv").write_text("\n".join(["text,label", *rows]))
+    assert highlights("audit", "week.csv", "--issues", "issues.csv").exit_code == 0
+    (tmp_path / "week.csv").write_text("\n".join(["text,label", "a new one,x", *rows]))
+    with refused("edits-of-another-version"):
+        fix_corpus(open_corpus("week.csv"), edits="issues.csv")
+
+
+def test_the_issues_table_serves_as_a_frame_and_the_apps_edits_apply_when_asked(workspace, tmp_path):
+    (tmp_path / "week.csv").write_text("text,label\none day,x\nanother day,y\n")
+    corpus = open_corpus("week.csv")
+    assert fix_corpus(corpus, edits=audit_corpus(corpus).rows().assign(label="x")).changed == 1
+    stored = workspace.corpus(workspace.store(corpus))
+    EditLog.of(workspace, stored).append([Edit(stored.provenance.key("train", 0), "label", "y", "x")], "Ada")
+    assert codes(fix_corpus(corpus).notes) == ["edits-not-applied"]
+    assert fix_corpus(corpus, with_edits=True).changed == 1

@@ -35,9 +35,7 @@ def answer(page, key, naming):
 
 
 def load(page, path):
-    page.get_by_text("A table with one text and its label per row").wait_for()
-    at_rest(page)
-    page.locator("input[type=file]").first.set_input_files(path)
+    page.locator("[class*=st-key-loading-files] input").set_input_files(path)
     page.locator(".st-key-loading-load button").click()
     expect(page.get_by_text("Stored and opened")).to_be_visible()
 

@@ -117,7 +117,7 @@ def test_the_built_space_opens_on_finished_work_and_takes_uploads_in_a_frame(hig
             frame.get_by_role("button", name="Load another corpus").click()
             expect(frame.get_by_text("10MB per file").first).to_be_visible(**PATIENCE)
             file = {"name": "private.csv", "mimeType": "text/csv", "buffer": b"text,label\ngood film,a\ndull film,b\n"}
-            frame.locator("input[type=file]").first.set_input_files(file)
+            frame.locator("[class*=st-key-loading-files] input").set_input_files(file)
             frame.get_by_role("button", name=re.compile(r"(^| )Load$")).click()
             frame.get_by_role("button", name="Train on this corpus").wait_for()
             page.reload()

@@ -6,7 +6,7 @@ from pyhighlights_core import LabelMapper
 from pyhighlights_core.io import read_corpus
 from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.prepare import KnowledgeWeights
-from tests.helpers import refused
+from tests.helpers import codes, refused
 from tests.io.views import notes, rows
 
 
@@ -186,6 +186,11 @@ def test_a_second_header_in_a_short_table_is_pointed_out(load, rest):
 def test_new_texts_in_a_table_without_any_are_refused(write):
     with refused("missing-column", option="text"):
         read_lines(write("numbers.csv", "id,score\n1,0.5\n2,0.7\n"))
+
+
+def test_new_rows_without_a_split_are_for_training(load):
+    corpus = load("text,label,split\ngood,1,train\nbad,0,test\nnew,1,\nnewer,0,")
+    assert (corpus.sizes, codes(corpus.receipt.notes)) == ({"train": 3, "test": 1}, ["split-empty"])
 
 
 def test_a_total_row_without_a_split_is_named(load):

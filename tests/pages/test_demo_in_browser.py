@@ -66,7 +66,9 @@ def test_a_file_over_the_limit_is_named_and_the_one_beside_it_waits(demo, page):
     page.goto(demo)
     page.get_by_role("button", name="Load another corpus").click()
     page.get_by_text("10MB per file").first.wait_for()
-    page.locator("input[type=file]").first.set_input_files([csv("train.csv", caps.UPLOAD_MEGABYTES), csv("test.csv")])
+    page.locator("[class*=st-key-loading-files] input").set_input_files(
+        [csv("train.csv", caps.UPLOAD_MEGABYTES), csv("test.csv")]
+    )
     refusal = page.get_by_text('"train.csv" is too large: this demo takes files of up to 10 MB.')
     expect(refusal).to_be_visible(**PATIENCE)
     page.get_by_role("button", name="Remove test.csv").wait_for()

@@ -39,7 +39,7 @@ def test_upload_audit_repair_train_review_and_push(page, workspace, label_studio
     write_complaints(tmp_path / "complaints.csv")
     with running_app(tmp_path / "app.log") as url:
         page.goto(url)
-        page.locator("input[type=file]").first.set_input_files(tmp_path / "complaints.csv")
+        page.locator("[class*=st-key-loading-files] input").set_input_files(tmp_path / "complaints.csv")
         button(page, "Load").click()
         expect(page.get_by_text("3 of 24 test texts are also in training.")).to_be_visible()
 

@@ -56,7 +56,7 @@ def confirmed(line, text, late=False):
 
 
 def upload(page, name, text):
-    page.locator("input[type=file]").first.set_input_files(
+    page.locator(":is([class*=st-key-loading-files], [class*=st-key-results-file]) input[type=file]").set_input_files(
         {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
     )
 

@@ -137,6 +137,22 @@ def test_a_cell_that_the_user_changed_back_in_their_file_stays(workspace, load):
     assert cells(load([*ROWS, NEW]), "label")["C-3"] == "y"
 
 
+def test_an_edit_that_was_taken_back_in_the_download_stays_so_and_a_later_one_applies(workspace, load):
+    first = load(ROWS)
+    decide(workspace, first, *(Edit(row, "label", "x", "y") for row in (1, 3, 5, 7)), *EDITS[1:])
+    rows = [[*row[:2], "y"] if row[0] == "C-3" else row for row in downloaded(workspace, first)]
+    decide(workspace, first, Edit(9, "label", "x", "y"))
+    later = load([*rows, ROWS[2], NEW])
+    assert [cells(later, "label")[row] for row in ("C-3", "C-6", "C-9", "C-27")] == ["y", "x", "x", "x"]
+    assert table(workspace, later, "not-carried")["id"].tolist() == ["C-3", "C-6"]
+
+
+def test_one_cell_corrected_by_hand_too_takes_no_other_edit_back(workspace, load):
+    decide(workspace, load(ROWS), *(Edit(row, "label", "x", "y") for row in (1, 3, 5)))
+    later = load([*ROWS[:5], (*ROWS[5][:2], "x"), *ROWS[6:]])
+    assert [cells(later, "label")[row] for row in ("C-3", "C-9", "C-15")] == ["x"] * 3
+
+
 def test_an_undo_outlasts_the_download_that_holds_the_edit(workspace, load):
     action = decide(workspace, first := load(ROWS), *EDITS)
     rows = [*downloaded(workspace, first), NEW]

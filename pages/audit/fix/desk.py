@@ -114,7 +114,9 @@ class Desk:
             return
         self.refresh()
         entries = next(one for one in actions(self.draft.decisions) if one.id == action).entries
-        notes = [] if is_undo else self.draft.notes_on([entry.edit for entry in entries])
+        notes = self.draft.view.out_of_reach() if is_undo else self.draft.notes_on([entry.edit for entry in entries])
+        if clashes := self.draft.clash_notes(entries):
+            notes, self.position = clashes, None
         self.last = LastAction(action, summary(self.draft, entries), notes, is_undo, self.position)
 
 

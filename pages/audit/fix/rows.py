@@ -49,7 +49,9 @@ def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
     draft, state, name = desk.draft, desk.draft.state(row), plain(desk.draft.name(row))
     is_locked = desk.editor is not None
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        st.markdown(f"**{name}**" + " :red-badge[:material/delete: Removed]" * state.is_removed, width="stretch")
+        badge = " :red-badge[:material/delete: Removed]" * state.is_removed
+        badge += " :orange-badge[:material/group: People disagree]" * (row in draft.clashes)
+        st.markdown(f"**{name}**{badge}", width="stretch")
         fields: list[tuple[Field, str, str, Sequence[str], int]] = [
             ("label", "l", state.label, [*draft.base.classes, ""], 180),
             ("split", "m", state.split, SPLITS, 125),

@@ -89,7 +89,9 @@ class NearDuplicates:
         return {"near-leak": clusters(self.overlaps)}
 
     def findings(self) -> list[Finding]:
-        advice = "A slightly changed copy leaks almost as much as an exact one. Read a few pairs, then repair."
+        advice = (
+            "A slightly changed copy leaks almost as much as an exact one. Read a few pairs, then keep one of each."
+        )
         findings = [
             weighed(
                 Finding(
@@ -154,7 +156,7 @@ class NearDuplicates:
                 f"{MAX_CONTAINING_TEXTS} longer ones: {quoted(self.index.texts.iloc[self.boilerplate[0]])}"
                 f"{', for one' if len(self.boilerplate) > 1 else ''}."
             )
-            advice = "Such boilerplate does not make the longer texts near-duplicates, and Repair leaves them in."
+            advice = "Such boilerplate does not make the longer texts near-duplicates."
             rows = Rows(self.index, self.boilerplate)
             findings.append(Finding("near-duplicates", "note", sentence, advice, code="boilerplate", rows=rows))
         return findings
@@ -172,7 +174,7 @@ class NearDuplicates:
             sentence += f" in their own split {by_split(found)}"
             advice = "Within a split they leak nothing, but they weigh more than other texts."
         else:
-            advice = "They would leak once the corpus is cut into splits, so repair it before training."
+            advice = "They would leak once the corpus is cut into splits, so keep one of each before training."
         rows = self._rows(list(self.within.values()))
         return [Finding("near-duplicates", "note", f"{sentence}.", advice, code="near-repeats", rows=rows)]
 
@@ -198,7 +200,7 @@ class NearDuplicates:
                 "near-duplicates",
                 "note",
                 sentence,
-                "This is a model's guess, and Repair leaves them in.",
+                "This is a model's guess, so they are not flagged.",
                 code="paraphrases",
                 rows=self._rows([self.paraphrases]),
             )

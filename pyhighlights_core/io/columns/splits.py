@@ -114,7 +114,9 @@ def _splits_of_tables(source: Source) -> list[str | None]:
     return [split or ("train" if is_training else None) for split in splits]
 
 
-def read_splits(source: Source, title: str, split_map: SplitMap, notes: list[Note]) -> tuple[list[str], bool]:
+def read_splits(
+    source: Source, title: str, label: str, split_map: SplitMap, notes: list[Note]
+) -> tuple[list[str], bool]:
     """Each row's split, and whether column `title` told any. A row whose split is not understood is for training."""
     cells = list(map(as_text, source.columns[title])) if title else [""] * len(source)
     called = splits_of_values(title, cells, split_map) if title else {}
@@ -122,6 +124,12 @@ def read_splits(source: Source, title: str, split_map: SplitMap, notes: list[Not
     of_tables = [table.split for table in source.tables] if is_told else _splits_of_tables(source)
     of_files = [split for table, split in zip(source.tables, of_tables, strict=True) for _ in table.rows]
     splits = [called.get(cell) or of_file for cell, of_file in zip(cells, of_files, strict=True)]
+    if "train" in called.values() and (new := _new_rows(source, label, cells, splits)):
+        rows = f"{count(len(new), 'row')}, the first being {source.where(new[0])}"
+        text = f"{quoted(title)} is empty in {rows}. They count as training."
+        notes.append(Note(text, Hint("You can change that.", "split_map", "=test"), code="split-empty"))
+        splits = [split or (None if cell.strip() else "train") for split, cell in zip(splits, cells, strict=True)]
+        called = {cell: split for cell, split in called.items() if cell.strip()}
     _check_values(source, title, called, [row for row, split in enumerate(splits) if not split], split_map)
     unsure = _unsure(source, title, called, split_map)
     notes += _table_notes(source, of_tables) + _guess_notes(source, unsure, split_map)
@@ -132,6 +140,16 @@ def read_splits(source: Source, title: str, split_map: SplitMap, notes: list[Not
         notes.append(Note(text, code="single-split"))
         found = ["train"] * len(source)
     return found, is_told
+
+
+def _new_rows(source: Source, label: str, cells: list[str], splits: list[str | None]) -> list[int]:
+    """Several rows with no split and the others' labels, as when a file has grown. A lone one may be a total."""
+    empty = [row for row, (cell, split) in enumerate(zip(cells, splits, strict=True)) if not (split or cell.strip())]
+    if len(empty) < 2 or label not in source.columns:
+        return []
+    labels = list(map(as_text, source.columns[label]))
+    known = {one for one, split in zip(labels, splits, strict=True) if split}
+    return empty if all(labels[row] in known for row in empty) else []
 
 
 def _check_values(

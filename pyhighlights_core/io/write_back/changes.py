@@ -58,4 +58,8 @@ def changes_table(changes: Sequence[Change], difference: Difference, source: Sou
 def held_out_notes(difference: Difference) -> list[Note]:
     rows = len(difference.held_out_labels)
     text = f"The label changed in {count(rows, 'row')} of the validation or test split. {_NOT_COMPARABLE}"
-    return [Note(text, code="held-out-changed", severity="warning")] if rows else []
+    if not rows and difference.has_other_held_out_changes:
+        text = f"Validation or test rows were reworded, moved or removed. {_NOT_COMPARABLE}"
+    return [Note(text, code="held-out-changed", severity="warning")] * bool(
+        rows or difference.has_other_held_out_changes
+    )

@@ -12,7 +12,7 @@ from pyhighlights_core.io.building import build_corpus
 from pyhighlights_core.io.formats.spreadsheet_cells import is_formula
 from pyhighlights_core.io.opening import reopened
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.write_back.difference import ROLES, Rows
+from pyhighlights_core.io.write_back.difference import ROLES, Columns
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -48,7 +48,7 @@ def reload_notes(
 def _rows(corpus: Corpus, unchecked: Collection[str]) -> Iterator[_Row]:
     # A class is named by its commonest spelling, which the edits may have changed.
     folded = cache(lambda label: None if "label" in unchecked else names.fold_value(label or "").lstrip("'"))
-    rows = Rows(corpus)
+    rows = Columns(corpus)
     for text, label, split, mask in zip(*(rows[role] for role in ROLES), strict=True):
         is_escaped = is_formula(text)
         marks = None if mask is None or is_escaped or "highlights" in unchecked else bytes(map(int, mask))

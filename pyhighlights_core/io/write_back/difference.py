@@ -12,7 +12,7 @@ from pyhighlights_core.corpus.provenance import ABSENT
 ROLES = ("text", "label", "split", "highlights")
 
 
-class Rows:
+class Columns:
     """A corpus with its splits laid end to end."""
 
     def __init__(self, corpus: Corpus) -> None:
@@ -38,7 +38,7 @@ class Difference:
     """`before_rows` and `after_rows` give the row that each position is in either corpus, or `ABSENT`."""
 
     def __init__(self, before: Corpus, after: Corpus, before_rows: np.ndarray, after_rows: np.ndarray) -> None:
-        self.before, self.after = Rows(before), Rows(after)
+        self.before, self.after = Columns(before), Columns(after)
         self._before_rows, self._after_rows = before_rows, after_rows
         self.kept = np.flatnonzero((before_rows != ABSENT) & (after_rows != ABSENT))
         self.removed: list[int] = np.flatnonzero((before_rows != ABSENT) & (after_rows == ABSENT)).tolist()
@@ -74,3 +74,9 @@ class Difference:
             if self.old("split", position) != "train" != self.new("split", position)
             and not (is_renaming and self.old("label", position) not in (*new_classes, None))
         }
+
+    @cached_property
+    def has_other_held_out_changes(self) -> bool:
+        """A file that had no validation or test rows has no earlier scores."""
+        moved = self.positions["split"] if len(self.before.corpus.splits) > 1 else []
+        return bool(moved) or any(self.old("split", one) != "train" for one in (*self.positions["text"], *self.removed))

@@ -11,7 +11,8 @@ _KINDS: dict[str, tuple[Severity, str, str]] = {
     "references-broken": (
         "warning",
         "formula",
-        "{} pointed at a removed row, and will show #REF! once the workbook is recalculated",
+        "{} pointed at a removed row, and will show #REF! once the workbook is recalculated, as will every cell "
+        "that is computed from there",
     ),
     "references-not-followed": (
         "warning",

@@ -62,6 +62,8 @@ def test_from_three_uploads_to_hard_negatives_in_a_browser(page, tmp_path):
     }
     with running_app(tmp_path / "app.log") as address:
         page.goto(f"{address}/evaluate?part=retrieval")
+        # The fields load in any order.
+        page.locator("input[type=file]").nth(len(files) - 1).wait_for(state="attached")
         for number, (name, content) in enumerate(files.items()):
             (tmp_path / name).write_text(content)
             page.locator("input[type=file]").nth(number).set_input_files(tmp_path / name)
