@@ -12,7 +12,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.handoff.label_config import ControlTags
-from pyhighlights_core.handoff.tasks import checksum, shown_text, task_keys
+from pyhighlights_core.handoff.tasks import checksum, names_row, shown_text, task_keys
 from pyhighlights_core.io.columns.highlights import align
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.corrections import Correction
@@ -223,12 +223,14 @@ class AnnotationReader:
 def _rows(corpus: Corpus, tasks: Sequence[Mapping[str, Any]]) -> list[_CorpusRow | None]:
     """For the `data` of each task."""
     provenance, classes = corpus.provenance, dict(enumerate(corpus.classes))
-    keys = [key if isinstance(key := one.get("row_key"), int) and 0 <= key < 2**63 else ABSENT for one in tasks]
-    by_text = _places_by_text(corpus, {str(one.get("text")) for one in tasks if "row_key" not in one})
+    keys = [one["row_key"] if names_row(one, provenance.source) else ABSENT for one in tasks]
+    by_text = _places_by_text(
+        corpus, {str(one.get("text")) for one, key in zip(tasks, keys, strict=True) if key == ABSENT}
+    )
 
-    def find(task: Mapping[str, Any], row: int) -> _CorpusRow | None:
+    def find(task: Mapping[str, Any], key: int, row: int) -> _CorpusRow | None:
         sent = str(task.get("text"))
-        if "row_key" in task:
+        if key != ABSENT:
             place = None if row == ABSENT else provenance.place(row)
         else:
             place = by_text.get((str(task.get("key")), sent))
@@ -242,11 +244,11 @@ def _rows(corpus: Corpus, tasks: Sequence[Mapping[str, Any]]) -> list[_CorpusRow
             text, tokens = sent, tokenize(sent, corpus.tokenizer)
         return _CorpusRow(*place, text, tokens, classes.get(label), mask is not None)
 
-    return list(map(find, tasks, provenance.rows(keys).tolist()))
+    return list(map(find, tasks, keys, provenance.rows(keys).tolist()))
 
 
 def _places_by_text(corpus: Corpus, wanted: set[str]) -> dict[tuple[str, str], tuple[str, int]]:
-    """For the tasks of earlier releases, which sent no permanent key."""
+    """For the tasks of earlier releases, and of a corpus that was loaded apart from this one."""
     places = {}
     for split, frame in corpus.splits.items() if wanted else ():
         frame = frame.loc[[shown_text(text) in wanted for text in frame["text"].tolist()]]

@@ -7,10 +7,19 @@ from typing import Any
 
 from filelock import FileLock
 
+from pyhighlights_core.corpus.provenance import SourceTable
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.client import Progress, Server, connect, find_projects
 from pyhighlights_core.handoff.label_config import ControlTags, find_controls, is_blank, labelling_config
-from pyhighlights_core.handoff.tasks import RowSelection, TaskRow, classes_of, task_data, task_prediction, task_rows
+from pyhighlights_core.handoff.tasks import (
+    RowSelection,
+    TaskRow,
+    classes_of,
+    names_row,
+    task_data,
+    task_prediction,
+    task_rows,
+)
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
@@ -68,10 +77,13 @@ def push(
         )
     frame = rows.read(runs)
     # A text that one seed chose comes with every seed's prediction, so whichever pre-fills has one for it.
-    frame = frame[frame["row_key"].isin(frame.loc[frame["chosen"], "row_key"])]
+    sources = [run.corpus().provenance.source for run in runs]
+    # Corpora that were loaded apart share no permanent keys.
+    key = "row_key" if len({source.lineage for source in sources}) == 1 else "key"
+    frame = frame[frame[key].isin(frame.loc[frame["chosen"], key])]
     texts = defaultdict(list)
     for row in task_rows(frame):
-        texts[row.row_key, row.text].append(row)
+        texts[getattr(row, key), row.text].append(row)
     if not texts:
         return None
     started, done, new_predictions = False, 0, 0
@@ -79,7 +91,7 @@ def push(
         # Two pushes at once would both find the same texts missing.
         with connect(server) as client, FileLock(runs[0].workspace_root / "label-studio.lock"):
             progress(done, len(texts))
-            project = _Project(client, title, classes_of(runs))
+            project = _Project(client, title, classes_of(runs), sources)
             started, tasks_before = True, len(project.versions)
             progress(done, len(texts))
             for batch in _batches(list(texts.values())):
@@ -112,8 +124,8 @@ def _batches(texts: list[list[TaskRow]]) -> Iterator[list[list[TaskRow]]]:
 class _Project:
     """The project of that title, created if need be, and what it holds of ours. A task is its (key, text)."""
 
-    def __init__(self, client: Any, title: str, classes: Sequence[str]) -> None:
-        self.client = client
+    def __init__(self, client: Any, title: str, classes: Sequence[str], sources: Sequence[SourceTable]) -> None:
+        self.client, self._sources = client, sources
         found = find_projects(client, title)
         if len(found) > 1:
             raise InputError(
@@ -134,8 +146,8 @@ class _Project:
         """Send what is missing of these texts, and say how many predictions that was."""
         tasks, additions, sent = [], [], 0
         for rows in batch:
-            earlier = [(row.key, row.text) for row in rows if (row.key, row.text) in self.task_ids]
-            text: tuple[int | str, str] = earlier[0] if earlier else (rows[0].row_key, rows[0].text)
+            names: list[tuple[int | str, str]] = [(key, row.text) for row in rows for key in (row.row_key, row.key)]
+            text = next((name for name in names if name in self.task_ids), names[0])
             held = self.versions.setdefault(text, set())
             missing = [task_prediction(row, self.controls, merge) for row in rows if row.model_version not in held]
             held.update(row.model_version for row in rows)
@@ -178,8 +190,8 @@ class _Project:
         fields = "id,data,predictions.model_version"
         for task in self.client.tasks.list(project=self.id, page_size=500, include=fields, resolve_uri=False):
             # With the text, because offsets into a text that someone has since edited would highlight the wrong words.
-            # Earlier releases sent no permanent key.
-            text = task.data.get("row_key", task.data.get("key")), task.data.get("text")
+            is_ours = any(names_row(task.data, source) for source in self._sources)
+            text = task.data.get("row_key" if is_ours else "key"), task.data.get("text")
             if isinstance(text[0], int | str) and isinstance(text[1], str):
                 self.task_ids.setdefault(text, task.id)
                 self.versions.setdefault(text, set()).update(one.model_version for one in task.predictions)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -11,6 +11,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.prediction import Prediction, each_prediction
+from pyhighlights_core.corpus.provenance import ABSENT, SourceTable
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.label_config import ControlTags
@@ -126,6 +127,12 @@ def identity_columns(corpus: Corpus, split: str, predictions: pd.DataFrame) -> d
     rows = provenance.starts[split] + predictions["sample_id"].to_numpy("int64")
     places = {str(name): cells.tolist() for name, cells in provenance.table(rows).items()}
     return {"key": task_keys(split, predictions), "row_key": provenance.keys[rows].tolist(), **places}
+
+
+def names_row(data: Mapping[str, Any], source: SourceTable) -> bool:
+    """Whether a task has the permanent key of a row of `source`. If not, it goes by `key` and its text."""
+    key = data.get("row_key")
+    return isinstance(key, int) and 0 <= key < 2**63 and source.positions([key])[0] != ABSENT
 
 
 def checksum(text: str) -> str:
