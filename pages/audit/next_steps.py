@@ -12,6 +12,7 @@ from pages.widgets import visitor
 from pages.widgets.corpus_picker import LOADING, switch_to
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.report import html_report
 from pyhighlights_core.wording import count
 from pyhighlights_core.workspace.editing import with_edits
@@ -24,7 +25,9 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
     steps = {
         "audit": is_ahead and not (is_fixing and left),
         # What is fixed in a source that was misread may not be at fault.
-        "load": not is_fixing and any(one.severity == "unknown" and one.fails_gate for one in audit.findings),
+        "load": not is_fixing
+        and bool(audit.corpus.provenance.source.files)
+        and any(map(_points_to_misreading, audit.findings)),
         "fix": left and (is_fixing or audit.needs_repair or audit.failed_gates(["labels"])),
         "phrase": has_phrase and not is_fixing,
         "download": has_edits,
@@ -61,6 +64,11 @@ def _audit_again(desk: Desk) -> None:
         with st.spinner("Applying the decisions…"):
             edited = with_edits(visitor.workspace(), desk.draft.audited).corpus
         switch_to(edited, then=lambda: st.session_state.update(tab="Overview"))
+
+
+def _points_to_misreading(finding: Finding) -> bool:
+    is_unpredictable = finding.code == "labels-unpredictable" and finding.is_fault
+    return is_unpredictable or (finding.severity == "unknown" and finding.fails_gate)
 
 
 def _has_phrase_alarm(audit: Audit) -> bool:
