@@ -20,7 +20,7 @@ from benchmarks.label_errors_corpora import NAMES, Sample, load, noisy_labels
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.label_errors import HARMFUL_SHARE
 from pyhighlights_core.audit.labels.scores import score_labels
-from pyhighlights_core.audit.labels.vectors import vectors_of
+from pyhighlights_core.audit.labels.vectors import vectors_cache, vectors_of
 
 PEER = Path(__file__).with_name("label_errors_peer.py")
 
@@ -47,12 +47,12 @@ def f1_scorer(sample: Sample) -> Callable[[np.ndarray], float]:
 
 
 def measure(name: str, options: argparse.Namespace, scratch: Path) -> Iterator[dict[str, Any]]:
-    sample, folder = load(options.data, name), (options.keep or scratch) / "vectors"
+    sample, cache = load(options.data, name), vectors_cache(options.keep or scratch)
     analyzer = "char" if sample.tokenizer == "characters" else "word"
     inputs: dict[str | None, dict[str, Any]] = {None: {"texts": sample.texts, "analyzer": analyzer}}
     # An English encoder would be no fair peer on Chinese.
     if options.encoder and sample.tokenizer != "characters":
-        inputs[options.encoder] = {"vectors": vectors_of(sample.texts, options.encoder, folder)}
+        inputs[options.encoder] = {"vectors": vectors_of(sample.texts, options.encoder, cache)}
     noises = list(noisy_labels(options.data, sample, options.seed))
     tasks = [(encoder, *noise) for encoder in inputs for noise in noises]
     paths = [scratch / f"{name}-{number}.npz" for number in range(len(tasks))]
@@ -62,7 +62,7 @@ def measure(name: str, options: argparse.Namespace, scratch: Path) -> Iterator[d
         ours, f1 = [], f1_scorer(sample)
         for encoder, _, _, labels in tasks:
             started = time.process_time()
-            scored = score_labels(index_of(sample.corpus(labels)), encoder, folder)
+            scored = score_labels(index_of(sample.corpus(labels)), encoder, cache)
             ours.append((scored, time.process_time() - started))
         before = {(kind, rate): f1(labels) for kind, rate, labels in noises}
 
@@ -82,7 +82,10 @@ def measure(name: str, options: argparse.Namespace, scratch: Path) -> Iterator[d
         }
         for side, (scores, flagged, suggested, taken) in sides.items():
             accepted, found = labels.copy(), is_wrong[flagged].sum()
-            accepted[flagged] = suggested[flagged]
+            # As "Accept suggested labels" does it.
+            taken_over = flagged[scored.is_sure[flagged]] if side == "we" else flagged
+            accepted[taken_over] = suggested[taken_over]
+            row[f"{side} wrong after"] = (accepted != sample.labels).sum()
             row[f"{side} at k"] = precision_at_k(scores, is_wrong)
             row |= {f"{side} flagged": len(flagged), f"{side} found": found, "wrong": is_wrong.sum()}
             row |= {f"{side} F1": f1(accepted), f"{side} seconds": float(taken)}
@@ -104,7 +107,7 @@ def report(rows: pd.DataFrame) -> None:
 
     at_k, f1, estimate = (
         ["we at k", "peer at k", "peer at k, best C"],
-        ["F1 before", "we F1", "peer F1"],
+        ["F1 before", "we F1", "peer F1", "wrong", "we wrong after", "peer wrong after"],
         ["share", "low", "high"],
     )
     rows = rows.assign(covered=rows["rate"].between(rows["low"], rows["high"]), warned=rows["low"] >= HARMFUL_SHARE)

@@ -9,6 +9,7 @@ import streamlit as st
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import CHECKS, Audit
+from pyhighlights_core.audit.labels.vectors import vectors_cache
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.audit.near.paraphrases import ENCODERS
 from pyhighlights_core.corpus.corpus import Corpus
@@ -111,6 +112,6 @@ def audit_job(corpus: Corpus, near: NearSettings) -> AuditJob:
             audits = [job.audit for job in jobs.values()]
             furthest = min(audits, key=lambda audit: len(audit.pending), default=start)
             furthest = furthest if furthest.near_settings == near else furthest.with_near_settings(near)
-            furthest = replace(furthest.with_encoder(encoder), vectors_folder=workspace.root / "cache" / "vectors")
+            furthest = replace(furthest.with_encoder(encoder), vectors=vectors_cache(workspace.root))
             jobs[near, encoder] = AuditJob(furthest, EditLog.of(workspace, corpus))
         return jobs[near, encoder]

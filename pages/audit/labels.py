@@ -16,6 +16,7 @@ from pyhighlights_core.audit.conflicts import Conflicts
 from pyhighlights_core.audit.label_errors import LabelErrors
 from pyhighlights_core.audit.labels.annotators import APART, Annotators
 from pyhighlights_core.audit.labels.cards import card_html
+from pyhighlights_core.audit.labels.splits import SPLIT_APART
 from pyhighlights_core.audit.labels.swaps import SWAP
 from pyhighlights_core.corpus.agreement import SCALE, Agreement, agreement
 from pyhighlights_core.corpus.corpus import Corpus
@@ -42,7 +43,9 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
         show_answer([finding])
         with st.expander(plain(f"The rows of {swap.title(errors.index)}")):
             show_rows(errors.index.frame(errors.clearest_first(swap)), f"swapped-classes-{number}")
-    (main,) = (one for one in findings if one.code not in (SWAP, APART))
+    if splits := [one for one in findings if one.code == SPLIT_APART]:
+        show_answer(splits)
+    (main,) = (one for one in findings if one.code not in (SWAP, SPLIT_APART, APART))
     answer, step = st.columns([7, 2])
     with answer:
         show_answer([main])

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -22,6 +21,7 @@ from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, che
 from pyhighlights_core.audit.overview import Overview, check_overview
 from pyhighlights_core.audit.personal_data import PersonalData, check_personal_data
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
+from pyhighlights_core.cache import Cache
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.display import Displayed
 from pyhighlights_core.io import read_corpus
@@ -80,7 +80,7 @@ class Audit(Displayed):
     """The sentence encoder that helps to score the labels."""
     pred_probs: PredProbs | None = field(default=None, kw_only=True)
     """The user's own out-of-sample probabilities, which score the labels in place of our models."""
-    vectors_folder: Path | None = field(default=None, kw_only=True)
+    vectors: Cache | None = field(default=None, kw_only=True)
     """Where the encoder's vectors are kept for the next audit."""
 
     @property
@@ -93,7 +93,7 @@ class Audit(Displayed):
         if check == "near":
             return replace(self, near=check_near_duplicates(self.corpus, self.near_settings))
         if check == "label_errors":
-            found = check_label_errors(self.corpus, self.encoder, self.pred_probs, self.vectors_folder)
+            found = check_label_errors(self.corpus, self.encoder, self.pred_probs, self.vectors)
             return replace(self, label_errors=found)
         if check == "cost":
             assert self.leakage and self.near

@@ -6,9 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.audit.finding import Finding
+from pyhighlights_core.audit.finding import Finding, Severity
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count
+
+
+class Inconclusive(Finding):
+    """A warning by a check that could rule nothing out. Dismissing it ends the alarm, and leaves "cannot tell"."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,4 +52,5 @@ def dismissed_as(finding: Finding) -> list[str]:
 
 
 def _dismissed(finding: Finding, remark: str) -> Finding:
-    return replace(finding, severity="note", sentence=f"{finding.sentence} {remark}", advice="", dismissed=True)
+    severity: Severity = "unknown" if isinstance(finding, Inconclusive) else "note"
+    return replace(finding, severity=severity, sentence=f"{finding.sentence} {remark}", advice="", dismissed=True)

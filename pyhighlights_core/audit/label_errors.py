@@ -1,30 +1,36 @@
 """Wrong labels: how many, which are worth a second look, and whether a split or an annotator is behind them."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.audit.dismissals import Inconclusive
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
 from pyhighlights_core.audit.issues import Flags, Issue, distinct
 from pyhighlights_core.audit.labels.annotators import APART, Annotators, compare_annotators
+from pyhighlights_core.audit.labels.clusters import near_clusters
 from pyhighlights_core.audit.labels.estimate import Estimate
 from pyhighlights_core.audit.labels.pred_probs import PredProbs, read_pred_probs
 from pyhighlights_core.audit.labels.scores import LabelScores, NotScored, score_labels, scores_from
 from pyhighlights_core.audit.labels.sharpening import LabelDecisions, sharpened
+from pyhighlights_core.audit.labels.splits import SPLIT_APART, bad_splits
 from pyhighlights_core.audit.labels.swaps import SWAP, Swap, find_swaps
+from pyhighlights_core.cache import Cache
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.wording import count, quoted
+from pyhighlights_core.wording import count, quoted, split_name
 
 HARMFUL_SHARE, HIGH_ESTIMATE = 0.05, 0.1
 """Wrong labels are a warning when the lower end of their estimate reaches the first, or the estimate the second: on a
 hard task the interval is so wide that its lower end would never warn."""
+TOO_WIDE = 1 / 3
+"""An interval whose upper end is above this rules nothing out."""
 _CHECK, _IN_JSON = "label-errors", 20
 
 
@@ -38,7 +44,7 @@ class LabelErrors:
     suggested: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
     confidences: np.ndarray = field(default_factory=lambda: np.empty(0))
     scored: LabelScores | None = field(default=None, kw_only=True)
-    """What the models said of every row."""
+    """What the models said of every row. Our own saw the labels of `swaps` as they were meant."""
     not_scored: NotScored | None = field(default=None, kw_only=True)
     are_own: bool = field(default=False, kw_only=True)
     """Whether the probabilities were the caller's."""
@@ -91,6 +97,8 @@ class LabelErrors:
     def scores(self) -> np.ndarray:
         """For every row, the chance that its label is right: 1 once a person has checked it, NaN if nobody can say."""
         scores = self.scored.scores.copy() if self.scored else np.full(len(self.index.keys), np.nan)
+        for swap in () if self.are_own else self.before_decisions.swaps:
+            scores[swap.rows] = 1 - scores[swap.rows]
         scores[self._with_copies(self.decisions.checked)] = 1
         return scores
 
@@ -105,7 +113,7 @@ class LabelErrors:
         doubted, ranks = self._doubted
         likeliest[doubted] = self.suggested[ranks]
         for swap in self.swaps:
-            likeliest[swap.rows] = sum(swap.classes) - labels[swap.rows]
+            likeliest[swap.rows] = swap.mended(labels[swap.rows])
         likeliest[self._with_copies(self.decisions.decided)] = UNLABELLED
         return likeliest
 
@@ -128,11 +136,18 @@ class LabelErrors:
         """Its rows, led by those that the models are surest belong to the other class."""
         if not self.scored:
             return swap.rows
-        is_crossed = np.isin(self.scored.suggested[swap.rows], swap.classes)
-        return swap.rows[np.argsort(-self.scored.confidences[swap.rows] * is_crossed, kind="stable")]
+        is_crossed = self.scored.predicted[swap.rows] == swap.mended(self.index.labels[swap.rows])
+        return swap.rows[np.lexsort((self.before_decisions.scores[swap.rows], ~is_crossed))]
+
+    @property
+    def are_sure(self) -> np.ndarray:
+        """For each of `rows`, whether its suggestion may be accepted unread."""
+        are_sure = self.scored.is_sure[self.rows] if self.scored else np.ones(len(self.rows), bool)
+        # What a swapped name should mean is for a person to say.
+        return are_sure & ~np.isin(self.suggested, [one for swap in self.swaps for one in swap.classes])
 
     def findings(self) -> list[Finding]:
-        return [*self._swap_findings(), self._main_finding(), *self._annotator_findings()]
+        return [*self._swap_findings(), *self._split_findings(), self._main_finding(), *self._annotator_findings()]
 
     def _main_finding(self) -> Finding:
         if self.accuracy is None:
@@ -149,11 +164,12 @@ class LabelErrors:
             return Finding(_CHECK, "passed", sentence + bound, code="no-label-errors")
         is_harmful = bool(estimate and (estimate.low >= HARMFUL_SHARE or estimate.share >= HIGH_ESTIMATE))
         worth = f"{count(len(rows), 'label is', 'labels are')} worth a second look." if len(rows) else ""
-        level = f"{HARMFUL_SHARE:.0%}"
-        return Finding(
+        is_wide, level = bool(estimate and estimate.high > TOO_WIDE), f"{HARMFUL_SHARE:.0%}"
+        sentence = f"{self.estimate_sentence} {worth or 'None stands out.'}".strip()
+        finding = (Inconclusive if is_wide else Finding)(
             _CHECK,
             "warning" if is_harmful else "note",
-            f"{self.estimate_sentence} {worth or 'None stands out.'}".strip(),
+            sentence,
             f"From {level} on, wrong labels harm a model and blur its scores. Check the most doubtful ones first."
             if is_harmful
             else f"This is a warning once the lower end reaches {level}, or the estimate {HIGH_ESTIMATE:.0%}.",
@@ -161,6 +177,15 @@ class LabelErrors:
             rows=Rows(self.index, rows),
             issue="label",
             harm=estimate.share if estimate else 0,
+        )
+        if is_harmful or not is_wide:
+            return finding
+        return replace(
+            finding,
+            severity="unknown",
+            sentence=f"The texts predict the labels too weakly to tell a hard task from wrong labels. {sentence}",
+            advice="Have someone who knows the subject read a sample. More texts, or a sentence encoder, may tell.",
+            code="labels-uncertain",
         )
 
     def _unpredictable(self, scored: LabelScores) -> Finding:
@@ -170,7 +195,7 @@ class LabelErrors:
             else "Check that the right columns were read, and that no sorting has parted the labels from their texts. "
             "If the task is just hard, a sentence encoder may see more."
         )
-        return Finding(
+        return Inconclusive(
             _CHECK,
             "warning",
             f"The texts hardly predict the labels: a model is right on {scored.accuracy:.1%} of texts that it has not "
@@ -186,11 +211,36 @@ class LabelErrors:
                 _CHECK,
                 "problem",
                 swap.sentence(self.index),
-                "Read a few of them in each split. Under Fix, one press swaps them back.",
+                "Read a few of them in each split. Under Fix, one press puts them right.",
                 code=SWAP,
                 rows=Rows(self.index, swap.rows),
                 about=(swap.split, *(self.index.classes[one] for one in swap.classes)),
                 harm=len(swap.rows) / len(self.index.rows(swap.split)),
+            )
+
+    def _split_findings(self) -> Iterator[Finding]:
+        if not (self.scored and self.scored.estimate):
+            return
+        index, is_open, doubted = self.index, self.index.usable.copy(), self._doubted[0]
+        for swap in self.before_decisions.swaps:
+            is_open[swap.rows] = False
+        is_checked = self._with_copies(self.decisions.checked)
+        predicted = np.where(is_checked, index.labels, self.scored.predicted)
+        rows, clusters = np.flatnonzero(is_open), near_clusters(index)
+        for name, wrong, agreeing in bad_splits(index, rows, clusters, 1 - self.scores, predicted, HARMFUL_SHARE):
+            own = np.flatnonzero(index.split[doubted] == index.names.index(name))
+            here, elsewhere = map(percent, wrong or agreeing)
+            evidence = f"an estimated {here} of them are wrong" if wrong else f"a model agrees with {here} of them"
+            yield Finding(
+                _CHECK,
+                "warning",
+                f"The {split_name(name)} labels stand apart: {evidence}, against {elsewhere} of the other splits'.",
+                "Check how that split was labelled, and that no sorting has parted its labels from their texts.",
+                code=SPLIT_APART,
+                rows=Rows(index, doubted[own]),
+                issue="label",
+                about=(name,),
+                harm=wrong[0] if wrong else agreeing[1] - agreeing[0],
             )
 
     def _annotator_findings(self) -> Iterator[Finding]:
@@ -213,7 +263,8 @@ class LabelErrors:
             return ""
         share, low, high = map(percent, estimate)
         still = "still " * bool(len(self.decisions.checked))
-        return f"An estimated {share} of the labels are {still}wrong (between {low} and {high})."
+        lead = "With the swapped classes put right, an" if self.before_decisions.swaps and not self.are_own else "An"
+        return f"{lead} estimated {share} of the labels are {still}wrong (between {low} and {high})."
 
     @property
     def method_sentence(self) -> str:
@@ -286,29 +337,41 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share >= 0.0995 or share < 0.0005 else f"{share:.1%}"
 
 
+def _without(index: RowIndex, swaps: Sequence[Swap]) -> RowIndex:
+    """With the labels as they were meant. A model that learnt a swap would hide those classes' other errors."""
+    mended = copy(index)
+    mended.labels = index.labels.copy()
+    for swap in swaps:
+        mended.labels[swap.rows] = swap.mended(index.labels[swap.rows])
+    return mended
+
+
 def check_label_errors(
     corpus: Corpus,
     encoder: str | None = None,
     pred_probs: PredProbs | None = None,
-    vectors_folder: Path | None = None,
+    vectors: Cache | None = None,
 ) -> LabelErrors:
     """Score every labelled row out of sample, in all splits: with our models, or with the caller's `pred_probs`."""
     if encoder and pred_probs is not None:
         raise InputError("Give an encoder or pred_probs, not both: each scores the labels.", code="invalid-option")
     index = index_of(corpus)
+    clusters, swaps = near_clusters(index, corpus), find_swaps(index)
     try:
         if pred_probs is None or not index.usable.any():
-            scored = score_labels(index, encoder, vectors_folder)
+            scored = score_labels(_without(index, swaps), encoder, vectors, clusters)
         else:
             scored = scores_from(index, read_pred_probs(corpus, pred_probs))
     except NotScored as cause:
         # A new one, without the frames that a traceback keeps alive.
         not_scored = NotScored(cause.cause, cause.code)
         return LabelErrors(index, not_scored=not_scored, annotators=compare_annotators(corpus, None))
-    rows, swaps = scored.flagged, find_swaps(index)
-    # A swap is one question, not one a row.
+    rows = scored.flagged
+    # A swap is one question, not one a row. The user's model may also have learnt it, and so doubt the other splits.
     for swap in swaps:
-        rows = rows[~(np.isin(index.labels[rows], swap.classes) & np.isin(scored.suggested[rows], swap.classes))]
+        is_taught = pred_probs is not None and 2 * len(swap.rows) >= np.isin(index.labels, swap.classes).sum()
+        members = np.flatnonzero(np.isin(index.labels, swap.classes)) if is_taught else swap.rows
+        rows = rows[~(np.isin(rows, members) & np.isin(scored.suggested[rows], swap.classes))]
     return LabelErrors(
         index,
         round(scored.accuracy, 4),

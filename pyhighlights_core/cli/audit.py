@@ -11,6 +11,7 @@ from pyhighlights_core.audit.audit import CHECKS, GATES, Audit, gates_of
 from pyhighlights_core.audit.baseline import Comparison, compare_audits
 from pyhighlights_core.audit.blind_spots import in_brief
 from pyhighlights_core.audit.issues_file import require_known_format, write_issues
+from pyhighlights_core.audit.labels.vectors import vectors_cache
 from pyhighlights_core.audit.near.check import THRESHOLD, NearSettings
 from pyhighlights_core.audit.report import html_report
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
@@ -121,7 +122,7 @@ def _audited(corpus: Corpus, near: NearSettings, encoder: str | None) -> Audit:
         load_judgements(workspace, corpus),
         dismissed=dismissals_in(decisions),
         encoder=encoder,
-        vectors_folder=workspace.root / "cache" / "vectors",
+        vectors=vectors_cache(workspace.root),
     )
     with stderr.status("") as status:
         while audit.pending:

@@ -1,36 +1,11 @@
-"""A pretrained model's files: what tells one state of them from another, and loading them."""
+"""Loading a pretrained model's files."""
 
-import hashlib
-import json
-import os
-from pathlib import Path
 from typing import Any
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.pretrained import best_device, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
-
-
-def model_identity(name: str) -> str:
-    """Text that changes when the model's files do: a hub model's commit, or the state of a folder's files.
-
-    The hub's own errors pass through, so call it inside `models.pretrained.translate_load_errors`.
-    """
-    folder = os.path.expanduser(name)  # noqa: PTH111
-    if os.path.isdir(folder):  # noqa: PTH112  (false, not an error, for a name too long)
-        return _folder_identity(Path(folder).resolve())
-    from huggingface_hub import hf_hub_download
-
-    # A downloaded file lies in a folder that is named after its commit.
-    return f"{name}@{Path(hf_hub_download(name, 'config.json')).parent.name}"
-
-
-def _folder_identity(folder: Path) -> str:
-    # One level down as well: sentence-transformers keeps its pooling and dense layers there.
-    files = sorted(path for pattern in ("[!.]*", "[!.]*/[!.]*") for path in folder.glob(pattern) if path.is_file())
-    states = [(str(path), (state := path.stat()).st_size, state.st_mtime_ns, state.st_ctime_ns) for path in files]
-    return hashlib.sha256(json.dumps(states).encode()).hexdigest()
 
 
 def load_tokenizer(name: str, **options: Any) -> Any:

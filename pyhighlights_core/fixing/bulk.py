@@ -45,8 +45,8 @@ def write_bulk(log: EditLog, preview: Preview, author: str) -> int | None:
 
 
 def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
-    """For the doubtful labels that nobody has decided. In validation and test, only with `held_out`."""
-    draft, left_out = worklist.draft, 0
+    """The sure ones, for labels that nobody has decided. In validation and test, only with `held_out`."""
+    draft, left_out, unsure = worklist.draft, 0, 0
     if draft.has_new_wording:
         sentence = "A phrase was removed, or has come back, since these labels were scored. Audit again first."
         return Preview(sentence, [], _table(draft, [], [], []), [], draft.decisions.seen)
@@ -56,7 +56,9 @@ def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
         # The model read the old wording.
         if any(map(draft.is_reworded, rows)):
             continue
-        if held_out or not draft.any_held_out(rows):
+        if not item.is_sure:
+            unsure += len(rows)
+        elif held_out or not draft.any_held_out(rows):
             changes |= dict.fromkeys(rows, item.subject)
         else:
             left_out += len(rows)
@@ -65,6 +67,9 @@ def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
     text = f"Left out: {count(left_out, 'row')} in validation or test, or with a copy there."
     notes = draft.notes_on(edits) + [Note(text, code="held-out-left-out")] * bool(left_out)
     sentence = f"{count(len(edits), 'label')} would change." if edits else "No suggestion is left to accept."
+    if unsure:
+        text = f"Left for a person: {count(unsure, 'row')}, where the suggestion may well be wrong too."
+        notes.append(Note(text, code="unsure-left-out"))
     table = table.assign(text=[draft.state(row).text for row in changes])
     return Preview(sentence, edits, table, notes, draft.decisions.seen)
 

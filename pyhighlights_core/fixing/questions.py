@@ -153,7 +153,7 @@ def _mask(draft: Draft, rows: Sequence[int]) -> list[Edit]:
 
 def _swap(draft: Draft, rows: Sequence[int], swap: Swap) -> Question:
     index = index_of(draft.audited)
-    first, second = (index.classes[one] for one in swap.classes)
+    names = [index.classes[one] for one in swap.classes]
 
     def keep() -> list[Edit]:
         return [draft.edit(row, "keep", True, SWAPPED, SWAP) for row in rows if may_swap(draft, row)]
@@ -162,14 +162,15 @@ def _swap(draft: Draft, rows: Sequence[int], swap: Swap) -> Question:
         members = np.flatnonzero((index.split == index.names.index(split)) & np.isin(index.labels, swap.classes))
         found = draft.base.provenance.rows(draft.audited.provenance.keys[members]).tolist()
         labels = {row: draft.state(row).label for row in found if may_swap(draft, row)}
-        edits = [
-            draft.edit(row, "label", second if label == first else first, SWAPPED) for row, label in labels.items()
-        ]
+        # To agree with it, the other split's names go round the other way.
+        renamed = dict(zip(names, np.roll(names, -1 if split == swap.split else 1).tolist(), strict=True))
+        edits = [draft.edit(row, "label", renamed.get(label, label), SWAPPED) for row, label in labels.items()]
         return edits if split == swap.split else edits + keep()
 
     # Of only two splits, either may be the one at fault.
     splits = [swap.split, *(swap.others if len(index.names) == 2 else ())]
-    answers = [Answer(f"Swap them in {split_name(split)}", partial(swap_in, split)) for split in splits]
+    verb = "Swap" if len(names) == 2 else "Rename"
+    answers = [Answer(f"{verb} them in {split_name(split)}", partial(swap_in, split)) for split in splits]
     sentence = f"{swap.sentence(index)} Labels that a person has decided stay."
     return Question("swap", sentence, answers, Answer("Keep as they are", keep))
 

@@ -33,6 +33,8 @@ class Item(NamedTuple):
     subject: str = ""
     """The suggested label, or the name of the shared group."""
     swap: Swap | None = None
+    is_sure: bool = False
+    """Whether the suggested label may be accepted unread."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,8 +161,12 @@ def open_issues(draft: Draft, item: Item) -> list[Issue]:
     elif item.kind == "group-leak":
         holds["group-leak"] = leaks("group-leak", rows)
     elif item.kind == "label":
+        # Swapping its split's classes can give a row the very name that was suggested.
         holds["label"] = bool(rows) and not any(
-            is_label_decided(draft.decided(row)) or draft.is_kept(row, "label") for row in rows
+            is_label_decided(draft.decided(row))
+            or draft.is_kept(row, "label")
+            or draft.state(row).label == item.subject
+            for row in rows
         )
     elif item.kind == "blank":
         holds["blank"] = is_unkept("blank", [row for row in rows if not draft.state(row).text.strip()])
@@ -205,12 +211,12 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
             keys = [key for key in dict.fromkeys(index.keys[rows].tolist()) if key not in listed]
             listed.update(keys)
             yield from (Item("copies", in_base[copies(key)].tolist()) for key in keys)
-        elif issue == "label" and audit.label_errors:
+        elif issue == "label" and errors:
             # With its copies: a new label for one of them alone would be a conflict.
-            for row, label in zip(audit.label_errors.rows, audit.label_errors.suggested, strict=True):
+            for row, label, is_sure in zip(errors.rows, errors.suggested, errors.are_sure.tolist(), strict=True):
                 same = copies(index.keys[row])
                 same = same[index.labels[same] == index.labels[row]]
-                yield Item("label", in_base[same].tolist(), corpus.classes[label])
+                yield Item("label", in_base[same].tolist(), corpus.classes[label], is_sure=is_sure)
         elif issue == "blank":
             yield from (Item("blank", [row]) for row in in_base[rows].tolist())
         elif issue == "group-leak" or issue == "near-leak" or issue == "personal-data":

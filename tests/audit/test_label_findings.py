@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pyhighlights_core.audit import linear_svm
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.dismissals import Dismissals
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.label_errors import check_label_errors
 from pyhighlights_core.audit.labels.annotators import annotator_column, compare_annotators
@@ -14,6 +16,7 @@ from pyhighlights_core.audit.labels.cards import card_html
 from pyhighlights_core.audit.labels.estimate import Estimate
 from pyhighlights_core.audit.labels.pred_probs import read_pred_probs
 from pyhighlights_core.audit.labels.reasons import reason_for
+from pyhighlights_core.audit.labels.splits import bad_splits
 from pyhighlights_core.audit.labels.swaps import find_swaps
 from pyhighlights_core.workspace.sources import open_corpus
 from tests.audit.noisy import flipped, noisy, probabilities, texts
@@ -51,6 +54,41 @@ def test_a_sure_or_a_high_estimate_warns_and_a_wide_one_never_passes():
     assert {severity(0.08, 0.049, 0.1), severity(0.01, 0, 0.06)} == {"note"}
 
 
+@pytest.mark.parametrize("wrong", [0, 6])
+def test_an_interval_that_rules_nothing_out_cannot_tell_even_once_dismissed(wrong):
+    corpus = corpus_of(train=noisy(300, wrong))
+    errors = checked(corpus)
+    kept = Dismissals({"label": corpus.provenance.keys}, frozenset(["label-errors"]))
+    for share, code, severity in ((0.07, "labels-uncertain", "unknown"), (0.15, "label-errors", "warning")):
+        audit = audited(corpus, replace(errors, scored=replace(errors.scored, estimate=Estimate(share, 0, 0.45))))
+        assert [(one.code, one.severity, len(one.rows)) for one in audit.findings] == [(code, severity, wrong)]
+        assert [(one.severity, one.fails_gate) for one in replace(audit, dismissed=kept).findings] == [
+            ("unknown", False)
+        ]
+
+
+def test_a_small_split_of_wrong_labels_is_named_and_one_like_the_others_is_not():
+    for test, named in ((noisy(40, 20, 1), [("test",)]), (noisy(40, 2, 1), [])):
+        errors = checked(corpus_of(train=noisy(900, 9), test=test))
+        faults = [one for one in errors.findings() if one.is_fault]
+        assert [one.about for one in faults] == named
+        assert all(one.code == "split-labels-wrong" and len(one.rows) == 20 for one in faults)
+
+
+def test_on_a_hard_task_a_split_that_the_texts_do_not_predict_is_named():
+    draw = np.random.default_rng(0)
+    index = index_of(corpus_of(train=texts(900), test=texts(200, 1)))
+    rows, doubts = np.arange(1100), np.full(1100, 0.03)
+    for skill, named in ((0, ["test"]), (0.35, [])):
+        is_seen = draw.random(1100) < np.where(index.split, skill, 0.45)
+        predicted = np.where(is_seen, index.labels, draw.integers(3, size=1100))
+        assert [one.name for one in bad_splits(index, rows, rows, doubts, predicted, 0.05)] == named
+
+
+def test_own_probabilities_of_a_few_rows_cannot_tell_either():
+    assert [one.code for one in checked(corpus_of(train=texts(20))).findings()] == ["labels-not-checked"]
+
+
 def test_shuffled_labels_are_a_warning_and_get_no_suggestion():
     rows = texts(400)
     corpus = corpus_of(train=[(text, label) for (text, _), (_, label) in zip(rows, texts(400, 1), strict=True)])
@@ -58,6 +96,8 @@ def test_shuffled_labels_are_a_warning_and_get_no_suggestion():
     assert [(one.code, one.severity) for one in audit.findings] == [("labels-unpredictable", "warning")]
     assert set(audit.rows()["suggested_label"]) == {""}
     assert audit.label_errors.to_json()["label_errors"]["estimated_share"] is None
+    dismissed = replace(audit, dismissed=Dismissals(findings=frozenset(["labels-unpredictable"])))
+    assert ([one.severity for one in dismissed.findings], dismissed.failed_gates(["labels"])) == (["unknown"], [])
 
 
 @pytest.mark.parametrize(
@@ -100,6 +140,12 @@ def test_the_reason_marks_the_words_and_never_cites_copies_or_the_group():
     assert reason_for(index, 0, 0, "") == ([], [])
 
 
+def test_the_reason_cites_no_near_duplicate_and_of_others_one_each():
+    index = index_of(corpus_of(train=[(text + end, label) for end in ("", " ok", " so") for text, label in texts(40)]))
+    nearest = {row % 40 for row in reason_for(index, 0, 0).nearest}
+    assert len(nearest - {0}) == 3
+
+
 def test_the_reason_marks_characters_where_a_script_has_no_spaces():
     rows = [(f"{word}吃{chr(0x5000 + at)}", label) for at in range(30) for word, label in (("好", "a"), ("难", "b"))]
     index = index_of(corpus_of(train=[("很 难吃", "a"), *rows], tokenizer="characters"))
@@ -125,6 +171,27 @@ def test_two_classes_swapped_in_one_split_are_one_finding(splits, odd):
     assert finding.about == (odd, "a", "b")
     assert list(finding.rows) == [(odd, at) for at, (_, label) in enumerate(splits[odd]) if label != "c"]
     assert (errors.index.labels[errors.rows] == 2).all() or (errors.suggested == 2).all()
+
+
+@pytest.mark.parametrize("odd", ["train", "test"])
+def test_a_swap_hides_no_error_in_the_other_splits(odd):
+    splits = {"train": texts(300), "val": noisy(90, 6, 1), "test": texts(90, 2)}
+    errors = check_label_errors(corpus_of(**splits | {odd: swapped(splits[odd])}))
+    assert errors.rows.tolist() == check_label_errors(corpus_of(**splits)).rows.tolist()
+    assert len(set(errors.rows) & set(range(300, 306))) >= 5
+    assert errors.scores[errors.swaps[0].rows].max() < 0.5
+    assert [one.code for one in errors.findings() if one.is_fault] == ["classes-swapped"]
+
+
+@pytest.mark.parametrize("odd", ["train", "test"])
+@pytest.mark.parametrize("most_for_an_svm", [2, 200])
+def test_rotated_classes_are_one_cycle_however_many_classes_there_are(odd, most_for_an_svm, monkeypatch):
+    monkeypatch.setattr(linear_svm, "MAX_CLASSES", most_for_an_svm)
+    splits = {"train": texts(300), "val": texts(90, 1), "test": texts(90, 2)}
+    index = index_of(corpus_of(**splits | {odd: flipped(splits[odd])}))
+    (swap,) = find_swaps(index)
+    assert swap.split == odd
+    assert index.class_names(swap.mended(index.labels[swap.rows])) == [label for _, label in splits[odd]]
 
 
 @pytest.mark.parametrize("seed", range(3))

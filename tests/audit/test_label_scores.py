@@ -6,11 +6,14 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from pyhighlights_core.audit.index import index_of
-from pyhighlights_core.audit.labels import features, models, scores
+from pyhighlights_core.audit.labels import clusters, features, models, scores, vectors
 from pyhighlights_core.audit.labels.cases import Cases
+from pyhighlights_core.audit.labels.clusters import near_clusters
+from pyhighlights_core.audit.labels.estimate import Estimate, are_sure, trust_in
 from pyhighlights_core.audit.labels.scores import NotScored, score_labels, scores_from
-from pyhighlights_core.audit.labels.vectors import vectors_of
+from pyhighlights_core.audit.labels.vectors import vectors_cache, vectors_of
 from pyhighlights_core.audit.near import paraphrases
+from pyhighlights_core.audit.near.check import NearSettings, check_near_duplicates
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from tests.helpers import corpus_of
 
@@ -40,6 +43,15 @@ def flipped(rows, share, classes="abc", always_the_next=False):
 
 def scored(rows, **options):
     return score_labels(index_of(corpus_of(train=rows, **options)))
+
+
+def cases_of(rows, **options):
+    index = index_of(corpus_of(train=rows, **options))
+    return Cases(index, near_clusters(index))
+
+
+def with_variants(rows):
+    return [(text + end, *rest) for end in ("", " !", " ok", " ok ?") for text, *rest in rows]
 
 
 @pytest.fixture(params=["small", "large"])
@@ -125,28 +137,65 @@ def test_copies_count_as_rows_but_do_not_vouch(size):
     assert copied.estimate.share > 0.15 > alone.estimate.high
 
 
+def test_near_duplicates_do_not_vouch(size):
+    short = [
+        (" ".join(text.split()[: 2 + place % 4]), label) for place, (text, label) in enumerate(generated(110, cues=0))
+    ]
+    assert not scored(with_variants(short)).is_predictable
+    found = scored(with_variants(flipped(generated(110), 0.2)))
+    assert found.estimate.low < 0.2 < found.estimate.high
+    assert np.mean(found.flagged % 110 < 22) > 0.8 < len(found.flagged) / 88
+
+
+@pytest.mark.parametrize("few", [0, 1_000])
+def test_clusters_are_capped_and_go_by_neither_order_nor_threshold(few, monkeypatch):
+    monkeypatch.setattr(clusters, "_FEW_TEXTS", few)
+    stem = " ".join(WORDS[:8])
+    template = [(f"{stem} {word}", "a") for word in WORDS[100:140]]
+    rows = [*with_variants(generated(10)), *template, (f"{template[0][0]} !", "a"), *generated(10, seed=1)]
+    for seed in range(3):
+        order = np.random.default_rng(seed).permutation(len(rows))
+        corpus = corpus_of(train=[rows[place] for place in order])
+        check_near_duplicates(corpus, NearSettings(0.7 + seed / 7))
+        found = near_clusters(index_of(corpus), corpus)[np.argsort(order)]
+        first = np.array([np.flatnonzero(found == one)[0] for one in found])
+        assert first.tolist() == [*list(range(10)) * 4, *range(40, 80), 40, *range(81, 91)]
+
+
+def test_a_model_is_believed_no_further_than_it_is_right():
+    labels = np.arange(300) % 3
+    sure_of_itself = np.eye(3)[labels] * 0.85 + 0.05
+    assert trust_in(sure_of_itself, labels, False) == pytest.approx(0.81)
+    assert trust_in(sure_of_itself, np.where(np.arange(300) < 180, (labels + 1) % 3, labels), False) < 0.2
+    chances = np.array([0.55, 0.7, 0.9, 0.99])
+    assert [are_sure(chances, Estimate(0.2, low, 0.4)).sum() for low in (0.2, 0.08, 0)] == [3, 2, 1]
+
+
 def test_no_model_sees_the_labels_of_a_group_that_it_scores(size):
     def held_out(label_of_own):
         rows = [(*row, {"author": str(place % 20)}) for place, row in enumerate(generated(150))]
         rows += [(f"{text} yours zygmunt", label_of_own, {"author": "zygmunt"}) for text, _ in generated(15, seed=1)]
         # A text that all authors use must not tie them into one group.
         rows += [(*rows[0][:2], {"author": str(author)}) for author in ["zygmunt", *range(20)]]
-        cases = Cases(index_of(corpus_of(group="author", train=rows)))
-        vectors = np.random.default_rng(0).normal(size=(len(cases.keys), 4)).astype(np.float32)
-        blocks, found = zip(*models.held_out_scores(cases, vectors), strict=True)
+        cases = cases_of(rows, group="author")
+        points = np.random.default_rng(0).normal(size=(len(cases.keys), 4)).astype(np.float32)
+        blocks, found = zip(*models.held_out_scores(cases, points), strict=True)
         return np.hstack(found)[:, np.argsort(np.concatenate(blocks))[cases.of_row]]
 
     moved = np.abs(held_out("a") - held_out("b")).max(axis=(0, 2))
     assert moved[150:166].max() < 1e-3 < np.median(moved[:150])
 
 
-def test_the_closed_form_equals_fitting_again_without_the_group():
-    rows = [(*row, {"author": str(place % 4 or "")}) for place, row in enumerate(generated(20) + generated(20)[:3])]
-    cases = Cases(index_of(corpus_of(group="author", train=rows)))
-    points, targets = np.random.default_rng(0).normal(size=(20, 6)), cases.targets().toarray()
+def test_the_closed_form_equals_fitting_again_without_the_group_and_its_near_duplicates():
+    rows = generated(20) + generated(20)[:3] + [(f"{text} ok", label) for text, label in generated(20)[2:8]]
+    rows = [(*row, {"author": str(place % 4 or "")}) for place, row in enumerate(rows)]
+    rows[7] = (*rows[7][:2], {"author": "alone"})
+    cases = cases_of(rows, group="author")
+    assert cases.clusters.max() == 19
+    points, targets = np.random.default_rng(0).normal(size=(26, 6)), cases.targets().toarray()
     found, kernel = models.leave_out_ridge(points @ points.T, 2, cases), points @ points.T + models._INTERCEPT
     for case, text in enumerate(cases.texts):
-        seen = np.setdiff1d(range(20), cases.texts[cases.units == cases.units[case]])
+        seen = np.flatnonzero(~np.isin(cases.clusters, cases.clusters[cases.texts[cases.units == cases.units[case]]]))
         dual = np.linalg.solve(kernel[np.ix_(seen, seen)] + 2 * np.eye(len(seen)), targets[seen])
         assert found[case] == pytest.approx(kernel[text, seen] @ dual, abs=1e-5)
 
@@ -173,6 +222,7 @@ def test_texts_with_nothing_in_common_get_finite_scores(size):
     ("code", "rows"),
     [
         ("too-few-texts", generated(99) * 2),
+        ("too-few-texts", with_variants(generated(99))),
         ("too-few-texts", [("no label", None)]),
         ("one-class", generated(120, "a")),
         ("too-many-classes", [(text, text) for text, _ in generated(1_001)]),
@@ -217,11 +267,13 @@ def test_an_encoder_finds_what_words_cannot(size, encoded):
     assert set(score_labels(index, "mock").flagged) == set(range(20))
 
 
-def test_vectors_are_kept_by_text_and_model_and_survive_damage(encoded, tmp_path):
-    first = vectors_of(["one", "two"], "mock", tmp_path)
-    np.testing.assert_array_equal(vectors_of(["two", "three", "one"], "mock", tmp_path)[[2, 0]], first)
-    vectors_of(["one"], "another", tmp_path)
+def test_vectors_are_kept_by_text_and_revision_and_survive_damage(encoded, tmp_path, monkeypatch):
+    cache, revisions = vectors_cache(tmp_path), {"mock": "first"}
+    monkeypatch.setattr(vectors, "model_identity", revisions.get)
+    first = vectors_of(["one", "two"], "mock", cache)
+    np.testing.assert_array_equal(vectors_of(["two", "three", "one"], "mock", cache)[[2, 0]], first)
+    revisions["mock"] = "second"
+    vectors_of(["one"], "mock", cache)
     assert encoded == ["one", "two", "three", "one"]
-    for path in tmp_path.rglob("*.npz"):
-        path.write_bytes(path.read_bytes()[:50])
-    np.testing.assert_array_equal(vectors_of(["one", "two"], "mock", tmp_path), first)
+    cache.path.write_bytes(b"damaged" * 100)
+    np.testing.assert_array_equal(vectors_of(["one", "two"], "mock", cache), first)

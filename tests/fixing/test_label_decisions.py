@@ -17,7 +17,7 @@ from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.workspace.dismissals import dismissals_in
 from tests.audit.noisy import flipped, noisy, probabilities, texts
 from tests.fixing.desk import LONG, Desk
-from tests.helpers import corpus_of
+from tests.helpers import codes, corpus_of
 
 
 class LabelDesk(Desk):
@@ -106,7 +106,32 @@ def test_each_changed_label_raises_the_estimate_of_the_rest():
     ]
     assert all(0 <= one.low <= one.share <= one.high < 0.25 for one in found)
     assert (np.diff([one.share for one in found[:-1]]) > 0).all()
-    assert found[-1].share == pytest.approx(0.1 - 30 * 0.8 / 1000)
+    # 24 changes were expected.
+    assert found[-1].share > 0.1 - 30 * 0.8 / 1000 > found[3].share
+
+
+def test_more_changes_than_expected_raise_the_estimate():
+    scores, asked = np.r_[np.full(60, 0.6), np.full(1940, 0.92)], np.arange(60)
+    before = Estimate(0.09, 0, 0.42)
+    as_expected, more = (sharpened(before, scores, LabelDecisions(asked, asked, asked, asked < n)) for n in (24, 60))
+    assert as_expected.share == pytest.approx(0.078, abs=0.002)
+    assert more.high >= more.share > 2 * before.share
+
+
+def test_only_sure_suggestions_are_accepted_at_once(desk):
+    errors = desk.audit.label_errors
+    errors = replace(errors, scored=replace(errors.scored, is_sure=np.arange(400) < 25))
+    preview = accept_suggestions(Worklist.of(replace(desk.audit, label_errors=errors), desk.draft))
+    assert (len(preview.edits), codes(preview.notes)) == (25, ["unsure-left-out"])
+
+
+@pytest.mark.parametrize("choice", [0, 1])
+def test_either_press_on_rotated_classes_makes_the_splits_agree(workspace, choice):
+    desk = LabelDesk(workspace, corpus_of(train=texts(200), test=flipped(texts(60, 1))))
+    assert desk.issues == ["swap"]
+    desk.answer(choice)
+    index = index_of(desk.edited())
+    assert len(set(zip(index.texts.str[3], index.labels, strict=True))) == 3
 
 
 def test_the_reason_follows_the_rows_as_they_stand(desk):

@@ -1,6 +1,7 @@
 import numpy as np
 
 from pages.audit.background import ENCODER_ON
+from pyhighlights_core.audit.labels import vectors
 from pyhighlights_core.audit.labels.sharpening import LATEST
 from pyhighlights_core.audit.near import paraphrases
 from pyhighlights_core.errors import InputError
@@ -41,6 +42,7 @@ def test_the_tick_keeps_vectors_in_the_workspace_and_stays_in_reach_after_a_fail
 
     calls = [False, True]
     monkeypatch.setattr(paraphrases, "encode", encode)
+    monkeypatch.setattr(vectors, "model_identity", str)
     app = opened(corpus=audited(workspace, corpus_of(train=noisy(150, 5))), tab="Labels")
     app.checkbox(ENCODER_ON).check()
     wait_until(lambda: "Stop" not in buttons())
@@ -49,4 +51,4 @@ def test_the_tick_keeps_vectors_in_the_workspace_and_stays_in_reach_after_a_fail
     click(app, "Go on with the audit")
     wait_until(lambda: "Stop" not in buttons())
     assert "Decide them one by one" in buttons()
-    assert list((workspace.root / "vectors").rglob("*.npz"))
+    assert vectors.vectors_cache(workspace.root).path.exists()

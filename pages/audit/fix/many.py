@@ -81,7 +81,7 @@ def _suggestions(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview
     if not (worklist := desk.worklist):
         st.caption("The suggestions come at the end of the audit.")
         return None
-    st.caption("A simple model made these suggestions, and it can err. Read them first. No person's label changes.")
+    st.caption("Only those that a simple model is sure of. It can err, so read them first. No person's label changes.")
     held_out = st.checkbox("Also in validation and test", help="Scores would then reward agreeing with that model.")
     return held_out, lambda: accept_suggestions(worklist, held_out)
 

@@ -8,7 +8,7 @@ from pages.evaluate.zero_shot.results import stored_result
 from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
-from pyhighlights_core.evaluators.model_files import model_identity
+from pyhighlights_core.cache import model_identity
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion
 from pyhighlights_core.evaluators.zero_shot.scorer import Scorer

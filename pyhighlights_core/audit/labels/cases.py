@@ -1,39 +1,40 @@
 """What is scored, and what must be held out with it, in an order that comes from the texts and not from the rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.index import RowIndex
-from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.audit.labels.clusters import text_hashes
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-
-def _hashes(values: Iterable[object]) -> np.ndarray:
-    return np.asarray(pd.util.hash_array(np.array(list(map(normalize, values)), object), categorize=False))
 
 
 class Cases:
     """A case is a distinct text with one label and one group. All of its rows are scored as one.
 
     `texts`, `labels`, `pairs` (of those two) and `units` have a number for each case. A unit is held out as a whole,
-    with every copy of its texts: it is a group, or a text without one. `of_row` gives the case of each of `rows`.
+    with every copy and near-duplicate of its texts: it is a group, or else a cluster. `of_row` gives the case of each
+    of `rows`.
     """
 
-    def __init__(self, index: RowIndex, every_class: bool = False) -> None:
+    def __init__(self, index: RowIndex, clusters: np.ndarray, every_class: bool = False) -> None:
         self.index, self.rows = index, np.flatnonzero(index.usable)
         keys, text_of_row = np.unique(index.keys[self.rows], return_inverse=True)
-        order = np.argsort(_hashes(index.texts.iloc[index.first[keys]]))
+        order = np.argsort(text_hashes(index.texts.iloc[index.first[keys]]))
         self.keys = keys[order]
         """The index's key of each labelled text. A text's number here is its place in this array."""
-        texts = units = np.argsort(order)[text_of_row]
+        self.clusters = pd.factorize(clusters[self.keys])[0]
+        """Each text's cluster of near-duplicates."""
+        texts = np.argsort(order)[text_of_row]
+        units = self.clusters[texts]
         if index.group:
-            groups = _hashes(index.column(index.group).iloc[self.rows])
-            units = np.where(groups == _hashes([""]), texts, len(keys) + np.unique(groups, return_inverse=True)[1])
+            groups = text_hashes(index.column(index.group).iloc[self.rows])
+            numbers = len(keys) + np.unique(groups, return_inverse=True)[1]
+            units = np.where(groups == text_hashes([""]), units, numbers)
         self.classes = np.arange(len(index.classes)) if every_class else np.unique(index.labels[self.rows])
         """Unless `every_class`, only those that occur. `labels` counts in these."""
         labels = np.searchsorted(self.classes, index.labels[self.rows])
@@ -41,8 +42,9 @@ class Cases:
         units = np.unique(units, return_inverse=True)[1]
         _, first, self.of_row = np.unique(pairs * len(units) + units, return_index=True, return_inverse=True)
         self.texts, self.labels, self.units, self.pairs = texts[first], labels[first], units[first], pairs[first]
-        self.unit_sizes = np.bincount(np.unique(self.units * len(self.keys) + self.texts) // len(self.keys))
-        """The number of texts in each unit."""
+        members = np.unique(self.units * len(keys) + self.clusters[self.texts])
+        self.unit_sizes = np.bincount(members // len(keys))
+        """The number of clusters in each unit."""
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -62,13 +64,23 @@ class Cases:
         return sparse.csr_matrix((shares, (texts, self.labels[first])), (len(self.keys), len(self.classes)))
 
     def folds(self, number: int) -> Iterator[np.ndarray]:
-        """The cases of each fold. Units are dealt out by their number of texts, so that folds are about even."""
+        """The cases of each fold. Units are dealt out by their size, so that folds are about even."""
         sizes = self.unit_sizes
         folds = (np.argsort(np.argsort(-sizes, kind="stable")) % number)[self.units]
         return (np.flatnonzero(folds == fold) for fold in range(min(number, len(sizes))))
 
     def groups(self) -> Iterator[np.ndarray]:
-        """The cases of each unit that has several."""
-        shared = np.flatnonzero(np.bincount(self.units)[self.units] > 1)
+        """The cases of each unit that has several, or whose text has a near-duplicate."""
+        has_twin = np.bincount(self.clusters)[self.clusters[self.texts]] > 1
+        shared = np.flatnonzero((np.bincount(self.units)[self.units] > 1) | has_twin)
         shared = shared[np.argsort(self.units[shared], kind="stable")]
         return filter(len, np.split(shared, np.flatnonzero(np.diff(self.units[shared])) + 1))
+
+    def held_with(self, cases: np.ndarray) -> np.ndarray:
+        """For each text, whether a model must not see it if it is to score `cases`."""
+        return np.isin(self.clusters, self.clusters[self.texts[cases]], kind="table")
+
+    def alike(self, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The places in `cases` of one for each cluster and label, and for each case which of those is its own."""
+        kinds = pd.factorize(self.clusters[self.texts[cases]] * len(self.classes) + self.labels[cases])[0]
+        return np.unique(kinds, return_index=True)[1], kinds

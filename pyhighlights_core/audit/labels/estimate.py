@@ -7,6 +7,7 @@ import numpy as np
 _Z, _CONFIDENT = 1.96, 0.9
 # More texts would narrow the interval past what its assumptions are good for.
 _MOST_TELLING = 5_000
+_TRUST_A_SKILL, _SURE_ODDS, _MOST_CAUTION = 1.5, 2, 0.05
 _ANCHOR_SHARES = (0.05, 0.1, 0.25, 0.5, 1)
 
 
@@ -35,6 +36,24 @@ def _anchor_bound(probabilities: np.ndarray, labels: np.ndarray) -> float:
 def own_error(probabilities: np.ndarray) -> float:
     """How often the model expects to miss a text's true class."""
     return float(1 - probabilities.max(axis=1).mean(dtype=float))
+
+
+def trust_in(probabilities: np.ndarray, labels: np.ndarray, lie_apart: bool) -> float:
+    """How far to believe a model that finds systematic errors, from 0 to 1.
+
+    Those look like classes that overlap, and the better the model, the less overlap there is to mistake. But it can
+    claim to be good by blaming the labels, so its held-out accuracy beyond chance has the last word, unless the
+    classes `lie_apart`.
+    """
+    chance = 1 / probabilities.shape[1]
+    skill = 1 if lie_apart else ((probabilities.argmax(axis=1) == labels).mean() - chance) / (1 - chance)
+    return float(np.clip(_TRUST_A_SKILL * skill, 0, (1 - own_error(probabilities)) ** 2))
+
+
+def are_sure(chances: np.ndarray, estimate: Estimate) -> np.ndarray:
+    """Whether suggestions with these posteriors stay twice as likely as not, if only the lower end is wrong."""
+    caution = np.clip(estimate.low / max(estimate.share, 1e-9), _MOST_CAUTION, 1)
+    return np.asarray(caution * chances > _SURE_ODDS * (1 - chances))
 
 
 def estimate_of(share: float, probabilities: np.ndarray, labels: np.ndarray, evidence: float) -> Estimate:

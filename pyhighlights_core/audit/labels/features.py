@@ -32,12 +32,16 @@ def _tfidf(counts: "csr_matrix", most: int) -> "csr_matrix":
     return features
 
 
+def word_features(index: RowIndex, keys: np.ndarray, classes: int) -> "csr_matrix":
+    return _tfidf(word_counts(index, keys, _BITS), _MOST_WEIGHTS // classes)
+
+
 def text_features(index: RowIndex, keys: np.ndarray, classes: int) -> tuple["csr_matrix", "csr_matrix"]:
     """For some distinct texts, their words alone, and all their n-grams. No row is longer than 1."""
     from scipy import sparse
 
     most = _MOST_WEIGHTS // classes
-    words, texts = _tfidf(word_counts(index, keys, _BITS), most), index.texts.iloc[index.first[keys]]
+    words, texts = word_features(index, keys, classes), index.texts.iloc[index.first[keys]]
     padded, total = [], 0
     for text in texts:
         padded.append(f" {normalize(text)[:_CHARACTERS_A_TEXT]} ")

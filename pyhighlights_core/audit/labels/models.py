@@ -1,4 +1,4 @@
-"""Unlike classifiers, each of which scores a case without having seen its text, its copies or its group."""
+"""Unlike classifiers, each of which scores a case without having seen its text, its near-duplicates or its group."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
@@ -46,9 +46,9 @@ def leave_out_ridge(kernel: np.ndarray, ridge: float, cases: Cases) -> np.ndarra
     dual = inverse @ targets
     scores = (targets - dual / inverse.diagonal()[:, None])[cases.texts]
     for members in cases.groups():
-        texts, places = np.unique(cases.texts[members], return_inverse=True)
+        texts = np.flatnonzero(cases.held_with(members))
         residuals = solve(inverse[np.ix_(texts, texts)], dual[texts], check_finite=False, assume_a="pos")
-        scores[members] = (targets[texts] - residuals)[places]
+        scores[members] = (targets[texts] - residuals)[np.searchsorted(texts, cases.texts[members])]
     return np.asarray(scores)
 
 
@@ -73,12 +73,12 @@ def _ridge(features: Features, targets: "csr_matrix", training: np.ndarray, ridg
     return lambda texts: features[texts] @ weights + mean
 
 
-def _class_sums(features: Features, targets: "csr_matrix") -> np.ndarray:
+def class_sums(features: Features, targets: "csr_matrix") -> np.ndarray:
     sums = (targets.T.tocsr() @ features).T
     return np.ascontiguousarray(sums) if isinstance(sums, np.ndarray) else sums.toarray(order="C")
 
 
-def _centroids(features: Features, sums: np.ndarray) -> Model:
+def centroids(features: Features, sums: np.ndarray) -> Model:
     """The cosine with each class's mean."""
     lengths = np.sqrt(np.einsum("fc,fc->c", sums, sums) + 1)
     return lambda texts: features[texts] @ sums / lengths
@@ -121,16 +121,16 @@ def _by_folds(
     """A small corpus gets more folds, and its ridge regression elsewhere."""
     targets, size = cases.targets(), BLOCK_CELLS // len(cases.classes)
     affordable = ngrams if ngrams.nnz * len(cases.classes) <= _STEP_BUDGET else words
-    all_sums = _class_sums(ngrams, targets)
+    all_sums = class_sums(ngrams, targets)
     for fold in cases.folds(_FOLDS_IF_SMALL if is_small else _FOLDS):
-        is_held = np.bincount(cases.texts[fold], minlength=len(cases.keys)) > 0
+        is_held = cases.held_with(fold)
         held, training = np.flatnonzero(is_held), np.flatnonzero(~is_held)
-        sums = all_sums - _class_sums(ngrams[held], targets[held])
-        models = [_centroids(ngrams, sums), _naive_bayes(ngrams, sums)]
+        sums = all_sums - class_sums(ngrams[held], targets[held])
+        models = [centroids(ngrams, sums), _naive_bayes(ngrams, sums)]
         if not is_small:
             models.append(_ridge(affordable, targets, training, _RIDGE))
         if vectors is not None:
-            models.append(_centroids(vectors, _class_sums(vectors[training], targets[training])))
+            models.append(centroids(vectors, class_sums(vectors[training], targets[training])))
             models.append(_neighbours(vectors, targets, training))
             if not is_small:
                 models.append(_ridge(vectors, targets, training, _VECTOR_RIDGE))

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, key_codes
+from pyhighlights_core.audit.labels.clusters import near_clusters
 from pyhighlights_core.audit.words import PIECE, encode_words
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.figures.highlights import Span
@@ -21,17 +22,21 @@ class Reason(NamedTuple):
     spans: list[Span]
     """The words of the text that are much more common under the suggested label than under its own."""
     nearest: list[int]
-    """The labelled rows that share most with it, the nearest first. Never its copies or its group."""
+    """The labelled rows that share most with it, the nearest first. Never its copies, near-duplicates or group."""
 
 
 class _Words:
-    """Which words each distinct text and label has, stored by word: a question reads only the words that it holds."""
+    """Which words each text and label has, stored by word: a question reads only the words that it holds.
+
+    Copies and near-duplicates with one label count once.
+    """
 
     def __init__(self, index: RowIndex) -> None:
         from scipy import sparse
 
         usable = np.flatnonzero(index.usable)
-        pairs = index.keys[usable] * len(index.classes) + index.labels[usable]
+        self.clusters = np.append(near_clusters(index), MISSING)[index.keys]
+        pairs = self.clusters[usable] * len(index.classes) + index.labels[usable]
         _, first, self.entry_of = np.unique(pairs, return_index=True, return_inverse=True)
         self.usable, self.rows = usable, usable[first]
         self.groups = key_codes(map(normalize, index.column(index.group) if index.group else [""] * len(index.keys)))
@@ -62,7 +67,7 @@ def reason_for(index: RowIndex, row: int, suggested: int, text: str | None = Non
 
     weights = words.weights[symbols]
     cosines = holds @ weights / words.norms / (np.sqrt(weights.sum()) + 1e-9)
-    is_other = (index.keys[words.rows] != index.keys[row]) & (cosines < _SAME_WORDS)
+    is_other = (words.clusters[words.rows] != words.clusters[row]) & (cosines < _SAME_WORDS)
     if words.groups[row] != MISSING:
         is_other[words.entry_of[words.groups[words.usable] == words.groups[row]]] = False
     candidates = np.flatnonzero(is_other & (cosines > 0))

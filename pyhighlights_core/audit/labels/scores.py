@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -16,9 +15,11 @@ from pyhighlights_core.audit.labels.blend import (
     sharpest,
 )
 from pyhighlights_core.audit.labels.cases import Cases
-from pyhighlights_core.audit.labels.estimate import Estimate, estimate_of, own_error
+from pyhighlights_core.audit.labels.clusters import near_clusters
+from pyhighlights_core.audit.labels.estimate import Estimate, are_sure, estimate_of, trust_in
 from pyhighlights_core.audit.labels.models import BLOCK_CELLS, Block, held_out_scores
 from pyhighlights_core.audit.labels.vectors import vectors_of
+from pyhighlights_core.cache import Cache
 from pyhighlights_core.corpus.corpus import UNLABELLED
 from pyhighlights_core.wording import quoted
 
@@ -52,6 +53,8 @@ class LabelScores:
     """The likeliest class other than the label. `UNLABELLED` where there is no score."""
     confidences: np.ndarray
     """The held-out probability of `suggested`."""
+    is_sure: np.ndarray
+    """Whether `suggested` is so much likelier than not that it may be accepted unread."""
     predicted: np.ndarray
     """The held-out likeliest class."""
     flagged: np.ndarray
@@ -66,27 +69,22 @@ class LabelScores:
     method: str
 
 
-def score_labels(index: RowIndex, encoder: str | None = None, vectors_folder: Path | None = None) -> LabelScores:
+def score_labels(
+    index: RowIndex, encoder: str | None = None, cache: Cache | None = None, clusters: np.ndarray | None = None
+) -> LabelScores:
     """With n-gram models, and with `encoder`'s vectors too if it is given. Raises `NotScored` if it cannot look."""
-    cases = _cases_of(index)
-    if (texts := len(cases.keys)) < MIN_TEXTS:
-        raise NotScored(f"It takes {MIN_TEXTS} different labelled texts, and there are {texts}.", "too-few-texts")
-    if (classes := len(cases.classes)) > MAX_CLASSES:
-        raise NotScored(f"It takes at most {MAX_CLASSES:,} classes, and there are {classes:,}.", "too-many-classes")
-    if texts < _TEXTS_A_CLASS * classes:
-        cause = f"It takes {_TEXTS_A_CLASS} texts a class on average, and {texts:,} texts have {classes:,} classes."
-        raise NotScored(cause, "too-many-classes")
-    if cases.unit_sizes.min() == texts:
+    cases = _cases_of(index, near_clusters(index) if clusters is None else clusters)
+    if cases.unit_sizes.min() > cases.clusters.max():
         cause = f"There is no text outside any one {quoted(index.group or '')}, and a group cannot vouch for itself."
         raise NotScored(cause, "one-group")
-    vectors = vectors_of(cases.spellings(), encoder, vectors_folder) if encoder else None
+    vectors = vectors_of(cases.spellings(), encoder, cache) if encoder else None
     method = "a blend of n-gram models" + " and a sentence encoder" * bool(encoder)
     return _judged(cases, held_out_scores(cases, vectors), _LUCK, method)
 
 
 def scores_from(index: RowIndex, probabilities: np.ndarray) -> LabelScores:
     """From the user's own out-of-sample probabilities: rows by classes, validated and in row order."""
-    cases = _cases_of(index, every_class=True)
+    cases = _cases_of(index, near_clusters(index), every_class=True)
     # Of copies, the most doubtful speaks for all.
     given = probabilities[cases.rows, index.labels[cases.rows]]
     order = np.lexsort((probabilities.max(axis=1)[cases.rows], given, cases.of_row))
@@ -99,12 +97,23 @@ def scores_from(index: RowIndex, probabilities: np.ndarray) -> LabelScores:
     return _judged(cases, blocks, _LUCK_OF_ONE_MODEL, "your own probabilities", are_probabilities=True)
 
 
-def _cases_of(index: RowIndex, every_class: bool = False) -> Cases:
+def _cases_of(index: RowIndex, clusters: np.ndarray, every_class: bool = False) -> Cases:
     if not index.usable.any():
         raise NotScored("No row has both a text and a label.", "too-few-texts")
-    if len(np.unique(index.labels[index.usable])) < 2:
+    if (classes := len(np.unique(index.labels[index.usable]))) < 2:
         raise NotScored("All labelled texts are of one class.", "one-class")
-    return Cases(index, every_class)
+    cases = Cases(index, clusters, every_class)
+    texts = int(cases.clusters.max()) + 1
+    once = ", counting near-duplicates once" * (texts < len(cases.keys))
+    if texts < MIN_TEXTS:
+        cause = f"It takes {MIN_TEXTS} different labelled texts, and there are {texts}{once}."
+        raise NotScored(cause, "too-few-texts")
+    if classes > MAX_CLASSES:
+        raise NotScored(f"It takes at most {MAX_CLASSES:,} classes, and there are {classes:,}.", "too-many-classes")
+    if texts < _TEXTS_A_CLASS * classes:
+        cause = f"It takes {_TEXTS_A_CLASS} texts a class on average, and {texts:,} texts have {classes:,} classes"
+        raise NotScored(f"{cause}{once}.", "too-many-classes")
+    return cases
 
 
 def _first(blocks: Iterator[Block]) -> Block:
@@ -127,7 +136,9 @@ def _judged(
     cases: Cases, blocks: Iterator[Block], luck: float, method: str, are_probabilities: bool = False
 ) -> LabelScores:
     sampled, sample_scores = _first(blocks)
-    sample = Sample(sample_scores, cases.labels[sampled])
+    # Near-duplicates with one label are one piece of evidence.
+    one_of_each, kinds = cases.alike(sampled)
+    sample = Sample(sample_scores[:, one_of_each], cases.labels[sampled[one_of_each]])
     random = fit_random_errors(sample)
     is_predictable = _explains_enough(sample.labels, random.loss, luck)
     systematic, sample_routes, evidence = random, random.routes(sample.labels), np.inf
@@ -136,14 +147,13 @@ def _judged(
         if not systematic.is_sharp:
             evidence = fit_hardly_any_errors(sample, random).loss - min(random.loss, systematic.loss)
     sample_probabilities = systematic.probabilities(sample.scores)
-    # Systematic errors look like classes that overlap. The better the model, the less overlap there is to mistake.
-    trust = (1 - own_error(sample_probabilities)) ** 2
+    trust = trust_in(sample_probabilities, sample.labels, systematic.is_sharp)
 
-    right, confidences = np.zeros((2, len(cases)))
+    right, confidences, chances = np.zeros((3, len(cases)))
     suggested, predicted = np.zeros((2, len(cases)), np.int64)
-    for block, scores in chain([(sampled, sample.scores)], blocks):
+    for block, scores in chain([(sampled, sample_scores)], blocks):
         labels, places = cases.labels[block], np.arange(len(block))
-        routes = sample_routes if block is sampled else systematic.routes(labels)
+        routes = sample_routes[kinds] if block is sampled else systematic.routes(labels)
         one, other = random.probabilities(scores), systematic.probabilities(scores)
         posterior = (1 - trust) * random.posterior(one, labels, random.routes(labels))
         posterior += trust * systematic.posterior(other, labels, routes)
@@ -152,6 +162,7 @@ def _judged(
         posterior[places, labels] = -1
         suggested[block] = np.where(predicted[block] != labels, predicted[block], posterior.argmax(axis=1))
         confidences[block] = probabilities[places, suggested[block]]
+        chances[block] = posterior[places, suggested[block]]
 
     # A text in several groups was scored without each in turn. Its lowest score is one that none of them vouched for.
     order = np.lexsort((right, cases.pairs))
@@ -176,6 +187,7 @@ def _judged(
         by_row(right, np.nan),
         by_row(cases.classes[suggested], UNLABELLED),
         by_row(confidences, np.nan),
+        by_row(are_sure(chances, estimate) if estimate else np.zeros(len(cases), bool), False),
         by_row(cases.classes[predicted], UNLABELLED),
         flagged,
         float((predicted[distinct] == labels).mean()),

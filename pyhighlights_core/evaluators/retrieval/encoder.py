@@ -11,11 +11,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.cache import Cache, model_identity
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.batches import batch_by_length
-from pyhighlights_core.evaluators.cache import Cache
-from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, exact_search
 from pyhighlights_core.extras import require
 from pyhighlights_core.models.pretrained import best_device, resolve_model_path, short_name, translate_load_errors

@@ -4,8 +4,8 @@ import json
 import threading
 from collections.abc import Mapping, Sequence
 
+from pyhighlights_core.cache import Cache
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.cache import Cache
 from pyhighlights_core.evaluators.risk.answers import NO_LOGPROBS, Answer, Backend
 from pyhighlights_core.evaluators.risk.endpoint import Endpoint
 from pyhighlights_core.evaluators.risk.prompts import Prompt

@@ -12,9 +12,10 @@ import torch
 from jinja2 import TemplateError
 from transformers import AutoModelForCausalLM
 
+from pyhighlights_core.cache import model_identity
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.batches import batch_by_length
-from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer, model_identity
+from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import RiskSettings, setting_hint

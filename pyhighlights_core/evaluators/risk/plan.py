@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pyhighlights_core.cache import model_identity
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.model_files import model_identity
 from pyhighlights_core.evaluators.risk import cells, tables
 from pyhighlights_core.evaluators.risk.conditions import population_mask
 from pyhighlights_core.evaluators.risk.endpoint import key_secrets

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pyhighlights_core.evaluators.cache import Cache
-from pyhighlights_core.evaluators.model_files import model_identity
+from pyhighlights_core.cache import Cache, model_identity
 from pyhighlights_core.models.pretrained import translate_load_errors
 
 if TYPE_CHECKING:

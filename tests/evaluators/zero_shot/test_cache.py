@@ -1,8 +1,7 @@
 import sqlite3
 from contextlib import closing
 
-from pyhighlights_core.evaluators.cache import Cache
-from pyhighlights_core.evaluators.model_files import model_identity
+from pyhighlights_core.cache import Cache, model_identity
 from tests.helpers import refused
 
 

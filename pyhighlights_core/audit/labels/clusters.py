@@ -1,0 +1,92 @@
+"""Clusters of near-duplicates, whose texts are no evidence for each other's labels."""
+
+from collections.abc import Iterable, Iterator
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
+from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
+from pyhighlights_core.audit.near.graph import build_graph
+from pyhighlights_core.audit.near.similarity import words_only
+from pyhighlights_core.audit.words import normalize_words
+from pyhighlights_core.corpus.corpus import Corpus, make_frame
+from pyhighlights_core.corpus.text import normalize
+
+# More texts than both are a template or a chain, and holding them out might take a class's whole evidence.
+_LARGEST, _LARGEST_SHARE = 32, 0.01
+# A cluster that is too large keeps only its closer links, and at last none.
+_LEVELS = (0.0, 0.6, 0.8, 0.9, 1.0)
+# A text this short is no near-duplicate of itself with a word or two added, since those may turn its sense.
+# But it would vouch for it.
+_SHORT, _ADDED = 7, 2
+# Up to this many texts, a search of all of them takes about a second.
+_FEW_TEXTS = 20_000
+_Links = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Two keys each, and how alike their texts are."""
+_CLUSTERS: "WeakKeyDictionary[RowIndex, np.ndarray]" = WeakKeyDictionary()
+
+
+def text_hashes(values: Iterable[object]) -> np.ndarray:
+    return np.asarray(pd.util.hash_array(np.array(list(map(normalize, values)), object), categorize=False))
+
+
+def near_clusters(index: RowIndex, corpus: Corpus | None = None) -> np.ndarray:
+    """For each key of `index`, the number of its cluster. Always by the default threshold.
+
+    Given the `corpus`, a large one is searched only where its near-duplicate check has found twins.
+    """
+    if index not in _CLUSTERS:
+        keys = np.arange(len(index.first))
+        if corpus and len(keys) > _FEW_TEXTS:
+            near = check_near_duplicates(corpus)
+            pairs = [rows for one in (*near.overlaps, *near.within.values()) for rows in (one.rows, one.twins)]
+            keys = np.unique(index.keys[np.concatenate(pairs)])
+        links = map(np.concatenate, zip(_near_duplicates(index, keys), _extensions(index), strict=True))
+        _CLUSTERS[index] = _clustered(len(index.first), *links)
+    return _CLUSTERS[index]
+
+
+def _near_duplicates(index: RowIndex, keys: np.ndarray) -> _Links:
+    if not len(keys):
+        return keys, keys, np.empty(0)
+    # Which of many twins the search links depends on their order and their splits, so it gets neither.
+    keys = keys[np.argsort(text_hashes(index.texts.iloc[index.first[keys]]))]
+    frame = make_frame(index.texts.iloc[index.first[keys]].tolist(), [[]] * len(keys), [0] * len(keys))
+    graph = build_graph(RowIndex(Corpus("texts", {"train": frame}, ("",))), THRESHOLD)
+    first, worded = first_rows(graph.nodes, np.arange(len(keys))), np.flatnonzero(graph.nodes != MISSING)
+    sources, targets = np.append(worded, first[graph.sources]), first[np.append(graph.nodes[worded], graph.targets)]
+    return keys[sources], keys[targets], np.append(np.ones(len(worded)), graph.similarities)
+
+
+def _extensions(index: RowIndex) -> _Links:
+    """Short texts, each with those that only add a word or two at its start or its end."""
+    lengths = np.fromiter((len(words_only(text)) for text in index.encoded_texts), np.int64)
+    keys = np.flatnonzero(lengths <= _SHORT + _ADDED).tolist()
+    texts = normalize_words(index.texts.iloc[index.first[keys]])
+    key_of = dict(zip(texts, keys, strict=True))
+
+    def links() -> Iterator[tuple[int, int, float]]:
+        for key, words in zip(keys, map(str.split, texts), strict=True):
+            for kept in range(max(len(words) - _ADDED, 1), len(words)):
+                for stem in map(" ".join, (words[:kept], words[-kept:])):
+                    if stem in key_of:
+                        yield key, key_of[stem], 2 * kept / (kept + len(words))
+
+    found = np.fromiter(links(), "i8, i8, f8")
+    return found["f0"], found["f1"], found["f2"]
+
+
+def _clustered(size: int, sources: np.ndarray, targets: np.ndarray, similarities: np.ndarray) -> np.ndarray:
+    from scipy.sparse import coo_matrix, csgraph
+
+    clusters, is_open = np.arange(size), np.ones(size, bool)
+    for turn, level in enumerate(_LEVELS, 1):
+        close = (similarities >= level) & is_open[sources]
+        links = coo_matrix((np.ones(close.sum(), bool), (sources[close], targets[close])), (size, size))
+        parts = csgraph.connected_components(links, directed=False)[1].astype(np.int64)
+        fits = is_open & (np.bincount(parts)[parts] <= max(_LARGEST, _LARGEST_SHARE * size))
+        clusters[fits] = parts[fits] + turn * size
+        is_open &= ~fits
+    return clusters
