@@ -30,7 +30,7 @@ _ROLES = {
     "split": ("Split", "None", "Says train, val or test. Without one, file names decide, or training cuts them."),
     "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the phrase itself."),
     "group": ("Group", "None", "The author, document or patient. One group's texts belong in one split."),
-    "annotator": ("Annotator", "None", "Who labelled the row, if a text has one row per annotator."),
+    "annotator": ("Annotator", "None", "Who labelled the row. A text's rows become one, with every vote."),
     "id": ("Id", "None", "Your own name for each row. It finds the row again in a later version."),
 }
 

@@ -14,15 +14,22 @@ from pyhighlights_core.corpus.votes import with_majority
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns import labels
-from pyhighlights_core.io.columns.annotators import LABELS, merge_annotations, read_annotator_lists, rows_per_text
+from pyhighlights_core.io.columns.annotators import (
+    LABELS,
+    annotator_notes,
+    merge_annotations,
+    read_annotator_lists,
+    rows_per_text,
+)
 from pyhighlights_core.io.columns.highlights import read_highlights
+from pyhighlights_core.io.columns.kinds import kind_of_codes
 from pyhighlights_core.io.columns.labels import is_yes_no
 from pyhighlights_core.io.columns.roles import no_label_column, propose_or_refuse
 from pyhighlights_core.io.columns.splits import read_splits
 from pyhighlights_core.io.columns.texts import read_texts, token_column
 from pyhighlights_core.io.options import ReadOptions, given_options
 from pyhighlights_core.io.source import Source, pause_gc
-from pyhighlights_core.io.table import as_text
+from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.io.tracing import repeated_id_notes, trace_rows
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
@@ -72,16 +79,14 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         else [None] * len(source)
     )
     columns |= {name: list(map(as_text, source.columns[title])) for title, name in own.items()}
-    notes += _gap_notes(source, columns, bool(roles["label"]))
+    notes += _code_notes(source, roles["text"]) + _gap_notes(source, columns, bool(roles["label"]))
     annotations = rows_per_text(source, roles["annotator"], splits, texts) if roles["annotator"] else None
+    voters = None
     if annotations:
+        who = map(as_text, source.columns[roles["annotator"]])
+        voters = [name if label else None for name, label in zip(who, columns["label"], strict=True)]
+        notes += annotator_notes(roles["annotator"], voters, splits, len(annotations))
         columns = merge_annotations(columns, annotations, list(own.values()))
-        notes.append(
-            Note(
-                f"{count(len(source), 'row')} were read as judgements of {count(len(columns['text']), 'text')}.",
-                code="annotator-rows",
-            )
-        )
     elif not source.columns.keys().isdisjoint(ANNOTATOR_COLUMNS):
         columns |= read_annotator_lists(source, tokens)
     classes = _resolve_classes(source, roles["label"] or LABELS, columns, notes)
@@ -97,11 +102,12 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
             )
         )
     frames = _frames(columns, classes)
-    traced = trace_rows(source, options, roles, splits, frames, annotations)
+    traced = trace_rows(source, options, roles, splits, frames, annotations, voters)
     notes += repeated_id_notes(source, traced)
     receipt = Receipt(source={**source.origin, "options": options.model_dump(exclude_none=True)}, notes=tuple(notes))
     corpus = Corpus(source.title, frames, classes, proposal.tokens, group, annotation, receipt, traced=traced)
-    return with_majority(corpus) if roles["annotator"] or not roles["label"] else corpus
+    is_merged = annotations and len(annotations) < len(source)
+    return with_majority(corpus) if is_merged or not roles["label"] else corpus
 
 
 def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
@@ -160,6 +166,16 @@ def _other_columns(source: Source, consumed: set[str | None], notes: list[Note])
         if name != title
     ]
     return own
+
+
+def _code_notes(source: Source, title: str) -> list[Note]:
+    cells = (as_text(cell) for cell in source.sample[title] if as_list(cell) is None)
+    if not (kind := kind_of_codes([cell for cell in cells if cell.strip()])):
+        return []
+    text = (
+        f"{quoted(title)} was read as the text, but holds {kind}. The checks are made for words, and see less in these."
+    )
+    return [Note(text, Hint("You can choose another column.", "text"), code="text-of-codes", severity="warning")]
 
 
 def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[Note]:

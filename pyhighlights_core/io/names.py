@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 import regex
@@ -11,6 +12,17 @@ def _words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
+# Not "reviewer", who is mostly the text's author.
+_LABELLERS = _words(
+    "annotator rater worker coder labeler labeller tagger grader assessor annotateur anotador annotatore kodierer "
+    "kodiererin 标注者 标注员 标注人"
+)
+_CHECKERS = _words("checker analyst moderator bearbeiter prüfer 审核人")
+ANNOTATORS = _LABELLERS + _CHECKERS
+_LABELLED_BY = _words(
+    "labelled_by labeled_by annotated_by coded_by rated_by tagged_by assessed_by graded_by judged_by classified_by "
+    "annotiert_von bewertet_von kodiert_von annoté_par anotado_por reviewed_by checked_by moderated_by geprüft_von"
+)
 USUAL = {
     "text": _words(
         "text texts sentence review review_text tweet tweet_text message comment_text comment content body sms "
@@ -25,9 +37,10 @@ USUAL = {
         "highlights highlight selected_text rationale rationales spans span highlighted_text highlighted_html evidence"
     ),
     "group": _words("group group_id document document_id doc_id author author_id patient patient_id user_id speaker"),
-    "annotator": _words(
-        "annotator annotator_id rater rater_id worker worker_id coder labeler labeller labelled_by labeled_by "
-        "annotated_by coded_by rated_by"
+    "annotator": tuple(
+        who + what
+        for who in (*_LABELLERS, *_LABELLED_BY, *_CHECKERS)
+        for what in ("", "_id", "_name", "_email", "_initials")
     ),
 }
 LIKELY = {
@@ -64,6 +77,7 @@ _SET_WORDS = _words(
     "donnees de d di conjunto datos dados выборка 集 数据 数据集 資料 データ 用 데이터 세트"
 )
 _JOINED_SET_WORD = re.compile(rf"(?<=..)s?({'|'.join(word for word in _SET_WORDS if word not in ('d', 'de', 'di'))})$")
+_HELD_OUT_OF_TRAINING = re.compile(r"\btrain(ing)? (h[eo]ld ?out|held ?back|unseen|eval(uation)?)\b")
 _WORD = regex.compile(r"\p{Lu}?\p{Ll}+|\p{Lu}+|[\p{Lo}\p{Lm}]+")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 
@@ -82,6 +96,15 @@ def words(name: str) -> list[str]:
     """In lower case, without accents or numbers: 'DonnéesTest_2' has 'donnees' and 'test'."""
     plain = unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name)))
     return [word.casefold() for word in _WORD.findall(plain)]
+
+
+_ANNOTATOR_RANKS = {"".join(words(name)): rank for rank, name in enumerate(USUAL["annotator"])}
+
+
+def annotators(titles: Iterable[str]) -> list[str]:
+    """The headers that say who labelled, the likeliest first. "Coder 1" holds that coder's labels."""
+    ranks = {title: _ANNOTATOR_RANKS.get("".join(words(title))) for title in titles if not re.search(r"\d", title)}
+    return [title for _, title in sorted((rank, title) for title, rank in ranks.items() if rank is not None)]
 
 
 def _split_of_word(word: str) -> str | None:
@@ -104,6 +127,8 @@ def _parse_split(text: str) -> str | None:
 def split_in(name: str) -> str | None:
     """The split that a file or sheet is named after: 'dev.tsv', 'imdb_train.csv', 'test-00001-of-00002.parquet'."""
     called = words(name)
+    if _HELD_OUT_OF_TRAINING.search(" ".join(called)):
+        return None
     found = set(map(_SPLITS.get, called)) - {None} or set(map(_split_of_word, called)) - {None}
     # Chinese puts no space before it.
     found = found or {_RARER_SPLITS.get(word[-3:-1]) for word in called if word.endswith("集")} - {None}

@@ -37,7 +37,11 @@ def gather(meant: Parts, others: Mapping[str, Callable[[], list[Table]]], split_
     if not tables:
         raise InputError("Every table is left out.", Hint("Give one a split.", "split_map"), code="invalid-option")
     unread = {name: part for name, part in rest.items() if name not in chosen and not found.get(name)}
-    tables[0].left_out += [name for name, part in unread.items() if _may_be_split(name, part, tables, text)]
+    left_out = [name for name, part in unread.items() if _may_be_split(name, part, tables, text)]
+    tables[0].left_out += left_out
+    tables[0].notes += [
+        Note(f"{quoted(name)} has no rows.", code="empty-table") for name in left_out if rest[name] == []
+    ]
     return tables
 
 
@@ -67,7 +71,9 @@ def _texts(tables: list[Table], text: str) -> set[str]:
 def _may_be_split(name: str, part: list[Table] | None, read: list[Table], text: str) -> bool:
     """`part` is None if it cannot be read."""
     splits = {table.split for table in read}
-    if part == [] or (names.split_in(name) == "train" and "train" in splits):
+    if part == []:
+        return len(splits) == 1 and (is_held_out(name) or names.split_in(name) in ("val", "test"))
+    if names.split_in(name) == "train" and "train" in splits:
         return False
     if part and _has_column(part, [text]):
         # A table with every text of every split is the whole that they were cut from.

@@ -14,6 +14,8 @@ from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
+VOTER = "voter"
+
 
 def trace_rows(
     source: Source,
@@ -22,8 +24,12 @@ def trace_rows(
     splits: Sequence[str],
     frames: Splits,
     annotations: Sequence[Sequence[int]] | None = None,
+    voters: Sequence[str | None] | None = None,
 ) -> Provenance:
-    """`splits` names the split of each source row. `annotations` lists the rows of each text, if it has several."""
+    """`splits` names the split of each source row. `annotations` lists the rows of each text, if it has several.
+
+    `voters` names each source row's annotator, or is None where that row has no label.
+    """
     first = np.arange(len(source))
     for rows in annotations or ():
         first[list(rows)] = rows[0]
@@ -35,8 +41,10 @@ def trace_rows(
     ids = list(map(as_text, source.columns[roles["id"]])) if roles["id"] else _index_ids(source.index)
     own = pd.Series(ids, pd.RangeIndex(len(source)), dtype="str").str.strip()
     files, numbers = _places(source)
+    rows_read = pd.DataFrame({"key": keys[first], "file": files, "row": numbers, "id": own, "first": first})
     table = SourceTable(
-        pd.DataFrame({"key": keys[first], "file": files, "row": numbers, "id": own, "first": first}),
+        # A DataFrame cannot be read again for the names, as a file can.
+        rows_read.assign(**{VOTER: pd.Series(voters, dtype="str")}) if voters and not source.files else rows_read,
         origin=source.origin,
         columns={role: title for role, title in roles.items() if title},
         options=options.model_dump(exclude_none=True),

@@ -38,8 +38,8 @@ def digest(n):
         "{},5".format,
         lambda n: f"2024-03-{n + 10}T10:00:00Z",
         "Mon {} March 2024".format,
-        "https://example.org/post?id={}".format,
-        lambda n: f"{'abcdefghijkl'[n]}@example.org",
+        lambda n: digest(n)[: 8 + n],
+        lambda n: f"row_{7**n}",
         lambda n: f"My scans/{'abcdefghijkl'[n]} side.pdf",
     ],
 )
@@ -48,6 +48,36 @@ def test_a_column_of_codes_is_the_text_only_if_named(title, form):
     with refused("missing-column", f'"{title}" holds', option="text"):
         loaded(files)
     assert rows(loaded(files, text=title))[1] == (form(1), "bad")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "https://example.org/post?id={}".format,
+        lambda n: f"{'abcdefghijkl'[n]}@example.org",
+        lambda n: f"{'xy' * n}shop.com",
+        lambda n: f"C{'C' * n}1=CC=CC1",
+    ],
+)
+def test_addresses_and_formulas_are_read_under_a_usual_header_with_a_warning(form):
+    values = list(map(form, range(12)))
+    for columns in {"text": values, "Remark": TEXTS}, {"Content": values}:
+        corpus = loaded(csv(columns | {"label": LABELS}))
+        assert rows(corpus) == list(zip(values, LABELS, strict=True))
+        assert [(note.code, note.severity) for note in corpus.receipt.notes] == [("text-of-codes", "warning")]
+    assert rows(loaded(csv({"Post": values, "Remark": TEXTS, "label": LABELS}))) == EXPECTED
+    with refused("missing-column", '"Item" holds', option="text"):
+        loaded(csv({"Item": values, "label": LABELS}))
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_markdown_fence_is_no_row_and_stays_in_the_file(separator):
+    def fenced(labels):
+        return {"a.csv": delimited(table(text=TEXTS, label=labels), separator, before="```csv\n") + b"```\n"}
+
+    corpus = loaded(fenced(LABELS))
+    assert (rows(corpus), codes(corpus.receipt.notes)) == (EXPECTED, ["fences-skipped"])
+    assert own_file(edited(corpus, {0: {"label": "bad"}})).files == fenced(["bad", *LABELS[1:]])
 
 
 @pytest.mark.parametrize(
@@ -70,6 +100,7 @@ def test_nor_are_numbered_names_letter_codes_or_categories(columns):
     [
         "good awful May fine 10/10 decade faced meh A+ ok.thanks superb so-so",
         "很快 好吃 等了2小时 一般 难吃 5星 不错 太慢了 还行 量少 赞 差评",
+        " ".join("ACGT" * n + "T" * 4 * (12 - n) for n in range(12)),
         "😀 😡 :) :( 👍 👎 !!! ??? ❤️ 💔 🙂 🙁",
     ],
 )

@@ -99,7 +99,6 @@ def test_a_held_out_name_takes_the_split_that_is_free(values, splits):
         ("split", "train", "gold"),
         ("Set", "A", "B"),
         ("CV fold", 0, 1),
-        ("Kind", "train", "blind"),
         ("Part", "rest", "test"),
     ],
 )
@@ -146,11 +145,54 @@ def test_a_move_leaves_the_values_that_were_not_understood():
         ("Arm", "control", "test"),
         ("training", "0", "1"),
         ("split", "all", "all"),
+        ("phase", "Development", "Testing"),
+        ("Topic", "Staff training", "Product testing"),
+        ("Sample", "control", "test"),
+        ("Usage", "Production", "Testing"),
+        ("test", "yes", "no"),
     ],
 )
 def test_other_columns_raise_no_doubt(title, one, other):
     corpus = loaded({"a.csv": delimited(with_column(title, one, other))}, label="Verdict")
     assert (corpus.sizes, unknown(corpus), len(corpus.other_columns)) == ({"train": 12}, "", 1)
+
+
+@pytest.mark.parametrize(
+    ("title", "values", "code"),
+    [
+        ("department", "Training Development Sales", "possible-split"),
+        ("department", "Training Testing Sales", "possible-split"),
+        ("mode", "train train bus train tram train", "possible-split"),
+        ("phase", "Development Testing", "possible-split"),
+        ("test", "yes no", "possible-split"),
+        ("phase", "Training Testing", "column-guessed"),
+        ("is_test", "yes no", "column-guessed split-guessed"),
+        ("Kind", "train test gold", "column-guessed split-unknown"),
+        ("split", "train gold", "split-unknown"),
+        ("split", "dev test", "no-training-split"),
+        ("split", "train test", ""),
+    ],
+)
+def test_a_column_is_the_split_by_its_header_or_by_all_its_values(title, values, code):
+    rows = [
+        {"text": row["Remark"], "label": "ab"[at < 6], title: value}
+        for at, (row, value) in enumerate(zip(ROWS, values.split() * 6, strict=False))
+    ]
+    corpus = loaded({"a.csv": delimited(rows)})
+    assert codes(corpus.receipt.notes) == code.split()
+    assert (title in corpus.other_columns) == (code == "possible-split")
+    if code == "possible-split":
+        assert corpus.sizes == {"train": 12}
+        assert codes(loaded({"a.csv": delimited(rows)}, split="").receipt.notes) == []
+
+
+@pytest.mark.parametrize("content", ["", "Remark,Verdict\n"])
+def test_an_empty_held_out_file_is_not_one_split_unsaid(content):
+    files = as_files({"train": ROWS}) | {"d/eval.csv": content}
+    corpus = loaded(files)
+    assert "eval.csv" in unknown(corpus)
+    assert "eval.csv" in notes(corpus, "empty-table")
+    assert not unknown(loaded(files, split_map="eval=none"))
 
 
 def test_the_only_label_is_no_split():
@@ -188,7 +230,7 @@ def test_a_table_that_is_not_understood_is_said_and_can_be_mapped(layout):
         assert unknown(build_corpus(source, ReadOptions())) == unknown(corpus)
     corpus = loaded(files, split_map={"round 2": "test"})
     assert (corpus.sizes, unknown(corpus)) == (TWO, "")
-    assert codes(own_file(edited(corpus, {0: {"text": "new words"}})).notes) == []
+    assert codes(own_file(edited(corpus, {corpus.provenance.positions[0]: {"text": "new words"}})).notes) == []
     corpus = loaded(files, split_map={"round 2": "none"})
     assert (corpus.sizes, unknown(corpus)) == ({"train": 8}, "")
 
@@ -213,6 +255,13 @@ def test_what_cannot_be_a_split_raises_no_doubt():
 def test_a_second_or_a_damaged_held_out_file_is_not_passed_over():
     assert "test_hard" in unknown(loaded(as_files({"train": ROWS[:8], "test": ROWS[8:10], "test_hard": ROWS[10:]})))
     assert "more.json" in unknown(loaded(as_files({"train": ROWS}) | {"d/more.json": '{"text": '}))
+
+
+@pytest.mark.parametrize("name", ["train_holdout", "Training held-out", "train_eval"])
+def test_a_held_out_part_of_the_training_split_is_not_joined_to_it(name):
+    assert loaded(as_files({"train": ROWS[:8], name: ROWS[8:]})).sizes == TWO
+    assert loaded({"a.csv": delimited(with_column("set", "train", name))}).sizes == TWO
+    assert loaded(as_files({"TweetEval_train": ROWS[:8], "TweetEval_test": ROWS[8:]})).sizes == TWO
 
 
 def test_frames_are_named_as_files_are():

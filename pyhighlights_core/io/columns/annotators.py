@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS
+from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.highlights import parse_mask
 from pyhighlights_core.io.columns.labels import spelling
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
+from pyhighlights_core.notes import Hint, Note
+from pyhighlights_core.wording import count, quoted
 
 LABELS, HIGHLIGHTS = ANNOTATOR_COLUMNS
 
@@ -25,6 +28,30 @@ def rows_per_text(source: Source, annotator: str, splits: Sequence[str], texts: 
         seen[who, *text] += bool(who)
         by_text.setdefault((max(seen[who, *text], 1), *text), []).append(row)
     return list(by_text.values())
+
+
+def annotator_notes(title: str, voters: Sequence[str | None], splits: Sequence[str], texts: int) -> list[Note]:
+    """How the annotator column was read, and why its annotators cannot be compared, if so."""
+    if texts < len(voters):
+        said = f"{count(len(voters), 'row')} were read as judgements of {count(texts, 'text')}."
+    else:
+        said = (
+            f"Each text has one label, so the annotators in {quoted(title)} are compared only if a model can judge it."
+        )
+    folded = {who: normalize(who or "") for who in set(voters)}
+    named = Counter((split, folded[who]) for who, split in zip(voters, splits, strict=True) if folded[who])
+    if len({who for _, who in named}) < 2:
+        cause = "it has fewer than two names"
+    elif len({split for split, _ in named}) == len(named):
+        cause = "no two of them labelled texts of one split"
+    elif max(named.values()) == 1 and texts == len(voters):
+        cause = "no name comes twice"
+    else:
+        return [Note(said, code="annotator-rows")]
+    text = f"The annotators in {quoted(title)} cannot be compared: {cause}."
+    hint = Hint("You can choose another column.", "annotator")
+    warning = Note(text, hint, code="annotators-not-compared", severity="warning")
+    return [Note(said, code="annotator-rows"), warning] if texts < len(voters) else [warning]
 
 
 def merge_annotations(columns: dict[str, list[Any]], rows: list[list[int]], own: Sequence[str]) -> dict[str, list[Any]]:

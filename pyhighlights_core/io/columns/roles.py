@@ -14,9 +14,20 @@ from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.highlights import fits, parse_mask, parse_spans
-from pyhighlights_core.io.columns.kinds import instead_of_labels, instead_of_texts, length_in_words
+from pyhighlights_core.io.columns.kinds import (
+    instead_of_labels,
+    instead_of_texts,
+    is_answer,
+    is_coded_text,
+    length_in_words,
+)
 from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
-from pyhighlights_core.io.columns.splits import is_split_column, may_be_split_column, splits_of_values
+from pyhighlights_core.io.columns.splits import (
+    is_split_column,
+    may_be_split_column,
+    resembles_split_column,
+    splits_of_values,
+)
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
@@ -57,6 +68,7 @@ def propose(source: Source, options: ReadOptions) -> Proposal:
             proposal.columns[role] = getattr(detector, role)() or ""
         if role == "label" and options.split is None and not proposal.columns["split"]:
             proposal.columns["split"] = next(iter(detector.possible_splits()), "")
+    detector.note_split()
     proposal.tokens = options.tokens or detector.tokens()
     return proposal
 
@@ -152,9 +164,28 @@ class _ColumnDetector:
     def split(self) -> str | None:
         return next((title for title, cells in self._free.items() if is_split_column(title, cells)), None)
 
+    @property
+    def _lacks_split(self) -> bool:
+        """Whether neither a column nor the names of files give the splits."""
+        has_one = self.proposal.columns["split"] or len({table.split for table in self.source.tables}) > 1
+        return self.seeks_split and not has_one
+
+    def note_split(self) -> None:
+        taken = self.proposal.columns["split"]
+        if self.seeks_split and taken and names.key(taken) not in names.USUAL["split"]:
+            self._note_choice("split", taken, [])
+        free = self._free if self._lacks_split else {}
+        if alike := [title for title, cells in free.items() if resembles_split_column(title, cells)]:
+            self.proposal.notes.append(
+                Note(
+                    f"{listing(map(quoted, alike), last='or')} might be the split, but was kept as an ordinary column.",
+                    Hint("If it is, name it.", "split"),
+                    code="possible-split",
+                )
+            )
+
     def possible_splits(self) -> list[str]:
-        """Only where neither a column nor the names of files give the splits."""
-        if not self.seeks_split or self.proposal.columns["split"] or len({t.split for t in self.source.tables}) > 1:
+        if not self._lacks_split:
             return []
         found = [title for title, cells in self._free.items() if may_be_split_column(title, cells)]
         found = [title for title in found if title not in self._usual("label")]
@@ -177,6 +208,9 @@ class _ColumnDetector:
         ranked = sorted(
             (title for title in lengths if lengths[title] and title not in taken), key=lambda t: -lengths[t]
         )
+        coded = [t for t in self._usual("text") if t in passed_over and is_coded_text(_non_blank(self._free[t]))]
+        if coded and (names.key(coded[0]) == "text" or not ranked):
+            return coded[0]
         usual = [title for title in self._usual("text") if title not in passed_over]
         if usual and names.key(usual[0]) == "text":
             return usual[0]
@@ -234,7 +268,7 @@ class _ColumnDetector:
             is_short = sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled)
             if few and varied and is_short and not instead_of_labels(title, filled):
                 distinct[title] = len(set(filled))
-        others = self._usual("group") + self._usual("annotator")
+        others = self._usual("group") + names.annotators(self._free)
         ranked = sorted(
             (title for title in distinct if title not in others and names.key(title) not in names.IDS),
             key=distinct.__getitem__,
@@ -266,11 +300,11 @@ class _ColumnDetector:
     def annotator(self) -> str | None:
         if own := next((table.annotator for table in self.source.tables if table.annotator), None):
             return own
-        for title in self._usual("annotator") if self.proposal.columns["text"] else ():
+        for title in names.annotators(self._free) if self.proposal.columns["text"] else ():
             texts = list(map(as_text, self.source.columns[self.proposal.columns["text"]]))
             annotations = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))
             # A few repeats under different names are duplicates, which the audit should see.
-            if len(annotations) >= 1.5 * len(set(texts)):
+            if len(annotations) >= 1.5 * len(set(texts)) and not is_answer(self._free[title]):
                 return title
         return None
 

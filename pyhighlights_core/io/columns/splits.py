@@ -16,7 +16,9 @@ from pyhighlights_core.wording import count, listing, quoted, split_name
 MOST_NAMES, _MOST_SETS = 24, 5
 _SPLIT_WORDS = {"split", "splits", "partition", "fold", "folds", "kfold", "aufteilung", "particion", "划分"}
 _SET_HEADERS = {"set", "subset"}
-_USE_HEADERS = {"part", "usage", "use", "used_for", "portion", "sample"}
+_USE_HEADERS = {"part", "usage", "use", "used_for", "portion"}
+# Each is also a department, or a stage of a project.
+_EVERYDAY_NAMES = {"training", "testing", "development", "validation", "valid"}
 _NEGATIONS = {"no", "non", "not"}
 _ANSWERS = dict.fromkeys(CHECKBOX_VALUES, True) | dict.fromkeys(["", *CHECKBOX_VALUES.values()], False)
 
@@ -54,7 +56,7 @@ def is_split_column(title: str, cells: Sequence[Any]) -> bool:
 
 
 def may_be_split_column(title: str, cells: Sequence[Any]) -> bool:
-    """By its header or by its values, which may also be those of a label."""
+    """Enough to take it as the split, unless it is the only label. Without a header that says so, the values must."""
     sizes = Counter(map(as_text, cells))
     if not 2 <= len(sizes) <= max(MOST_NAMES, len(cells) / 10):
         return False
@@ -63,18 +65,44 @@ def may_be_split_column(title: str, cells: Sequence[Any]) -> bool:
         return True
     if key in _SET_HEADERS and len(sizes) <= _MOST_SETS:
         return True
-    if _flagged_split(title) and 2 * sum(sizes[v] for v in sizes if names.fold_value(v) in _ANSWERS) > len(cells):
-        return True
+    # "Test" alone may ask whether one was taken.
+    if _is_flag(title, sizes):
+        return key not in ("train", "val", "dev", "test", "validation")
     if len(sizes) == len(cells):
         return False
-    known = {value: split for value, split in splits_of_values(title, sizes, None).items() if split}
-    plain = {split for value, split in known.items() if names.parse_split(value) or is_held_out(value)}
-    if plain & {"train", "test"} and len(sizes) <= _MOST_SETS and (key in _USE_HEADERS or key in names.USUAL["split"]):
+    named = _named_splits(title, sizes)
+    if "train" in named.values() and all(value in named for value in sizes if value.strip()):
         return True
-    unknown = [value for value in sizes if value not in known and value.strip()]
-    if not unknown:
-        return bool(plain & {"train", "test"}) or len(set(known.values())) > 1
-    return "train" in plain and len(unknown) <= 2 and 2 * sum(map(sizes.__getitem__, known)) >= len(cells)
+    sure = {split for value, split in named.items() if names.fold_value(value) not in _EVERYDAY_NAMES}
+    if key in _USE_HEADERS or key in names.USUAL["split"]:
+        return len(sizes) <= _MOST_SETS and ("train" in named.values() or "test" in sure)
+    # Only splits are called both "train" and "test", whatever else stands beside them.
+    return len(sizes) <= _MOST_SETS and "train" in sure and len(sure) > 1
+
+
+def resembles_split_column(title: str, cells: Sequence[Any]) -> bool:
+    """Too little to take it as the split, but enough to mention."""
+    sizes = Counter(map(as_text, cells))
+    if not 2 <= len(sizes) <= _MOST_SETS:
+        return False
+    named = _named_splits(title, sizes)
+    is_mostly_named = 2 * sum(map(sizes.__getitem__, named)) >= len(cells)
+    is_all_known = all(split for value, split in splits_of_values(title, sizes, None).items() if value.strip())
+    return _is_flag(title, sizes) or is_all_known or ("train" in named.values() and is_mostly_named)
+
+
+def _is_flag(title: str, sizes: Counter[str]) -> bool:
+    answers = sum(size for value, size in sizes.items() if names.fold_value(value) in _ANSWERS)
+    return bool(_flagged_split(title)) and 2 * answers > sizes.total()
+
+
+def _named_splits(title: str, values: Iterable[str]) -> dict[str, str]:
+    """The values that are a split's name and no more: not "Staff training"."""
+    return {
+        value: split
+        for value, split in splits_of_values(title, values, None).items()
+        if split and (names.parse_split(value) or (is_held_out(value) and len(names.words(value)) <= 3))
+    }
 
 
 class Unsure(NamedTuple):
@@ -139,6 +167,9 @@ def read_splits(
         text = f"There is only a {found[0]} split, so it is treated as a corpus that has not been split yet."
         notes.append(Note(text, code="single-split"))
         found = ["train"] * len(source)
+    elif "train" not in found:
+        text = "There are validation and test rows, but none for training."
+        notes.append(Note(text, Hint("You can change that.", "split_map"), code="no-training-split"))
     return found, is_told
 
 

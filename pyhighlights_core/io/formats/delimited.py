@@ -12,7 +12,7 @@ import numpy as np
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
-from pyhighlights_core.io.formats.header import from_grid
+from pyhighlights_core.io.formats.header import FENCE, from_grid
 from pyhighlights_core.io.formats.placement import Delimited, Dialect
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import Table
@@ -125,7 +125,7 @@ def _separator(chosen: str) -> str:
 
 def _dialect(lines: list[str], chosen: str | None) -> tuple[str, str]:
     """The separator and the quotation mark. CleverCSV's escape character would delete backslashes."""
-    start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
+    start = [line for line in lines[:_SAMPLE_LINES] if line.strip() and not FENCE.fullmatch(line)]
     sample = "".join(start)[:_SAMPLE_CHARACTERS].replace("\0", " ")
     if len(sample) == _SAMPLE_CHARACTERS:
         sample = sample.rpartition("\n")[0] or sample

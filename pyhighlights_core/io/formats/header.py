@@ -1,5 +1,6 @@
 """Rows of cells as a table, under its header if it has one."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -13,14 +14,20 @@ from pyhighlights_core.io.table import NoRows, Table, as_text, is_blank, same_pr
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
+FENCE = re.compile(r"\s*(```+|~~~+) ?[A-Za-z]{0,12}\s*")
+
 
 def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) -> Table:
     """Rows of cells as a table: its header found; titles, empty rows and repeated headers left out."""
     limits.ROWS.check(len(grid), name)
     numbers = [number for number, row in enumerate(grid, 1) if not all(map(is_blank, row))]
+    notes = []
+    if fences := [number for number in numbers if _is_fence(grid[number - 1])]:
+        numbers = sorted(set(numbers).difference(fences))
+        text = f"{name}: left out {count(len(fences), 'line')} of Markdown around the table ({listing(fences)})."
+        notes.append(Note(text, code="fences-skipped"))
     if not numbers:
         raise NoRows(f"{name} is empty.")
-    notes = []
     header_rows: list[int] = []
     if options.header_row:
         numbers, start, is_header = _from_row(name, numbers, options.header_row), 0, True
@@ -82,6 +89,11 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     notes += _check_widths(name, rows, numbers, len(header))
     columns, places = _columns(header, rows)
     return Table(name, columns, numbers, notes=notes, grid=Grid(header_rows, places, len(header), len(grid)))
+
+
+def _is_fence(row: Sequence[Any]) -> bool:
+    """As around a table that was copied from a chat or a README."""
+    return isinstance(row[0], str) and bool(FENCE.fullmatch(row[0])) and all(map(is_blank, row[1:]))
 
 
 def _from_row(name: str, numbers: list[int], row: int) -> list[int]:
