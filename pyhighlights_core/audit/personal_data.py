@@ -19,7 +19,7 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 NOT_FOUND = "Names and postal addresses are not found."
-NOTHING_FOUND = "No text holds an e-mail address or a phone, card or account number."
+NOTHING_FOUND = "No e-mail address and no phone, card or account number was found in the texts."
 
 
 @dataclass(frozen=True, eq=False)

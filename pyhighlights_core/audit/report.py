@@ -1,5 +1,6 @@
 """The audit as one HTML file that opens offline."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from pyhighlights_core.audit.audit import Audit
+from pyhighlights_core.audit.blind_spots import in_brief
+from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.personal_data import NOT_FOUND, check_personal_data
 from pyhighlights_core.audit.report_mask import Mask, NoMask
 from pyhighlights_core.audit.shortcuts.sentences import describe
@@ -31,7 +34,7 @@ def html_report(audit: Audit, masked: bool = True) -> str:
         The page, about 5 MB with its plotting library.
     """
     personal = audit.personal_data or check_personal_data(audit.corpus)
-    mask = Mask(personal, audit.corpus.group) if masked else NoMask()
+    mask = Mask(personal, audit.corpus.group, _quotable(audit)) if masked else NoMask()
     if audit.shortcuts:
         audit = replace(audit, shortcuts=mask.shortcuts(audit.shortcuts, audit.marks))
     environment = Environment(
@@ -50,6 +53,7 @@ def html_report(audit: Audit, masked: bool = True) -> str:
     environment.filters |= {"readable": lambda frame: _readable(mask.named_columns(frame))}
     return environment.get_template("report.html.jinja").render(
         audit=audit,
+        findings=in_brief(audit.findings),
         corpus=audit.corpus,
         # It is cut out of a file's name, which may be an address.
         name=mask.phrase(audit.corpus.name, list(audit.corpus.provenance.source.files)[:1]),
@@ -66,6 +70,13 @@ def html_report(audit: Audit, masked: bool = True) -> str:
         plotly=Markup(get_plotlyjs()),
         version=__version__,
     )
+
+
+def _quotable(audit: Audit) -> Iterator[pd.Series]:
+    """The user's other columns, and the annotators, whose column is gone once their rows are merged."""
+    yield from map(index_of(audit.corpus).column, audit.corpus.other_columns)
+    if audit.label_errors and audit.label_errors.annotators:
+        yield audit.label_errors.annotators.table["annotator"]
 
 
 def _figure(figure: Any) -> Markup:

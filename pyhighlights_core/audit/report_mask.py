@@ -6,7 +6,7 @@ The audit itself is of the texts as they are: masked, they would have other copi
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,7 +15,7 @@ import pandas as pd
 from pyhighlights_core.audit.personal_data import PersonalData
 from pyhighlights_core.audit.shortcuts.result import Example, ShortcutResult
 from pyhighlights_core.audit.shortcuts.shortcut import Feature, Judgements, Shortcut
-from pyhighlights_core.corpus.personal_data.search import Found, Kind, column_kind, find, masked, replaced
+from pyhighlights_core.corpus.personal_data.search import Found, Kind, column_kind, find, find_in, masked, replaced
 from pyhighlights_core.corpus.rewriting import origins_when_masked
 from pyhighlights_core.figures.highlights import Span
 
@@ -25,7 +25,7 @@ _NUMBER = re.compile(r"\d(?:[ ()./-]{0,3}\d){5,}")
 _DIGITS = re.compile(r"\d+")
 _PIECE = re.compile(r'(?:[^"…:]|:(?! ))+')
 _WORD_START = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]")
-_LONGEST, _SHORTEST_START = 80, 4
+_LONGEST, _SHORTEST_START, _NEVER_CUT = 80, 4, 40
 # A phrase is masked if it lies in personal data in this share of the texts that hold it. So many are looked at.
 _OFTEN, _SAMPLE = 0.25, 24
 
@@ -53,7 +53,8 @@ class NoMask:
 
 
 class Mask(NoMask):
-    def __init__(self, personal: PersonalData, group: str | None) -> None:
+    def __init__(self, personal: PersonalData, group: str | None, columns: Iterable[pd.Series] = ()) -> None:
+        """`columns` hold whatever else a sentence may quote, each under its header."""
         self._index, self._group_kind = personal.index, column_kind(group or "")
         source, texts = self._index.provenance.source, self._index.texts.iloc[personal.rows]
         # A number that one text calls a phone number is one in every text.
@@ -62,8 +63,9 @@ class Mask(NoMask):
             for text, found in zip(texts, personal.found.values(), strict=True)
             for one in found
         }
-        if kind := column_kind(source.columns.get("id", "")):
-            self._known |= {_bare(number): kind for name in source.rows["id"] for number in _NUMBER.findall(name)}
+        ids = source.rows["id"].rename(source.columns.get("id", ""))
+        for cells in (ids, pd.Series(self._index.classes), *columns):
+            self._known |= _in_cells(cells)
         self._in_order = sorted(self._known)
 
     @cached_property
@@ -195,6 +197,16 @@ class Mask(NoMask):
                 if len(start) >= _SHORTEST_START and (known := "".join(self._in_order[at : at + 1])).startswith(start):
                     yield Found(word.start(), cut.start(), self._known[known])
                     break
+
+
+def _in_cells(cells: pd.Series) -> dict[str, Kind]:
+    """What could not be told from a quotation alone: a bare number, and whatever is so long that it is cut."""
+    values = cells.dropna().astype("str").drop_duplicates()
+    long = values[values.str.len() > _NEVER_CUT]
+    known = {_bare(long.iat[at][one.start : one.end]): one.kind for at, found in find_in(long).items() for one in found}
+    if kind := column_kind(str(cells.name or "")):
+        known |= {_bare(number): kind for value in values for number in _NUMBER.findall(value)}
+    return known
 
 
 def _letters(text: str) -> list[int]:

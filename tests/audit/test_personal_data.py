@@ -16,6 +16,8 @@ WRITTEN = {
         it is |jo@example.com|.Thanks a lot
         well...|jo@example.com|
         mailto:|jo@example.health|?subject=x
+        https://example.org/u?email=|jane%40example.com|&x=1
+        |jane&#64;example.com|
         |józef.müller@bücher.de|
         请发到|zhang123@163.com|谢谢
         邮箱：|ｚｈａｎｇ＠ｑｑ．ｃｏｍ|。
@@ -77,6 +79,15 @@ WRITTEN = {
         |4155550132| is my number
         about order 12345678, ring |4155550132|
         on 2023-01-05 |07700 900123| rang
+        in that case: |(415) 555-0132|
+        in any case |07700900123|
+        about my order |(415) 555-0132|
+        about my booking: |415-555-0132|
+        John/|415-555-0132|
+        John/|07700900123|
+        jo=|415-555-0132|
+        https://example.org/u?id=4155550133&phone=|4155550132|&n=07700900123
+        https://example.org/u?to=|%2B14155550132|
     """,
     "card": """
         |4111 1111 1111 1111|
@@ -87,6 +98,10 @@ WRITTEN = {
         |3782 822463 10005|
         |3056 930902 5904|
         |6011111111111117|
+        card=|4111111111111111|
+        https://example.org/pay?cc=|4111111111111111|&x=1
+        John/|4111111111111111|
+        here is the code |4111111111111111|
         卡|6205500000000000004|丢了
         |6205 5000 0000 0000 004|
         in 2024 |4242 4242 4242 4242|
@@ -129,6 +144,8 @@ HARMLESS = """
     account 2019-2020
     order 415-555-0132, order number 07700900123 and invoice no. 4155550132
     order #4111111111111111
+    case no. 415-555-0132, case 07700900123, part number 020 7946 0958
+    https://example.com/status/4111111111111111?id=4111111111111111
     I called about order 12345678
     ORD-415-555-0132 and INV07700900123
     订单号13800138000还没到
@@ -167,6 +184,21 @@ def test_it_is_found_as_people_write_it(kind):
     }
     assert {text: masked(text) for text in wanted} == wanted
     assert len(find_in(list(wanted))) == len(wanted)
+
+
+@pytest.mark.parametrize("line_break", ["\n", " \r\n", "\n> ", "\n      "])
+def test_a_number_is_found_over_two_lines(line_break):
+    wanted = {
+        "it is 4111 1111|1111 1111.": "it is [card].",
+        "4111-1111-1111-|1111 and 4242|4242 4242 4242": "[card] and [card]",
+        "my card 41111111|11111111": "my card [card]",
+        "to DE89 3704|0044 0532 0130 00 now": "to [account] now",
+        "(415)|555-0132 or +44 20|7946 0958": "[phone] or [phone]",
+    }
+    wanted = {text.replace("|", line_break): result for text, result in wanted.items()}
+    assert {text: masked(text) for text in wanted} == wanted
+    assert len(find_in(list(wanted))) == len(wanted)
+    assert find(line_break.join(["4111", "1111", "1111", "1111", "41111111", "11111111"])) == []
 
 
 def test_other_numbers_raise_no_alarm():

@@ -6,13 +6,15 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core.audit.audit import audit_corpus
+from pyhighlights_core.audit.blind_spots import in_brief
 from pyhighlights_core.audit.personal_data import check_personal_data
 from pyhighlights_core.audit.report import html_report
 from pyhighlights_core.audit.report_mask import Mask
 from pyhighlights_core.audit.shortcuts.result import Example
 from pyhighlights_core.figures.highlights import Span
 from pyhighlights_core.io import ReadOptions, read_corpus
-from tests.helpers import corpus_of
+from tests.audit.noisy import flipped, probabilities, texts
+from tests.helpers import codes, corpus_of
 
 # Every planted address has "qz" in each of its words, and every planted number a "77" in each of its groups.
 SECRET = re.compile(r"qz|(?<![\d.,])\d*77\d*(?![\d,%]| more)", re.IGNORECASE)
@@ -73,8 +75,8 @@ def test_the_report_quotes_no_personal_data_nor_a_piece_of_it(tmp_path, tokenize
 
 @pytest.fixture
 def mask():
-    texts = ["write to jane.doe@example.com or ring 415-555-0132 soon", "送餐员13800138000态度很差", "tel 67441233"]
-    return Mask(check_personal_data(corpus_of(train=[(text, "a") for text in texts])), None)
+    found = ["write to jane.doe@example.com or ring 415-555-0132 soon", "送餐员13800138000态度很差", "tel 67441233"]
+    return Mask(check_personal_data(corpus_of(train=[(text, "a") for text in found])), None)
 
 
 def test_a_piece_is_masked_where_it_comes_from_personal_data(mask):
@@ -94,5 +96,21 @@ def test_an_excerpt_that_starts_inside_a_number_keeps_its_marks(mask):
 
 
 def test_a_check_that_could_not_look_has_its_own_badge():
-    report = html_report(audit_corpus(corpus_of(train=[("one", "a"), ("two", "b")])))
+    audit = audit_corpus(corpus_of(train=[("", "a"), ("", "b")], test=[("", "a")]))
+    report = html_report(audit)
     assert '<span class="badge unknown">Cannot tell</span>' in report
+    verdict = report.split('<div class="verdict">')[1].split("<h2>")[0]
+    assert verdict.count("badge unknown") == sum(one.severity == "unknown" for one in in_brief(audit.findings))
+    assert len(in_brief(audit.findings)) < len(audit.findings)
+
+
+@pytest.mark.parametrize("options", [ReadOptions(), ReadOptions(annotator="annotator")])
+def test_a_long_address_in_another_column_is_masked_though_it_is_quoted_in_part(options):
+    long = "margaretheqz.oberhuberqz-lindqvistqz.customer.care.team.north@regional-support.example.com"
+    rows = texts(300)
+    rows[:90:3] = flipped(rows[:90:3])
+    frame = pd.DataFrame(rows, columns=["text", "label"]).assign(annotator=[long, "bo", "cy"] * 100)
+    corpus = read_corpus(frame, options)
+    audit = audit_corpus(corpus, pred_probs=probabilities(corpus))
+    assert "annotator-apart" in codes(audit.findings)
+    assert "qz" not in readable(html_report(audit))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from pyhighlights_core.corpus.personal_data.cues import cue_before
+from pyhighlights_core.corpus.personal_data.cues import cue_before, is_called_a_code
 
 _ISSUERS = re.compile(
     r"4\d{15}(?:\d{3})?|4\d{12}"  # Visa
@@ -12,9 +12,10 @@ _ISSUERS = re.compile(
     r"|6[02-57]\d{14,17}"  # Discover, UnionPay, RuPay, Maestro
 )
 _CARD = re.compile(
-    r"(?=[2-6])(?<![\d_/=])(?<!\d[.-])"
+    r"(?=[2-6])(?<![\d_])(?<!\d[.-])"
     r"(?=(\d{13,19}|\d{4}( {1,2}| ?- ?|\.)(?:\d{6}\2\d{4,5}|\d{4}\2\d{4}\2\d{4}))(?!\d|[.-]\d{4})(\2\d{3}(?!\d))?)"
 )
+_IN_PATH = re.compile(r"(?:://|\w\.[a-z]{2,6}/|(?<!\S)/\w+/|\d/)\S*\Z(?<=/)(?<!card/)", re.IGNORECASE)
 _IBAN_LENGTHS = {
     country: length
     for length, countries in {
@@ -52,7 +53,7 @@ def cards(text: str) -> Iterator[tuple[int, int]]:
         start = match.start()
         # Three more digits are part of the number, or the security code.
         ends = (end for end in (match.end(1), match.end(3)) if end > 0 and _is_card(text[start:end]))
-        if start >= done and (end := next(ends, None)) and (match[2] or cue_before(text, start) != "other"):
+        if start >= done and (end := next(ends, None)) and (match[2] or not _is_code(text, start)):
             done = end
             yield start, end
 
@@ -70,6 +71,13 @@ def ibans(text: str) -> Iterator[tuple[int, int]]:
         if 2 * sum(map(str.isdigit, code)) >= length and (is_valid or cue_before(text, match.start()) == "account"):
             done = match.end()
             yield match.span()
+
+
+def _is_code(text: str, start: int) -> bool:
+    """One long id in ten passes the Luhn check."""
+    if text[start - 1 : start] == "=":
+        return cue_before(text, start) == "other"
+    return is_called_a_code(text, start) or bool(_IN_PATH.search(text, max(start - 200, 0), start))
 
 
 def _is_card(written: str) -> bool:

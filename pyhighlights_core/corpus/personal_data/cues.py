@@ -16,10 +16,13 @@ _PHONE = (
 _ACCOUNT = (
     r"accounts?|acct?|a/c|iban|sort code|routing|konto(?:nummer|nr)?|compte|cuenta|conta|conto|rekening(?:nummer)?"
 )
-_OTHER = (
-    r"order|invoice|ticket|ref(?:erence)?|tracking|booking|confirmation|transaction|receipt|case|claim|serial|isbn"
-    r"|issn|imei|ean|upc|sku|part|item|model|code|version|build|clause|section|patent|timestamp|id|doi|pmid|parcel"
+_CODES = r"order|invoice|tracking|transaction|serial|isbn|issn|imei|ean|upc|sku|patent|timestamp|doi|pmid"
+# These also stand before a phone number by chance, as in "about my booking: 415-555-0132".
+_EVERYDAY = (
+    r"ticket|(?<!for (?:your )?)ref(?:erence)?|booking|confirmation|receipt|claim|part|item|model|code|version|build"
+    r"|(?<!\bin (?:(?:that|this|any|which|either) )?)case|clause|section|id|parcel"
 )
+_OTHER = f"{_CODES}|{_EVERYDAY}"
 _UNSPACED: dict[Cue, str] = {
     "phone": "电话|電話|手机|手機|座机|致电|拨打|热线|传真|联系|聯繫|携帯|전화",
     "card": "卡号|卡號",
@@ -45,6 +48,9 @@ _BEFORE: list[tuple[Cue, str]] = [
     ("account", rf"(?<![a-z\[])(?:{_ACCOUNT})\.? {_NUMBER}\b{_FEW_WORDS}"),
 ]
 _CUES = [(cue, regex.compile(words + _JOINING, regex.IGNORECASE | regex.REVERSE)) for cue, words in _BEFORE]
+_CALLED_A_CODE = regex.compile(
+    _words(rf"{_CODES}|(?:{_EVERYDAY})\.? ?{_NUMBER}", "other") + _JOINING, regex.IGNORECASE | regex.REVERSE
+)
 _CUE_AFTER = re.compile(
     r",? (?:is|that'?s) (?:my|our|his|her) (?:new )?(?:(?P<account>(?:bank )?account)|phone|mobile|cell|number)\b",
     re.IGNORECASE,
@@ -64,6 +70,11 @@ HINT = (
 
 def cue_before(text: str, start: int) -> Cue | None:
     return next((cue for cue, words in _CUES if words.match(text, 0, start)), None)
+
+
+def is_called_a_code(text: str, start: int) -> bool:
+    """Beyond doubt: after "invoice" or "case no.", but not after "case" alone."""
+    return cue_before(text, start) == "other" and bool(_CALLED_A_CODE.match(text, 0, start))
 
 
 def cue_after(text: str, end: int) -> Cue | None:

@@ -6,7 +6,9 @@ import regex
 
 # Not the scripts that run on into an address without a space, such as Chinese and Korean.
 _LETTER = r"\p{Latin}\p{Cyrillic}\p{Greek}0-9"
-_AT = regex.compile(r"(?P<sign>@)|(?P<bracketed>[(\[{] ?at ?[)\]}])|(?<= )at(?= )", regex.IGNORECASE)
+_AT = regex.compile(
+    r"(?P<sign>@|%(?:25)?40|&\#0?64;|&\#x40;)|(?P<bracketed>[(\[{] ?at ?[)\]}])|(?<= )at(?= )", regex.IGNORECASE
+)
 _DOT = r"(?:\.| ?[(\[{] ?dot ?[)\]}] ?| dot | \. )"
 _NAME = regex.compile(
     rf"(?ri)(?:[{_LETTER}_][{_LETTER}_%+'-]{{0,63}}(?:\.| ?[(\[]dot[)\]] ?| dot )){{0,5}}"
@@ -24,7 +26,7 @@ _NO_NAME = regex.compile("me|us|you|it|is|am|are|look|work(?:s|ing)?|account|e?m
 _REACH = 200
 
 # What every address has, for Arrow.
-HINT = r"[^ ][@\x{ff20}]|[@\x{ff20}] [^ ]+ ?\.|[(\[{] ?at ?[)\]}]| at [^ ]+ ?[(\[{]? ?dot\b"
+HINT = r"[^ ][@\x{ff20}]|%(?:25)?40|&#(?:0?64|x40);|[@\x{ff20}] [^ ]+ ?\.|[(\[{] ?at ?[)\]}]| at [^ ]+ ?[(\[{]? ?dot\b"
 
 
 def emails(text: str) -> Iterator[tuple[int, int]]:

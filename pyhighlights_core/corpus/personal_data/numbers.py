@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from pyhighlights_core.corpus.personal_data.cues import Cue, cue_after, cue_before, is_amount
+from pyhighlights_core.corpus.personal_data.cues import Cue, cue_after, cue_before, is_amount, is_called_a_code
 
 _GAP = r"(?: ?[-/] ?|\.|[ -]?\((?=\d{1,5}\))|\)[ .-]?| {1,2})"
 _START = r"(?=[\d(+A-Z])(?<![\d_])(?<!\d[-.:])"
@@ -18,7 +18,7 @@ _COUNTRY_CODE = re.compile(
 _NATIONAL_LENGTHS = {"1": (10,), "7": (10,), "33": (9,), "34": (9,), "44": (10, 9), "61": (9,), "86": (11, 10)}
 _NATIONAL_LENGTHS |= {"91": (10,), "49": (11, 10, 9, 8, 7), "39": (10, 9, 11), "81": (10, 9)}
 _ANY_LENGTH = (11, 10, 9, 8, 7)
-_INTERNATIONAL = re.compile(rf"{_START}\(?(\+ ?|00 ?)(?=[1-9])(\d(?:{_GAP}?\d){{7,16}})")
+_INTERNATIONAL = re.compile(rf"(?:{_START}|(?=%))\(?(\+ ?|00 ?|%2[Bb])(?=[1-9])(\d(?:{_GAP}?\d){{7,16}})")
 
 _TRUNK_ZERO = re.compile(rf"{_START}(?:\((?=\d{{2,5}}\)))?0[1-9](?:{_GAP}?\d){{8,11}}")
 _SHAPED = re.compile(
@@ -44,11 +44,13 @@ _OTHER_NUMBER = re.compile(
     rf"(?=\d)(?<!\d)(?<!\d[-./])(?<!\) )(?:{_DATE}|[0-2]?\d:\d\d(?::\d\d)?"
     r"|(?P<dotted>(?:0|[1-9]\d{0,8})\.\d+|[1-9]\d{0,2}(?:[.,]\d{3}){1,6}(?:[.,]\d\d)?"
     r"|(?!1\.\d{3}\.\d{3}\.\d{4})(?:0|[1-9]\d?)(?:\.\d+){2,3}|(?:\d{1,3}\.){3}\d{1,3}))(?!\d|[-./]\d)"
-    r"|(?:https?://|www\.)(?!wa\.me)[!-.0-~]{0,200}/[!-~]*"
+    r"|(?P<link>(?:https?://|www\.)(?!wa\.me)[!-.0-~]{0,200}/[!-~]*)"
 )
+_PARAMETER = re.compile(r"[?&;#][\w.-]{1,40}=([^&#;]*)")
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
 # A word that merely lacks its space, as in "Help08714742804", starts no code.
 _CODE_BEFORE = re.compile(r"(?:[A-Z#=]|(?<![A-Za-z]{2})[a-z]|[a-f]{3}|[A-Z]-|[A-Za-z]/)\Z")
+_NAME_BEFORE = re.compile(r"(?<![\w/.])[A-Z][a-z]{1,20}/\Z")
 _ROUND = re.compile(r"[1-9]\d{0,2}(?:(?: 000){2,}|0{4,})|[1-9]\d*00 ?- ?[1-9]\d*000")
 # A short code and its price, a date, and the seconds or milliseconds since 1970.
 _NO_PHONE = re.compile(r"\d{5} \d{2,3}|20[0-3]\d[01]\d[0-3]\d|1[2-9]\d{8}(?:\d{3})?")
@@ -56,7 +58,7 @@ _NO_PHONE = re.compile(r"\d{5} \d{2,3}|20[0-3]\d[01]\d[0-3]\d|1[2-9]\d{8}(?:\d{3
 
 def international(text: str) -> Iterator[tuple[int, int]]:
     for match in _INTERNATIONAL.finditer(text):
-        number, is_plus = re.sub(r"\D", "", match[2]), "+" in match[1]
+        number, is_plus = re.sub(r"\D", "", match[2]), not match[1].startswith("00")
         if not (code := _COUNTRY_CODE.match(number)):
             continue
         # As in "+44 (0)20".
@@ -74,8 +76,19 @@ def international(text: str) -> Iterator[tuple[int, int]]:
 def other_numbers(text: str) -> Iterator[tuple[int, int]]:
     """Dates, times, decimals, versions and links."""
     for match in _OTHER_NUMBER.finditer(text):
-        if not (match["dotted"] and match[0].count(".") > 1 and cue_before(text, match.start()) == "account"):
+        if match["link"]:
+            yield from _around_personal_parameters(text, *match.span())
+        elif not (match["dotted"] and match[0].count(".") > 1 and cue_before(text, match.start()) == "account"):
             yield match.span()
+
+
+def _around_personal_parameters(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The pieces of a link without such as "phone=4155550132"."""
+    for parameter in _PARAMETER.finditer(text, start, end):
+        if cue_before(text, parameter.start(1)) not in (None, "other"):
+            yield start, parameter.start()
+            start = parameter.end()
+    yield start, end
 
 
 def national(text: str) -> Iterator[tuple[int, int]]:
@@ -146,6 +159,13 @@ def _is_dialled(written: str) -> bool:
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     """Whether it is no amount, no part of a code, and not called something else."""
-    cue = cue_before(text, start)
-    is_code = _CODE_BEFORE.search(text, max(start - 3, 0), start)
+    cue, written = cue_before(text, start), text[start:end]
+    is_after_name = _NAME_BEFORE.search(text, max(start - 22, 0), start)
+    is_code = not is_after_name and bool(_CODE_BEFORE.search(text, max(start - 3, 0), start))
+    # The more it is written like a phone number, the more it takes to make it something else.
+    if "(" in written:
+        return cue in (None, "other", "phone")
+    if not written.isdigit():
+        cue = None if cue == "other" and not is_called_a_code(text, start) else cue
+        is_code = is_code and text[start - 1] not in "/="
     return not is_amount(text, start, end) and (cue == "phone" or (cue is None and not is_code))

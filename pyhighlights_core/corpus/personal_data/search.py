@@ -33,15 +33,20 @@ def _any_of(plain: str) -> str:
     return f"[{re.escape(plain)}{''.join(chr(code) for code, form in _PLAIN.items() if form in plain)}]"
 
 
-_DIGIT = f"{_any_of('0123456789')}{_any_of('()./- ')}{{0,3}}"
+_GAP, _SPACE = _any_of("()./- "), _any_of(" >")
+_DIGIT = rf"{_any_of('0123456789')}{_GAP}{{0,3}}(?:{_SPACE}*\r?\n{_SPACE}*)?"
+# Inside a number, with the indent or the quoting of an e-mail.
+_LINE_BREAK = re.compile(r"(?<=[\dA-Z)-]) ?\r?\n[ >]{0,8}(?=[\dA-Z])")
+_AROUND_BREAK = 80
 _MAY_HOLD_NUMBER = re.compile(r"\d(?:\W{0,3}\d){5}")
 # For Arrow: ten digits that do not run into a time, eight after a plus, or an IBAN with letters in its middle.
 _LONG_NUMBER = (
     rf"(?:{_DIGIT}){{9}}{_any_of('0123456789')}(?:$|[^:]|:\D|:$)|{_any_of('+')}.?(?:{_DIGIT}){{8}}"
     r"|[a-z]{2} ?\d\d(?:[ .-]?\w{4}){2}[ .-]?\w{3}"
 )
+_Search = Callable[[str], Iterator[tuple[int, int]]]
 # The surest first. What one finds is blanked out for the next; what has no kind is only that.
-_SEARCHES: list[tuple[Kind | None, Callable[[str], Iterator[tuple[int, int]]]]] = [
+_SEARCHES: list[tuple[Kind | None, _Search]] = [
     ("account", banking.ibans),
     ("card", banking.cards),
     ("phone", numbers.international),
@@ -71,9 +76,30 @@ def find(text: str) -> list[Found]:
         if not _MAY_HOLD_NUMBER.search(text):
             return sorted(found)
         spans = [Found(start, end, kind or "phone") for start, end in search(text)]
-        found += spans if kind else []
         text = replaced(text, spans, _blank)
+        if kind:
+            wrapped = [Found(start, end, kind) for start, end in _wrapped(text, search)]
+            found, text = found + spans + wrapped, replaced(text, wrapped, _blank)
     return sorted(found + [Found(start, end, cue) for start, end, cue in numbers.named(text) if cue != "other"])
+
+
+def _wrapped(text: str, search: _Search) -> Iterator[tuple[int, int]]:
+    """What `search` finds over two lines."""
+    done = 0
+    for gap in _LINE_BREAK.finditer(text) if "\n" in text else ():
+        first = max(gap.start() - _AROUND_BREAK, done)
+        before, after = text[first : gap.start()], text[gap.end() : gap.end() + _AROUND_BREAK]
+        # Two lines of a list must not pass for one long number.
+        joins = [""] if before.endswith("-") else [" ", ""] if "card" in before.lower() else [" "]
+        spans = (
+            (first + start, end - len(before + join) + gap.end())
+            for join in joins
+            for start, end in search(before + join + after)
+            if start < len(before) and end > len(before + join)
+        )
+        if span := next(spans, None):
+            done = span[1]
+            yield span
 
 
 def _blank(found: Found) -> str:
