@@ -162,7 +162,7 @@ def planted(phrase, hits, misses=0, rows=6000, place=lambda words: len(words)):
         (FOOTER, len, "warning"),
         (FOOTER, lambda words: 0, "warning"),
         ("please do not reply to this automatic message", lambda words: 2, "warning"),
-        (FOOTER, lambda words: 2, "note"),
+        (FOOTER, lambda words: 2, "warning"),
         ("autoreply", len, "note"),
     ],
 )

@@ -28,7 +28,7 @@ from pyhighlights_core.audit.shortcuts.shortcut import (
     Shortcut,
     are_telltale,
 )
-from pyhighlights_core.audit.shortcuts.sign_offs import with_sign_offs
+from pyhighlights_core.audit.shortcuts.sign_offs import with_additions
 from pyhighlights_core.audit.shortcuts.statistics import (
     g_statistic,
     null_distribution,
@@ -77,7 +77,7 @@ def check_shortcuts(
     # The best that chance explains stay in a short list: they show how far a clean corpus is from significance.
     found = [shortcut for rank, shortcut in enumerate(found) if shortcut.significant or rank < _ALWAYS_LISTED]
     found = attach_confounders(
-        with_sign_offs(found, sample, corpus.separator),
+        with_additions(found, sample, corpus.separator),
         sample,
         scan.surface_features,
         corpus.separator,

@@ -3,14 +3,14 @@
 import numpy as np
 
 from pyhighlights_core.audit.finding import Finding, Severity
-from pyhighlights_core.audit.shortcuts.shortcut import Judgements, Shortcut
+from pyhighlights_core.audit.shortcuts.shortcut import NEAR_PERFECT, Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.wording import listing, quoted, split_name
 
 CHECK = "shortcuts"
 _NAMED = 3
 _NEVER_HIGHLIGHTED = 0.05
-_NEAR_PERFECT = 0.95
+_PHRASE_WORDS, _USUAL_CLASS = 3, 2 / 3
 _HOW_TO_JUDGE = "say so in the Audit page's Shortcuts tab."
 _ADVICE = {
     "artefact": "A model can score well on this alone. Remove it from the texts, or add it to every class.",
@@ -75,6 +75,8 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
         "outside the evidence": "A phrase outside the gold highlights",
         "boilerplate": "A long, repeated phrase",
         "sign-off": "A phrase that opens or closes many texts",
+        "set phrase": "A set phrase, whose words say nothing elsewhere,",
+        "the label itself": "The class's name, written in the text,",
     }[_phrase_kind(shortcuts[0])]
     opening = {
         "artefact": "A feature that you judged an artefact gives the label away",
@@ -93,7 +95,7 @@ def alarm_finding(kind: str, shortcuts: list[Shortcut], split: str) -> Finding:
 def _phrase_kind(shortcut: Shortcut) -> str:
     if shortcut.gold is not None and shortcut.gold.outside:
         return "outside the evidence"
-    return "boilerplate" if shortcut.feature.boilerplate else "sign-off"
+    return "boilerplate" if shortcut.feature.boilerplate else shortcut.added_as or "sign-off"
 
 
 def _features(shortcuts: list[Shortcut]) -> tuple[str, ...]:
@@ -110,7 +112,7 @@ def wording_findings(undecided: list[Shortcut], split: str) -> list[Finding]:
     strongest = [each for each in undecided if each.strong or each.feature.boilerplate]
     # Common words can be telltale by the dozen. A longer phrase is likelier to have been put there.
     told = len(strongest[0].feature.words) if strongest and strongest[0].telltale else 0
-    telltale = [each for each in undecided if each.telltale and len(each.feature.words) > told]
+    telltale = [each for each in undecided if _is_worth_telling(each) and len(each.feature.words) > told]
     strongest = [each for each in strongest if each not in telltale]
     telltale.sort(key=lambda each: (-len(each.feature.words), -round(each.table.precision, 2)))
     kinds = [
@@ -120,9 +122,15 @@ def wording_findings(undecided: list[Shortcut], split: str) -> list[Finding]:
     return [_wording_finding(code, opening, found, split) for code, opening, found in kinds if found]
 
 
+def _is_worth_telling(shortcut: Shortcut) -> bool:
+    """A class that most texts have anyway has common words to itself, as "I" is never in spam."""
+    is_phrase = len(shortcut.feature.words) >= _PHRASE_WORDS
+    return shortcut.telltale and (is_phrase or shortcut.table.precision_without < _USUAL_CLASS)
+
+
 def _wording_finding(code: str, opening: str, shortcuts: list[Shortcut], split: str) -> Finding:
     advice = "That is no fault if it is a fair reason for the label."
-    if shortcuts[0].tested.strength >= _NEAR_PERFECT:
+    if shortcuts[0].tested.strength >= NEAR_PERFECT:
         opening, advice = (
             "One expression alone settles the label",
             "Check that the label was not written into the text.",

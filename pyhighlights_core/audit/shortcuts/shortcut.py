@@ -12,6 +12,7 @@ from pyhighlights_core.audit.shortcuts import statistics
 Kind = Literal["words", "template", "surface", "column", "order"]
 Judgement = Literal["evidence", "artefact"]
 Judgements = Mapping[str, Judgement]
+Addition = Literal["sign-off", "set phrase", "the label itself"]
 Standing = Literal["chance", "evidence", "undecided", "side effect", "note", "weak", "alarm"]
 
 ALPHA = 0.025
@@ -23,13 +24,16 @@ At most 5% of clean corpora may show one. The other half is room for templates t
 MIN_STRENGTH = 0.2
 """The effect size from which a feature can raise the alarm."""
 
+NEAR_PERFECT = 0.95
+"""The effect size from which a feature settles the label alone."""
+
 TELLTALE_TEXTS, TELLTALE_PRECISION = 100, 0.95
 """Wording in so many texts, so many of them of one class, matters however large the corpus is."""
 
 # G at one-sided p = 0.05, and the log of odds of 1,000 to 1.
 _CONFIRMS, _REFUTES = 2.7, 6.9
 # G at p = 0.001. A feature that a person picked need not beat all the others' luck.
-_PREDICTS_ALONE = 10.8
+PREDICTS_ALONE = 10.8
 
 
 @dataclass(frozen=True)
@@ -124,8 +128,8 @@ class Shortcut:
     variants: tuple[Feature, ...] = ()
     """N-grams that add nothing to this one."""
     explained_by: Feature | None = None
-    is_sign_off: bool = False
-    """Whether it is a telltale phrase that was added to texts, by the look of it: it opens or closes them."""
+    added_as: Addition | None = None
+    """What it is, if it looks added to the texts."""
 
     @property
     def significant(self) -> bool:
@@ -167,7 +171,7 @@ class Shortcut:
 
     def standing(self, judgements: Judgements) -> Standing:
         judgement = self.judgement(judgements)
-        if judgement == "artefact" and (self.significant or self.table.g >= _PREDICTS_ALONE):
+        if judgement == "artefact" and (self.significant or self.table.g >= PREDICTS_ALONE):
             return "alarm"
         if not self.significant:
             return "chance"
@@ -177,7 +181,7 @@ class Shortcut:
             return "side effect"
         matters = self.strong or self.telltale
         if self.feature.kind == "words" and not (self.gold and self.gold.outside):
-            return "alarm" if matters and (self.feature.boilerplate or self.is_sign_off) else "undecided"
+            return "alarm" if matters and (self.feature.boilerplate or self.added_as) else "undecided"
         if self.feature.kind == "order":
             return "note"
         return "alarm" if matters else "weak"
