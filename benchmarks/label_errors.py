@@ -18,7 +18,7 @@ import pandas as pd
 
 from benchmarks.label_errors_corpora import NAMES, Sample, load, noisy_labels
 from pyhighlights_core.audit.index import index_of
-from pyhighlights_core.audit.label_errors import HARMFUL_SHARE
+from pyhighlights_core.audit.label_errors import harms
 from pyhighlights_core.audit.labels.scores import score_labels
 from pyhighlights_core.audit.labels.vectors import vectors_cache, vectors_of
 
@@ -70,6 +70,7 @@ def measure(name: str, options: argparse.Namespace, scratch: Path) -> Iterator[d
         peer, is_wrong = np.load(path.with_suffix(".answer.npz")), labels != sample.labels
         row = {"models": "encoder" if encoder else "no download", "corpus": name, "noise": kind, "rate": rate}
         row |= {"F1 before": before[kind, rate], **(scored.estimate._asdict() if scored.estimate else {})}
+        row["warned"] = bool(scored.estimate and harms(scored.estimate))
         row["peer at k, best C"] = max(precision_at_k(scores, is_wrong) for scores in peer["scores"])
         sides = {
             "we": (scored.scores, scored.flagged, scored.suggested, seconds),
@@ -110,7 +111,7 @@ def report(rows: pd.DataFrame) -> None:
         ["F1 before", "we F1", "peer F1", "wrong", "we wrong after", "peer wrong after"],
         ["share", "low", "high"],
     )
-    rows = rows.assign(covered=rows["rate"].between(rows["low"], rows["high"]), warned=rows["low"] >= HARMFUL_SHARE)
+    rows = rows.assign(covered=rows["rate"].between(rows["low"], rows["high"]))
     planted = rows[rows["noise"].isin(["uniform", "similar"])]
     for by in (["models", "corpus"], ["models", "noise", "rate"], ["models"]):
         runs = planted.groupby(by, sort=False)

@@ -27,10 +27,11 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import count, quoted, split_name
 
 HARMFUL_SHARE, HIGH_ESTIMATE = 0.05, 0.1
-"""Wrong labels are a warning when the lower end of their estimate reaches the first, or the estimate the second: on a
-hard task the interval is so wide that its lower end would never warn."""
+_WARNINGS = ((HARMFUL_SHARE, 0.025), (HIGH_ESTIMATE, 0.01))
+"""An estimate, and the lower end that it takes for that to be a warning. Nearer to 0, the task may just be hard."""
 TOO_WIDE = 1 / 3
 """An interval whose upper end is above this rules nothing out."""
+_CONFUSED, _FEWEST_CONFUSED = 1 / 3, 10
 _CHECK, _IN_JSON = "label-errors", 20
 
 
@@ -104,12 +105,10 @@ class LabelErrors:
 
     @cached_property
     def likeliest(self) -> np.ndarray:
-        """For every row, the class that is likelier than its label, or else `UNLABELLED`."""
+        """For every row, the suggested class if its label is flagged or likelier wrong, or else `UNLABELLED`."""
         labels, likeliest = self.index.labels, np.full(len(self.index.keys), UNLABELLED)
         if self.scored and self.scored.is_predictable:
-            likeliest = np.where(
-                self.index.usable & (self.scored.predicted != labels), self.scored.predicted, likeliest
-            )
+            likeliest = np.where(self.scored.scores < 1 / 2, self.scored.suggested, likeliest)
         doubted, ranks = self._doubted
         likeliest[doubted] = self.suggested[ranks]
         for swap in self.swaps:
@@ -160,9 +159,9 @@ class LabelErrors:
         estimate, rows = self.estimate, self._doubted[0]
         if not len(rows) and (not estimate or estimate.high < HARMFUL_SHARE):
             sentence = f"No {'other ' * bool(len(self.decisions.decided) or self.swaps)}label stands out as wrong."
-            bound = f" At most about {percent(estimate.high)} are." if estimate else ""
-            return Finding(_CHECK, "passed", sentence + bound, code="no-label-errors")
-        is_harmful = bool(estimate and (estimate.low >= HARMFUL_SHARE or estimate.share >= HIGH_ESTIMATE))
+            return Finding(_CHECK, "passed", sentence, self._limit, code="no-label-errors")
+        is_high = bool(estimate and estimate.share >= HIGH_ESTIMATE)
+        is_harmful = bool(estimate and harms(estimate))
         worth = f"{count(len(rows), 'label is', 'labels are')} worth a second look." if len(rows) else ""
         is_wide, level = bool(estimate and estimate.high > TOO_WIDE), f"{HARMFUL_SHARE:.0%}"
         sentence = f"{self.estimate_sentence} {worth or 'None stands out.'}".strip()
@@ -172,21 +171,35 @@ class LabelErrors:
             sentence,
             f"From {level} on, wrong labels harm a model and blur its scores. Check the most doubtful ones first."
             if is_harmful
-            else f"This is a warning once the lower end reaches {level}, or the estimate {HIGH_ESTIMATE:.0%}.",
+            else f"This is a warning from {level} on, unless the lower end is far below that. {self._limit}",
             code="label-errors",
             rows=Rows(self.index, rows),
             issue="label",
             harm=estimate.share if estimate else 0,
         )
-        if is_harmful or not is_wide:
+        if is_harmful or not (is_wide or is_high):
             return finding
         return replace(
             finding,
             severity="unknown",
-            sentence=f"The texts predict the labels too weakly to tell a hard task from wrong labels. {sentence}",
+            sentence=f"It is unclear whether the task is hard or many labels are wrong. {sentence}",
             advice="Have someone who knows the subject read a sample. More texts, or a sentence encoder, may tell.",
             code="labels-uncertain",
         )
+
+    @property
+    def _limit(self) -> str:
+        """What the estimate cannot see, and where that is likeliest to matter."""
+        limit = "A mistake that is made with much of a class looks right to a model"
+        if self.scored and not self.before_decisions.swaps:
+            labels, predicted = self.index.labels[self.index.usable], self.scored.predicted[self.index.usable]
+            classes = len(self.index.classes)
+            pairs, rows = np.unique((labels * classes + predicted)[labels != predicted], return_counts=True)
+            shares = rows / np.bincount(labels)[pairs // classes] * (rows >= _FEWEST_CONFUSED)
+            if (share := shares.max(initial=0)) >= _CONFUSED:
+                label, other = (quoted(self.index.classes[one]) for one in divmod(pairs[shares.argmax()], classes))
+                return f"{limit}, so read some of {label} and {other}: it takes {share:.0%} of the one for the other."
+        return f"{limit}, and is not counted."
 
     def _unpredictable(self, scored: LabelScores) -> Finding:
         advice = (
@@ -199,7 +212,8 @@ class LabelErrors:
             _CHECK,
             "warning",
             f"The texts hardly predict the labels: a model is right on {scored.accuracy:.1%} of texts that it has not "
-            f"seen, and always answering the commonest class on {scored.majority:.1%}. Any number may be wrong.",
+            f"seen, and always answering the commonest class on {scored.majority:.1%}. "
+            "So any share of the labels may be wrong.",
             advice,
             code="labels-unpredictable",
             harm=1,
@@ -221,9 +235,9 @@ class LabelErrors:
     def _split_findings(self) -> Iterator[Finding]:
         if not (self.scored and self.scored.estimate):
             return
-        index, is_open, doubted = self.index, self.index.usable.copy(), self._doubted[0]
-        for swap in self.before_decisions.swaps:
-            is_open[swap.rows] = False
+        index, doubted = self.index, self._doubted[0]
+        swapped = [index.names.index(swap.split) for swap in self.before_decisions.swaps]
+        is_open = index.usable & ~np.isin(index.split, swapped)
         is_checked = self._with_copies(self.decisions.checked)
         predicted = np.where(is_checked, index.labels, self.scored.predicted)
         rows, clusters = np.flatnonzero(is_open), near_clusters(index)
@@ -234,7 +248,7 @@ class LabelErrors:
             yield Finding(
                 _CHECK,
                 "warning",
-                f"The {split_name(name)} labels stand apart: {evidence}, against {elsewhere} of the other splits'.",
+                f"The {split_name(name)} labels stand apart: {evidence}, against {elsewhere} in the other splits.",
                 "Check how that split was labelled, and that no sorting has parted its labels from their texts.",
                 code=SPLIT_APART,
                 rows=Rows(index, doubted[own]),
@@ -330,6 +344,10 @@ class LabelErrors:
             confidence=self.confidences[:most].astype(float).round(4),
             label_score=self.scores[self.rows[:most]].astype(float).round(4),
         )
+
+
+def harms(estimate: Estimate) -> bool:
+    return any(estimate.share >= share and estimate.low >= low for share, low in _WARNINGS)
 
 
 def percent(share: float) -> str:

@@ -57,7 +57,9 @@ def summary(draft: Draft, entries: Sequence[Entry]) -> str:
     """Of one action's entries, such as 'Removed C-17 (row 595); kept C-3 (row 8).'"""
     lead, edits = _as_first_made(draft.decisions, entries)
     changes: dict[str, dict[object, Edit]] = {}
-    for edit in edits:
+    # Keeping a doubted label also confirms it, which says the same.
+    labelled = {edit.row for edit in edits if edit.field == "label"}
+    for edit in (one for one in edits if (one.field, one.subject) != ("keep", "label") or one.row not in labelled):
         changes.setdefault(_change(edit), {})[edit.subject if edit.row is None else edit.row] = edit
     parts = []
     for change, by_row in sorted(changes.items(), key=lambda pair: pair[0].startswith(("Kept", "Confirmed"))):

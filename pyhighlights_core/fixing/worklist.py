@@ -22,6 +22,7 @@ _WORST_FIRST: tuple[Issue, ...] = (
     *("conflict", "leak", "group-leak", "near-leak"),
     *("label", "repeat", "blank", "personal-data"),
 )
+_WITNESSES = 5
 COPY_ISSUES: tuple[Issue, ...] = ("conflict", "leak", "repeat")
 
 
@@ -35,6 +36,8 @@ class Item(NamedTuple):
     swap: Swap | None = None
     is_sure: bool = False
     """Whether the suggested label may be accepted unread."""
+    goes_by: Sequence[tuple[int, str]] = ()
+    """Rows with their labels, whose naming the suggestion follows. Once they are swapped, it awaits the next audit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +77,8 @@ class Worklist:
             if draft.phrases and draft.is_ahead:
                 rows = self._rows
         is_open = self.is_open.copy()
-        for position in self.positions_of(rows).tolist():
+        named = (position for position, item in enumerate(self.items) if item.goes_by)
+        for position in {*self.positions_of(rows).tolist(), *named}:
             is_open[position] = bool(open_issues(draft, self.items[position]))
         return replace(self, draft=draft, is_open=is_open)
 
@@ -161,13 +165,11 @@ def open_issues(draft: Draft, item: Item) -> list[Issue]:
     elif item.kind == "group-leak":
         holds["group-leak"] = leaks("group-leak", rows)
     elif item.kind == "label":
-        # Swapping its split's classes can give a row the very name that was suggested.
-        holds["label"] = bool(rows) and not any(
-            is_label_decided(draft.decided(row))
-            or draft.is_kept(row, "label")
-            or draft.state(row).label == item.subject
-            for row in rows
+        is_renamed = any(
+            draft.state(row).label != label and not is_label_decided(draft.decided(row)) for row, label in item.goes_by
         )
+        is_decided = any(is_label_decided(draft.decided(row)) or draft.is_kept(row, "label") for row in rows)
+        holds["label"] = bool(rows) and not (is_decided or is_renamed)
     elif item.kind == "blank":
         holds["blank"] = is_unkept("blank", [row for row in rows if not draft.state(row).text.strip()])
     elif item.kind == "personal-data":
@@ -198,11 +200,16 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
     def copies(key: int) -> np.ndarray:
         return by_text[bounds[key] : bounds[key + 1]]
 
+    namings: dict[int, list[tuple[int, str]]] = {}
     # First, since swapping back also ends the conflicts between the splits.
     if errors := audit.label_errors:
         for swap in errors.swaps:
             telling = errors.clearest_first(swap)
             yield Item("swap", in_base[_in_turn(telling, index.labels[telling])].tolist(), swap=swap)
+            others = np.flatnonzero(np.isin(index.labels, swap.classes) & (index.split != index.split[swap.rows[0]]))
+            some = others[:: len(others) // _WITNESSES + 1]
+            naming = list(zip(in_base[some].tolist(), index.class_names(index.labels[some]), strict=True))
+            namings |= dict.fromkeys(swap.classes, naming)
     listed: set[int] = set()
     for issue in _WORST_FIRST:
         if issue not in flags or not len(rows := flags[issue].rows):
@@ -216,7 +223,9 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
             for row, label, is_sure in zip(errors.rows, errors.suggested, errors.are_sure.tolist(), strict=True):
                 same = copies(index.keys[row])
                 same = same[index.labels[same] == index.labels[row]]
-                yield Item("label", in_base[same].tolist(), corpus.classes[label], is_sure=is_sure)
+                yield Item(
+                    "label", in_base[same].tolist(), corpus.classes[label], None, is_sure, namings.get(label, ())
+                )
         elif issue == "blank":
             yield from (Item("blank", [row]) for row in in_base[rows].tolist())
         elif issue == "group-leak" or issue == "near-leak" or issue == "personal-data":

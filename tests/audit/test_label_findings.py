@@ -50,8 +50,8 @@ def test_a_sure_or_a_high_estimate_warns_and_a_wide_one_never_passes():
     def severity(*estimate):
         return replace(errors, scored=replace(errors.scored, estimate=Estimate(*estimate))).findings()[0].severity
 
-    assert {severity(0.08, 0.05, 0.1), severity(0.19, 0.02, 0.3)} == {"warning"}
-    assert {severity(0.08, 0.049, 0.1), severity(0.01, 0, 0.06)} == {"note"}
+    assert {severity(0.06, 0.03, 0.1), severity(0.19, 0.02, 0.3)} == {"warning"}
+    assert {severity(0.08, 0.02, 0.2), severity(0.04, 0.03, 0.06), severity(0.01, 0, 0.06)} == {"note"}
 
 
 @pytest.mark.parametrize("wrong", [0, 6])
@@ -59,8 +59,12 @@ def test_an_interval_that_rules_nothing_out_cannot_tell_even_once_dismissed(wron
     corpus = corpus_of(train=noisy(300, wrong))
     errors = checked(corpus)
     kept = Dismissals({"label": corpus.provenance.keys}, frozenset(["label-errors"]))
-    for share, code, severity in ((0.07, "labels-uncertain", "unknown"), (0.15, "label-errors", "warning")):
-        audit = audited(corpus, replace(errors, scored=replace(errors.scored, estimate=Estimate(share, 0, 0.45))))
+    for estimate, code, severity in (
+        (Estimate(0.07, 0, 0.45), "labels-uncertain", "unknown"),
+        (Estimate(0.12, 0, 0.3), "labels-uncertain", "unknown"),
+        (Estimate(0.15, 0.01, 0.45), "label-errors", "warning"),
+    ):
+        audit = audited(corpus, replace(errors, scored=replace(errors.scored, estimate=estimate)))
         assert [(one.code, one.severity, len(one.rows)) for one in audit.findings] == [(code, severity, wrong)]
         assert [(one.severity, one.fails_gate) for one in replace(audit, dismissed=kept).findings] == [
             ("unknown", False)
@@ -85,8 +89,40 @@ def test_on_a_hard_task_a_split_that_the_texts_do_not_predict_is_named():
         assert [one.name for one in bad_splits(index, rows, rows, doubts, predicted, 0.05)] == named
 
 
-def test_own_probabilities_of_a_few_rows_cannot_tell_either():
-    assert [one.code for one in checked(corpus_of(train=texts(20))).findings()] == ["labels-not-checked"]
+def test_a_split_of_only_the_hardest_class_does_not_stand_apart():
+    index = index_of(corpus_of(train=texts(900), test=texts(200, 1, "a")))
+    rows, is_hard = np.arange(1100), index.labels == 0
+    predicted = np.where(is_hard, rows % 3, index.labels)
+    assert list(bad_splits(index, rows, rows, 0.1 * is_hard, predicted, 0.05)) == []
+
+
+def test_own_probabilities_of_a_few_rows_or_that_repeat_the_labels_cannot_tell():
+    corpus = corpus_of(train=noisy(120, 10))
+    repeated = check_label_errors(corpus, pred_probs=np.eye(3)[index_of(corpus).labels])
+    assert [one.not_scored.code for one in (checked(corpus_of(train=texts(20))), repeated)] == [
+        "too-few-texts",
+        "in-sample",
+    ]
+
+
+def test_a_label_that_is_likelier_right_gets_no_suggestion_and_confused_classes_are_named():
+    corpus = corpus_of(train=texts(600))
+    given, is_hard = probabilities(corpus), index_of(corpus).labels < 2
+    given[is_hard] = np.random.default_rng(0).dirichlet([50, 50, 0.1], is_hard.sum())
+    errors = check_label_errors(corpus, pred_probs=given)
+    table = audited(corpus, errors).rows()
+    assert set(table.loc[table["label_score"] > 0.7, "suggested_label"]) == {""}
+    assert all(name in errors._limit for name in ('"a"', '"b"'))
+
+
+def test_columns_in_another_sort_order_are_refused_and_rounded_ones_are_read():
+    corpus = replace(corpus_of(train=texts(30)), classes=("apple", "Pear", "Quince"))
+    given = np.eye(3)[index_of(corpus).labels]
+    with refused("pred-probs-columns"):
+        read_pred_probs(corpus, given[:, [1, 2, 0]])
+    assert read_pred_probs(corpus, given) == pytest.approx(given)
+    corpus = corpus_of(train=[(name, name) for name in "abcdefghij"])
+    assert read_pred_probs(corpus, (np.eye(10) * 0.96 + 0.004).round(2)) == pytest.approx(np.eye(10))
 
 
 def test_shuffled_labels_are_a_warning_and_get_no_suggestion():

@@ -11,6 +11,7 @@ from pyhighlights_core.audit.labels.sharpening import LATEST, LabelDecisions, sh
 from pyhighlights_core.audit.personal_data import check_personal_data
 from pyhighlights_core.fixing.bulk import accept_suggestions, write_bulk
 from pyhighlights_core.fixing.doubts import reason_to_doubt
+from pyhighlights_core.fixing.history import summary
 from pyhighlights_core.fixing.label_decisions import with_label_decisions
 from pyhighlights_core.fixing.questions import question
 from pyhighlights_core.fixing.worklist import Worklist
@@ -159,6 +160,22 @@ def test_a_swap_is_one_question_with_an_answer_for_each_split(workspace, choice,
     assert wrong == {"nothing": 0, "all": 260, "test": 60}[wrong_now]
     assert "swap" not in again.issues
     assert [one for one in again.decided.findings if one.code == "classes-swapped" and one.is_fault] == []
+
+
+@pytest.mark.parametrize(("choice", "left"), [(0, 4), (1, 0)])
+def test_suggestions_in_names_that_were_then_swapped_are_held_back(workspace, choice, left):
+    train = flipped(texts(4, 2, "ab"), "ab") + texts(200, 0, "ab")
+    desk = LabelDesk(workspace, corpus_of(train=train, test=flipped(texts(60, 1, "ab"), "ab")))
+    assert not accept_suggestions(desk.worklist).edits
+    action = desk.answer(choice)
+    assert desk.issues == ["label"] * left
+    desk.log.undo("Ada", action=action)
+    assert desk.issues == ["swap"] + ["label"] * 4
+
+
+def test_a_kept_label_is_told_once(desk):
+    desk.answer(None)
+    assert ";" not in summary(desk.draft, desk.draft.decisions.entries)
 
 
 def test_a_swap_spares_a_persons_label_and_leaves_single_errors_to_be_found(workspace):

@@ -16,7 +16,9 @@ from pyhighlights_core.wording import count, listing, quoted
 
 PredProbs: TypeAlias = np.ndarray | pd.DataFrame | Mapping[str, np.ndarray | pd.DataFrame]
 # Probabilities may have been saved with two decimals, or at half precision.
-_TOLERANCE = 0.03
+_TOLERANCE, _TOLERANCE_A_CLASS, _MOST_TOLERANCE = 0.03, 0.005, 0.4
+# How much more of the labels another order of the columns must fit for it to be the one that was meant.
+_FITS_BETTER = 0.02
 
 
 def read_pred_probs(corpus: Corpus, given: PredProbs) -> np.ndarray:
@@ -33,8 +35,25 @@ def read_pred_probs(corpus: Corpus, given: PredProbs) -> np.ndarray:
     refuse(np.isnan(found).any(axis=1), "has NaN", "Every labelled row needs its probabilities.", "pred-probs-missing")
     remedy, code = "Give probabilities, not logits or scores: apply a softmax first.", "not-probabilities"
     refuse(((found < 0) | (found > 1 + 1e-6)).any(axis=1), "has values outside 0 to 1", remedy, code)
-    refuse(abs(found.sum(axis=1) - 1) > _TOLERANCE, "does not add up to 1", remedy, code)
+    tolerance = np.clip(_TOLERANCE_A_CLASS * len(corpus.classes), _TOLERANCE, _MOST_TOLERANCE)
+    refuse(abs(found.sum(axis=1) - 1) > tolerance, "does not add up to 1", remedy, code)
+    parts = given.values() if isinstance(given, Mapping) else [given]
+    if not all(isinstance(part, pd.DataFrame) and not isinstance(part.columns, pd.RangeIndex) for part in parts):
+        _check_order(corpus.classes, found.argmax(axis=1)[index.usable], index.labels[index.usable])
     return np.asarray(found / found.sum(axis=1, keepdims=True))
+
+
+def _check_order(classes: tuple[str, ...], columns: np.ndarray, labels: np.ndarray) -> None:
+    """scikit-learn sorts classes by code point or as numbers, and a corpus may have them in another order."""
+    for keys in (np.array(classes), pd.to_numeric(np.array(classes, object), errors="coerce")):
+        order = np.argsort(keys, kind="stable")
+        if (order[columns] == labels).mean() > (columns == labels).mean() + _FITS_BETTER:
+            raise InputError(
+                f"The columns of pred_probs seem to be in the order {listing(quoted(classes[one]) for one in order)}, "
+                f"but the corpus's classes are {listing(map(quoted, classes))}. Name them: "
+                "pd.DataFrame(probabilities, columns=model.classes_).",
+                code="pred-probs-columns",
+            )
 
 
 def _in_source_order(corpus: Corpus, given: Any) -> np.ndarray:

@@ -87,6 +87,8 @@ def scores_from(index: RowIndex, probabilities: np.ndarray) -> LabelScores:
     cases = _cases_of(index, near_clusters(index), every_class=True)
     # Of copies, the most doubtful speaks for all.
     given = probabilities[cases.rows, index.labels[cases.rows]]
+    if (given == 1).all():
+        raise NotScored("The probabilities only repeat the labels, so they are not out of sample.", "in-sample")
     order = np.lexsort((probabilities.max(axis=1)[cases.rows], given, cases.of_row))
     rows = cases.rows[order[np.unique(cases.of_row[order], return_index=True)[1]]]
     size = max(BLOCK_CELLS // len(cases.classes), 1)

@@ -9,7 +9,7 @@ from pyhighlights_core.audit.index import RowIndex
 
 SPLIT_APART = "split-labels-wrong"
 # One-sided, at about 0.1% for each split.
-_Z, _FEWEST = 3.1, 10
+_Z, _FEWEST, _FEWEST_A_CLASS = 3.1, 10, 5
 # A split from another source is harder to predict too, but seldom loses this much of the skill.
 _SKILL_LOST = 2 / 3
 
@@ -17,9 +17,9 @@ _SKILL_LOST = 2 / 3
 class BadSplit(NamedTuple):
     name: str
     wrong: tuple[float, float] | None
-    """The estimated share of wrong labels in it and in the others. None where only `agreeing` tells them apart."""
+    """The estimated share of wrong labels in it, and in the others. None where that falls short."""
     agreeing: tuple[float, float]
-    """The share of labels that the held-out prediction agrees with, in it and in the others."""
+    """The share of labels that the held-out prediction agrees with, likewise."""
 
 
 def bad_splits(
@@ -27,30 +27,31 @@ def bad_splits(
 ) -> Iterator[BadSplit]:
     """Those that have a `harmful` share more wrong labels among `rows` than the others, or that lose most skill.
 
-    On a hard task no single label can be doubted, and only the second shows.
+    On a hard task no single label can be doubted, and only the second shows. The others are weighted to the split's
+    mix of classes, since some classes are harder.
     """
+    labels, classes = index.labels, len(index.classes)
     for split, name in enumerate(index.names):
-        sides = rows[index.split[rows] == split], rows[index.split[rows] != split]
-        sizes = np.array([len(np.unique(clusters[index.keys[side]])) for side in sides])
+        own, others = rows[index.split[rows] == split], rows[index.split[rows] != split]
+        seen = np.bincount(labels[others], minlength=classes)
+        own = own[seen[labels[own]] >= _FEWEST_A_CLASS]
+        sizes = np.array([len(np.unique(clusters[index.keys[side]])) for side in (own, others)])
         if sizes.min() < _FEWEST:
             continue
-        wrong = np.array([doubts[side].mean() for side in sides])
-        agreeing, chance = np.array([_agreement(index.labels[side], predicted[side]) for side in sides]).T
-        skill = (agreeing - chance) / np.maximum(1 - chance, 1e-9)
-        noise = np.sqrt(np.sum([doubts[side].var() for side in sides] / sizes))
-        has_more = wrong[0] - wrong[1] >= max(harmful, _Z * noise)
-        # What the split's agreement would be with the others' skill.
-        due = chance[0] + skill[1] * (1 - chance[0])
-        falls_short = due - agreeing[0] >= max(harmful, _Z * np.sqrt(abs(due * (1 - due)) * np.sum(1 / sizes)))
-        is_unpredictable = falls_short and skill[0] <= (1 - _SKILL_LOST) * skill[1]
+        usual_doubts, recalls = (
+            (np.bincount(labels[others], values, classes) / np.maximum(seen, 1))[labels[own]]
+            for values in (doubts[others], predicted[others] == labels[others])
+        )
+        wrong, usual = doubts[own].mean(), usual_doubts.mean()
+        noise = np.sqrt(doubts[own].var() / sizes[0] + doubts[others].var() / sizes[1])
+        has_more = wrong - usual >= max(harmful, _Z * noise)
+
+        agreeing, due = (predicted[own] == labels[own]).mean(), recalls.mean()
+        chance = np.bincount(predicted[others], minlength=classes)[labels[own]].mean() / len(others)
+        noise = np.sqrt((recalls * (1 - recalls)).mean() * np.sum(1 / sizes))
+        least = max(harmful, _Z * noise, _Z**2 / sizes[0], _SKILL_LOST * (due - chance))
+        is_unpredictable = due > chance and due - agreeing >= least
         if has_more or is_unpredictable:
-            # Doubts rest on the whole corpus's rate of errors, and so fall far short where that is the exception.
-            is_telling = has_more and (not is_unpredictable or wrong[0] >= _SKILL_LOST * (1 - chance[0]))
-            yield BadSplit(name, (wrong[0], wrong[1]) if is_telling else None, (agreeing[0], agreeing[1]))
-
-
-def _agreement(labels: np.ndarray, predicted: np.ndarray) -> tuple[float, float]:
-    """As it is, and as it would be by chance."""
-    classes = max(labels.max(), predicted.max()) + 1
-    chance = np.bincount(labels, minlength=classes) @ np.bincount(predicted, minlength=classes) / len(labels) ** 2
-    return float((labels == predicted).mean()), float(chance)
+            # Doubts rest on the whole corpus's rate of errors, and can fall far short in a split of random labels.
+            is_telling = has_more and (not is_unpredictable or wrong >= _SKILL_LOST * (1 - chance))
+            yield BadSplit(name, (wrong, usual) if is_telling else None, (agreeing, due))

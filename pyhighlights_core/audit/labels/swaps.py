@@ -159,7 +159,7 @@ def _is_crossed(cycle: tuple[int, ...], counts: np.ndarray, usual: np.ndarray, s
     for before, one, after in zip(previous, cycle, following, strict=True):
         # Labels and predictions go together there and against each other here, which other class sizes cannot cause.
         together, against = usual[np.ix_([one, after], [one, after])], counts[np.ix_([one, before], [one, after])]
-        if fisher_exact(together, "greater").pvalue >= 0.05 or fisher_exact(against, "less").pvalue >= 0.01:
+        if fisher_exact(together, "greater").pvalue >= 0.05 or fisher_exact(against, "less").pvalue >= 0.002:
             return False
     tests = splits * math.perm(len(counts), len(cycle)) // len(cycle)
     return bool(fisher_exact([here, there], "greater").pvalue <= math.exp(math.log(_FALSE_ALARMS) - math.log(tests)))
