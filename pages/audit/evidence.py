@@ -32,12 +32,12 @@ def show_answer(findings: Iterable[Finding]) -> None:
         st.caption(plain(advice))
 
 
-def show_rows(frame: pd.DataFrame, name: str, /, **columns: Any) -> None:
+def show_rows(frame: pd.DataFrame, name: str, key: object = "", /, **columns: Any) -> None:
     """A list of rows, whole, with readable headings. `columns` configures some of them.
 
-    `name` is that of its download, and tells it from the page's other lists.
+    `name` is that of its download, and with `key` tells it from the page's other lists.
     """
-    _show(frame, name, f"{name}.csv", columns)
+    _show(frame, f"{name}{key}", f"{name}.csv", columns)
 
 
 def show_table(frame: pd.DataFrame, **columns: Any) -> None:

@@ -171,7 +171,7 @@ def _step(corpus: Corpus, plan: list[tuple[str, str]], position: int) -> Corpus 
         st.info(sentences(summary.sentences(done)))
         if done.removed:
             with st.expander("See the removed rows"):
-                show_rows(summary.removed_rows(done), "removed-rows")
+                show_rows(summary.removed_rows(done), "removed-rows", key)
                 st.caption("The saved corpus's receipt lists every one.")
         return result
     return None

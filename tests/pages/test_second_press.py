@@ -78,10 +78,10 @@ def test_each_action_happens_once_and_opens_what_it_made(address, workspace, pag
     page.get_by_role("tab", name="Prepare").click()
     button(page, "Remove long texts").click()
     twice(button(page, "Save as a new corpus"))
-    confirmed(line, "Stored and opened: notes · edited", late=True)
+    confirmed(line, "Stored and opened: notes · long texts left out", late=True)
     assert len(workspace.fingerprints()) == 3
     expect(page).to_have_url(re.compile(f"corpus={workspace.fingerprints()[0]}"))
-    expect(page.get_by_role("combobox").first).to_have_value(re.compile("notes · edited"))
+    expect(page.get_by_role("combobox").first).to_have_value(re.compile("notes · long texts left out"))
     page.go_back()
     expect(page.get_by_role("combobox").first).to_have_value(re.compile("notes · original"))
 
@@ -150,7 +150,7 @@ def test_a_double_click_judges_one_text_and_a_download_follows_the_field_before_
     page.context.add_cookies([{"name": "highlights-reviewer", "value": "first", "url": address}])
     page.goto(f"{address}/review?example=0")
     button(page, "Right words").click()
-    page.get_by_text("Saved for text 0").wait_for()
+    page.get_by_text("Saved for test text 0").wait_for()
     # The second click of a double click, with the next text's button under it.
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)

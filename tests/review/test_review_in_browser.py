@@ -32,7 +32,7 @@ def test_judge_ask_the_predictor_correct_and_edit(page, workspace, tmp_path):
         expect(page.get_by_role("button", name="Right words").filter(has_not_text="Save")).to_be_enabled()
         expect(page.get_by_label("Your name")).not_to_be_focused()
         press("2")
-        expect(page.get_by_text("Saved for text 0: partly.")).to_be_visible()
+        expect(page.get_by_text("Saved for test text 0: partly.")).to_be_visible()
         expect(words).to_have_text(row["tokens"])
 
         words.nth(on).click()
@@ -105,7 +105,7 @@ def test_keys_and_clicks_stay_with_their_text_until_the_run_is_deleted(page, wor
         on_text(0)
         page.keyboard.type(f"1n{note}", delay=70)
         on_text(1)
-        expect(page.get_by_label("Note on text no. 0")).to_have_value(note)
+        expect(page.get_by_label("Note on test text 0")).to_have_value(note)
         press("Enter")
         wait_until(lambda: store.of(run)["note"].tolist() == [note], 60)
         # The label's field goes with its text too, and what is typed after that is no shortcut.
