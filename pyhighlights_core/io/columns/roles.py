@@ -28,6 +28,7 @@ from pyhighlights_core.io.columns.splits import (
     resembles_split_column,
     splits_of_values,
 )
+from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
@@ -192,8 +193,9 @@ class _ColumnDetector:
         return sorted(found, key=lambda t: not any(splits_of_values(t, self._free[t], None).values()))
 
     def text(self) -> str | None:
-        # Whole files and plain lines come in a column of our own making.
-        if self.source.tables[0].unit in ("file", "text") and "text" in self._free:
+        # Whole files, plain lines and our downloads come in a column of our own making.
+        is_download = list(self.source.columns)[: len(DOWNLOAD_COLUMNS)] == DOWNLOAD_COLUMNS
+        if (is_download or self.source.tables[0].unit in ("file", "text")) and "text" in self._free:
             return "text"
         lengths, passed_over = {}, set()
         for title, cells in self._free.items():
