@@ -46,8 +46,12 @@ def files(tmp_path, monkeypatch):
         for thing in ("room", "food")
         for day in range(15)
     ).set_axis(["text", "label", "author"], axis=1)
-    for name in ("reviews.csv", "messages.csv"):
+    for name in ("reviews.csv", "messages.csv", "week1.csv", "week2.csv"):
         rows.to_csv(name, index=False)
+    rows.assign(fold=[0, 1, 2] * 20).to_csv("folds.csv", index=False)
+    Path("data").mkdir()
+    for name, part in (("train", rows[:40]), ("round_2", rows[40:]), ("old", rows)):
+        part.to_csv(f"data/{name}.csv", index=False)
     rows.set_axis(["Clause", "Verdict", "By"], axis=1).to_excel("reviews.xlsx", sheet_name="Labelled", index=False)
     for name, part in (("train.csv", rows[::2]), ("test.csv", rows[1::2])):
         part.rename(columns={"author": "patient"}).to_csv(name, index=False)
@@ -105,6 +109,7 @@ def for_zero_shot(request, workspace):
     return {"zero-shot": ["zero-shot", "--model", tiny_nli_model(Path("nli").absolute())]}
 
 
+ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SET_UP = {
     "results.md": for_results,
     "label-studio.md": for_label_studio,
@@ -112,6 +117,7 @@ SET_UP = {
     "retrieval.md": for_retrieval,
     "risk.md": for_risk,
     "zero-shot.md": for_zero_shot,
+    "labels.md": lambda request, workspace: {ENCODER: request.getfixturevalue("hub_model")(ENCODER)},
     "preprocessing.md": lambda request, workspace: {"hatexplain": "posts.csv"},
 }
 WITH_SERVER = {"label-studio.md": pytest.mark.xdist_group("label-studio")}
