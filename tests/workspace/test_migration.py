@@ -10,15 +10,16 @@ from pathlib import Path
 
 import pytest
 
-from pyhighlights_core import Verdicts, Workspace, delete_run
+from pyhighlights_core import Verdicts, Workspace, delete_run, fix_corpus
 from pyhighlights_core.storage import FORMAT
 from pyhighlights_core.workspace.database import Database
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.editing import with_edits
+from pyhighlights_core.workspace.listing import lineages
 from pyhighlights_core.workspace.migrations import MIGRATIONS
 from tests.helpers import corpus_of, refused, stored_run
 
-STORED = sorted(Path(__file__).parents[1].glob("stored/release-*"))
+STORED = sorted(Path(__file__).parents[1].glob("stored/release-[1-4]"))
 CORPUS = corpus_of(train=[("a good film", "pos"), ("a dull plot", "neg"), ("so so", "neg")])
 # It stops after the migration's last write, with the transaction open, until it reads a line.
 MIGRATING = """
@@ -70,6 +71,17 @@ def test_a_released_workspace_has_its_corrections_in_the_log(stored, tmp_path):
         assert (entry.author, entry.time, entry.place) == (reviewer, time, "review")
         mask = with_edits(workspace, corpus).corpus.splits[split]["highlights"][sample_id]
         assert [word for word, flag in enumerate(mask) if flag] == [3]
+
+
+def test_a_workspace_of_format_2_keeps_its_versions_its_log_and_its_files(tmp_path):
+    workspace = Workspace(shutil.copytree(STORED[0].with_name("release-5"), tmp_path / "copy"))
+    (lineage,) = lineages(workspace)
+    assert [version.number for version in lineage.versions] == [2, 1]
+    fixed = fix_corpus(workspace.corpus(lineage.versions[0].content), workspace=workspace)
+    assert fixed.data.decode().splitlines()[2:4] == [
+        "G-3,the room was great on day 1,neg,train,",
+        "G-9,the room was great on day 3,pos,train,",
+    ]
 
 
 def test_each_kind_of_row_is_placed_or_kept(workspace):
