@@ -10,6 +10,7 @@ from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pages.widgets.row_table import row_table
 from pyhighlights_core.figures.highlights import Span, highlighted_html
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.handoff.disagreements import Disagreement
 from pyhighlights_core.handoff.feedback import Feedback
 
@@ -20,7 +21,8 @@ def render(feedback: Feedback) -> None:
     if not (found := feedback.disagreements):
         return
     st.markdown(
-        f"**{feedback.disagreement_sentence}**", help="Your choice is saved at once, and holds for later pulls."
+        f"**{feedback_report.disagreement_sentence(feedback)}**",
+        help="Your choice is saved at once, and holds for later pulls.",
     )
     start = 0
     if len(found) > _PAGE_SIZE:
@@ -35,7 +37,7 @@ def render(feedback: Feedback) -> None:
             _ask(feedback, one)
     if len(found) > _PAGE_SIZE:
         with st.expander("All of them as a table"):
-            row_table(feedback.disagreement_table(), "pull-disagreements", "disagreements.csv")
+            row_table(feedback_report.disagreement_table(feedback), "pull-disagreements", "disagreements.csv")
 
 
 def _show_text(disagreement: Disagreement) -> None:

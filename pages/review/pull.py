@@ -12,6 +12,7 @@ from pages.widgets.row_table import row_table
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.agreement import SCALE
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.handoff.feedback import Feedback, review_corrections
 from pyhighlights_core.handoff.pull import HOW_TO_EXPORT, pull, pull_file
 from pyhighlights_core.runs.run import Run
@@ -80,22 +81,24 @@ def _from_review(run: Run) -> None:
 def _show(read: Feedback) -> None:
     # A new one for each drawing, which takes in what has been settled since.
     feedback = dataclasses.replace(read, accept_ticked=st.session_state.get(_ACCEPT_TICKED, False))
-    st.markdown(f"**{plain(' '.join(feedback.progress_sentences))}**")
+    st.markdown(f"**{plain(' '.join(feedback_report.progress_sentences(feedback)))}**")
     if feedback.projects and feedback.studio.texts:
         st.progress(len(feedback.studio.annotated) / len(feedback.studio.texts))
-    if feedback.finding_sentences:
-        st.markdown(plain(" ".join(feedback.finding_sentences)), help=SCALE if feedback.agreement else None)
+    if feedback_report.finding_sentences(feedback):
+        st.markdown(
+            plain(" ".join(feedback_report.finding_sentences(feedback))), help=SCALE if feedback.agreement else None
+        )
     for note in feedback.notes:
         st.warning(sentences([note]), icon=":material/warning:")
     if feedback.left_ticked:
         st.checkbox("The annotators meant the classes that they left ticked", key=_ACCEPT_TICKED)
-    if tables := feedback.tables():
+    if tables := feedback_report.tables(feedback):
         with st.expander("By annotator and model"):
             for table in tables:
                 st.dataframe(table, hide_index=True)
     disagreements.render(feedback)
     if feedback.corpus is None:
-        st.info(feedback.why_no_corpus)
+        st.info(feedback_report.why_no_corpus(feedback))
         if not feedback.is_stored:
             st.button("Add the annotations to the edit log", icon=":material/save:", on_click=_store, args=[feedback])
     else:
@@ -105,7 +108,7 @@ def _show(read: Feedback) -> None:
 def _offer(feedback: Feedback, corpus: Corpus) -> None:
     if feedback.label_changes:
         st.markdown(f"**{count(len(feedback.label_changes), 'label changes', 'labels change')}:**")
-        row_table(feedback.label_table(), "pull-labels", "label-changes.csv")
+        row_table(feedback_report.label_table(feedback), "pull-labels", "label-changes.csv")
     notes = feedback.change_notes
     changes = [f"- {sentences([note])}" for note in notes if note.severity != "warning"]
     st.markdown("\n".join(["In the new corpus:", *changes]))

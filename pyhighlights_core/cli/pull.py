@@ -10,6 +10,7 @@ from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
 from pyhighlights_core.cli.transfer import cancellable_progress
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, quoted
 
@@ -46,9 +47,9 @@ def command(
     if not dry_run:
         feedback.store_pull()
     if as_json:
-        print_json(feedback.to_json())
+        print_json(feedback_report.to_json(feedback))
     elif feedback.corpus is None:
-        stdout.print(feedback.why_no_corpus)
+        stdout.print(feedback_report.why_no_corpus(feedback))
     elif dry_run:
         stdout.print("Nothing was stored. Leave out --dry-run to store this corpus.")
     else:
@@ -56,18 +57,22 @@ def command(
 
 
 def _print_changes(feedback: "Feedback") -> None:
-    stdout.print("\n".join([*feedback.progress_sentences, *feedback.finding_sentences]))
-    for table in feedback.tables():
+    stdout.print(
+        "\n".join([*feedback_report.progress_sentences(feedback), *feedback_report.finding_sentences(feedback)])
+    )
+    for table in feedback_report.tables(feedback):
         print_table(table)
     if feedback.disagreements:
-        stdout.print(f"{feedback.disagreement_sentence} The Review page settles them, under Bring corrections back.")
+        stdout.print(
+            f"{feedback_report.disagreement_sentence(feedback)} The Review page settles them, under Bring corrections back."
+        )
     for one in feedback.disagreements:
         answers = [f"    {option.source}: {one.format_answer(option.answer)}" for option in one.given_options]
         stdout.print("\n".join([f"  {one.title}, {quoted(one.text)}", *answers, f"    {one.state}"]))
     if feedback.label_changes:
         stdout.print(f"{count(len(feedback.label_changes), 'label changes', 'labels change')}:")
     # Lines, not a table: a narrow terminal would cut the names of the classes.
-    for _, row, before, after, names, text in feedback.label_table().itertuples(index=False):
+    for _, row, before, after, names, text in feedback_report.label_table(feedback).itertuples(index=False):
         stdout.print(f"  {row}, {quoted(text)}: {before} -> {after}" + f", chosen by {names}" * bool(names))
     if feedback.corpus:
         stdout.print("\n".join(feedback.change_notes))

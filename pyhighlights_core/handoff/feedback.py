@@ -3,22 +3,15 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.agreement import Agreement, agreement
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
-from pyhighlights_core.handoff.acceptance import (
-    acceptance,
-    acceptance_by,
-    acceptance_table,
-    count_unchanged,
-    with_prediction,
-)
 from pyhighlights_core.handoff.annotations import Annotation, AnnotationReader
 from pyhighlights_core.handoff.disagreements import Disagreement, find_disagreements, settle, with_settlement
 from pyhighlights_core.handoff.log_entries import LogView
@@ -37,7 +30,7 @@ from pyhighlights_core.prepare.corrections import (
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.wording import count, listing, quoted, split_name
+from pyhighlights_core.wording import count, quoted
 from pyhighlights_core.workspace.authors import reviewer_id
 from pyhighlights_core.workspace.decisions import Entry
 from pyhighlights_core.workspace.edit_log import EditLog
@@ -198,7 +191,7 @@ class Feedback:
                 # The log also holds the answers from other runs and pages.
                 if outcome != decide(answers, None) or (ruling and (len(set(answers)) > 1 or outcome is None)):
                     settlements.append(ruling or Settlement(split, row, subject, outcome, ""))
-        sources = [f"run {self.run.id}", *self._places, *["Review"] * bool(self.reviewed)]
+        sources = [f"run {self.run.id}", *self.places, *["Review"] * bool(self.reviewed)]
         return Corrections(self.corrections, before.classes, sources, settlements).apply(before)
 
     @cached_property
@@ -257,37 +250,9 @@ class Feedback:
         return agreement(Corpus("", {"train": frame}, ())) if shared else None
 
     @property
-    def _places(self) -> list[str]:
+    def places(self) -> list[str]:
         projects = [f"the project {quoted(project.title)}" for project in self.projects]
         return [f"the file {quoted(self.file)}"] if self.file else projects
-
-    @property
-    def progress_sentences(self) -> list[str]:
-        sentences = []
-        if self._places:
-            done = len(self.studio.annotated)
-            # An export leaves out the tasks that nobody has opened.
-            texts = count(done, "text") if self.file else f"{done:,} of {count(len(self.studio.texts), 'text')}"
-            skipped = f" Skipped, and so left out: {self.studio.skipped:,}." if self.studio.skipped else ""
-            sentences.append(f"Annotated in {listing(self._places)}: {texts}.{skipped}")
-        if self.reviewed:
-            rows = by_row(one.correction for one in self.reviewed)
-            sentences.append(f"Corrected in Review: {count(len(rows), 'text')}.")
-        return sentences
-
-    @property
-    def finding_sentences(self) -> list[str]:
-        sentences = []
-        if compared := with_prediction(self.annotations):
-            share = acceptance(compared)
-            kept = "" if share["words_kept"] is None else f", and {share['words_kept']:.0%} of its words were kept"
-            sentences.append(
-                f"The model's words were accepted unchanged in {count_unchanged(compared):,} of "
-                f"{count(len(compared), 'annotation')} ({share['accepted']:.0%}){kept}."
-            )
-        if self.agreement:
-            sentences += [self.agreement.word_sentence, self.agreement.label_sentence]
-        return sentences
 
     @property
     def notes(self) -> list[Note]:
@@ -302,76 +267,6 @@ class Feedback:
             severity="warning",
         )
         return [*self.studio.notes, ticked]
-
-    @property
-    def disagreement_sentence(self) -> str:
-        texts = len({(one.split, one.sample_id) for one in self.disagreements})
-        unsettled = len({(one.split, one.sample_id) for one in self.disagreements if not one.settlement})
-        state = f"{unsettled:,} still to settle" if unsettled else "all settled"
-        return f"Annotators disagree on {count(texts, 'text')}: {state}."
-
-    @property
-    def why_no_corpus(self) -> str:
-        if self.corrections:
-            return "This run's corpus holds all of these corrections already."
-        return "Nothing has been corrected yet, so there is no new corpus."
-
-    def annotators(self) -> list[dict[str, Any]]:
-        return acceptance_by(self.annotations, "annotator", lambda one: one.correction.annotator)
-
-    def model_versions(self) -> list[dict[str, Any]]:
-        return acceptance_by(with_prediction(self.annotations), "model_version", lambda one: one.model_version or "")
-
-    def tables(self) -> list[pd.DataFrame]:
-        """Annotators and model versions as a reader sees them, where there are several to compare."""
-        return [acceptance_table(rows) for rows in (self.annotators(), self.model_versions()) if len(rows) > 1]
-
-    def label_table(self) -> pd.DataFrame:
-        """`label_changes` as a reader sees them."""
-        rows = [
-            (
-                split_name(one.split),
-                one.name,
-                one.before or "no label",
-                one.after,
-                listing(one.annotators),
-                one.text,
-            )
-            for one in self.label_changes
-        ]
-        return pd.DataFrame(rows, columns=["Split", "Row", "Was", "Becomes", "Chosen by", "Text"])
-
-    def disagreement_table(self) -> pd.DataFrame:
-        rows = [
-            (
-                one.name,
-                one.subject,
-                "; ".join(f"{option.source}: {one.format_answer(option.answer)}" for option in one.given_options),
-                one.state,
-                one.text,
-            )
-            for one in self.disagreements
-        ]
-        return pd.DataFrame(rows, columns=["Row", "About", "Answers", "State", "Text"])
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "project": self.projects[0].id if self.projects else None,
-            "projects": [project.id for project in self.projects],
-            "tasks": len(self.studio.annotated),
-            "total_tasks": len(self.studio.texts),
-            "skipped": self.studio.skipped,
-            "review_corrections": len(self.reviewed),
-            **acceptance(self.annotations),
-            "annotators": self.annotators(),
-            "model_versions": self.model_versions(),
-            "agreement": {name: getattr(self.agreement, name, None) for name in ("labels", "words")},
-            "corpus": self.corpus.fingerprint if self.corpus else None,
-            "label_changes": [asdict(change) for change in self.label_changes],
-            "left_ticked": self.left_ticked,
-            "disagreements": [one.to_json() for one in self.disagreements],
-            "notes": [*self.notes, *self.change_notes],
-        }
 
 
 def review_corrections(run: Run) -> list[Annotation]:

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from pyhighlights_core import replay_receipt
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.handoff.disagreements import settle
 from pyhighlights_core.runs.deletion import delete_run
 from tests.handoff.annotations import export_tasks, highlighted_words, pull_tasks, result
@@ -123,7 +124,7 @@ def test_a_majority_stands_until_the_lead_decides_otherwise(run, workspace):
         settle(workspace, one, None)
     again = dataclasses.replace(feedback)
     assert (labels(again.corpus)[0], highlighted_words(again.corpus, "train")[0]) == ("neg", None)
-    assert again.disagreement_sentence == "Annotators disagree on 1 text: all settled."
+    assert feedback_report.disagreement_sentence(again) == "Annotators disagree on 1 text: all settled."
 
 
 def test_only_an_option_settles_and_a_damaged_record_is_asked_again(run, workspace):

@@ -7,6 +7,7 @@ import httpx
 import pytest
 
 from pyhighlights_core.corpus.corpus import SUGGESTED
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.handoff import pull as pulling
 from pyhighlights_core.handoff.client import Server
 from pyhighlights_core.handoff.label_config import labelling_config
@@ -86,7 +87,7 @@ def test_every_page_comes_back_without_skips_and_with_annotators_apart(
 
     exported = pulling.pull_file(run, "a.json", api.get(f"/projects/{project}/export?exportType=JSON").content)
     assert exported.corpus.fingerprint == corpus.fingerprint
-    assert exported.model_versions() == pulled["model_versions"][:1]
+    assert feedback_report.model_versions(exported) == pulled["model_versions"][:1]
 
 
 def test_every_project_of_the_run_is_read_unless_one_is_named(pull, highlights, sdk, run, title, workspace):

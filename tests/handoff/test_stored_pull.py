@@ -3,6 +3,7 @@
 import pytest
 
 from pyhighlights_core import Verdicts, open_corpus, replay_receipt
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.handoff.feedback import Feedback
 from pyhighlights_core.prepare.edits import Edits, RowEdit
 from pyhighlights_core.workspace.decisions import Edit
@@ -110,4 +111,4 @@ def test_a_task_finds_its_row_in_a_copy_that_moved_and_reworded_it(workspace, tm
     copy = Edits([RowEdit("train", 1, text="a dull plot", to_split="test")]).apply(corpus)
     feedback = pull_tasks(stored_run(workspace, copy, name="later"), tasks)
     assert highlighted_words(feedback.corpus, "test") == [["dull"]]
-    assert feedback.label_table()["Row"].tolist() == ["C-2 (row 3)"]
+    assert feedback_report.label_table(feedback)["Row"].tolist() == ["C-2 (row 3)"]

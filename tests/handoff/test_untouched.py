@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from pyhighlights_core.corpus.corpus import SUGGESTED
+from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.handoff.disagreements import settle
 from pyhighlights_core.review.verdicts import Verdicts
 from tests.handoff.annotations import export_tasks, highlighted_words, pull_tasks, result
@@ -82,7 +83,9 @@ def test_a_later_label_keeps_ones_earlier_words(run, workspace):
 def test_one_person_in_review_and_in_label_studio_is_one_annotator(run, workspace):
     Verdicts(workspace).correct_label(run, 0, "train", 0, "Ann (Ann@x.org)", 1)
     feedback = pull_tasks(run, export_tasks(run, [submitted("ann@x.org")], [submitted("ann@x.org", "pos")]))
-    assert [(one["annotator"], one["annotations"]) for one in feedback.annotators()] == [("Ann (Ann@x.org)", 2)]
+    assert [(one["annotator"], one["annotations"]) for one in feedback_report.annotators(feedback)] == [
+        ("Ann (Ann@x.org)", 2)
+    ]
     assert (feedback.disagreements, feedback.agreement) == ([], None)
     assert changes(feedback) == [(0, "pos", ["Ann (Ann@x.org)"])]
 
@@ -96,7 +99,7 @@ def test_changing_only_the_class_keeps_the_gold_words(run, parent, accepted):
         ["good"],
     )
     assert feedback.corpus.splits["train"][SUGGESTED].tolist() == ["", ""]
-    assert feedback.to_json()["accepted"] == feedback.to_json()["words_kept"] == accepted
+    assert feedback_report.to_json(feedback)["accepted"] == feedback_report.to_json(feedback)["words_kept"] == accepted
 
 
 def test_an_untouched_text_with_gold_words_makes_no_corpus(run):
