@@ -63,9 +63,8 @@ def _print_changes(feedback: "Feedback") -> None:
     for table in feedback_report.tables(feedback):
         print_table(table)
     if feedback.disagreements:
-        stdout.print(
-            f"{feedback_report.disagreement_sentence(feedback)} The Review page settles them, under Bring corrections back."
-        )
+        sentence = feedback_report.disagreement_sentence(feedback)
+        stdout.print(f"{sentence} The Review page settles them, under Bring corrections back.")
     for one in feedback.disagreements:
         answers = [f"    {option.source}: {one.format_answer(option.answer)}" for option in one.given_options]
         stdout.print("\n".join([f"  {one.title}, {quoted(one.text)}", *answers, f"    {one.state}"]))
