@@ -13,7 +13,9 @@ import numpy as np
 
 from benchmarks.label_errors import precision_at_k
 from pyhighlights_core.audit.index import index_of
+from pyhighlights_core.audit.labels.clusters import near_clusters
 from pyhighlights_core.audit.labels.scores import score_labels
+from pyhighlights_core.audit.near.check import check_near_duplicates
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 
 _VOCABULARY = 50_000
@@ -42,7 +44,9 @@ if __name__ == "__main__":
     parser.add_argument("classes", type=int)
     options = parser.parse_args()
     corpus, is_wrong = generated(options.rows, options.classes)
+    # In an audit it has run by now, and the label check uses what it found.
+    check_near_duplicates(corpus)
     index, before, started = index_of(corpus), _peak(), time.process_time()
-    scored = score_labels(index)
+    scored = score_labels(index, clusters=near_clusters(index, corpus))
     print(f"{time.process_time() - started:.1f} s; {_peak():.2f} GiB at most, {before:.2f} before scoring")
     print(f"precision at k {precision_at_k(scored.scores, is_wrong):.3f}; {scored.estimate}")

@@ -97,18 +97,21 @@ def find_swaps(index: RowIndex) -> list[Swap]:
 
 def _confusions(index: RowIndex, training: np.ndarray, judged: list[np.ndarray]) -> Iterator[np.ndarray]:
     """Labels by predictions, for each set of rows."""
-    if can_learn(index.labels[training]):
-        model = TfidfSvm(index, training)
-
-        def predict(rows: np.ndarray) -> np.ndarray:
-            return np.concatenate([model.classes[scores.argmax(axis=1)] for _, scores in model.scores(rows)])
-
-    else:
-        predict = _by_centroids(index, training[:_MOST_ROWS], np.concatenate(judged))
+    is_affordable = can_learn(index.labels[training])
+    predict = (
+        _by_svm(index, training)
+        if is_affordable
+        else _by_centroids(index, training[:_MOST_ROWS], np.concatenate(judged))
+    )
     for rows in judged:
         counts = np.zeros((len(index.classes),) * 2, np.int64)
         np.add.at(counts, (index.labels[rows], predict(rows)), 1)
         yield counts
+
+
+def _by_svm(index: RowIndex, training: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    model = TfidfSvm(index, training)
+    return lambda rows: np.concatenate([model.classes[scores.argmax(axis=1)] for _, scores in model.scores(rows)])
 
 
 def _by_centroids(index: RowIndex, training: np.ndarray, others: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
