@@ -19,7 +19,14 @@ _PARSE_OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
     "header": ("First row", {True: "Names the columns", False: "Is a text"}),
     "separator": (
         "Separator",
-        {",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Vertical bar", "none": "None: one column"},
+        {
+            ",": "Comma",
+            ";": "Semicolon",
+            "tab": "Tab",
+            "|": "Vertical bar",
+            "space": "Space after the label",
+            "none": "None: one column",
+        },
     ),
     "encoding": ("Encoding", {name: name for name in ENCODINGS}),
 }

@@ -47,7 +47,10 @@ _FLAGS = {
     "sheet": ("NAME", "The sheet of a workbook."),
     "header": (None, "Whether the first row names the columns."),
     "header_row": ("NUMBER", "The row that names the columns, from 1. The rows above it are skipped."),
-    "separator": ("CHARACTER", 'What stands between two cells, such as ";" or tab. none for a single column.'),
+    "separator": (
+        "CHARACTER",
+        'What stands between two cells, such as ";" or tab. none for one column, space after a leading label.',
+    ),
     "encoding": ("NAME", "The encoding of a text file, such as cp1252."),
 }
 

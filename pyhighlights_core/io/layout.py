@@ -12,7 +12,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.archives import is_archive, unpack
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE
-from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
+from pyhighlights_core.io.formats.detection import ARROW_SUFFIXES, TABLE_SUFFIXES
 from pyhighlights_core.io.split_names import LEAVE_OUT, SplitMap, are_shards, is_held_out, mapped, resolve
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
@@ -131,8 +131,18 @@ def other_tables(members: Sequence[Member], chosen: Sequence[Member]) -> list[Me
 
 
 def _readable(members: Sequence[Member]) -> list[Member]:
-    suffixes = TABLE_SUFFIXES | PACKED_SUFFIXES | _PLAIN_SUFFIXES
-    return [file for file in members if not _STRAY.match(file.name.name) and file.name.suffix.lower() in suffixes]
+    files = [file for file in members if not is_stray(file)]
+    found = {file.name.suffix.lower() for file in files}
+    suffixes = TABLE_SUFFIXES | PACKED_SUFFIXES
+    if found.isdisjoint(suffixes):
+        # As in cooking.train and cooking.valid. Beside a usual table, these are what was made from it.
+        suffixes = {*ARROW_SUFFIXES, ".ft", ".label", *filter(names.parse_split, found)}
+    return [file for file in files if file.name.suffix.lower() in suffixes | _PLAIN_SUFFIXES]
+
+
+def is_stray(file: Member) -> bool:
+    """A README or its kin."""
+    return bool(_STRAY.match(file.name.name))
 
 
 def table_files(members: Sequence[Member], name: str, split_map: SplitMap = None) -> list[Member]:

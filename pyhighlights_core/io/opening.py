@@ -19,10 +19,13 @@ from pyhighlights_core.io.corpus_folder import CorpusRecord
 from pyhighlights_core.io.formats.arrow import read_dataset
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import read_tables
+from pyhighlights_core.io.formats.doccano import are_annotator_files, as_annotators
 from pyhighlights_core.io.formats.hatexplain import read_hatexplain
 from pyhighlights_core.io.layout import ClassFile, Member
+from pyhighlights_core.io.line_layouts import options_by_file, read_line_layout
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.parts import gather
+from pyhighlights_core.io.saved_dataset import data_files, name_saved_classes
 from pyhighlights_core.io.source import Source, pause_gc
 from pyhighlights_core.io.table import Table
 from pyhighlights_core.notes import Note
@@ -91,11 +94,16 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
     source = Source(name, [], {}, folder=_naming_folder(paths))
     if used := layout.hatexplain_files(members):
         source.whole = with_majority(read_hatexplain(*(file.path for file in used)))
+    elif (lines := read_line_layout(members, scratch, options))[0]:
+        source.tables, used = lines
+        limits.ROWS.check(len(source), source.name)
     elif placed := layout.class_files(members, options.split_map):
         used = list(placed)
         source.tables = _class_tables(placed, name, options, source.notes)
     else:
-        used = _read_tables(source, members, given == members, scratch, options)
+        data, about = data_files(members)
+        used = _read_tables(source, data, given == members, scratch, options) + about
+        name_saved_classes(source.tables, about)
     source.notes += layout.unread_note(members, used)
     source.files, source.is_folder = {str(file.name): file.path.read_bytes() for file in given or used}, not given
     source.origin = {"files": _digests(source.files, name)}
@@ -124,12 +132,18 @@ def _read_tables(
     receipt = layout.receipt_among(members)
     record = _record(receipt)
     files = [file for file in members if file != receipt] if all_meant else []
-    files = files or layout.table_files(members, source.name, options.split_map)
-    read = partial(_tables, scratch=scratch, options=options)
+    files = files or _table_files(members, source.name, scratch, options)
+    own = options_by_file(files, options)
+
+    def read(file: Member) -> list[Table]:
+        return _tables(file, scratch, own.get(file, options))
+
     # A step may have emptied a split of ours.
     filled = [file for file in files if not record or file.path.stat().st_size] or files
     others = [] if all_meant else layout.other_tables(members, files)
     source.tables, beside = _gather(filled, others, read, options)
+    if are_annotator_files(source.tables):
+        source.tables = as_annotators(source.tables)
     limits.ROWS.check(len(source), source.name)
     record = record or source.tables[0].record
     if record and options == ReadOptions():
@@ -144,6 +158,18 @@ def _read_tables(
     if len(source.tables) == len(members) == 1:
         source.tables[0].split = None
     return sorted(files + beside)
+
+
+def _table_files(members: list[Member], name: str, scratch: Path, options: ReadOptions) -> list[Member]:
+    """Several tables that name no split are all meant if each is one annotator's."""
+    try:
+        return layout.table_files(members, name, options.split_map)
+    except InputError as error:
+        files = layout.other_tables(members, []) if error.code == "ambiguous-table" else []
+        with suppress(InputError):
+            if are_annotator_files([table for file in files for table in _tables(file, scratch, options)]):
+                return files
+        raise
 
 
 def _given_files(paths: list[Path]) -> list[Member]:

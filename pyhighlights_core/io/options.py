@@ -31,7 +31,7 @@ class ReadOptions(BaseModel):
         tokens: The tokenizer: "whitespace", "punctuation" or "characters".
         sheet: The sheet of a workbook.
         header: Whether the first row names the columns.
-        separator: One character, "tab", or "none" for one column.
+        separator: One character, "tab", "none" for one column, or "space" if a line's first word is its label.
         encoding: As Python names it, such as "cp1252".
         header_row: The row that names the columns, from 1. The rows above it are skipped.
         split_map: The split of each value, file or sheet whose name does not say it, as {"A": "train", "B": "test"}.

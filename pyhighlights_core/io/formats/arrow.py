@@ -1,7 +1,7 @@
-"""Parquet files and Hugging Face datasets, which both hold Arrow tables."""
+"""Parquet files, Arrow files and Hugging Face datasets, which all hold Arrow tables."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from pyhighlights_core.storage import check_format
 from pyhighlights_core.wording import quoted
 
 RECEIPT_KEY = b"highlights_workbench"
+ARROW_UNIT = "record"
 
 
 def read_parquet(path: Path, name: str) -> Table:
@@ -39,6 +40,32 @@ def read_parquet(path: Path, name: str) -> Table:
         raise InputError(f"{name} is a damaged Parquet file. Copy or export it again.", code="damaged-file") from error
     table.record = _record(receipt, name) if receipt else None
     return table
+
+
+def read_arrow(path: Path, name: str) -> Table:
+    """A stream, as Hugging Face writes it, or a file with an index, which is also called Feather."""
+    try:
+        with pa.OSFile(str(path)) as file:
+            is_indexed = file.read(6) == b"ARROW1"
+            file.seek(0)
+            reader = pa.ipc.open_file(file) if is_indexed else pa.ipc.open_stream(file)
+            batches = map(reader.get_batch, range(reader.num_record_batches)) if is_indexed else reader
+            table = _table(name, reader.schema, _checked(batches, name))
+    except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
+        raise InputError(f"{name} is a damaged Arrow file. Copy or save it again.", code="damaged-file") from error
+    table.unit = ARROW_UNIT
+    return table
+
+
+def _checked(batches: Iterable[pa.RecordBatch], name: str) -> Iterator[pa.RecordBatch]:
+    """Arrow trusts a file's offsets, so a damaged one could crash the process."""
+    rows = 0
+    for batch in batches:
+        rows += batch.num_rows
+        limits.ROWS.check(rows, name)
+        limits.CELLS.check(rows * batch.num_columns, name)
+        batch.validate(full=True)
+        yield batch
 
 
 def _record(receipt: bytes, name: str) -> CorpusRecord | None:
@@ -103,17 +130,33 @@ def _table(name: str, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> T
         raise NoRows(f"{name} is empty.")
     columns = dict(zip(schema.names, cells, strict=True))
     columns.pop("__index_level_0__", None)
-    for title, classes in _class_names(schema).items():
-        if title in columns:
-            columns[title] = [_decode_class_ids(cell, classes) for cell in columns[title]]
-    return Table(name, columns, range(1, len(cells[0]) + 1))
+    table = Table(name, columns, range(1, len(cells[0]) + 1))
+    name_classes(table, _features(schema))
+    return table
+
+
+def name_classes(table: Table, features: Any) -> None:
+    """Puts the names that Hugging Face's `features` give in the place of class ids."""
+    for title, classes in _classes_of(features).items():
+        if title in table.columns:
+            table.columns[title] = [_decode_class_ids(cell, classes) for cell in table.columns[title]]
+
+
+def _features(schema: pa.Schema) -> Any:
+    with suppress(ValueError, LookupError, TypeError):
+        return json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+    return None
 
 
 def _class_names(schema: pa.Schema) -> dict[str, dict[int, str | None]]:
+    return _classes_of(_features(schema))
+
+
+def _classes_of(features: Any) -> dict[str, dict[int, str | None]]:
     """What the numbers in each Hugging Face ClassLabel column stand for. There, -1 is no label."""
     found: dict[str, dict[int, str | None]] = {}
     with suppress(ValueError, LookupError, TypeError, AttributeError):
-        for title, feature in json.loads(schema.metadata[b"huggingface"])["info"]["features"].items():
+        for title, feature in features.items():
             inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
             if inner.get("_type") == "ClassLabel":
                 found[title] = {-1: None, **dict(enumerate(inner["names"]))}

@@ -6,12 +6,15 @@ from pathlib import Path
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits
 from pyhighlights_core.io.files import PICKLE_SUFFIXES, refuse_pickle
-from pyhighlights_core.io.formats.arrow import read_parquet
+from pyhighlights_core.io.formats.arrow import read_arrow, read_parquet
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.delimited import read_delimited
+from pyhighlights_core.io.formats.fasttext import PREFIX, is_fasttext, read_fasttext
 from pyhighlights_core.io.formats.json_files import read_json_tables
+from pyhighlights_core.io.formats.label_first import SPACE, first_word_labels, read_label_first, refuse_if_sentences
 from pyhighlights_core.io.formats.placement import Delimited
 from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS, unescape_formula
+from pyhighlights_core.io.formats.text_lines import filled, lines_in
 from pyhighlights_core.io.formats.workbooks import read_workbook
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import Table
@@ -20,9 +23,12 @@ _JSON = {".json", ".jsonl", ".ndjson"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".parquet", *_WORKBOOKS, *_JSON, *PICKLE_SUFFIXES}
 
-_OTHER_FORMATS = re.compile(
-    rb"%PDF|\x89PNG|\xff\xd8\xff|SQLite format|7z\xbc|Rar!|BZh\d1AY|\xfd7zXZ|ARROW1|<\?xml|<!DOC"
-)
+ARROW_SUFFIXES = (".arrow", ".arrows", ".feather")
+
+_OTHER_FORMATS = re.compile(rb"%PDF|\x89PNG|\xff\xd8\xff|SQLite format|7z\xbc|Rar!|BZh\d1AY|\xfd7zXZ|<\?xml|<!DOC")
+_ARROW = re.compile(rb"ARROW1|\xff\xff\xff\xff")
+BINARY = re.compile(rb"PAR1|PK\x03\x04|\xd0\xcf\x11\xe0|\x1f\x8b|%s|%s" % (_ARROW.pattern, _OTHER_FORMATS.pattern))
+"""How a file starts that is not text."""
 
 
 def read_tables(path: Path, name: str, options: ReadOptions) -> list[Table]:
@@ -43,6 +49,8 @@ def _read_by_format(path: Path, name: str, options: ReadOptions) -> list[Table]:
         return [read_parquet(path, name)]
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(path, name, options)
+    if _ARROW.match(start) or suffix in ARROW_SUFFIXES:
+        return [read_arrow(path, name)]
     if _OTHER_FORMATS.match(start):
         raise InputError(
             f"{name} is not a table. Save the texts and labels as CSV, Excel, JSON or Parquet.",
@@ -53,9 +61,26 @@ def _read_by_format(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if suffix in _JSON or looks_like_json:
         tables = read_json_tables(text, name, options)
     else:
-        tables = [_unescape_download(read_delimited(text, name, options))]
+        tables = [
+            _labelled_lines(text, name, suffix, options) or _unescape_download(read_delimited(text, name, options))
+        ]
     tables[0].notes += notes
     return tables
+
+
+def _labelled_lines(text: str, name: str, suffix: str, options: ReadOptions) -> Table | None:
+    """Unless the file's name or an option says that it is a table."""
+    if (options.separator or "").lower() == SPACE:
+        return read_label_first(filled(lines_in(text, name)), name)
+    if options.separator or options.header or options.header_row or suffix in TABLE_SUFFIXES:
+        return None
+    lines = filled(lines_in(text, name))
+    if PREFIX in text and is_fasttext(lines):
+        return read_fasttext(lines, name)
+    if options.label == "" or not first_word_labels(lines):
+        return None
+    refuse_if_sentences(lines, name)
+    return read_label_first(lines, name)
 
 
 def _unescape_download(table: Table) -> Table:

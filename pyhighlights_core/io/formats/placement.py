@@ -53,4 +53,15 @@ class Parquet(NamedTuple):
     classes: dict[str, dict[int, str | None]]
 
 
-Placement = Delimited | Sheet | JsonPart | Parquet
+class TextLines(NamedTuple):
+    """A text a line. It has no room for another column."""
+
+    kind: Literal["fasttext", "label first", "parallel", "class file"]
+    gap: str = " "
+    """Between the labels and the text."""
+    label_file: str = ""
+    label: str = ""
+    """The part of the file's name that is its class."""
+
+
+Placement = Delimited | Sheet | JsonPart | Parquet | TextLines

@@ -13,6 +13,7 @@ from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_c
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.io.write_back.encoding import TextFile
+from pyhighlights_core.io.write_back.line_files import are_line_files
 from pyhighlights_core.io.write_back.packing import Bundle
 from pyhighlights_core.io.write_back.patch import File, TablePatch
 from pyhighlights_core.io.write_back.tables import TableFiles
@@ -27,7 +28,7 @@ def with_columns(
 
     `columns` is told whether the file can hold any character, and gives a value for each row of `source`.
     """
-    if not all(table.placement for table in source.tables):
+    if are_line_files(source) or not all(table.placement for table in source.tables):
         given = {title: list(map(as_text, cells)) for title, cells in source.columns.items()}
         table = pd.DataFrame(given | _titled(columns(True), source), dtype=object)
         name = f"{source.title}-{tag}.csv"

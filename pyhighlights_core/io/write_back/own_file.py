@@ -23,6 +23,7 @@ from pyhighlights_core.io.write_back.checking import reload_notes
 from pyhighlights_core.io.write_back.class_folders import patch_class_folders
 from pyhighlights_core.io.write_back.decided import DecidedCells
 from pyhighlights_core.io.write_back.difference import Difference
+from pyhighlights_core.io.write_back.line_files import LineFiles, NoPlace, are_line_files
 from pyhighlights_core.io.write_back.new_columns import tagged
 from pyhighlights_core.io.write_back.packing import Bundle, zipped
 from pyhighlights_core.io.write_back.saving import Saved, save_files
@@ -150,6 +151,13 @@ def _patched(corpus: Corpus, suffix: str) -> _Patched:
             return _Patched(
                 _result(corpus, difference, changes_by_role(difference), bundle.packed(), notes), table.options
             )
+        if are_line_files(source):
+            changes = changes_by_role(difference)
+            try:
+                written = LineFiles(source, difference, bundle, options).patched(table.columns)
+            except NoPlace as error:
+                return _Patched(_result(corpus, difference, changes, *nearest.tidy_files(corpus, suffix, str(error))))
+            return _Patched(_result(corpus, difference, changes, *written), table.options)
         if source.whole or not all(each.placement for each in source.tables):
             return _Patched(
                 _result(corpus, difference, changes_by_role(difference), *nearest.tidy_files(corpus, suffix))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from pyhighlights_core.corpus.provenance import SourceTable
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.formats.arrow import ARROW_UNIT
 from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from pyhighlights_core.io.layout import members_of
 from pyhighlights_core.io.write_back.packing import content, zipped
@@ -39,7 +40,7 @@ class Saved(NamedTuple):
 def save_files(
     files: Mapping[str, bytes], changes: pd.DataFrame, source: SourceTable, out: Path, inputs: Sequence[Path]
 ) -> Saved:
-    is_folder = len(files) > 1 or (source.is_folder and source.unit != "task")
+    is_folder = len(files) > 1 or (source.is_folder and source.unit not in ("task", ARROW_UNIT))
     whole: dict[str, bytes | Path] = {**_unread_files(source, inputs), **files} if is_folder else {**files}
     if is_folder and out.suffix.lower() == ".zip":
         whole, is_folder = {out.name: zipped({name: content(file) for name, file in whole.items()})}, False
