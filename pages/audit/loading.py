@@ -21,7 +21,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.versions import since_phrase
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.building import build_corpus
-from pyhighlights_core.io.columns.labels import several_labels
+from pyhighlights_core.io.columns.prodigy import labels_to_choose
 from pyhighlights_core.io.columns.roles import ROLES, propose
 from pyhighlights_core.io.columns.splits import unsure_names
 from pyhighlights_core.io.opening import open_source
@@ -121,7 +121,8 @@ def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> 
     unsure = form.remembered("unsure", (options, split), lambda: unsure_names(source, split, None))
     changes["split_map"] = split_names.choices(form, unsure, split)
     if label := chosen["label"]:
-        labels = form.remembered("labels", (options, label), lambda: several_labels(label, source.columns[label]))
+        text = chosen["text"]
+        labels = form.remembered("labels", (options, label, text), lambda: labels_to_choose(source, label, text))
         if labels:
             question = "Some texts have several labels. Which one should be studied, as yes or no?"
             changes["one_label"] = form.choices.selectbox(question, labels, key=form.key(f"one {label}"))

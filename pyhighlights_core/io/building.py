@@ -21,9 +21,12 @@ from pyhighlights_core.io.columns.annotators import (
     read_annotator_lists,
     rows_per_text,
 )
+from pyhighlights_core.io.columns.edges import end_column, merge_spans, rows_per_span, spans_in
 from pyhighlights_core.io.columns.highlights import read_highlights
 from pyhighlights_core.io.columns.kinds import kind_of_codes
 from pyhighlights_core.io.columns.labels import is_yes_no
+from pyhighlights_core.io.columns.prodigy import Tasks, find_tasks, merge_tasks
+from pyhighlights_core.io.columns.prose import unread_prose_notes
 from pyhighlights_core.io.columns.roles import no_label_column, propose_or_refuse
 from pyhighlights_core.io.columns.splits import read_splits
 from pyhighlights_core.io.columns.texts import read_texts, token_column
@@ -35,6 +38,7 @@ from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
 _Columns = dict[str, list[Any]]
+_YES_NO = ("no", "yes")
 _NO_ANSWER = {"", "-", "n/a", "#n/a", "tbd", "todo", "unsure"}
 
 
@@ -54,6 +58,10 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         # It stays one of the user's own columns, which a cut split must not overwrite.
         roles["split"] = ""
     consumed = {given, *ANNOTATOR_COLUMNS, *(roles[role] for role in ("text", "split", "highlights", "annotator"))}
+    consumed.add(span_ends := end_column(source, roles["highlights"]))
+    tasks = find_tasks(source)
+    answered = tasks if tasks and roles["label"] == tasks.label else None
+    consumed |= answered.columns if answered else set()
     own = _other_columns(source, consumed if one_label else consumed | {roles["label"]}, notes)
     if not roles["group"] or roles["group"] in own:
         group = own.get(roles["group"])
@@ -66,30 +74,38 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
 
     texts, tokens = read_texts(source, roles["text"], proposal.tokens, given)
     columns: _Columns = {"split": splits, "text": texts, "tokens": tokens, "label": [""] * len(source)}
+    columns["highlights"] = [None] * len(source)
     if roles["label"]:
-        found = labels.read_labels(source, roles["label"], one_label, notes)
+        found = _read_labels(source, roles["label"], one_label, answered, notes)
         columns["label"] = labels.drop_withheld(found, splits, notes)
-    if one_label:
-        notes.append(
-            Note(f"The classes yes and no say whether a text has the label {quoted(one_label)}.", code="one-label")
-        )
-    columns["highlights"] = (
-        read_highlights(source, roles["highlights"], roles["text"], texts, tokens, notes)
-        if roles["highlights"]
-        else [None] * len(source)
-    )
+    elif tasks:
+        notes += tasks.notes(None)
+    if roles["highlights"]:
+        cells = _highlight_cells(source, roles["highlights"], tasks)
+        columns["highlights"] = read_highlights(source, roles["highlights"], roles["text"], texts, tokens, notes, cells)
+    if by_highlights := not roles["label"] and LABELS not in source.columns:
+        columns["label"] = _labels_of_highlights(source, columns["highlights"], one_label, notes)
     columns |= {name: list(map(as_text, source.columns[title])) for title, name in own.items()}
-    notes += _code_notes(source, roles["text"]) + _gap_notes(source, columns, bool(roles["label"]))
-    annotations = rows_per_text(source, roles["annotator"], splits, texts) if roles["annotator"] else None
+    asked = tasks.asked if tasks and len(set(tasks.asked)) > 1 and roles["label"] != tasks.answer else []
+    annotations = rows_per_text(source, roles["annotator"], splits, texts, asked) if roles["annotator"] or asked else []
+    notes += _code_notes(source, roles["text"]) + _gap_notes(source, columns, bool(roles["label"]), annotations)
+    if answered and asked and not one_label:
+        answered.refuse_several_labels(annotations, roles["annotator"])
     voters = None
-    if annotations:
+    if roles["annotator"]:
         who = map(as_text, source.columns[roles["annotator"]])
         voters = [name if label else None for name, label in zip(who, columns["label"], strict=True)]
         notes += annotator_notes(roles["annotator"], voters, splits, len(annotations))
         columns = merge_annotations(columns, annotations, list(own.values()))
+    elif annotations:
+        columns = merge_tasks(columns, annotations)
+    elif span_ends and (annotations := rows_per_span(columns)):
+        text = f"{count(len(source), 'row')}, one for each span, were read as {count(len(annotations), 'text')}."
+        notes.append(Note(text, code="row-per-span"))
+        columns = merge_spans(columns, annotations)
     elif not source.columns.keys().isdisjoint(ANNOTATOR_COLUMNS):
         columns |= read_annotator_lists(source, tokens)
-    classes = _resolve_classes(source, roles["label"] or LABELS, columns, notes)
+    classes = _YES_NO if by_highlights else _resolve_classes(source, roles["label"] or LABELS, columns, notes)
 
     annotation = tuple(
         own[title] for title in _annotation_columns(source, roles["label"], list(own)) if own[title] != group
@@ -101,13 +117,56 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
                 code="annotation-columns",
             )
         )
+    unread = [title for title in own if own[title] not in annotation and title != roles["id"]]
+    notes += unread_prose_notes(source, roles["text"], unread)
     frames = _frames(columns, classes)
     traced = trace_rows(source, options, roles, splits, frames, annotations, voters)
     notes += repeated_id_notes(source, traced)
     receipt = Receipt(source={**source.origin, "options": options.model_dump(exclude_none=True)}, notes=tuple(notes))
     corpus = Corpus(source.title, frames, classes, proposal.tokens, group, annotation, receipt, traced=traced)
-    is_merged = annotations and len(annotations) < len(source)
-    return with_majority(corpus) if is_merged or not roles["label"] else corpus
+    is_merged = roles["annotator"] and len(annotations) < len(source)
+    return with_majority(corpus) if is_merged or not (roles["label"] or by_highlights) else corpus
+
+
+def _read_labels(
+    source: Source, title: str, one_label: str | None, tasks: Tasks | None, notes: list[Note]
+) -> list[str]:
+    cells = source.columns[title]
+    if tasks:
+        subject = tasks.subject(one_label)
+        notes += tasks.notes(subject)
+        if subject:
+            return tasks.yes_or_no(subject)
+        cells = tasks.accepted(cells)
+    found = labels.read_labels(source, title, cells, one_label, notes)
+    if one_label:
+        notes.append(
+            Note(f"The classes yes and no say whether a text has the label {quoted(one_label)}.", code="one-label")
+        )
+    return found
+
+
+def _highlight_cells(source: Source, title: str, tasks: Tasks | None) -> list[Any]:
+    if end := end_column(source, title):
+        return spans_in(source, title, end)
+    return tasks.spans(source.columns[title]) if tasks else source.columns[title]
+
+
+def _labels_of_highlights(
+    source: Source, masks: list[list[int] | None], one_label: str | None, notes: list[Note]
+) -> list[str]:
+    """For a file of spans alone."""
+    if one_label or not any(mask and any(mask) for mask in masks):
+        raise no_label_column(source)
+    notes.append(
+        Note(
+            "There is no label column, so the classes yes and no say whether a text has a highlight.",
+            Hint("If a column holds the labels, name it.", "label"),
+            code="labels-from-highlights",
+            severity="warning",
+        )
+    )
+    return ["" if mask is None else _YES_NO[any(mask)] for mask in masks]
 
 
 def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
@@ -131,7 +190,7 @@ def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> C
 
 
 def _check_roles(source: Source, roles: dict[str, str], notes: list[Note]) -> None:
-    if not roles["label"] and LABELS not in source.columns:
+    if not (roles["label"] or roles["highlights"]) and LABELS not in source.columns:
         raise no_label_column(source)
     if roles["text"] == roles["label"]:
         raise InputError(
@@ -178,7 +237,7 @@ def _code_notes(source: Source, title: str) -> list[Note]:
     return [Note(text, Hint("You can choose another column.", "text"), code="text-of-codes", severity="warning")]
 
 
-def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[Note]:
+def _gap_notes(source: Source, columns: _Columns, has_labels: bool, annotations: list[list[int]]) -> list[Note]:
     blank = [row for row, text in enumerate(columns["text"]) if not text.strip()]
     if len(blank) == len(source):
         raise InputError(
@@ -187,6 +246,9 @@ def _gap_notes(source: Source, columns: _Columns, has_labels: bool) -> list[Note
             code="no-texts",
         )
     unlabelled = [row for row, label in enumerate(columns["label"]) if has_labels and not label]
+    if unlabelled and annotations:
+        # A text is labelled if any of its rows is.
+        unlabelled = [rows[0] for rows in annotations if not any(columns["label"][row] for row in rows)]
     return [
         Note(
             f"{count(len(rows), 'row has', 'rows have')} {what} ({listing(source.places(rows, 3), 3)}). {meaning}",
@@ -275,5 +337,5 @@ def _frames(columns: _Columns, classes: tuple[str, ...]) -> dict[str, pd.DataFra
         if rows := [row for row, name in enumerate(splits) if name == split]:
             part = {title: [cells[row] for row in rows] for title, cells in columns.items()}
             texts, tokens, named, highlights = (part.pop(title) for title in ("text", "tokens", "label", "highlights"))
-            frames[split] = make_frame(texts, tokens, [ids[name] for name in named], highlights, part)
+            frames[split] = make_frame(texts, tokens, [ids[name or None] for name in named], highlights, part)
     return frames

@@ -49,6 +49,13 @@ def test_the_page_proposes_columns_and_loads_the_users_choice(write, workspace):
     assert rows(workspace.corpus(app.session_state["corpus"])) == [("a b", "0"), ("c d", "0"), ("e f", "1")]
 
 
+def test_the_page_offers_the_labels_that_prodigy_asked_about_one_by_one(write):
+    tasks = "text,label,answer\na b,fee,accept\na b,law,accept\nc d,fee,reject\nc d,law,accept"
+    app = loading_page(write("a.csv", tasks))
+    assert next(each for each in app.selectbox if each.value == "fee").options == ["fee", "law"]
+    assert (len(app.error), len(app.success)) == (0, 1)
+
+
 def test_the_page_sets_the_header_row_and_asks_for_splits_only_where_they_are_not_known(write):
     app = loading_page(write("a.csv", UNCLEAR))
     boxes = len(app.selectbox)

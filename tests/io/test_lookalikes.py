@@ -64,7 +64,8 @@ def test_addresses_and_formulas_are_read_under_a_usual_header_with_a_warning(for
     for columns in {"text": values, "Remark": TEXTS}, {"Content": values}:
         corpus = loaded(csv(columns | {"label": LABELS}))
         assert rows(corpus) == list(zip(values, LABELS, strict=True))
-        assert [(note.code, note.severity) for note in corpus.receipt.notes] == [("text-of-codes", "warning")]
+        expected = [("text-of-codes", "warning")] + [("prose-not-read", "warning")] * ("Remark" in columns)
+        assert [(note.code, note.severity) for note in corpus.receipt.notes] == expected
     assert rows(loaded(csv({"Post": values, "Remark": TEXTS, "label": LABELS}))) == EXPECTED
     with refused("missing-column", '"Item" holds', option="text"):
         loaded(csv({"Item": values, "label": LABELS}))

@@ -17,16 +17,23 @@ from pyhighlights_core.wording import count, quoted
 LABELS, HIGHLIGHTS = ANNOTATOR_COLUMNS
 
 
-def rows_per_text(source: Source, annotator: str, splits: Sequence[str], texts: Sequence[str]) -> list[list[int]]:
-    """The rows that annotate each text. A text that one annotator labelled twice is in the corpus twice."""
+def rows_per_text(
+    source: Source, annotator: str, splits: Sequence[str], texts: Sequence[str], asked: Sequence[str] = ()
+) -> list[list[int]]:
+    """The rows that annotate each text. A text that one annotator labelled twice is in the corpus twice.
+
+    That is not so where the rows were `asked` about different labels.
+    """
     id_columns = (list(map(as_text, cells)) for title, cells in source.columns.items() if names.key(title) in names.IDS)
     # An id that never repeats numbers the annotations, not the texts.
     ids = next((cells for cells in id_columns if len(set(cells)) < len(cells)), [""] * len(texts))
     seen: Counter[tuple[str, ...]] = Counter()
     by_text: dict[tuple[Any, ...], list[int]] = {}
-    for row, (who, *text) in enumerate(zip(map(as_text, source.columns[annotator]), splits, ids, texts, strict=True)):
-        seen[who, *text] += bool(who)
-        by_text.setdefault((max(seen[who, *text], 1), *text), []).append(row)
+    people = map(as_text, source.columns[annotator]) if annotator else ["anyone"] * len(texts)
+    for row, (who, *text) in enumerate(zip(people, splits, ids, texts, strict=True)):
+        turn = who, asked[row] if asked else "", *text
+        seen[turn] += bool(who)
+        by_text.setdefault((max(seen[turn], 1), *text), []).append(row)
     return list(by_text.values())
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice, pairwise
 from typing import Any, Literal
 
 from pyhighlights_core.corpus.text import offsets
@@ -13,14 +14,16 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, quoted
 
 Span = tuple[int, int]
-HighlightFormat = Literal["mask", "spans", "phrases"]
+HighlightFormat = Literal["mask", "spans", "offsets", "phrases"]
 
+_CELLS_JUDGED = 1000
 _MARKS = re.compile(r"[01](?:[\s,;]*[01])*")
 _RANGES = re.compile(r"\d{1,9}\s*[-:–]\s*\d{1,9}(?:[\s,;|]+\d{1,9}\s*[-:–]\s*\d{1,9})*")
 SPAN_KEYS = (("start", "end"), ("start_offset", "end_offset"), ("start_char", "end_char"), ("begin", "end"))
 _ADVICE: dict[HighlightFormat, str] = {
     "mask": "Give one 0 or 1 per word",
     "spans": "Give spans as [start, end], counting characters from 0 with the end excluded",
+    "offsets": "List the highlighted characters, counting from 0",
     "phrases": "Copy the highlighted words exactly as they stand in the text",
 }
 
@@ -70,8 +73,40 @@ def _span(item: Any) -> Span | None:
     return None
 
 
+def are_spans(cells: Sequence[Any]) -> bool:
+    """Whether they can be nothing else, under any header: each span names its start, or has a label."""
+    lists = [listed for cell in cells if (listed := as_list(cell))]
+    return bool(lists) and all(
+        parse_spans(listed) and all(isinstance(s, dict) or (isinstance(s, list | tuple) and s[2:]) for s in listed)
+        for listed in lists
+    )
+
+
+def parse_offsets(cell: Any) -> list[Span] | None:
+    """The spans of a list that names every highlighted character, else None."""
+    listed = as_list(cell)
+    if listed is None or not all(type(offset) in (int, float) and offset % 1 == 0 for offset in listed):
+        return None
+    if len(set(listed)) < len(listed):
+        return None
+    numbered = enumerate(sorted(map(int, listed)))
+    runs = [[offset for _, offset in run] for _, run in groupby(numbered, key=lambda pair: pair[1] - pair[0])]
+    return [(run[0], run[-1] + 1) for run in runs]
+
+
+def are_offsets(cells: Sequence[Any]) -> bool:
+    """Whether the lists count up one by one. [4, 10] is a span, and [4, 5] may be either."""
+    lists = [listed for cell in cells if (listed := as_list(cell))]
+    if 2 * len(numbers := [listed for listed in lists if parse_offsets(listed)]) <= len(lists):
+        return False
+    steps = [after - before == 1 for listed in numbers for before, after in pairwise(sorted(listed))]
+    return any(len(listed) > 2 for listed in numbers) and 2 * sum(steps) > len(steps)
+
+
 def detect_format(filled: Sequence[tuple[Any, str]]) -> HighlightFormat:
-    """Judged over a column, since "1" or "10-12" alone could be any of the three."""
+    """Judged over a column, since "1" or "10-12" alone could be a mask, a span or a phrase."""
+    if are_offsets([cell for cell, _ in filled]):
+        return "offsets"
     votes: dict[HighlightFormat, int] = {"phrases": 0, "mask": 0, "spans": 0}
     for cell, text in filled:
         listed = as_list(cell)
@@ -90,17 +125,28 @@ def detect_format(filled: Sequence[tuple[Any, str]]) -> HighlightFormat:
 def fits(cell: Any, text: str) -> bool:
     """Whether `cell` could be a highlight of `text` at all, unlike a comment in free words."""
     try:
-        return parse_mask(cell) is not None or parse_spans(cell) is not None or bool(_phrase_spans(cell, text))
+        is_parsed = any(parse(cell) is not None for parse in (parse_mask, parse_spans, parse_offsets))
+        return is_parsed or bool(_phrase_spans(cell, text))
     except AlignmentError:
         return False
 
 
 def read_highlights(
-    source: Source, title: str, text_title: str, texts: list[str], tokens: list[list[str]], notes: list[Note]
+    source: Source,
+    title: str,
+    text_title: str,
+    texts: list[str],
+    tokens: list[list[str]],
+    notes: list[Note],
+    cells: list[Any] | None = None,
 ) -> list[list[int] | None]:
-    kind = detect_format(source.filled(title, text_title))
+    """`cells` stand in for those of column `title`."""
+    cells = cells or source.columns[title]
+    pairs = zip(cells, map(as_text, source.columns.get(text_title, [])), strict=False)
+    filled = (pair for pair in pairs if not is_blank(pair[0]) and as_list(pair[0]) != [])
+    kind = detect_format(list(islice(filled, _CELLS_JUDGED)))
     highlights, cut, twice, empty, problems = [], [], [], [], {}
-    for row, (cell, text, words) in enumerate(zip(source.columns[title], texts, tokens, strict=True)):
+    for row, (cell, text, words) in enumerate(zip(cells, texts, tokens, strict=True)):
         try:
             alignment = align(cell, kind, text, words)
         except (AlignmentError, InputError) as problem:
@@ -117,8 +163,9 @@ def read_highlights(
             f"{_ADVICE[kind]}, or leave the cell empty if nobody highlighted this text.",
             code="invalid-highlights",
         )
-    if kind == "spans":
-        _refuse_word_positions(source, title, tokens, sorted({*cut, *empty}))
+    if kind in ("spans", "offsets") and (cut or empty):
+        spans = [_parse(cell, kind) for cell in cells]
+        _refuse_word_positions(source, title, spans, tokens, sorted({*cut, *empty}))
     for code, rows, what in (
         ("blank-spans", empty, "a span covers only spaces, and highlights no word"),
         ("partial-words", cut, "a highlight starts or ends inside a word, so that whole word is highlighted"),
@@ -131,11 +178,11 @@ def read_highlights(
     return highlights
 
 
-def _refuse_word_positions(source: Source, title: str, tokens: list[list[str]], misfits: list[int]) -> None:
+def _refuse_word_positions(
+    source: Source, title: str, spans: list[list[Span] | None], tokens: list[list[str]], misfits: list[int]
+) -> None:
     """Numbers that mostly miss the words' edges, and never pass the count of words, do not count characters."""
-    if not misfits:
-        return
-    spanned = {row: spans for row, cell in enumerate(source.columns[title]) if (spans := parse_spans(cell))}
+    spanned = {row: found for row, found in enumerate(spans) if found}
     if 2 * len(misfits) > len(spanned) and all(end <= len(tokens[row]) for row in spanned for _, end in spanned[row]):
         cell = as_text(source.columns[title][misfits[0]])
         raise source.refusal(
@@ -158,7 +205,7 @@ def align(cell: Any, kind: HighlightFormat, text: str, tokens: Sequence[str]) ->
                 f"the text has {count(len(tokens), 'word')}, but {{column}} has {count(len(mask), 'value')}."
             )
         return Alignment(mask or [0] * len(tokens))
-    places = _phrase_spans(cell, text) if kind == "phrases" else [[span] for span in _valid_spans(cell, text)]
+    places = _phrase_spans(cell, text) if kind == "phrases" else [[span] for span in _valid_spans(cell, kind, text)]
     spans = [found[0] for found in places]
     covered = bytearray(len(text))
     for start, end in spans:
@@ -174,10 +221,19 @@ def _inside_a_word(text: str, edge: int) -> bool:
     return 0 < edge < len(text) and text[edge - 1 : edge + 1].isalnum()
 
 
-def _valid_spans(cell: Any, text: str) -> list[Span]:
-    spans = parse_spans(cell)
+def is_on_words(span: Span, text: str) -> bool:
+    start, end = span
+    return text[start:end] == text[start:end].strip() and not any(_inside_a_word(text, edge) for edge in span)
+
+
+def _parse(cell: Any, kind: HighlightFormat) -> list[Span] | None:
+    return parse_offsets(cell) if kind == "offsets" else parse_spans(cell)
+
+
+def _valid_spans(cell: Any, kind: HighlightFormat, text: str) -> list[Span]:
+    spans = _parse(cell, kind)
     if spans is None:
-        raise AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of spans.")
+        raise AlignmentError(f"{{column}} holds {quoted(as_text(cell))}, which is not a list of {kind}.")
     for start, end in spans:
         if not 0 <= start < end <= len(text):
             raise AlignmentError(f"{{column}} has the span {start}–{end}, but the text runs from 0 to {len(text)}.")

@@ -12,7 +12,7 @@ from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-DELIMITERS = ";|,/+\n"
+DELIMITERS = ";|,/+\n#"
 POSITION = "position "
 CHECKBOX_VALUES = {"1": "0", "true": "false", "yes": "no", "y": "n", "x": "no"}
 """What says yes in a column that is otherwise blank, and what the blank then stands for."""
@@ -48,7 +48,12 @@ def is_yes_no(cells: Iterable[Any]) -> bool:
 def parts(text: str, delimiters: str) -> list[str]:
     if _WHOLE_NUMBER.fullmatch(text.strip()) or not delimiters:
         return list(filter(None, [spelling(text)]))
-    return list(filter(None, map(spelling, re.split(f"[{re.escape(delimiters)}]", text))))
+    return list(filter(None, map(spelling, re.split(delimiter_pattern(delimiters), text))))
+
+
+def delimiter_pattern(delimiters: str) -> str:
+    """doccano joins labels with #, which is no delimiter in "C#" or "#sport"."""
+    return "|".join(r"(?<=[^\s;|,])#(?=[^\s;|,/+#])" if sign == "#" else re.escape(sign) for sign in delimiters)
 
 
 def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
@@ -93,7 +98,7 @@ def _delimits_labels(delimiter: str, texts: list[str]) -> bool:
     for labels in sets:
         alone = any(frozenset([label]) in sets for label in labels)
         shared = all(uses[label] > 1 for label in labels)
-        if len(labels) > 1 and ((alone or shared) if delimiter in ";|" else (alone and shared)):
+        if len(labels) > 1 and ((alone or shared) if delimiter in ";|" else alone and (shared or delimiter == "#")):
             return True
     return False
 
@@ -110,9 +115,9 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 _FEWEST_ROWS_TO_JUDGE, _MOST_DISTINCT = 10, 0.9
 
 
-def read_labels(source: Source, title: str, one_label: str | None, notes: list[Note]) -> list[str]:
+def read_labels(source: Source, title: str, cells: list[Any], one_label: str | None, notes: list[Note]) -> list[str]:
     """Each row's label, or "" where it has none."""
-    texts = list(map(as_text, source.columns[title]))
+    texts = list(map(as_text, cells))
     lists = label_lists(title, texts)
     _refuse_a_text_column(source, title, texts, lists)
     if one_label:

@@ -13,7 +13,8 @@ from pyhighlights_core.corpus.ids import id_column
 from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
-from pyhighlights_core.io.columns.highlights import fits, parse_mask, parse_spans
+from pyhighlights_core.io.columns.edges import count_characters, end_column
+from pyhighlights_core.io.columns.highlights import are_spans, fits, parse_mask, parse_spans
 from pyhighlights_core.io.columns.kinds import (
     instead_of_labels,
     instead_of_texts,
@@ -22,6 +23,7 @@ from pyhighlights_core.io.columns.kinds import (
     length_in_words,
 )
 from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
+from pyhighlights_core.io.columns.prodigy import find_tasks
 from pyhighlights_core.io.columns.splits import (
     is_split_column,
     may_be_split_column,
@@ -29,6 +31,7 @@ from pyhighlights_core.io.columns.splits import (
     splits_of_values,
 )
 from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS
+from pyhighlights_core.io.formats.surveys import is_recorded
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
@@ -129,6 +132,7 @@ class _ColumnDetector:
     @property
     def _free(self) -> dict[str, list[Any]]:
         used = {*self.proposal.columns.values(), *ANNOTATOR_COLUMNS}
+        used.add(end_column(self.source, self.proposal.columns.get("highlights", "")) or "")
         return {title: cells for title, cells in self.source.sample.items() if title not in used}
 
     @property
@@ -254,10 +258,26 @@ class _ColumnDetector:
                 parse_spans(cell) and parse_mask(cell) is None and "start" in as_text(cell) for cell in filled
             ):
                 return title
-        return None
+        # doccano keeps spans under "label" or "entities".
+        for title, cells in self._free.items():
+            if names.key(title) in ("label", "labels", "entities") and are_spans(cells):
+                return title
+        text = self.proposal.columns["text"]
+        start = next((title for title in self._free if count_characters(self.source, title, text)), None)
+        if start:
+            self.proposal.notes.append(
+                Note(
+                    f"{quoted(start)} and {quoted(end_column(self.source, start))} were read as highlights.",
+                    Hint("You can load without them.", "highlights", ""),
+                    code="column-guessed",
+                )
+            )
+        return start
 
     def label(self) -> str | None:
-        usual = self._usual("label")
+        if tasks := find_tasks(self.source):
+            return tasks.label
+        usual = self._usual("label") or [title for title in self._free if title == "cats"]
         if usual and names.key(usual[0]) in ("label", "labels"):
             return usual[0]
         if not usual and ANNOTATOR_COLUMNS[0] in self.source.columns:
@@ -268,7 +288,7 @@ class _ColumnDetector:
             few = len(set(filled)) < len(filled) or len(filled) < 10
             varied = len(set(filled)) > 1 or is_checkbox_column(cells)
             is_short = sum(map(len, filled)) < _LONGEST_CLASS_NAME * len(filled)
-            if few and varied and is_short and not instead_of_labels(title, filled):
+            if few and varied and is_short and not instead_of_labels(title, filled) and not self._is_tools(title):
                 distinct[title] = len(set(filled))
         others = self._usual("group") + names.annotators(self._free)
         ranked = sorted(
@@ -299,10 +319,18 @@ class _ColumnDetector:
             return candidates[0]
         return self._best("label", candidates, candidates, [title for title in plausible if title not in candidates])
 
+    def _is_tools(self, title: str) -> bool:
+        """Whether a survey or annotation tool fills this column with something other than labels."""
+        if title in ("Comments", "relations"):
+            return all(as_list(cell) is not None for cell in self.source.sample[title])
+        return is_recorded(title) and any(note.code == "survey-header" for note in self.source.all_notes)
+
     def annotator(self) -> str | None:
         if own := next((table.annotator for table in self.source.tables if table.annotator), None):
             return own
-        for title in names.annotators(self._free) if self.proposal.columns["text"] else ():
+        # Older versions of Prodigy name only the session.
+        titles = names.annotators(self._free) or [title for title in self._free if title == "_session_id"]
+        for title in titles if self.proposal.columns["text"] else ():
             texts = list(map(as_text, self.source.columns[self.proposal.columns["text"]]))
             annotations = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))
             # A few repeats under different names are duplicates, which the audit should see.

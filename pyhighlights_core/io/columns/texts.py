@@ -1,5 +1,7 @@
 """The texts of a source, and their tokens."""
 
+from typing import Any
+
 from pyhighlights_core.corpus.text import Tokenizer, offsets, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits
@@ -16,6 +18,13 @@ def token_column(source: Source) -> str | None:
     )
 
 
+def _words(listed: list[Any]) -> list[str]:
+    """Prodigy writes a token as an object, and keeps runs of spaces as tokens."""
+    if all(isinstance(token, dict) and "text" in token for token in listed):
+        return [word for token in listed if (word := as_text(token["text"])).strip()]
+    return list(map(as_text, listed))
+
+
 def read_texts(
     source: Source, title: str, tokenizer: Tokenizer, given: str | None
 ) -> tuple[list[str], list[list[str]]]:
@@ -27,7 +36,7 @@ def read_texts(
         text = " ".join(map(as_text, as_list(cell) or [])) if joined else as_text(cell)
         if len(text) > limits.CHARACTERS.most:
             raise limits.CHARACTERS.refusal(f"{source.where(row)},")
-        words = [as_text(word) for word in listed] if listed else tokenize(text, tokenizer)
+        words = _words(listed) if listed else tokenize(text, tokenizer)
         if len(words) > limits.WORDS.most:
             raise limits.WORDS.refusal(f"{source.where(row)},")
         try:

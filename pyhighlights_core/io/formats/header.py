@@ -9,6 +9,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.header_search import count_known_names, find_header
 from pyhighlights_core.io.formats.placement import Grid
+from pyhighlights_core.io.formats.surveys import ROWS_SEARCHED, extra_header_rows, find_survey_header, survey_titles
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.table import NoRows, Table, as_text, is_blank, same_problem
 from pyhighlights_core.notes import Hint, Note
@@ -31,11 +32,18 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
     header_rows: list[int] = []
     if options.header_row:
         numbers, start, is_header = _from_row(name, numbers, options.header_row), 0, True
+    elif (survey := find_survey_header([grid[number - 1] for number in numbers[:ROWS_SEARCHED]])) is not None:
+        start, is_header = survey, True
     else:
         start, is_header = find_header(grid, numbers, options)
     header = [as_text(cell).strip() for cell in grid[numbers[start] - 1]]
     body = numbers[start + 1 :]
     if is_header if options.header is None else options.header:
+        extra = body[: extra_header_rows([grid[number - 1] for number in numbers[start : start + 3]])]
+        if extra:
+            header, body = survey_titles(header, grid[extra[0] - 1]), body[len(extra) :]
+            rows_named = f"{'rows' if extra[1:] else 'row'} {listing(extra)}"
+            notes.append(Note(f"{name}: the survey's header goes on in {rows_named}.", code="survey-header"))
         if start:
             notes.append(
                 Note(
@@ -44,7 +52,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
                     code="title-rows-skipped",
                 )
             )
-        elif not (count_known_names(header, options) or options.header or options.header_row):
+        elif not (extra or count_known_names(header, options) or options.header or options.header_row):
             notes.append(
                 Note(
                     f"{name}: row {numbers[start]} was read as the column names.",
@@ -53,7 +61,7 @@ def from_grid(name: str, grid: Sequence[Sequence[Any]], options: ReadOptions) ->
                     code="header-guessed",
                 )
             )
-        header_rows = [numbers[start]]
+        header_rows = [numbers[start], *extra]
         numbers = [number for number in body if grid[number - 1] != grid[numbers[start] - 1]]
         if len(numbers) < len(body):
             header_rows += sorted(set(body).difference(numbers))

@@ -1,12 +1,14 @@
 """Which cells a difference between two corpora comes to, and what goes into each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
 from pyhighlights_core.corpus.text import offsets, tokenize
 from pyhighlights_core.io.columns.annotators import HIGHLIGHTS
+from pyhighlights_core.io.columns.edges import end_column, joined
+from pyhighlights_core.io.columns.prodigy import ACCEPT, IGNORE, REJECT, YES_OR_NO, Tasks, find_tasks
 from pyhighlights_core.io.columns.splits import splits_of_values
 from pyhighlights_core.io.columns.texts import token_column
 from pyhighlights_core.io.formats.placement import Delimited
@@ -16,9 +18,10 @@ from pyhighlights_core.io.table import as_list, as_text, is_blank
 from pyhighlights_core.io.write_back.cells import SourceCells
 from pyhighlights_core.io.write_back.changes import Change
 from pyhighlights_core.io.write_back.difference import Difference
-from pyhighlights_core.io.write_back.notation import HighlightCells, spans_of
+from pyhighlights_core.io.write_back.notation import HighlightCells, edge_cells, spans_of
 from pyhighlights_core.io.write_back.spelling import ClassCells, OneLabelCells, list_like, split_cells
 from pyhighlights_core.io.write_back.tables import TableFiles, can_move_rows, gets_apostrophe
+from pyhighlights_core.io.write_back.token_objects import tokens_like, with_token_numbers
 
 CORRECTED = {"label": "corrected label", "highlights": "corrected highlights"}
 
@@ -41,6 +44,7 @@ class DecidedCells:
         one_label, self._split_map = options.one_label, options.split_map
         self._one_label = None if one_label and source.named(one_label) == self._roles["label"] else one_label
         self._tokens = token_column(source)
+        self._tasks = find_tasks(source)
 
     def decide(self, files: TableFiles) -> None:
         changed = self._difference.positions
@@ -107,18 +111,56 @@ class DecidedCells:
 
     def _text(self, position: int) -> None:
         title, text = self._roles["text"], self._difference.new("text", position)
-        old, tokens = self.cells.get(title, position), list(self._difference.new("tokens", position))
+        old = self.cells.get(title, position)
         is_list = isinstance(old, list) or (title == self._tokens and as_list(old) is not None)
         self._write("text", title, position, list_like(old, text.split()) if is_list else text)
-        if self._tokens and self._tokens != title and as_list(given := self.cells.get(self._tokens, position)):
-            self._write("tokens", self._tokens, position, list_like(given, tokens))
+        if self._tokens and self._tokens != title and as_list(self.cells.get(self._tokens, position)):
+            self._write("tokens", self._tokens, position, self._token_cell(position))
+
+    def _token_cell(self, position: int) -> Any:
+        """As the file will have it."""
+        cell, text = self.cells.get(self._tokens or "", position), self._difference.new("text", position)
+        if not as_list(cell) or text == self._difference.old("text", position):
+            return cell
+        return tokens_like(cell, self._difference.new("tokens", position), text)
 
     def _labels(self) -> None:
         difference, title = self._difference, self._roles["label"]
         wanted = {position: difference.new("label", position) for position in difference.positions["label"]}
-        if not title or self._roles["annotator"] or (self._one_label and set(wanted.values()) - {"yes", "no", None}):
+        tasks = self._tasks if self._tasks and title == self._tasks.label else None
+        subject = tasks.subject(self._one_label) if tasks else None
+        has_no_place = (subject or self._one_label) and set(wanted.values()) - {"yes", "no", None}
+        if not title or self._roles["annotator"] or has_no_place:
             self._labels_beside(wanted)
-        elif self._one_label:
+        elif tasks and tasks.asked:
+            self._answers(tasks, subject, wanted)
+        else:
+            self._label_cells(title, wanted)
+            for position, name in wanted.items() if tasks else ():
+                self._answer("label", position, ACCEPT if name else IGNORE)
+
+    def _answers(self, tasks: Tasks, subject: str | None, wanted: Mapping[int, str | None]) -> None:
+        """Prodigy asked about one label a task. A text's tasks are answered anew, and one may get another label."""
+        spelt = ClassCells(tasks.label, self._source.columns[tasks.label], [*set(tasks.asked)])
+        for positions in self._by_text(wanted):
+            name = wanted[positions[0]]
+            accepted = [] if subject else [p for p in positions if tasks.answers[p] == ACCEPT]
+            about = [p for p in positions if tasks.asked[p].casefold() == (subject or name or "").casefold()]
+            if name and not about:
+                about = (accepted or positions)[:1]
+                self._write("label", tasks.label, about[0], spelt.cell(subject or name))
+            answer = IGNORE if not name else REJECT if subject and name == YES_OR_NO[REJECT] else ACCEPT
+            answers = dict.fromkeys(accepted, REJECT if name else IGNORE) | dict.fromkeys(about, answer)
+            for position, said in answers.items():
+                self._answer("label", position, said)
+
+    def _answer(self, role: str, position: int, answer: str) -> None:
+        if self._tasks and self._tasks.answers[position] != answer:
+            self._write(role, self._tasks.answer, position, answer)
+
+    def _label_cells(self, title: str, wanted: Mapping[int, str | None]) -> None:
+        difference = self._difference
+        if self._one_label:
             lists = OneLabelCells(title, self._source.columns[title], self._one_label)
             for position, name in wanted.items():
                 self._write(
@@ -192,16 +234,49 @@ class DecidedCells:
 
     def _rewrite_highlights(self, title: str, masks: Mapping[int, Any], listed: set[int] | None = None) -> None:
         """Only where the cell no longer says the same. `listed` are those that go into the list of changes."""
+        if end := end_column(self._source, title):
+            self._rewrite_edges(title, end, masks)
+            return
         notation = HighlightCells(self._source.filled(title, self._roles["text"]))
         for position, mask in masks.items():
             old, old_text = self.cells.get(title, position), self._difference.old("text", position)
             loaded = self._as_loaded(position, mask)
-            if not notation.still_fits(old, old_text, *loaded):
-                cell = notation.cell(old, old_text, *loaded)
-                if listed is None or position in listed:
-                    self._write("highlights", title, position, cell)
-                else:
-                    self.cells.set(title, position, cell)
+            cell = old if notation.still_fits(old, old_text, *loaded) else notation.cell(old, old_text, *loaded)
+            if self._tasks:
+                cell = with_token_numbers(cell, self._token_cell(position))
+                if not self._tasks.label and title == self._roles["highlights"] and mask is not None:
+                    self._answer("highlights", position, ACCEPT)
+            if cell is old:
+                continue
+            if listed is None or position in listed:
+                self._write("highlights", title, position, cell)
+            else:
+                self.cells.set(title, position, cell)
+
+    def _rewrite_edges(self, start: str, end: str, masks: Mapping[int, Any]) -> None:
+        """A text with several rows gets a span in each, and the rest in its last."""
+        column, notation = self._source.columns[start], HighlightCells([])
+        like = next((cell for cell in column if not is_blank(cell)), None)
+        nothing = -1 if "-1" in map(as_text, column) else 0
+        for positions in [[position] for position in masks] if self._roles["annotator"] else self._by_text(masks):
+            old = [joined(self.cells.get(start, position), self.cells.get(end, position)) for position in positions]
+            every = [span for cell in old for span in cell or ()] if old != [None] * len(old) else None
+            text, tokens, mask = self._as_loaded(positions[0], masks[positions[0]])
+            if notation.still_fits(every, self._difference.old("text", positions[0]), text, tokens, mask):
+                continue
+            spans = spans_of(mask, tokens, text) if mask else []
+            for turn, position in enumerate(positions):
+                own = spans[turn:] if position == positions[-1] else spans[turn : turn + 1]
+                cells = edge_cells(like, None if mask is None else own, nothing)
+                for title, cell in zip((start, end), cells, strict=True):
+                    if as_text(self.cells.get(title, position)) != as_text(cell):
+                        self._write("highlights", title, position, cell)
+
+    def _by_text(self, positions: Iterable[int]) -> list[list[int]]:
+        by_row: dict[int, list[int]] = {}
+        for position in positions:
+            by_row.setdefault(self._difference.row(position), []).append(position)
+        return list(by_row.values())
 
     def _as_loaded(self, position: int, mask: Any) -> tuple[str, list[str], list[int] | None]:
         """The text, tokens and mask that the file will give. An apostrophe in front moves every character."""

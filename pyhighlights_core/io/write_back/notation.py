@@ -1,5 +1,6 @@
 """Highlights in the notation of the user's column."""
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +9,15 @@ from typing import Any
 
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io.columns.highlights import SPAN_KEYS, AlignmentError, Span, align, detect_format, parse_spans
+from pyhighlights_core.io.columns.highlights import (
+    SPAN_KEYS,
+    AlignmentError,
+    Span,
+    align,
+    detect_format,
+    parse_offsets,
+    parse_spans,
+)
 from pyhighlights_core.io.formats.spreadsheet_cells import is_formula
 from pyhighlights_core.io.table import as_list, as_text, is_blank
 from pyhighlights_core.io.write_back.spelling import list_like
@@ -28,7 +37,7 @@ class HighlightCells:
     def still_fits(self, cell: Any, old_text: str, text: str, tokens: Sequence[str], mask: list[int] | None) -> bool:
         if not self._says(cell, text, tokens, mask):
             return False
-        spans = parse_spans(cell) if self._kind == "spans" else None
+        spans = parse_spans(cell) if self._kind == "spans" else parse_offsets(cell) if self._kind == "offsets" else None
         return all(old_text[start:end] == text[start:end] for start, end in spans or ())
 
     def cell(self, old: Any, old_text: str, text: str, tokens: Sequence[str], mask: list[int] | None) -> Any:
@@ -38,6 +47,8 @@ class HighlightCells:
         if self._kind == "mask":
             return _mask_like(like, mask)
         spans = spans_of(mask, tokens, text)
+        if self._kind == "offsets":
+            return list_like(like, [offset for span in spans for offset in range(*span)])
         if self._kind == "spans":
             return _spans_like(like, spans, old_text if like is old else "", text)
         phrases = [text[start:end] for start, end in spans]
@@ -59,6 +70,16 @@ def spans_of(mask: Sequence[int], tokens: Sequence[str], text: str) -> list[Span
     marked = groupby(zip(mask, offsets(tokens, text), strict=True), key=lambda pair: pair[0])
     runs = [[span for _, span in run] for flag, run in marked if flag]
     return [(run[0][0], run[-1][1]) for run in runs]
+
+
+def edge_cells(like: Any, spans: list[Span] | None, nothing: int) -> list[Any]:
+    """The cells of a start and an end column. Several spans make a list in each."""
+    if spans is None:
+        return [None, None]
+    edges = [[span[side] for span in spans] for side in (0, 1)]
+    if as_list(like) is not None:
+        return [list_like(like, listed) for listed in edges]
+    return [json.dumps(listed) if spans[1:] else next(iter(listed), nothing) for listed in edges]
 
 
 def _items(cell: Any) -> bool:

@@ -11,6 +11,7 @@ from pyhighlights_core.io.columns.labels import (
     CHECKBOX_VALUES,
     DELIMITERS,
     POSITION,
+    delimiter_pattern,
     is_checkbox_column,
     label_lists,
     spelling,
@@ -89,7 +90,7 @@ class OneLabelCells:
         self._usual = next((cell for cell in distinct if lists[as_text(cell)]), "")
         # Only those that are no part of the label itself.
         signs = "".join(sign for sign in DELIMITERS if sign not in wanted)
-        self._delimiter = re.compile(rf"(\s*[{re.escape(signs)}]\s*)")
+        self._delimiter = re.compile(rf"(\s*(?:{delimiter_pattern(signs)})\s*)")
         joints = (self._delimiter.search(cell) for cell in distinct if isinstance(cell, str))
         self._joint = next((joint[0] for joint in joints if joint), ";")
         items = (item for cell in distinct for item in as_list(cell) or self._delimiter.split(_inner(as_text(cell))[1]))
