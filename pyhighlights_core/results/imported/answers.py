@@ -1,7 +1,8 @@
 """The classes of a file of predictions, and how sure each prediction is."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from pyhighlights_core.corpus.corpus import UNLABELLED
@@ -16,9 +17,23 @@ from pyhighlights_core.results.imported.columns import cells
 from pyhighlights_core.results.imported.words import each_row, items, number
 from pyhighlights_core.wording import listing, quoted
 
+# What transformers calls the classes of a model that was saved without their names.
+_NUMBERED = re.compile(r"label_(\d{1,9})", re.IGNORECASE)
+
+
+def _is_number(name: str) -> bool:
+    return len(name) < 20 and name.removeprefix("-").isdecimal()
+
+
+def _unnumbered(name: str) -> str:
+    return found[1] if (found := _NUMBERED.fullmatch(name)) else name
+
 
 def classes_in(source: Source, roles: dict[str, str], notes: list[Note]) -> tuple[str, ...]:
     gold, predicted = (list(map(spelling, cells(source, roles[role]))) for role in ("label", "predicted"))
+    if any(map(_is_number, gold + predicted)) and all(_is_number(_unnumbered(name)) for name in gold if name):
+        gold, predicted = list(map(_unnumbered, gold)), list(map(_unnumbered, predicted))
+        _check_numbering(source, roles["predicted"], set(filter(None, gold)))
     named = labels.class_names(gold + predicted, notes)
     limits.CLASSES.check(len(named), source.name)
     of_labels, of_model = ({named[name] for name in column if name} for column in (gold, predicted))
@@ -33,16 +48,35 @@ def classes_in(source: Source, roles: dict[str, str], notes: list[Note]) -> tupl
     return labels.in_order(named.values())
 
 
+def _check_numbering(source: Source, title: str, classes: Collection[str]) -> None:
+    """Among the classes 1 to 5, or -1 to 1, LABEL_1 could be the class 1 or the second one."""
+    numbered = [found for cell in cells(source, title) if (found := _NUMBERED.fullmatch(spelling(cell)))]
+    if not (numbered and len(classes) > 1 and all(map(_is_number, classes))):
+        return
+    if min(map(int, classes)) != 0 and max(int(found[1]) for found in numbered) < len(classes):
+        raise InputError(
+            f"{source.name}: it is unclear which class {quoted(numbered[0][0])} is, since the classes "
+            f"({listing(sorted(classes, key=int), 5)}) do not count from 0. Write the classes in {quoted(title)}.",
+            code="unknown-class",
+        )
+
+
 def _class_ids(classes: Sequence[str]) -> dict[str, int]:
-    """By name, or by number where the classes are not numbers themselves."""
-    numbered = {} if any(name.lstrip("-").isdecimal() for name in classes) else dict(enumerate(classes))
-    return {str(label): label for label in numbered} | {
-        names.fold_value(name): label for label, name in enumerate(classes)
-    }
+    """By name, or by number where the classes are not numbers themselves. LABEL_1 is 1, and 1 is LABEL_1."""
+    numbered = {} if any(map(_is_number, classes)) else dict(enumerate(classes))
+    by_name = {names.fold_value(name): label for label, name in enumerate(classes)}
+    ids = {str(label): label for label in numbered} | {_unnumbered(name): label for name, label in by_name.items()}
+    return {f"label_{name}": label for name, label in ids.items() if name.isdecimal()} | ids | by_name
 
 
-def read_classes(source: Source, title: str, classes: Sequence[str], required: bool) -> list[int]:
+def read_classes(source: Source, title: str, classes: Sequence[str], notes: list[Note], required: bool) -> list[int]:
     ids, column = _class_ids(classes), cells(source, title)
+    _check_numbering(source, title, classes)
+    numbered = sorted({name for name in map(spelling, column) if _NUMBERED.fullmatch(name) and name.lower() in ids})
+    meant = {name: classes[ids[name.lower()]] for name in numbered}
+    if guessed := [f"{name} as {quoted(one)}" for name, one in meant.items() if _unnumbered(one) != _unnumbered(name)]:
+        text = f"Read by the order of the corpus's classes: {listing(guessed, 5)}. Check that the model had that order."
+        notes.append(Note(text, code="classes-by-order"))
 
     def read(row: int) -> int:
         name = spelling(column[row])

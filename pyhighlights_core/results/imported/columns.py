@@ -80,8 +80,18 @@ def cells(source: Source, title: str) -> list[Any]:
     """A column, with an object that the reader spread out put together again as (key, value) pairs."""
     if not title:
         return [None] * len(source)
-    inner = {name[len(title) + 1 :]: found for name, found in source.columns.items() if name.startswith(f"{title}.")}
-    return source.columns.get(title) or [
-        [(key, value) for key, value in zip(inner, row, strict=True) if value is not None]
-        for row in zip(*inner.values(), strict=True)
-    ]
+    found: list[Any] = []
+    # Table by table: the source takes "scores.Slow" and "scores.slow" for one header.
+    for table in source.tables:
+        split = ((*name.partition("."), column) for name, column in table.columns.items())
+        inner = [(key, column) for head, dot, key, column in split if dot and names.key(head) == names.key(title)]
+        found += [
+            [(key, column[row]) for key, column in inner if column[row] is not None] for row in range(len(table.rows))
+        ]
+    whole = source.columns.get(title)
+    # The reader leaves an object whole if it has the key "start".
+    return (
+        [pairs if cell is None and pairs else cell for cell, pairs in zip(whole, found, strict=True)]
+        if whole
+        else found
+    )

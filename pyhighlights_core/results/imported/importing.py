@@ -1,7 +1,7 @@
 """From a file of predictions to a run."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,12 +9,10 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.corpus.receipt import Receipt
-from pyhighlights_core.corpus.text import Tokenizer
+from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions, names
-from pyhighlights_core.io.columns.highlights import read_highlights
-from pyhighlights_core.io.columns.roles import propose
-from pyhighlights_core.io.columns.texts import read_texts, token_column
+from pyhighlights_core.io.columns.highlights import parse_mask, read_highlights
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
@@ -23,6 +21,7 @@ from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.imported import answers, words
 from pyhighlights_core.results.imported.columns import cells, find_columns, require_columns
 from pyhighlights_core.results.imported.matching import match_texts
+from pyhighlights_core.results.imported.pieces import Pieces, read_pieces
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
@@ -124,37 +123,30 @@ def read_imported(source: Source, columns: Mapping[str, str], corpus: Corpus | N
             code="invalid-option",
         )
     notes = source.all_notes
-    tokenizer = corpus.tokenizer if corpus else _tokenizer(source, roles)
-    given = token_column(source)
-    texts, pieces = read_texts(source, roles["text"], tokenizer, given)
-    if not any(pieces):
+    found = read_pieces(source, roles["text"], corpus.tokenizer if corpus else None, notes)
+    if not any(found.words):
         raise InputError(
             f"{source.name}: every text is blank.",
             Hint("Choose the column that holds the texts.", "text"),
             code="blank-texts",
         )
     held_out = "test" if not corpus or "test" in corpus.splits else next(iter(corpus.splits))
-    rows = pd.DataFrame({"text": texts, "seed": _seeds(source, roles), "split": _splits(source, roles, held_out)})
+    rows = pd.DataFrame({"text": found.texts, "seed": _seeds(source, roles), "split": _splits(source, roles, held_out)})
     if corpus:
         rows, corpus = match_texts(source, rows, corpus, notes)
         notes.append(Note(f"The labels and gold highlights are those of {quoted(corpus.name)}.", code="corpus-labels"))
     else:
-        rows, corpus = _build_corpus(source, roles, rows, pieces, tokenizer, notes)
+        rows, corpus = _build_corpus(source, roles, rows, found, notes)
     _check_seeds(source, rows)
     by_split = {split: frame["tokens"].tolist() for split, frame in corpus.splits.items()}
     tokens = [by_split[split][sample_id] for split, sample_id in zip(rows["split"], rows["sample_id"], strict=True)]
-    predicted = answers.read_classes(source, roles["predicted"], corpus.classes, required=True)
+    predicted = answers.read_classes(source, roles["predicted"], corpus.classes, notes, required=True)
     keep = keep or (None if roles["selected"] else KEEP)
-    explained = _explanations(source, roles, texts, pieces if given else tokens, tokens, keep, notes)
+    explained = _explanations(source, roles, found, tokens, keep, notes)
     certainty = answers.read_confidence(source, roles, corpus.classes, predicted, notes)
     predictions = rows.drop(columns="text").assign(predicted=predicted, **certainty, **explained)
     settings: dict[str, object] = {"columns": {role: title for role, title in roles.items() if title}, "keep": keep}
     return Imported(source, corpus, predictions, settings, notes)
-
-
-def _tokenizer(source: Source, roles: dict[str, str]) -> Tokenizer:
-    others = dict.fromkeys(("label", "split", "group", "annotator", "highlights"), "")
-    return propose(source, ReadOptions.model_validate({"text": roles["text"], **others})).tokens
 
 
 def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
@@ -193,16 +185,13 @@ def _build_corpus(
     source: Source,
     roles: dict[str, str],
     rows: pd.DataFrame,
-    pieces: list[list[str]],
-    tokenizer: Tokenizer,
+    read: Pieces,
     notes: list[Note],
 ) -> tuple[pd.DataFrame, Corpus]:
     """Each text once, however many seeds have it."""
-    classes, texts = answers.classes_in(source, roles, notes), rows["text"].tolist()
-    labels = answers.read_classes(source, roles["label"], classes, required=False)
-    gold = (
-        read_highlights(source, roles["highlights"], roles["text"], texts, pieces, notes) if roles["highlights"] else []
-    )
+    classes, pieces = answers.classes_in(source, roles, notes), read.words
+    labels = answers.read_classes(source, roles["label"], classes, notes, required=False)
+    gold = _gold(source, roles, read, notes)
     copies = rows.groupby(["seed", "split", "text"]).cumcount().rename("copy")
     text_ids = rows.groupby(["split", "text", copies], sort=False).ngroup()
     rows = rows.assign(sample_id=text_ids.groupby(rows["split"]).rank(method="dense").astype(int) - 1)
@@ -217,31 +206,49 @@ def _build_corpus(
         ]
         splits[split] = make_frame(part["text"].tolist(), tokens, [labels[row] for row in part.index], mask)
     return rows, Corpus(
-        source.title, splits, classes, tokenizer, receipt=Receipt(source={"predictions": source.origin})
+        source.title, splits, classes, read.tokenizer, receipt=Receipt(source={"predictions": source.origin})
     )
 
 
+def _gold(source: Source, roles: dict[str, str], found: Pieces, notes: list[Note]) -> Sequence[Sequence[int] | None]:
+    """A mask over each text's words, or None."""
+    if not (title := roles["highlights"]):
+        return []
+    masks = list(map(parse_mask, source.columns[title]))
+    counted = [len(mask) == len(own) for mask, own in zip(masks, found.listed or found.words, strict=True) if mask]
+    if not (found.spans and counted and all(counted)):
+        return read_highlights(source, title, roles["text"], found.texts, found.words, notes)
+    return [
+        list(map(int, words.pool_scores(mask, words.overlapped(spans, offsets(own, text)), len(own)))) if mask else None
+        for mask, spans, own, text in zip(masks, found.spans, found.words, found.texts, strict=True)
+    ]
+
+
 def _explanations(
-    source: Source,
-    roles: dict[str, str],
-    texts: list[str],
-    pieces: list[list[str]],
-    tokens: list[list[str]],
-    keep: float | None,
-    notes: list[Note],
+    source: Source, roles: dict[str, str], found: Pieces, tokens: list[list[str]], keep: float | None, notes: list[Note]
 ) -> dict[str, list[list[int]] | list[list[float]]]:
-    """`selected` and `scores` over the corpus's `tokens`, from a file that counts in its own `pieces`."""
+    """`selected` and `scores` over the corpus's `tokens`, from a file that may count in pieces of its own."""
+    texts, pieces = found.texts, found.listed or tokens
+
+    def cover(row: int) -> list[list[int]]:
+        if found.spans:
+            return words.overlapped(found.spans[row], offsets(tokens[row], texts[row]))
+        return words.align_pieces(texts[row], pieces[row], tokens[row])
+
     advice = 'Remove the column "tokens", or give the texts exactly as the corpus has them.'
-    covered = words.each_row(source, lambda row: words.align_pieces(texts[row], pieces[row], tokens[row]), advice)
+    covered = words.each_row(source, cover, advice)
     scores: list[list[float]] = []
     if title := roles["scores"]:
-        of_pieces = words.read_scores(source, title, cells(source, title), pieces)
-        scores = list(map(words.pool_scores, of_pieces, covered, map(len, tokens)))
+        scores = words.read_scores(source, title, cells(source, title), texts, pieces, covered, tokens)
     if keep:
         share = Hint(f"Of each text, the {keep:.0%} of the words that score highest count as selected.", "keep")
         notes.append(Note("", share, code="selected-by-score"))
         return {"selected": [words.top_positions(row, keep) for row in scores], "scores": scores}
-    chosen = zip(words.read_selected(source, roles, texts, pieces, notes), covered, strict=True)
-    kept = [{position for piece in row for position in positions[piece]} for row, positions in chosen]
+    if not found.spans:
+        chosen = words.read_selected(source, roles, texts, pieces, notes)
+    elif not (chosen := words.select_subwords(source, roles["selected"], pieces) or []):
+        chosen = words.read_selected(source, roles, texts, tokens, notes)
+        covered = [[[position] for position in range(len(row))] for row in tokens]
+    kept = [{at for piece in row for at in positions[piece]} for row, positions in zip(chosen, covered, strict=True)]
     mask = ([float(position in row) for position in range(len(text))] for row, text in zip(kept, tokens, strict=True))
     return {"selected": [sorted(row) for row in kept], "scores": scores or list(mask)}

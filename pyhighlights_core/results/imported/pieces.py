@@ -1,0 +1,67 @@
+"""A file's texts, their words, and the pieces that its scores and positions count in."""
+
+import dataclasses
+from dataclasses import dataclass
+
+from pyhighlights_core.corpus.text import Tokenizer, offsets
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.columns.roles import propose
+from pyhighlights_core.io.columns.texts import read_texts, token_column
+from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_list, as_text
+from pyhighlights_core.notes import Note
+from pyhighlights_core.results.imported import subwords
+from pyhighlights_core.results.imported.words import each_row
+from pyhighlights_core.wording import count, quoted
+
+
+@dataclass(frozen=True)
+class Pieces:
+    tokenizer: Tokenizer
+    texts: list[str]
+    words: list[list[str]]
+    """The tokens of a corpus that is made from the file."""
+    listed: list[list[str]] | None = None
+    """Those of the column "tokens", if there is one."""
+    spans: list[subwords.Spans] | None = None
+    """Of the listed ones, if they are subwords."""
+
+
+def _tokenizer(source: Source, title: str) -> Tokenizer:
+    others = dict.fromkeys(("label", "split", "group", "annotator", "highlights"), "")
+    return propose(source, ReadOptions.model_validate({"text": title, **others})).tokens
+
+
+def read_pieces(source: Source, title: str, chosen: Tokenizer | None, notes: list[Note]) -> Pieces:
+    tokenizer = chosen or _tokenizer(source, title)
+    if not (given := token_column(source)):
+        return Pieces(tokenizer, *read_texts(source, title, tokenizer, None))
+    listed = [list(map(as_text, as_list(cell) or [])) for cell in source.columns[given]]
+    try:
+        texts, words = read_texts(source, title, tokenizer, given)
+        if not any(map(subwords.cuts_words, listed)) and not (title == given and any(map(subwords.is_marked, listed))):
+            return Pieces(tokenizer, texts, words, words)
+    except InputError as problem:
+        if problem.code != "token-mismatch":
+            raise
+    # The texts alone: how many subwords they have says nothing of how to cut them into words.
+    alone = dataclasses.replace(source)
+    alone.columns = {title: list(map(subwords.spell, listed)) if title == given else source.columns[title]}
+    tokenizer = chosen or _tokenizer(alone, title)
+    texts, words = read_texts(alone, title, tokenizer, None)
+
+    def locate(row: int) -> subwords.Located:
+        if found := listed[row] and subwords.locate(listed[row], texts[row]):
+            return found
+        return subwords.Located(offsets(listed[row] or words[row], texts[row]), True)
+
+    advice = f"Give in {quoted(given)} the words of this text alone, or its tokens as the tokenizer lists them."
+    located = each_row(source, locate, advice)
+    merged = "The subword tokens were merged into words. A word takes the score of its strongest token."
+    notes.append(Note(merged, code="subwords-merged"))
+    if short := sum(not one.is_whole for one in located):
+        text = f"The tokens end early in {count(short, 'text')}, as when a model cuts long texts. Later words score 0."
+        notes.append(Note(text, code="tokens-truncated"))
+    listed = [own or whole for own, whole in zip(listed, words, strict=True)]
+    return Pieces(tokenizer, texts, words, listed, [one.spans for one in located])
