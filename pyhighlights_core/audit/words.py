@@ -1,8 +1,10 @@
 """Texts encoded with one code point a word, so that string libraries and NumPy compare words at their full speed."""
 
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 from zlib import crc32
 
@@ -51,10 +53,12 @@ def _encode_piece(match: "regex.Match[str]") -> str:
     return "".join(_symbol(part, FIRST_SYLLABLE, _SURROGATES) for part in ([piece] if kind == "syllable" else piece))
 
 
+def _folded(word: str) -> str:
+    return word if word.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", word).casefold())
+
+
 def _pieces(word: str) -> "Iterator[regex.Match[str]]":
-    return PIECE.finditer(
-        word if word.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKC", word).casefold())
-    )
+    return PIECE.finditer(_folded(word))
 
 
 def _word_by_word(texts: Iterable[str], write: Callable[["regex.Match[str]"], str]) -> list[str]:
@@ -74,6 +78,31 @@ def normalize_words(texts: Iterable[str]) -> list[str]:
         return f"{piece[0].translate(_APOSTROPHES)} " if piece.lastgroup in ("word", "syllable", "number") else ""
 
     return [text[:-1] for text in _word_by_word(texts, write)]
+
+
+def cut_at_words() -> Callable[[str, Sequence[int]], list[str]]:
+    """A function that cuts a text before some of its words, counted in the symbols from `FIRST_SYLLABLE` on."""
+
+    @cache
+    def starts(word: str) -> list[int]:
+        found = ((piece, _encode_piece(piece)) for piece in _pieces(word))
+        worded = ((piece, symbols) for piece, symbols in found if symbols >= chr(FIRST_SYLLABLE))
+        return [piece.start() + step for piece, symbols in worded for step in range(len(symbols))]
+
+    def cut(text: str, places: Sequence[int]) -> list[str]:
+        words = text.split()
+        before = [0, *accumulate(map(len, map(starts, words)))]
+        cuts = []
+        for place in places:
+            at = min(bisect_right(before, place), len(words)) - 1
+            inside = starts(words[at])[place - before[at] :][:1] if place > before[at] else []
+            if inside:
+                words[at] = _folded(words[at])
+            cuts.append(sum(map(len, words[:at])) + at + sum(inside))
+        spaced = " ".join(words)
+        return [spaced[start:end].strip() for start, end in pairwise([0, *cuts, len(spaced)])]
+
+    return cut
 
 
 def concat_symbols(encoded_texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import pandas as pd
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
 from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
 from pyhighlights_core.audit.near.graph import build_graph
-from pyhighlights_core.audit.near.similarity import words_only
+from pyhighlights_core.audit.near.templates import Remainders, remainders_of
 from pyhighlights_core.audit.words import normalize_words
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.corpus.text import normalize
@@ -52,9 +52,11 @@ def _near_duplicates(index: RowIndex, keys: np.ndarray) -> _Links:
     if not len(keys):
         return keys, keys, np.empty(0)
     # Which of many twins the search links depends on their order and their splits, so it gets neither.
-    keys = keys[np.argsort(text_hashes(index.texts.iloc[index.first[keys]]))]
-    frame = make_frame(index.texts.iloc[index.first[keys]].tolist(), [[]] * len(keys), [0] * len(keys))
-    graph = build_graph(RowIndex(Corpus("texts", {"train": frame}, ("",))), THRESHOLD)
+    texts = remainders_of(index).texts
+    keys = keys[np.argsort(text_hashes(texts.iloc[keys]))]
+    frame = make_frame(texts.iloc[keys].tolist(), [[]] * len(keys), [0] * len(keys))
+    pooled = RowIndex(Corpus("texts", {"train": frame}, ("",)))
+    graph = build_graph(pooled, THRESHOLD, compared=Remainders.whole(pooled))
     first, worded = first_rows(graph.nodes, np.arange(len(keys))), np.flatnonzero(graph.nodes != MISSING)
     sources, targets = np.append(worded, first[graph.sources]), first[np.append(graph.nodes[worded], graph.targets)]
     return keys[sources], keys[targets], np.append(np.ones(len(worded)), graph.similarities)
@@ -62,9 +64,10 @@ def _near_duplicates(index: RowIndex, keys: np.ndarray) -> _Links:
 
 def _extensions(index: RowIndex) -> _Links:
     """Short texts, each with those that only add a word or two at its start or its end."""
-    lengths = np.fromiter((len(words_only(text)) for text in index.encoded_texts), np.int64)
+    compared = remainders_of(index)
+    lengths = np.fromiter(map(len, compared.words), np.int64)
     keys = np.flatnonzero(lengths <= _SHORT + _ADDED).tolist()
-    texts = normalize_words(index.texts.iloc[index.first[keys]])
+    texts = normalize_words(compared.texts.iloc[keys])
     key_of = dict(zip(texts, keys, strict=True))
 
     def links() -> Iterator[tuple[int, int, float]]:

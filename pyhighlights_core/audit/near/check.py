@@ -19,6 +19,7 @@ from pyhighlights_core.audit.near.difference import diff_spans
 from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
 from pyhighlights_core.audit.near.similarity import MIN_WORDS
+from pyhighlights_core.audit.near.templates import remainders_of
 from pyhighlights_core.audit.overlap import (
     Overlap,
     both_sides,
@@ -38,6 +39,7 @@ PairKind = Literal["across", "within", "conflicts", "paraphrases"]
 THRESHOLD, LOWEST_THRESHOLD = 0.8, 0.7
 # Higher than for exact copies: some near-duplicates are different texts that happen to look alike.
 SERIOUS_NEAR_LEAK = 0.2
+_TEMPLATE_SHOWN = 120
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,20 @@ class NearDuplicates:
             advice = "Such boilerplate does not make the longer texts near-duplicates."
             rows = Rows(self.index, self.boilerplate)
             findings.append(Finding("near-duplicates", "note", sentence, advice, code="boilerplate", rows=rows))
-        return findings
+        return findings + self._template_findings()
+
+    def _template_findings(self) -> list[Finding]:
+        compared = remainders_of(self.index)
+        if not compared.templates:
+            return []
+        rows = np.flatnonzero(np.isin(self.index.keys, compared.templated))
+        several = len(compared.templates) > 1
+        sentence = (
+            f"{len(rows):,} of {len(self.index.keys):,} texts share a prompt or template"
+            f"{', most often' if several else ''}: {quoted(compared.templates[0], _TEMPLATE_SHOWN)}."
+        )
+        advice = "That is no leak, so only the rest of each text was compared for near-duplicates."
+        return [Finding("near-duplicates", "note", sentence, advice, code="template", rows=Rows(self.index, rows))]
 
     def _within_findings(self) -> list[Finding]:
         found = {name: within.rows for name, within in self.within.items() if within.overlap}

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows, key_codes
-from pyhighlights_core.audit.near.similarity import MIN_WORDS, WordSequences, words_only
+from pyhighlights_core.audit.near.similarity import MIN_WORDS, WordSequences
+from pyhighlights_core.audit.near.templates import Remainders, remainders_of
 from pyhighlights_core.audit.near.typos import find_typos
 from pyhighlights_core.audit.words import normalize_words
 
@@ -46,9 +47,15 @@ class SimilarityGraph:
         return twins, similarities
 
 
-def build_graph(index: RowIndex, threshold: float, among: np.ndarray | None = None) -> SimilarityGraph:
-    """Link the rows `among`, by default all. A text with very many twins is linked to a few in each split."""
-    nodes, sequences = _nodes(index, np.arange(len(index.keys)) if among is None else among)
+def build_graph(
+    index: RowIndex, threshold: float, among: np.ndarray | None = None, compared: Remainders | None = None
+) -> SimilarityGraph:
+    """Link the rows `among`, by default all. A text with very many twins is linked to a few in each split.
+
+    What is `compared` is by default each text without its template.
+    """
+    compared = compared or remainders_of(index)
+    nodes, sequences = _nodes(index, compared, np.arange(len(index.keys)) if among is None else among)
     representatives = first_rows(nodes, np.arange(len(nodes)))[:MISSING]
     long = sequences.take(np.flatnonzero(sequences.words >= MIN_WORDS))
     splits = [(first_rows(nodes, index.rows(name)) != MISSING)[: len(long.texts)] for name in index.names]
@@ -56,9 +63,8 @@ def build_graph(index: RowIndex, threshold: float, among: np.ndarray | None = No
 
     few_words = max(TYPO_WORDS, 1 / max(1 - threshold, 1 / MAX_TYPO_WORDS))
     short = np.flatnonzero(sequences.words < few_words)
-    typos = [
-        typo for typo in find_typos(normalize_words(index.texts.iloc[representatives[short]])) if typo[2] >= threshold
-    ]
+    spelt = normalize_words(compared.texts.iloc[index.keys[representatives[short]]])
+    typos = [typo for typo in find_typos(spelt) if typo[2] >= threshold]
     ends = short[np.array([typo[:2] for typo in typos], np.int64).reshape(-1, 2)].astype(np.int32)
     by_letters = ends[:, 0], ends[:, 1], np.array([typo[2] for typo in typos], np.float32)
 
@@ -66,18 +72,19 @@ def build_graph(index: RowIndex, threshold: float, among: np.ndarray | None = No
     best = np.argsort(-scores, kind="stable")
     ends = np.column_stack([first[best], second[best]])
     sources, targets = ends.ravel(), ends[:, ::-1].ravel()
-    return SimilarityGraph(
-        nodes, len(long.texts), representatives[boilerplate], sources, targets, scores[best].repeat(2)
-    )
+    # A text that is a template and nothing else stands inside all the others that have it.
+    bare = index.first[[key for key in compared.templated.tolist() if not compared.words[key]]]
+    boilerplate = np.append(representatives[boilerplate], bare)
+    return SimilarityGraph(nodes, len(long.texts), boilerplate, sources, targets, scores[best].repeat(2))
 
 
-def _nodes(index: RowIndex, among: np.ndarray) -> tuple[np.ndarray, WordSequences]:
+def _nodes(index: RowIndex, compared: Remainders, among: np.ndarray) -> tuple[np.ndarray, WordSequences]:
     """Each row's node and each node's words: those of `MIN_WORDS` or more first, from the shortest."""
-    sequences = WordSequences.of(list(map(words_only, index.encoded_texts)))
+    sequences = WordSequences.of(compared.words)
     # In a heading such as "Section 2" the number is most of the text, so there it counts.
     names = sequences.texts.copy()
     short = np.flatnonzero((sequences.words > 0) & (sequences.words < MIN_WORDS))
-    names[short] = normalize_words(index.texts.iloc[index.first[short]])
+    names[short] = normalize_words(compared.texts.iloc[short])
     codes = np.append(key_codes(names), MISSING)[index.keys]
     representatives = first_rows(codes, among)
     representatives = representatives[representatives != MISSING]

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
+from pyhighlights_core.audit.near.templates import remainders_of
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
 from pyhighlights_core.notes import Hint
@@ -58,7 +59,7 @@ def find_paraphrases(
         return rows, rows, np.empty(0)
     # A node's first row is also in the first split that holds it.
     representatives = first_rows(nodes, np.arange(len(nodes)))[:MISSING]
-    vectors = encode(index.texts.iloc[representatives].tolist(), encoder)
+    vectors = encode(remainders_of(index).texts.iloc[index.keys[representatives]].tolist(), encoder)
     place = index.split if len(index.names) > 1 else np.arange(len(nodes))
     twins, cosines = [], []
     for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
