@@ -1,6 +1,7 @@
 """Corpora whose texts, one a line, have their labels elsewhere: in a parallel file, or in the name of their file."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path, PurePosixPath
@@ -11,15 +12,15 @@ from pyhighlights_core.io import layout, limits, names
 from pyhighlights_core.io.files import refuse_pickle
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import BINARY, TABLE_SUFFIXES
-from pyhighlights_core.io.formats.fasttext import is_fasttext
-from pyhighlights_core.io.formats.label_first import SPACE, cut, first_word_labels
+from pyhighlights_core.io.formats.fasttext import PREFIX, is_fasttext, read_fasttext
+from pyhighlights_core.io.formats.label_first import cut, first_word_labels, read_label_first
 from pyhighlights_core.io.formats.placement import TextLines
 from pyhighlights_core.io.formats.text_lines import Numbered, filled, is_table, lines_in, sample_of
 from pyhighlights_core.io.layout import Member
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.split_names import LEAVE_OUT, SplitMap, is_held_out, mapped, resolve
 from pyhighlights_core.io.table import NoRows, Table
-from pyhighlights_core.notes import Note
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
 _LABEL_WORDS = {*names.USUAL["label"], "y", "targets", "classes", "intents", "sentiments", "lbl", "lab", "gold"}
@@ -61,19 +62,30 @@ def read_line_layout(
     return tables, [outer[file] for file in files if str(file.name) in used]
 
 
-def options_by_file(files: Sequence[Member], options: ReadOptions) -> dict[Member, ReadOptions]:
-    """A short test file may not show that its first words are labels, where the training file does."""
+def read_like_largest(files: Sequence[Member], options: ReadOptions) -> dict[Member, list[Table]]:
+    """A test file that is short, or has no labels, does not show its format. The training file does."""
     plain = [file for file in files if file.name.suffix.lower() not in TABLE_SUFFIXES and _is_text(file)]
     if len(plain) < 2 or options.separator or options.header or options.header_row or options.label == "":
         return {}
-    starts = {file: _start(file, options.encoding) for file in plain}
-    largest = max(plain, key=lambda file: file.path.stat().st_size)
-    labels = set() if is_fasttext(starts[largest]) else first_word_labels(starts[largest])
-    return {
-        file: options.model_copy(update={"separator": SPACE})
-        for file, lines in starts.items()
-        if file != largest and 2 * sum(cut(line)[0] in labels for _, line in lines) > len(lines)
-    }
+    largest = max(plain, key=lambda file: (file.split == "train", file.path.stat().st_size))
+    start = _start(largest, options.encoding)
+    labels = set() if is_fasttext(start) else first_word_labels(start)
+    found = {}
+    for file in plain if labels or is_fasttext(start) else ():
+        limits.FILE_SIZE.check(file.path.stat().st_size / limits.MEGABYTE, name := str(file.name))
+        if file == largest or not (text := _read(file, options.encoding)).filled or _has_own_labels(text):
+            continue
+        if 2 * sum(cut(line)[0] in labels for _, line in text.filled) > len(text.filled):
+            table = read_label_first(text.filled, name)
+        elif any(PREFIX in line for line in text.lines):
+            table = read_fasttext(text.filled, name)
+        elif file.split != "train" and not first_word_labels(text.filled):
+            table = _table(file, text._replace(notes=[]), None, TextLines("parallel"))
+        else:
+            continue
+        table.file, table.path, table.split, table.notes = name, file.path, file.split, table.notes + text.notes
+        found[file] = [table]
+    return found
 
 
 def _start(file: Member, encoding: str | None) -> Numbered:
@@ -99,7 +111,10 @@ def _candidates(members: Sequence[Member], options: ReadOptions) -> list[Member]
         # A list of class names may lie above them.
         folders -= {folder.parent for folder in folders} - {file.name.parent for file in files if file.split}
         found = resolve({folder.name: names.split_in(folder.name) for folder in folders}, options.split_map)
-        if len(folders) < 2 or len({folder.parent for folder in folders}) > 1 or not all(found.values()):
+        # A folder of another name is a split too if it holds the same files as train/.
+        held = Counter(file.name.name for file in files if file.name.parent in folders)
+        are_splits = all(found.values()) or (set(held.values()) == {len(folders)} and "train" in found)
+        if len(folders) < 2 or len({folder.parent for folder in folders}) > 1 or not are_splits:
             return []
     return [file for file in files if file.name.parent in folders] if files[1:] else []
 
@@ -235,6 +250,15 @@ def _class_tables(files: list[Member], read: _Read, options: ReadOptions, member
     texts = [read(file) for file in files]
     if 2 * sum(len(text.filled) > 1 for text in texts) < len(texts) or (not options.separator and _are_tables(texts)):
         return []
+    if not options.separator and _are_only_numbered(files, {label for label, _ in classes.values()}):
+        if options.label == "":
+            return []
+        raise InputError(
+            f"{listing(file.name for file in files)} differ only by a number, so they may be classes, documents or "
+            "parts of one file.",
+            Hint("If each is a class with a text a line, give none as the separator.", "separator", "none"),
+            code="ambiguous-table",
+        )
     has_folders = len({file.name.parent for file in files}) > 1
     tables = []
     for file, (label, said) in classes.items():
@@ -250,6 +274,11 @@ def _class_tables(files: list[Member], read: _Read, options: ReadOptions, member
     text += f" Not read as a class, by its name: {listing(strays)}." if strays else ""
     next((table for table in tables if table.rows), tables[0]).notes.append(Note(text, code="file-per-class"))
     return tables
+
+
+def _are_only_numbered(files: list[Member], classes: set[str]) -> bool:
+    is_scale = all(_NUMBERED_CLASS.search(file.name.name) for file in files) or {*map(_stem, files)} == {"0", "1"}
+    return len({re.sub(r"\d+", "", label) for label in classes}) == 1 and not is_scale
 
 
 def _are_tables(texts: list[_Text]) -> bool:
@@ -288,11 +317,8 @@ def _class_names(files: list[Member], is_split: Callable[[str], bool]) -> dict[M
     # Several names for splits, and nothing else, are no classes either.
     if len(most) < 2 or any(map(most.isdisjoint, by_split.values())) or 2 * sum(map(_is_split, most)) >= len(most):
         return {}
-    # doc1 and doc2 are documents or shards, and texts.txt is no class.
-    is_numbered = len({re.sub(r"\d+", "", label) for label in most}) == 1
-    is_scale = all(_NUMBERED_CLASS.search(file.name.name) for file in files) or {*map(_stem, files)} == {"0", "1"}
     is_role = any(label.casefold() in ("text", "texts", "label", "labels", "vocab", "all") for label in most)
-    return {} if is_role or (is_numbered and not is_scale) else found
+    return {} if is_role else found
 
 
 def _with_splits(tables: list[Table], split_map: SplitMap) -> list[Table]:

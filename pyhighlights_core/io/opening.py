@@ -22,7 +22,7 @@ from pyhighlights_core.io.formats.detection import read_tables
 from pyhighlights_core.io.formats.doccano import are_annotator_files, as_annotators
 from pyhighlights_core.io.formats.hatexplain import read_hatexplain
 from pyhighlights_core.io.layout import ClassFile, Member
-from pyhighlights_core.io.line_layouts import options_by_file, read_line_layout
+from pyhighlights_core.io.line_layouts import read_like_largest, read_line_layout
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.parts import gather
 from pyhighlights_core.io.saved_dataset import data_files, name_saved_classes
@@ -133,10 +133,10 @@ def _read_tables(
     record = _record(receipt)
     files = [file for file in members if file != receipt] if all_meant else []
     files = files or _table_files(members, source.name, scratch, options)
-    own = options_by_file(files, options)
+    alike = read_like_largest(files, options)
 
     def read(file: Member) -> list[Table]:
-        return _tables(file, scratch, own.get(file, options))
+        return alike.get(file) or _tables(file, scratch, options)
 
     # A step may have emptied a split of ours.
     filled = [file for file in files if not record or file.path.stat().st_size] or files

@@ -45,6 +45,7 @@ FASTTEXT, LABEL_FIRST = "__label__{label} {text}", "{label} {text}"
 ONE_SPLIT = {
     "fastText": {"a.txt": lines(FASTTEXT)},
     "fastText with tabs, from Windows": {"a": lines("__label__{label}\t{text}", end="\r\n\r\n").encode("utf-16")},
+    "fastText called CSV": {"a.csv": lines(FASTTEXT)},
     "fastText with commas": {"a.train": lines("__label__{label} , {text}")},
     "fastText, labels last": {"a.txt.gz": gzip.compress(lines("{text} __label__{label}", end="\r").encode())},
     "label first": {"a.txt": "label text\n" + lines(LABEL_FIRST)},
@@ -131,8 +132,11 @@ def test_parallel_files_must_be_as_long():
     assert rows_of(corpus) == [("", "1"), ("fine", "1"), ("odd", "0"), ("poor", None)]
 
 
-def test_parallel_texts_without_labels_are_unlabelled():
-    corpus = loaded(parallel("train_text.txt", "train_labels.txt") | {"test_text.txt": lines("{text}", HELD_OUT)})
+@pytest.mark.parametrize(
+    "train", [parallel("train.txt", "train.labels"), {"train.txt": lines(FASTTEXT)}, {"train.txt": lines(LABEL_FIRST)}]
+)
+def test_test_texts_without_labels_are_unlabelled(train):
+    corpus = loaded(train | {"test.txt": lines("{text}", HELD_OUT)})
     assert [label for _, label in rows_of(corpus, "test")] == [None, None]
 
 
@@ -144,14 +148,22 @@ def test_files_beside_the_texts_are_named():
     assert [name for name in ("classes.txt", "stats.json", "notice.txt") if name not in said] == []
 
 
+def test_a_folder_of_class_files_whose_split_is_unknown_is_asked_about():
+    files = class_files("train/{}.txt") | class_files("gold/{}.txt", HELD_OUT)
+    assert "split-unknown" in codes(loaded(files).receipt.notes)
+    assert rows_of(loaded(files, split_map={"gold": "test"}), "test") == sorted(HELD_OUT)
+
+
 def test_a_class_may_be_called_as_a_split():
     files = {f"{name}.txt": f"{name} one\n{name} two" for name in ("sales", "legal", "web_development")}
     assert loaded(files).classes == ("legal", "sales", "web_development")
 
 
 def test_documents_are_not_classes():
-    with refused("ambiguous-table"):
-        loaded({"d/doc1.txt": lines("{text}"), "d/doc2.txt": lines("{text}", HELD_OUT)})
+    numbered = {"d/1.txt": lines("{text}"), "d/2.txt": lines("{text}", HELD_OUT)}
+    with refused("ambiguous-table", option="separator"):
+        loaded(numbered)
+    assert loaded(numbered, separator="none").classes == ("1", "2")
     corpus = loaded({f"{label}/{name}.txt": "one\ntwo" for label in ("neg", "pos") for name in ("ann", "bob")})
     assert rows_of(corpus) == [("one\ntwo", label) for label in ("neg", "neg", "pos", "pos")]
 

@@ -72,12 +72,15 @@ def _labelled_lines(text: str, name: str, suffix: str, options: ReadOptions) -> 
     """Unless the file's name or an option says that it is a table."""
     if (options.separator or "").lower() == SPACE:
         return read_label_first(filled(lines_in(text, name)), name)
-    if options.separator or options.header or options.header_row or suffix in TABLE_SUFFIXES:
+    if options.separator or options.header or options.header_row:
+        return None
+    is_named_table = suffix in TABLE_SUFFIXES
+    if is_named_table and not text.lstrip().startswith(PREFIX):
         return None
     lines = filled(lines_in(text, name))
-    if PREFIX in text and is_fasttext(lines):
+    if PREFIX in text and is_fasttext(lines, is_named_table):
         return read_fasttext(lines, name)
-    if options.label == "" or not first_word_labels(lines):
+    if is_named_table or options.label == "" or not first_word_labels(lines):
         return None
     refuse_if_sentences(lines, name)
     return read_label_first(lines, name)
