@@ -48,7 +48,7 @@ def render() -> None:
         "A table with one text and its label per row, or one table per split (train, val, test)",
         key=f"loading-files {loaded}",
     )
-    st.caption("CSV, TSV, Excel, JSON, JSON Lines, Parquet, a Label Studio export, or a zip of these.")
+    st.caption("CSV, TSV, Excel, JSON, JSON Lines, Parquet, Arrow, fastText, a Label Studio export, or a zip of these.")
     with showing_errors():
         if given := uploads or _named_source(f"loading-path {loaded}"):
             _preview_and_load(given)
