@@ -56,9 +56,10 @@ def test_the_audit_repair_and_label_clusters_see_what_they_see_without_the_templ
     assert "template" not in codes(check_near_duplicates(bare).findings())
 
 
-def test_the_note_quotes_the_template_and_lists_its_rows():
+def test_the_note_quotes_the_template_and_flags_no_row():
     (note,) = [one for one in check_near_duplicates(generated(WRAPPERS["half"])).findings() if one.code == "template"]
     assert '26 of 52 texts share a prompt or template: "Read the customer remark below' in note.sentence
+    assert not note.rows
 
 
 def test_a_few_reworded_prompts_are_no_near_duplicates_of_each_other():

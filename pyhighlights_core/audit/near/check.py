@@ -167,14 +167,15 @@ class NearDuplicates:
         compared = remainders_of(self.index)
         if not compared.templates:
             return []
-        rows = np.flatnonzero(np.isin(self.index.keys, compared.templated))
+        rows = int(np.isin(self.index.keys, compared.templated).sum())
         several = len(compared.templates) > 1
         sentence = (
-            f"{len(rows):,} of {len(self.index.keys):,} texts share a prompt or template"
+            f"{rows:,} of {len(self.index.keys):,} texts share a prompt or template"
             f"{', most often' if several else ''}: {quoted(compared.templates[0], _TEMPLATE_SHOWN)}."
         )
         advice = "That is no leak, so only the rest of each text was compared for near-duplicates."
-        return [Finding("near-duplicates", "note", sentence, advice, code="template", rows=Rows(self.index, rows))]
+        # Without its rows, which would offer a repair of them.
+        return [Finding("near-duplicates", "note", sentence, advice, code="template")]
 
     def _within_findings(self) -> list[Finding]:
         found = {name: within.rows for name, within in self.within.items() if within.overlap}
