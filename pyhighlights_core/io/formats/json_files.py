@@ -171,11 +171,12 @@ def _columns(name: str, items: list[dict[str, Any]]) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {}
     titles: dict[str, str] = {}
     for row, item in enumerate(items):
-        for title, cell in _flatten(item):
+        cells = dict(_flatten(item))
+        for title, cell in cells.items():
             if title not in columns:
                 # "Text" in one object and "text" in the next are one column, unless an object has both.
                 known = titles.setdefault(names.key(title), title)
-                title = title if known in item else known
+                title = title if known in cells else known
             if title not in columns:
                 limits.COLUMNS.check(len(columns) + 1, name)
                 limits.CELLS.check((len(columns) + 1) * len(items), name)
