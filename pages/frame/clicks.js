@@ -26,18 +26,26 @@ window.addEventListener("mousedown", window.notePress, true);
 window.addEventListener("click", window.followControl, true);
 
 // Leaving a field draws the page again, so a download that was clicked in the same go would be of the old entry.
-window.noteEditing ??= () => (window.wasEditing = document.activeElement?.matches("input, textarea"));
-window.delayDownload ??= (event) => {
-  const downloads = () => [...document.querySelectorAll("[data-testid=stDownloadButton] button")];
-  const position = downloads().indexOf(event.target.closest?.("button"));
-  if (position < 0 || !window.wasEditing) return;
-  window.wasEditing = false;
-  event.stopImmediatePropagation();
+// The button may be replaced while it is held down, which gives no click. So this goes by the release.
+window.downloadButtons ??= () => [...document.querySelectorAll("[data-testid=stDownloadButton] button")];
+window.noteDownload ??= (event) => {
+  const isEditing = event.button === 0 && document.activeElement?.matches("input, textarea");
+  const position = isEditing ? window.downloadButtons().indexOf(event.target.closest?.("button")) : -1;
+  window.heldDownload = position < 0 ? null : { position, box: event.target.closest("button").getBoundingClientRect() };
+};
+window.delayDownload ??= ({ clientX: x, clientY: y }) => {
+  const { position, box } = window.heldDownload ?? {};
+  if (!box || x < box.left || x > box.right || y < box.top || y > box.bottom) return (window.heldDownload = null);
   const timer = setInterval(() => {
     if (!document.querySelector("[data-test-script-state=notRunning]")) return;
     clearInterval(timer);
-    downloads()[position]?.click();
+    window.heldDownload = null;
+    window.downloadButtons()[position]?.click();
   }, 400);
 };
-window.addEventListener("pointerdown", window.noteEditing, true);
-window.addEventListener("click", window.delayDownload, true);
+window.dropEarlyDownload ??= (event) => {
+  if (window.heldDownload && event.target.closest?.("[data-testid=stDownloadButton]")) event.stopImmediatePropagation();
+};
+window.addEventListener("pointerdown", window.noteDownload, true);
+window.addEventListener("pointerup", window.delayDownload, true);
+window.addEventListener("click", window.dropEarlyDownload, true);

@@ -145,7 +145,8 @@ def test_an_old_tab_is_told_that_its_run_was_deleted_and_acts_on_no_other(addres
     assert [(one.id, one.title) for one in workspace.runs()] == [(kept.id, kept.title)]
 
 
-def test_a_double_click_judges_one_text_and_a_download_follows_the_field_before_it(address, workspace, page):
+@pytest.mark.parametrize("is_held", [False, True], ids=["quick", "held until the button is replaced"])
+def test_a_double_click_judges_one_text_and_a_download_follows_the_field_before_it(address, workspace, page, is_held):
     run = stored_run(workspace, workspace.corpus(workspace.fingerprints()[0]))
     page.context.add_cookies([{"name": "highlights-reviewer", "value": "first", "url": address}])
     page.goto(f"{address}/review?example=0")
@@ -162,7 +163,11 @@ def test_a_double_click_judges_one_text_and_a_download_follows_the_field_before_
     page.get_by_role("tab", name="Download files").click()
     page.get_by_label("Only the first").press_sequentially("3")
     with page.expect_download() as download:
-        button(page, "Download 10 test texts").click(delay=100)
+        button(page, "Download 10 test texts").hover()
+        page.mouse.down()
+        if is_held:
+            button(page, "Download 3 test texts")
+        page.mouse.up()
     with zipfile.ZipFile(download.value.path()) as files:
         (tasks,) = (name for name in files.namelist() if name.endswith(".json"))
         assert len(json.loads(files.read(tasks))) == 3
