@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit import blind_spots
-from pyhighlights_core.audit.finding import Finding, Rows
+from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of, key_codes
 from pyhighlights_core.audit.issues import Flags, Issue, counterparts
-from pyhighlights_core.audit.leakage import SERIOUS_LEAK
+from pyhighlights_core.audit.leakage import LeakKind
 from pyhighlights_core.audit.overlap import (
     Overlap,
-    both_sides,
     key_overlaps,
     one_per_split_pair,
     records,
@@ -44,20 +43,9 @@ class GroupLeakage:
             return []
         name = quoted(self.column)
         advice = "A model can learn the group instead of the task. Keep each group in one split."
-        findings = [
-            Finding(
-                "groups",
-                leak.severity(SERIOUS_LEAK),
-                leak.sentence(f"shares its {name} with a text", f"share their {name} with texts"),
-                advice,
-                code="group-leak",
-                rows=Rows(self.index, both_sides(leak, self.overlaps)),
-                issue="group-leak",
-                about=(leak.splits,),
-                harm=leak.ratio,
-            )
-            for leak in one_per_split_pair(self.overlaps)
-        ]
+        verbs = f"shares its {name} with a text", f"share their {name} with texts"
+        kind = LeakKind("groups", "group-leak", "group-leak", verbs, advice)
+        findings = [finding for _, finding in kind.findings(self.index, self.overlaps)]
         if self.blind_spot:
             return [*findings, self.blind_spot.finding("groups", "Shared groups", "groups-not-checked")]
         opening = f"Column {name} names {count(int(self.groups.max(initial=MISSING)) + 1, 'group')}"

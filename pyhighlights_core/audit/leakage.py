@@ -1,9 +1,9 @@
 """Exact copies: texts that two splits share, texts that one split repeats, and blank texts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,33 @@ VERY_SHORT = 4
 _BY_CHANCE = r"\D{1,25}"
 # Beside a leaked row, what a repeat or a match by chance does to a score.
 _SLIGHT = 0.1
+
+
+class LeakKind(NamedTuple):
+    """What a check says of the texts, near-duplicates or groups that two splits share."""
+
+    check: str
+    code: str
+    issue: Issue
+    verbs: tuple[str, str]
+    advice: str
+    serious: float = SERIOUS_LEAK
+    """The share of a split from which it is a problem. Each kind does the same harm there."""
+
+    def findings(self, index: RowIndex, overlaps: Sequence[Overlap]) -> Iterator[tuple[Overlap, Finding]]:
+        for leak in one_per_split_pair(overlaps):
+            finding = Finding(
+                self.check,
+                leak.severity(self.serious),
+                leak.sentence(*self.verbs),
+                self.advice,
+                code=self.code,
+                rows=Rows(index, both_sides(leak, overlaps)),
+                issue=self.issue,
+                about=(leak.splits,),
+                harm=leak.ratio * (SERIOUS_LEAK / self.serious),
+            )
+            yield leak, finding
 
 
 def weighed(finding: Finding, leak: Overlap, index: RowIndex) -> Finding:
@@ -155,24 +182,8 @@ class Leakage:
 
     def leak_findings(self) -> list[Finding]:
         advice = "A model can remember such a text instead of understanding it. Keep one copy of each."
-        findings = [
-            weighed(
-                Finding(
-                    "leakage",
-                    leak.severity(SERIOUS_LEAK),
-                    leak.sentence("is also", "are also"),
-                    advice,
-                    code="exact-leak",
-                    rows=Rows(self.index, both_sides(leak, self.overlaps)),
-                    issue="leak",
-                    about=(leak.splits,),
-                    harm=leak.ratio,
-                ),
-                leak,
-                self.index,
-            )
-            for leak in one_per_split_pair(self.overlaps)
-        ]
+        kind = LeakKind("leakage", "exact-leak", "leak", ("is also", "are also"), advice)
+        findings = [weighed(finding, leak, self.index) for leak, finding in kind.findings(self.index, self.overlaps)]
         if self.blind_spot:
             return [*findings, self.blind_spot.finding("leakage", "Leakage", "leakage-not-checked")]
         if not self.overlaps:

@@ -14,7 +14,7 @@ from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_rows, index_of
 from pyhighlights_core.audit.issues import Flags, Issue, distinct
-from pyhighlights_core.audit.leakage import SERIOUS_LEAK, weighed
+from pyhighlights_core.audit.leakage import LeakKind, weighed
 from pyhighlights_core.audit.near.difference import diff_spans
 from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
@@ -22,7 +22,6 @@ from pyhighlights_core.audit.near.similarity import MIN_WORDS
 from pyhighlights_core.audit.near.templates import remainders_of
 from pyhighlights_core.audit.overlap import (
     Overlap,
-    both_sides,
     by_split,
     clusters,
     first_pairs,
@@ -94,24 +93,9 @@ class NearDuplicates:
         advice = (
             "A slightly changed copy leaks almost as much as an exact one. Read a few pairs, then keep one of each."
         )
-        findings = [
-            weighed(
-                Finding(
-                    "near-duplicates",
-                    leak.severity(SERIOUS_NEAR_LEAK),
-                    leak.sentence("has a near-duplicate", "have a near-duplicate"),
-                    advice,
-                    code="near-leak",
-                    rows=Rows(self.index, both_sides(leak, self.overlaps)),
-                    issue="near-leak",
-                    about=(leak.splits,),
-                    harm=leak.ratio * SERIOUS_LEAK / SERIOUS_NEAR_LEAK,
-                ),
-                leak,
-                self.index,
-            )
-            for leak in one_per_split_pair(self.overlaps)
-        ]
+        verbs = "has a near-duplicate", "have a near-duplicate"
+        kind = LeakKind("near-duplicates", "near-leak", "near-leak", verbs, advice, SERIOUS_NEAR_LEAK)
+        findings = [weighed(finding, leak, self.index) for leak, finding in kind.findings(self.index, self.overlaps)]
         if self.blind_spot:
             findings.append(self.blind_spot.finding("near-duplicates", "Near-duplicates", "near-not-checked"))
         if self.overlaps and not findings:
