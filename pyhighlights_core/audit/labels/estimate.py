@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyhighlights_core.metrics.intervals import wilson_interval
+
 _Z, _CONFIDENT = 1.96, 0.9
 # More texts would narrow the interval past what its assumptions are good for.
 _MOST_TELLING = 5_000
@@ -19,18 +21,14 @@ class Estimate(NamedTuple):
     high: float
 
 
-def _wilson(share: float, size: float) -> tuple[float, float]:
-    middle, half = share + _Z**2 / (2 * size), _Z * np.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
-    return (middle - half) / (1 + _Z**2 / size), (middle + half) / (1 + _Z**2 / size)
-
-
 def _anchor_bound(probabilities: np.ndarray, labels: np.ndarray) -> float:
     """At most this many labels are wrong, if errors are as common among each class's clearest texts as elsewhere."""
     predicted = probabilities.argmax(axis=1)
     order = np.lexsort((-probabilities.max(axis=1), predicted))
     predicted, differs, sizes = predicted[order], (predicted != labels)[order], np.bincount(predicted)
     places = (np.arange(len(order)) - (sizes.cumsum() - sizes)[predicted]) / sizes[predicted]
-    return min(_wilson(differs[places < top].mean(), (places < top).sum())[1] for top in _ANCHOR_SHARES)
+    anchors = (differs[places < top] for top in _ANCHOR_SHARES)
+    return float(min(wilson_interval(one.sum(), len(one))[1] for one in anchors))
 
 
 def own_error(probabilities: np.ndarray) -> float:
@@ -64,7 +62,7 @@ def estimate_of(share: float, probabilities: np.ndarray, labels: np.ndarray, evi
     error, chance = own_error(probabilities), 1 - 1 / probabilities.shape[1]
     # Only the texts that the model is sure of tell of their labels.
     telling = min(len(labels), _MOST_TELLING) * max(1 - error / chance, 0.05) ** 2
-    low, high = _wilson(share, telling)
+    low, high = wilson_interval(share * telling, telling)
     # A model that often errs also errs confidently, and that looks like noise.
     low -= _CONFIDENT * error**2
     # Taking the log likelihood for a parabola, this is where it has fallen by as much as chance allows.
