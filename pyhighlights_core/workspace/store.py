@@ -81,22 +81,23 @@ class CorpusStore:
         is_new_source = present is None or self._supersedes(self.sources.record(source.id), present)
         if present and is_new_source and present.fingerprint == source.fingerprint:
             self._move_copies(present.id, source, corpus.name)
-        is_moved = False
-        with suppress(InputError):  # Another of two equal rows has stayed. A new receipt tells the caches.
-            positions = corpus.provenance.positions
-            is_moved = bool(
-                present
-                and present.id == source.id
-                and (self.sources.read_positions(folder, len(positions))[1] != positions).any()
-            )
+        is_same_source = present is not None and present.id == source.id
+        # Another of two equal rows has stayed. A new receipt tells the caches.
+        is_moved = is_same_source and self._has_other_positions(folder, corpus)
         # With the same source too, which mends a damaged file.
-        if is_new_source or (present and present.id == source.id):
+        if is_new_source or is_same_source:
             write_provenance(folder, source.id, corpus.provenance.positions)
         # The earlier steps stay on record: runs are compared by them.
         if (is_new_source or is_moved) and (corpus.receipt.steps or not stored.steps):
             record = CorpusRecord.of(corpus)
         if is_new_source or is_moved or stored.name != corpus.name:
             record.model_copy(update={"name": corpus.name}).write(folder / RECEIPT_FILE)
+
+    def _has_other_positions(self, folder: Path, corpus: Corpus) -> bool:
+        positions = corpus.provenance.positions
+        with suppress(InputError):
+            return bool((self.sources.read_positions(folder, len(positions))[1] != positions).any())
+        return False
 
     def _move_copies(self, old_id: str, source: SourceTable, name: str) -> None:
         """Equal rows came in other files. All that was made from the old ones gives back the new ones from now on."""
