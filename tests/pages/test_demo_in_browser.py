@@ -10,6 +10,7 @@ from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.showcase import Showcase
 from scripts.browser import installed_chromium
 from tests.app_server import ROOT, running_app
+from tests.browsing import at_rest
 from tests.helpers import stored_run, wait_until
 
 PATIENCE = {"timeout": 60_000}
@@ -49,7 +50,7 @@ def show(page, demo, path):
     page.locator(PAGES[path]).first.wait_for()
     # The style sheet may arrive after the rest.
     expect(page.get_by_test_id("stMainBlockContainer")).to_have_css("max-width", "1344px", **PATIENCE)
-    page.locator("[data-test-script-state=notRunning]").wait_for()
+    at_rest(page)
 
 
 def csv(name, megabytes=0):
@@ -119,9 +120,10 @@ def test_a_phone_opens_review_on_a_highlight_whose_score_is_a_tap_away(demo, pho
 
 def test_the_confusion_matrix_keeps_its_rows_and_columns_on_a_phone(demo, phone):
     show(phone, demo, "results?view=One+run")
-    (a, b), (c, d) = (
-        [phone.locator(f".st-key-cell-{row}-{column}").bounding_box() for column in (0, 1)] for row in (0, 1)
-    )
+    cells = phone.locator("[class*=st-key-cell-]")
+    expect(cells).to_have_count(4, **PATIENCE)
+    # In one call: a table that is still loading above them moves them between two.
+    a, b, c, d = cells.evaluate_all("cells => cells.map(cell => cell.getBoundingClientRect().toJSON())")
     assert a["y"] == b["y"] < c["y"] == d["y"]
     assert a["x"] == c["x"] < b["x"] == d["x"] < 390 - d["width"]
     assert a["width"] > 70
