@@ -20,6 +20,7 @@ from pyhighlights_core.wording import did_you_mean, quoted
 COMMANDS = (
     *("app", "audit", "fix", "prepare"),
     *("train", "grid", "runs", "resume", "repeat", "predictions", "predict"),
+    *("explain", "probe", "slices", "report"),
     *("results", "archive", "import"),
     *("export", "push", "pull"),
     "space",

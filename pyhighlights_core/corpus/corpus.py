@@ -73,6 +73,9 @@ class Corpus(Displayed):
         group: The column that names a row's author, document or patient, if any.
         annotation_columns: The user's columns that are part of the annotation, and so are no shortcuts.
         receipt: Its source, the reader's notes and every step since.
+        parts: The columns that each text was joined from, if several. A blank line with a hair space parts them.
+        is_pair: Whether the last part is the second text of a pair, such as a hypothesis, and not more of the same.
+        multi_label: Whether a text may have several labels. Each class is then a set, named as "anger, joy".
         traced: Where its rows came from, as the reader or a step found. Read it through `provenance`.
 
     Raises:
@@ -86,6 +89,9 @@ class Corpus(Displayed):
     group: str | None = None
     annotation_columns: tuple[str, ...] = ()
     receipt: Receipt = field(default_factory=Receipt)
+    parts: tuple[str, ...] = field(default=(), kw_only=True)
+    is_pair: bool = field(default=False, kw_only=True)
+    multi_label: bool = field(default=False, kw_only=True)
     traced: Provenance | None = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
@@ -99,7 +105,9 @@ class Corpus(Displayed):
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content. The name and the receipt are no part of it."""
-        roles = [self.classes, self.tokenizer, self.group, *sorted(self.annotation_columns)]
+        roles: list[Any] = [self.classes, self.tokenizer, self.group, *sorted(self.annotation_columns)]
+        if self.parts or self.multi_label:
+            roles.append([self.parts, self.is_pair, self.multi_label])
         digest = hashlib.sha256(json.dumps(roles).encode())
         for name, frame in self.splits.items():
             for column in sorted(frame.columns):

@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 import regex
 
+from pyhighlights_core.corpus.parts import PART_BREAK, split_parts
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
@@ -38,9 +39,11 @@ def tokenize(text: str, tokenizer: Tokenizer = "whitespace") -> list[str]:
 
 
 def normalize(value: object) -> str:
-    """The key that texts are compared by: case and spacing folded. A missing value is empty."""
+    """The key that texts are compared by: case and spacing folded within each part. A missing value is empty."""
     if not isinstance(value, str):
         value = "" if pd.isna(value) is True else str(value)
+    if PART_BREAK in value and value.strip():
+        return f" {PART_BREAK} ".join(map(normalize, split_parts(value)))
     return " ".join(value.lower().split())
 
 

@@ -13,6 +13,8 @@ ONLY_RESULT = 0
 class Capabilities:
     job: str | None = None
     """The module whose `execute_run(run)` the worker calls. None if such a run is finished when it is made."""
+    predictor: str | None = None
+    """The module whose `load_predictor(run, seed)` gives its model as a `Predictor`. None if it has none."""
     has_predictions: bool = False
     """A class for each text of a corpus, so that it can be reviewed, compared and sent to Label Studio."""
     has_words: bool = False
@@ -29,11 +31,20 @@ class Capabilities:
 
 KINDS: dict[Kind, Capabilities] = {
     "training": Capabilities(
-        "pyhighlights_core.training.job", has_predictions=True, has_words=True, has_model=True, has_seeds=True
+        "pyhighlights_core.training.job",
+        "pyhighlights_core.training.stored_model",
+        has_predictions=True,
+        has_words=True,
+        has_model=True,
+        has_seeds=True,
     ),
     "imported": Capabilities(has_predictions=True, has_words=True),
     "zero-shot": Capabilities(
-        "pyhighlights_core.evaluators.zero_shot.job", has_predictions=True, has_report=True, has_occlusion=True
+        "pyhighlights_core.evaluators.zero_shot.job",
+        "pyhighlights_core.evaluators.zero_shot.predictor",
+        has_predictions=True,
+        has_report=True,
+        has_occlusion=True,
     ),
     "risk": Capabilities("pyhighlights_core.evaluators.risk.job", has_report=True),
     "retrieval": Capabilities("pyhighlights_core.evaluators.retrieval.job", has_report=True),

@@ -39,6 +39,9 @@ class StoredModel:
         with self._lock:
             return predict(self._model, self._encode({"text": list(texts), "tokens": tokens})).drop(columns="empty")
 
+    def probabilities(self, texts: Sequence[str]) -> np.ndarray:
+        return np.array(self.predict(texts)["probabilities"].tolist()).reshape(len(texts), self._factory.classes)
+
     def answer(self, tokens: Sequence[str], selected: Sequence[int]) -> np.ndarray:
         """The class probabilities when the predictor is shown these word positions."""
         with self._lock:
@@ -46,6 +49,10 @@ class StoredModel:
 
     def _encode(self, columns: dict[str, list]) -> EncodedSplit:
         return EncodedSplit(pd.DataFrame(columns), self._factory.vocabulary, len(self._factory.knowledge))
+
+
+def load_predictor(run: Run, seed: int | None) -> StoredModel:
+    return StoredModel(run, seed)
 
 
 def _pretrained_name(run: Run) -> str | None:

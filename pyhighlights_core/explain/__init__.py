@@ -1,0 +1,1 @@
+"""Word scores and probes for any model that gives class probabilities."""
