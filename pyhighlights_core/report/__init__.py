@@ -1,0 +1,1 @@
+"""One offline page about a run, for whoever signs the model off."""
