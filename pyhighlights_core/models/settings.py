@@ -26,10 +26,11 @@ _NOT_FOR = {
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    recipe: Literal["workbench", "published"] = Field(
+    recipe: Literal["workbench", "scratch", "published"] = Field(
         default="workbench",
         title="Recipe",
-        description="workbench has our improvements; published is the method as its authors define it.",
+        description="workbench has our improvements, and by default pretrained word vectors; scratch has them but "
+        "learns its words from the corpus, with no download; published is the method as its authors define it.",
     )
     sparsity: float = Field(
         default=0.2,
@@ -233,8 +234,8 @@ class Settings(BaseModel):
 
     @property
     def improved(self) -> bool:
-        """Whether this is the workbench recipe."""
-        return self.recipe == "workbench"
+        """Whether the recipe is one of ours."""
+        return self.recipe != "published"
 
 
 PUBLISHED = {
