@@ -15,6 +15,7 @@ from pages.widgets.reading_form import ReadingForm
 from pages.widgets.row_table import row_list
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.prediction import each_prediction
+from pyhighlights_core.explain.apply import answer_tally, answered_file, predict_texts
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.columns.roles import propose
@@ -23,7 +24,6 @@ from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.write_back.patch import File
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
-from pyhighlights_core.training.apply import answer_tally, answered_file, predict_texts
 
 _TEXTS_SHOWN = 10
 

@@ -9,9 +9,9 @@ from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.cli.source import reading_option, reading_options
 from pyhighlights_core.corpus.text import bracket_selected
+from pyhighlights_core.explain.apply import predict_texts, with_class_names
 from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.training.apply import predict_texts, with_class_names
 
 
 def command(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["training", "imported", "zero-shot", "risk", "retrieval"]
+Kind = Literal["training", "explained", "imported", "zero-shot", "risk", "retrieval"]
 
 ONLY_RESULT = 0
 """Results are stored by seed. A kind that has no seeds stores its one result under this number."""
@@ -14,11 +14,16 @@ class Capabilities:
     job: str | None = None
     """The module whose `execute_run(run)` the worker calls. None if such a run is finished when it is made."""
     predictor: str | None = None
-    """The module whose `load_predictor(run, seed)` gives its model as a `Predictor`. None if it has none."""
+    """The module whose `load_predictor(run, seed)` gives its model as a `Predictor`. None if it has none.
+
+    `explain.predictor.model_at_hand` says whether one run's model can be asked now.
+    """
     has_predictions: bool = False
     """A class for each text of a corpus, so that it can be reviewed, compared and sent to Label Studio."""
     has_words: bool = False
     """Its predictions come with selected words."""
+    has_signed_scores: bool = False
+    """Its model reads the whole text. A word's score is positive for the predicted class, and negative against."""
     has_model: bool = False
     """It trains and stores a select-then-predict model, so it can be repeated and applied to new texts."""
     has_seeds: bool = False
@@ -37,6 +42,13 @@ KINDS: dict[Kind, Capabilities] = {
         has_words=True,
         has_model=True,
         has_seeds=True,
+    ),
+    "explained": Capabilities(
+        "pyhighlights_core.explain.job",
+        "pyhighlights_core.explain.own_model",
+        has_predictions=True,
+        has_words=True,
+        has_signed_scores=True,
     ),
     "imported": Capabilities(has_predictions=True, has_words=True),
     "zero-shot": Capabilities(

@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core import predict_texts
+from pyhighlights_core.explain.apply import answered_file
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import lines_of, open_lines
 from pyhighlights_core.io.write_back.patch import File
-from pyhighlights_core.training.apply import answered_file
 from tests.helpers import codes, refused
 
 

@@ -1,12 +1,14 @@
-"""Applying a stored model, without loading torch until then."""
+"""Applying a run's model to new texts, whatever its kind."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.corpus.text import bracket_selected
+from pyhighlights_core.corpus.text import bracket_selected, tokenize
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.explain.own_model import prediction_columns
+from pyhighlights_core.explain.predictor import Predictor, predictor_of
 from pyhighlights_core.io.formats.placement import Sheet
 from pyhighlights_core.io.formats.spreadsheet_cells import infer_types
 from pyhighlights_core.io.names import USUAL, key
@@ -21,25 +23,39 @@ _PLAIN_BRACKETS = str.maketrans("⟦⟧", "[]")
 
 
 def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int | None = None) -> pd.DataFrame:
-    """Classify new texts with a run's stored model.
+    """Classify new texts with a run's model.
 
     Args:
-        run: A training run with a finished seed.
+        run: A training run with a finished seed, a run of your own model, or a zero-shot run.
         texts: One text, several, or a frame. Of a frame it reads the column `text`, else the only column, or the
             only one with a usual name such as `review`.
         seed: Whose model to use. By default the first seed that has finished.
 
     Returns:
         One row a text: `text`, `tokens`, `predicted` (an index into `run.classes`), `confidence`, `selected` (word
-        positions), `scores` (one a word) and `probabilities` (one a class). A grounded model adds `links`. The
-        index is that of a Series or a frame.
+        positions), `scores` (one a word) and `probabilities` (one a class). A grounded model adds `links`, and a
+        zero-shot one gives no words. The index is that of a Series or a frame.
 
     Raises:
         InputError: If the run has no such model or its file is damaged, the text column is not clear, or a text
             is too long or not a string.
     """
-    from pyhighlights_core.training.stored_model import StoredModel
+    return answer_texts(texts, lambda listed: answers_of(run, predictor_of(run, seed), listed))
 
+
+def answers_of(run: Run, predictor: Predictor, texts: Sequence[str]) -> pd.DataFrame:
+    """`predict_texts` for a caller that holds the run's model. One that gives only probabilities has no words."""
+    if (predict := getattr(predictor, "predict", None)) is not None:
+        return predict(texts)
+    tokenizer = run.corpus().tokenizer
+    frame = pd.DataFrame({"text": list(texts), "tokens": [tokenize(text, tokenizer) for text in texts]})
+    return frame.join(prediction_columns(predictor.probabilities(texts)))
+
+
+def answer_texts(
+    texts: str | Iterable[str] | pd.DataFrame, predict: Callable[[list[str]], pd.DataFrame]
+) -> pd.DataFrame:
+    """The texts are checked before `predict` loads a model."""
     if isinstance(texts, Mapping):
         raise InputError(
             "The texts are a mapping, whose keys would be classified. Pass the texts alone, as a list.",
@@ -52,7 +68,7 @@ def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int
     for number, text in enumerate(listed, 1):
         if not isinstance(text, str):
             raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.", code="wrong-type")
-    answers = StoredModel(run, seed).predict(listed)
+    answers = predict(listed)
     return answers if index is None else answers.set_axis(index)
 
 
