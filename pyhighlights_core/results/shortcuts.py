@@ -20,12 +20,16 @@ _SMALL_SAMPLE = 30
 Suspects = dict[Shortcut, set[RowRef]]
 
 
+def is_suspect(shortcut: Shortcut, judgements: Judgements) -> bool:
+    return shortcut.standing(judgements) == "alarm" or shortcut.judgement(judgements) == "artefact"
+
+
 def suspects(audit: ShortcutResult, judgements: Judgements) -> Suspects:
-    """What the audit raises the alarm about or a user judged an artefact, with the rows that hold it."""
+    """Each suspect, with the rows that hold it."""
     index = index_of(audit.corpus)
     holders = {}
     for shortcut in audit.with_judged(judgements):
-        if shortcut.standing(judgements) == "alarm" or shortcut.judgement(judgements) == "artefact":
+        if is_suspect(shortcut, judgements):
             scanned = audit.rows.iloc[shortcut.holders]
             starts = scanned.index.get_level_values(0).map(audit.corpus.provenance.starts)
             # The scan reads only the first of a text's copies.

@@ -1,7 +1,6 @@
 """What one probe found, and its sentence."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -31,8 +30,8 @@ class Example(_Record):
 
     @classmethod
     def of(cls, before: str, after: str, was: str, now: str) -> "Example":
-        start = len(commonprefix([before, after]))
-        end = len(commonprefix([before[start:][::-1], after[start:][::-1]]))
+        start = _shared_length(before, after)
+        end = _shared_length(before[start:][::-1], after[start:][::-1])
         # An insertion or a cut can be read at several places. The one that starts a word is meant.
         while start and start + end == min(len(before), len(after)) and before[start - 1].isalnum():
             if before[len(before) - end - 1] != after[len(after) - end - 1]:
@@ -127,7 +126,9 @@ class Probe(_Record):
     def _described(self, trial: Trial) -> str:
         rate, control = (_percent(flips, trial.texts) for flips in (trial.flips, trial.control_flips))
         if self.label is None:
-            return f"{trial.action} changes {rate} of {count(trial.texts, 'answer')}; a harmless word changes {control}."
+            return (
+                f"{trial.action} changes {rate} of {count(trial.texts, 'answer')}; a harmless word changes {control}."
+            )
         label, other = quoted(self.label), self.other and quoted(self.other)
         if trial.direction == "add":
             turned = f"{count(trial.texts, f'{other} answer' if other else 'other answer')} into {label}"
@@ -169,3 +170,8 @@ def _percent(part: int, whole: int) -> str:
 
 def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}…"
+
+
+def _shared_length(first: str, second: str) -> int:
+    differences = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differences, min(len(first), len(second)))
