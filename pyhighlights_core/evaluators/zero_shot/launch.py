@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
@@ -20,6 +20,7 @@ from pyhighlights_core.evaluators.zero_shot.queries import (
     query_set,
 )
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
+from pyhighlights_core.evaluators.zero_shot.scoring import Scoring
 from pyhighlights_core.io.limits import Limit
 from pyhighlights_core.models.pretrained import resolve_model_path, short_name
 from pyhighlights_core.notes import Hint, Note
@@ -28,8 +29,6 @@ from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted
-
-Scoring = Literal["pair", "softmax"]
 
 PAIRS = Limit(
     5_000_000,

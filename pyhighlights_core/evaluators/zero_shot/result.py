@@ -13,6 +13,7 @@ from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
 from pyhighlights_core.evaluators.zero_shot.rows import ground_truth
 from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
+from pyhighlights_core.evaluators.zero_shot.scoring import ClassScores
 from pyhighlights_core.evaluators.zero_shot.strategies import (
     METRICS,
     GroundTruth,
@@ -67,12 +68,13 @@ class ZeroShotResult:
             self.queries = pd.DataFrame(manifest.inputs["queries"], columns=["class", "query"])
             self.rows = corpus.splits["test"].iloc[stored["sample_id"].unique()]
             self.places = corpus.provenance.table(corpus.provenance.starts["test"] + self.rows["sample_id"].to_numpy())
-            self._logits = stored[_SIDES].to_numpy(float).reshape(len(self.rows), len(self.queries), 2)
+            logits = stored[_SIDES].to_numpy(float).reshape(len(self.rows), len(self.queries), 2)
             settings = {name: manifest.settings[name] for name in ("queries", "prompt", "scoring")}
         except (KeyError, ValueError, IndexError) as error:
             raise DamagedFile(
                 f"{run.folder} is damaged: its scores do not fit its texts and queries.", code="damaged-file"
             ) from error
+        self._scored = ClassScores(logits, list(self.queries["class"]), self.classes, settings["scoring"])
         self.setup = {"run": run.id, "model": manifest.model, **settings, "texts": len(self.rows)}
         """What tells it from the runs beside it."""
 
@@ -80,28 +82,9 @@ class ZeroShotResult:
     def truth(self) -> GroundTruth:
         return ground_truth(self.rows, self.classes)
 
-    @property
-    def _log_odds(self) -> np.ndarray:
-        return self._logits[:, :, 0] - self._logits[:, :, 1]
-
-    @property
-    def _is_softmax(self) -> bool:
-        return bool(self.run.manifest.settings["scoring"] == "softmax")
-
-    @cached_property
-    def _query_logits(self) -> np.ndarray:
-        """Texts × queries: what decides a class's best query, and a text's best class."""
-        return self._logits[:, :, 0] if self._is_softmax else self._log_odds
-
-    @cached_property
-    def _class_logits(self) -> np.ndarray:
-        owners = self.queries["class"].to_numpy()
-        return np.column_stack([self._query_logits[:, owners == name].max(axis=1) for name in self.classes])
-
     def probabilities(self) -> np.ndarray:
         """Texts × classes, summing to 1: each class's odds as a share of all, since a text gets exactly one."""
-        odds = np.exp(self._class_logits - self._class_logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
+        return self._scored.probabilities()
 
     def scores(self, by: Literal["class", "query"] = "class") -> pd.DataFrame:
         """Every text's scores, from 0 to 1.
@@ -113,12 +96,9 @@ class ZeroShotResult:
             A frame indexed by `sample_id`.
         """
         if by == "query":
-            values, columns = expit(self._log_odds), list(self.queries["class"] + ": " + self.queries["query"])
+            values, columns = expit(self._scored.log_odds), list(self.queries["class"] + ": " + self.queries["query"])
         else:
-            values, columns = (
-                self.probabilities() if self._is_softmax else expit(self._class_logits),
-                list(self.classes),
-            )
+            values, columns = self._scored.scores(), list(self.classes)
         return pd.DataFrame(values, pd.Index(self.rows["sample_id"]), columns)
 
     def metrics(self, strategies: Strategies = "argmax") -> pd.DataFrame:
@@ -161,9 +141,8 @@ class ZeroShotResult:
 
     def ranking(self, sample_id: int) -> list[str]:
         """The classes, best first for one text."""
-        return [
-            self.classes[label] for label in np.argsort(-self._class_logits[self._position(sample_id)], kind="stable")
-        ]
+        logits = self._scored.by_class[self._position(sample_id)]
+        return [self.classes[label] for label in np.argsort(-logits, kind="stable")]
 
     def occlusion(
         self,
@@ -193,7 +172,7 @@ class ZeroShotResult:
                 f"There is no class {quoted(label)}. Choose {listing(map(quoted, self.classes), 20, 'or')}.",
                 code="unknown-class",
             )
-        best = np.where(self.queries["class"] == label, self._query_logits[place], -np.inf).argmax()
+        best = np.where(self.queries["class"] == label, self._scored.by_query[place], -np.inf).argmax()
         row, scorer = self.rows.iloc[place], scorer or Scorer(self.run.manifest.model, self.run.workspace_root)
         return occlude(scorer, row["text"], row["tokens"], hypotheses(self.run)[best], report)
 

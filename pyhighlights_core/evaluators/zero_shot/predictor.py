@@ -1,0 +1,39 @@
+"""An NLI model and its queries as a `Predictor`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
+from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
+from pyhighlights_core.evaluators.zero_shot.scoring import ClassScores, Scoring
+from pyhighlights_core.runs.run import Run
+
+
+@dataclass(frozen=True)
+class ZeroShotPredictor:
+    scorer: Scorer
+    classes: Sequence[str]
+    queries: Sequence[tuple[str, str]]
+    """Each query, after its class."""
+    prompt: str = ""
+    scoring: Scoring = "pair"
+
+    @property
+    def hypotheses(self) -> list[str]:
+        return [hypothesis(self.prompt, query) for _, query in self.queries]
+
+    def score(self, texts: Sequence[str], report: Progress = lambda done, total: None) -> ClassScores:
+        logits = self.scorer.logits(texts, self.hypotheses, report)
+        return ClassScores(logits, [name for name, _ in self.queries], self.classes, self.scoring)
+
+    def probabilities(self, texts: Sequence[str]) -> np.ndarray:
+        return self.score(texts).probabilities()
+
+
+def load_predictor(run: Run, seed: int | None = None, scorer: Scorer | None = None) -> ZeroShotPredictor:
+    """A zero-shot run has no seeds. `scorer` is one whose model is already loaded."""
+    manifest, settings = run.manifest, run.manifest.settings
+    scorer = scorer or Scorer(manifest.model, run.workspace_root)
+    return ZeroShotPredictor(scorer, run.classes, manifest.inputs["queries"], settings["prompt"], settings["scoring"])
