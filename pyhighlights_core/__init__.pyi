@@ -29,6 +29,10 @@ from .evaluators.risk.report import risk_report
 from .evaluators.risk.task import RiskTask
 from .evaluators.zero_shot.launch import start_zero_shot
 from .evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
+from .explain.apply import predict_texts
+from .explain.exported import export_model, load_model
+from .explain.launch import attach_model, explain_model
+from .explain.probes.probing import probe_run
 from .fixing.fix_files import fix_corpus
 from .handoff.export import LabelStudioExporter, label_studio
 from .io import ReadOptions
@@ -62,7 +66,6 @@ from .runs.archive import export_run, import_run
 from .runs.deletion import delete_run
 from .runs.launch import resume_run
 from .runs.store import Workspace
-from .training.apply import predict_texts
 from .training.launch import repeat_run, start_grid, start_training
 from .version import __version__
 from .workspace.sources import open_corpus
@@ -106,6 +109,7 @@ __all__ = [
     "__version__",
     "ablated",
     "acs_task",
+    "attach_model",
     "audit_collection",
     "audit_corpus",
     "class_weights",
@@ -113,6 +117,8 @@ __all__ = [
     "compare_zero_shot",
     "delete_run",
     "describe",
+    "explain_model",
+    "export_model",
     "export_run",
     "fix_corpus",
     "html_report",
@@ -121,6 +127,7 @@ __all__ = [
     "label_studio",
     "latex_table",
     "link_weights",
+    "load_model",
     "measure_calibration",
     "measure_scores",
     "offsets",
@@ -128,6 +135,7 @@ __all__ = [
     "own_file",
     "plan_risk",
     "predict_texts",
+    "probe_run",
     "read_collection",
     "read_predictions",
     "readability",

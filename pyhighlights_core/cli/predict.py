@@ -10,6 +10,7 @@ from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.cli.source import reading_option, reading_options
 from pyhighlights_core.corpus.text import bracket_selected
 from pyhighlights_core.explain.apply import predict_texts, with_class_names
+from pyhighlights_core.explain.predictor import require_predictor
 from pyhighlights_core.io.lines import read_lines
 from pyhighlights_core.runs.store import Workspace
 
@@ -17,7 +18,8 @@ from pyhighlights_core.runs.store import Workspace
 def command(
     run: OneRun,
     file: Annotated[Path, typer.Argument(help="A .txt file with one text a line, or a table.")],
-    text: Annotated[str | None, reading_option("text")] = None,
+    text: Annotated[list[str] | None, reading_option("text")] = None,
+    pair: Annotated[str | None, reading_option("pair")] = None,
     seed: Annotated[int | None, typer.Option(help="Whose model. By default the first that finished.")] = None,
     sheet: Annotated[str | None, reading_option("sheet")] = None,
     header: Annotated[bool | None, reading_option("header")] = None,
@@ -26,12 +28,14 @@ def command(
     encoding: Annotated[str | None, reading_option("encoding")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Apply a run's stored model to new texts."""
+    """Apply a run's model to new texts."""
     stored = Workspace().run(run)
     options = reading_options(
-        text=text, sheet=sheet, header=header, header_row=header_row, separator=separator, encoding=encoding
+        text=text, pair=pair, sheet=sheet, header=header, header_row=header_row, separator=separator, encoding=encoding
     )
-    texts, notes, _ = read_lines(file, options)
+    require_predictor(stored)
+    record = stored.corpus_record()
+    texts, notes, _ = read_lines(file, options, parts=record.parts, is_pair=record.is_pair)
     for note in notes:
         stderr.print(note)
     answers = with_class_names(predict_texts(stored, texts, seed), stored.classes)

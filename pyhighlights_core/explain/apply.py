@@ -5,10 +5,11 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.corpus.text import bracket_selected, tokenize
+from pyhighlights_core.corpus.parts import join_parts
+from pyhighlights_core.corpus.text import Tokenizer, bracket_selected, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.explain.own_model import prediction_columns
-from pyhighlights_core.explain.predictor import Predictor, predictor_of
+from pyhighlights_core.explain.predictor import Predictor, predictor_of, require_predictor
 from pyhighlights_core.io.formats.placement import Sheet
 from pyhighlights_core.io.formats.spreadsheet_cells import infer_types
 from pyhighlights_core.io.names import USUAL, key
@@ -19,16 +20,19 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
+Texts = str | Iterable[str | tuple[str, ...]] | pd.DataFrame
+
 _PLAIN_BRACKETS = str.maketrans("⟦⟧", "[]")
 
 
-def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int | None = None) -> pd.DataFrame:
+def predict_texts(run: Run, texts: Texts, seed: int | None = None) -> pd.DataFrame:
     """Classify new texts with a run's model.
 
     Args:
         run: A training run with a finished seed, a run of your own model, or a zero-shot run.
         texts: One text, several, or a frame. Of a frame it reads the column `text`, else the only column, or the
-            only one with a usual name such as `review`.
+            only one with a usual name such as `review`. A pair, or a title with its body, is a tuple, or a frame
+            with the corpus's columns.
         seed: Whose model to use. By default the first seed that has finished.
 
     Returns:
@@ -40,22 +44,23 @@ def predict_texts(run: Run, texts: str | Iterable[str] | pd.DataFrame, seed: int
         InputError: If the run has no such model or its file is damaged, the text column is not clear, or a text
             is too long or not a string.
     """
-    return answer_texts(texts, lambda listed: answers_of(run, predictor_of(run, seed), listed))
+    require_predictor(run)
+    record = run.corpus_record()
+    return answer_texts(
+        texts, record.parts, lambda listed: answers_of(predictor_of(run, seed), listed, record.tokenizer)
+    )
 
 
-def answers_of(run: Run, predictor: Predictor, texts: Sequence[str]) -> pd.DataFrame:
-    """`predict_texts` for a caller that holds the run's model. One that gives only probabilities has no words."""
+def answers_of(predictor: Predictor, texts: Sequence[str], tokenizer: Tokenizer) -> pd.DataFrame:
+    """`predict_texts` for a caller that holds the model. One that gives only probabilities has no words."""
     if (predict := getattr(predictor, "predict", None)) is not None:
         return predict(texts)
-    tokenizer = run.corpus().tokenizer
     frame = pd.DataFrame({"text": list(texts), "tokens": [tokenize(text, tokenizer) for text in texts]})
     return frame.join(prediction_columns(predictor.probabilities(texts)))
 
 
-def answer_texts(
-    texts: str | Iterable[str] | pd.DataFrame, predict: Callable[[list[str]], pd.DataFrame]
-) -> pd.DataFrame:
-    """The texts are checked before `predict` loads a model."""
+def answer_texts(texts: Texts, parts: Sequence[str], predict: Callable[[list[str]], pd.DataFrame]) -> pd.DataFrame:
+    """`parts` are the columns that the model's texts were joined from. Texts are checked before `predict` loads it."""
     if isinstance(texts, Mapping):
         raise InputError(
             "The texts are a mapping, whose keys would be classified. Pass the texts alone, as a list.",
@@ -63,21 +68,42 @@ def answer_texts(
         )
     index = texts.index if isinstance(texts, pd.Series | pd.DataFrame) else None
     if isinstance(texts, pd.DataFrame):
-        texts = _text_column(texts)
-    listed = [texts] if isinstance(texts, str) else list(texts)
-    for number, text in enumerate(listed, 1):
-        if not isinstance(text, str):
-            raise InputError(f"Text {number:,} is a {type(text).__name__}, not a string.", code="wrong-type")
-    answers = predict(listed)
+        texts = _of_frame(texts, parts)
+    answers = predict([texts] if isinstance(texts, str) else [_joined(*one) for one in enumerate(texts, 1)])
     return answers if index is None else answers.set_axis(index)
+
+
+def _joined(number: int, text: object) -> str:
+    cells = text if isinstance(text, tuple) else (text,)
+    for cell in cells:
+        if not isinstance(cell, str):
+            raise InputError(f"Text {number:,} is a {type(cell).__name__}, not a string.", code="wrong-type")
+    return join_parts(cells) if len(cells) != 1 else cells[0]
+
+
+def _of_frame(frame: pd.DataFrame, parts: Sequence[str]) -> list[Any]:
+    keys = list(map(key, frame.columns))
+    if parts and all(key(part) in keys for part in parts):
+        return list(zip(*(_cells(frame, keys.index(key(part))) for part in parts), strict=True))
+    if parts and "text" not in keys:
+        raise InputError(
+            f"The model reads the columns {listing(map(quoted, parts))}, and the frame has "
+            f"{listing(map(quoted, frame), 20) or 'none'}. Rename them, or pass one tuple of texts a row.",
+            code="missing-column",
+        )
+    return _text_column(frame)
+
+
+def _cells(frame: pd.DataFrame, position: int) -> list[Any]:
+    """pandas reads an empty cell as missing. It is a blank text, which keeps its row."""
+    return list(frame.iloc[:, position].astype(object).fillna(""))
 
 
 def _text_column(frame: pd.DataFrame) -> list[Any]:
     keys = list(map(key, frame.columns))
     for names in (["text"], USUAL["text"], keys):
         if len(found := [position for position, name in enumerate(keys) if name in names]) == 1:
-            # pandas reads an empty cell as missing. It is a blank text, which keeps its row.
-            return list(frame.iloc[:, found[0]].astype(object).fillna(""))
+            return _cells(frame, found[0])
     raise InputError(
         f"It is not clear which column holds the texts: the frame has {listing(map(quoted, frame), 20) or 'none'}. "
         'Pass that column alone, as in predict_texts(run, frame["name"]).',

@@ -1,15 +1,22 @@
-"""Whether a Hugging Face model is a classifier of texts, and what it answers. Reads no weights, so it is quick."""
+"""What a Hugging Face classifier takes and answers, and whether a model is one. Reads no weights, so it is quick."""
 
 import json
 import os
 from pathlib import Path
 
+from pyhighlights_core.corpus.parts import split_parts
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 EXAMPLE_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+
+def sides_of(text: str, is_pair: bool) -> list[str]:
+    """What a tokenizer is given: a text, or a text and its pair. A title and its body are one text."""
+    *first, last = split_parts(text)
+    return [" ".join(first), last] if is_pair and first else [" ".join([*first, last])]
 
 
 def output_names(model: str) -> list[str]:

@@ -46,6 +46,11 @@ def only_words(text: str, tokens: Sequence[str], shown: Iterable[int]) -> str:
     return without_spans(text, spans)
 
 
+def selects_words(predictor: Predictor) -> bool:
+    """Whether it is a select-then-predict model, whose predictor can be shown any words."""
+    return hasattr(predictor, "answer")
+
+
 def probabilities_given(predictor: Predictor, text: str, tokens: Sequence[str], shown: Sequence[int]) -> np.ndarray:
     """[class]: the answer when only these word positions are shown.
 

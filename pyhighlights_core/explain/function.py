@@ -1,13 +1,13 @@
 """A user's Python function, scikit-learn pipeline or `transformers` pipeline, with its answers checked."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.explain.classifier_config import sides_of
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -20,8 +20,8 @@ _TEXTS_PER_CALL, _CHARACTERS_PER_CALL = 256, 100_000
 class Function:
     """`outputs` names its columns. Without them, the model must name them itself; it is asked once about `sample`."""
 
-    def __init__(self, model: Any, sample: Sequence[str], outputs: Sequence[str] | None = None) -> None:
-        self._call = _callable(model)
+    def __init__(self, model: Any, sample: Sequence[str], outputs: Sequence[str] | None, is_pair: bool) -> None:
+        self._call = _callable(model, is_pair)
         self.name: str = getattr(getattr(model, "__self__", model), "__name__", "").strip("<>") or _type_name(model)
         self._columns = [str(name) for name in getattr(getattr(model, "__self__", model), "classes_", ())]
         first = self._ask(sample)
@@ -34,7 +34,6 @@ class Function:
                 code="unmatched-classes",
             )
         self.outputs = list(outputs or self._columns)
-        self.names_outputs = bool(self._columns)
         self._checked(first)
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
@@ -71,11 +70,11 @@ class Function:
         return values
 
 
-def _callable(model: Any) -> Callable[[list[str]], Any]:
+def _callable(model: Any, is_pair: bool) -> Callable[[list[str]], Any]:
     if hasattr(model, "predict_proba"):
         return model.predict_proba
     if getattr(model, "task", None) in ("text-classification", "sentiment-analysis"):
-        return partial(model, top_k=None, truncation=True)
+        return lambda texts: model([_pipeline_input(text, is_pair) for text in texts], top_k=None, truncation=True)
     if not callable(model):
         advice = " Wrap it in CalibratedClassifierCV, which gives some." if hasattr(model, "predict") else ""
         raise InputError(
@@ -84,6 +83,10 @@ def _callable(model: Any) -> Callable[[list[str]], Any]:
             code="wrong-type",
         )
     return model
+
+
+def _pipeline_input(text: str, is_pair: bool) -> dict[str, str]:
+    return dict(zip(("text", "text_pair"), sides_of(text, is_pair), strict=False))
 
 
 def _type_name(model: Any) -> str:

@@ -14,18 +14,19 @@ from pyhighlights_core.errors import InputError, message
 from pyhighlights_core.explain.classes import map_classes
 from pyhighlights_core.explain.classifier_config import output_names
 from pyhighlights_core.explain.function import Function
-from pyhighlights_core.explain.own_model import Method, OwnModel
-from pyhighlights_core.explain.predictor import ATTACHED
+from pyhighlights_core.explain.own_model import Method, OwnModel, same_as_stored
+from pyhighlights_core.explain.predictor import ATTACHED, is_of_function
 from pyhighlights_core.models.pretrained import resolve_model_path, short_name
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.tracking import tracked
 from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
-from pyhighlights_core.runs.run import Cancelled, Run
+from pyhighlights_core.runs.run import RESUMABLE, Cancelled, Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 DEFAULT_METHOD: Method = "occlusion"
+_LIBRARIES = {"occlusion": ("torch", "transformers"), "integrated-gradients": ("torch", "transformers", "captum")}
 _TEXTS_TRIED = 3
 
 
@@ -87,11 +88,13 @@ def plan_explaining(
     else:
         sample = corpus.splits[split]["text"][:_TEXTS_TRIED].tolist()
         # Outputs that have no names are known by their places.
-        function = Function(model, sample, None if listed is None else [str(place) for place in range(len(listed))])
-        model, outputs, columns = function.name, function.outputs, None if listed is None else function.outputs
+        columns = None if listed is None else [str(place) for place in range(len(listed))]
+        function = Function(model, sample, columns, corpus.is_pair)
+        model, outputs = function.name, function.outputs
     if listed is not None and len(listed) != len(outputs):
+        named = count(len(listed), "class is", "classes are")
         raise InputError(
-            f"The model has {count(len(outputs), 'output')}, but {count(len(listed), 'class is', 'classes are')} given.",
+            f"The model has {count(len(outputs), 'output')}, but {named} given.",
             Hint("Give one for each.", "classes"),
             code="invalid-option",
         )
@@ -115,7 +118,7 @@ def plan_explaining(
             "tokenizer": corpus.tokenizer,
         },
         notes=(*notes, *found.notes),
-        versions=versions_of(*(("torch", "transformers", "captum") if is_named else ())),
+        versions=versions_of(*(_LIBRARIES[method] if is_named else ())),
     )
     return Explaining(explained, manifest, function)
 
@@ -127,6 +130,29 @@ def start_explaining(plan: Explaining, workspace: Workspace) -> Run:
         start_worker([run])
     else:
         ATTACHED[run.folder] = OwnModel.of(run, plan.function)
+        _execute_here(run)
+    return run
+
+
+def attach_model(run: Run, model: Any) -> Run:
+    """Give a run its Python model again, as after a notebook was restarted. A run that was stopped is then finished.
+
+    Args:
+        run: A run that `explain_model` made of a function or a pipeline.
+        model: That function or pipeline.
+
+    Returns:
+        `run`, which this process can now probe and apply to new texts.
+
+    Raises:
+        InputError: The run is of another kind, or `model` does not give the answers that the run stored.
+    """
+    if not is_of_function(run):
+        raise InputError(f"The run {run.id} was not made of a Python object, so it takes none.", code="wrong-run-kind")
+    sample, settings = run.corpus().splits["test"]["text"][:_TEXTS_TRIED].tolist(), run.manifest.settings
+    ATTACHED[run.folder] = same_as_stored(run, Function(model, sample, settings["columns"], settings["pair"]))
+    if run.state in RESUMABLE:
+        run.reopen()
         _execute_here(run)
     return run
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,8 @@ import pandas as pd
 from pyhighlights_core.corpus.text import Tokenizer, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.explain.erasure import only_words
-from pyhighlights_core.explain.function import Function
 from pyhighlights_core.explain.occlusion import occlusion_scores
-from pyhighlights_core.explain.predictor import ATTACHED, is_of_function
+from pyhighlights_core.explain.predictor import is_of_function
 from pyhighlights_core.runs.kinds import ONLY_RESULT
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import quoted
@@ -113,33 +112,13 @@ def load_predictor(run: Run, seed: int | None) -> OwnModel:
         )
     from pyhighlights_core.explain.classifier import Classifier
 
-    return _same_as_stored(run, Classifier(run.manifest.model, run.manifest.settings["pair"]))
+    return same_as_stored(run, Classifier(run.manifest.model, run.manifest.settings["pair"]))
 
 
-def attach_model(run: Run, model: Any) -> Run:
-    """Give a run its Python model again, as after a notebook was restarted. No file ever holds the model.
-
-    Args:
-        run: A run that `explain_model` made of a function or a pipeline.
-        model: That function or pipeline.
-
-    Returns:
-        `run`, which this process can now probe and apply to new texts.
-
-    Raises:
-        InputError: The run is of another kind, or `model` does not give the answers that the run stored.
-    """
-    if not is_of_function(run):
-        raise InputError(f"The run {run.id} was not made of a Python object, so it takes none.", code="wrong-run-kind")
-    sample, settings = run.corpus().splits["test"]["text"][:_TEXTS_COMPARED].tolist(), run.manifest.settings
-    ATTACHED[run.folder] = _same_as_stored(run, Function(model, sample, settings["columns"]))
-    return run
-
-
-def _same_as_stored(run: Run, raw: RawModel) -> OwnModel:
+def same_as_stored(run: Run, raw: RawModel) -> OwnModel:
     """By its answers, since a function has no digest, and a folder may have been copied."""
     model = OwnModel.of(run, raw)
-    if run.finished_seeds:
+    if run.finished_seeds and run.manifest.corpus:
         stored = run.stored_predictions(ONLY_RESULT)
         # Two models agree most where they are sure.
         compared = stored.nsmallest(_TEXTS_COMPARED, "confidence")

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.runs.kinds import KINDS
 from pyhighlights_core.runs.run import Run
 
 
@@ -22,9 +23,14 @@ ATTACHED: dict[Path, Predictor] = {}
 
 def predictor_of(run: Run, seed: int | None = None) -> Predictor:
     """The run's model, by default that of its first finished seed."""
-    if not run.capabilities.predictor:
-        raise InputError(f"The run {run.id} has only predictions, and no model to ask.", code="wrong-run-kind")
-    return ATTACHED.get(run.folder) or importlib.import_module(run.capabilities.predictor).load_predictor(run, seed)
+    return ATTACHED.get(run.folder) or importlib.import_module(require_predictor(run)).load_predictor(run, seed)
+
+
+def require_predictor(run: Run) -> str:
+    """The module that loads its model. By the manifest, so that a damaged one is reported as such."""
+    if (module := KINDS[run.manifest.kind].predictor) is None:
+        raise InputError(f"The run {run.id} has only results, and no model to ask.", code="wrong-run-kind")
+    return module
 
 
 def is_of_function(run: Run) -> bool:

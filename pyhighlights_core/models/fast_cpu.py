@@ -1,52 +1,75 @@
-"""A forward pass without padding for BERT and RoBERTa, which is faster on a CPU. Nothing is rounded or approximated."""
+"""A forward pass without padding for BERT, RoBERTa and DistilBERT, which is faster on a CPU and just as exact."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import scaled_dot_product_attention
 
-_BERT_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
+_BERT_TYPES = ("bert", "roberta", "xlm-roberta", "camembert", "distilbert")
 _CHUNK_ROWS = 256
 
 
+class _Layer(NamedTuple):
+    query: Any
+    key: Any
+    value: Any
+    attended: Any
+    attended_norm: Any
+    widen: Any
+    narrow: Any
+    output_norm: Any
+
+
 def is_like_bert(config: Any) -> bool:
-    usual = {"hidden_act": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
+    usual = {"hidden_act": "gelu", "activation": "gelu", "position_embedding_type": "absolute", "is_decoder": False}
     return config.model_type in _BERT_TYPES and all(
         getattr(config, key, value) == value for key, value in usual.items()
     )
 
 
+def _layers_and_head(model: Any) -> tuple[list[_Layer], Callable[[Tensor], Tensor]]:
+    base, layers = model.base_model, []
+    if model.config.model_type == "distilbert":
+        for one in base.transformer.layer:
+            attention = one.attention.q_lin, one.attention.k_lin, one.attention.v_lin, one.attention.out_lin
+            layers.append(_Layer(*attention, one.sa_layer_norm, one.ffn.lin1, one.ffn.lin2, one.output_layer_norm))
+        return layers, lambda first: model.classifier(model.pre_classifier(first).relu())
+    for one in base.encoder.layer:
+        own, out = one.attention.self, one.attention.output
+        feed_forward = one.intermediate.dense, one.output.dense, one.output.LayerNorm
+        layers.append(_Layer(own.query, own.key, own.value, out.dense, out.LayerNorm, *feed_forward))
+    pool = base.pooler or torch.nn.Identity()
+    return layers, lambda first: model.classifier(pool(first[:, None]))
+
+
 def bert_logits(model: Any, batch: Mapping[str, Tensor]) -> Tensor:
     """For a batch that is padded on the right. Its sequences are packed end to end, so no work goes into padding."""
-    base, real = model.base_model, batch["attention_mask"].bool()
+    embeddings, real = model.base_model.embeddings, batch["attention_mask"].bool()
     ids, lengths = batch["input_ids"], real.sum(1).tolist()
     types = batch.get("token_type_ids", torch.zeros_like(ids))
-    hidden = base.embeddings(input_ids=ids, token_type_ids=types)[real]
+    typed = {"token_type_ids": types} if hasattr(embeddings, "token_type_embeddings") else {}
+    hidden = embeddings(input_ids=ids, **typed)[real]
     heads = model.config.num_attention_heads
-    *layers, last = base.encoder.layer
+    (*layers, last), head = _layers_and_head(model)
     for depth, layer in enumerate(layers):
-        attention = layer.attention.self
-        projections = (attention.query, attention.key, attention.value)
+        projections = (layer.query, layer.key, layer.value)
         if depth:
             projected = [project(hidden) for project in projections]
         else:
-            # No token has seen another yet, so pairs with the same text share its projections.
+            # No token has seen another yet, so sequences that are alike share its projections.
             tokens = torch.stack([ids[real], types[real], real.nonzero()[:, 1]], dim=1).numpy()
             _, distinct, copies = np.unique(tokens, axis=0, return_index=True, return_inverse=True)
             projected = [project(hidden[distinct])[copies.ravel()] for project in projections]
         hidden = _feed_forward(layer, _self_attention(projected, lengths, heads), hidden)
 
-    # The head reads each pair's first token alone, so the last layer computes no other.
+    # The head reads each sequence's first token alone, so the last layer computes no other.
     pairs = hidden.split(lengths)
     first_tokens = torch.stack([pair[0] for pair in pairs])
-    first_tokens = _feed_forward(
-        last, _first_token_attention(last.attention.self, first_tokens, pairs, heads), first_tokens
-    )[:, None]
-    return model.classifier(first_tokens if base.pooler is None else base.pooler(first_tokens))
+    return head(_feed_forward(last, _first_token_attention(last, first_tokens, pairs, heads), first_tokens))
 
 
 def _self_attention(projected: list[Tensor], lengths: list[int], heads: int) -> Tensor:
@@ -55,7 +78,7 @@ def _self_attention(projected: list[Tensor], lengths: list[int], heads: int) -> 
     return torch.cat([pair[0].transpose(0, 1).flatten(1) for pair in context])
 
 
-def _first_token_attention(attention: Any, first_tokens: Tensor, pairs: tuple[Tensor, ...], heads: int) -> Tensor:
+def _first_token_attention(attention: _Layer, first_tokens: Tensor, pairs: tuple[Tensor, ...], heads: int) -> Tensor:
     """q·(Kx) is (qK)·x, and a mix of Vx is V of the mix, so no token's key or value is computed.
 
     The key's bias adds the same to every token's score, which the softmax ignores.
@@ -67,10 +90,10 @@ def _first_token_attention(attention: Any, first_tokens: Tensor, pairs: tuple[Te
     return torch.einsum("phw,hsw->phs", context, value).flatten(1) + attention.value.bias
 
 
-def _feed_forward(layer: Any, attention_output: Tensor, hidden: Tensor) -> Tensor:
+def _feed_forward(layer: _Layer, attention_output: Tensor, hidden: Tensor) -> Tensor:
     """In place, and a few rows at a time: allocating large buffers would take a tenth of the time."""
     pieces = math.ceil(len(hidden) / _CHUNK_ROWS)
     for context, rows in zip(attention_output.chunk(pieces), hidden.chunk(pieces), strict=True):
-        middle = layer.attention.output(context, rows)
-        rows.copy_(layer.output(torch.ops.aten.gelu_(layer.intermediate.dense(middle)), middle))
+        middle = layer.attended_norm(layer.attended(context).add_(rows))
+        rows.copy_(layer.output_norm(layer.narrow(torch.ops.aten.gelu_(layer.widen(middle))).add_(middle)))
     return hidden

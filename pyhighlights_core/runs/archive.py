@@ -25,6 +25,8 @@ from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 from pyhighlights_core.workspace.source_tables import RECORD_FILE, ROWS_FILE
 
 INDEX = "archive.json"
+MODEL_INDEX = "model.json"
+"""In place of `INDEX`, in a file that holds a model alone."""
 _REVIEWS = "reviews.json"
 
 
@@ -110,7 +112,7 @@ def _belongs_in_archive(path: Path) -> bool:
 def is_run_archive(file: Path | IO[bytes]) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
-            return any(name.rpartition("/")[2] == INDEX for name in archive.namelist())
+            return any(name.rpartition("/")[2] == INDEX or name == MODEL_INDEX for name in archive.namelist())
     except (zipfile.BadZipFile, OSError, NotImplementedError, ValueError):
         return False
 
@@ -166,6 +168,8 @@ def import_archive(
 def _only_run(scratch: Path) -> Run:
     # One folder down too, as when somebody unpacked the archive and zipped the folder.
     index = next(itertools.chain(scratch.glob(INDEX), scratch.glob(f"*/{INDEX}")), None)
+    if index is None and (scratch / MODEL_INDEX).is_file():
+        raise InputError("It holds a model alone, and no run. In Python, load_model opens it.", code="foreign-file")
     if index is None:
         raise InputError(
             f"It is no archive of a run: it has no {INDEX}. `highlights archive` writes one.", code="foreign-file"

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.display import Displayed
 from pyhighlights_core.errors import InputError, RunDeleted
-from pyhighlights_core.io.corpus_folder import is_complete_parquet, read_frame, write_frame
+from pyhighlights_core.io.corpus_folder import CorpusRecord, is_complete_parquet, read_frame, write_frame
 from pyhighlights_core.notes import Note, note_details, stored_notes
 from pyhighlights_core.runs import results
 from pyhighlights_core.runs.events import Event, append_event, read_events_backwards
@@ -193,6 +193,10 @@ class Run(Displayed):
         """
         return CorpusStore(self.workspace_root).load(self.corpus_fingerprint)
 
+    def corpus_record(self) -> CorpusRecord:
+        """All about its corpus but the rows, which is quick to read."""
+        return CorpusStore(self.workspace_root).record(self.corpus_fingerprint)
+
     @property
     def state(self) -> State:
         """queued, running, finished, cancelled, failed, interrupted or damaged."""
@@ -364,6 +368,14 @@ class Run(Displayed):
 
     def _predictions_path(self, seed: int) -> Path:
         return self.folder / f"predictions-seed={seed}.parquet"
+
+    def predictions_stamp(self, seed: int) -> int:
+        """For the key of a cache. It changes when they are stored again, as a run that is still scoring words does."""
+        try:
+            stored = self._predictions_path(seed).stat()
+        except OSError:
+            return 0
+        return stored.st_mtime_ns + stored.st_size
 
     def stored_predictions(self, seed: int) -> pd.DataFrame:
         """`split`, `sample_id`, `predicted`, `confidence`, `selected` and `scores`, without the texts."""
