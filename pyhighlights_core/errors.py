@@ -2,6 +2,7 @@
 
 import errno
 import os
+from pathlib import Path
 
 from pyhighlights_core.notes import Hint, Note, Severity
 
@@ -65,4 +66,25 @@ def message(error: InputError | OSError) -> Note:
     if is_full_disk(error):
         text = "The disk is full. What was stored before is unharmed. Make room, then try again."
         return Note(text, code="disk-full", severity="error")
+    path = Path(os.fsdecode(error.filename)) if isinstance(error.filename, str | bytes | os.PathLike) else None
+    if path and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+        return _refusal(path, error.errno == errno.EROFS).note
+    if path and error.errno == errno.ENOENT:
+        return Note(f"{path} is not there. Was it deleted or moved?", code="missing-file", severity="error")
     return Note(str(error), code="os-error", severity="error")
+
+
+def _refusal(path: Path, is_mounted_read_only: bool) -> InputError:
+    # The path may be that of a scratch file, or of a folder that could not be made.
+    place = next((one for one in (path, *path.parents) if os.path.lexists(one)), path)
+    if not (is_mounted_read_only or os.access(place, os.R_OK)):
+        return InputError(f"You have no permission to open {place}.", code="unreadable-file")
+    return read_only(place)
+
+
+def read_only(place: Path) -> InputError:
+    return InputError(
+        f"{place} is read-only, or another program holds it, so this was not saved. What was stored before is "
+        "unharmed. Make it writable, or use another place: HIGHLIGHTS_HOME names the workspace's.",
+        code="read-only",
+    )

@@ -12,6 +12,7 @@ from pages.widgets.corpus_picker import cache_key, switch_to
 from pages.widgets.plain import sentences, showing_errors
 from pyhighlights_core import prepare
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.corpus.votes import HighlightRule, has_annotators
 from pyhighlights_core.prepare import Preprocessor, summary
 from pyhighlights_core.prepare.aggregator import TieRule
@@ -42,15 +43,23 @@ def _length(corpus: Corpus, key: str) -> Preprocessor:
 def _classes(corpus: Corpus, key: str) -> Preprocessor | None:
     left, right = st.columns(2)
     classes = left.multiselect(
-        "Classes", corpus.classes, key=key, persist_state=_PERSIST, help="Choose one to rename, or several to merge."
+        "Labels" if corpus.multi_label else "Classes",
+        label_names(corpus),
+        key=key,
+        persist_state=_PERSIST,
+        help="Choose one to rename, or several to merge.",
     )
     name = right.text_input("Their new name", key=f"{key}-name", persist_state=_PERSIST).strip()
     return prepare.LabelMapper(dict.fromkeys(classes, name)) if classes and name else None
 
 
 def _no_label(corpus: Corpus, key: str) -> Preprocessor | None:
-    st.caption('For a label such as "?" that is no class. Its texts stay, and are neither learnt from nor scored.')
-    classes = st.multiselect("Labels to take off", corpus.classes, key=key, persist_state=_PERSIST)
+    st.caption(
+        "Its texts stay, with their other labels."
+        if corpus.multi_label
+        else 'For a label such as "?" that is no class. Its texts stay, and are neither learnt from nor scored.'
+    )
+    classes = st.multiselect("Labels to take off", label_names(corpus), key=key, persist_state=_PERSIST)
     return prepare.LabelMapper(dict.fromkeys(classes)) if classes else None
 
 
@@ -83,7 +92,18 @@ def _splits(corpus: Corpus, key: str) -> Preprocessor:
             "Seed", 0, key=f"{key}-seed", persist_state=_PERSIST, width=150, help="Another number picks other rows."
         )
     resplit = st.checkbox("Split all rows anew, replacing the present splits", key=key, persist_state=_PERSIST)
-    return prepare.Splitter(val / 100, test / 100, seed, resplit)
+    side = None
+    if corpus.parts:
+        side = st.selectbox(
+            "Keep together",
+            [None, *corpus.parts],
+            format_func=lambda part: f"Rows with the same “{part}”" if part else "Only whole copies",
+            key=f"{key}-side",
+            persist_state=_PERSIST,
+            width=320,
+            help="Else a model may be scored on a text of which it has seen one part, such as a premise.",
+        )
+    return prepare.Splitter(val / 100, test / 100, seed, resplit, side)
 
 
 def _weights(corpus: Corpus, key: str) -> Preprocessor:
@@ -102,6 +122,14 @@ _FORMS: dict[str, Callable[[Corpus, str], Preprocessor | None]] = {
 }
 
 
+def _applies(form: object, corpus: Corpus) -> bool:
+    if form is _annotators:
+        return has_annotators(corpus)
+    if form is _weights and corpus.multi_label:
+        return False
+    return bool(corpus.classes) or form not in (_classes, _no_label, _weights)
+
+
 def render(corpus: Corpus, opened: Corpus | None = None) -> None:
     """`corpus` may be `opened` with its edits. The steps that are not saved yet outlast an edit."""
     st.write("Add steps, see what each one changes, and save the result as a new corpus. This one stays as it is.")
@@ -117,7 +145,7 @@ def render(corpus: Corpus, opened: Corpus | None = None) -> None:
     entries.update({key: st.session_state[key] for key in map(str, st.session_state) if key.startswith(prefixes)})
     with st.container(horizontal=True):
         for title, form in _FORMS.items():
-            if form is not _annotators or has_annotators(corpus):
+            if _applies(form, corpus):
                 st.button(title, icon=":material/add:", on_click=plan.append, args=((title, uuid.uuid4().hex),))
     if not complete:
         st.caption("Finish or delete the steps that have no result yet. Then you can save.")

@@ -14,6 +14,7 @@ from pyhighlights_core.audit.repair_plan import CONFLICT_RULES, ConflictRule
 from pyhighlights_core.cli.output import AsJson, print_json, stdout
 from pyhighlights_core.cli.source import takes_corpus
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.corpus.rows import CONFLICT
 from pyhighlights_core.corpus.votes import HighlightRule
 from pyhighlights_core.errors import InputError
@@ -64,6 +65,10 @@ def command(
         list[str] | None,
         _flag("--rename", _FILTERING, "Rename a class, or merge it into another. Repeatable.", "OLD=NEW"),
     ] = None,
+    drops: Annotated[
+        list[str] | None,
+        _flag("--drop-label", _FILTERING, "Take a label off its texts, which stay. Repeatable.", "NAME"),
+    ] = None,
     aggregate: Annotated[
         HighlightRule | None,
         _flag("--aggregate", _FILTERING, "Combine the annotators, highlighting words by this rule."),
@@ -77,6 +82,10 @@ def command(
     val: Annotated[float | None, _flag("--val-share", _SPLITTING, "0.1 unless given; 0 for none.", "SHARE")] = None,
     test: Annotated[float | None, _flag("--test-share", _SPLITTING, "0.1 unless given; 0 for none.", "SHARE")] = None,
     seed: Annotated[int | None, _flag("--seed", _SPLITTING, "Decides which rows are cut. 0 unless given.", "N")] = None,
+    together: Annotated[
+        str | None,
+        _flag("--keep-together", _SPLITTING, "Cut rows with the same cell here as one, such as a premise's.", "COLUMN"),
+    ] = None,
     remove_leakage: Annotated[
         bool, _flag("--remove-leakage", _REPAIRING, "Keep each text once: in test, else in val, else in train.")
     ] = False,
@@ -97,17 +106,20 @@ def command(
     """Write a corpus as train, val and test files with a receipt, after the steps asked for, in the order below."""
     chosen: list[steps.Preprocessor] = []
     if renames:
-        chosen.append(steps.LabelMapper(_mapping(renames, corpus.classes)))
+        chosen.append(steps.LabelMapper(_mapping(renames, label_names(corpus))))
+    if drops:
+        chosen.append(steps.LabelMapper(dict.fromkeys(drops)))
     if aggregate or ties:
         chosen.append(steps.AnnotationAggregator(**_given(highlights=aggregate, ties=ties)))
     if max_length is not None:
         chosen.append(steps.LengthFilter(max_length))
     # Before the repair, which then also removes the near-duplicates that a cut has put in different splits.
+    how = _given(val=val, test=test, seed=seed, group=together)
     if cut or resplit:
-        chosen.append(steps.Splitter(resplit=resplit, **_given(val=val, test=test, seed=seed)))
-    elif _given(val=val, test=test, seed=seed):
+        chosen.append(steps.Splitter(resplit=resplit, **how))
+    elif how:
         raise InputError(
-            "--val-share, --test-share and --seed say how to split. Add --cut-splits or --resplit.",
+            "--val-share, --test-share, --seed and --keep-together say how to split. Add --cut-splits or --resplit.",
             code="invalid-option",
         )
     if threshold is not None and not near:

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import regex
 
+from pyhighlights_core.corpus.parts import PART_BREAK, part_spans
 from pyhighlights_core.corpus.personal_data.search import Found, find, replaced
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.text import UNSPACED
@@ -21,8 +22,8 @@ _LONGEST_RESPELLING = 200
 
 @lru_cache(maxsize=256)
 def phrase_pattern(phrase: str) -> "regex.Pattern[str]":
-    """Finds `phrase` in any letter case and spacing, but not inside a longer word."""
-    body = r"\s+".join(map(regex.escape, phrase.split())) or "(?!)"
+    """Finds `phrase` in any letter case and spacing, but not inside a longer word, nor across the parts of a text."""
+    body = rf"(?:(?!{PART_BREAK})\s)+".join(map(regex.escape, phrase.split())) or "(?!)"
     start = f"(?<!{_SPACED_LETTER})" * bool(regex.match(_SPACED_LETTER, phrase.strip()))
     end = f"(?!{_SPACED_LETTER})" * bool(regex.match(_SPACED_LETTER, phrase.strip()[-1:]))
     return regex.compile(start + body + end, regex.IGNORECASE)
@@ -47,6 +48,12 @@ def origins_without_phrases(text: str, phrases: Sequence[str]) -> list[int]:
 
 def _around(text: str, phrase: str) -> list[Span]:
     """What stays of a text that holds `phrase`. The space on one side goes with it, so that none is doubled."""
+    if PART_BREAK in text and phrase_pattern(phrase).search(text):
+        spans: list[Span] = []
+        for start, end in part_spans(text):
+            inner = _around(text[start:end], phrase) or [(0, end - start)]
+            spans += [*((start + left, start + right) for left, right in inner), (end, end + len(PART_BREAK))]
+        return spans[:-1]
     kept, last, is_leading = [], 0, True
     for match in phrase_pattern(phrase).finditer(text):
         start, end = match.span()

@@ -14,7 +14,7 @@ from pyhighlights_core.fixing.copies import IN_BULK, SparingRepair
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import from_difference
 from pyhighlights_core.fixing.label_decisions import ACCEPTED
-from pyhighlights_core.fixing.worklist import Worklist
+from pyhighlights_core.fixing.worklist import Worklist, suggested_label
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing, split_name
 from pyhighlights_core.workspace.decisions import Edit
@@ -49,7 +49,7 @@ def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
     draft, left_out, unsure = worklist.draft, 0, 0
     if draft.has_new_wording:
         sentence = "A phrase was removed, or has come back, since these labels were scored. Audit again first."
-        return Preview(sentence, [], _table(draft, [], [], []), [], draft.decisions.seen)
+        return Preview(sentence, [], preview_table(draft, [], [], []), [], draft.decisions.seen)
     changes: dict[int, str] = {}
     for item in map(worklist.item, worklist.open_positions.tolist()):
         rows = [row for row in item.rows if not draft.state(row).is_removed] if item.kind == "label" else []
@@ -59,11 +59,11 @@ def accept_suggestions(worklist: Worklist, held_out: bool = False) -> Preview:
         if not item.is_sure:
             unsure += len(rows)
         elif held_out or not draft.any_held_out(rows):
-            changes |= dict.fromkeys(rows, item.subject)
+            changes |= {row: suggested_label(draft, item, row) for row in rows}
         else:
             left_out += len(rows)
     edits = [draft.edit(row, "label", label, ACCEPTED) for row, label in changes.items()]
-    table = _table(draft, list(changes), [edit.before for edit in edits], list(changes.values()))
+    table = preview_table(draft, list(changes), [edit.before for edit in edits], list(changes.values()))
     text = f"Left out: {count(left_out, 'row')} in validation or test, or with a copy there."
     notes = draft.notes_on(edits) + [Note(text, code="held-out-left-out")] * bool(left_out)
     sentence = f"{count(len(edits), 'label')} would change." if edits else "No suggestion is left to accept."
@@ -117,7 +117,7 @@ def keep_one_copy(draft: Draft, repair: Repair) -> Preview:
         plan.labels
     )
     after = ["removed" if edit.field == "removed" else edit.after or "no label" for edit in edits]
-    table = _table(draft, rows, [draft.state(row).label for row in rows], after)
+    table = preview_table(draft, rows, [draft.state(row).label for row in rows], after)
     table = table.assign(why=[edit.reason for edit in edits], text=[draft.state(row).text for row in rows])
     notes = [*draft.notes_on(edits), *plan.spared_notes, *(plan.repair_notes if edits else ())]
     # So that removing one of these from an old tab is a clash, and not the end of the text.
@@ -134,9 +134,9 @@ def keep_one_copy(draft: Draft, repair: Repair) -> Preview:
 def _text_table(draft: Draft, rows: Sequence[int], before: Sequence[str], after: Sequence[str]) -> pd.DataFrame:
     """Each text from just before its change, or a table would show only the part that stays."""
     pairs = [from_difference(*pair, lead=20) for pair in zip(before, after, strict=True)]
-    return _table(draft, rows, [old for old, _ in pairs], [new for _, new in pairs])
+    return preview_table(draft, rows, [old for old, _ in pairs], [new for _, new in pairs])
 
 
-def _table(draft: Draft, rows: Sequence[int], before: Sequence[str], after: Sequence[str]) -> pd.DataFrame:
+def preview_table(draft: Draft, rows: Sequence[int], before: Sequence[str], after: Sequence[str]) -> pd.DataFrame:
     splits = [draft.state(row).split for row in rows]
     return draft.base.provenance.table(rows).assign(split=splits, before=list(before), after=list(after))

@@ -1,6 +1,6 @@
 """An audited corpus as it stands now, with the decisions that were made since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.rewriting import phrase_pattern
 from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.notes import Note
-from pyhighlights_core.prepare.edits import NOT_COMPARABLE, Edits
+from pyhighlights_core.prepare.edits import NOT_COMPARABLE, phrases_of
 from pyhighlights_core.wording import listing
 from pyhighlights_core.workspace.decisions import Decisions, Edit, Entry, Field, RowDecisions
 from pyhighlights_core.workspace.editing import EditedView, RowState
@@ -64,10 +64,13 @@ class Draft:
     @cached_property
     def has_new_wording(self) -> bool:
         """Whether a phrase was removed, or has come back, since the audit."""
-        steps = self.audited.receipt.steps[len(self.base.receipt.steps) :]
-        applied = {phrase for step in steps if step.step == Edits.__name__ for phrase in step.settings["phrases"]}
-        rows = (row for phrase in applied.symmetric_difference(self.phrases) for row in self._base_holders(phrase))
-        return any(self._differs(row, int(self.audited.provenance.rows([self.key(row)])[0])) for row in rows)
+        return any(self._differs(row, int(self.audited.provenance.rows([self.key(row)])[0])) for row in self.rephrased)
+
+    @property
+    def rephrased(self) -> Iterator[int]:
+        """The rows that hold such a phrase."""
+        applied = phrases_of(self.audited.receipt.steps[len(self.base.receipt.steps) :])
+        return (row for phrase in applied.symmetric_difference(self.phrases) for row in self._base_holders(phrase))
 
     @cached_property
     def view(self) -> EditedView:

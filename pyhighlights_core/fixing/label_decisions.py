@@ -14,14 +14,15 @@ from pyhighlights_core.workspace.decisions import Decisions, RowDecisions
 
 # Stored logs hold these as an edit's reason, and are read by them.
 DOUBTED, ACCEPTED, SWAPPED = "doubtful label", "accepted the model's suggestion", "swapped classes"
-_UNREAD = (ACCEPTED, SWAPPED, CONFLICT)
+FOR_MANY = "changed in many rows at once"
+_UNREAD = (ACCEPTED, SWAPPED, CONFLICT, FOR_MANY)
 
 
 def is_label_decided(row: RowDecisions) -> bool:
-    """A kept conflict is a decision on its labels. Swapping two classes back says nothing of any one label."""
+    """A kept conflict is a decision on its labels. A change to many rows at once says nothing of any one."""
     label, conflict = row.get(("label", "")), row.get(("keep", "conflict"))
     is_kept = conflict and conflict.winner and conflict.winner.edit.after
-    return bool(is_kept or (label and any(entry.edit.reason != SWAPPED for entry in label.standing)))
+    return bool(is_kept or (label and any(entry.edit.reason not in (SWAPPED, FOR_MANY) for entry in label.standing)))
 
 
 def with_label_decisions(audit: Audit, decisions: Decisions) -> Audit:

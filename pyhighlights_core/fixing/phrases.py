@@ -6,6 +6,7 @@ from itertools import islice
 
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.parts import split_parts
 from pyhighlights_core.corpus.rewriting import phrase_pattern
 
 _MOST, _SAMPLE, _REACH = 5, 300, 1000
@@ -38,7 +39,7 @@ def suspect_phrases(audit: Audit) -> list[str]:
 
 def whole_phrase(corpus: Corpus, phrase: str) -> str:
     """`phrase` with the words that nearly always stand before and after it."""
-    texts = (text for frame in corpus.splits.values() for text in frame["text"])
+    texts = (part for frame in corpus.splits.values() for text in frame["text"] for part in split_parts(text))
     matches = list(islice(filter(None, map(phrase_pattern(phrase).search, texts)), _SAMPLE))
     if len(matches) < 3:
         return phrase

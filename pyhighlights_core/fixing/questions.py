@@ -11,12 +11,15 @@ from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.issues import Issue
 from pyhighlights_core.audit.labels.swaps import SWAP, Swap
 from pyhighlights_core.audit.personal_data import NOT_FOUND
+from pyhighlights_core.corpus.label_sets import NO_LABELS
+from pyhighlights_core.corpus.parts import join_parts, split_parts
 from pyhighlights_core.corpus.personal_data.search import KINDS, find, masked
 from pyhighlights_core.fixing.draft import MASKED, Draft
 from pyhighlights_core.fixing.history import author_name, cell
 from pyhighlights_core.fixing.label_decisions import DOUBTED, SWAPPED
-from pyhighlights_core.fixing.worklist import Item, may_swap, open_issues
+from pyhighlights_core.fixing.worklist import Item, may_swap, open_issues, suggested_label
 from pyhighlights_core.prepare import PRIORITY
+from pyhighlights_core.prepare.set_changes import merged_set, set_difference
 from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.decisions import Decision, Edit, Entry, Field
 
@@ -77,6 +80,22 @@ def question(draft: Draft, item: Item) -> Question | None:
         return [row for row in rows if draft.state(row).split == split]
 
     match issue:
+        case "conflict" if draft.base.multi_label:
+            sets = [label for row in rows if (label := draft.state(row).label)]
+            sentence = f"The same text has {len(set(sets))} different sets of labels. Which labels are right?"
+            # The merged ones before the rarer sets, for which there may be no room.
+            usual = [label for label, _ in Counter(sets).most_common()]
+            merged = [one for rule in ("union", "intersection") if (one := merged_set(sets, rule)) != NO_LABELS]
+            choices = dict.fromkeys([*usual[:2], *merged, *usual])
+            answers = [setting(f"Label all {quoted(label, 200)}", "label", label) for label in choices]
+        case "label" if draft.base.multi_label:
+            pairs = ((draft.state(row).label, suggested_label(draft, item, row)) for row in rows)
+            present, suggested = next(pair for pair in pairs if pair[0] != pair[1])
+            added, removed = (listing(map(quoted, labels)) for labels in set_difference(present, suggested))
+            doubts = [f"misses {added}"] * bool(added) + [f"doubts {removed}"] * bool(removed)
+            changes = " and ".join([f"add {added}"] * bool(added) + [f"remove {removed}"] * bool(removed))
+            sentence = f"A model {' and '.join(doubts)} among the labels of this text. It can err."
+            answers, keep = [setting(changes[:1].upper() + changes[1:], "label", suggested)], "Keep the labels"
         case "conflict":
             labels = Counter(label for row in rows if (label := draft.state(row).label))
             sentence = f"The same text has {len(labels)} different labels. Which one is right?"
@@ -123,13 +142,26 @@ def set_all(draft: Draft, rows: Sequence[int], field: Field, value: Any, reason:
     return [edit for edit in edits if field == "label" or edit.after != edit.before]
 
 
-def retyped(draft: Draft, row: int, typed: str, reason: str = "") -> list[Edit]:
+def text_parts(draft: Draft, row: int) -> dict[str, str]:
+    """A row's text by the columns that it was read from, or under "" if that was one."""
+    text, names = draft.state(row).text, draft.base.parts
+    cells = split_parts(text) if text.strip() else [""] * len(names)
+    return dict(zip(names, cells, strict=True)) if names and len(cells) == len(names) else {"": text}
+
+
+def retyped(draft: Draft, row: int, typed: str | Sequence[str], reason: str = "") -> list[Edit]:
+    """`typed` is the text, or each of its `text_parts`."""
+    olds = list(text_parts(draft, row).values())
+    cells = list(map(_as_meant, olds, [typed] if isinstance(typed, str) else typed))
+    return [] if cells == olds else [draft.edit(row, "text", join_parts(cells) if cells[1:] else cells[0], reason)]
+
+
+def _as_meant(old: str, typed: str) -> str:
     """A browser's field turns every line break into "\\n", which is no edit."""
-    old = draft.state(row).text
-    if typed == old.replace("\r\n", "\n").replace("\r", "\n") or typed == old:
-        return []
+    if typed == old.replace("\r\n", "\n").replace("\r", "\n"):
+        return old
     has_only_crlf = 0 < old.count("\r\n") == old.count("\n") and "\r" not in typed
-    return [draft.edit(row, "text", typed.replace("\n", "\r\n") if has_only_crlf else typed, reason)]
+    return typed.replace("\n", "\r\n") if has_only_crlf else typed
 
 
 def _keep(draft: Draft, rows: Sequence[int], issues: Sequence[Issue], reason: str) -> list[Edit]:

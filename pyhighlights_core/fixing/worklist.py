@@ -15,7 +15,8 @@ from pyhighlights_core.audit.labels.swaps import SWAP, Swap
 from pyhighlights_core.audit.personal_data import masked
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.fixing.draft import Draft, entries_since
-from pyhighlights_core.fixing.label_decisions import is_label_decided
+from pyhighlights_core.fixing.label_decisions import FOR_MANY, is_label_decided
+from pyhighlights_core.prepare.set_changes import changed_set, set_difference
 
 Kind = Literal["clash", "swap", "copies", "group-leak", "near-leak", "label", "blank", "personal-data"]
 _WORST_FIRST: tuple[Issue, ...] = (
@@ -38,6 +39,8 @@ class Item(NamedTuple):
     """Whether the suggested label may be accepted unread."""
     goes_by: Sequence[tuple[int, str]] = ()
     """Rows with their labels, whose naming the suggestion follows. Once they are swapped, it awaits the next audit."""
+    doubted: str = ""
+    """The label that the model saw."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,11 +153,11 @@ def open_issues(draft: Draft, item: Item) -> list[Issue]:
         labelled = [[row for row in copies if draft.state(row).label] for copies in sets]
         # Whoever relabelled or moved one of the copies has seen them, and let them stay.
         unseen = [one for one in sets if not any(draft.is_decided(row, "split") for row in one)]
-        unseen = [one for one in unseen if not all(draft.is_decided(row, "label") for row in one)]
+        unseen = [one for one in unseen if not all(_was_relabelled(draft, row) for row in one)]
         repeats = [same for copies in unseen for same in _sets(copies, lambda row: draft.state(row).split)]
         holds["conflict"] = any(
             len({draft.state(row).label for row in copies}) > 1
-            and is_unkept("conflict", [row for row in copies if not draft.is_decided(row, "label")])
+            and is_unkept("conflict", [row for row in copies if not _was_relabelled(draft, row)])
             for copies in labelled
         )
         holds["leak"] = any(leaks("leak", copies) for copies in sets)
@@ -169,7 +172,8 @@ def open_issues(draft: Draft, item: Item) -> list[Issue]:
             draft.state(row).label != label and not is_label_decided(draft.decided(row)) for row, label in item.goes_by
         )
         is_decided = any(is_label_decided(draft.decided(row)) or draft.is_kept(row, "label") for row in rows)
-        holds["label"] = bool(rows) and not (is_decided or is_renamed)
+        is_met = all(suggested_label(draft, item, row) == draft.state(row).label for row in rows)
+        holds["label"] = not (is_met or is_decided or is_renamed)
     elif item.kind == "blank":
         holds["blank"] = is_unkept("blank", [row for row in rows if not draft.state(row).text.strip()])
     elif item.kind == "personal-data":
@@ -178,8 +182,21 @@ def open_issues(draft: Draft, item: Item) -> list[Issue]:
     return [issue for issue, is_open in holds.items() if is_open]
 
 
+def suggested_label(draft: Draft, item: Item, row: int) -> str:
+    """Of several labels, only those in doubt change: others may have been added or removed since the audit."""
+    if not draft.base.multi_label:
+        return item.subject
+    return changed_set(draft.state(row).label, *set_difference(item.doubted, item.subject))
+
+
 def may_swap(draft: Draft, row: int) -> bool:
     return not (draft.is_decided(row, "label") or draft.is_kept(row, SWAP) or draft.state(row).is_removed)
+
+
+def _was_relabelled(draft: Draft, row: int) -> bool:
+    """With the row in view."""
+    decision = draft.decided(row).get(("label", ""))
+    return bool(decision and any(entry.edit.reason != FOR_MANY for entry in decision.standing))
 
 
 def _sets(rows: Sequence[int], key: Callable[[int], Hashable]) -> list[list[int]]:
@@ -220,12 +237,12 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
             yield from (Item("copies", in_base[copies(key)].tolist()) for key in keys)
         elif issue == "label" and errors:
             # With its copies: a new label for one of them alone would be a conflict.
-            for row, label, is_sure in zip(errors.rows, errors.suggested, errors.are_sure.tolist(), strict=True):
+            doubts = errors.suggested, [corpus.classes[one] for one in errors.suggested], errors.are_sure.tolist()
+            for row, label, name, is_sure in zip(errors.rows, *doubts, strict=True):
                 same = copies(index.keys[row])
                 same = same[index.labels[same] == index.labels[row]]
-                yield Item(
-                    "label", in_base[same].tolist(), corpus.classes[label], None, is_sure, namings.get(label, ())
-                )
+                doubted = corpus.classes[index.labels[row]]
+                yield Item("label", in_base[same].tolist(), name, None, is_sure, namings.get(label, ()), doubted)
         elif issue == "blank":
             yield from (Item("blank", [row]) for row in in_base[rows].tolist())
         elif issue == "group-leak" or issue == "near-leak" or issue == "personal-data":

@@ -10,7 +10,9 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
 from pyhighlights_core.io.files import digest
 from pyhighlights_core.io.names import parse_split
-from pyhighlights_core.storage import replacing
+from pyhighlights_core.storage import is_unfinished, replacing_together
+
+_SPLIT_FILES = [f"{split}.jsonl" for split in SPLITS]
 
 
 def records(corpus: Corpus, split: str) -> Iterator[dict[str, Any]]:
@@ -28,7 +30,7 @@ def json_line(record: dict[str, Any]) -> str:
 
 
 def write_splits(corpus: Corpus, folder: str | Path) -> None:
-    """Write train.jsonl, val.jsonl, test.jsonl and receipt.json, in place of an earlier write.
+    """Write train.jsonl, val.jsonl, test.jsonl and receipt.json, in place of an earlier write: all or none.
 
     Args:
         corpus: It loads back from the folder with the same fingerprint.
@@ -39,21 +41,20 @@ def write_splits(corpus: Corpus, folder: str | Path) -> None:
     """
     folder = Path(folder).expanduser()
     _refuse_overwriting(corpus, folder)
-    for split in SPLITS:
-        path = folder / f"{split}.jsonl"
-        if split not in corpus.splits:
-            path.unlink(missing_ok=True)
-            continue
-        with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(map(json_line, records(corpus, split)))
-    CorpusRecord.of(corpus).write(folder / RECEIPT_FILE)
+    with replacing_together(folder, _SPLIT_FILES) as staged:
+        for split in corpus.splits:
+            with (staged / f"{split}.jsonl").open("w", encoding="utf-8", newline="") as file:
+                file.writelines(map(json_line, records(corpus, split)))
+        CorpusRecord.of(corpus).write(staged / RECEIPT_FILE)
 
 
 def _refuse_overwriting(corpus: Corpus, folder: Path) -> None:
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder to write the splits to.", code="not-a-folder")
     ours = set()
-    if (folder / RECEIPT_FILE).exists():
+    if is_unfinished(folder):
+        ours = set(_SPLIT_FILES)
+    elif (folder / RECEIPT_FILE).exists():
         ours = {f"{split}.jsonl" for split in CorpusRecord.read(folder / RECEIPT_FILE).rows}
     sources = corpus.receipt.source.get("files", {}).values()
     for path in sorted(folder.glob("*")):

@@ -2,8 +2,9 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from pyhighlights_core.corpus.corpus import (
     reset_sample_ids,
 )
 from pyhighlights_core.corpus.provenance import ABSENT
-from pyhighlights_core.corpus.receipt import Removal
+from pyhighlights_core.corpus.receipt import Removal, Step
 from pyhighlights_core.corpus.rewriting import (
     origins_after_edit,
     origins_without_phrases,
@@ -27,11 +28,13 @@ from pyhighlights_core.corpus.rewriting import (
     word_origins,
 )
 from pyhighlights_core.corpus.rows import is_list, loss_warnings, with_splits
-from pyhighlights_core.corpus.text import offsets, tokenize
+from pyhighlights_core.corpus.text import Tokenizer, offsets, tokenize
 from pyhighlights_core.corpus.votes import OVERRULED, has_annotators, with_overruled
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.io.write_back.text_cells import cells_of_text
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
+from pyhighlights_core.prepare.set_changes import possible_classes
 from pyhighlights_core.wording import count, split_name
 
 NOT_COMPARABLE = Note(
@@ -58,7 +61,7 @@ class RowEdit:
     sample_id: int
     text: str | None = None
     label: str | None = None
-    """A class name, or "" for no label."""
+    """A class name, or "" for no label. A set of the corpus's labels that no text had becomes a class."""
     words: tuple[int, ...] | None = None
     """The positions of the highlighted words, in the edited text."""
     no_highlights: bool = False
@@ -87,9 +90,13 @@ class Edits(Preprocessor):
 
     def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         by_split: dict[str, dict[int, RowEdit]] = defaultdict(dict)
+        is_class = possible_classes(corpus)
         for edit in self.rows:
-            _check(edit, corpus)
+            _check(edit, corpus, is_class)
             by_split[edit.split][edit.sample_id] = edit
+        new_sets = {edit.label for edit in self.rows if edit.label and edit.remove is None}.difference(corpus.classes)
+        classes = (*corpus.classes, *sorted(new_sets))
+        ids = {"": UNLABELLED} | {name: label for label, name in enumerate(classes)}
         has_suggestions = any(edit.suggested for edit in self.rows)
         overrules = has_annotators(corpus) and any(edit.label or edit.words is not None for edit in self.rows)
         flags = [SUGGESTED] * has_suggestions + [OVERRULED] * overrules
@@ -100,7 +107,7 @@ class Edits(Preprocessor):
         for name, frame in corpus.splits.items():
             edits, changes = by_split[name], tally.total()
             frame = frame.assign(**{flag: "" for flag in flags if flag not in frame})
-            edited = self._edited(corpus, frame, edits, tally)
+            edited = self._edited(corpus.tokenizer, ids, frame, edits, tally)
             targets = np.full(len(frame), name, object)
             for row, edit in sorted(edits.items()):
                 targets[row] = None if edit.remove is not None else edit.to_split or name
@@ -117,7 +124,7 @@ class Edits(Preprocessor):
             name: reset_sample_ids(pd.concat(frame for frame, _ in parts[name])) for name in SPLITS if parts[name]
         }
         annotation = tuple(dict.fromkeys([*corpus.annotation_columns, *flags]))
-        result = dataclasses.replace(with_splits(corpus, splits), annotation_columns=annotation)
+        result = dataclasses.replace(with_splits(corpus, splits), classes=classes, annotation_columns=annotation)
         self._rows = np.concatenate([rows for name in splits for _, rows in parts[name]])
         self._record(corpus.splits, removals)
         left = {name: frame.iloc[self.removed[name] :] for name, frame in corpus.splits.items()}
@@ -136,12 +143,16 @@ class Edits(Preprocessor):
         return self._rows
 
     def _edited(
-        self, corpus: Corpus, frame: pd.DataFrame, edits: dict[int, RowEdit], tally: Counter[str]
+        self,
+        tokenizer: Tokenizer,
+        ids: dict[str, int],
+        frame: pd.DataFrame,
+        edits: dict[int, RowEdit],
+        tally: Counter[str],
     ) -> pd.DataFrame:
         if not (edits or self.phrases):
             return frame
         columns = {name: frame[name].tolist() for name in _EDITABLE if name in frame}
-        ids = {"": UNLABELLED} | {name: label for label, name in enumerate(corpus.classes)}
         for row in range(len(frame)) if self.phrases else edits:
             edit, old = edits.get(row), columns["text"][row]
             if edit and edit.remove is not None:
@@ -149,7 +160,7 @@ class Edits(Preprocessor):
             is_typed = edit is not None and edit.text is not None
             text = edit.text if edit and edit.text is not None else without_phrases(old, self.phrases)
             if text != old:
-                _rewrite(columns, row, text, tokenize(text, corpus.tokenizer), None if is_typed else self.phrases)
+                _rewrite(columns, row, text, tokenize(text, tokenizer), None if is_typed else self.phrases)
                 tally["texts-changed" if text.strip() else "texts-emptied"] += 1
             if edit and edit.label is not None and ids[edit.label] != columns["label"][row]:
                 columns["label"][row] = ids[edit.label]
@@ -177,10 +188,15 @@ class CarriedSplit(Edits):
         return result
 
 
-def _check(edit: RowEdit, corpus: Corpus) -> None:
+def phrases_of(steps: Iterable[Step]) -> set[str]:
+    """Those that `steps` removed."""
+    return {phrase for step in steps if step.step == Edits.__name__ for phrase in step.settings["phrases"]}
+
+
+def _check(edit: RowEdit, corpus: Corpus, is_class: Callable[[str], bool]) -> None:
     if not (
         0 <= edit.sample_id < corpus.sizes.get(edit.split, 0)
-        and edit.label in (None, "", *corpus.classes)
+        and is_class(edit.label or "")
         and edit.to_split in (None, *SPLITS)
     ):
         raise InputError(
@@ -188,6 +204,8 @@ def _check(edit: RowEdit, corpus: Corpus) -> None:
             "corpus lacks. Nothing was changed.",
             code="invalid-edit",
         )
+    if edit.text is not None and corpus.parts:
+        cells_of_text(edit.text, corpus.parts, partial(corpus.provenance.name, edit.split, edit.sample_id))
 
 
 def _overrule(columns: dict[str, list[Any]], row: int, field: str) -> None:

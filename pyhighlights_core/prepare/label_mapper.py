@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
+from pyhighlights_core.corpus.label_sets import label_matrix, label_names
 from pyhighlights_core.corpus.rows import is_list, require_column
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
+from pyhighlights_core.prepare.set_changes import renamed_set
 from pyhighlights_core.wording import count, listing, quoted
 
 _VOTES = "annotator_labels"
@@ -22,7 +24,8 @@ _VOTES = "annotator_labels"
 class LabelMapper(Preprocessor):
     """Renames and merges classes, or replaces the values of another column.
 
-    On a `Corpus`, the class names, the labels and the annotators' votes change together.
+    On a `Corpus`, the class names, the labels and the annotators' votes change together. Where a text has several
+    labels, it renames, merges and drops single labels in every set.
 
     Attributes:
         mapping: Old values to new ones; others stay. On a `Corpus` these are class names (a whole number is a class
@@ -52,21 +55,27 @@ class LabelMapper(Preprocessor):
                 corpus, splits=LabelMapper(self._mapping_by_name, self.column).process(corpus.splits)
             )
         require_column(corpus.splits, self.column)
-        names = self._mapping_by_name = self._by_name(corpus.classes)
+        labels = label_names(corpus)
+        given = names = self._mapping_by_name = self._by_name(labels)
+        if corpus.multi_label:
+            names = {name: renamed_set(name, given) for name in corpus.classes}
         renamed = [names.get(name, name) for name in corpus.classes]
         classes = tuple(filter(None, dict.fromkeys(renamed)))
         if len(classes) < 2 <= len(corpus.classes):
             left = f"the one class {quoted(classes[0])}" if classes else "no class"
             raise InputError(f"This would leave {left}. A model needs two to tell apart.", code="too-few-classes")
+        numbers: dict[str | None, int] = {name: number for number, name in enumerate(classes)}
         # Last, so that an unlabelled row's -1 finds it.
-        ids = np.array([classes.index(name) if name else UNLABELLED for name in (*renamed, None)], dtype=np.int64)
+        ids = np.array([numbers.get(name, UNLABELLED) for name in (*renamed, None)], dtype=np.int64)
+        every = np.concatenate([frame["label"].to_numpy() for frame in corpus.splits.values()])
+        rows = dict(zip(labels, label_matrix(corpus, every).sum(axis=0).tolist(), strict=True))
         splits = {name: frame.assign(label=ids[frame["label"].to_numpy()]) for name, frame in corpus.splits.items()}
         self.notes = [
             Note(
-                f"{quoted(old)} became {quoted(new) if new else 'no label'}, in {_count_rows(corpus, old)}.",
+                f"{quoted(old)} became {quoted(new) if new else 'no label'}, in {count(rows[old], 'row')}.",
                 code="class-renamed",
             )
-            for old, new in names.items()
+            for old, new in given.items()
         ]
         if all(_VOTES in frame for frame in splits.values()):
             if None in names.values():
@@ -92,7 +101,7 @@ class LabelMapper(Preprocessor):
         for old, new in names.items():
             if old not in classes:
                 raise InputError(
-                    f"There is no class {quoted(old)}. There are {listing(map(quoted, classes), 12)}.",
+                    f"There is no class {quoted(old)}. There are {listing(map(quoted, classes), 12) or 'none'}.",
                     Hint("Choose one of them.", "rename"),
                     code="unknown-class",
                 )
@@ -107,8 +116,3 @@ class LabelMapper(Preprocessor):
     def _settings(self) -> dict[str, Any]:
         # By name: JSON would turn the id 1 into "1", which may be the name of another class.
         return {"mapping": self._mapping_by_name, "column": self.column}
-
-
-def _count_rows(corpus: Corpus, class_name: str) -> str:
-    label = corpus.classes.index(class_name)
-    return count(sum(int((frame["label"] == label).sum()) for frame in corpus.splits.values()), "row")

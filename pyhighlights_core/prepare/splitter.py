@@ -1,38 +1,45 @@
 """Cuts validation and test splits: seeded, stratified, with equal texts and groups kept together."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus, Splits, reset_sample_ids
+from pyhighlights_core.corpus.label_sets import NO_LABELS, label_matrix, label_names
+from pyhighlights_core.corpus.parts import split_parts
 from pyhighlights_core.corpus.rows import require_column
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
+from pyhighlights_core.prepare.stratification import TRAIN, IterativeStratification, StratifiedAssignment
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
-_TRAIN = 0
+if TYPE_CHECKING:
+    from scipy.sparse import coo_array
+
 # A column that follows each row through the cut.
 _ROW = "row before the cut"
-# The largest clusters are assigned greedily, by their mix of classes. The rest are small enough to even out.
-_MOST_GREEDY_CLUSTERS = 2_000
 
 
 @dataclass
 class Splitter(Preprocessor):
     """Cuts a missing validation or test split out of training, by stratified group sampling.
 
-    Rows with equal texts, or of one group, stay together. Every class stays in training.
+    Rows with equal texts, or of one group, stay together. Every class stays in training. Several labels a text are
+    divided by iterative stratification, and a corpus without labels at random.
 
     Attributes:
         val: The share of the labelled rows being cut that goes to validation; 0 cuts no such split.
         test: The same for test.
         seed: The same seed always cuts the same rows.
         resplit: Pool all rows and cut anew, in place of the present splits.
-        group: The column of groups. By default the corpus's own.
+        group: The column of groups. By default the corpus's own. One side of a pair, such as "premise", is kept
+            together in addition to the corpus's groups.
 
     Raises:
         InputError: The shares leave nothing for training, or the seed is not between 0 and 2**32 - 1.
@@ -60,15 +67,15 @@ class Splitter(Preprocessor):
             )
 
     def process(self, splits: Splits) -> dict[str, pd.DataFrame]:
-        return self._cut(splits, self.group, ())
+        return self._cut(splits, [self.group] if self.group else [])
 
     def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
         starts = corpus.provenance.starts
-        require_column(corpus.splits, self.group or "text")
+        groups = kept_together(corpus, self.group)
         numbered = {
             name: frame.assign(**{_ROW: starts[name] + np.arange(len(frame))}) for name, frame in corpus.splits.items()
         }
-        cut = self._cut(numbered, self.group or corpus.group, corpus.classes)
+        cut = self._cut(numbered, groups, corpus)
         self._rows = np.concatenate([cut[name].pop(_ROW) for name in SPLITS if name in cut])
         untouched = {name: frame for name, frame in corpus.splits.items() if cut.get(name) is numbered[name]}
         return dataclasses.replace(corpus, splits=cut | untouched)
@@ -76,7 +83,7 @@ class Splitter(Preprocessor):
     def _rows_before(self, before: Corpus, after: Corpus) -> np.ndarray:
         return self._rows
 
-    def _cut(self, splits: Splits, group: str | None, classes: tuple[str, ...]) -> dict[str, pd.DataFrame]:
+    def _cut(self, splits: Splits, groups: list[str], corpus: Corpus | None = None) -> dict[str, pd.DataFrame]:
         self._record(splits, ())
         present = {name: frame for name, frame in splits.items() if len(frame)}
         kept = {} if self.resplit else {name: frame for name, frame in present.items() if name != "train"}
@@ -91,31 +98,36 @@ class Splitter(Preprocessor):
                 Hint("Split all rows anew instead.", "resplit"),
                 code="no-training-rows",
             )
-        for column in filter(None, ("text", "label", group)):
+        sides = corpus.parts if corpus else ()
+        for column in ("text", "label", *(group for group in groups if group not in sides)):
             require_column(pooled, column)
         pool = pd.concat(pooled.values(), ignore_index=True)
-        labels, values = pd.factorize(pool["label"].mask(pool["label"] == UNLABELLED), sort=True)
-        if not len(values):
+        labels, values = _strata(pool["label"], corpus)
+        if not labels.nnz:
             raise InputError("No row has a label, so there is nothing to validate or test on.", code="no-labels")
 
-        clusters = find_clusters(pool, group)
+        clusters = find_clusters(pool, groups, sides)
         names = ["train", *shares]
-        assignment = _StratifiedAssignment(
-            clusters, labels, np.array([1 - sum(shares.values()), *shares.values()]), self.seed
-        )
+        method = IterativeStratification if corpus and corpus.multi_label else StratifiedAssignment
+        assignment = method(clusters, labels, np.array([1 - sum(shares.values()), *shares.values()]), self.seed)
+        together = "equal texts" + f" and rows of one {listing(map(quoted, groups), last='or')}" * bool(groups)
         parts = assignment.assign()[clusters]
         if empty := [split_name(name) for part, name in enumerate(names) if not (parts == part).any()]:
-            together = f"Equal texts and rows of one {quoted(group)}" if group else "Equal texts"
             raise InputError(
-                f"There are too few texts to cut a {listing(empty)} split. {together} must stay together, which leaves "
+                f"There are too few texts to cut a {listing(empty)} split. "
+                f"E{together[1:]} must stay together, which leaves "
                 f"{count(len(assignment.sizes.nonzero()[0]), 'set')} of rows, and training needs every class. "
                 "Add rows, or bring splits of your own.",
                 code="too-few-rows",
             )
         cut = {name: reset_sample_ids(pool[parts == part]) for part, name in enumerate(names)}
         rare = [values[label] for label in np.flatnonzero((assignment.totals() == 0).any(axis=0))]
-        self.notes = self._split_notes(cut, group, [classes[int(label)] if classes else label for label in rare])
-        if unlabelled := int(((labels < 0) & (parts == _TRAIN)).sum()):
+        if corpus and not corpus.classes:
+            self.notes = self._split_notes(cut, together, [])
+        else:
+            strata = "labels" if corpus and corpus.multi_label else "classes"
+            self.notes = self._split_notes(cut, f"the {strata} in proportion and {together}", rare)
+        if unlabelled := int((np.delete(parts, labels.row) == TRAIN).sum()):
             self.notes.append(
                 Note(
                     f"{count(unlabelled, 'unlabelled row')} stayed in training, where no model learns from them.",
@@ -125,31 +137,69 @@ class Splitter(Preprocessor):
         result = cut | kept
         return {name: result[name] for name in dict.fromkeys([*SPLITS, *result]) if name in result}
 
-    def _split_notes(self, cut: Splits, group: str | None, rare: list[object]) -> list[Note]:
+    def _split_notes(self, cut: Splits, kept: str, rare: list[object]) -> list[Note]:
         sizes = [count(len(frame), f"{split_name(name)} row") for name, frame in cut.items()]
         what = (
             f"Split all rows anew into {listing(sizes)}" if self.resplit else f"Cut {listing(sizes[1:])} from training"
         )
-        together = f"equal texts and rows of one {quoted(group)}" if group else "equal texts"
-        notes = [
-            Note(
-                f"{what} (seed {self.seed}), with the classes in proportion and {together} kept together.",
-                code="splits-cut",
-            )
-        ]
+        notes = [Note(f"{what} (seed {self.seed}), with {kept} kept together.", code="splits-cut")]
         if rare:
             notes.append(Note(f"Too rare to appear in every split: {listing(map(quoted, rare))}.", code="rare-classes"))
         return notes
 
 
-def find_clusters(pool: pd.DataFrame, group: str | None) -> np.ndarray:
-    """Each row's connected component, where equal texts or groups link rows. A blank one links nothing."""
+def kept_together(corpus: Corpus, group: str | None) -> list[str]:
+    """The columns, or the parts of the text, whose equal values a cut by `group` keeps in one split."""
+    own = [corpus.group] if corpus.group else []
+    if side := next((part for part in corpus.parts if part.casefold() == (group or "").casefold()), None):
+        return [side, *own]
+    if not group or all(group in frame for frame in corpus.splits.values()):
+        return [group] if group else own
+    choices = listing(map(quoted, (*corpus.parts, *corpus.other_columns)), 12, "or")
+    raise InputError(
+        f"{corpus.name} has no column {quoted(group)} to keep together.",
+        Hint(f"Choose {choices}." if choices else "It has only texts and labels.", "keep_together"),
+        code="missing-column",
+    )
+
+
+def _strata(labels: pd.Series, corpus: Corpus | None) -> tuple["coo_array", list[object]]:
+    """[row, stratum], and the name of each stratum. None is empty."""
+    from scipy.sparse import coo_array, hstack
+
+    if corpus and corpus.multi_label:
+        matrix = label_matrix(corpus, labels.to_numpy())
+        has_none = (labels.to_numpy() != UNLABELLED) & (matrix.sum(axis=1) == 0)
+        matrix = hstack([matrix, coo_array(has_none[:, None])], format="csc")
+        used, names = np.flatnonzero(matrix.sum(axis=0)), [*label_names(corpus), NO_LABELS]
+        return coo_array(matrix[:, used]), [names[label] for label in used]
+    if corpus and not corpus.classes:
+        return coo_array(np.ones((len(labels), 1), bool)), [""]
+    codes, values = pd.factorize(labels.mask(labels == UNLABELLED), sort=True)
+    rows = np.flatnonzero(codes >= 0)
+    matrix = coo_array((np.ones(len(rows), bool), (rows, codes[rows])), shape=(len(labels), len(values)))
+    return matrix, [corpus.classes[int(value)] if corpus else value for value in values]
+
+
+def find_clusters(pool: pd.DataFrame, groups: Sequence[str], parts: Sequence[str] = ()) -> np.ndarray:
+    """Each row's connected component, where equal texts or groups link rows. A blank one links nothing.
+
+    A group is a column of `pool`, or one of `parts`, those of the text.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     rows, twins = [], []
-    for column in filter(None, ("text", group)):
-        codes, _ = pd.factorize(np.array([normalize(value) or None for value in pool[column].tolist()], dtype=object))
+    texts = pool["text"].tolist()
+
+    def cells(group: str) -> list[object]:
+        if group not in parts:
+            return list(pool[group].tolist())
+        at = parts.index(group)
+        return ["".join(split_parts(text)[at : at + 1]) for text in texts]
+
+    for values in (texts, *map(cells, groups)):
+        codes, _ = pd.factorize(np.array([normalize(value) or None for value in values], dtype=object))
         filled = np.flatnonzero(codes >= 0)
         _, first = np.unique(codes[filled], return_index=True)
         rows.append(filled)
@@ -157,84 +207,3 @@ def find_clusters(pool: pd.DataFrame, group: str | None) -> np.ndarray:
     links = np.concatenate(rows), np.concatenate(twins)
     graph = coo_array((np.ones(len(links[0]), dtype=bool), links), shape=(len(pool), len(pool)))
     return np.asarray(connected_components(graph, directed=False)[1])
-
-
-def _chi_square_increase(rows: np.ndarray, filled: np.ndarray, quotas: np.ndarray) -> np.ndarray:
-    """How much adding `rows` would grow the chi-square distance from the quotas, up to a constant."""
-    return rows * (2 * filled + rows) / quotas
-
-
-class _StratifiedAssignment:
-    """Stratified group sampling: gives each cluster a split, as an index into `shares`. Labels below 0 are ignored."""
-
-    def __init__(self, clusters: np.ndarray, labels: np.ndarray, shares: np.ndarray, seed: int) -> None:
-        from scipy.sparse import csr_array
-
-        known = labels >= 0
-        shape = (clusters.max() + 1, labels.max() + 1)
-        self.counts = csr_array((np.ones(known.sum(), dtype=np.int64), (clusters[known], labels[known])), shape=shape)
-        self.sizes = self.counts.sum(axis=1)
-        self.quotas = np.outer(shares, self.counts.sum(axis=0))
-        # RandomState, because its stream is frozen: a receipt must cut the same rows under any numpy.
-        self.random_keys = np.random.RandomState(seed).random_sample(shape[0])
-        self.split_of = np.full(shape[0], _TRAIN)
-
-    def assign(self) -> np.ndarray:
-        # Roughly largest first, so that small clusters can make up the difference and the seed still matters.
-        order = np.argsort(-self.sizes * (0.5 + self.random_keys), kind="stable")
-        large = order[self.sizes[order] > 1][:_MOST_GREEDY_CLUSTERS]
-        filled = self._assign_greedily(large)
-        self._assign_by_class(np.setdiff1d(np.flatnonzero(self.sizes), large), np.maximum(self.quotas - filled, 0))
-        self._keep_classes_in_training()
-        for part in range(1, len(self.quotas)):
-            if not self.totals()[part].any():
-                self._fill_empty(part)
-        return self.split_of
-
-    def totals(self) -> np.ndarray:
-        """Rows per part and class."""
-        return np.stack([(self.split_of == part).astype(np.int64) @ self.counts for part in range(len(self.quotas))])
-
-    def _class_counts(self, cluster: int) -> tuple[np.ndarray, np.ndarray]:
-        span = slice(self.counts.indptr[cluster], self.counts.indptr[cluster + 1])
-        return self.counts.indices[span], self.counts.data[span]
-
-    def _assign_greedily(self, clusters: np.ndarray) -> np.ndarray:
-        filled = np.zeros_like(self.quotas)
-        for cluster in clusters:
-            labels, rows = self._class_counts(cluster)
-            by_class = _chi_square_increase(rows, filled[:, labels], self.quotas[:, labels]).sum(axis=1)
-            by_size = _chi_square_increase(rows.sum(), filled.sum(axis=1), self.quotas.sum(axis=1))
-            # Weighted: with many classes, lopsided groups would otherwise all avoid the small splits.
-            self.split_of[cluster] = (by_class + filled.shape[1] * by_size).argmin()
-            filled[self.split_of[cluster], labels] += rows
-        return filled
-
-    def _assign_by_class(self, clusters: np.ndarray, wanted: np.ndarray) -> None:
-        """Queue each class's clusters at random, and let each cut split take its rows from the front."""
-        labels = self.counts.indices[self.counts.indptr[clusters]]
-        order = np.lexsort((self.random_keys[clusters], labels))
-        clusters, labels = clusters[order], labels[order]
-        sizes = self.sizes[clusters]
-        queued = np.bincount(labels, weights=sizes, minlength=wanted.shape[1])
-        middles = sizes.cumsum() - sizes / 2 - (queued.cumsum() - queued)[labels]
-        ends = np.floor(wanted / np.maximum(wanted.sum(axis=0), 1e-9) * queued + 0.5)[1:].cumsum(axis=0)
-        # Past the last end, the count wraps round to training.
-        self.split_of[clusters] = ((middles > ends[:, labels]).sum(axis=0) + 1) % len(wanted)
-
-    def _keep_classes_in_training(self) -> None:
-        for label in np.flatnonzero(self.totals()[_TRAIN] == 0):
-            self.split_of[self.counts[:, [label]].toarray().argmax()] = _TRAIN
-
-    def _fill_empty(self, part: int) -> None:
-        """In a tiny corpus every share rounds to nothing: move one small cluster per class that training can spare."""
-        training, moved = self.totals()[_TRAIN], np.zeros(self.counts.shape[1], dtype=bool)
-        for cluster in np.lexsort((self.random_keys, self.sizes)):
-            labels, rows = self._class_counts(cluster)
-            spare = len(rows) and (training[labels] > rows).all() and not moved[labels].any()
-            if spare and self.split_of[cluster] == _TRAIN:
-                self.split_of[cluster], moved[labels] = part, True
-                training[labels] -= rows
-                # With no row to spare per class, the next empty split needs the other classes' rows.
-                if part < len(self.quotas) - 1 and (training[labels] < 2).any():
-                    return

@@ -11,7 +11,7 @@ from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus, Splits
 from pyhighlights_core.corpus.rows import is_list, require_column
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.table import as_list
-from pyhighlights_core.notes import Note
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
 from pyhighlights_core.wording import listing, quoted, split_name
 
@@ -138,6 +138,12 @@ class ClassWeights(Preprocessor):
         self.counts = dict(enumerate(_class_counts(frame["label"], classes).tolist()))
 
     def _apply_to_corpus(self, corpus: Corpus) -> Corpus:
+        if corpus.multi_label:
+            raise InputError(
+                "Class weights are for one label a text. Weigh one label as yes or no.",
+                Hint("Choose that label.", "one_label"),
+                code="multi-label",
+            )
         frame = self.frame(corpus.splits)
         present = set(frame["label"].unique())
         if absent := [quoted(name) for label, name in enumerate(corpus.classes) if label not in present]:

@@ -5,6 +5,7 @@ import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
 from pyhighlights_core.corpus.corpus import SPLITS, Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.corpus.versions import cells_of
 from pyhighlights_core.errors import InputError
@@ -45,10 +46,10 @@ def with_carried_split(later: Corpus, as_read: Corpus, split: Corpus) -> tuple[C
         return later, []
 
     groups = [step.settings.get("group") for step in split.receipt.steps if step.step == "Splitter"]
-    group = next((name for name in (*groups[-1:], split.group, later.group) if name in later.other_columns), None)
-    columns = ["text", *filter(None, [group])]
-    pool = pd.concat([frame.reindex(columns=columns) for frame in later.splits.values()], ignore_index=True)
-    clusters = pd.Series(find_clusters(pool, group))
+    sides = [name for name in later.parts if groups and name.casefold() == (groups[-1] or "").casefold()]
+    columns = [name for name in (*groups[-1:], split.group, later.group) if name in later.other_columns][:1]
+    pool = pd.concat([frame.reindex(columns=["text", *columns]) for frame in later.splits.values()], ignore_index=True)
+    clusters = pd.Series(find_clusters(pool, [*sides, *columns], later.parts))
     # Where its copies lie in two splits already, a new row stays out of the held-out one.
     homes = wanted[is_known].map(SPLITS.index).groupby(clusters[is_known]).min()
     joined = clusters.map(homes).map(dict(enumerate(SPLITS)))
@@ -63,7 +64,7 @@ def with_carried_split(later: Corpus, as_read: Corpus, split: Corpus) -> tuple[C
     joining, others = int((joins & is_new).sum()), int((is_new & ~joins & (wanted == "train")).sum())
     sentences = [
         "Each row is in the split that it had before.",
-        *[f"{count(joining, 'new row')} joined a copy{' or a group' * bool(group)}."] * bool(joining),
+        *[f"{count(joining, 'new row')} joined a copy{' or a group' * bool(sides or columns)}."] * bool(joining),
         *[f"{count(others, 'new row')} went to training."] * bool(others),
     ]
     return CarriedSplit(moves).apply(later), [Note(" ".join(sentences), code="split-carried")]
@@ -95,7 +96,8 @@ def _repeat(step: Step, corpus: Corpus, is_renamed: bool) -> Corpus:
         mapping = settings["mapping"]
         # A file that began as a download has the new names, and must not have two of them swapped back.
         done = set(mapping.values()) if is_renamed else set()
-        settings = settings | {"mapping": {old: mapping[old] for old in corpus.classes if old in mapping.keys() - done}}
+        present = (old for old in label_names(corpus) if old in mapping and old not in done)
+        settings = settings | {"mapping": {old: mapping[old] for old in present}}
     result: Corpus = TypeAdapter(STEPS[step.step]).validate_python(settings).apply(corpus)
     return corpus if result.fingerprint == corpus.fingerprint else result
 

@@ -1,12 +1,13 @@
 """`reviews.sqlite`, which holds the edit logs and the verdicts. It is brought to the present format on first use."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import InputError, read_only
 from pyhighlights_core.storage import FORMAT, check_format
 from pyhighlights_core.workspace.migrations import MIGRATIONS
 from pyhighlights_core.workspace.store import mark_format
@@ -25,6 +26,11 @@ class Database:
             with closing(sqlite3.connect(self.path, timeout=30)) as stored, self._in_present_format(stored) as database:
                 yield database
         except sqlite3.DatabaseError as error:
+            code, folder = getattr(error, "sqlite_errorcode", 0) & 0xFF, self.path.parent
+            if code == sqlite3.SQLITE_CANTOPEN and not folder.exists():
+                raise InputError(f"The workspace {folder} was deleted or moved.", code="missing-file") from error
+            if code == sqlite3.SQLITE_READONLY or (code == sqlite3.SQLITE_CANTOPEN and not os.access(folder, os.W_OK)):
+                raise read_only(self.path if os.access(folder, os.W_OK) else folder) from error
             raise InputError(
                 f"{self.path} cannot be used: {error}. It was left as it is. "
                 "Check that it can be written, or put a backup in its place.",

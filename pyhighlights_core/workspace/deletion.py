@@ -1,13 +1,11 @@
 """Renaming a corpus, and taking it or a part of it out of the workspace."""
 
-import tempfile
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.storage import retry_while_locked
+from pyhighlights_core.storage import retry_while_locked, scratch_folder
 from pyhighlights_core.wording import count, listing, quoted
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.listing import Lineage, Snapshot, locate, superseded
@@ -97,10 +95,10 @@ class Deletion(NamedTuple):
             *map(VersionRecords(workspace.root).folder, contents),
         ]
         # Moved out first, so that nobody ever reads half of one.
-        with tempfile.TemporaryDirectory(prefix=".deleting-", dir=workspace.root) as scratch:
+        with scratch_folder(workspace.root) as scratch:
             for number, folder in enumerate(folders):
                 with suppress(FileNotFoundError):
-                    retry_while_locked(partial(folder.rename, Path(scratch, str(number))))
+                    retry_while_locked(partial(folder.rename, scratch / str(number)))
         if not self.staying:
             erase_judgements(workspace, self.lineage.id)
             log.erase()

@@ -1,6 +1,6 @@
 """A corpus and its edit log give the next snapshot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,8 @@ from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.corpus.text import normalize, offsets, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.prepare.edits import Edits, RowEdit
+from pyhighlights_core.prepare.edits import Edits, RowEdit, phrases_of
+from pyhighlights_core.prepare.set_changes import possible_classes, renamed_set
 from pyhighlights_core.wording import count
 from pyhighlights_core.workspace.decisions import CELLS, Decision, Decisions, Entry, Field, RowDecisions
 from pyhighlights_core.workspace.edit_log import EditLog
@@ -139,6 +140,10 @@ class EditedView:
     def _class_names(self) -> dict[int, str]:
         return {UNLABELLED: "", **dict(enumerate(self.corpus.classes))}
 
+    @cached_property
+    def _is_class(self) -> Callable[[str], bool]:
+        return possible_classes(self.corpus)
+
     def _edit(self, row: int, decided: RowDecisions, skipped: list[Skipped]) -> RowEdit:
         split, sample_id = self.corpus.provenance.place(row)
         removal, reason = decided.get(("removed", "")), None
@@ -202,13 +207,7 @@ class EditedView:
             fits, change = old in map(self._renamed, known), {} if value == old else {"label": value}
         else:
             fits, change = split in known, {} if value == split else {"to_split": value}
-        cause = (
-            NO_SUCH_CLASS
-            if name == "label" and value not in self._class_names.values()
-            else None
-            if fits
-            else CHANGED_SINCE
-        )
+        cause = NO_SUCH_CLASS if name == "label" and not self._is_class(value) else None if fits else CHANGED_SINCE
         if cause and decision.winner and entry.edit.after != entry.edit.before:
             skipped.append(Skipped(entry, cause))
         return {} if cause else change
@@ -219,8 +218,10 @@ class EditedView:
         return None if decision.standing else last._replace(edit=first.edit._replace(after=first.edit.before))
 
     def _renamed(self, label: str) -> str:
-        for step in self.corpus.receipt.steps if label not in self.corpus.classes else ():
-            if step.step == "LabelMapper":
+        for step in () if self._is_class(label) else self.corpus.receipt.steps:
+            if step.step == "LabelMapper" and self.corpus.multi_label:
+                label = renamed_set(label, step.settings["mapping"])
+            elif step.step == "LabelMapper":
                 label = step.settings["mapping"].get(label, label) or ""
         return label
 
@@ -238,8 +239,7 @@ class EditedView:
     def out_of_reach(self) -> list[Note]:
         """On the removals of rows and phrases that were undone after this copy, or its file, was made without them."""
         decisions, provenance = self.decisions, self.corpus.provenance
-        loaded, steps = provenance.source.stored or 0, self.corpus.receipt.steps
-        baked = {phrase for step in steps if step.step == Edits.__name__ for phrase in step.settings["phrases"]}
+        loaded, baked = provenance.source.stored or 0, phrases_of(self.corpus.receipt.steps)
         missing = len(baked - set(self._phrases))
         keys = list({one.edit.row for one in decisions.entries if one.undoes and one.edit.field == "removed"} - {None})
         is_absent = provenance.rows(np.array(keys, np.int64)) == ABSENT

@@ -5,6 +5,7 @@ becomes a path. `corpora/FINGERPRINT/provenance.parquet` holds each row's positi
 """
 
 import time
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -19,7 +20,7 @@ from pyhighlights_core.corpus.provenance import ROW_COLUMNS, Provenance, SourceT
 from pyhighlights_core.corpus.receipt import Fingerprint
 from pyhighlights_core.errors import DamagedFile
 from pyhighlights_core.io.corpus_folder import is_complete_parquet, write_frame
-from pyhighlights_core.storage import read_json, replacing, write_json
+from pyhighlights_core.storage import read_json, replacing, retry_while_locked, scratch_folder, write_json
 
 PROVENANCE_FILE = "provenance.parquet"
 RECORD_FILE, ROWS_FILE = "source.json", "rows.parquet"
@@ -87,10 +88,13 @@ class SourceTables:
         return SourceTable(rows, **record.model_dump(exclude={"files"}), files=files if is_whole else {})
 
     def write(self, source: SourceTable) -> None:
-        for name, path in self._file_paths(source.id, list(source.files)).items():
-            if (content := source.files[name]) != path:
-                with replacing(path) as scratch:
-                    scratch.write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+        # One scratch folder for all: there may be a file for each text.
+        with scratch_folder(self.folder(source.id)) as scratch:
+            for name, path in self._file_paths(source.id, list(source.files)).items():
+                if (content := source.files[name]) != path:
+                    path.parent.mkdir(exist_ok=True)
+                    (scratch / "file").write_bytes(content if isinstance(content, bytes) else content.read_bytes())
+                    retry_while_locked(partial((scratch / "file").replace, path))
         write_frame(self.folder(source.id) / ROWS_FILE, source.rows)
         # Last, so that a folder with a record is a whole one.
         details = {name: getattr(source, name) for name in SourceRecord.model_fields}

@@ -15,7 +15,7 @@ from pyhighlights_core.corpus.receipt import FINGERPRINT_PATTERN
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord, is_complete_parquet, load_folder, save_folder
 from pyhighlights_core.prepare.replay import replay_receipt
-from pyhighlights_core.storage import FORMAT, default_home, read_json, write_json
+from pyhighlights_core.storage import FORMAT, default_home, read_json, sweep, write_json
 from pyhighlights_core.wording import quoted
 from pyhighlights_core.workspace.source_tables import (
     PROVENANCE_FILE,
@@ -64,6 +64,7 @@ class CorpusStore:
         was_just_read = corpus.provenance.source.stored is None and not corpus.receipt.steps
         mark_format(self.root)
         with self.lock():
+            sweep(self.root, deep=True)
             corpus = self.identify(corpus)
             source, stored = corpus.provenance.source, self._intact_record(corpus.fingerprint)
             if was_just_read or not self.sources.holds(source.id):
@@ -187,7 +188,7 @@ class CorpusStore:
         return self.load(fingerprint)
 
     def load(self, fingerprint: str) -> Corpus:
-        folder = self.corpus_folder(fingerprint)
+        folder = self._existing_folder(fingerprint)
         corpus = load_folder(folder)
         if (folder / PROVENANCE_FILE).exists():
             try:
@@ -232,7 +233,16 @@ class CorpusStore:
         return 0, 0
 
     def record(self, fingerprint: str) -> CorpusRecord:
-        return CorpusRecord.read(self.corpus_folder(fingerprint) / RECEIPT_FILE)
+        return CorpusRecord.read(self._existing_folder(fingerprint) / RECEIPT_FILE)
+
+    def _existing_folder(self, fingerprint: str) -> Path:
+        if not ((folder := self.corpus_folder(fingerprint)) / RECEIPT_FILE).exists():
+            raise InputError(
+                f"The corpus {fingerprint} is no longer in the workspace: its folder, {folder}, was deleted or moved. "
+                "Load its file again, repeat any preparation, and its runs will find it.",
+                code="corpus-deleted",
+            )
+        return folder
 
     def fingerprints(self) -> list[str]:
         """Of the stored corpora, newest first."""

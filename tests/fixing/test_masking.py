@@ -3,6 +3,7 @@ import json
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from pyhighlights_core.audit.personal_data import check_personal_data
 from pyhighlights_core.fixing.bulk import write_bulk
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.fix_files import fix_corpus
@@ -19,6 +20,10 @@ FILE = """id,text,label,sender
 """
 
 
+def masking(draft):
+    return mask_personal_data(draft, check_personal_data(draft.audited))
+
+
 def stored(workspace, corpus):
     corpus = workspace.corpus(workspace.store(corpus))
     log = EditLog.of(workspace, corpus)
@@ -31,9 +36,9 @@ def test_masking_is_one_action_that_leaves_highlights_on_their_words_and_can_be_
         ("pay 4111 1111 1111 1111 card now", "b", {"highlights": [0, 1, 1, 1, 1, 0, 1]}),
     ]
     corpus, log, draft = stored(workspace, corpus_of(train=rows))
-    preview = mask_personal_data(draft())
+    preview = masking(draft())
     action = write_bulk(log, preview, "Ada")
-    assert write_bulk(log, preview, "Ada") is None and not mask_personal_data(draft()).edits
+    assert write_bulk(log, preview, "Ada") is None and not masking(draft()).edits
     train = with_edits(workspace, corpus).corpus.splits["train"]
     assert train["text"].tolist() == ["phone [phone] for a refund by email", "pay [card] card now"]
     assert list(map(list, train["highlights"])) == [[0, 0, 0, 0, 1, 0, 1], [0, 1, 0, 1]]
@@ -46,7 +51,7 @@ def test_it_goes_by_the_texts_as_they_stand_and_spares_a_kept_row(workspace):
     _, log, draft = stored(workspace, corpus_of(train=[(text, "a") for text in texts]))
     decided = [(0, "keep", True, "", "personal-data"), (1, "removed", True), (2, "text", "hi d@example.com")]
     log.append([draft().edit(*one) for one in decided], "Bo")
-    preview = mask_personal_data(draft())
+    preview = masking(draft())
     assert preview.table["before"].tolist() == ["hi d@example.com", "hi c@example.com"]
     assert codes(preview.notes) == ["rows-spared", "masking-makes-copies"]
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,8 @@ from hypothesis import given, reject
 from hypothesis import strategies as st
 
 from pyhighlights_core.corpus.corpus import UNLABELLED
+from pyhighlights_core.corpus.label_sets import label_matrix, set_name
+from pyhighlights_core.corpus.parts import join_parts, split_parts
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.prepare.splitter import Splitter
@@ -101,3 +105,52 @@ def test_no_row_is_lost_and_nothing_that_belongs_together_is_parted(table, seed)
         assert sum(map(len, keys)) == len(set().union(*keys))
     assert set(splits["train"]["label"]) - {UNLABELLED} == set(range(len(corpus.classes)))
     assert all((frame["label"] != UNLABELLED).any() for frame in splits.values())
+
+
+def pairs(premises=60, authors=False):
+    train = [
+        (join_parts([f"premise {number}", f"claim {number} {label}"]), label, {"author": f"{number // 2}"})
+        for number in range(premises)
+        for label in "abc"
+    ]
+    corpus = corpus_of(train=train + train[:30], group="author" if authors else None)
+    return replace(corpus, parts=("Premise", "claim"), is_pair=True)
+
+
+def splits_per(corpus, key):
+    both = pd.concat(frame.assign(split=name) for name, frame in corpus.splits.items())
+    return both.groupby(key(both).to_numpy())["split"].nunique().max()
+
+
+def test_a_pairs_copies_stay_together_and_one_side_does_when_asked():
+    def premises(rows):
+        return rows["text"].map(lambda text: split_parts(text)[0])
+
+    cut = Splitter().apply(pairs())
+    assert splits_per(cut, lambda rows: rows["text"]) == 1 < splits_per(cut, premises)
+    cut = Splitter(group="premise").apply(pairs(authors=True))
+    assert splits_per(cut, premises) == splits_per(cut, lambda rows: rows["author"]) == 1
+    assert (len(cut.splits), cut.parts, cut.is_pair) == (3, ("Premise", "claim"), True)
+    with refused("missing-column", "Premise", option="keep_together"):
+        Splitter(group="topic").apply(pairs())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_of_several_labels_is_divided_in_proportion_though_most_sets_are_rare(seed):
+    has = np.random.RandomState(seed).random_sample((1000, 30)) < np.geomspace(0.02, 0.3, 30)
+    train = [(f"text {row % 950}", set_name(map(str, np.flatnonzero(flags)))) for row, flags in enumerate(has)]
+    cut = Splitter(seed=seed).apply(replace(corpus_of(train=[*train, ("blank", None)]), multi_label=True))
+    counts = {name: label_matrix(cut, frame["label"].to_numpy()).sum(axis=0) for name, frame in cut.splits.items()}
+    for name in ("val", "test"):
+        # A split at random would miss by more than two rows a label.
+        assert np.abs(counts[name] - sum(counts.values()) / 10).mean() < 0.8
+        assert 85 <= cut.sizes[name] <= 115
+    assert splits_per(cut, lambda rows: rows["text"]) == 1
+    assert codes(cut.receipt.steps[0].notes) == ["splits-cut", "unlabelled-rows"]
+
+
+def test_a_corpus_without_labels_is_cut_at_random():
+    cut = Splitter().apply(corpus_of(train=[(f"text {number % 90}", None) for number in range(100)]))
+    assert cut.sizes == {"train": 80, "val": 10, "test": 10}
+    assert splits_per(cut, lambda rows: rows["text"]) == 1
+    assert codes(cut.receipt.steps[0].notes) == ["splits-cut"]

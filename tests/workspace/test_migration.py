@@ -157,6 +157,6 @@ def test_a_read_only_workspace_opens_for_reading(tmp_path, monkeypatch):
     (run,) = workspace.runs()
     assert Verdicts(workspace).corrections(run)["selected"].tolist() == [[3]]
     assert len(Verdicts(workspace).of(run)) and with_edits(workspace, run.corpus()).corpus.receipt.steps
-    with refused("unusable-database"):
+    with refused("read-only"):
         Verdicts(workspace).correct_words(run, 0, "train", 0, "Ann", [0])
     assert {path: path.read_bytes() for path in workspace.root.rglob("*") if path.is_file()} == before

@@ -13,10 +13,12 @@ from pages.widgets.corpus_picker import cache_key
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.label_errors import LabelErrors
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.fixing.bulk import Preview, write_bulk
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.history import actions, summary
 from pyhighlights_core.fixing.label_decisions import decided_errors
+from pyhighlights_core.fixing.questions import text_parts
 from pyhighlights_core.fixing.worklist import Worklist
 from pyhighlights_core.notes import Note
 from pyhighlights_core.workspace.decisions import Edit
@@ -45,6 +47,11 @@ class Editor(NamedTuple):
     draft: Draft
     key: str
 
+    @property
+    def keys(self) -> list[str]:
+        """Of its fields: one for each part of the text."""
+        return [self.key, *(f"{self.key}-{part}" for part in range(1, len(text_parts(self.draft, self.row))))]
+
 
 class Desk:
     def __init__(self, corpus: Corpus) -> None:
@@ -52,6 +59,7 @@ class Desk:
         self.id = uuid.uuid4().hex[:8]
         self.log = EditLog.of(workspace, corpus)
         self.draft = Draft(corpus, before_edits(workspace, corpus))
+        self.labels = label_names(self.draft.base)
         self.worklist: Worklist | None = None
         self.position: int | None = None
         self.is_pinned = False

@@ -10,6 +10,7 @@ from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.labels.cards import Neighbour, reason_html
 from pyhighlights_core.audit.near.difference import diff_spans
+from pyhighlights_core.corpus.label_sets import set_name
 from pyhighlights_core.corpus.personal_data.search import find
 from pyhighlights_core.figures.highlights import Span
 from pyhighlights_core.fixing.doubts import reason_to_doubt
@@ -106,7 +107,21 @@ def _answers(desk: Desk, item: Item, asked: Question, key: str) -> None:
         button(answer, str(number))
     button(asked.keep, "K")
     is_about_labels = asked.issue in ("conflict", "label") and len(item.rows) > 1
-    if is_about_labels and len(draft.base.classes) > 2:
+    if is_about_labels and draft.base.multi_label:
+        is_locked = desk.editor is not None
+        chosen = st.multiselect(
+            "Other labels for all",
+            desk.labels,
+            key=f"fix-all-{key}",
+            placeholder="Other labels for all",
+            label_visibility="collapsed",
+            disabled=is_locked,
+        )
+        if chosen:
+            edits = partial(set_all, draft, item.rows, "label", set_name(chosen), reason_of(asked.issue))
+            arguments = (edits, draft.decisions.seen)
+            st.button("Give all these", f"fix-give-{key}", disabled=is_locked, on_click=desk.write, args=arguments)
+    elif is_about_labels and len(draft.base.classes) > 2:
         st.selectbox(
             "Another label for all",
             draft.base.classes,
@@ -133,7 +148,7 @@ def _steps(desk: Desk, worklist: Worklist, position: int) -> None:
     with st.container(horizontal=True, gap="xsmall", key="steps-fix"):
         for label, arrow, target, is_possible in (
             ("Back", "Left", previous, previous is not None),
-            ("Skip", "Right", following, following != position),
+            ("Skip" if position in worklist.open_positions else "Next", "Right", following, following != position),
         ):
             st.button(
                 label,

@@ -2,7 +2,9 @@
 
 const EDITOR = ".st-key-fix-editor textarea";
 const ROWS = "[class*=st-key-fix-row-]";
-const named = (name, parent = document) => parent?.querySelector(`[class*=st-key-fix-${name}-] :is(button, input)`);
+// The field first: a list of labels has a button for each.
+const named = (name, parent = document) =>
+  ["input", "button"].map((tag) => parent?.querySelector(`[class*=st-key-fix-${name}-] ${tag}`)).find(Boolean);
 
 class Keys extends ItemKeys {
   row = 0;

@@ -12,7 +12,10 @@ from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.personal_data import NOT_FOUND
 from pyhighlights_core.audit.repair import Repair
 from pyhighlights_core.audit.repair_plan import CONFLICT_RULES, ConflictRule
+from pyhighlights_core.corpus.label_sets import label_names
+from pyhighlights_core.corpus.votes import HighlightRule
 from pyhighlights_core.fixing.bulk import Preview, accept_suggestions, keep_one_copy, remove_phrase
+from pyhighlights_core.fixing.label_sets import change_labels, merge_conflicts
 from pyhighlights_core.fixing.masking import mask_personal_data
 from pyhighlights_core.fixing.phrases import suspect_phrases
 from pyhighlights_core.wording import count, quoted, split_name
@@ -20,11 +23,18 @@ from pyhighlights_core.wording import count, quoted, split_name
 # Up to this size a preview takes a second or two, and follows each choice unasked.
 _INSTANT_ROWS = 30_000
 _TYPED = "fix-phrase"
-MASK = "Mask personal data"
+MASK, LABELS, CONFLICTS = "Mask personal data", "Add or remove a label", "Settle conflicting labels"
+_MERGES: dict[HighlightRule, str] = {"union": "Any copy", "majority": "Most copies", "intersection": "Every copy"}
 
 
 def render(desk: Desk, audit: Audit) -> None:
-    tasks = {COPIES: _copies, PHRASE: _phrase, SUGGESTIONS: _suggestions}
+    tasks = {COPIES: _copies, PHRASE: _phrase}
+    if desk.draft.base.classes:
+        tasks[SUGGESTIONS] = _suggestions
+    if desk.draft.base.multi_label:
+        tasks[LABELS] = _labels
+        if audit.conflicts and audit.conflicts.texts:
+            tasks[CONFLICTS] = _conflicts
     if audit.personal_data and audit.personal_data.found:
         tasks[MASK] = _mask
     if st.session_state.get(TASK, COPIES) not in tasks:
@@ -52,7 +62,7 @@ def _copies(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview]]:
     if corpus.group is not None and len(corpus.splits) > 1:
         groups = st.checkbox(f"Keep each “{plain(corpus.group)}” in one split, removing its other rows", value=True)
     rule: ConflictRule = "majority"
-    if not audit.conflicts or audit.conflicts.texts or desk.draft.is_ahead:
+    if corpus.classes and (not audit.conflicts or audit.conflicts.texts or desk.draft.is_ahead):
         rule = st.radio(
             "Where copies have different labels", list(CONFLICT_RULES), format_func=CONFLICT_RULES.__getitem__
         )
@@ -86,14 +96,36 @@ def _suggestions(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview
     return held_out, lambda: accept_suggestions(worklist, held_out)
 
 
-def _mask(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview]]:
+def _labels(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview]] | None:
+    labels = label_names(desk.draft.base)
+    add, remove, having = (
+        st.multiselect(title, labels, key=f"fix-labels-{desk.id}-{title}", persist_state="session")
+        for title in ("Add", "Remove", "Only in texts labelled")
+    )
+    phrase = st.text_input("Only in texts with these words", key="fix-labels-phrase", persist_state="session")
+    st.caption("A text's other labels stay. So do the labels that a person decided on, and unlabelled texts.")
+    choices = (tuple(add), tuple(remove), tuple(having), phrase)
+    return (choices, lambda: change_labels(desk.draft, *choices)) if add or remove else None
+
+
+def _conflicts(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview]] | None:
+    if not (worklist := desk.worklist):
+        st.caption("The conflicts come at the end of the audit.")
+        return None
+    rule = st.radio("Give all copies of a text the labels of", list(_MERGES), format_func=_MERGES.__getitem__)
+    return rule, lambda: merge_conflicts(worklist, rule)
+
+
+def _mask(desk: Desk, audit: Audit) -> tuple[object, Callable[[], Preview]] | None:
+    if not (found := audit.personal_data):
+        return None
     st.caption(
         plain(
             "E-mail addresses and phone, card and account numbers become [email], [phone], [card] and [account]. "
             f"{NOT_FOUND} Rows that you chose to keep stay as they are."
         )
     )
-    return None, lambda: mask_personal_data(desk.draft)
+    return None, lambda: mask_personal_data(desk.draft, found)
 
 
 def _preview(desk: Desk, task: str, choices: object, work: Callable[[], Preview]) -> None:

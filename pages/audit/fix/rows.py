@@ -4,6 +4,7 @@ import math
 import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
+from html import escape
 
 import streamlit as st
 
@@ -13,9 +14,11 @@ from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.corpus import SPLITS
+from pyhighlights_core.corpus.label_sets import NO_LABELS, labels_in, set_name
+from pyhighlights_core.corpus.parts import part_spans
 from pyhighlights_core.figures.highlights import Span, highlighted_html
 from pyhighlights_core.fixing.draft import Draft
-from pyhighlights_core.fixing.questions import retyped
+from pyhighlights_core.fixing.questions import retyped, text_parts
 from pyhighlights_core.wording import count, split_name
 from pyhighlights_core.workspace.decisions import Field
 
@@ -43,6 +46,8 @@ def render(
                 _editor(desk, desk.editor, reason)
             else:
                 _text(desk.draft, row, marks(row) if marks and row in rows else [])
+            if desk.draft.base.multi_label:
+                _labels(desk, row, f"fix-key-l-{key}-{row}", reason)
 
 
 def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
@@ -52,10 +57,9 @@ def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
         badge = " :red-badge[:material/delete: Removed]" * state.is_removed
         badge += " :orange-badge[:material/group: People disagree]" * (row in draft.clashes)
         st.markdown(f"**{name}**{badge}", width="stretch")
-        fields: list[tuple[Field, str, str, Sequence[str], int]] = [
-            ("label", "l", state.label, [*draft.base.classes, ""], 180),
-            ("split", "m", state.split, SPLITS, 125),
-        ]
+        fields: list[tuple[Field, str, str, Sequence[str], int]] = [("split", "m", state.split, SPLITS, 125)]
+        if draft.base.classes and not draft.base.multi_label:
+            fields.insert(0, ("label", "l", state.label, [*draft.base.classes, ""], 180))
         for field, letter, value, options, width in fields:
             widget = f"fix-key-{letter}-{key}"
             st.session_state[widget] = value
@@ -91,13 +95,44 @@ def _controls(desk: Desk, row: int, key: str, reason: str) -> None:
         )
 
 
+def _labels(desk: Desk, row: int, widget: str, reason: str) -> None:
+    draft, state = desk.draft, desk.draft.state(row)
+    st.session_state[widget] = list(labels_in(state.label or NO_LABELS))
+    st.multiselect(
+        f"Labels of {plain(draft.name(row))}",
+        desk.labels,
+        key=widget,
+        placeholder="None of the labels" if state.label else "Not labelled yet",
+        label_visibility="collapsed",
+        disabled=desk.editor is not None or state.is_removed,
+        on_change=_labels_chosen,
+        args=(desk, draft, row, widget, reason),
+    )
+
+
+def _labels_chosen(desk: Desk, draft: Draft, row: int, widget: str, reason: str) -> None:
+    edit = draft.edit(row, "label", set_name(st.session_state[widget]), reason)
+    if edit.after != edit.before:
+        desk.write(lambda: [edit], draft.decisions.seen)
+        # One label more or less may not be the whole answer.
+        desk.is_pinned = True
+
+
 def _text(draft: Draft, row: int, spans: list[Span]) -> None:
     text = draft.state(row).text
     if not text.strip():
         st.caption("No text.")
         return
     faded = " style='text-decoration: line-through'" * draft.state(row).is_removed
-    show_html(f"<div class='hw-long'{faded}>{highlighted_html(text, spans)}</div>")
+    parts = text_parts(draft, row)
+    for (title, cell), (start, end) in zip(parts.items(), part_spans(text), strict=False):
+        own = [
+            one._replace(start=max(one.start, start) - start, end=min(one.end, end) - start)
+            for one in spans
+            if one.start < end and start < one.end
+        ]
+        heading = f"<small style='opacity: .7'><bdi>{escape(title)}</bdi></small>" * bool(title)
+        show_html(f"{heading}<div class='hw-long'{faded}>{highlighted_html(cell, own if title else spans)}</div>")
 
 
 def _chosen(desk: Desk, draft: Draft, row: int, field: Field, widget: str, reason: str) -> None:
@@ -113,16 +148,17 @@ def _open_editor(desk: Desk, draft: Draft, row: int) -> None:
 
 
 def _editor(desk: Desk, editor: Editor, reason: str) -> None:
-    with st.container(key="fix-editor"):
-        st.text_area(
-            "Text",
-            editor.draft.state(editor.row).text,
-            key=editor.key,
-            height="content",
-            max_chars=_LONGEST_IN_DEMO if visitor.demo() else None,
-            label_visibility="collapsed",
-            persist_state="session",
-        )
+    with st.container(key="fix-editor", gap="xsmall"):
+        for widget, (title, cell) in zip(editor.keys, text_parts(editor.draft, editor.row).items(), strict=True):
+            st.text_area(
+                plain(title) or "Text",
+                cell,
+                key=widget,
+                height="content",
+                max_chars=_LONGEST_IN_DEMO if visitor.demo() else None,
+                label_visibility="visible" if title else "collapsed",
+                persist_state="session",
+            )
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
             "Save the text", f"fix-save-{editor.key}", type="primary", on_click=_save, args=(desk, editor, reason)
@@ -134,7 +170,7 @@ def _editor(desk: Desk, editor: Editor, reason: str) -> None:
 @guard.callback
 def _save(desk: Desk, editor: Editor, reason: str) -> None:
     """A write that fails leaves the field open."""
-    typed = st.session_state[editor.key]
+    typed = [st.session_state[widget] for widget in editor.keys]
     desk.write(partial(retyped, editor.draft, editor.row, typed, reason), editor.draft.decisions.seen)
     _close(desk)
 

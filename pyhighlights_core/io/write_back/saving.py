@@ -2,9 +2,7 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -17,7 +15,7 @@ from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from pyhighlights_core.io.layout import members_of
 from pyhighlights_core.io.write_back.packing import content, zipped
 from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.storage import replacing, retry_while_locked
+from pyhighlights_core.storage import replacing, replacing_together
 from pyhighlights_core.wording import quoted
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -148,22 +146,10 @@ def _refuse_originals(targets: Mapping[Path, bytes | Path], source: SourceTable)
 
 
 def _write_folder(out: Path, files: Mapping[str, bytes | Path], stale: Sequence[Path]) -> None:
-    """All is written beside it first, so that a full disk leaves it as it was."""
-    out = out.resolve()
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=out.parent) as scratch:
-        staged = Path(scratch, "files")
+    with replacing_together(out.resolve(), [str(path.relative_to(out)) for path in stale]) as staged:
         for name, file in files.items():
             (staged / name).parent.mkdir(parents=True, exist_ok=True)
             if isinstance(file, Path):
                 shutil.copyfile(file, staged / name)
             else:
                 (staged / name).write_bytes(file)
-        if not out.exists():
-            retry_while_locked(partial(staged.replace, out))
-            return
-        for name in files:
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            retry_while_locked(partial((staged / name).replace, out / name))
-    for path in stale:
-        path.unlink()
