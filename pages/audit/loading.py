@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from pages.audit import split_names
@@ -21,10 +22,12 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.versions import since_phrase
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.building import build_corpus
+from pyhighlights_core.io.columns.flags import flag_columns
 from pyhighlights_core.io.columns.prodigy import labels_to_choose
 from pyhighlights_core.io.columns.roles import ROLES, propose
 from pyhighlights_core.io.columns.splits import unsure_names
 from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.options import as_titles
 from pyhighlights_core.io.preview import summary
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.workspace.deletion import LONGEST_NAME
@@ -38,6 +41,7 @@ from pyhighlights_core.workspace.recognition import (
 )
 from pyhighlights_core.workspace.versions import rows_since, store_version
 
+_LABELS = {True: "Several labels", False: "One class"}
 _TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
 
 
@@ -48,7 +52,9 @@ def render() -> None:
         "A table with one text and its label per row, or one table per split (train, val, test)",
         key=f"loading-files {loaded}",
     )
-    st.caption("CSV, TSV, Excel, JSON, JSON Lines, Parquet, Arrow, fastText, a Label Studio export, or a zip of these.")
+    st.caption(
+        "CSV, TSV, Excel, JSON, Parquet, Arrow, fastText, an export of Label Studio, Prodigy or doccano, or a zip of these."
+    )
     with showing_errors():
         if given := uploads or _named_source(f"loading-path {loaded}"):
             _preview_and_load(given)
@@ -111,22 +117,40 @@ def _open(given: Sequence[UploadedFile] | str, options: ReadOptions) -> Source:
 def _column_choices(form: ReadingForm, source: Source, options: ReadOptions) -> ReadOptions:
     """Only what the user changed, and what was in doubt, goes into the options."""
     proposal = form.remembered("proposal", options, lambda: propose(source, options))
-    *places, last = [*form.choices.columns(4), *form.more.columns(4)]
-    chosen = form.columns(source, proposal, dict(zip(ROLES, places, strict=True)))
-    position = list(_TOKENS).index(proposal.tokens)
-    tokens = last.selectbox("Words", list(_TOKENS), position, _TOKENS.__getitem__, key=form.key("tokens"))
-    last.caption("Where a text is cut into the words that can be highlighted.")
-    changes: dict[str, Any] = dict(chosen) if proposal.doubts or chosen != proposal.columns else {}
+    shown = ["text", *["pair"] * bool(proposal.columns["pair"]), "label", "split", "highlights"]
+    folded = [role for role in ROLES if role not in shown]
+    places = dict(zip(shown, form.choices.columns(len(shown)), strict=True))
+    places |= zip(folded, form.more.columns(4), strict=False)
+    has_flags = form.remembered("flags", options, lambda: len(flag_columns(source, source.columns)) > 1)
+    chosen = form.columns(source, proposal, {role: places[role] for role in ROLES}, has_flags)
+    changes = dict(chosen) if proposal.doubts or chosen != proposal.choices else {}
+    if not (chosen["label"] or proposal.columns["label"]):
+        changes["label"] = "" if form.choices.checkbox("The texts have no labels", key=form.key("no labels")) else None
     split = chosen["split"]
     unsure = form.remembered("unsure", (options, split), lambda: unsure_names(source, split, None))
     changes["split_map"] = split_names.choices(form, unsure, split)
-    if label := chosen["label"]:
-        text = chosen["text"]
+    words, *others = form.more.columns(4)
+    position = list(_TOKENS).index(proposal.tokens)
+    tokens = words.selectbox("Words", list(_TOKENS), position, _TOKENS.__getitem__, key=form.key("tokens"))
+    words.caption("Where a text is cut into the words that can be highlighted.")
+    if (label := chosen["label"]) and isinstance(label, str):
+        text = "".join(as_titles(chosen["text"])[:1])
         labels = form.remembered("labels", (options, label, text), lambda: labels_to_choose(source, label, text))
-        if labels:
-            question = "Some texts have several labels. Which one should be studied, as yes or no?"
-            changes["one_label"] = form.choices.selectbox(question, labels, key=form.key(f"one {label}"))
+        changes |= _label_choices(form, label, labels, others)
     return options.model_copy(update=changes | ({} if tokens == proposal.tokens else {"tokens": tokens}))
+
+
+def _label_choices(form: ReadingForm, title: str, labels: list[str], places: list[DeltaGenerator]) -> dict[str, Any]:
+    """`labels` are those of the column `title`, if some text may have several. The question is then not folded away."""
+    place = form.choices.container(width=320) if labels else places[0]
+    key = form.key(f"several {title}")
+    several = place.selectbox("Labels a text", list(_LABELS), None, _LABELS.__getitem__, key, placeholder="Automatic")
+    place.caption('Whether a cell such as "a, b" holds several labels.')
+    if not labels or several is False:
+        return {"multi_label": several}
+    one = places[0].selectbox("Only one label", labels, None, key=form.key(f"one {title}"), placeholder="Keep them all")
+    places[0].caption("The classes then are yes and no, for having that label.")
+    return {"multi_label": several, "one_label": one}
 
 
 def _finish(corpus: Corpus, form: ReadingForm) -> None:

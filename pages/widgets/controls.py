@@ -2,7 +2,9 @@
 
 CONTROLS = {
     "text": "Text",
+    "pair": "Second text",
     "label": "Label",
+    "multi_label": "Labels a text",
     "split": "Split",
     "highlights": "Highlights",
     "group": "Group",
@@ -17,6 +19,7 @@ CONTROLS = {
     "val_share": "Validation, %",
     "test_share": "Test, %",
     "resplit": "Split all rows anew",
+    "keep_together": "Keep together",
     "rename": "Their new name",
     "aggregate": "Keep a word highlighted by",
     "ties": "When the vote is tied",

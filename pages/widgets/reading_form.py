@@ -11,6 +11,7 @@ from pages.widgets.plain import on_page, plain
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.columns.roles import Proposal
 from pyhighlights_core.io.formats.decoding import ENCODINGS
+from pyhighlights_core.io.options import as_option, as_titles
 from pyhighlights_core.io.preview import first_rows
 from pyhighlights_core.io.source import Source
 
@@ -32,8 +33,9 @@ _PARSE_OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
 }
 # Label, what "no column" is called, and the one-line explanation.
 _ROLES = {
-    "text": ("Text", "Choose a column", "The words that a model reads."),
-    "label": ("Label", "Choose a column", "The class that each text belongs to."),
+    "text": ("Text", "Choose a column", "The words that a model reads. Several columns are joined."),
+    "pair": ("Second text", "None", "The other side of a pair, such as the hypothesis or the answer."),
+    "label": ("Label", "None", "The class of each text, or its several labels."),
     "split": ("Split", "None", "Says train, val or test. Without one, file names decide, or training cuts them."),
     "highlights": ("Highlights", "None", "The words that justify the label: 0/1 lists, spans or the phrase itself."),
     "group": ("Group", "None", "The author, document or patient. One group's texts belong in one split."),
@@ -91,15 +93,28 @@ class ReadingForm:
             self._preview.dataframe(first_rows(source), hide_index=True)
         return source, options
 
-    def columns(self, source: Source, proposal: Proposal, places: Mapping[str, DeltaGenerator]) -> dict[str, str]:
-        """The column for each role, which is asked for in its place if it has one."""
-        chosen = dict(proposal.columns)
+    def columns(
+        self, source: Source, proposal: Proposal, places: Mapping[str, DeltaGenerator], has_flags: bool = False
+    ) -> dict[str, Any]:
+        """The columns for each role as `ReadOptions` takes them, which are asked for in its place if it has one.
+
+        With `has_flags`, several columns can be the labels.
+        """
+        chosen: dict[str, Any] = proposal.choices
         for role, place in places.items():
             label, nothing, meaning = _ROLES[role]
-            titles = {"": nothing} | {title: title for title in source.columns}
-            position = list(titles).index(proposal.columns[role])
-            chosen[role] = place.selectbox(label, list(titles), position, titles.__getitem__, key=self.key(role))
+            texts = as_titles(chosen["text"])
+            free = [title for title in source.columns if role != "pair" or title not in texts]
+            usual = [title for title in proposal.titles(role) if title in free]
+            several = {"text": True, "label": has_flags, "highlights": texts[1:] or chosen["pair"]}.get(role)
+            if several or usual[1:]:
+                key = self.key(f"{role} columns")
+                chosen[role] = as_option(place.multiselect(label, free, usual, key=key, placeholder=nothing))
+            else:
+                titles = {"": nothing} | {title: title for title in free}
+                position = list(titles).index("".join(usual))
+                chosen[role] = place.selectbox(label, list(titles), position, titles.__getitem__, key=self.key(role))
             place.caption(meaning)
-        for doubt in proposal.doubts if chosen == proposal.columns else ():
+        for doubt in proposal.doubts if chosen == proposal.choices else ():
             self.choices.warning(plain(f"{on_page(doubt)} The choice above is a guess."), icon=":material/help:")
         return chosen

@@ -30,8 +30,10 @@ WITH_EDITS = typer.Option(
     rich_help_panel="Reading files",
 )
 _FLAGS = {
-    "text": ("COLUMN", "The column with the texts: its name, or its position from 1."),
-    "label": ("COLUMN", "The column with the classes."),
+    "text": ("COLUMN", "The column with the texts: its name, or its position from 1. Repeat it to join several."),
+    "pair": ("COLUMN", 'The column with the second text of each pair, such as the hypothesis. "" for none.'),
+    "label": ("COLUMN", 'The column with the classes. Repeat it for a 0/1 column for each label. "" for none.'),
+    "multi_label": (None, 'Whether a cell such as "a, b" holds several labels, or one class of that name.'),
     "split": ("COLUMN", 'The column that says train, val or test. "" for none.'),
     "split_map": (
         "NAME=SPLIT",
@@ -53,6 +55,7 @@ _FLAGS = {
     ),
     "encoding": ("NAME", "The encoding of a text file, such as cp1252."),
 }
+_REPEATED = ("text", "label", "highlights", "split_map")
 
 
 def takes_corpus(command: Callable[..., None], offers_edits: bool = True) -> Callable[..., None]:
@@ -106,10 +109,11 @@ def reading_options(**flags: Any) -> ReadOptions:
 def reading_option(name: str) -> Any:
     """The flag for one field of `ReadOptions`."""
     metavar, sentence = _FLAGS[name]
-    flag = "--header/--no-header" if name == "header" else f"--{name.replace('_', '-')}"
+    word = name.replace("_", "-")
+    flag = f"--{word}" if metavar else f"--{word}/--no-{word}"
     return typer.Option(flag, metavar=metavar, help=sentence, show_default=False, rich_help_panel="Reading files")
 
 
 def _flag(name: str) -> Any:
-    kind = list[str] | None if name == "split_map" else ReadOptions.model_fields[name].annotation
+    kind = list[str] | None if name in _REPEATED else ReadOptions.model_fields[name].annotation
     return Annotated[kind, reading_option(name)]

@@ -23,6 +23,17 @@ def first_key(fingerprint: str) -> int:
     return int(fingerprint[:13], 16)
 
 
+def columns_for(roles: Mapping[str, str], role: str) -> dict[int, str]:
+    """The headers of a role that may have several, in order. "text" has the number 0, and "text 2" the number 2."""
+    named = ((*name.partition(" "), title) for name, title in roles.items() if title)
+    return dict(sorted((int(number or 0), title) for name, _, number, title in named if name == role))
+
+
+def text_columns(roles: Mapping[str, str]) -> list[str]:
+    """The second text of a pair comes last."""
+    return [*columns_for(roles, "text").values(), *columns_for(roles, "pair").values()]
+
+
 @dataclass(frozen=True, eq=False)
 class SourceTable:
     """The rows that a corpus was read from, in the source's order. A "position" counts them from 0.
@@ -41,7 +52,8 @@ class SourceTable:
     origin: Mapping[str, Any] = field(default_factory=dict)
     """As in a receipt: the files' digests, or a dataset's name."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """The header that was read for each role, such as "text" and "id"."""
+    """The header that was read for each role, such as "text" and "id". Further ones are "text 2" and "label 2".
+    "highlights 2" is about the second of `text_columns` alone."""
     options: Mapping[str, Any] = field(default_factory=dict)
     """With these `ReadOptions`, `files` give the same rows again."""
     files: Mapping[str, bytes | Path] = field(default_factory=dict)
@@ -54,6 +66,20 @@ class SourceTable:
     """When it came into the workspace, in seconds since 1970."""
     index: pd.Index | None = None
     """The caller's index, if it was a DataFrame. It is not stored."""
+
+    @property
+    def text_columns(self) -> list[str]:
+        return text_columns(self.columns)
+
+    @property
+    def label_columns(self) -> list[str]:
+        """Several if each label has a 0/1 column."""
+        return list(columns_for(self.columns, "label").values())
+
+    @property
+    def highlight_columns(self) -> dict[int, str]:
+        """Those that are about one of `text_columns`, by its index."""
+        return {number - 1: title for number, title in columns_for(self.columns, "highlights").items() if number}
 
     def sealed(self, fingerprint: str, lineage: str) -> "SourceTable":
         """With its id and permanent keys. Until then a key is the row's number, so that reading hashes nothing."""

@@ -4,7 +4,8 @@ import math
 
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import Splits
+from pyhighlights_core.corpus.corpus import Corpus, Splits
+from pyhighlights_core.corpus.label_sets import label_matrix, label_names
 
 COLUMNS = [
     "split",
@@ -32,6 +33,12 @@ def describe(splits: Splits) -> pd.DataFrame:
         annotated row). The last two are NaN if no row is annotated.
     """
     return pd.DataFrame([_split_statistics(name, frame) for name, frame in splits.items()], columns=COLUMNS)
+
+
+def label_counts(corpus: Corpus, split: str) -> dict[str, int]:
+    """How many rows of a split have each of `label_names`. A text with several labels counts for each."""
+    counts = label_matrix(corpus, corpus.splits[split]["label"].to_numpy()).sum(axis=0)
+    return dict(zip(label_names(corpus), map(int, counts), strict=True))
 
 
 def _split_statistics(name: str, frame: pd.DataFrame) -> dict[str, object]:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus, Splits
+from pyhighlights_core.corpus.label_sets import NO_LABELS, labels_in, set_name
 from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Note
@@ -60,17 +61,30 @@ def class_ids(splits: Splits, classes: Sequence[str], column: str = ANNOTATOR_CO
     return ids
 
 
+def majority_set(votes: Sequence[str]) -> str:
+    """The set of the labels that most of the votes hold. Empty if there is none, unless most votes are for none."""
+    uses = Counter(label for vote in votes for label in labels_in(vote) or [NO_LABELS])
+    agreed = [label for label, times in uses.items() if 2 * times > len(votes)]
+    return set_name(agreed) if agreed else ""
+
+
 def count_votes(
     frame: pd.DataFrame,
     ids: dict[Any, int],
     rule: HighlightRule = "majority",
     columns: Sequence[str] = ANNOTATOR_COLUMNS,
     keep_labels: bool = True,
+    multi_label: bool = False,
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """`frame` with every row decided, and which rows were ties."""
     label_column, highlight_column = columns
     # most_common keeps equal counts in the order first met, which is the annotators' order.
     leaders = [Counter(valid_votes(votes)).most_common(2) for votes in frame[label_column]]
+    for row, votes in enumerate(frame[label_column] if multi_label else ()):
+        if (agreed := majority_set(valid_votes(votes))) in ids:
+            leaders[row] = [(agreed, 1)]
+        elif leaders[row]:
+            leaders[row] = leaders[row][:1] * 2
     # A row that nobody voted on keeps its label, unless the ids are about to mean other classes.
     given = frame["label"].fillna(UNLABELLED) if "label" in frame and keep_labels else repeat(UNLABELLED)
     labels = np.array([ids[top[0][0]] if top else own for top, own in zip(leaders, given, strict=False)], np.int64)
@@ -104,7 +118,7 @@ def with_majority(corpus: Corpus) -> Corpus:
     ids = class_ids(corpus.splits, corpus.classes)
     splits, ties = {}, 0
     for name, frame in corpus.splits.items():
-        voted, tied = count_votes(frame, ids)
+        voted, tied = count_votes(frame, ids, multi_label=corpus.multi_label)
         splits[name] = voted.assign(label=np.where(tied, UNLABELLED, voted["label"]))
         ties += int(tied.sum())
     note = "Several annotators judged these texts. Labels and highlights follow their majority."

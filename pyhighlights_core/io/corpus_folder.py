@@ -40,6 +40,9 @@ class CorpusRecord(Receipt):
     tokenizer: Tokenizer
     group: str | None
     annotation_columns: tuple[str, ...]
+    parts: tuple[str, ...] = ()
+    is_pair: bool = False
+    multi_label: bool = False
 
     @property
     def history(self) -> str:
@@ -62,6 +65,9 @@ class CorpusRecord(Receipt):
             tokenizer=corpus.tokenizer,
             group=corpus.group,
             annotation_columns=corpus.annotation_columns,
+            parts=corpus.parts,
+            is_pair=corpus.is_pair,
+            multi_label=corpus.multi_label,
             **dict(corpus.receipt),
         )
 
@@ -77,7 +83,10 @@ class CorpusRecord(Receipt):
 
     def corpus(self, splits: dict[str, pd.DataFrame]) -> Corpus:
         receipt = Receipt(source=self.source, notes=self.notes, steps=self.steps)
-        return Corpus(self.name, splits, self.classes, self.tokenizer, self.group, self.annotation_columns, receipt)
+        roles = self.classes, self.tokenizer, self.group, self.annotation_columns
+        return Corpus(
+            self.name, splits, *roles, receipt, parts=self.parts, is_pair=self.is_pair, multi_label=self.multi_label
+        )
 
 
 def save_folder(corpus: Corpus, folder: Path) -> None:

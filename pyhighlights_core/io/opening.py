@@ -21,6 +21,7 @@ from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import read_tables
 from pyhighlights_core.io.formats.doccano import are_annotator_files, as_annotators
 from pyhighlights_core.io.formats.hatexplain import read_hatexplain
+from pyhighlights_core.io.formats.label_names import LabelNames, read_label_names
 from pyhighlights_core.io.layout import ClassFile, Member
 from pyhighlights_core.io.line_layouts import read_like_largest, read_line_layout
 from pyhighlights_core.io.options import ReadOptions
@@ -29,6 +30,7 @@ from pyhighlights_core.io.saved_dataset import data_files, name_saved_classes
 from pyhighlights_core.io.source import Source, pause_gc
 from pyhighlights_core.io.table import Table
 from pyhighlights_core.notes import Note
+from pyhighlights_core.storage import refuse_unfinished
 from pyhighlights_core.wording import count, listing, quoted
 
 SourcePaths = str | Path | Sequence[str | Path]
@@ -80,6 +82,7 @@ def _resolve_path(given: str | Path) -> Path:
         )
     if not (path.is_file() or path.is_dir()):
         raise InputError(f"{given} is a pipe or a device. Save its content as a file and name that.", code="not-a-file")
+    refuse_unfinished(path)
     return path
 
 
@@ -92,6 +95,7 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
         else layout.members_of(paths[0])
     )
     source = Source(name, [], {}, folder=_naming_folder(paths))
+    naming = _label_names(members, options)
     if used := layout.hatexplain_files(members):
         source.whole = with_majority(read_hatexplain(*(file.path for file in used)))
     elif (lines := read_line_layout(members, scratch, options))[0]:
@@ -101,15 +105,22 @@ def _open_paths(paths: list[Path], scratch: Path, options: ReadOptions) -> Sourc
         used = list(placed)
         source.tables = _class_tables(placed, name, options, source.notes)
     else:
-        data, about = data_files(members)
+        data, about = data_files([file for file in members if file not in naming])
         used = _read_tables(source, data, given == members, scratch, options) + about
         name_saved_classes(source.tables, about)
+    if naming := {file: found for file, found in naming.items() if file not in used and not source.whole}:
+        source.label_names, used = list(naming.values()), [*used, *naming]
     source.notes += layout.unread_note(members, used)
     source.files, source.is_folder = {str(file.name): file.path.read_bytes() for file in given or used}, not given
     source.origin = {"files": _digests(source.files, name)}
     if source.whole and not given and (receipt := layout.receipt_among(members)):
         source.files[str(receipt.name)] = receipt.path.read_bytes()
     return source
+
+
+def _label_names(members: list[Member], options: ReadOptions) -> dict[Member, LabelNames]:
+    found = {file: called for file in members if (called := read_label_names(file.path, file.name, options.encoding))}
+    return found if any(file not in found and not layout.is_stray(file) for file in members) else {}
 
 
 def _naming_folder(paths: list[Path]) -> str:

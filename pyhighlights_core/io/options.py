@@ -1,7 +1,7 @@
 """What a user can say about how their files are read."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -20,10 +20,10 @@ class ReadOptions(BaseModel):
     Name a column by its header or its position from 1; "" means none.
 
     Attributes:
-        text: The column of texts.
-        label: The column of classes.
+        text: The column of texts, or several to join, such as a title and its body.
+        label: The column of classes, or one 0/1 column for each label. With "", the texts are unlabelled.
         split: The column that says train, val or test.
-        highlights: The column of 0/1 lists, character spans or phrases.
+        highlights: The column of 0/1 lists, character spans or phrases, or one for each column of text.
         group: The column that names a row's author, document or patient.
         annotator: The column that names who labelled a row, where a text has one row per annotator.
         id: The column of the user's own ids, by which rows are named and found again in a later version.
@@ -36,14 +36,16 @@ class ReadOptions(BaseModel):
         header_row: The row that names the columns, from 1. The rows above it are skipped.
         split_map: The split of each value, file or sheet whose name does not say it, as {"A": "train", "B": "test"}.
             "none" leaves a file or sheet out, and the name "*" stands for all that are not understood.
+        pair: The column of each pair's second text, such as the hypothesis.
+        multi_label: Whether a cell such as "a, b" holds several labels, or one class of that name.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    text: str | None = None
-    label: str | None = None
+    text: str | list[str] | None = None
+    label: str | list[str] | None = None
     split: str | None = None
-    highlights: str | None = None
+    highlights: str | list[str] | None = None
     group: str | None = None
     annotator: str | None = None
     id: str | None = None
@@ -55,6 +57,24 @@ class ReadOptions(BaseModel):
     encoding: str | None = None
     header_row: int | None = Field(default=None, ge=1)
     split_map: dict[str, str] | None = None
+    pair: str | None = None
+    multi_label: bool | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        """The columns that `text` names."""
+        return as_titles(self.text)
+
+    @property
+    def labels(self) -> list[str]:
+        """The columns that `label` names."""
+        return as_titles(self.label)
+
+    @field_validator("text", "label", "highlights")
+    @classmethod
+    def _alone_if_one(cls, given: str | list[str] | None) -> str | list[str] | None:
+        """An empty list is a flag that was not given."""
+        return (as_option(given) if given else None) if isinstance(given, list) else given
 
     @field_validator("split_map", mode="before")
     @classmethod
@@ -71,6 +91,15 @@ class ReadOptions(BaseModel):
         if wrong := [split for name, split in given.items() if not splits[str(name)]]:
             raise ValueError(f"{quoted(wrong[0])} should be train, val, test or {LEAVE_OUT}")
         return splits or None
+
+
+def as_titles(option: str | Sequence[str] | None) -> list[str]:
+    return list(dict.fromkeys(filter(None, [option] if isinstance(option, str) else option or ())))
+
+
+def as_option(titles: Sequence[str]) -> str | list[str]:
+    """One column is always a string, so that equal choices are equal options."""
+    return found if len(found := as_titles(titles)) > 1 else "".join(found)
 
 
 def given_options(options: ReadOptions) -> list[str]:

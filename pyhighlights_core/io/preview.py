@@ -3,6 +3,7 @@
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.wording import count, listing, quoted, split_name
@@ -20,10 +21,14 @@ def summary(corpus: Corpus) -> str:
     sizes = listing(f"{rows:,} {split_name(split)}" for split, rows in corpus.sizes.items())
     highlighted = sum(int(frame["highlights"].notna().sum()) for frame in corpus.splits.values())
     own_id = corpus.traced and corpus.traced.source.columns.get("id")
+    labels = label_names(corpus)
+    kinds = (
+        f"with {count(len(labels), 'label')}" if corpus.multi_label else f"in {count(len(labels), 'class', 'classes')}"
+    )
     return (
-        count(sum(corpus.sizes.values()), "text")
+        count(sum(corpus.sizes.values()), "pair" if corpus.is_pair else "text")
         + (f" ({sizes})" if len(corpus.sizes) > 1 else "")
-        + f" in {count(len(corpus.classes), 'class', 'classes')}: {listing(map(quoted, corpus.classes), 4)}."
+        + (f" {kinds}: {listing(map(quoted, labels), 4)}." if labels else " with no labels.")
         + (f" {count(highlighted, 'text has', 'texts have')} highlights." if highlighted else "")
         + (f" Rows go by {quoted(own_id)}." if own_id else "")
     )

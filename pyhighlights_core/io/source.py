@@ -13,8 +13,11 @@ from typing import Any
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.parts import join_parts
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
+from pyhighlights_core.io.formats.label_names import LabelNames
+from pyhighlights_core.io.options import as_titles
 from pyhighlights_core.io.table import Table, as_text, is_blank, same_problem
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import listing, quoted
@@ -38,6 +41,8 @@ class Source:
     is_folder: bool = False
     index: pd.Index | None = None
     """The caller's, if the source is a DataFrame."""
+    label_names: list[LabelNames] = field(default_factory=list)
+    """What the files beside the tables call numbered labels."""
 
     @property
     def title(self) -> str:
@@ -72,10 +77,15 @@ class Source:
         rows = [place * len(self) // total + place * 7919 % (len(self) // total) for place in range(total)]
         return {title: [cells[row] for row in rows] for title, cells in self.columns.items()}
 
-    def filled(self, title: str, text: str) -> list[tuple[Any, str]]:
+    def texts(self, titles: str | Sequence[str]) -> Iterator[str]:
+        """Each row's text, joined from these columns."""
+        columns = [map(as_text, self.columns.get(title, [])) for title in as_titles(titles)]
+        return columns[0] if len(columns) == 1 else map(join_parts, zip(*columns, strict=False))
+
+    def filled(self, title: str, text: str | Sequence[str]) -> list[tuple[Any, str]]:
         """The first cells of a column that hold something, each with its text. `sample` may miss a sparse column."""
-        pairs = zip(self.columns.get(title, []), self.columns.get(text, []), strict=False)
-        return list(islice(((cell, as_text(words)) for cell, words in pairs if not is_blank(cell)), _SAMPLED_ROWS))
+        pairs = zip(self.columns.get(title, []), self.texts(text), strict=False)
+        return list(islice((pair for pair in pairs if not is_blank(pair[0])), _SAMPLED_ROWS))
 
     @property
     def all_notes(self) -> list[Note]:
@@ -134,7 +144,7 @@ class Source:
     ) -> InputError:
         """The error for `problem` in the first of `rows`, naming the others too."""
         lines = [f"{self.where(rows[0])}: {problem}", advice, same_problem(self.places(rows[1:], 20), 20)]
-        return InputError("\n".join(lines), *hints, code=code)
+        return InputError("\n".join(filter(None, lines)), *hints, code=code)
 
 
 @contextmanager

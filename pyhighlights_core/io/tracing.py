@@ -56,6 +56,13 @@ def trace_rows(
     return Provenance.of(table, positions, frames)
 
 
+def options_of(table: SourceTable) -> ReadOptions:
+    """Those that read its files as they were read then. Earlier versions looked for no pair."""
+    # Our own exports have a column "text", and take no option.
+    lacks_pair = "pair" not in table.columns and table.columns.get("text", "text") != "text"
+    return ReadOptions.model_validate({**table.options, **({"pair": ""} if lacks_pair else {})})
+
+
 def _index_ids(index: pd.Index | None) -> list[str] | str:
     """A DataFrame's index serves as its ids, if it tells the rows apart."""
     if index is None or not index.is_unique:

@@ -134,7 +134,7 @@ def fits(cell: Any, text: str) -> bool:
 def read_highlights(
     source: Source,
     title: str,
-    text_title: str,
+    text_title: str | Sequence[str],
     texts: list[str],
     tokens: list[list[str]],
     notes: list[Note],
@@ -142,7 +142,7 @@ def read_highlights(
 ) -> list[list[int] | None]:
     """`cells` stand in for those of column `title`."""
     cells = cells or source.columns[title]
-    pairs = zip(cells, map(as_text, source.columns.get(text_title, [])), strict=False)
+    pairs = zip(cells, source.texts(text_title), strict=False)
     filled = (pair for pair in pairs if not is_blank(pair[0]) and as_list(pair[0]) != [])
     kind = detect_format(list(islice(filled, _CELLS_JUDGED)))
     highlights, cut, twice, empty, problems = [], [], [], [], {}

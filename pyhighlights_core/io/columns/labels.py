@@ -1,16 +1,16 @@
-"""A column of labels as classes, and the label or labels in one cell."""
+"""The label or labels in one cell, and labels as classes."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from pyhighlights_core.errors import InputError
-from pyhighlights_core.io import limits, names
-from pyhighlights_core.io.source import Source
+from pyhighlights_core.corpus.label_sets import NO_LABELS
+from pyhighlights_core.io import names
+from pyhighlights_core.io.formats.fasttext import PREFIX
 from pyhighlights_core.io.table import as_list, as_text
-from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.wording import count, listing, quoted, split_name
+from pyhighlights_core.notes import Note
+from pyhighlights_core.wording import listing, quoted, split_name
 
 DELIMITERS = ";|,/+\n#"
 POSITION = "position "
@@ -23,6 +23,8 @@ _INVISIBLE = re.compile(
     "[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|^[\u200c\u200d]+|[\u200c\u200d]+$"
 )
 _PLURAL_HEADERS = {"labels", "tags", "categories", "topics"}
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_FEWEST_SETS = 3
 
 
 def spelling(cell: Any) -> str:
@@ -48,7 +50,7 @@ def is_yes_no(cells: Iterable[Any]) -> bool:
 def parts(text: str, delimiters: str) -> list[str]:
     if _WHOLE_NUMBER.fullmatch(text.strip()) or not delimiters:
         return list(filter(None, [spelling(text)]))
-    return list(filter(None, map(spelling, re.split(delimiter_pattern(delimiters), text))))
+    return _listed(text, delimiters)
 
 
 def delimiter_pattern(delimiters: str) -> str:
@@ -56,8 +58,8 @@ def delimiter_pattern(delimiters: str) -> str:
     return "|".join(r"(?<=[^\s;|,])#(?=[^\s;|,/+#])" if sign == "#" else re.escape(sign) for sign in delimiters)
 
 
-def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
-    """The labels in each distinct cell, by the cell's text."""
+def label_lists(title: str, cells: Sequence[Any], multi_label: bool | None = None) -> dict[str, list[str]]:
+    """The labels in each distinct cell, by the cell's text. `multi_label` is the user's word on it, if any."""
     texts = list(dict.fromkeys(map(as_text, cells)))
     filled = [text for text in texts if text.strip()]
     lists = {text: list(filter(None, map(spelling, found))) for text in filled if (found := as_list(text)) is not None}
@@ -67,18 +69,64 @@ def label_lists(title: str, cells: Sequence[Any]) -> dict[str, list[str]]:
             text: [f"{POSITION}{place}" for place, flag in enumerate(flags, 1) if flag in ("1", "True")]
             for text, flags in lists.items()
         }
-    elif all(re.fullmatch(r"\[.*\]|\{.*\}|set\(\)", text.strip()) for text in plain):
+    elif all(re.fullmatch(r"\[.*\]|\{.*\}|set\(\)", text.strip(), re.S) for text in plain):
         inner = {text: text.strip().removeprefix("set")[1:-1] for text in plain}
-        lists |= {text: [label.strip("'\"") for label in parts(inner[text], ",;|")] for text in plain}
+        lists |= {text: [label.strip("'\"") for label in _listed(inner[text], ",;|")] for text in plain}
+    elif all(text.lstrip().startswith(PREFIX) for text in plain):
+        lists |= {text: [spelling(label.rstrip(",;| ")) for label in text.split(PREFIX)[1:]] for text in plain}
     else:
-        plural = names.key(title) in _PLURAL_HEADERS
-        delimiters = "".join(
-            delimiter
-            for delimiter in DELIMITERS
-            if (plural and delimiter in ";|,") or _delimits_labels(delimiter, plain)
-        )
-        lists |= {text: parts(text, delimiters) for text in plain}
-    return {text: lists.get(text, []) for text in texts}
+        delimiters = delimiters_of(title, plain, multi_label)
+        # Beside "3,4", "3,0" is a list too, and not 3.
+        is_listing = "," in delimiters and (multi_label or _delimits_labels(",", plain))
+        lists |= {text: (_listed if is_listing else parts)(text, delimiters) for text in plain}
+    lists = {text: list(dict.fromkeys(filter(None, lists.get(text, ())))) for text in texts}
+    if multi_label is False:
+        return {text: [", ".join(labels)] if labels else [] for text, labels in lists.items()}
+    if multi_label or any(labels[1:] for labels in lists.values()):
+        return lists | {text: [] for text in texts if text.strip() == NO_LABELS}
+    return lists
+
+
+def delimiters_of(title: str, cells: Sequence[Any], multi_label: bool | None = None) -> str:
+    """The signs that part the labels in those cells that are no lists."""
+    if multi_label is False:
+        return ""
+    plain = [text for text in dict.fromkeys(map(as_text, cells)) if text.strip() and as_list(text) is None]
+    is_plural = names.key(title) in _PLURAL_HEADERS
+    found = "".join(sign for sign in DELIMITERS if (is_plural and sign in ";|,") or _delimits_labels(sign, plain))
+    present = [sign for sign in DELIMITERS + " " if any(sign in text.strip() for text in plain)]
+    if any(sign in found for sign in present):
+        return found
+    return found + "".join(present[:1]) if multi_label else found + " " * _spaces_delimit(plain)
+
+
+def may_be_one_class(title: str, cells: Sequence[Any]) -> bool:
+    """Whether the cells that were cut may as well name one class each, as "Card/Lost" or "Arts, culture" do."""
+    texts = list(dict.fromkeys(map(as_text, cells)))
+    cut = [text.strip() for text, labels in label_lists(title, texts).items() if labels[1:]]
+    if any(text.startswith(("[", "{", PREFIX)) or as_list(text) for text in cut):
+        return False
+    signs = {sign for sign in delimiters_of(title, texts) if any(sign in text for text in cut)}
+    is_prose = signs == {","} and all(", " in text for text in cut) and not _delimits_labels(",", texts)
+    return is_prose or (signs == {"/"} and not _are_mostly_labels("/", texts))
+
+
+def _listed(text: str, delimiters: str) -> list[str]:
+    return list(filter(None, map(spelling, re.split(delimiter_pattern(delimiters), text))))
+
+
+def _spaces_delimit(texts: list[str]) -> bool:
+    return _are_mostly_labels(" ", texts) or (
+        any(" " in text.strip() for text in texts) and all(re.fullmatch(r"\s*\d+( +\d+)*\s*", text) for text in texts)
+    )
+
+
+def _are_mostly_labels(delimiter: str, texts: list[str]) -> bool:
+    """Whether several cells with `delimiter`, and most, hold only what other cells hold alone."""
+    cut = {frozenset(_listed(text.casefold(), delimiter)) for text in texts}
+    alone = {label for labels in cut if len(labels) == 1 for label in labels}
+    known = [labels <= alone for labels in cut if len(labels) > 1]
+    return sum(known) >= _FEWEST_SETS and 2 * sum(known) > len(known)
 
 
 def _are_multi_hot(lists: Iterable[list[str]]) -> bool:
@@ -111,92 +159,6 @@ def several_labels(title: str, cells: Sequence[Any]) -> list[str]:
     return [label for label, _ in Counter(label for cell in cells for label in lists[as_text(cell)]).most_common()]
 
 
-_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_FEWEST_ROWS_TO_JUDGE, _MOST_DISTINCT = 10, 0.9
-
-
-def read_labels(source: Source, title: str, cells: list[Any], one_label: str | None, notes: list[Note]) -> list[str]:
-    """Each row's label, or "" where it has none."""
-    texts = list(map(as_text, cells))
-    lists = label_lists(title, texts)
-    _refuse_a_text_column(source, title, texts, lists)
-    if one_label:
-        wanted = spelling(one_label).casefold()
-        # Asking for one label says that the cells are lists, whatever delimits them.
-        has = {
-            text: any(label.casefold() in (wanted, POSITION + wanted) for label in labels + _all_parts(labels))
-            for text, labels in lists.items()
-        }
-        if not any(has.values()):
-            offered = dict.fromkeys(label for labels in lists.values() for label in labels)
-            raise InputError(
-                f"{source.name}: no text has the label {quoted(one_label)} in {quoted(title)}.",
-                Hint(f"Choose one of {listing(map(quoted, offered), 20, 'or')}.", "one_label"),
-                code="unknown-class",
-            )
-        return [("yes" if has[text] else "no") if text.strip() else "" for text in texts]
-    if several := [row for row, text in enumerate(texts) if len(lists[text]) > 1]:
-        choices = listing(map(quoted, several_labels(title, texts)), 20, "or")
-        raise source.refusal(
-            several,
-            f"{quoted(title)} holds several labels, {quoted(texts[several[0]])}.",
-            f"A text can have only one of {choices}.",
-            Hint("Choose one to ask about as yes or no.", "one_label"),
-            code="multi-label",
-        )
-    notes += _merged_spellings_notes(lists) + _multi_label_notes(["".join(labels) for labels in lists.values()])
-    found = ["".join(lists[text]) for text in texts]
-    return _blanks_as_no(source, title, found, notes) if is_checkbox_column(found) else found
-
-
-def _all_parts(labels: list[str]) -> list[str]:
-    return [part for label in labels for part in parts(label, DELIMITERS)]
-
-
-def _multi_label_notes(labels: list[str]) -> list[Note]:
-    """Classes that could be several labels, on evidence too weak for a refusal."""
-    alone = set(map(str.casefold, labels))
-    doubtful = [
-        label
-        for label in dict.fromkeys(labels)
-        if (len(cut := parts(label.casefold(), DELIMITERS)) > 1 and not alone.isdisjoint(cut))
-        or (" " in label and alone.issuperset(label.casefold().split()))
-    ]
-    note = Note(
-        f"Read as one class each: {listing(map(quoted, doubtful))}.",
-        Hint("Are they several labels?", "one_label"),
-        code="possible-multi-label",
-    )
-    return [note] if doubtful else []
-
-
-def _blanks_as_no(source: Source, title: str, labels: list[str], notes: list[Note]) -> list[str]:
-    """In a file that has the column, that is. One that lacks it stays unlabelled."""
-    tick = next(filter(None, labels))
-    no, lacking = CHECKBOX_VALUES[tick.casefold()], set(map(id, source.tables_without_column(title)))
-    blanks = ["" if id(table) in lacking else no for table in source.tables for _ in table.rows]
-    notes.append(
-        Note(
-            f"{quoted(title)} holds only {quoted(tick)} or nothing, so an empty cell was read as {quoted(no)}.",
-            code="blanks-as-no",
-        )
-    )
-    return [label or blank for label, blank in zip(labels, blanks, strict=True)]
-
-
-def _refuse_a_text_column(source: Source, title: str, texts: list[str], lists: dict[str, list[str]]) -> None:
-    filled = sum(bool(lists[text]) for text in texts)
-    distinct = {label.casefold() for labels in lists.values() for label in labels}
-    if filled >= _FEWEST_ROWS_TO_JUDGE and min(len(distinct), len(lists)) > _MOST_DISTINCT * filled:
-        raise InputError(
-            f"{source.name}: {quoted(title)} has {len(lists):,} different values in {count(len(texts), 'row')}, "
-            f"such as {quoted(next(filter(None, texts)))}, so it holds texts, ids or scores rather than classes.",
-            Hint("Choose the column that holds the classes.", "label"),
-            code="not-a-label-column",
-        )
-    limits.CLASSES.check(len(distinct), f"{source.name}: {quoted(title)}, with {len(distinct):,} different values,")
-
-
 def drop_withheld(labels: list[str], splits: Sequence[str], notes: list[Note]) -> list[str]:
     """A held-out split labelled all -1 has its labels withheld, unless -1 is a class elsewhere."""
     found: dict[str, set[str]] = {}
@@ -212,6 +174,16 @@ def drop_withheld(labels: list[str], splits: Sequence[str], notes: list[Note]) -
     return [label if label != "-1" else "" for label in labels] if withheld and not is_class else labels
 
 
+def drop_withheld_sets(labels: list[str], splits: Sequence[str], notes: list[Note]) -> list[str]:
+    """So has one whose lists are all empty."""
+    judged = {split for split, label in zip(splits, labels, strict=True) if label not in ("", NO_LABELS)}
+    withheld = {split for split, label in zip(splits, labels, strict=True) if label} - judged - {"train"}
+    for split in sorted(withheld):
+        text = f"No text of the {split_name(split)} split has any label, so it was read as unlabelled."
+        notes.append(Note(text, code="withheld-labels"))
+    return ["" if split in withheld else label for split, label in zip(splits, labels, strict=True)]
+
+
 def class_names(labels: Iterable[str], notes: list[Note]) -> dict[str, str]:
     """Each spelling's class. Spellings that fold to the same are one class, under the commonest."""
     spellings: dict[str, list[str]] = {}
@@ -223,18 +195,6 @@ def class_names(labels: Iterable[str], notes: list[Note]) -> dict[str, str]:
         if len(ways) > 1
     ]
     return {way: ways[0] for ways in spellings.values() for way in ways}
-
-
-def _merged_spellings_notes(texts: Iterable[str]) -> list[Note]:
-    """Says so where `spelling` joined labels that were typed differently."""
-    ways: dict[str, list[str]] = {}
-    for text in texts:
-        ways.setdefault(spelling(text), []).append(f'"{text}"')
-    return [
-        Note(f"{listing(typed)} were read as one class, {quoted(label)}.", code="classes-merged")
-        for label, typed in ways.items()
-        if label and len(typed) > 1
-    ]
 
 
 def class_mismatch_notes(classes: Sequence[str], labels: Sequence[str | None], splits: Sequence[str]) -> list[Note]:

@@ -8,7 +8,7 @@ from typing import Any
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.columns.labels import several_labels, spelling
 from pyhighlights_core.io.source import Source
-from pyhighlights_core.io.table import as_text, is_blank
+from pyhighlights_core.io.table import as_list, as_text, is_blank
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted
 
@@ -71,20 +71,24 @@ class Tasks:
             notes.append(Note(text, code="ignored-tasks"))
         return notes
 
-    def refuse_several_labels(self, rows: Sequence[Sequence[int]], annotator: str) -> None:
-        """`rows` are the tasks of each text."""
-        who = self.source.columns.get(annotator) or [""] * len(self.answers)
-        for each in rows:
-            accepted = [row for row in each if self.answers[row] == ACCEPT and self.asked[row]]
-            if len({as_text(who[row]) for row in accepted}) < len(accepted):
-                found = listing(map(quoted, dict.fromkeys(self.asked[row] for row in accepted)))
-                raise self.source.refusal(
-                    accepted[-1:],
-                    f"several labels were accepted for this text, {found}.",
-                    "A text can have only one.",
-                    Hint("Choose one to ask about as yes or no.", "one_label"),
-                    code="multi-label",
-                )
+    def turns(self, label: str) -> list[str]:
+        """What tells the tasks of one text apart: the label or the one span that each asked about. Else empty."""
+        if len(set(self.asked)) > 1 and label != self.answer:
+            return self.asked
+        spans = self.source.columns.get(self.source.named("spans") or "", [])
+        if self.label or not spans or any(len(as_list(cell) or ()) > 1 for cell in spans):
+            return []
+        return list(map(as_text, self.source.columns.get(self.source.named("_task_hash") or "", spans)))
+
+    def label_sets(self, labels: Sequence[str], judgements: Sequence[Sequence[int]]) -> list[list[str] | None]:
+        """On the first task of each judgement: the labels accepted, or none if every label was rejected."""
+        found: list[list[str] | None] = [None] * len(labels)
+        every = set(map(str.casefold, filter(None, self.asked)))
+        for rows in judgements:
+            rejected = {self.asked[row].casefold() for row in rows if self.answers[row] == REJECT}
+            if (accepted := [labels[row] for row in rows if labels[row]]) or rejected >= every:
+                found[rows[0]] = accepted
+        return found
 
 
 def find_tasks(source: Source) -> Tasks | None:
@@ -115,7 +119,25 @@ def labels_to_choose(source: Source, title: str, text: str) -> list[str]:
     return sorted({spelling(task[2]) for task in given}) if len({task[:2] for task in given}) < len(given) else []
 
 
+def judgements_in(source: Source, annotator: str, texts: Sequence[Sequence[int]]) -> list[list[int]]:
+    """The tasks that one person answered about one text. `texts` lists the tasks of each."""
+    found: dict[tuple[int, str], list[int]] = {}
+    for rows in texts:
+        for row in rows:
+            found.setdefault((rows[0], as_text(source.columns[annotator][row]) if annotator else ""), []).append(row)
+    return list(found.values())
+
+
+def united_masks(masks: Sequence[list[int] | None], judgements: Sequence[Sequence[int]]) -> list[list[int] | None]:
+    """On the first task of each judgement: every span that was accepted."""
+    found: list[list[int] | None] = [None] * len(masks)
+    for rows in judgements:
+        if accepted := [mask for row in rows if (mask := masks[row]) is not None]:
+            found[rows[0]] = list(map(max, zip(*accepted, strict=False)))
+    return found
+
+
 def merge_tasks(columns: Mapping[str, list[Any]], rows: Sequence[Sequence[int]]) -> dict[str, list[Any]]:
-    """One row for a text that was asked about label by label: the task that gave it a label."""
+    """One row for a text that was asked about label by label, or span by span: the task that gave it a label."""
     chosen = [next((row for row in each if columns["label"][row]), each[0]) for each in rows]
     return {title: [cells[row] for row in chosen] for title, cells in columns.items()}

@@ -1,7 +1,7 @@
 """Columns of prose beside the text, which no check reads as text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from pyhighlights_core.io import names
@@ -17,16 +17,18 @@ _NAME_HEADS = {"name", "author", "user", "address", "location", "place", "city",
 _LEAST_WORDS, _LONGEST_NAME, _MOST_CATEGORIES, _SEEN = 2.5, 6, 20, 500
 
 
-def unread_prose_notes(source: Source, text: str, others: Iterable[str]) -> list[Note]:
-    texts = list(map(as_text, source.sample[text]))
+def unread_prose_notes(source: Source, read: Sequence[str], others: Iterable[str]) -> list[Note]:
+    texts = [" ".join(map(as_text, row)) for row in zip(*(source.sample[title] for title in read), strict=True)]
     prose = [title for title in others if _is_prose(title, list(map(as_text, source.sample[title])), texts)]
     if not prose:
         return []
     return [
         Note(
-            f"Only {quoted(text)} was read as the text. There is prose in {listing(map(quoted, prose), 10)} too, so "
-            "rows that differ only there count as copies or conflicts, and Repair may remove them.",
-            Hint("If it is part of the text, join the columns in your file. Or choose another column.", "text"),
+            f"Only {listing(map(quoted, read))} {'were' if read[1:] else 'was'} read as the text. There is prose in "
+            f"{listing(map(quoted, prose), 10)} too, so rows that differ only there count as copies or conflicts, and "
+            "Repair may remove them.",
+            Hint("If it is part of the text, name each column.", "text"),
+            Hint("If it is the second text of a pair, say so.", "pair"),
             code="prose-not-read",
             severity="warning",
         )

@@ -210,8 +210,8 @@ def _table_notes(source: Source, splits: Sequence[str | None]) -> list[Note]:
     notes = []
     if assumed := [table.name for table, split in pairs if split != table.split]:
         notes.append(Note(f"{listing(assumed)} was read as the training split.", code="assumed-training-split"))
-    is_by_annotator = any(note.code == "file-per-annotator" for note in source.all_notes)
-    for split in () if is_by_annotator else dict.fromkeys(splits):
+    is_explained = any(note.code in ("file-per-annotator", "file-per-class") for note in source.all_notes)
+    for split in () if is_explained else dict.fromkeys(splits):
         if len(joined := [table.name for table, its in pairs if its == split]) > 1:
             notes.append(Note(f"Joined end to end: {listing(joined)}.", code="tables-joined"))
     return notes

@@ -1,7 +1,10 @@
 """The texts of a source, and their tokens."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
+from pyhighlights_core.corpus.parts import join_parts
 from pyhighlights_core.corpus.text import Tokenizer, offsets, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits
@@ -23,6 +26,17 @@ def _words(listed: list[Any]) -> list[str]:
     if all(isinstance(token, dict) and "text" in token for token in listed):
         return [word for token in listed if (word := as_text(token["text"])).strip()]
     return list(map(as_text, listed))
+
+
+def read_parts(
+    source: Source, titles: Sequence[str], tokenizer: Tokenizer, given: str | None = None
+) -> tuple[list[str], list[list[str]]]:
+    """Each row's text, joined from these columns, and its tokens. Those of column `given` fit one column only."""
+    if len(titles) == 1:
+        return read_texts(source, titles[0], tokenizer, given)
+    cells, words = zip(*(read_texts(source, title, tokenizer, None) for title in titles), strict=True)
+    tokens = [list(chain(*row)) for row in zip(*words, strict=True)]
+    return list(map(join_parts, zip(*cells, strict=True))), tokens
 
 
 def read_texts(

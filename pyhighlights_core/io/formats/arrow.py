@@ -13,7 +13,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
 from pyhighlights_core.io import limits
 from pyhighlights_core.io.corpus_folder import CorpusRecord
-from pyhighlights_core.io.formats.placement import Parquet
+from pyhighlights_core.io.formats.placement import Arrow, Parquet
 from pyhighlights_core.io.parts import named_parts
 from pyhighlights_core.io.split_names import SplitMap
 from pyhighlights_core.io.table import NoRows, Table
@@ -53,7 +53,7 @@ def read_arrow(path: Path, name: str) -> Table:
             table = _table(name, reader.schema, _checked(batches, name))
     except (pa.ArrowException, OSError, UnicodeError, OverflowError) as error:
         raise InputError(f"{name} is a damaged Arrow file. Copy or save it again.", code="damaged-file") from error
-    table.unit = ARROW_UNIT
+    table.unit, table.placement = ARROW_UNIT, Arrow(reader.schema, _class_names(reader.schema))
     return table
 
 
@@ -140,6 +140,8 @@ def name_classes(table: Table, features: Any) -> None:
     for title, classes in _classes_of(features).items():
         if title in table.columns:
             table.columns[title] = [_decode_class_ids(cell, classes) for cell in table.columns[title]]
+            if isinstance(table.placement, Arrow):
+                table.placement.classes.setdefault(title, classes)
 
 
 def _features(schema: pa.Schema) -> Any:

@@ -49,7 +49,11 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     chosen = options.separator or (declared[1] if declared else None)
     # Texts that need no label may stand alone, and their commas then belong to them.
     below = lines[options.header_row - 1 :] if options.header_row else lines
-    alone = not chosen and options.label == "" and _is_one_column(below, options.text)
+    alone = (
+        not chosen
+        and options.label == ""
+        and _is_one_column(below, options.pair or next(reversed(options.texts), None))
+    )
     separator, quote = _dialect(below, "none" if alone else chosen)
     limits.CELLS.check(text.count(separator), name)
     first = next((line for line in below if separator in line), "")

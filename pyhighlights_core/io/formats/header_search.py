@@ -17,7 +17,9 @@ _CLASS_LIKE = 0.7
 
 
 def count_known_names(row: Sequence[Any], options: ReadOptions) -> int:
-    chosen = {names.key(name) for name in (options.text, options.label) if name and not name.isdigit()}
+    chosen = {
+        names.key(name) for name in (*options.texts, *options.labels, options.pair) if name and not name.isdigit()
+    }
     return len({names.key(cell) for cell in row} & (_USUAL_HEADERS | chosen))
 
 

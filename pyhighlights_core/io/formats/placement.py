@@ -53,6 +53,10 @@ class Parquet(NamedTuple):
     classes: dict[str, dict[int, str | None]]
 
 
+class Arrow(Parquet):
+    """A stream, or a file with an index."""
+
+
 class TextLines(NamedTuple):
     """A text a line. It has no room for another column."""
 
