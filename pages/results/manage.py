@@ -10,6 +10,8 @@ from pages.frame import guard
 from pages.results.choosing import NEXT_VIEW
 from pages.widgets import run_card
 from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.explain.exported import contents, model_file_name, write_model
+from pyhighlights_core.explain.predictor import is_of_function, model_at_hand
 from pyhighlights_core.runs.archive import archive_name, write_archive
 from pyhighlights_core.runs.deletion import delete_run, deletion_warning
 from pyhighlights_core.runs.run import ACTIVE, Run, State
@@ -28,6 +30,9 @@ def buttons(run: Run, state: State) -> None:
         disabled=state in (*ACTIVE, "damaged"),
         help="One file with the run, its verdicts and corrections, and its corpus, to import elsewhere.",
     )
+    has_model = state != "damaged" and bool(run.finished_seeds) and model_at_hand(run) and not is_of_function(run)
+    if has_model and st.button("Model only", f"model-only-{run.id}", icon=":material/download:"):
+        _export_model(run)
     _delete_button(run)
 
 
@@ -47,6 +52,20 @@ def render_without_results(runs: Sequence[Run]) -> None:
 def _archive(run: Run) -> bytes:
     file = io.BytesIO()
     write_archive(run, file)
+    return file.getvalue()
+
+
+@guard.dialog("Export only the model")
+def _export_model(run: Run) -> None:
+    with showing_errors():
+        st.markdown(f"One file for Python's `load_model(path).predict(texts)`. {plain(contents(run))}")
+        name = model_file_name(run)
+        guard.download_button("Download the model", partial(_model, run), name, mime="application/zip", type="primary")
+
+
+def _model(run: Run) -> bytes:
+    file = io.BytesIO()
+    write_model(run, file)
     return file.getvalue()
 
 

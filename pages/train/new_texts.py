@@ -1,4 +1,4 @@
-"""A trained model applied to a file of new texts."""
+"""A run's model applied to a file of new texts."""
 
 from functools import partial
 from typing import NamedTuple
@@ -16,10 +16,10 @@ from pages.widgets.row_table import row_list
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.explain.apply import answer_tally, answered_file, predict_texts
+from pyhighlights_core.explain.predictor import model_at_hand
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.io import ReadOptions
-from pyhighlights_core.io.columns.roles import propose
-from pyhighlights_core.io.lines import lines_of, open_lines, texts_only
+from pyhighlights_core.io.lines import lines_of, open_lines, propose_texts
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.write_back.patch import File
 from pyhighlights_core.notes import Note
@@ -36,6 +36,16 @@ class _Download(NamedTuple):
 
 
 def render(run: Run) -> None:
+    """Folded away. Nothing, for a run whose model cannot be asked."""
+    if not model_at_hand(run):
+        return
+    applying = st.expander("Apply it to new texts", key=f"apply-{run.id}", on_change="rerun")
+    if applying.open:
+        with applying, showing_errors():
+            _form(run)
+
+
+def _form(run: Run) -> None:
     upload = one_file("A table with a column of texts, or a .txt file with one a line", key=f"new-{run.id}")
     if upload is None:
         return
@@ -44,9 +54,13 @@ def render(run: Run) -> None:
     examples = st.container()
     with form.answer, showing_errors():
         source, options = form.read(partial(_open, upload))
-        proposal = form.remembered("proposal", options, lambda: propose(source, texts_only(options)))
-        chosen = form.columns(source, proposal, {"text": form.choices.container(width=320)})
-        options = options.model_copy(update={"text": chosen["text"]})
+        record = run.corpus_record()
+        proposal = form.remembered(
+            "proposal", options, lambda: propose_texts(source, options, parts=record.parts, is_pair=record.is_pair)
+        )
+        roles = ("text", "pair") if record.is_pair else ("text",)
+        chosen = form.columns(source, proposal, {role: form.choices.container(width=320) for role in roles})
+        options = options.model_copy(update={role: chosen[role] for role in roles})
         download = _answer(str(run.folder), upload.file_id, repr(options), run, upload, source, options)
         st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
         label = "Download your table with the answers"
@@ -68,7 +82,8 @@ def _open(upload: UploadedFile, options: ReadOptions) -> Source:
 def _answer(
     folder: str, file_id: str, choices: str, _run: Run, _upload: UploadedFile, _source: Source, _options: ReadOptions
 ) -> _Download:
-    lines = lines_of(_source, _options)
+    record = _run.corpus_record()
+    lines = lines_of(_source, _options, parts=record.parts, is_pair=record.is_pair)
     answers = predict_texts(_run, lines.texts)
     file = File(_source.name, _upload.getvalue(), _options.encoding)
     name, data, notes = answered_file(answers, _run.classes, _source, file)

@@ -13,6 +13,7 @@ from pyhighlights_core.explain.classifier_config import output_names
 from pyhighlights_core.explain.launch import DEFAULT_METHOD, Explaining, plan_explaining, start_explaining
 from pyhighlights_core.explain.own_model import Method
 from pyhighlights_core.models.pretrained import resolve_model_path
+from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
 _MODEL_HELP = "A text classifier: its name on huggingface.co, or the folder that holds it. No code of its own is run."
@@ -24,34 +25,45 @@ _COLUMNS = 3
 
 
 def render(corpus: Corpus) -> None:
+    """Folded, and the hub is asked only once it is open."""
+    folded = st.expander("Or bring a model that you already have", key="own-model-form", on_change="rerun")
+    if folded.open:
+        with folded, showing_errors():
+            _form(corpus)
+
+
+def first_texts(run: Run) -> None:
+    """On the card of a run that is still scoring words."""
+    if run.finished_seeds and st.button("Read its first predictions", f"first-{run.id}", type="primary"):
+        st.session_state.pop(AWAITED_RUN, None)
+        st.switch_page("pages/review/page.py", query_params={"run": run.id})
+
+
+def _form(corpus: Corpus) -> None:
     st.caption("It answers each test text, and each word is scored for or against that answer. Nothing is trained.")
     model = visitor.model_field("Hugging Face model", "classifier", "own-model", _MODEL_HELP)
     if not model:
         return
-    with showing_errors():
-        outputs = remembered("own-model", model, lambda: output_names(resolve_model_path(model.strip())))
-        classes = _classes(corpus, model, outputs)
-        with st.expander("Expert settings"):
-            method = st.radio(
-                "How words are scored",
-                list(_METHODS),
-                list(_METHODS).index(DEFAULT_METHOD),
-                lambda name: _METHODS[name][0],
-                captions=[meaning for _, meaning in _METHODS.values()],
-                key="own-method",
-            )
-            name = st.text_input("Name of the run", placeholder="After the corpus and the model", key="own-name")
-        plan = None
-        if classes is not None:
-            asked = (corpus.fingerprint, corpus.name, model, classes, method, name)
-            plan = remembered("own-plan", asked, lambda: plan_explaining(corpus, model, classes, method, name))
-            notes = (note for note in plan.manifest.notes if note.code != "classes-mapped")
-            st.caption(f"{count(plan.corpus.sizes['test'], 'text')} will be explained. {sentences(notes)}")
-        if (
-            st.button("Explain it", "own-start", type="primary", icon=":material/play_arrow:", disabled=not plan)
-            and plan
-        ):
-            _start(plan)
+    outputs = remembered("own-model", model, lambda: output_names(resolve_model_path(model.strip())))
+    classes = _classes(corpus, model, outputs)
+    with st.expander("Expert settings"):
+        method = st.radio(
+            "How words are scored",
+            list(_METHODS),
+            list(_METHODS).index(DEFAULT_METHOD),
+            lambda name: _METHODS[name][0],
+            captions=[meaning for _, meaning in _METHODS.values()],
+            key="own-method",
+        )
+        name = st.text_input("Name of the run", placeholder="After the corpus and the model", key="own-name")
+    plan = None
+    if classes is not None:
+        asked = (corpus.fingerprint, corpus.name, model, classes, method, name)
+        plan = remembered("own-plan", asked, lambda: plan_explaining(corpus, model, classes, method, name))
+        notes = (note for note in plan.manifest.notes if note.code != "classes-mapped")
+        st.caption(f"{count(plan.corpus.sizes['test'], 'text')} will be explained. {sentences(notes)}")
+    if st.button("Explain it", "own-start", type="primary", icon=":material/play_arrow:", disabled=not plan) and plan:
+        _start(plan)
 
 
 def _classes(corpus: Corpus, model: str, outputs: list[str]) -> dict[str, str] | None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.train import run_list, start_form
+from pages.train import own_model, run_list, start_form
 from pages.widgets.corpus_picker import corpus_picker
 from pages.widgets.edited_corpus import edited_or_as_stored
 from pages.widgets.plain import showing_errors
@@ -19,6 +19,10 @@ with showing_errors():
         st.info("There is no corpus yet. Load yours, or open the demo.")
         st.page_link("pages/audit/page.py", label="Go to Audit", icon=":material/arrow_forward:")
     else:
-        start_form.render(edited_or_as_stored(corpus))
+        corpus = edited_or_as_stored(corpus)
+        # Apart, since a corpus that cannot be trained on, as one without labels, can still be explained.
+        with showing_errors():
+            start_form.render(corpus)
+        own_model.render(corpus)
 
 run_list.render()

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.frame import guard
-from pages.train import new_texts
+from pages.train import new_texts, own_model
 from pages.widgets import run_card, scores, visitor
 from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.plain import plain, sentences, showing_errors
@@ -19,13 +19,13 @@ _LIVE_CARDS = 3
 
 
 def render() -> None:
-    runs = [run for run in visitor.workspace().runs() if run.capabilities.has_model or run.kind is None]
+    runs = [run for run in visitor.workspace().runs() if run.kind in ("training", "explained", None)]
     if not runs:
         return
     st.subheader("Runs", anchor=False)
     active = [run for run in reversed(runs) if run.is_active]
     for run in active[:_LIVE_CARDS]:
-        run_card.live(run, _curves)
+        run_card.live(run, _curves if run.capabilities.has_model else own_model.first_texts)
     if waiting := active[_LIVE_CARDS:]:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             names = listing(run.manifest.name for run in waiting)
@@ -53,20 +53,18 @@ def _ended_card(run: Run, unfolded: bool) -> None:
 
     run_card.heading(run, read_button)
     if damaged:
-        if run.kind:
+        if run.capabilities.has_model:
             _repeat_button(run)
         return
     if has_results:
         scores.headline(run)
-    details = st.expander("Scores and curves", expanded=unfolded, key=f"details-{run.id}-{unfolded}", on_change="rerun")
+    title = "Scores and curves" if run.capabilities.has_model else "Scores"
+    details = st.expander(title, expanded=unfolded, key=f"details-{run.id}-{unfolded}", on_change="rerun")
     if details.open:
         with details:
             _details(run, has_results)
     if has_results:
-        applying = st.expander("Apply it to new texts", key=f"apply-{run.id}", on_change="rerun")
-        if applying.open:
-            with applying, showing_errors():
-                new_texts.render(run)
+        new_texts.render(run)
 
 
 def _details(run: Run, has_results: bool) -> None:
@@ -78,7 +76,8 @@ def _details(run: Run, has_results: bool) -> None:
         return
     with st.expander("All measures"):
         scores.details(run)
-    _repeat_button(run)
+    if run.capabilities.has_model:
+        _repeat_button(run)
 
 
 def _repeat_button(run: Run) -> None:

@@ -127,15 +127,17 @@ def answered_file(
     typed = zip(classes, infer_types(classes), strict=True)
     numbers = {name: value for name, value in typed if in_workbook and isinstance(value, float)}
 
+    has_words = any(map(len, answers["selected"])) or any(map(len, answers.get("scores", ())))
+
     def columns(is_unicode: bool) -> dict[str, list[Any]]:
         selections = list(map(bracket_selected, answers["text"], answers["tokens"], answers["selected"]))
         if not is_unicode:
             selections = [text.translate(_PLAIN_BRACKETS) for text in selections]
+        words = {"selected words": [text or None for text in selections]}
         return {
             "predicted": [numbers.get(name, name) for name in named["predicted"]],
             "confidence": [None if share is None else round(float(share), 3) for share in named["confidence"]],
-            "selected words": [text or None for text in selections],
-        }
+        } | (words if has_words else {})
 
     return with_columns(source, upload, columns, "answers")
 

@@ -57,5 +57,5 @@ def probabilities_given(predictor: Predictor, text: str, tokens: Sequence[str], 
     A select-then-predict model is shown them in place of its own selection. Any other reads the text without the rest.
     """
     if (answer := getattr(predictor, "answer", None)) is not None:
-        return answer(tokens, shown)
+        return answer(tokens, shown, text)
     return predictor.probabilities([only_words(text, tokens, shown)])[0]

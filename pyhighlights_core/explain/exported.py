@@ -1,6 +1,7 @@
 """A run's model as one zip file without texts, and that file loaded with no workspace."""
 
 import json
+import re
 import shutil
 import tempfile
 import weakref
@@ -164,7 +165,8 @@ def load_model(path: str | Path) -> ExportedModel:
         model = ExportedModel(predictor_of(_as_run(index, scratch)), index)
     except InputError as error:
         shutil.rmtree(scratch, ignore_errors=True)
-        raise error.with_text(f"{path.name} cannot be loaded. {error.note.text}") from error
+        cause = re.sub(re.escape(str(scratch)) + r"\S*[/\\]", "", error.note.text)
+        raise error.with_text(f"{path.name} cannot be loaded. {cause}") from error
     # Kept for as long as the model, since a zero-shot one has its cache there.
     weakref.finalize(model, shutil.rmtree, scratch, ignore_errors=True)
     return model

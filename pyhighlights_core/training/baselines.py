@@ -1,13 +1,15 @@
 """What a run is compared with: a classifier that sees every word, words chosen at random, and the words left out."""
 
+from functools import partial
 from itertools import pairwise
 
-import numpy as np
 import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from pyhighlights_core.corpus.corpus import Corpus, labelled
+from pyhighlights_core.metrics.faithfulness import faithfulness as measure_faithfulness
+from pyhighlights_core.metrics.faithfulness import random_positions
 from pyhighlights_core.metrics.scores import Metrics, all_scores, class_scores
 from pyhighlights_core.models.method import Method
 from pyhighlights_core.models.vocabulary import normalize_token
@@ -38,21 +40,12 @@ def _words_and_pairs(tokens: list[str]) -> list[str]:
 
 def random_words(model: Method, test: EncodedSplit, predictions: pd.DataFrame, seed: int) -> Metrics:
     """The run's own predictor, given as many words of each text as its selector kept."""
-    generator = np.random.default_rng(seed)
-    drawn = [
-        generator.choice(length, len(kept), replace=False).tolist()
-        for length, kept in zip(test.lengths, predictions["selected"], strict=True)
-    ]
-    return all_scores(test.frame.assign(selected=drawn, predicted=masked_probabilities(model, test, drawn).argmax(1)))
+    drawn = random_positions(predictions, seed)
+    answers = test.frame.assign(selected=drawn, predicted=masked_probabilities(model, test, drawn).argmax(1))
+    return all_scores(answers) | faithfulness(model, test, predictions.assign(selected=drawn))
 
 
 def faithfulness(model: Method, test: EncodedSplit, predictions: pd.DataFrame) -> Metrics:
-    """The drop in the predicted class's probability with only the selected words, and with only the others."""
-    everything = [np.arange(length) for length in test.lengths]
-    rest = [np.delete(words, kept) for words, kept in zip(everything, predictions["selected"], strict=True)]
-    answers = np.arange(len(test)), predictions["predicted"].to_numpy()
-    whole = masked_probabilities(model, test, everything)[answers]
-    return {
-        "sufficiency": float(np.mean(whole - predictions["confidence"].to_numpy())),
-        "comprehensiveness": float(np.mean(whole - masked_probabilities(model, test, rest)[answers])),
-    }
+    given = partial(masked_probabilities, model, test)
+    whole = given([range(length) for length in test.lengths])
+    return measure_faithfulness(given, predictions, predictions["selected"].tolist(), whole)

@@ -42,10 +42,11 @@ class StoredModel:
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
         return np.array(self.predict(texts)["probabilities"].tolist()).reshape(len(texts), self._factory.classes)
 
-    def answer(self, tokens: Sequence[str], selected: Sequence[int]) -> np.ndarray:
-        """The class probabilities when the predictor is shown these word positions."""
+    def answer(self, tokens: Sequence[str], selected: Sequence[int], text: str = "") -> np.ndarray:
+        """The class probabilities when the predictor is shown these word positions. `text` tells a pair's sides."""
+        row = {"text": [text or " ".join(tokens)], "tokens": [list(tokens)]}
         with self._lock:
-            return masked_probabilities(self._model, self._encode({"tokens": [list(tokens)]}), [selected])[0]
+            return masked_probabilities(self._model, self._encode(row), [selected])[0]
 
     def _encode(self, columns: dict[str, list]) -> EncodedSplit:
         return EncodedSplit(pd.DataFrame(columns), self._factory.vocabulary, len(self._factory.knowledge))

@@ -13,23 +13,25 @@ from pyhighlights_core.explain.apply import answered_file
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import lines_of, open_lines
 from pyhighlights_core.io.write_back.patch import File
-from tests.helpers import codes, refused
+from tests.helpers import codes, corpus_of, refused, stored_run
 
 
-@pytest.fixture(autouse=True)
-def model_that_returns_its_texts(monkeypatch):
+@pytest.fixture
+def run(workspace, monkeypatch):
+    """Its model returns the texts that it is given."""
     echo = SimpleNamespace(predict=lambda texts: pd.DataFrame({"text": texts}))
-    monkeypatch.setattr("pyhighlights_core.training.stored_model.StoredModel", lambda run, seed: echo)
+    monkeypatch.setattr("pyhighlights_core.explain.apply.predictor_of", lambda run, seed: echo)
+    return stored_run(workspace, corpus_of(test=[("a", "pos"), ("b", "neg")]))
 
 
 @pytest.mark.parametrize("columns", [["Text", "review"], ["Review", "stars"], ["Complaint"]])
-def test_of_a_frame_the_text_column_is_classified(columns):
+def test_of_a_frame_the_text_column_is_classified(run, columns):
     frame = pd.DataFrame(dict(zip(columns, (["so good", None], ["x", "y"]), strict=False)), index=[7, 3])
-    assert predict_texts(None, frame)["text"].to_dict() == {7: "so good", 3: ""}
+    assert predict_texts(run, frame)["text"].to_dict() == {7: "so good", 3: ""}
 
 
-def test_the_answers_are_on_the_index_of_a_series():
-    assert list(predict_texts(None, pd.Series(["a", "b", "c"], ["x", "x", "w"])).index) == ["x", "x", "w"]
+def test_the_answers_are_on_the_index_of_a_series(run):
+    assert list(predict_texts(run, pd.Series(["a", "b", "c"], ["x", "x", "w"])).index) == ["x", "x", "w"]
 
 
 @pytest.mark.parametrize(
@@ -41,9 +43,9 @@ def test_the_answers_are_on_the_index_of_a_series():
         ({"text": ["a"]}, "wrong-type", ["mapping"]),
     ],
 )
-def test_column_names_are_never_classified(texts, code, facts):
+def test_column_names_are_never_classified(run, texts, code, facts):
     with refused(code, *facts):
-        predict_texts(None, texts)
+        predict_texts(run, texts)
 
 
 def answered(folder, name, data, label="-1"):
