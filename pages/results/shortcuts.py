@@ -3,7 +3,7 @@
 import streamlit as st
 
 from pages.results import loaded
-from pages.widgets import visitor
+from pages.widgets import probes, visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
 from pyhighlights_core.figures.results import top_words_figure
@@ -69,6 +69,12 @@ def _leaks(entry: Entry) -> None:
         scores = loaded.of_run(entry, "leaks", lambda rows: leaks.leak_scores(rows, leaked))
         st.dataframe(leaks.leak_table(scores), hide_index=True, width="content")
         st.caption("A model can remember a leaked text. The score on clean ones is the one to expect on new texts.")
+
+
+def render_probes(entry: Entry) -> None:
+    judgements, scan = load_judgements(visitor.workspace(), loaded.corpus(entry)), _scan(entry)
+    found = [one for one in scan.with_judged(judgements) if shortcuts.is_suspect(one, judgements)]
+    probes.render(entry.run, found)
 
 
 def _link_to_audit(entry: Entry) -> None:

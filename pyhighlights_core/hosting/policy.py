@@ -22,7 +22,7 @@ from pyhighlights_core.services import SERVICES, is_configured
 from pyhighlights_core.wording import listing, quoted
 
 Mode = Literal["personal", "team", "open", "demo"]
-Purpose = Literal["encoder", "nli", "embedding", "language"]
+Purpose = Literal["encoder", "nli", "embedding", "language", "classifier"]
 
 DEMO = "HIGHLIGHTS_DEMO"
 ALLOW = "HIGHLIGHTS_ALLOW"
@@ -38,6 +38,7 @@ SHORT_LIST: dict[Purpose, tuple[str, ...]] = {
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     ),
     "language": ("HuggingFaceTB/SmolLM2-135M-Instruct", "distilbert/distilgpt2"),
+    "classifier": ("distilbert/distilbert-base-uncased-finetuned-sst-2-english",),
 }
 OWN_COPY = "Install Highlights Workbench on your own computer to go further."
 UNGUARDED = Note(
@@ -132,6 +133,11 @@ class Policy:
             raise InputError(f"{quoted(typed)} is no dataset on the hub. {HUB_HINT}", code="invalid-dataset-name")
         return typed
 
+    @property
+    def recipes(self) -> tuple[str, ...]:
+        """Those that may be trained with, the default first. The demo's need no download."""
+        return ("scratch", "published") if self.mode == "demo" else ("workbench", "scratch", "published")
+
     def offers(self, model: str, purpose: Purpose) -> bool:
         return self.mode != "demo" or model in SHORT_LIST[purpose]
 
@@ -179,6 +185,8 @@ def _files_opened_by(manifest: Manifest) -> list[tuple[str, Purpose | None]]:
             ("" if settings.get("encoder") == "gru" else settings.get("encoder"), "encoder"),
             (settings.get("embeddings"), None if "vectors_file" in manifest.inputs else "encoder"),
         ],
+        # A Python object's name is only a title.
+        "explained": [("" if settings.get("function") else manifest.model, "classifier")],
         "imported": [],
         "zero-shot": [(manifest.model, "nli")],
         "retrieval": [("" if manifest.model == "bm25" else manifest.model, "embedding")],

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from random import Random
 
 import numpy as np
+import pandas as pd
 import regex
 
 from pyhighlights_core.audit.shortcuts import Shortcut, ShortcutResult
-from pyhighlights_core.audit.shortcuts.shortcut import PREDICTS_ALONE
+from pyhighlights_core.audit.shortcuts.shortcut import PREDICTS_ALONE, Feature
 from pyhighlights_core.audit.shortcuts.statistics import g_statistic
 from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.corpus.parts import PART_BREAK, split_parts
@@ -55,7 +56,8 @@ class Question:
 
 def about_phrase(phrase: str, corpora: list[Corpus], harmless: Harmless) -> Question:
     """The corpus that holds it most often tells where it stands and which class it goes with."""
-    corpus, places = max(((one, places_of(phrase_pattern(phrase), one)) for one in corpora), key=lambda at: len(at[1]))
+    found = ((one, places_of(phrase_pattern(phrase), _all_texts(one))) for one in corpora)
+    corpus, places = max(found, key=lambda at: len(at[1]))
     changes = _phrase_changes(phrase, places, corpus, harmless)
     return Question(f"words:{normalize(phrase)}", phrase, "phrase", _class_of(phrase, corpus), changes)
 
@@ -65,15 +67,17 @@ def about_shortcut(shortcut: Shortcut, scan: ShortcutResult, harmless: Harmless)
     changes: tuple[Change, ...] = ()
     if feature.words:
         phrase = _as_written(shortcut, scan)
-        places = places_of(phrase_pattern(phrase), corpus, shortcut.label)
+        places = places_of(phrase_pattern(phrase), scan.holders(shortcut)["text"], feature.side)
         if feature.edge:
-            places = [Place(phrase, 0, 0.0) if feature.edge == "first" else Place(phrase)]
+            is_last = feature.edge == "last"
+            in_last_part = is_last if feature.side is None else bool(feature.side)
+            places = [Place(phrase, -1 if in_last_part else 0, float(is_last))]
         changes = _phrase_changes(phrase, places, corpus, harmless)
-    elif feature.pattern and feature.key != "punctuation":
+    elif feature.pattern and _form(feature) != "punctuation":
         changes = _form_changes(shortcut, feature.pattern, scan, harmless)
     obstacle = "" if changes else _OBSTACLES.get(feature.kind, _INSEPARABLE)
     kind: Kind = "phrase" if feature.words else "form"
-    return Question(feature.key, feature.name, kind, shortcut.class_name, changes, obstacle)
+    return Question(feature.key, feature.title, kind, shortcut.class_name, changes, obstacle)
 
 
 def about_invariances(harmless: Harmless, separator: str) -> list[Question]:
@@ -117,15 +121,16 @@ def _form_changes(shortcut: Shortcut, characters: str, scan: ShortcutResult, har
     anywhere = corpus.splits[scan.split]["text"]
     anywhere = anywhere.sample(min(len(anywhere), _COUNTED), random_state=0).tolist()
     is_presence = _density(pattern, holders) > _density(pattern, anywhere)
-    places = places_of(pattern, corpus, shortcut.label if is_presence else None)
+    form, side = _form(shortcut.feature), shortcut.feature.side
+    places = places_of(pattern, pd.Series(holders if is_presence else anywhere), side)
 
     def put(text: str, generator: Random) -> tuple[str, str]:
         place = any_place(places, generator)
         control = place.put(harmless.phrase(1, generator), text, corpus.separator)
-        if shortcut.feature.key == "capitals":
+        if form == "capitals":
             return text.upper(), control
         # The audit may have found a count of digits, which one number need not reach.
-        is_count = shortcut.feature.key == "digits" and is_presence
+        is_count = form == "digits" and is_presence
         written = " ".join(pattern.findall(generator.choice(holders))) if is_count else place.written
         if not written or (not is_count and any(map(pattern.search, split_parts(text)))):
             return text, text
@@ -135,13 +140,22 @@ def _form_changes(shortcut: Shortcut, characters: str, scan: ShortcutResult, har
         changed = _in_parts(
             text, lambda part: " ".join(pattern.sub(_gap, part).split()) if pattern.search(part) else part
         )
-        return text.lower() if shortcut.feature.key == "capitals" else changed, harmless.removed(text, 1, generator)
+        return text.lower() if form == "capitals" else changed, harmless.removed(text, 1, generator)
 
     add, remove = (put, take) if is_presence else (take, put)
     return (
         Change("add", f"Making texts {shortcut.feature.clause}", add),
         Change("remove", f"Undoing {quoted(shortcut.feature.name)}", remove),
     )
+
+
+def _form(feature: Feature) -> str:
+    """Its key, without the side of a pair."""
+    return feature.key.partition("@")[0]
+
+
+def _all_texts(corpus: Corpus) -> pd.Series:
+    return pd.concat([frame["text"] for frame in corpus.splits.values()])
 
 
 def _gap(found: "regex.Match[str]") -> str:

@@ -1,13 +1,12 @@
 """Where something stands in the texts that hold it, and putting it at that place in another."""
 
-from collections.abc import Iterator
 from itertools import islice
 from random import Random
 from typing import NamedTuple
 
+import pandas as pd
 import regex
 
-from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.parts import PART_BREAK, split_parts
 
 _HOLDERS = 300
@@ -42,23 +41,22 @@ class Place(NamedTuple):
         return PART_BREAK.join(parts)
 
 
-def places_of(pattern: "regex.Pattern[str]", corpus: Corpus, label: int | None = None) -> list[Place]:
-    """Of the first match in each of some texts, those of the class `label` if it is given."""
-    return list(islice(_each_place(pattern, corpus, label), _HOLDERS))
+def places_of(pattern: "regex.Pattern[str]", texts: pd.Series, side: int | None = None) -> list[Place]:
+    """Of the first match in each of some texts, on one `side` of a pair if that is given."""
+    places = (_first_place(pattern, text, side) for text in texts.sample(frac=1, random_state=0).tolist())
+    return list(islice(filter(None, places), _HOLDERS))
 
 
-def _each_place(pattern: "regex.Pattern[str]", corpus: Corpus, label: int | None) -> Iterator[Place]:
-    for frame in corpus.splits.values():
-        texts = frame["text"] if label is None else frame.loc[frame["label"] == label, "text"]
-        for text in texts.sample(frac=1, random_state=0).tolist():
-            for index, part in enumerate(split_parts(text)):
-                if found := pattern.search(part):
-                    before, after = part[: found.start()], part[found.end() :]
-                    rest = len(before) + len(after) if _WORD.search(after) else 0
-                    share = 1.0 if not rest else len(before) / rest if _WORD.search(before) else 0.0
-                    starts_sentence = any(one.end() == len(before) for one in _SENTENCE_BREAK.finditer(before))
-                    yield Place(found[0], index, share, starts_sentence)
-                    break
+def _first_place(pattern: "regex.Pattern[str]", text: str, side: int | None) -> Place | None:
+    parts = split_parts(text)
+    for index, part in enumerate(parts):
+        if side in (None, int(index == len(parts) - 1)) and (found := pattern.search(part)):
+            before, after = part[: found.start()], part[found.end() :]
+            rest = len(before) + len(after) if _WORD.search(after) else 0
+            share = 1.0 if not rest else len(before) / rest if _WORD.search(before) else 0.0
+            starts_sentence = any(one.end() == len(before) for one in _SENTENCE_BREAK.finditer(before))
+            return Place(found[0], index, share, starts_sentence)
+    return None
 
 
 def any_place(places: list[Place], generator: Random) -> Place:

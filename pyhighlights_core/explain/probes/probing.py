@@ -1,25 +1,51 @@
 """Probing a run's model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.rewriting import phrase_pattern
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.explain.predictor import Predictor, predictor_of
+from pyhighlights_core.explain.predictor import predictor_of
 from pyhighlights_core.explain.probes.changes import Question, about_invariances, about_phrase, about_shortcut
 from pyhighlights_core.explain.probes.harmless import Harmless
 from pyhighlights_core.explain.probes.result import Probe
 from pyhighlights_core.explain.probes.stored import store_probes
-from pyhighlights_core.explain.probes.suspects import Suspect, earlier_corpus, find_suspects, removed_phrases
+from pyhighlights_core.explain.probes.suspects import Suspect, earlier_corpus, find_feature, find_suspects
 from pyhighlights_core.explain.probes.trials import FEWEST_TEXTS, TEXTS, Progress, ask
+from pyhighlights_core.prepare.edits import phrases_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 LONGEST_PHRASE = 1000
+
+
+def checked_phrases(phrases: str | Sequence[str]) -> tuple[str, ...]:
+    """Each once, with single spaces."""
+    listed = list(phrases) if isinstance(phrases, Iterable) and not isinstance(phrases, str) else [phrases]
+    if not all(isinstance(phrase, str) for phrase in listed):
+        raise InputError("A phrase to probe is a string.", code="wrong-type")
+    typed = {normalize(phrase): " ".join(phrase.split()) for phrase in listed}
+    if any(not key or len(phrase) > LONGEST_PHRASE for key, phrase in typed.items()):
+        raise InputError(f"A phrase to probe has from 1 to {LONGEST_PHRASE:,} characters.", code="invalid-option")
+    return tuple(typed.values())
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user asks of a run. With neither phrases nor a feature: every suspect, and the invariances."""
+
+    phrases: Sequence[str] = ()
+    feature: str = ""
+    """The key of a shortcut that the audit lists."""
+    audited: str = ""
+    """The fingerprint of the corpus whose audit that is, if not the run's."""
+    seed: int | None = None
+    texts: int = TEXTS
+    seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -34,17 +60,15 @@ class Asked:
     def by_default(cls, corpus: Corpus, suspects: Sequence[Suspect]) -> "Asked":
         """A removed phrase is asked about too, unless a suspect is part of it."""
         known = [phrase_pattern(corpus.separator.join(one.shortcut.feature.words[:2])) for one in suspects]
-        phrases = [phrase for phrase in removed_phrases(corpus) if not any(one.search(phrase) for one in known)]
+        removed = sorted(phrases_of(corpus.receipt.steps))
+        phrases = [phrase for phrase in removed if not any(one.search(phrase) for one in known)]
         return cls(suspects, phrases, invariances=True)
 
     def questions(self, corpora: list[Corpus]) -> list[Question]:
-        typed = {normalize(phrase): " ".join(phrase.split()) for phrase in self.phrases}
-        if any(not 0 < len(phrase) <= LONGEST_PHRASE for phrase in typed.values()):
-            raise InputError(f"A phrase to probe has from 1 to {LONGEST_PHRASE:,} characters.", code="invalid-option")
         harmless = Harmless(corpora[0])
         return [
             *(about_shortcut(*suspect, harmless) for suspect in self.suspects),
-            *(about_phrase(phrase, corpora, harmless) for phrase in typed.values()),
+            *(about_phrase(phrase, corpora, harmless) for phrase in self.phrases),
             *(about_invariances(harmless, corpora[0].separator) if self.invariances else ()),
         ]
 
@@ -75,34 +99,28 @@ def probe_run(
     """
     if texts < FEWEST_TEXTS:
         raise InputError(f"A probe needs at least {FEWEST_TEXTS} texts, not {texts}.", code="invalid-option")
-    seed = seed_to_probe(run, seed)
+    if not isinstance(run, Run):
+        raise InputError(
+            f"A probe takes a Run, not a {type(run).__name__}. Workspace().run() gives one.", code="wrong-type"
+        )
+    return answer_request(run, Request(checked_phrases(phrases), seed=seed, texts=texts), progress)
+
+
+def answer_request(run: Run, request: Request, progress: Progress) -> list[Probe]:
+    finished = run.require_finished(() if request.seed is None else [request.seed])
+    seed = finished[0] if request.seed is None else request.seed
     model, corpus, workspace = predictor_of(run, seed), run.corpus(), Workspace(run.workspace_root)
     corpora = [corpus, *filter(None, [earlier_corpus(workspace, corpus)])]
-    if typed := [phrases] if isinstance(phrases, str) else list(phrases):
-        asked = Asked(phrases=typed)
+    judgements = load_judgements(workspace, corpus)
+    if request.feature:
+        audited = [workspace.corpus(request.audited)] if request.audited else corpora
+        asked = Asked([find_feature(request.feature, audited, judgements)])
+    elif request.phrases:
+        asked = Asked(phrases=request.phrases)
     else:
-        asked = Asked.by_default(corpus, find_suspects(corpora, load_judgements(workspace, corpus)))
-    probes = probe_model(model, corpora, asked, run.classes, seed, texts=texts, progress=progress)
+        asked = Asked.by_default(corpus, find_suspects(corpora, judgements))
+    questions = asked.questions(corpora)
+    probes = ask(model, corpus, run.classes, questions, request.texts, request.seconds or math.inf, progress)
+    probes = [probe.model_copy(update={"seed": seed}) for probe in probes]
     store_probes(run, probes)
     return probes
-
-
-def seed_to_probe(run: Run, seed: int | None = None) -> int:
-    finished = run.require_finished(() if seed is None else [seed])
-    return finished[0] if seed is None else seed
-
-
-def probe_model(
-    model: Predictor,
-    corpora: list[Corpus],
-    asked: Asked,
-    classes: Sequence[str] = (),
-    seed: int = 0,
-    *,
-    texts: int = TEXTS,
-    seconds: float = math.inf,
-    progress: Progress = lambda done, feature: None,
-) -> list[Probe]:
-    """On the held-out texts of the first of `corpora`; the others are its earlier states. Nothing is stored."""
-    probes = ask(model, corpora[0], classes or corpora[0].classes, asked.questions(corpora), texts, seconds, progress)
-    return [probe.model_copy(update={"seed": seed}) for probe in probes]

@@ -30,8 +30,8 @@ class Example(_Record):
 
     @classmethod
     def of(cls, before: str, after: str, was: str, now: str) -> "Example":
-        start = _shared_length(before, after)
-        end = _shared_length(before[start:][::-1], after[start:][::-1])
+        start = shared_length(before, after)
+        end = shared_length(before[start:][::-1], after[start:][::-1])
         # An insertion or a cut can be read at several places. The one that starts a word is meant.
         while start and start + end == min(len(before), len(after)) and before[start - 1].isalnum():
             if before[len(before) - end - 1] != after[len(after) - end - 1]:
@@ -172,6 +172,6 @@ def _cut(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[:most]}…"
 
 
-def _shared_length(first: str, second: str) -> int:
+def shared_length(first: str, second: str) -> int:
     differences = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
     return next(differences, min(len(first), len(second)))

@@ -1,14 +1,18 @@
 """What the audit suspects of a run's corpus, now or before it was fixed."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from pyhighlights_core.audit.shortcuts import Judgements, Shortcut, ShortcutResult, check_shortcuts
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.explain.predictor import model_at_hand
 from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.results.shortcuts import is_suspect
+from pyhighlights_core.runs.corpus_deletion import runs_by_corpus
+from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.workspace.listing import locate
 from pyhighlights_core.workspace.store import CorpusStore
 
 
@@ -28,18 +32,36 @@ def earlier_corpus(workspace: CorpusStore, corpus: Corpus) -> Corpus | None:
     return None
 
 
-def find_suspects(
-    corpora: list[Corpus], judgements: Judgements, scan: Callable[[Corpus], ShortcutResult] = check_shortcuts
-) -> list[Suspect]:
+def find_suspects(corpora: list[Corpus], judgements: Judgements) -> list[Suspect]:
     """Each feature once, as the first of `corpora` has it."""
     found: dict[str, Suspect] = {}
-    for result in map(scan, corpora):
+    for result in map(check_shortcuts, corpora):
         for shortcut in result.with_judged(judgements):
             if is_suspect(shortcut, judgements):
                 found.setdefault(shortcut.feature.key, Suspect(shortcut, result))
     return list(found.values())
 
 
-def removed_phrases(corpus: Corpus) -> list[str]:
-    """Those that a fix took out of it."""
-    return list(dict.fromkeys(phrase for step in corpus.receipt.steps for phrase in step.settings.get("phrases", ())))
+def find_feature(key: str, corpora: list[Corpus], judgements: Judgements) -> Suspect:
+    """Any that the audit lists, suspect or not, as the first of `corpora` to have it."""
+    for result in map(check_shortcuts, corpora):
+        for shortcut in result.with_judged(judgements):
+            if shortcut.feature.key == key:
+                return Suspect(shortcut, result)
+    raise InputError("The audit no longer lists this shortcut. Type its words to probe them.", code="unknown-shortcut")
+
+
+def run_to_probe(workspace: Workspace, corpus: Corpus) -> Run | None:
+    """The newest whose model can be asked: on `corpus`, else on a copy made from it, else on any of its lineage."""
+    used = runs_by_corpus(workspace)
+    family = locate(workspace, corpus.fingerprint)[0].snapshots if used else []
+    ranked = [
+        ((one.fingerprint != corpus.fingerprint, one.parent != corpus.fingerprint, -run.manifest.created), run)
+        for one in family
+        for run in used.get(one.fingerprint, ())
+    ]
+    for _, run in sorted(ranked, key=lambda pair: pair[0]):
+        with suppress(InputError):
+            if run.finished_seeds and model_at_hand(run):
+                return run
+    return None

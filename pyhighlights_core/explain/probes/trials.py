@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import bdtr
 
 from pyhighlights_core.corpus.corpus import Corpus
-from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.corpus.text import normalize, offsets, tokenize
 from pyhighlights_core.explain.predictor import Predictor
 from pyhighlights_core.explain.probes.changes import Change, Question
-from pyhighlights_core.explain.probes.result import Example, Probe, Trial
+from pyhighlights_core.explain.probes.result import Example, Probe, Trial, shared_length
 from pyhighlights_core.wording import count
 
 Progress = Callable[[float, str], None]
@@ -52,7 +52,7 @@ def ask(
 ) -> list[Probe]:
     """With `seconds`, each change gets a like share of that time, and is tried on fewer texts if need be."""
     changes = sum(len(question.changes) for question in questions)
-    bench = _Bench(model, held_out(corpus), list(classes), texts, seconds, changes, progress)
+    bench = _Bench(model, corpus, list(classes), texts, seconds, changes, progress)
     return [bench.answer(question, ALPHA / max(TESTS, changes)) for question in questions]
 
 
@@ -77,20 +77,22 @@ class _Bench:
     def __init__(
         self,
         model: Predictor,
-        rows: list[tuple[str, str | None]],
+        corpus: Corpus,
         classes: list[str],
         texts: int,
         seconds: float,
         changes: int,
         progress: Progress,
     ) -> None:
-        self._model, self._rows, self._classes, self._texts = model, rows, classes, texts
+        self._model, self._rows, self._classes, self._texts = model, held_out(corpus), classes, texts
+        self._tokenizer = corpus.tokenizer
         self._end, self._changes, self._done, self._progress = time.monotonic() + seconds, changes, 0, progress
         self._known: dict[str, np.ndarray] = {}
-        self._ran_out_of_time = False
+        self._ran_out_of_time = self._was_cut_off = False
 
     def answer(self, question: Question, alpha: float) -> Probe:
-        label, trials, self._ran_out_of_time = question.label, [], False
+        label, trials = question.label, []
+        self._ran_out_of_time = self._was_cut_off = False
         if label not in self._classes and question.kind != "invariance" and question.changes:
             label, alpha = self._class_moved_to(question), alpha / len(self._classes)
         for change in question.changes:
@@ -118,12 +120,26 @@ class _Bench:
         texts = count(added.texts if added else 0, "held-out text")
         if self._ran_out_of_time:
             return f"there was time for only {texts}. The command highlights probe has no time limit"
-        return f"the change could be tried on {texts}, which is too few"
+        cause = ". In the others it lies past the end of what the model reads" * self._was_cut_off
+        return f"the change could be tried on {texts}, which is too few{cause}"
+
+    def _is_read(self, case: _Case) -> bool:
+        """A transformer stops at its length limit. That it ignores a change beyond it says nothing."""
+        if not (unread_words := getattr(self._model, "unread_words", None)):
+            return True
+        longer = max(case.text, case.changed, key=len)
+        words, start = tokenize(longer, self._tokenizer), shared_length(case.text, case.changed)
+        unread = set(unread_words(longer, words))
+        first = (
+            next((at for at, (_, end) in enumerate(offsets(words, longer)) if end > start), None) if unread else None
+        )
+        self._was_cut_off |= first in unread
+        return first not in unread
 
     def _trial(self, question: Question, change: Change, label: str | None) -> Trial | None:
         is_adding = change.direction == "add"
         rows = (text for text, gold in self._rows if not (is_adding and label is not None and gold == label))
-        cases = islice(_cases(rows, change, question.key), _TRIED_PER_COUNTED * self._texts)
+        cases = filter(self._is_read, islice(_cases(rows, change, question.key), _TRIED_PER_COUNTED * self._texts))
         outcomes: list[tuple[bool, bool]] = []
         flipped: list[_Case] = []
 
