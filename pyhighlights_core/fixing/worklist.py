@@ -237,7 +237,7 @@ def _items(audit: Audit, draft: Draft) -> Iterator[Item]:
             yield from (Item("copies", in_base[copies(key)].tolist()) for key in keys)
         elif issue == "label" and errors:
             # With its copies: a new label for one of them alone would be a conflict.
-            doubts = errors.suggested, [corpus.classes[one] for one in errors.suggested], errors.are_sure.tolist()
+            doubts = errors.suggested, errors.class_names(errors.suggested), errors.are_sure.tolist()
             for row, label, name, is_sure in zip(errors.rows, *doubts, strict=True):
                 same = copies(index.keys[row])
                 same = same[index.labels[same] == index.labels[row]]

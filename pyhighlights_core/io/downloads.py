@@ -25,6 +25,7 @@ from pyhighlights_core.io.formats.spreadsheet_cells import (
     infer_types,
 )
 from pyhighlights_core.io.table import as_text
+from pyhighlights_core.io.tidy_columns import text_titles
 from pyhighlights_core.io.writing import json_line, records
 from pyhighlights_core.notes import Note
 from pyhighlights_core.storage import FORMAT
@@ -57,13 +58,16 @@ def file_stem(corpus: Corpus) -> str:
     return "".join(sign if sign.isalnum() else "-" for sign in corpus.name).strip("-")[:80] or "corpus"
 
 
-def _header(corpus: Corpus) -> list[str]:
+def _header(corpus: Corpus, is_exact: bool = False) -> list[str]:
+    """Without a receipt, the reader cuts the parts of a text into tokens anew."""
+    own = [one for title in DOWNLOAD_COLUMNS for one in (text_titles(corpus.parts) if title == "text" else [title])]
+    own = [title for title in own if title != "tokens" or is_exact or not corpus.parts]
     vote_columns = [title for title in ANNOTATOR_COLUMNS if any(title in frame for frame in corpus.splits.values())]
-    return list(dict.fromkeys([*DOWNLOAD_COLUMNS, *corpus.other_columns, *vote_columns]))
+    return list(dict.fromkeys([*own, *corpus.other_columns, *vote_columns]))
 
 
-def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
-    header = _header(corpus)
+def _rows(corpus: Corpus, is_exact: bool = False) -> Iterator[dict[str, Any]]:
+    header = _header(corpus, is_exact)
     for split in corpus.splits:
         for record in records(corpus, split):
             yield {title: record.get(title) for title in header} | {"split": split}
@@ -72,7 +76,7 @@ def _rows(corpus: Corpus) -> Iterator[dict[str, Any]]:
 def _cells(corpus: Corpus) -> Iterator[list[str]]:
     for row in _rows(corpus):
         # Left out where they follow from the text, which can then be edited in a spreadsheet.
-        if corpus.tokenizer == "whitespace" and row["tokens"] == row["text"].split():
+        if not corpus.parts and corpus.tokenizer == "whitespace" and row["tokens"] == row["text"].split():
             row["tokens"] = None
         yield list(map(as_text, row.values()))
 
@@ -100,7 +104,7 @@ def _json_lines(corpus: Corpus) -> bytes:
 def _parquet(corpus: Corpus) -> bytes:
     receipt = {RECEIPT_KEY: receipt_json(corpus)}
     data = io.BytesIO()
-    pq.write_table(pa.Table.from_pylist(list(_rows(corpus))).replace_schema_metadata(receipt), data)
+    pq.write_table(pa.Table.from_pylist(list(_rows(corpus, is_exact=True))).replace_schema_metadata(receipt), data)
     return data.getvalue()
 
 
@@ -127,6 +131,7 @@ def _caveat(corpus: Corpus, data: bytes, suffix: str) -> Note | None:
         return None
     facets: dict[str, Callable[[Corpus], object]] = {
         "the splits": lambda each: each.sizes,
+        "which columns are read as the text": lambda each: (each.parts, each.is_pair),
         "the order or names of the classes": lambda each: each.classes,
         "which column holds the groups": lambda each: each.group,
         "how texts are cut into words": lambda each: each.tokenizer,

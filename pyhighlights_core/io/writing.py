@@ -2,24 +2,36 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pyhighlights_core.corpus.corpus import SPLITS, Corpus
+from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus
+from pyhighlights_core.corpus.label_sets import labels_in
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.corpus_folder import RECEIPT_FILE, CorpusRecord
 from pyhighlights_core.io.files import digest
 from pyhighlights_core.io.names import parse_split
+from pyhighlights_core.io.tidy_columns import text_titles
+from pyhighlights_core.io.write_back.text_cells import cells_of_text
 from pyhighlights_core.storage import is_unfinished, replacing_together
 
 _SPLIT_FILES = [f"{split}.jsonl" for split in SPLITS]
 
 
 def records(corpus: Corpus, split: str) -> Iterator[dict[str, Any]]:
-    """The rows of one split with class names for labels. A row's position is its `sample_id`."""
+    """The rows of one split with names for labels, and a column for each part of a text.
+
+    A row's position is its `sample_id`.
+    """
     frame = corpus.splits[split]
     columns = {name: frame[name].tolist() for name in frame.columns if name != "sample_id"}
-    columns["label"] = [corpus.class_name(label) for label in columns["label"]]
+    named = [list(labels_in(name)) if corpus.multi_label else name for name in corpus.classes]
+    columns["label"] = [None if label == UNLABELLED else named[label] for label in columns["label"]]
+    if corpus.parts:
+        name = partial(corpus.provenance.name, split)
+        rows = [cells_of_text(text, corpus.parts, partial(name, at)) for at, text in enumerate(columns.pop("text"))]
+        columns = {title: [row[at] for row in rows] for at, title in enumerate(text_titles(corpus.parts))} | columns
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 

@@ -2,32 +2,41 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import NO_LABELS, label_names, labels_in, set_name
+from pyhighlights_core.corpus.parts import PART_BREAK, join_parts, split_parts
 from pyhighlights_core.corpus.provenance import ABSENT, SourceTable
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.io.columns.numbered import label_names_of
+from pyhighlights_core.io.formats.fasttext import PREFIX
 from pyhighlights_core.io.formats.placement import Delimited
 from pyhighlights_core.io.formats.spreadsheet_cells import is_formula, unescape_formula
 from pyhighlights_core.io.frames import frames_source
-from pyhighlights_core.io.opening import open_source
+from pyhighlights_core.io.opening import open_source, reopened
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
-from pyhighlights_core.io.table import NoRows, as_text
+from pyhighlights_core.io.table import NoRows, as_list, as_text
+from pyhighlights_core.io.tidy_columns import part_titles
 from pyhighlights_core.io.write_back.difference import Columns
 from pyhighlights_core.notes import Note
 from pyhighlights_core.prepare.edits import RowEdit
 from pyhighlights_core.wording import count, did_you_mean, listing, quoted
 
 _FIELDS = ("label", "text", "split", "remove")
+RESERVED_TITLES = ("id", "file", "row", *_FIELDS, "issues", "twin", "label_score", "suggested_label")
+"""Here and in the issues table, a part of the text with such a name is called "text (part)"."""
+_BREAK = re.compile(PART_BREAK.replace("\n", r"(?:\r\n?|\n)"))
 _REMOVE = {**dict.fromkeys(("yes", "y", "x", "1", "true"), True), **dict.fromkeys(("no", "n", "0", "false"), False)}
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?", re.ASCII)
 _LINE_END = re.compile(r"(\r\n?|\n)\ufeff?")
@@ -59,29 +68,37 @@ class _EditsTable:
         self._is_csv = any(
             isinstance(table.placement, Delimited) and not table.placement.dialect.escaped for table in source.tables
         )
-        titles = {name: source.named(name) for name in ("id", "file", "row", *_FIELDS)}
+        self._parts = part_titles(corpus.parts, RESERVED_TITLES)
+        self._fields = (*_FIELDS, *self._parts)
+        titles = {name: source.named(name) for name in ("id", "file", "row", *self._fields)}
         self._columns = {name: source.columns[title] for name, title in titles.items() if title}
-        if "id" not in self._columns or self._columns.keys().isdisjoint(_FIELDS):
+        if "id" not in self._columns or self._columns.keys().isdisjoint(self._fields):
             raise InputError(
-                f'{source.name} needs the column "id", and one of {listing(map(quoted, _FIELDS), last="or")}. '
+                f'{source.name} needs the column "id", and one of {listing(map(quoted, self._fields), last="or")}. '
                 f"It has {listing(map(quoted, source.columns), 20)}.",
                 code="missing-column",
             )
 
     def edits(self) -> tuple[list[RowEdit], list[Note]]:
         decided: dict[int, dict[str, tuple[Any, int]]] = {}
-        readers = {"label": self._label, "text": self._text, "split": self._split, "remove": self._remove}
+        readers: dict[str, Callable[[str, int, int], Any]] = {
+            "label": self._label,
+            "text": self._text,
+            "split": self._split,
+            "remove": self._remove,
+        }
+        readers |= {title: partial(self._part, at) for at, title in enumerate(self._parts)}
         gone = 0
         for line in range(len(self._source)):
-            cells = {name: cell for name in _FIELDS if (cell := self._cell(name, line)).strip()}
+            cells = [(name, cell) for name in self._fields if (cell := self._cell(name, line)).strip()]
             if not cells and not self._cell("id", line).strip():
                 continue
             position = self._position(line)
             row = int(self._corpus.provenance.rows_by_position[position])
             if self._shown_rows[position] == ABSENT and row == ABSENT:
-                gone += not self._remove(cells.get("remove", "no"), line, position)
+                gone += not self._remove(dict(cells).get("remove", "no"), line, position)
                 continue
-            for name, cell in cells.items():
+            for name, cell in self._parted(cells, line, position):
                 if (value := readers[name](cell, line, position)) is None:
                     continue
                 if row == ABSENT:
@@ -94,11 +111,9 @@ class _EditsTable:
                         f"{quoted(name)} contradicts {self._source.where(where)}, which is about the same row.",
                         "contradicting-edits",
                     )
-        self._refuse_another_version([fields["text"] for fields in decided.values() if "text" in fields])
+        self._refuse_another_version([text for row, fields in decided.items() if (text := self._whole(row, fields))])
         text = f"{self._source.name}: passed over {count(gone, 'line')} about rows that were removed earlier."
-        edits = [
-            self._edit(row, {name: value for name, (value, _) in fields.items()}) for row, fields in decided.items()
-        ]
+        edits = [self._edit(row, fields) for row, fields in decided.items()]
         moved = (
             f"{self._source.name} was made from another version: {count(self._moved, 'id stands', 'ids stand')} in "
             "another row now. Its cells overrule whatever was changed in the file since."
@@ -117,10 +132,36 @@ class _EditsTable:
             )
             self._refuse(shifted[0], problem, "edits-of-another-version")
 
-    def _edit(self, row: int, fields: dict[str, Any]) -> RowEdit:
+    def _parted(self, cells: list[tuple[str, str]], line: int, position: int) -> Iterator[tuple[str, str]]:
+        """With a changed text of several parts as one cell for each."""
+        own = [title for title, part in zip(self._parts, self._corpus.parts, strict=True) if names.key(part) == "text"]
+        for name, cell in cells:
+            if name != "text" or not self._parts:
+                yield name, cell
+            elif self._text(cell, line, position) is None:
+                continue
+            elif len(parts := _BREAK.split(cell)) == len(self._parts):
+                yield from zip(self._parts, parts, strict=True)
+            elif own and len(parts) == 1 and own[0] not in self._columns:
+                yield own[0], cell
+            else:
+                titles = listing(map(quoted, self._parts))
+                problem = f'"text" cannot be parted into {titles}. Edit these in columns of those names instead.'
+                self._refuse(line, problem, "text-not-parted")
+
+    def _whole(self, row: int, fields: dict[str, tuple[Any, int]]) -> tuple[str, int] | None:
+        """A row's new text, and a line that asks for it."""
+        if not (changed := [fields[title] for title in self._parts if title in fields]):
+            return fields.get("text")
+        split, sample_id = self._corpus.provenance.place(row)
+        cells = zip_longest(self._parts, split_parts(self._corpus.splits[split]["text"].iat[sample_id]), fillvalue="")
+        return join_parts(fields[title][0] if title in fields else cell for title, cell in cells), changed[0][1]
+
+    def _edit(self, row: int, decided: dict[str, tuple[Any, int]]) -> RowEdit:
+        fields, text = {name: value for name, (value, _) in decided.items()}, self._whole(row, decided)
         return RowEdit(
             *self._corpus.provenance.place(row),
-            text=fields.get("text"),
+            text=text[0] if text else None,
             label=fields.get("label"),
             to_split=fields.get("split"),
             remove=_REASON if fields.get("remove") else None,
@@ -155,7 +196,11 @@ class _EditsTable:
         held, classes = self._held("label", position), self._corpus.classes
         if cell == held:
             return None
-        found = _matching(cell, classes, _folded, _number)
+        if not classes:
+            self._refuse(line, f"the corpus has no labels, so it has no class {quoted(cell)}.", "unknown-class")
+        if self._corpus.multi_label:
+            return None if (name := self._label_set(cell, line)) == held else name
+        found = _matching(cell, classes, _folded, _number) or _matching(self._named(cell), classes, _folded)
         if held in found or (not found and held and _matching(cell, [held], _folded, _number)):
             return None
         if len(found) != 1:
@@ -163,8 +208,51 @@ class _EditsTable:
             self._refuse(line, f"{quoted(cell)} is not {'one' if found else 'a'} class. {advice}", "unknown-class")
         return found[0]
 
+    def _label_set(self, cell: str, line: int) -> str:
+        """The labels by name or by number, as a list or with any usual sign between them."""
+        cell, known = unescape_formula(cell).strip(), self._labels
+        if cell == NO_LABELS or as_list(cell) == []:
+            return NO_LABELS
+        ways = [[cell], as_list(cell) or [cell], labels_in(" ".join(cell.split()))]
+        ways += [re.split(signs, cell) for signs in (r"[;,|\n]", r"[\s;,|/+#]+")]
+        unknown: list[str] = []
+        for way in ways:
+            typed = [label for one in way if (label := spelling(one).removeprefix(PREFIX))] or [cell]
+            found = [label if label in known.values() else known.get(_folded(label)) for label in typed]
+            found = [one or known.get(_folded(self._named(label))) for one, label in zip(found, typed, strict=True)]
+            if all(found):
+                break
+            if any(found) or not unknown:
+                unknown = [label for one, label in zip(found, typed, strict=True) if not one]
+        else:
+            labels = label_names(self._corpus)
+            advice = f"The labels are {listing(map(quoted, labels), 12)}.{did_you_mean(unknown[0], labels)}"
+            self._refuse(line, f"{quoted(unknown[0])} is not a label. {advice}", "unknown-class")
+        return set_name(filter(None, found))
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return {_folded(label): label for label in label_names(self._corpus)}
+
+    def _named(self, label: str) -> str:
+        """A number by the name that a file such as labels.txt gave it."""
+        return self._names.get(spelling(label), label) if spelling(label).isdecimal() else label
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        table = self._corpus.provenance.source
+        if not table.files:
+            return {}
+        with reopened(table) as source:
+            return label_names_of(source, table.columns.get("label", ""))
+
     def _text(self, cell: str, line: int, position: int) -> str | None:
-        held = self._held("text", position) or ""
+        return self._reworded(cell, self._held("text", position) or "")
+
+    def _part(self, at: int, cell: str, line: int, position: int) -> str | None:
+        return self._reworded(cell, "".join(split_parts(self._held("text", position) or "")[at : at + 1]))
+
+    def _reworded(self, cell: str, held: str) -> str | None:
         if _matching(cell, [held], _with_line_feeds, _as_value) or _is_damaged(unescape_formula(cell), held):
             return None
         return unescape_formula(cell) if self._is_csv else cell

@@ -18,9 +18,9 @@ from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.rewriting import without_phrases
 from pyhighlights_core.corpus.versions import VersionMatch, cells_of, match_versions
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io import ReadOptions
-from pyhighlights_core.io.building import build_corpus
+from pyhighlights_core.io.building import build_like
 from pyhighlights_core.io.opening import reopened
+from pyhighlights_core.io.tracing import options_of
 from pyhighlights_core.wording import quoted
 from pyhighlights_core.workspace.carrying import REPAIRING, SPLITTING, with_carried_split, with_repeated_steps
 from pyhighlights_core.workspace.decisions import Decisions
@@ -199,7 +199,7 @@ def _read_again(copy: Corpus) -> Corpus:
     """A command stores only the copy that it ran on. Without the files, that has to stand for the version."""
     source = copy.provenance.source
     with suppress(InputError), reopened(source) as cells:
-        corpus = build_corpus(cells, ReadOptions.model_validate(source.options))
+        corpus = build_like(copy, cells, options_of(source))
         if corpus.fingerprint == source.fingerprint:
             return corpus.with_provenance(replace(corpus.provenance, source=source))
     return copy

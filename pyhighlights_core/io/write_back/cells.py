@@ -38,11 +38,14 @@ class SourceCells:
     def set(self, title: str, position: int, value: Any) -> None:
         """A table that lacks the column gets it."""
         number, row = self._place(position)
+        self._column(number, title)[row] = value
+
+    def _column(self, number: int, title: str) -> dict[int, Any]:
         if (number, title) not in self._found:
             patch, own = self.patches[number], self._titles[number].get(names.key(title))
             column = patch.added.setdefault(title, {}) if own is None else patch.cells.setdefault(own, {})
             self._found[number, title] = column
-        self._found[number, title][row] = value
+        return self._found[number, title]
 
     def new_title(self, usual: Sequence[str]) -> str:
         """The first of these that is free."""
@@ -65,6 +68,24 @@ class SourceCells:
             first = len(patch.table.rows) + len(patch.appended)
             self._moved |= {position: (target, row) for row, position in enumerate(positions, first)}
             patch.appended += files.lift(self.source.tables[origin], rows)
+
+    def copy(self, positions: Sequence[int], values: Sequence[Mapping[str, Any]], files: TableFiles) -> None:
+        """Each row once more at the end of its table, as it stands now but for its `values`."""
+        by_table: dict[int, list[int]] = {}
+        for turn, position in enumerate(positions):
+            by_table.setdefault(bisect_right(self.starts, position) - 1, []).append(turn)
+        for origin, turns in by_table.items():
+            rows = files.lift(self.source.tables[origin], [positions[turn] - self.starts[origin] for turn in turns])
+            for turn, row in zip(turns, rows, strict=True):
+                number, like = self._place(positions[turn])
+                patch = self.patches[number]
+                new = len(patch.table.rows) + len(patch.appended)
+                patch.appended.append(row)
+                for column in (*patch.cells.values(), *patch.added.values()):
+                    if like in column:
+                        column[new] = column[like]
+                for title, value in values[turn].items():
+                    self._column(number, title)[new] = value
 
     def _place(self, position: int) -> tuple[int, int]:
         number = bisect_right(self.starts, position) - 1

@@ -8,7 +8,7 @@ from functools import cache
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
-from pyhighlights_core.io.building import build_corpus
+from pyhighlights_core.io.building import build_like
 from pyhighlights_core.io.formats.spreadsheet_cells import is_formula
 from pyhighlights_core.io.opening import reopened
 from pyhighlights_core.io.options import ReadOptions
@@ -26,7 +26,7 @@ def reload_notes(
     table = dataclasses.replace(corpus.provenance.source, files=files, options=options)
     try:
         with reopened(table) as source:
-            again = build_corpus(source, ReadOptions.model_validate(options))
+            again = build_like(corpus, source, ReadOptions.model_validate(options))
     except InputError as error:
         text = f"What was written cannot be loaded here again as it is: {error.note.text}"
         return [Note(text, code="download-unreadable", severity="warning")]

@@ -2,11 +2,12 @@
 
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names, labels_in
 from pyhighlights_core.corpus.provenance import ABSENT
 
 ROLES = ("text", "label", "split", "highlights")
@@ -49,6 +50,16 @@ class Difference:
     def new(self, name: str, position: int) -> Any:
         return self.after[name][self._after_rows[position]]
 
+    def labels(self, side: Literal["old", "new"], position: int) -> tuple[str, ...]:
+        """The single labels of its class."""
+        name = (self.old if side == "old" else self.new)("label", position)
+        return () if name is None else labels_in(name) if self.before.corpus.multi_label else (name,)
+
+    def label_change(self, position: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The labels that were added, and those that were removed."""
+        old, new = self.labels("old", position), self.labels("new", position)
+        return tuple(one for one in new if one not in old), tuple(one for one in old if one not in new)
+
     def row(self, position: int) -> int:
         """With one row per annotator, the positions of one text share it."""
         return int(self._after_rows[position])
@@ -66,13 +77,18 @@ class Difference:
     @cached_property
     def held_out_labels(self) -> set[int]:
         """The positions in validation or test whose label changed by more than its name."""
-        old_classes, new_classes = self.before.corpus.classes, self.after.corpus.classes
-        is_renaming = len(old_classes) == len(new_classes)
+        old_labels, new_labels = (set(label_names(side.corpus)) for side in (self.before, self.after))
+
+        def is_renamed(added: tuple[str, ...], removed: tuple[str, ...]) -> bool:
+            return (
+                len(old_labels) == len(new_labels) and len(added) == len(removed) > 0 and new_labels.isdisjoint(removed)
+            )
+
         return {
             position
             for position in self.positions["label"]
             if self.old("split", position) != "train" != self.new("split", position)
-            and not (is_renaming and self.old("label", position) not in (*new_classes, None))
+            and not is_renamed(*self.label_change(position))
         }
 
     @cached_property

@@ -7,25 +7,23 @@ from typing import Any, NamedTuple, cast
 
 from pyhighlights_core.io import names
 from pyhighlights_core.io.formats.fasttext import fasttext_line
+from pyhighlights_core.io.formats.one_column import as_cell, is_csv
 from pyhighlights_core.io.formats.placement import TextLines
+from pyhighlights_core.io.formats.spreadsheet_cells import escaped_note, is_formula
 from pyhighlights_core.io.formats.text_lines import bare, typed_lines
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import Table, as_list, as_text
 from pyhighlights_core.io.write_back.difference import Difference
 from pyhighlights_core.io.write_back.encoding import TextFile
+from pyhighlights_core.io.write_back.label_cells import LabelColumn
 from pyhighlights_core.io.write_back.packing import Bundle, Entry
-from pyhighlights_core.io.write_back.patch import File
-from pyhighlights_core.io.write_back.spelling import ClassCells, OneLabelCells
+from pyhighlights_core.io.write_back.patch import File, NoPlace
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import quoted, split_name
 
 _BREAKS = re.compile(r"\r\n|[\r\n]")
 _FILE_NAME = re.compile(r"\w([\w +-]{0,99}\w)?")
-
-
-class NoPlace(Exception):
-    """The files cannot hold something that was decided, which the text names."""
 
 
 class _Lines:
@@ -78,11 +76,15 @@ def are_line_files(source: Source) -> bool:
 class LineFiles:
     """The files of `source` in `bundle`."""
 
-    def __init__(self, source: Source, difference: Difference, bundle: Bundle, options: ReadOptions) -> None:
+    def __init__(
+        self, source: Source, difference: Difference, bundle: Bundle, options: ReadOptions, numbers: Mapping[str, str]
+    ) -> None:
         self._source, self._difference, self._bundle, self._options = source, difference, bundle, options
+        self._numbers = numbers
         self._read: dict[str, _Lines] = {}
         self._new: dict[str, _Lines] = {}
         self._parts: list[_Part] = []
+        self._escaped = 0
 
     def patched(self, roles: Mapping[str, str]) -> tuple[dict[str, bytes], list[Note]]:
         """Raises `NoPlace`."""
@@ -107,8 +109,11 @@ class LineFiles:
         placement, last = cast(TextLines, table.placement), table.rows[-1]
         labels = self._open(placement.label_file, None, last) if placement.label_file else None
         texts = self._open(table.file, table.file_size, last)
-        label = self._difference.old("label", start) if placement.kind == "class file" else None
+        label = self._as_named(self._difference.old("label", start)) if placement.kind == "class file" else None
         return _Part(placement, self._difference.old("split", start), label, table.file, texts, labels)
+
+    def _as_named(self, label: str | None) -> str | None:
+        return label and self._numbers.get(label, label)
 
     def _open(self, name: str, size: int | None, last: int) -> _Lines:
         if name in self._read or not (trail := next(self._bundle.find(name, size), None)):
@@ -119,24 +124,24 @@ class LineFiles:
 
     def _label_cells(self) -> dict[int, Any]:
         """The new labels, as the files spell them."""
-        difference, column = self._difference, self._source.columns.get("label", [])
-        wanted = {position: difference.new("label", position) for position in difference.positions["label"]}
-        if not (wanted and self._options.one_label):
-            spelt = ClassCells("label", column, difference.before.corpus.classes)
-            return {position: spelt.cell(name) for position, name in wanted.items()}
+        difference, column, options = self._difference, self._source.columns.get("label", []), self._options
+        if not (positions := difference.positions["label"]):
+            return {}
         kinds = {part.placement.kind for part in self._parts}
-        if set(wanted.values()) - {"yes", "no", None} or kinds - {"fasttext", "parallel"}:
-            raise NoPlace("a decision on one label among others")
-        if kinds == {"fasttext"}:
+        if kinds == {"fasttext"} and (options.one_label or difference.before.corpus.multi_label):
             column = [cell and (as_list(cell) or [cell]) for cell in column]
-        lists = OneLabelCells("label", column, self._options.one_label)
-        return {position: name and lists.cell(column[position], name == "yes") for position, name in wanted.items()}
+        spelt = LabelColumn("label", column or [None] * len(self._source), difference, options, self._numbers)
+        if not spelt.has_place or (options.one_label and kinds - {"fasttext", "parallel"}):
+            raise NoPlace("a decision on one label among others" if options.one_label else "a label's new name")
+        return {position: spelt.cell(position) for position in positions}
 
     def _change(self, position: int, part: _Part, number: int, cells: Mapping[int, Any]) -> None:
         difference, line = self._difference, part.texts.get(number)
         text = _BREAKS.sub(" ", difference.new("text", position))
         is_retyped = difference.new("text", position) != difference.old("text", position)
-        target = self._target(part, difference.new("split", position), difference.new("label", position))
+        target = self._target(
+            part, difference.new("split", position), self._as_named(difference.new("label", position))
+        )
         old = self._source.columns["label"][position] if "label" in self._source.columns else None
         cell, kind = cells.get(position, old), target.placement.kind
         if kind == "fasttext" and (is_retyped or position in cells or target.placement != part.placement):
@@ -147,8 +152,10 @@ class LineFiles:
                 raise NoPlace("a text without a label")
             line = f"{'_'.join(as_text(cell).split())} {text}"
         elif is_retyped and kind in ("parallel", "class file"):
-            line = text
+            line = self._typed(text, target.name)
         label = part.labels.get(number) if part.labels and position not in cells else as_text(cell)
+        if position in cells and is_csv(target.placement.label_file):
+            label = as_cell(label)
         if kind == "parallel" and label and not target.labels:
             raise NoPlace(f"the labels of {target.name}")
         if not (line.strip() or (target.labels and label)):
@@ -160,6 +167,12 @@ class LineFiles:
                 lines.append(typed)
             elif lines and typed != lines.get(number):
                 lines.replace(number, typed)
+
+    def _typed(self, text: str, name: str) -> str:
+        if not is_csv(name):
+            return text
+        self._escaped += is_formula(text)
+        return as_cell("'" * is_formula(text) + text)
 
     def _target(self, part: _Part, split: str, label: str | None) -> _Part:
         if not (beside := [other for other in (part, *self._parts) if other.split == split]):
@@ -182,7 +195,7 @@ class LineFiles:
         return self._parts[-1]
 
     def _packed(self) -> tuple[dict[str, bytes], list[Note]]:
-        notes: list[Note] = []
+        notes = [escaped_note(self._escaped)] if self._escaped else []
         added = {}
         for name, lines in (self._read | self._new).items():
             if not lines.is_changed:

@@ -22,7 +22,7 @@ _OLD_WORKBOOKS = (".xls", ".xlsb", ".ods")
 def what_comes_back(corpus: Corpus) -> list[Note]:
     """What would be lost in `own_file`, as far as can be told without reading the files."""
     table = corpus.provenance.source
-    if not table.files or table.unit in ("task", ARROW_UNIT) or _is_our_export(table):
+    if not table.files or table.unit == "task" or _is_our_export(table):
         return [_tidy_note(table)]
     read = table.rows["file"].unique() if table.unit != "file" else ()
     old = [name for name in table.files if name.lower().endswith(_OLD_WORKBOOKS)]
@@ -35,7 +35,7 @@ def what_comes_back(corpus: Corpus) -> list[Note]:
 def tidy_files(corpus: Corpus, suffix: str, no_place_for: str = "") -> tuple[dict[str, bytes], list[Note]]:
     """In the format that `suffix` names, else in the nearest to the source's.
 
-    `no_place_for` is what files with a text a line could not hold.
+    `no_place_for` is what the files could not hold.
     """
     table = corpus.provenance.source
     forms = {its: form for form, (its, _) in FORMATS.items()}
@@ -52,7 +52,7 @@ def tidy_files(corpus: Corpus, suffix: str, no_place_for: str = "") -> tuple[dic
 
 def _tidy_note(table: SourceTable, no_place_for: str = "") -> Note:
     if no_place_for:
-        text = f"Your files have a text a line and no place for {no_place_for}, so they come back as the tidy export."
+        text = f"Your files have no place for {no_place_for}, so they come back as the tidy export."
         return Note(text, code="format-changed", severity="warning")
     if not table.files:
         text = (
@@ -62,9 +62,6 @@ def _tidy_note(table: SourceTable, no_place_for: str = "") -> Note:
         return Note(text, code="no-source-table", severity="warning")
     if table.unit == "task":
         text = "A Label Studio export cannot be written, so it comes back as the tidy export: one row for each text."
-        return Note(text, code="format-changed", severity="warning")
-    if table.unit == ARROW_UNIT:
-        text = "Arrow files are not written, so once anything changed they come back as the tidy export, in one file."
         return Note(text, code="format-changed", severity="warning")
     return Note("This is a tidy export, so it is written anew, split by split, with its receipt.", code="written-anew")
 

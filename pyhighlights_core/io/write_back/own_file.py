@@ -17,19 +17,22 @@ from pyhighlights_core.io.downloads import file_stem
 from pyhighlights_core.io.opening import reopened
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.source import Source, pause_gc
-from pyhighlights_core.io.write_back import nearest
+from pyhighlights_core.io.tracing import options_of
+from pyhighlights_core.io.write_back import arrow, nearest
 from pyhighlights_core.io.write_back.changes import Change, changes_by_role, changes_table, held_out_notes
 from pyhighlights_core.io.write_back.checking import reload_notes
 from pyhighlights_core.io.write_back.class_folders import patch_class_folders
 from pyhighlights_core.io.write_back.decided import DecidedCells
 from pyhighlights_core.io.write_back.difference import Difference
-from pyhighlights_core.io.write_back.line_files import LineFiles, NoPlace, are_line_files
+from pyhighlights_core.io.write_back.line_files import LineFiles, are_line_files
 from pyhighlights_core.io.write_back.new_columns import tagged
+from pyhighlights_core.io.write_back.numbering import numbers_of_labels
 from pyhighlights_core.io.write_back.packing import Bundle, zipped
+from pyhighlights_core.io.write_back.patch import NoPlace
 from pyhighlights_core.io.write_back.saving import Saved, save_files
 from pyhighlights_core.io.write_back.tables import TableFiles
 from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.wording import count, quoted
+from pyhighlights_core.wording import count, listing, quoted
 
 _TAG = "fixed"
 
@@ -141,7 +144,7 @@ def own_file_since(corpus: Corpus, earlier: Corpus, suffix: str = "") -> OwnFile
 
 def _patched(corpus: Corpus, suffix: str) -> _Patched:
     table = corpus.provenance.source
-    options = ReadOptions.model_validate(table.options)
+    options = options_of(table)
     with reopened(table) as source, tempfile.TemporaryDirectory(prefix="highlights-") as scratch:
         difference, bundle = _difference(source, options, corpus), Bundle(table.files, Path(scratch))
         if not (difference.changed or difference.removed):
@@ -151,27 +154,31 @@ def _patched(corpus: Corpus, suffix: str) -> _Patched:
             return _Patched(
                 _result(corpus, difference, changes_by_role(difference), bundle.packed(), notes), table.options
             )
-        if are_line_files(source):
-            changes = changes_by_role(difference)
-            try:
-                written = LineFiles(source, difference, bundle, options).patched(table.columns)
-            except NoPlace as error:
-                return _Patched(_result(corpus, difference, changes, *nearest.tidy_files(corpus, suffix, str(error))))
-            return _Patched(_result(corpus, difference, changes, *written), table.options)
         if source.whole or not all(each.placement for each in source.tables):
-            return _Patched(
-                _result(corpus, difference, changes_by_role(difference), *nearest.tidy_files(corpus, suffix))
-            )
-        files = TableFiles(source.tables, bundle, options.encoding)
-        decided = DecidedCells(source, table.columns, options, difference)
-        decided.decide(files)
-        notes = [*_new_column_notes(decided), *files.patch(decided.cells.patches)]
-        # A new column without a header is found by what it holds.
-        has_titles = all(not each.grid or each.grid.header_rows for each in source.tables)
-        again = {**table.options, **{role: title if has_titles else None for role, title in decided.added.items()}}
-        return _Patched(
-            _result(corpus, difference, decided.changes, bundle.packed(), notes), again, tuple(decided.beside)
-        )
+            tidy = nearest.tidy_files(corpus, suffix, "" if source.whole or table.unit == "task" else "these changes")
+            return _Patched(_result(corpus, difference, changes_by_role(difference), *tidy))
+        try:
+            return _in_place(source, options, corpus, difference, bundle)
+        except NoPlace as error:
+            tidy = nearest.tidy_files(corpus, suffix, str(error))
+            return _Patched(_result(corpus, difference, changes_by_role(difference), *tidy))
+
+
+def _in_place(source: Source, options: ReadOptions, corpus: Corpus, difference: Difference, bundle: Bundle) -> _Patched:
+    roles, again = corpus.provenance.source.columns, options.model_dump(exclude_none=True)
+    is_named = difference.positions["label"] and len(corpus.provenance.source.label_columns) == 1
+    numbers = numbers_of_labels(source, roles["label"], difference, bundle, options.encoding) if is_named else {}
+    if are_line_files(source):
+        written = LineFiles(source, difference, bundle, options, numbers).patched(roles)
+        return _Patched(_result(corpus, difference, changes_by_role(difference), *written), again)
+    files, decided = TableFiles(source.tables, bundle, options.encoding), DecidedCells(source, roles, difference)
+    decided.decide(files, options, numbers)
+    arrow.follow_in_saved_dataset(decided.cells.patches, bundle)
+    notes = [*_new_column_notes(decided), *files.patch(decided.cells.patches)]
+    # A new column without a header is found by what it holds.
+    has_titles = all(not each.grid or each.grid.header_rows for each in source.tables)
+    again |= {role: titles if has_titles else None for role, titles in decided.options.items()}
+    return _Patched(_result(corpus, difference, decided.changes, bundle.packed(), notes), again, tuple(decided.beside))
 
 
 def _difference(source: Source, options: ReadOptions, corpus: Corpus) -> Difference:
@@ -197,10 +204,10 @@ def _result(
 def _new_column_notes(decided: DecidedCells) -> list[Note]:
     added = [
         Note(
-            f"There was no column for the {role}, so a new one on the right has that: {quoted(title)}.",
+            f"There was no column for the {role}, so that is new on the right: {listing(map(quoted, titles))}.",
             code="column-added",
         )
-        for role, title in decided.added.items()
+        for role, titles in decided.added.items()
     ]
     return added + [
         Note(

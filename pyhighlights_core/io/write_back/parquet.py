@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import groupby
 from typing import Any, cast
 
 import numpy as np
@@ -26,14 +27,29 @@ def agree(one: Table, other: Table) -> bool:
 
 
 def lift(file: File, table: Table, rows: Sequence[int]) -> list[tuple[pa.Table, int]]:
-    taken = pq.ParquetFile(io.BytesIO(file.data)).read().take(list(rows))
+    return rows_of(pq.ParquetFile(io.BytesIO(file.data)).read(), rows)
+
+
+def rows_of(table: pa.Table, rows: Sequence[int]) -> list[tuple[pa.Table, int]]:
+    taken = table.take(list(rows))
     return [(taken, row) for row in range(len(rows))]
 
 
 def write(file: File, patches: Sequence[TablePatch]) -> Written:
     (patch,) = patches
     opened = pq.ParquetFile(io.BytesIO(file.data))
-    table = pa.concat_tables([opened.read(), *(taken for taken, row in patch.appended if row == 0)])
+    table, notes = patched(opened.read(), patch, file.name)
+    group = opened.metadata.row_group(0)
+    codec = group.column(0).compression
+    rows = group.num_rows if opened.num_row_groups > 1 else None
+    pq.write_table(table, data := io.BytesIO(), compression=_CODECS.get(codec, codec), row_group_size=rows or None)
+    return Written(data.getvalue(), notes)
+
+
+def patched(table: pa.Table, patch: TablePatch, name: str) -> tuple[pa.Table, list[Note]]:
+    for _, lifted in groupby(patch.appended, key=lambda pair: id(pair[0])):
+        (taken, *_), rows = zip(*lifted, strict=True)
+        table = pa.concat_tables([table, taken.take(list(rows))])
     metadata, notes = dict(table.schema.metadata or {}), []
     classes = cast(Parquet, patch.table.placement).classes
     for title, values in patch.cells.items():
@@ -43,7 +59,7 @@ def write(file: File, patches: Sequence[TablePatch]) -> Written:
         field, column = table.field(position), _changed(table.column(position), values)
         if column.type != field.type:
             _forget_type(title, metadata)
-            text = f"{file.name}: {quoted(title)} held {field.type}, and is now text, which its new values need."
+            text = f"{name}: {quoted(title)} held {field.type}, and is now text, which its new values need."
             notes.append(Note(text, code="column-type-changed"))
         nullable = field.nullable or bool(column.null_count)
         table = table.set_column(position, field.with_type(column.type).with_nullable(nullable), column)
@@ -51,13 +67,7 @@ def write(file: File, patches: Sequence[TablePatch]) -> Written:
         table = table.append_column(title, _new_column([values.get(row) for row in range(len(table))]))
     kept = np.ones(len(table), bool)
     kept[list(patch.removed)] = False
-    table = table.filter(kept).replace_schema_metadata(metadata or None)
-
-    group = opened.metadata.row_group(0)
-    codec = group.column(0).compression
-    rows = group.num_rows if opened.num_row_groups > 1 else None
-    pq.write_table(table, data := io.BytesIO(), compression=_CODECS.get(codec, codec), row_group_size=rows or None)
-    return Written(data.getvalue(), notes)
+    return table.filter(kept).replace_schema_metadata(metadata or None), notes
 
 
 def _changed(column: pa.ChunkedArray, values: Mapping[int, Any]) -> pa.Array:

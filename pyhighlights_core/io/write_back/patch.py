@@ -8,6 +8,10 @@ from pyhighlights_core.io.table import Table
 from pyhighlights_core.notes import Note
 
 
+class NoPlace(Exception):
+    """The files cannot hold something that was decided, which the text names."""
+
+
 class Spelling(str):
     """A value that the user's column holds already. It is written as it is, or it would be another class."""
 
