@@ -18,7 +18,7 @@ import pandas as pd
 
 from benchmarks.label_errors_corpora import NAMES, Sample, load, noisy_labels
 from pyhighlights_core.audit.index import index_of
-from pyhighlights_core.audit.label_errors import harms
+from pyhighlights_core.audit.labels.findings import harms
 from pyhighlights_core.audit.labels.scores import score_labels
 from pyhighlights_core.audit.labels.vectors import vectors_cache, vectors_of
 

@@ -21,8 +21,6 @@ from pyhighlights_core.workspace.edit_log import EditLog
 ENCODER_ON, ENCODER_LANGUAGE = "labels-encoder", "labels-encoder-language"
 _Settings = tuple[NearSettings, str | None]
 _STARTING = threading.Lock()
-# Checks of all jobs take turns: they need much memory, and threads would not make them faster.
-_CHECKING = threading.Lock()
 
 
 class AuditJob:
@@ -52,7 +50,7 @@ class AuditJob:
                 self._thread = self._start_thread()
 
     def stop(self) -> None:
-        """The check under way ends first."""
+        """The checks under way end first."""
         self.stopping = True
 
     @property
@@ -66,11 +64,8 @@ class AuditJob:
 
     def _work(self) -> None:
         try:
-            while self._found.pending:
-                with _CHECKING:
-                    if self.stopping:
-                        return
-                    self._found = self._found.run_next_check()
+            for found in self._found.run_checks(lambda: self.stopping):
+                self._found = found
         except InputError as error:
             self.error = error.note
         except Exception as error:

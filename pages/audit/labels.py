@@ -32,7 +32,8 @@ def render_conflicts(conflicts: Conflicts, decided: Decided = list) -> None:
     show_answer(decided(conflicts.findings()))
     if conflicts.texts:
         show_rows(conflicts.conflict_rows(), "conflicts", twin_text=None)
-        st.caption("A row's twin is a copy of its text with another label.")
+        other = "other labels" if conflicts.index.multi_label else "another label"
+        st.caption(f"A row's twin is a copy of its text with {other}.")
 
 
 def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
@@ -61,6 +62,9 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
                 suggested="Looks like",
                 share=st.column_config.NumberColumn("Share of that label's rows", format="percent"),
             )
+    if errors.index.multi_label and len(errors.rows):
+        with st.expander("The doubts, label by label"):
+            show_rows(errors.by_label(), "doubts-by-label", missing="Looks missing", wrong="Looks wrongly given")
     if apart:
         show_answer(apart)
     if errors.annotators:
@@ -69,7 +73,7 @@ def render_label_errors(errors: LabelErrors, decided: Decided = list) -> None:
 
 def _doubted_rows(errors: LabelErrors) -> None:
     def draw(page: pd.DataFrame) -> None:
-        doubts = zip(errors.rows[page.index].tolist(), errors.suggested[page.index].tolist(), strict=True)
+        doubts = zip(errors.rows[page.index].tolist(), page["suggested"], strict=True)
         show_html("".join(card_html(errors.index, *doubt) for doubt in doubts))
 
     row_list(errors.examples(None), "doubtful-labels", "doubtful-labels.csv", draw, _ROWS_A_PAGE, _SEARCHED)

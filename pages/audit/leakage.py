@@ -13,6 +13,7 @@ from pyhighlights_core.audit.groups import GroupLeakage
 from pyhighlights_core.audit.leakage import Leakage
 from pyhighlights_core.audit.near.check import LOWEST_THRESHOLD, THRESHOLD, NearDuplicates, NearSettings, PairKind
 from pyhighlights_core.audit.near.paraphrases import ENCODERS
+from pyhighlights_core.audit.sides import Sides
 from pyhighlights_core.figures.leakage import highlighted_pairs, leakage_matrix
 
 _PAIRS_A_PAGE = 5
@@ -91,6 +92,15 @@ def render_groups(groups: GroupLeakage, decided: Decided = list) -> None:
         show_rows(examples, "shared-groups")
         with st.expander("Their rows, each beside one in another split"):
             show_rows(groups.shared_rows(), "rows-of-shared-groups", twin_text=None)
+
+
+def render_shared_sides(sides: Sides, decided: Decided = list) -> None:
+    """Draws nothing unless pairs share a side."""
+    if findings := sides.sharing_findings():
+        st.subheader("Pairs that share a side", anchor=False)
+        show_answer(decided(findings))
+        with st.expander("Those pairs, each beside the other one"):
+            show_rows(sides.shared_rows(), "shared-sides")
 
 
 def render_cost(cost: LeakCost) -> None:

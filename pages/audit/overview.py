@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.audit.evidence import show_rows
 from pages.widgets.plain import on_page, plain
 from pyhighlights_core.audit.overview import Overview
 from pyhighlights_core.corpus.corpus import Corpus
@@ -15,9 +16,14 @@ def render(corpus: Corpus, overview: Overview) -> None:
         "**test**. **Gold highlights** are the words that the corpus gives as the evidence. "
         f"Lengths are in {corpus.unit}."
     )
-    classes, lengths = st.columns(2)
-    classes.plotly_chart(class_balance_figure(overview.classes), config={"displayModeBar": False})
-    lengths.plotly_chart(length_figure(overview.lengths, corpus.unit), config={"displayModeBar": False})
+    figures = [class_balance_figure(overview.classes, corpus.multi_label)] if len(overview.classes) else []
+    figures.append(length_figure(overview.lengths, corpus.unit))
+    for column, figure in zip(st.columns(len(figures)), figures, strict=True):
+        column.plotly_chart(figure, config={"displayModeBar": False})
+    if overview.co_occurrence is not None and len(overview.co_occurrence):
+        with st.expander("Labels that go together"):
+            share = st.column_config.NumberColumn("Share of that label's rows", format="percent")
+            show_rows(overview.co_occurrence, "labels-together", share=share)
     if notes := corpus.receipt.all_notes:
         st.subheader("About this corpus", anchor=False)
         st.markdown("\n".join(f"- {plain(on_page(note))}" for note in notes))

@@ -55,6 +55,8 @@ def evidence(audit: Audit, desk: Desk) -> None:
                 sections((leakage.render_exact, audit.leakage), (leakage.render_near, audit.near))
                 leakage.render_near_settings()
                 sections((leakage.render_groups, audit.groups))
+                if audit.sides:
+                    leakage.render_shared_sides(audit.sides, audit.as_decided)
                 if audit.cost:
                     leakage.render_cost(audit.cost)
             case "Labels":
@@ -62,6 +64,8 @@ def evidence(audit: Audit, desk: Desk) -> None:
                 labels.render_agreement(corpus)
                 labels.render_encoder_settings()
             case "Shortcuts":
+                if audit.sides:
+                    shortcuts.render_one_side(audit.sides, audit.as_decided)
                 sections((partial(shortcuts.render, corpus), audit.shortcuts))
             case "Drift":
                 sections((drift.render, audit.drift))
@@ -110,20 +114,12 @@ def current_audit(workspace: Workspace) -> None:
             # Always a container, so that the verdict keeps its place.
             with st.container():
                 if not is_fixing:
-                    _say_what_the_demo_is(corpus)
+                    welcome.introduce(corpus)
             audit = verdict.render(job, desk, load_judgements(workspace, corpus), is_fixing)
             with st.container():
                 if not is_fixing:
                     versions.render(audit)
             evidence(audit, desk)
-
-
-def _say_what_the_demo_is(corpus: Corpus) -> None:
-    if corpus.receipt.source.get("builtin") == "demo" and not corpus.receipt.steps:
-        st.caption(
-            "These are generated hotel reviews, each labelled positive or negative, with faults planted in them. "
-            "The audit finds the faults, you fix them, and a model then highlights the words it goes by."
-        )
 
 
 st.title("Can I trust this corpus?", anchor=False)

@@ -3,14 +3,15 @@
 import pandas as pd
 import streamlit as st
 
-from pages.audit.evidence import BADGES, Decided
+from pages.audit.evidence import BADGES, Decided, show_answer, show_table
 from pages.frame import guard
-from pages.widgets import visitor
+from pages.widgets import probes, visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, showing_errors
 from pages.widgets.row_table import row_list, row_table
 from pyhighlights_core.audit.shortcuts import Judgement, Judgements, Shortcut, ShortcutResult, ablation_gate, sentences
 from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH, TELLTALE_PRECISION, TELLTALE_TEXTS
+from pyhighlights_core.audit.sides import Sides
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.figures.highlights import highlighted_html
 from pyhighlights_core.figures.leakage import row_caption
@@ -52,13 +53,22 @@ def render(corpus: Corpus, result: ShortcutResult, decided: Decided = list) -> N
             _gate(corpus)
 
 
+def render_one_side(sides: Sides, decided: Decided = list) -> None:
+    """Draws nothing unless the texts are pairs."""
+    if findings := sides.one_side_findings():
+        st.subheader("Each side alone", anchor=False)
+        show_answer(decided(findings))
+        show_table(sides.table())
+        st.subheader("What predicts the label", anchor=False)
+
+
 def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> None:
-    by_key = {shortcut.feature.key: shortcut for shortcut in result.with_judged(judgements)}
+    by_key = {(one.feature.key, one.feature.side): one for one in result.with_judged(judgements)}
     with st.container(border=True):
         key = st.selectbox(
             "Read the texts that have",
             by_key,
-            format_func=lambda key: f"{by_key[key].feature.name} → {by_key[key].class_name}",
+            format_func=lambda key: f"{by_key[key].feature.title} → {by_key[key].class_name}",
             key=f"shortcut-{corpus.fingerprint}",
         )
         shortcut = by_key[key]
@@ -66,6 +76,7 @@ def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> 
             f"**{plain(sentences.reading(shortcut, judgements))}.** {plain(sentences.describe(shortcut, result.split))}"
         )
         _ask_judgement(corpus, shortcut, judgements)
+        probes.beside_shortcut(corpus, shortcut)
         tabs = st.tabs([plain(f"Texts of class {shortcut.class_name}"), "Exceptions"])
         for tab, in_class in zip(tabs, (True, False), strict=True):
             with tab:

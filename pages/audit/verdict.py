@@ -54,7 +54,7 @@ def _live(job: AuditJob, audit: Audit, is_fixing: bool) -> None:
     if job.audit.pending != drawn or not job.running:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="center"):
-        doing = "Stopping after this check" if job.stopping else CHECKS[drawn[0]]
+        doing = "Stopping after the checks under way" if job.stopping else CHECKS[drawn[0]]
         st.progress(1 - len(drawn) / len(CHECKS), f"{doing}…")
         st.button("Stop", on_click=guard.callback(job.stop), icon=":material/stop:")
     if not is_fixing:

@@ -1,6 +1,7 @@
 """All checks of one corpus, and the verdict that they add up to."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,8 +20,10 @@ from pyhighlights_core.audit.labels.pred_probs import PredProbs
 from pyhighlights_core.audit.leakage import Leakage, check_leakage
 from pyhighlights_core.audit.near.check import NearDuplicates, NearSettings, check_near_duplicates
 from pyhighlights_core.audit.overview import Overview, check_overview
+from pyhighlights_core.audit.parallel import cores, side_by_side, start
 from pyhighlights_core.audit.personal_data import PersonalData, check_personal_data
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
+from pyhighlights_core.audit.sides import Sides, check_sides
 from pyhighlights_core.cache import Cache
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.display import Displayed
@@ -28,7 +31,7 @@ from pyhighlights_core.io import read_corpus
 from pyhighlights_core.io.frames import Frames
 from pyhighlights_core.wording import count, listing, quoted
 
-# In the order they run: the quick ones first, so that a page has something to show at once.
+# In the order they start: the quick ones, so that a page has something to show at once, then the longest.
 CHECKS = {
     "overview": "Counting texts and classes",
     "leakage": "Looking for copies",
@@ -37,10 +40,14 @@ CHECKS = {
     "personal_data": "Looking for personal data",
     "shortcuts": "Looking for shortcuts",
     "near": "Looking for near-duplicates",
-    "drift": "Comparing the splits",
     "label_errors": "Looking for doubtful labels",
+    "sides": "Reading each side of a pair alone",
+    "drift": "Comparing the splits",
     "cost": "Measuring what the leak costs",
 }
+_NEEDS = {"label_errors": ("near",), "cost": ("leakage", "near")}
+# Each check of a large corpus takes much memory, and spreads its own work over the cores.
+_LARGE, _AT_ONCE_IF_LARGE = 300_000, 2
 # Each `--fail-on` name, and the checks whose findings can fail it.
 GATES = {
     "leakage": ("leakage", "groups"),
@@ -76,6 +83,7 @@ class Audit(Displayed):
     dismissed: Dismissals = field(default_factory=Dismissals, kw_only=True)
     """The rows and findings that the user decided are no fault. Changing them runs no check again."""
     personal_data: PersonalData | None = field(default=None, kw_only=True)
+    sides: Sides | None = field(default=None, kw_only=True)
     encoder: str | None = field(default=None, kw_only=True)
     """The sentence encoder that helps to score the labels."""
     pred_probs: PredProbs | None = field(default=None, kw_only=True)
@@ -89,16 +97,40 @@ class Audit(Displayed):
 
     def run_next_check(self) -> "Audit":
         """This audit with its next check done."""
-        check = self.pending[0]
+        with side_by_side():
+            return replace(self, **{self.pending[0]: self._run(self.pending[0])})
+
+    def run_checks(self, is_stopped: Callable[[], bool] = lambda: False) -> Iterator["Audit"]:
+        """This audit again as each check ends. They run side by side. Once `is_stopped`, no other one starts."""
+        audit, running, failure = self, dict[Future[Any], str](), None
+        most = min(cores(), _AT_ONCE_IF_LARGE if sum(self.corpus.sizes.values()) > _LARGE else len(CHECKS))
+        with side_by_side():
+            while True:
+                waiting = [check for check in audit.pending if check not in running.values()]
+                ready = [check for check in waiting if not set(_NEEDS.get(check, ())) & set(audit.pending)]
+                for check in [] if failure or is_stopped() else ready[: most - len(running)]:
+                    running[start(audit._run, check)] = check
+                if not running:
+                    break
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    check = running.pop(future)
+                    if error := future.exception():
+                        failure = failure or error
+                    else:
+                        audit = replace(audit, **{check: future.result()})
+                        yield audit
+        if failure:
+            raise failure
+
+    def _run(self, check: str) -> Any:
         if check == "near":
-            return replace(self, near=check_near_duplicates(self.corpus, self.near_settings))
+            return check_near_duplicates(self.corpus, self.near_settings)
         if check == "label_errors":
-            found = check_label_errors(self.corpus, self.encoder, self.pred_probs, self.vectors)
-            return replace(self, label_errors=found)
+            return check_label_errors(self.corpus, self.encoder, self.pred_probs, self.vectors)
         if check == "cost":
             assert self.leakage and self.near
-            return replace(self, cost=check_cost(self.corpus, self.leakage, self.near))
-        return replace(self, **{check: _INDEPENDENT_CHECKS[check](self.corpus)})
+            return check_cost(self.corpus, self.leakage, self.near)
+        return _INDEPENDENT_CHECKS[check](self.corpus)
 
     def with_near_settings(self, settings: NearSettings) -> "Audit":
         return replace(self, near_settings=settings, near=None, cost=None)
@@ -200,6 +232,7 @@ _INDEPENDENT_CHECKS: dict[str, Any] = {
     "groups": check_groups,
     "personal_data": check_personal_data,
     "shortcuts": check_shortcuts,
+    "sides": check_sides,
     "drift": check_drift,
 }
 
@@ -222,7 +255,7 @@ def audit_corpus(
             `{"words:sent via": "artefact"}`. They overrule the gold highlights.
         encoder: A sentence encoder, by name or folder, that helps to find wrong labels. By default none is loaded.
         pred_probs: Your own out-of-sample probabilities, one line a row and one column a class, to score the labels
-            with.
+            with. Where a text may have several labels, one column a label.
 
     Returns:
         The audit, to be read through `verdict`, `findings` and `to_json()`.
@@ -233,6 +266,5 @@ def audit_corpus(
     """
     corpus = corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
     audit = Audit(corpus, near or NearSettings(), marks or {}, encoder=encoder, pred_probs=pred_probs)
-    while audit.pending:
-        audit = audit.run_next_check()
+    *_, audit = audit.run_checks()
     return audit

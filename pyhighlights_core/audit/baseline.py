@@ -12,12 +12,13 @@ from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.audit.issues import Issue, flagged_rows
 from pyhighlights_core.audit.shortcuts import Judgements
+from pyhighlights_core.audit.shortcuts.sentences import named_feature
 from pyhighlights_core.audit.shortcuts.shortcut import Shortcut
 from pyhighlights_core.corpus.matching import match_on
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.corpus.versions import are_related, cells_of, match_versions, since_phrase
-from pyhighlights_core.wording import count, listing, quoted
+from pyhighlights_core.wording import count, listing
 
 # What makes a row's fault the same as before, beside its text.
 _SAME: dict[Issue, list[str]] = {"conflict": ["label"], "group-leak": ["split", "group"]}
@@ -153,7 +154,7 @@ def _keys(shortcut: Shortcut) -> list[str]:
 def _cut_to_shortcuts(finding: Finding, shortcuts: list[Shortcut]) -> Finding:
     if len(shortcuts) == len(finding.about):
         return finding
-    named = listing((f"{quoted(one.feature.name)} ({one.class_name})" for one in shortcuts), _NAMED)
+    named = listing((f"{named_feature(one.feature)} ({one.class_name})" for one in shortcuts), _NAMED)
     return replace(
         finding,
         sentence=f"{count(len(shortcuts), 'feature gives', 'features give')} the label away: {named}.",

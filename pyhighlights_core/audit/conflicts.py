@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from pyhighlights_core.audit.index import EXAMPLES, RowIndex, first_rows, index_
 from pyhighlights_core.audit.issues import Flags, Issue, counterparts, distinct
 from pyhighlights_core.audit.leakage import SERIOUS_LEAK
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import count, listing
 
 MANY_CONFLICTS = 0.02
@@ -34,16 +34,17 @@ class Conflicts:
     def findings(self) -> list[Finding]:
         if blind_spot := blind_spots.in_labels(self.index):
             return [blind_spot.finding("conflicts", "Conflicting labels", "conflicts-not-checked")]
+        label, labels = ("set of labels", "sets of labels") if self.index.multi_label else ("label", "labels")
         if not self.texts:
-            return [Finding("conflicts", "passed", "No text has two different labels.", code="no-conflicts")]
+            return [Finding("conflicts", "passed", f"No text has two different {labels}.", code="no-conflicts")]
         rows = Rows(self.index, self.flags["conflict"].rows)
         serious = len(self.texts) >= MANY_CONFLICTS * len(self.index.first)
         return [
             Finding(
                 "conflicts",
                 "problem" if serious else "warning",
-                f"{count(len(self.texts), 'text has', 'texts have')} more than one label, in {len(rows):,} rows.",
-                "No model can get all of these rows right. Choose one label for each text.",
+                f"{count(len(self.texts), 'text has', 'texts have')} more than one {label}, in {len(rows):,} rows.",
+                f"No model can get all of these rows right. Choose one {label} for each text.",
                 code="conflicting-labels",
                 rows=rows,
                 issue="conflict",

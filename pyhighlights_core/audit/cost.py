@@ -10,7 +10,7 @@ from pyhighlights_core.audit.blind_spots import BlindSpot
 from pyhighlights_core.audit.finding import Finding
 from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.leakage import Leakage
-from pyhighlights_core.audit.linear_svm import MAX_CLASSES, TfidfSvm, can_learn
+from pyhighlights_core.audit.linear import MAX_CLASSES, LinearClassifier, can_learn
 from pyhighlights_core.audit.near.check import NearDuplicates
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, split_name
@@ -42,7 +42,7 @@ class LeakCost:
         sentence = f"A linear classifier {on_leaked}"
         if clean:
             sentence += f", and {_accuracy_phrase(self.correct[~self.leaked], 'clean one')}"
-        advice = []
+        advice = ["Any one of a text's labels counts as right."] * self.index.multi_label
         if self.correct_without_copies is not None:
             seen, unseen = f"{self.correct.mean():.1%}", f"{self.correct_without_copies.mean():.1%}"
             change = f"stays at {seen}" if seen == unseen else f"goes from {seen} to {unseen}"
@@ -89,7 +89,7 @@ def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCo
     usable = {name: rows[index.usable[rows]] for name in index.names for rows in [index.rows(name)]}
     split = next((name for name in ("test", "val") if len(usable.get(name, ()))), None)
     leaks = [one for one in (*leakage.overlaps, *near.overlaps) if one.overlap and "train" in (one.left, one.right)]
-    if not leaks:
+    if not leaks or not index.usable.any():
         return LeakCost(index)
     if split is None:
         return LeakCost(index, blind_spot=BlindSpot("no-labels", "no test or validation text has a label", ""))
@@ -100,10 +100,12 @@ def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCo
     rows, training = usable[split], np.random.default_rng(0).permutation(usable["train"])
     if not shared[rows].any():
         return LeakCost(index)
-    if not can_learn(index.labels[training]):
+    if not can_learn(index.one_label[training]):
         return LeakCost(index, blind_spot=BlindSpot("classes", f"it takes 2 to {MAX_CLASSES} classes in training", ""))
     # The copies first: a model that learns from a sample must have seen them.
-    correct = TfidfSvm(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
+    correct = LinearClassifier(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
     rest = training[~shared[training]]
-    correct_without_copies = TfidfSvm(index, rest).is_correct(rows) if can_learn(index.labels[rest]) else None
+    correct_without_copies = (
+        LinearClassifier(index, rest).is_correct(rows) if can_learn(index.one_label[rest]) else None
+    )
     return LeakCost(index, split, rows, shared[rows], correct, correct_without_copies)

@@ -10,7 +10,7 @@ from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.blind_spots import BlindSpot
 from pyhighlights_core.audit.finding import Finding, Severity
 from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, index_of
-from pyhighlights_core.audit.overview import class_counts
+from pyhighlights_core.audit.overview import class_counts, labelled_sizes
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -37,7 +37,7 @@ class SplitDrift:
 
     split: str
     class_shift: float | None
-    """The share of rows that would have to change class for the two splits to match."""
+    """The share of rows that would have to change class for the two splits to match, or any one label."""
     classes_drift: bool
     only_here: tuple[str, ...]
     only_in_training: tuple[str, ...]
@@ -54,7 +54,8 @@ class SplitDrift:
 @dataclass(frozen=True, eq=False)
 class Drift:
     counts: pd.DataFrame
-    """Labelled rows, with one line a class and one column a split."""
+    """Labelled rows, with one line a single label and one column a split."""
+    labelled: pd.Series
     splits: tuple[SplitDrift, ...]
     blind_spot: BlindSpot | None = None
 
@@ -64,8 +65,7 @@ class Drift:
         if self.blind_spot:
             return [*findings, self.blind_spot.finding("drift", "Drift", "drift-not-checked")]
         large = [drift.split for drift in self.splits if drift.texts >= MIN_TEXTS]
-        labelled = self.counts.sum()
-        unlabelled = [name for name in ("train", *large) if large and labelled[name] < MIN_TEXTS]
+        unlabelled = [name for name in ("train", *large) if large and self.labelled[name] < MIN_TEXTS]
         if large and not findings:
             aspects = "lengths and words" if unlabelled else "classes, lengths and words"
             sentence = f"The {blind_spots.named(large)} texts resemble the training texts in {aspects}."
@@ -74,8 +74,9 @@ class Drift:
             cause = f"it takes {MIN_TEXTS} different texts there and in training"
             subject = f"Drift in {blind_spots.named(small)}"
             findings.append(BlindSpot("too-few-texts", cause, "").finding("drift", subject, "drift-not-checked"))
-        if unlabelled:
-            amount = "too few" if labelled[unlabelled].any() else "no"
+        # Without any label, the other checks say so.
+        if unlabelled and self.labelled.any():
+            amount = "too few" if self.labelled[unlabelled].any() else "no"
             cause = f"{amount} {blind_spots.named(unlabelled, 'or')} texts have a label"
             findings.append(BlindSpot("no-labels", cause, "").finding("drift", "Drift in classes", "drift-not-checked"))
         return findings
@@ -135,7 +136,7 @@ class Drift:
 
     def shares(self) -> pd.DataFrame:
         """`counts` as shares of each split that has labels."""
-        return (self.counts / self.counts.sum()).dropna(axis="columns")
+        return (self.counts / self.labelled).dropna(axis="columns")
 
     def examples(self, most: int = EXAMPLES) -> pd.DataFrame:
         """Each `class` with its share of each split, those that differ most first."""
@@ -165,6 +166,20 @@ def _class_drift(here: np.ndarray, training: np.ndarray) -> tuple[float | None, 
     return shift, bool(large and chi2_contingency([here[both], training[both]]).pvalue < ALPHA)
 
 
+def _label_drift(here: np.ndarray, training: np.ndarray, rows: int, training_rows: int) -> tuple[float | None, bool]:
+    """For several labels a text: the largest change in any label's share. Each is tested, with Bonferroni's bound."""
+    from scipy.stats import hypergeom
+
+    if not rows or not training_rows:
+        return None, False
+    shares, training_shares = here / rows, training / training_rows
+    low, high = np.minimum(shares, training_shares), np.maximum(shares, training_shares)
+    large = (low > 0) & ((high - low >= CLASS_SHIFT) | (high >= CLASS_FACTOR * low))
+    chance = hypergeom(rows + training_rows, (here + training)[large], rows)
+    p_values = 2 * np.minimum(chance.cdf(here[large]), chance.sf(here[large] - 1))
+    return round(float((high - low).max(initial=0)), 4), bool((p_values * len(here) < ALPHA).any())
+
+
 def _length_drifts(here: np.ndarray, training: np.ndarray) -> bool:
     from scipy.stats import ks_2samp
 
@@ -187,14 +202,14 @@ def _word_counts(index: RowIndex, keys: np.ndarray) -> np.ndarray:
 def check_drift(corpus: Corpus) -> Drift:
     """Lengths and words are compared over distinct texts, as copies are no further evidence."""
     index = index_of(corpus)
-    counts = class_counts(corpus)
+    counts, labelled = class_counts(corpus), labelled_sizes(corpus)
     keys = {name: np.setdiff1d(index.keys[index.rows(name)], [MISSING]) for name in index.names}
     others = [name for name in index.names if name != "train" and len(keys[name])]
     blind_spot = blind_spots.in_splits(corpus)
     if not others or not len(keys.get("train", ())):
         if len(others) > 1 and not blind_spot:
             blind_spot = BlindSpot("no-training", "there are no training texts to compare with", "Load them too.")
-        return Drift(counts, (), blind_spot)
+        return Drift(counts, labelled, (), blind_spot)
     from scipy.stats import binomtest
 
     lengths = index.lengths[index.first]
@@ -204,8 +219,12 @@ def check_drift(corpus: Corpus) -> Drift:
     drifts = []
     for name in others:
         here, words = counts[name], _word_counts(index, keys[name])
-        comparable = here.any() and training.any()
-        shift, classes_drift = _class_drift(here.to_numpy(), training.to_numpy())
+        comparable = bool(labelled[name] and labelled["train"])
+        shift, classes_drift = (
+            _label_drift(here.to_numpy(), training.to_numpy(), labelled[name], labelled["train"])
+            if corpus.multi_label
+            else _class_drift(here.to_numpy(), training.to_numpy())
+        )
         unseen, total = int(words[known == 0].sum()), max(int(words.sum()), 1)
         many_unseen = unseen / total >= max(UNSEEN_FACTOR * expected, expected + UNSEEN_EXCESS)
         drifts.append(
@@ -224,4 +243,4 @@ def check_drift(corpus: Corpus) -> Drift:
                 texts=min(len(keys[name]), len(keys["train"])),
             )
         )
-    return Drift(counts, tuple(drifts), blind_spot)
+    return Drift(counts, labelled, tuple(drifts), blind_spot)

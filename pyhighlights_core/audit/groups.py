@@ -1,7 +1,6 @@
 """Group leakage: one author, document or patient in several splits."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from pyhighlights_core.audit.overlap import (
 )
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import count, quoted
 
 

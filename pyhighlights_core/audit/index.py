@@ -1,17 +1,23 @@
 """All rows of a corpus in one numbering, with what several checks need worked out once."""
 
 from collections.abc import Iterable
-from functools import cached_property
-from weakref import WeakKeyDictionary
+from copy import copy
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.words import concat_symbols, encode_words
 from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.corpus.label_sets import label_matrix, label_names
+from pyhighlights_core.corpus.parts import PART_BREAK
 from pyhighlights_core.corpus.provenance import Provenance
 from pyhighlights_core.corpus.rows import sample_ids
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.once import cached_property, once
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MISSING = -1
 EXAMPLES = 200
@@ -32,6 +38,12 @@ def first_rows(keys: np.ndarray, among: np.ndarray) -> np.ndarray:
     return first
 
 
+def sides_of(text: str) -> tuple[str, str]:
+    """Of a pair. One that has lost its break is all first side."""
+    first, found, second = text.rpartition(PART_BREAK)
+    return (first, second) if found else (text, "")
+
+
 class RowIndex:
     """A "row" here is a position in the splits laid end to end."""
 
@@ -44,10 +56,50 @@ class RowIndex:
         self.split = np.repeat(np.arange(len(self.names)), list(corpus.sizes.values()))
         self.labels = self.column("label").fillna(UNLABELLED).to_numpy(np.int64)
         self.sample_ids = np.concatenate(list(map(sample_ids, corpus.splits.values())))
-        self.texts = self.column("text").fillna("")
+        self.parts, self.multi_label, self.label_names = corpus.parts, corpus.multi_label, label_names(corpus)
+        self.sets: csr_array | None = label_matrix(corpus, np.arange(len(self.classes))) if self.multi_label else None
+        """Classes by `label_names`, if a text may have several labels."""
+        is_pair = corpus.is_pair and len(corpus.parts) > 1
+        self.side_names = (" + ".join(corpus.parts[:-1]), corpus.parts[-1]) if is_pair else ()
+        self._read(self.column("text").fillna(""))
+
+    def _read(self, texts: pd.Series) -> None:
+        self.texts = texts
         self.keys = key_codes(map(normalize, self.texts))
         self.first = first_rows(self.keys, np.arange(len(self.keys)))[:MISSING]
         """The first row of each distinct text."""
+
+    @property
+    @once
+    def sides(self) -> tuple["RowIndex", ...]:
+        """For pairs, the same rows with the first side for their text, and with the second. Otherwise none."""
+        sides = tuple(copy(self) for _ in self.side_names)
+        for number, side in enumerate(sides):
+            side.side_names = ()
+            side._read(pd.Series([sides_of(text)[number] for text in self.texts], dtype="str"))
+        return sides
+
+    def side_keys(self) -> list[np.ndarray]:
+        """Each row's key on either side, numbered so that the two sides can be compared."""
+        first, second = self.sides
+        codes = key_codes(normalize(text) for side in self.sides for text in side.texts.iloc[side.first])
+        return [np.append(codes, MISSING)[first.keys], np.append(codes[len(first.first) :], MISSING)[second.keys]]
+
+    def label_counts(self, rows: np.ndarray) -> np.ndarray:
+        """How many of the labelled `rows` have each of `label_names`."""
+        counts = np.bincount(self.labels[rows], minlength=len(self.classes))
+        return counts if self.sets is None else np.asarray(self.sets.T @ counts)
+
+    @property
+    def one_label(self) -> np.ndarray:
+        """For a classifier with one answer: each row's class, or one of its labels. The empty set is one more label."""
+        if self.sets is None:
+            return self.labels
+        starts, sizes = self.sets.indptr[self.labels], np.append(np.diff(self.sets.indptr), 0)[self.labels]
+        places = np.where(sizes > 0, starts + self.keys % np.maximum(sizes, 1), -1)
+        return np.where(
+            self.labels == UNLABELLED, UNLABELLED, np.append(self.sets.indices, len(self.label_names))[places]
+        )
 
     def column(self, name: str) -> pd.Series:
         parts = [frame.reindex(columns=[name])[name] for frame in self.splits.values()]
@@ -61,26 +113,33 @@ class RowIndex:
         """To name rows by. Take permanent keys from the corpus, which the workspace may have identified since."""
         return self._traced or Provenance.by_split(self.splits, self._own_columns)
 
-    @cached_property
+    @property
+    @once
     def usable(self) -> np.ndarray:
         """Whether each row has both a text and a label."""
         return (self.keys != MISSING) & (self.labels != UNLABELLED)
 
-    @cached_property
+    @property
+    @once
     def lengths(self) -> np.ndarray:
         """Each row's number of tokens."""
         return np.fromiter(map(len, self.column("tokens")), np.int64)
 
-    @cached_property
+    @property
+    @once
     def encoded_texts(self) -> list[str]:
         """Each distinct text, as `words.encode_words` writes it."""
         return encode_words(self.texts.iloc[self.first])
 
     def symbols(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Some distinct texts, as `words.concat_symbols` gives them. A character corpus gives characters."""
+        is_blank = keys == MISSING
         if self.tokenizer == "characters":
-            return concat_symbols(["".join(text.lower().split()) for text in self.texts.iloc[self.first[keys]]])
-        return concat_symbols([self.encoded_texts[key] for key in keys.tolist()])
+            texts = ["".join(text.lower().split()) for text in self.texts.iloc[self.first[keys[~is_blank]]]]
+        else:
+            texts = list(map(self.encoded_texts.__getitem__, keys[~is_blank].tolist()))
+        symbols, starts = concat_symbols(texts)
+        return symbols, starts[np.append(0, np.cumsum(~is_blank))]
 
     def disagree(self, rows: np.ndarray, twins: np.ndarray) -> np.ndarray:
         """Whether each row and its twin are both labelled, and differently."""
@@ -117,11 +176,7 @@ class RowIndex:
         return self.frame(rows).join(self.frame(twins, "twin_"))
 
 
-_INDEXES: WeakKeyDictionary[Corpus, RowIndex] = WeakKeyDictionary()
-
-
+@once
 def index_of(corpus: Corpus) -> RowIndex:
     """The one index of `corpus`, kept for as long as the corpus is."""
-    if corpus not in _INDEXES:
-        _INDEXES[corpus] = RowIndex(corpus)
-    return _INDEXES[corpus]
+    return RowIndex(corpus)

@@ -12,7 +12,10 @@ from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.issues import ISSUES, Flags, Issue, counterparts, flagged_rows
 from pyhighlights_core.audit.labels.swaps import SWAP
 from pyhighlights_core.corpus.corpus import UNLABELLED
+from pyhighlights_core.corpus.parts import PART_BREAK
 from pyhighlights_core.corpus.provenance import ABSENT
+from pyhighlights_core.io.tidy_columns import part_titles
+from pyhighlights_core.prepare.edits_table import RESERVED_TITLES
 
 if TYPE_CHECKING:
     from pyhighlights_core.audit.audit import Audit
@@ -44,9 +47,11 @@ def issues_table(audit: "Audit") -> pd.DataFrame:
             "issues": _joined_issues(has_issue),
             "twin": _joined_ids(np.hstack(pairs), source.ids(corpus.provenance.positions)),
             "label_score": scores.round(4),
-            "suggested_label": index.class_names(likeliest),
+            "suggested_label": (errors or index).class_names(likeliest),
         }
     )
+    for at, title in enumerate(part_titles(corpus.parts, RESERVED_TITLES)):
+        by_row[title] = by_row["text"].str.split(PART_BREAK, regex=False).str.get(at).fillna("").astype("str")
     rows = corpus.provenance.rows_by_position
     positions = np.flatnonzero(rows != ABSENT)
     places = source.rows[["file", "row"]].iloc[positions].astype({"file": "str"})

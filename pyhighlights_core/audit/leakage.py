@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +25,7 @@ from pyhighlights_core.audit.overlap import (
 from pyhighlights_core.corpus.corpus import Corpus, Splits
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import count, listing, quoted
 
 # One leaked row in a hundred can move a score by a point.

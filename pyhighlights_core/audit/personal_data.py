@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.personal_data.search import KINDS, Found, Kind, column_kind, find_in
 from pyhighlights_core.corpus.personal_data.search import masked as masked
 from pyhighlights_core.notes import Note
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import count, listing, quoted
 
 NOT_FOUND = "Names and postal addresses are not found."

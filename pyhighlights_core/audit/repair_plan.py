@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
-from pyhighlights_core.audit.near.graph import SimilarityGraph, build_graph
+from pyhighlights_core.audit.near.graph import build_graph
+from pyhighlights_core.audit.near.links import SimilarityGraph
 from pyhighlights_core.corpus.corpus import UNLABELLED, reset_sample_ids
 from pyhighlights_core.corpus.receipt import Relabel, Removal, WithheldLabel
 from pyhighlights_core.corpus.rows import CONFLICT, is_list

@@ -8,7 +8,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from pyhighlights_core.audit.shortcuts.shortcut import Feature, Judgements, Shor
 from pyhighlights_core.corpus.personal_data.search import Found, Kind, column_kind, find, find_in, masked, replaced
 from pyhighlights_core.corpus.rewriting import origins_when_masked
 from pyhighlights_core.figures.highlights import Span
+from pyhighlights_core.once import cached_property
 
 Marked = tuple[str, Sequence[Span]]
 

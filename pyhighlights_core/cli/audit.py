@@ -124,10 +124,9 @@ def _audited(corpus: Corpus, near: NearSettings, encoder: str | None) -> Audit:
         encoder=encoder,
         vectors=vectors_cache(workspace.root),
     )
-    with stderr.status("") as status:
-        while audit.pending:
-            status.update(CHECKS[audit.pending[0]])
-            audit = audit.run_next_check()
+    with stderr.status(CHECKS[audit.pending[0]]) as status:
+        for audit in audit.run_checks():  # noqa: B020
+            status.update(CHECKS[audit.pending[0]] if audit.pending else "")
     return with_label_decisions(audit, decisions)
 
 

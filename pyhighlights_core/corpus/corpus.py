@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.display import Displayed
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import count, listing, quoted
 
 Splits = Mapping[str, pd.DataFrame]
@@ -69,7 +69,7 @@ class Corpus(Displayed):
         splits: One frame for each of "train", "val" and "test" that exists, in that order. `sample_id` is the row's
             position, `label` indexes `classes` or is -1, and the user's other columns hold text.
         classes: The class names, in id order.
-        tokenizer: How texts were cut into `tokens`: "whitespace", "punctuation" or "characters".
+        tokenizer: How texts were cut into `tokens`: "whitespace", "emoji", "punctuation" or "characters".
         group: The column that names a row's author, document or patient, if any.
         annotation_columns: The user's columns that are part of the annotation, and so are no shortcuts.
         receipt: Its source, the reader's notes and every step since.

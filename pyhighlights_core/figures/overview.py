@@ -14,10 +14,10 @@ _PATTERNS = {"train": "", "val": "/", "test": "."}
 _DASHES = {"train": "solid", "val": "dash", "test": "dot"}
 
 
-def class_balance_figure(counts: pd.DataFrame) -> go.Figure:
+def class_balance_figure(counts: pd.DataFrame, multi_label: bool = False) -> go.Figure:
     """Stacked bars from one line a class and one column a split. Of many classes, the largest and the smallest."""
     ranked = counts.loc[counts.sum(axis=1).sort_values(ascending=False, kind="stable").index]
-    title = "Texts per class"
+    title = "Texts per label" if multi_label else "Texts per class"
     if len(ranked) > _SHOWN_CLASSES:
         half = _SHOWN_CLASSES // 2
         title = f"{half} largest and {half} smallest of {len(ranked):,}"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pyhighlights_core.audit import linear_svm
+from pyhighlights_core.audit import linear
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.dismissals import Dismissals
 from pyhighlights_core.audit.index import index_of
@@ -14,6 +14,7 @@ from pyhighlights_core.audit.label_errors import check_label_errors
 from pyhighlights_core.audit.labels.annotators import annotator_column, compare_annotators
 from pyhighlights_core.audit.labels.cards import card_html
 from pyhighlights_core.audit.labels.estimate import Estimate
+from pyhighlights_core.audit.labels.findings import _limit
 from pyhighlights_core.audit.labels.pred_probs import read_pred_probs
 from pyhighlights_core.audit.labels.reasons import reason_for
 from pyhighlights_core.audit.labels.splits import bad_splits
@@ -112,7 +113,7 @@ def test_a_label_that_is_likelier_right_gets_no_suggestion_and_confused_classes_
     errors = check_label_errors(corpus, pred_probs=given)
     table = audited(corpus, errors).rows()
     assert set(table.loc[table["label_score"] > 0.7, "suggested_label"]) == {""}
-    assert all(name in errors._limit for name in ('"a"', '"b"'))
+    assert all(name in _limit(errors) for name in ('"a"', '"b"'))
 
 
 def test_columns_in_another_sort_order_are_refused_and_rounded_ones_are_read():
@@ -172,7 +173,7 @@ def test_the_reason_marks_the_words_and_never_cites_copies_or_the_group():
     assert nearest[0] == 3
     assert index.class_names(index.labels[nearest[1:]]) == ["a", "a"]
     assert not {0, 1, 2}.intersection(nearest)
-    assert "<b>rare" not in card_html(index, 0, 0)
+    assert "<b>rare" not in card_html(index, 0, "a")
     assert reason_for(index, 0, 0, "") == ([], [])
 
 
@@ -222,7 +223,7 @@ def test_a_swap_hides_no_error_in_the_other_splits(odd):
 @pytest.mark.parametrize("odd", ["train", "test"])
 @pytest.mark.parametrize("most_for_an_svm", [2, 200])
 def test_rotated_classes_are_one_cycle_however_many_classes_there_are(odd, most_for_an_svm, monkeypatch):
-    monkeypatch.setattr(linear_svm, "MAX_CLASSES", most_for_an_svm)
+    monkeypatch.setattr(linear, "MAX_CLASSES", most_for_an_svm)
     splits = {"train": texts(300), "val": texts(90, 1), "test": texts(90, 2)}
     index = index_of(corpus_of(**splits | {odd: flipped(splits[odd])}))
     (swap,) = find_swaps(index)

@@ -79,3 +79,25 @@ def test_a_template_does_not_change_how_the_splitter_cuts():
     assert [text.partition("Remark: ")[2] for text in wrapped.splits["test"]["text"]] == list(
         bare.splits["test"]["text"]
     )
+
+
+SHORT_PROMPTS = {
+    "one": ["Classify the sentiment of this review:"],
+    "three": [
+        "Classify the sentiment of this review:",
+        "Is the following remark positive or negative?",
+        "Tell me how the buyer feels here:",
+    ],
+    "reworded": [
+        f"Please {verb} the mood of the following {noun}:"
+        for verb in ("rate", "judge", "name")
+        for noun in ("text", "review")
+    ],
+}
+
+
+@pytest.mark.parametrize("prompts", SHORT_PROMPTS.values(), ids=SHORT_PROMPTS)
+def test_short_prompts_that_vary_hide_no_near_duplicate_and_make_none(prompts):
+    wrapped = generated(lambda row, text: f"{prompts[row % len(prompts)]} {text}")
+    assert outcome(wrapped) == outcome(generated())
+    assert "template" in codes(check_near_duplicates(wrapped).findings())

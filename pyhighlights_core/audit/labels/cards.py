@@ -37,18 +37,18 @@ def reason_html(suggested: str, has_marks: bool, nearest: Sequence[Neighbour]) -
     return f"{_STYLE}<div class='hw-why'><p>{escape(words)} {rows}</p><div class='near'>{lines}</div></div>"
 
 
-def card_html(index: RowIndex, row: int, suggested: int) -> str:
+def card_html(index: RowIndex, row: int, suggested: str) -> str:
     spans, nearest = reason_for(index, row, suggested)
     neighbours = [Neighbour(index.name(one), index.classes[index.labels[one]], index.texts.iat[one]) for one in nearest]
     facts = (
         f"<span>Labelled <b>{escape(quoted(index.classes[index.labels[row]]))}</b>, "
-        f"but looks like <b>{escape(quoted(index.classes[suggested]))}</b></span>"
+        f"but looks like <b>{escape(quoted(suggested))}</b></span>"
         f"<span>{escape(index.name(row))}</span><span>{split_name(index.names[index.split[row]])}</span>"
     )
     return (
         f"<div class='hw-card'><div class='hw-facts'>{facts}</div>"
         f"<div class='hw-long'>{highlighted_html(index.texts.iat[row], spans)}</div>"
-        f"{reason_html(index.classes[suggested], bool(spans), neighbours)}</div>"
+        f"{reason_html(suggested, bool(spans), neighbours)}</div>"
     )
 
 

@@ -37,6 +37,10 @@ class Cases:
             units = np.where(groups == text_hashes([""]), units, numbers)
         self.classes = np.arange(len(index.classes)) if every_class else np.unique(index.labels[self.rows])
         """Unless `every_class`, only those that occur. `labels` counts in these."""
+        self.sets = None if index.sets is None else index.sets[self.classes]
+        """`classes` by labels, if a text may have several."""
+        self.width = len(self.classes if self.sets is None else index.label_names)
+        """How many scores a model gives a text: one a class, or one a label."""
         labels = np.searchsorted(self.classes, index.labels[self.rows])
         pairs = np.unique(texts * len(self.classes) + labels, return_inverse=True)[1]
         units = np.unique(units, return_inverse=True)[1]
@@ -55,13 +59,14 @@ class Cases:
         return list(copies.drop_duplicates().sort_values().index)
 
     def targets(self) -> "csr_matrix":
-        """Texts by classes. A text counts once however many copies it has, shared among its labels."""
+        """Texts by `width`. A text counts once however many copies it has, shared among its labels."""
         from scipy import sparse
 
         first = np.unique(self.pairs, return_index=True)[1]
         texts = self.texts[first]
         shares = (1 / np.bincount(texts)[texts]).astype(np.float32)
-        return sparse.csr_matrix((shares, (texts, self.labels[first])), (len(self.keys), len(self.classes)))
+        by_class = sparse.csr_matrix((shares, (texts, self.labels[first])), (len(self.keys), len(self.classes)))
+        return by_class if self.sets is None else by_class @ sparse.csr_matrix(self.sets, dtype=np.float32)
 
     def folds(self, number: int) -> Iterator[np.ndarray]:
         """The cases of each fold. Units are dealt out by their size, so that folds are about even."""
@@ -79,6 +84,12 @@ class Cases:
     def held_with(self, cases: np.ndarray) -> np.ndarray:
         """For each text, whether a model must not see it if it is to score `cases`."""
         return np.isin(self.clusters, self.clusters[self.texts[cases]], kind="table")
+
+    def most_doubted(self, right: np.ndarray) -> np.ndarray:
+        """One case for each of `pairs`. A text in several groups was scored without each in turn, and its lowest
+        score is one that none of them vouched for."""
+        order = np.lexsort((right, self.pairs))
+        return order[np.unique(self.pairs[order], return_index=True)[1]]
 
     def alike(self, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The places in `cases` of one for each cluster and label, and for each case which of those is its own."""

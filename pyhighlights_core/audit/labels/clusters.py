@@ -1,7 +1,6 @@
 """Clusters of near-duplicates, whose texts are no evidence for each other's labels."""
 
 from collections.abc import Iterable, Iterator
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,12 @@ import pandas as pd
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
 from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
 from pyhighlights_core.audit.near.graph import build_graph
-from pyhighlights_core.audit.near.templates import Remainders, remainders_of
+from pyhighlights_core.audit.near.templates import remainders_of
 from pyhighlights_core.audit.words import normalize_words
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
+from pyhighlights_core.corpus.parts import PART_BREAK
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.once import once
 
 # More texts than both are a template or a chain, and holding them out might take a class's whole evidence.
 _LARGEST, _LARGEST_SHARE = 32, 0.01
@@ -21,11 +22,8 @@ _LEVELS = (0.0, 0.6, 0.8, 0.9, 1.0)
 # A text this short is no near-duplicate of itself with a word or two added, since those may turn its sense.
 # But it would vouch for it.
 _SHORT, _ADDED = 7, 2
-# Up to this many texts, a search of all of them takes about a second.
-_FEW_TEXTS = 20_000
 _Links = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Two keys each, and how alike their texts are."""
-_CLUSTERS: "WeakKeyDictionary[RowIndex, np.ndarray]" = WeakKeyDictionary()
 
 
 def text_hashes(values: Iterable[object]) -> np.ndarray:
@@ -35,28 +33,46 @@ def text_hashes(values: Iterable[object]) -> np.ndarray:
 def near_clusters(index: RowIndex, corpus: Corpus | None = None) -> np.ndarray:
     """For each key of `index`, the number of its cluster. Always by the default threshold.
 
-    Given the `corpus`, a large one is searched only where its near-duplicate check has found twins.
+    Given the `corpus`, it is searched only where its near-duplicate check has found twins.
     """
-    if index not in _CLUSTERS:
-        keys = np.arange(len(index.first))
-        if corpus and len(keys) > _FEW_TEXTS:
+    if not (kept := _kept(index)):
+        rows = index.first
+        if corpus:
             near = check_near_duplicates(corpus)
             pairs = [rows for one in (*near.overlaps, *near.within.values()) for rows in (one.rows, one.twins)]
-            keys = np.unique(index.keys[np.concatenate(pairs)])
-        links = map(np.concatenate, zip(_near_duplicates(index, keys), _extensions(index), strict=True))
-        _CLUSTERS[index] = _clustered(len(index.first), *links)
-    return _CLUSTERS[index]
+            rows = index.first[np.unique(index.keys[np.concatenate(pairs)])]
+        others = _shared_first_sides(index) if index.sides else _extensions(index)
+        kept.append(
+            _clustered(len(index.first), *map(np.concatenate, zip(_near_duplicates(index, rows), others, strict=True)))
+        )
+    return kept[0]
 
 
-def _near_duplicates(index: RowIndex, keys: np.ndarray) -> _Links:
-    if not len(keys):
-        return keys, keys, np.empty(0)
+@once
+def _kept(index: RowIndex) -> list[np.ndarray]:
+    return []
+
+
+def _shared_first_sides(index: RowIndex) -> _Links:
+    """The pairs of one premise or question were labelled together, often to have one of each class."""
+    first = index.sides[0].keys
+    twins = first_rows(first, index.first)[first[index.first]]
+    keys = np.flatnonzero(twins != MISSING)
+    return keys, index.keys[twins[keys]], np.zeros(len(keys))
+
+
+def _near_duplicates(index: RowIndex, rows: np.ndarray) -> _Links:
+    if not len(rows):
+        return rows, rows, np.empty(0)
+    sides = [
+        np.append(remainders_of(side).texts.to_numpy(object), "")[side.keys[rows]] for side in index.sides or [index]
+    ]
+    texts = np.array(list(map(PART_BREAK.join, zip(*sides, strict=True))), object)
     # Which of many twins the search links depends on their order and their splits, so it gets neither.
-    texts = remainders_of(index).texts
-    keys = keys[np.argsort(text_hashes(texts.iloc[keys]))]
-    frame = make_frame(texts.iloc[keys].tolist(), [[]] * len(keys), [0] * len(keys))
-    pooled = RowIndex(Corpus("texts", {"train": frame}, ("",)))
-    graph = build_graph(pooled, THRESHOLD, compared=Remainders.whole(pooled))
+    order = np.argsort(text_hashes(texts))
+    keys, frame = index.keys[rows[order]], make_frame(texts[order].tolist(), [[]] * len(rows), [0] * len(rows))
+    pooled = RowIndex(Corpus("texts", {"train": frame}, ("",), parts=index.side_names, is_pair=bool(index.sides)))
+    graph = build_graph(pooled, THRESHOLD, whole=True)
     first, worded = first_rows(graph.nodes, np.arange(len(keys))), np.flatnonzero(graph.nodes != MISSING)
     sources, targets = np.append(worded, first[graph.sources]), first[np.append(graph.nodes[worded], graph.targets)]
     return keys[sources], keys[targets], np.append(np.ones(len(worded)), graph.similarities)

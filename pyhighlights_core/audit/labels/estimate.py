@@ -21,17 +21,16 @@ class Estimate(NamedTuple):
     high: float
 
 
-def _anchor_bound(probabilities: np.ndarray, labels: np.ndarray) -> float:
+def _anchor_bound(predicted: np.ndarray, confidences: np.ndarray, labels: np.ndarray) -> float:
     """At most this many labels are wrong, if errors are as common among each class's clearest texts as elsewhere."""
-    predicted = probabilities.argmax(axis=1)
-    order = np.lexsort((-probabilities.max(axis=1), predicted))
+    order = np.lexsort((-confidences, predicted))
     predicted, differs, sizes = predicted[order], (predicted != labels)[order], np.bincount(predicted)
     places = (np.arange(len(order)) - (sizes.cumsum() - sizes)[predicted]) / sizes[predicted]
     anchors = (differs[places < top] for top in _ANCHOR_SHARES)
     return float(min(wilson_interval(one.sum(), len(one))[1] for one in anchors))
 
 
-def own_error(probabilities: np.ndarray) -> float:
+def _own_error(probabilities: np.ndarray) -> float:
     """How often the model expects to miss a text's true class."""
     return float(1 - probabilities.max(axis=1).mean(dtype=float))
 
@@ -45,7 +44,7 @@ def trust_in(probabilities: np.ndarray, labels: np.ndarray, lie_apart: bool) -> 
     """
     chance = 1 / probabilities.shape[1]
     skill = 1 if lie_apart else ((probabilities.argmax(axis=1) == labels).mean() - chance) / (1 - chance)
-    return float(np.clip(_TRUST_A_SKILL * skill, 0, (1 - own_error(probabilities)) ** 2))
+    return float(np.clip(_TRUST_A_SKILL * skill, 0, (1 - _own_error(probabilities)) ** 2))
 
 
 def are_sure(chances: np.ndarray, estimate: Estimate) -> np.ndarray:
@@ -54,12 +53,14 @@ def are_sure(chances: np.ndarray, estimate: Estimate) -> np.ndarray:
     return np.asarray(caution * chances > _SURE_ODDS * (1 - chances))
 
 
-def estimate_of(share: float, probabilities: np.ndarray, labels: np.ndarray, evidence: float) -> Estimate:
-    """Around `share`, given a sample's labels and its held-out probabilities of the true classes.
+def estimate_of(
+    share: float, predicted: np.ndarray, confidences: np.ndarray, labels: np.ndarray, classes: int, evidence: float
+) -> Estimate:
+    """Around `share`, given a sample's labels, its held-out likeliest true classes and their probabilities.
 
     `evidence` is the log of how much likelier the sample is with wrong labels than without.
     """
-    error, chance = own_error(probabilities), 1 - 1 / probabilities.shape[1]
+    error, chance = 1 - confidences.mean(dtype=float), 1 - 1 / classes
     # Only the texts that the model is sure of tell of their labels.
     telling = min(len(labels), _MOST_TELLING) * max(1 - error / chance, 0.05) ** 2
     low, high = wilson_interval(share * telling, telling)
@@ -67,5 +68,5 @@ def estimate_of(share: float, probabilities: np.ndarray, labels: np.ndarray, evi
     low -= _CONFIDENT * error**2
     # Taking the log likelihood for a parabola, this is where it has fallen by as much as chance allows.
     low = min(low, share * (1 - _Z / np.sqrt(max(2 * evidence, 1))))
-    high = max(high, _anchor_bound(probabilities, labels))
+    high = max(high, _anchor_bound(predicted, confidences, labels))
     return Estimate(share, float(max(low, 0)), float(min(high, 1)))

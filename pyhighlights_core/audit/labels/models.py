@@ -7,6 +7,7 @@ import numpy as np
 
 from pyhighlights_core.audit.labels.cases import Cases
 from pyhighlights_core.audit.labels.features import text_features
+from pyhighlights_core.audit.linear import fit_ridge
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -53,23 +54,9 @@ def leave_out_ridge(kernel: np.ndarray, ridge: float, cases: Cases) -> np.ndarra
 
 
 def _ridge(features: Features, targets: "csr_matrix", training: np.ndarray, ridge: float) -> Model:
-    """By a few steps of conjugate gradients, for all classes at once."""
     affordable = _STEP_BUDGET * features.shape[0] // max(features.size * targets.shape[1], 1)
     training = training[:: len(training) // (affordable + 1) + 1]
-    seen, wanted = features[training], targets[training].toarray()
-    mean = wanted.sum(axis=0) / max(len(wanted), 1)
-    squares = seen**2 if isinstance(seen, np.ndarray) else seen.power(2)
-    scale = 1 / (squares.T @ np.ones((len(training), 1), np.float32) + ridge)
-    residual = seen.T @ (wanted - mean)
-    weights, direction, size = np.zeros_like(residual), np.zeros_like(residual), np.ones_like(mean)
-    for _ in range(_STEPS):
-        scaled = residual * scale
-        size, previous = np.einsum("fc,fc->c", residual, scaled) + 1e-20, size
-        direction = scaled + direction * (size / previous)
-        product = seen.T @ (seen @ direction) + ridge * direction
-        step = size / (np.einsum("fc,fc->c", direction, product) + 1e-20)
-        weights += step * direction
-        residual -= step * product
+    weights, mean = fit_ridge(features[training], targets[training].toarray(), ridge, _STEPS)
     return lambda texts: features[texts] @ weights + mean
 
 
@@ -119,8 +106,8 @@ def _by_folds(
     cases: Cases, words: "csr_matrix", ngrams: "csr_matrix", vectors: np.ndarray | None, is_small: bool
 ) -> Iterator[Block]:
     """A small corpus gets more folds, and its ridge regression elsewhere."""
-    targets, size = cases.targets(), BLOCK_CELLS // len(cases.classes)
-    affordable = ngrams if ngrams.nnz * len(cases.classes) <= _STEP_BUDGET else words
+    targets, size = cases.targets(), BLOCK_CELLS // cases.width
+    affordable = ngrams if ngrams.nnz * cases.width <= _STEP_BUDGET else words
     all_sums = class_sums(ngrams, targets)
     for fold in cases.folds(_FOLDS_IF_SMALL if is_small else _FOLDS):
         is_held = cases.held_with(fold)
@@ -128,7 +115,7 @@ def _by_folds(
         sums = all_sums - class_sums(ngrams[held], targets[held])
         models = [centroids(ngrams, sums), _naive_bayes(ngrams, sums)]
         if not is_small:
-            models.append(_ridge(affordable, targets, training, _RIDGE))
+            models.insert(0, _ridge(affordable, targets, training, _RIDGE))
         if vectors is not None:
             models.append(centroids(vectors, class_sums(vectors[training], targets[training])))
             models.append(_neighbours(vectors, targets, training))
@@ -139,14 +126,15 @@ def _by_folds(
 
 
 def held_out_scores(cases: Cases, vectors: np.ndarray | None) -> Iterator[Block]:
-    """Every case once, in blocks of bounded size. The first blocks are a fair sample."""
-    words, ngrams = text_features(cases.index, cases.keys, len(cases.classes))
+    """Every case once, in blocks of bounded size. The first blocks are a fair sample. Ridge comes first."""
+    words, ngrams = text_features(cases.index, cases.keys, cases.width)
     vectors = None if vectors is None else _centred(vectors)
     if len(cases.keys) > EXACT_TEXTS:
         return _by_folds(cases, words, ngrams, vectors, is_small=False)
     blocks = list(_by_folds(cases, words, ngrams, vectors, is_small=True))
     # Where a quick model agrees with every label, the slow one has nothing to add.
-    if np.hstack([scores.argmax(axis=2) == cases.labels[block] for block, scores in blocks]).all(axis=1).any():
+    agrees = np.hstack([scores.argmax(axis=2) == cases.labels[block] for block, scores in blocks])
+    if cases.sets is None and agrees.all(axis=1).any():
         return iter(blocks)
     exact = [leave_out_ridge(_gram(ngrams), _RIDGE, cases)]
     if vectors is not None:

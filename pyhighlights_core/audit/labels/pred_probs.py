@@ -8,6 +8,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.index import index_of
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.columns.labels import spelling
@@ -22,7 +23,7 @@ _FITS_BETTER = 0.02
 
 
 def read_pred_probs(corpus: Corpus, given: PredProbs) -> np.ndarray:
-    """Rows by classes. The lines of rows without a text or a label may hold anything, and come back uniform."""
+    """Rows by `label_names`. The lines of rows without a text or a label may hold anything, and come back uniform."""
     index = index_of(corpus)
     found = _by_split(corpus, given) if isinstance(given, Mapping) else _in_source_order(corpus, given)
     found[~index.usable] = 1 / max(len(corpus.classes), 1)
@@ -35,6 +36,8 @@ def read_pred_probs(corpus: Corpus, given: PredProbs) -> np.ndarray:
     refuse(np.isnan(found).any(axis=1), "has NaN", "Every labelled row needs its probabilities.", "pred-probs-missing")
     remedy, code = "Give probabilities, not logits or scores: apply a softmax first.", "not-probabilities"
     refuse(((found < 0) | (found > 1 + 1e-6)).any(axis=1), "has values outside 0 to 1", remedy, code)
+    if corpus.multi_label:
+        return found.clip(0, 1)
     tolerance = np.clip(_TOLERANCE_A_CLASS * len(corpus.classes), _TOLERANCE, _MOST_TOLERANCE)
     refuse(abs(found.sum(axis=1) - 1) > tolerance, "does not add up to 1", remedy, code)
     parts = given.values() if isinstance(given, Mapping) else [given]
@@ -83,7 +86,7 @@ def _by_split(corpus: Corpus, given: Mapping[str, Any]) -> np.ndarray:
             f"{listing(map(quoted, corpus.splits))}. Give each split that has labels once.",
             code="pred-probs-splits",
         )
-    found = np.zeros((len(index.keys), len(corpus.classes)))
+    found = np.zeros((len(index.keys), len(index.label_names)))
     provenance = corpus.provenance
     for name, part in parts.items():
         rows = index.rows(name)
@@ -95,19 +98,20 @@ def _by_split(corpus: Corpus, given: Mapping[str, Any]) -> np.ndarray:
 
 
 def _matrix(corpus: Corpus, given: Any, rows: int, title: str, whole: str) -> np.ndarray:
+    names = label_names(corpus)
     try:
         if isinstance(given, pd.DataFrame):
-            given = _class_columns(given, corpus.classes, title).to_numpy(float, na_value=np.nan)
+            given = _class_columns(given, names, title).to_numpy(float, na_value=np.nan)
         matrix = np.asarray(given, float)
     except InputError:
         raise
     except (TypeError, ValueError) as error:
         raise InputError(f"{title} must be a table of numbers.", code="not-probabilities") from error
-    if matrix.shape != (rows, len(corpus.classes)):
+    if matrix.shape != (rows, len(names)):
         raise InputError(
             f"{title} has the shape {matrix.shape}, but {whole} {count(rows, 'row')} and "
-            f"{count(len(corpus.classes), 'class', 'classes')}. Give one line a row, in the source's order, and one "
-            f"column for each of {listing(map(quoted, corpus.classes))}, in that order.",
+            f"{count(len(names), 'class', 'classes')}. Give one line a row, in the source's order, and one "
+            f"column for each of {listing(map(quoted, names))}, in that order.",
             code="pred-probs-shape",
         )
     return matrix

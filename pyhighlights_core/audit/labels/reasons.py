@@ -1,15 +1,16 @@
 """Why a label is doubted, in terms that a reader can check: its words and its nearest rows, in the other texts."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, key_codes
 from pyhighlights_core.audit.labels.clusters import near_clusters
 from pyhighlights_core.audit.words import PIECE, encode_words
+from pyhighlights_core.corpus.label_sets import labels_in
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.figures.highlights import Span
+from pyhighlights_core.once import once
 from pyhighlights_core.wording import count, quoted
 
 NEAREST, _MOST_WORDS = 3, 5
@@ -53,14 +54,17 @@ class _Words:
         self.norms = np.sqrt(np.concatenate([part @ self.weights for part in blocks])) + 1e-9
 
 
-_WORDS: "WeakKeyDictionary[RowIndex, _Words]" = WeakKeyDictionary()
+@once
+def _words_of(index: RowIndex) -> _Words:
+    return _Words(index)
 
 
-def reason_for(index: RowIndex, row: int, suggested: int, text: str | None = None) -> Reason:
-    """`text` is the row's wording, if that has changed since. The first call for a corpus indexes its words."""
-    if index not in _WORDS:
-        _WORDS[index] = _Words(index)
-    words, label = _WORDS[index], index.labels[row]
+def reason_for(index: RowIndex, row: int, suggested: int | str, text: str | None = None) -> Reason:
+    """`suggested` is a class or its name, and `text` the row's wording, if that has changed since.
+
+    The first call for a corpus indexes its words.
+    """
+    words, name = _words_of(index), suggested if isinstance(suggested, str) else index.classes[suggested]
     pieces = _pieces(index.texts.iat[row] if text is None else text, index.tokenizer == "characters")
     symbols = np.unique([symbol for _, _, symbol in pieces]).astype(np.int64)
     holds = words.holds[:, symbols].astype(np.float32)
@@ -75,8 +79,8 @@ def reason_for(index: RowIndex, row: int, suggested: int, text: str | None = Non
         candidates = candidates[np.argpartition(-cosines[candidates], NEAREST)[:NEAREST]]
     nearest = words.rows[candidates[np.argsort(-cosines[candidates], kind="stable")]]
 
-    labels = index.labels[words.rows]
-    sides = np.stack([labels == suggested, labels == label, labels != suggested], axis=1) & is_other[:, None]
+    (is_there, there_name), (is_here, here_name) = _compared(index, index.labels[row], name)
+    sides = np.stack([is_there, is_here, ~is_there], axis=1)[index.labels[words.rows]] & is_other[:, None]
     (there, here, elsewhere), totals = (holds.T @ sides.astype(np.float32)).T, sides.sum(axis=0)
     # Also against all other classes, or a word such as "how" would count because one class happens to lack it.
     certain = np.minimum(
@@ -84,13 +88,23 @@ def reason_for(index: RowIndex, row: int, suggested: int, text: str | None = Non
     )
     pointing = np.flatnonzero(certain > max(certain.max(initial=0) * _OF_THE_BEST, 0))
     hints = {
-        int(symbols[at]): f"In {int(there[at]):,} of {count(int(totals[0]), 'other text')} labelled "
-        f"{quoted(index.classes[suggested])}, and {int(here[at]):,} of {totals[1]:,} labelled "
-        f"{quoted(index.classes[label])}."
+        int(symbols[at]): f"In {int(there[at]):,} of {count(int(totals[0]), 'other text')} {there_name}, "
+        f"and {int(here[at]):,} of {totals[1]:,} {here_name}."
         for at in pointing[np.argsort(-certain[pointing], kind="stable")][:_MOST_WORDS]
     }
     spans = {start: Span(start, end, "marked", hints[symbol]) for start, end, symbol in pieces if symbol in hints}
     return Reason(list(spans.values()), nearest.tolist())
+
+
+def _compared(index: RowIndex, label: int, suggested: str) -> list[tuple[np.ndarray, str]]:
+    """The classes that speak for the suggestion and those that speak for the label, each as a mask with its wording."""
+    own = index.classes[label]
+    if index.sets is None:
+        return [(np.array(index.classes, object) == name, f"labelled {quoted(name)}") for name in (suggested, own)]
+    has, meant = set(labels_in(own)), set(labels_in(suggested))
+    name = min(meant - has or has - meant or index.label_names)
+    holds = index.sets[:, [index.label_names.index(name)]].toarray().ravel()
+    return [(holds, f"labelled {quoted(name)}"), (~holds, "without it")][:: 1 if name in meant else -1]
 
 
 def _contrast(there: np.ndarray, all_there: int, here: np.ndarray, all_here: int) -> np.ndarray:

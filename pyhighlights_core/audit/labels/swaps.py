@@ -12,7 +12,7 @@ from pyhighlights_core.audit.index import RowIndex
 from pyhighlights_core.audit.labels.features import word_features
 from pyhighlights_core.audit.labels.models import BLOCK_CELLS, centroids, class_sums
 from pyhighlights_core.audit.labels.scores import MAX_CLASSES
-from pyhighlights_core.audit.linear_svm import TfidfSvm, can_learn
+from pyhighlights_core.audit.linear import LinearClassifier, can_learn
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 SWAP = "classes-swapped"
@@ -59,7 +59,7 @@ def find_swaps(index: RowIndex) -> list[Swap]:
     usable = np.flatnonzero(index.usable)
     sizes = np.bincount(index.split[usable], minlength=len(index.names))
     # Among more classes no label is checked, and the finding says so.
-    if np.count_nonzero(sizes) < 2 or len(np.unique(index.labels[usable])) > MAX_CLASSES:
+    if index.multi_label or np.count_nonzero(sizes) < 2 or len(np.unique(index.labels[usable])) > MAX_CLASSES:
         return []
     # By the text itself, so that the order of rows does not matter.
     hashes = pd.util.hash_array(np.array([text.encode() for text in index.encoded_texts], object))[index.keys]
@@ -99,7 +99,7 @@ def _confusions(index: RowIndex, training: np.ndarray, judged: list[np.ndarray])
     """Labels by predictions, for each set of rows."""
     is_affordable = can_learn(index.labels[training])
     predict = (
-        _by_svm(index, training)
+        LinearClassifier(index, training, fewest=2).predict
         if is_affordable
         else _by_centroids(index, training[:_MOST_ROWS], np.concatenate(judged))
     )
@@ -109,13 +109,8 @@ def _confusions(index: RowIndex, training: np.ndarray, judged: list[np.ndarray])
         yield counts
 
 
-def _by_svm(index: RowIndex, training: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    model = TfidfSvm(index, training)
-    return lambda rows: np.concatenate([model.classes[scores.argmax(axis=1)] for _, scores in model.scores(rows)])
-
-
 def _by_centroids(index: RowIndex, training: np.ndarray, others: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """For more classes than an SVM can afford. It can predict the rows `others`."""
+    """For more classes than ridge regression can afford. It can predict the rows `others`."""
     from scipy import sparse
 
     keys = np.unique(index.keys[np.concatenate([training, others])])

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import permutations
 from typing import Any, Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -16,7 +14,8 @@ from pyhighlights_core.audit.index import EXAMPLES, MISSING, RowIndex, first_row
 from pyhighlights_core.audit.issues import Flags, Issue, distinct
 from pyhighlights_core.audit.leakage import LeakKind, weighed
 from pyhighlights_core.audit.near.difference import diff_spans
-from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, SimilarityGraph, build_graph
+from pyhighlights_core.audit.near.graph import MAX_CONTAINING_TEXTS, build_graph
+from pyhighlights_core.audit.near.links import SimilarityGraph
 from pyhighlights_core.audit.near.paraphrases import find_paraphrases
 from pyhighlights_core.audit.near.similarity import MIN_WORDS
 from pyhighlights_core.audit.near.templates import remainders_of
@@ -32,6 +31,7 @@ from pyhighlights_core.audit.overlap import (
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint
+from pyhighlights_core.once import cached_property, once
 from pyhighlights_core.wording import count, quoted
 
 PairKind = Literal["across", "within", "conflicts", "paraphrases"]
@@ -145,21 +145,7 @@ class NearDuplicates:
             advice = "Such boilerplate does not make the longer texts near-duplicates."
             rows = Rows(self.index, self.boilerplate)
             findings.append(Finding("near-duplicates", "note", sentence, advice, code="boilerplate", rows=rows))
-        return findings + self._template_findings()
-
-    def _template_findings(self) -> list[Finding]:
-        compared = remainders_of(self.index)
-        if not compared.templates:
-            return []
-        rows = int(np.isin(self.index.keys, compared.templated).sum())
-        several = len(compared.templates) > 1
-        sentence = (
-            f"{rows:,} of {len(self.index.keys):,} texts share a prompt or template"
-            f"{', most often' if several else ''}: {quoted(compared.templates[0], _TEMPLATE_SHOWN)}."
-        )
-        advice = "That is no leak, so only the rest of each text was compared for near-duplicates."
-        # Without its rows, which would offer a repair of them.
-        return [Finding("near-duplicates", "note", sentence, advice, code="template")]
+        return findings + [one for side in self.index.sides or [self.index] for one in _template_findings(side)]
 
     def _within_findings(self) -> list[Finding]:
         found = {name: within.rows for name, within in self.within.items() if within.overlap}
@@ -272,6 +258,20 @@ class NearDuplicates:
         return self.index.pairs(*first_pairs(overlaps, None)).assign(similarity=similarities.round(3))
 
 
+def _template_findings(index: RowIndex) -> list[Finding]:
+    compared = remainders_of(index)
+    if not compared.templates:
+        return []
+    rows = int(np.isin(index.keys, compared.templated).sum())
+    sentence = (
+        f"{rows:,} of {len(index.keys):,} texts share a prompt or template"
+        f"{', most often' if len(compared.templates) > 1 else ''}: {quoted(compared.templates[0], _TEMPLATE_SHOWN)}."
+    )
+    advice = "That is no leak, so only the rest of each text was compared for near-duplicates."
+    # Without its rows, which would offer a repair of them.
+    return [Finding("near-duplicates", "note", sentence, advice, code="template")]
+
+
 def _total(overlaps: list[NearOverlap]) -> int:
     return sum(overlap.overlap for overlap in overlaps)
 
@@ -302,18 +302,14 @@ def _within(index: RowIndex, graph: SimilarityGraph, split: str) -> NearOverlap:
     return _with_twins(NearOverlap(split, split, distinct, twins, len(rows), similarities))
 
 
-_CACHE: WeakKeyDictionary[Corpus, dict[NearSettings, NearDuplicates]] = WeakKeyDictionary()
-
-
 def check_near_duplicates(corpus: Corpus, settings: NearSettings | None = None) -> NearDuplicates:
     """Kept for as long as the corpus is: the audit, the warning before training and the results all ask."""
-    searched, settings = _CACHE.setdefault(corpus, {}), settings or NearSettings()
-    if settings not in searched:
-        searched[settings] = _search(index_of(corpus), settings, blind_spots.in_splits(corpus))
-    return searched[settings]
+    return _search(corpus, settings or NearSettings())
 
 
-def _search(index: RowIndex, settings: NearSettings, blind_spot: blind_spots.BlindSpot | None) -> NearDuplicates:
+@once
+def _search(corpus: Corpus, settings: NearSettings) -> NearDuplicates:
+    index, blind_spot = index_of(corpus), blind_spots.in_splits(corpus)
     graph = build_graph(index, settings.threshold)
     overlaps = tuple(_across(index, graph, left, right) for left, right in permutations(index.names, 2))
     within = {name: _within(index, graph, name) for name in index.names}

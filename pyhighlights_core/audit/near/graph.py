@@ -1,10 +1,10 @@
 """The graph of a corpus's near-duplicates."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows, key_codes
+from pyhighlights_core.audit.near.links import SimilarityGraph
+from pyhighlights_core.audit.near.pairs import pair_graph
 from pyhighlights_core.audit.near.similarity import MIN_WORDS, WordSequences
 from pyhighlights_core.audit.near.templates import Remainders, remainders_of
 from pyhighlights_core.audit.near.typos import find_typos
@@ -18,44 +18,18 @@ TYPO_WORDS, MAX_TYPO_WORDS = 8, 20
 _Block = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-@dataclass(frozen=True, eq=False)
-class SimilarityGraph:
-    """Rows that differ only in signs, numbers and the like are one node. A link joins two similar nodes."""
-
-    nodes: np.ndarray
-    """Each row's node, or `MISSING` for a text without letters."""
-    long_nodes: int
-    """The nodes below this number have `MIN_WORDS` words or more."""
-    boilerplate: np.ndarray
-    """One row for each text that stands inside more than `MAX_CONTAINING_TEXTS` others."""
-    sources: np.ndarray
-    targets: np.ndarray
-    similarities: np.ndarray
-    """Every link stands here in both directions, the most similar first."""
-
-    def closest(self, among: np.ndarray, itself: bool = True) -> tuple[np.ndarray, np.ndarray]:
-        """For each node, the most similar of the rows `among` (or `MISSING`) and how similar it is."""
-        representative = first_rows(self.nodes, among)
-        twins, similarities = np.full(len(representative), MISSING), np.zeros(len(representative))
-        # Backwards, so that each node's best link is written last.
-        edges = np.flatnonzero(representative[self.targets] != MISSING)[::-1]
-        twins[self.sources[edges]] = representative[self.targets[edges]]
-        similarities[self.sources[edges]] = self.similarities[edges]
-        if itself:
-            held = representative != MISSING
-            twins[held], similarities[held] = representative[held], 1.0
-        return twins, similarities
-
-
 def build_graph(
-    index: RowIndex, threshold: float, among: np.ndarray | None = None, compared: Remainders | None = None
+    index: RowIndex, threshold: float, among: np.ndarray | None = None, whole: bool = False
 ) -> SimilarityGraph:
     """Link the rows `among`, by default all. A text with very many twins is linked to a few in each split.
 
-    What is `compared` is by default each text without its template.
+    Each text is compared without its template, or else `whole`.
     """
-    compared = compared or remainders_of(index)
-    nodes, sequences = _nodes(index, compared, np.arange(len(index.keys)) if among is None else among)
+    among = np.arange(len(index.keys)) if among is None else among
+    if index.sides:
+        return pair_graph(index, [build_graph(side, threshold, among, whole) for side in index.sides], among)
+    compared = Remainders.whole(index) if whole else remainders_of(index)
+    nodes, sequences = _nodes(index, compared, among)
     representatives = first_rows(nodes, np.arange(len(nodes)))[:MISSING]
     long = sequences.take(np.flatnonzero(sequences.words >= MIN_WORDS))
     splits = [(first_rows(nodes, index.rows(name)) != MISSING)[: len(long.texts)] for name in index.names]

@@ -59,11 +59,14 @@ def find_paraphrases(
         return rows, rows, np.empty(0)
     # A node's first row is also in the first split that holds it.
     representatives = first_rows(nodes, np.arange(len(nodes)))[:MISSING]
-    vectors = encode(remainders_of(index).texts.iloc[index.keys[representatives]].tolist(), encoder)
+    sides = [
+        encode(remainders_of(side).texts.iloc[side.keys[representatives]].tolist(), encoder)
+        for side in index.sides or [index]
+    ]
     place = index.split if len(index.names) > 1 else np.arange(len(nodes))
     twins, cosines = [], []
     for block in np.split(rows, range(_BLOCK, len(rows), _BLOCK)):
-        scores = vectors[nodes[block]] @ vectors.T
+        scores = np.min([vectors[nodes[block]] @ vectors.T for vectors in sides], axis=0)
         scores[place[representatives] >= place[block, None]] = 0
         twins.append(representatives[scores.argmax(axis=1)])
         cosines.append(scores.max(axis=1))

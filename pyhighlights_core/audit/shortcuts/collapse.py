@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
+from pyhighlights_core.audit.shortcuts.sample import Sample
 from pyhighlights_core.audit.shortcuts.statistics import g_statistic
 
 _SAME_ROWS = 0.7
@@ -15,7 +16,7 @@ def collapse(
     phrases: list[list[int]],
     whole: Callable[[int], list[int]],
     classes: np.ndarray,
-    labels: np.ndarray,
+    sample: Sample,
     critical_g: float,
     most: int,
     suspect: np.ndarray,
@@ -28,10 +29,10 @@ def collapse(
     shares a word with the leader's `whole` phrase and tells little more, either among the leader's rows or beyond.
     """
     by_column = matrix.tocsc()
-    rows, sizes = len(labels), np.bincount(labels)
+    rows, sizes = sample.scanned, sample.sizes
     support = np.diff(by_column.indptr)
     holders = np.split(by_column.indices, by_column.indptr[1:-1])
-    hits = np.array([np.count_nonzero(labels[held] == label) for held, label in zip(holders, classes, strict=True)])
+    hits = np.array([np.count_nonzero(sample.has(label, held)) for held, label in zip(holders, classes, strict=True)])
     g = g_statistic(hits, support, sizes[classes], rows)
     width = max(map(len, phrases))
     words = np.array([(phrase * width)[:width] for phrase in phrases])
@@ -42,7 +43,7 @@ def collapse(
         label, held = classes[leader], holders[leader]
         peers = np.flatnonzero(waiting & (classes == label))
         met = matrix[held]
-        in_class = np.repeat(labels[held] == label, np.diff(met.indptr))
+        in_class = np.repeat(sample.has(label, held), np.diff(met.indptr))
         both, both_hits = (np.bincount(met.indices, weights, len(phrases))[peers] for weights in (None, in_class))
         same_rows = both >= _SAME_ROWS * (support[peers] + support[leader] - both)
         left = g_statistic(

@@ -44,22 +44,24 @@ class CategoricalFeature:
         clause = f"have {quoted_values} in the column {quoted(self.column)}"
         return Feature(f"column:{self.column}", "column", name, clause), np.isin(self.codes, columns)
 
-    def pool_values(self, labels: np.ndarray, half: np.ndarray) -> tuple[int, np.ndarray, ContingencyTable]:
+    def pool_values(self, sample: Sample, half: np.ndarray) -> tuple[int, np.ndarray, ContingencyTable]:
         """A class, the values that lean to it, and their test: 300 users can be small each and large together.
 
         Some values always lean by chance. So the test picks them on the rows in `half`, and counts on the others.
         """
-        codes = self.codes[: self.scanned]
+        codes, labels = self.codes[: self.scanned], sample.labels[: self.scanned]
         known = half & (codes >= 0)
         table = sparse.coo_array(
             (np.ones(known.sum()), (labels[known], codes[known])), (labels.max() + 1, len(self.values))
         )
+        if sample.sets is not None:
+            table = (sample.sets[: table.shape[0]].T @ table).tocoo()
         table.sum_duplicates()
         sizes, pairs = np.maximum(table.sum(axis=1), 1), table.data * (table.data - 1)
         # The class whose rows share a value most often, beyond what its size explains.
         alike = np.bincount(table.row, pairs / table.sum(axis=0)[table.col], len(sizes))
         label = int((alike / sizes - sizes / sizes.sum()).argmax())
-        in_class = labels == label
+        in_class = sample.has(label, slice(self.scanned))
         tested = ContingencyTable.of(
             np.isin(codes[~half], self._values_predicting_class(codes[half], in_class[half])), in_class[~half]
         )

@@ -6,7 +6,6 @@ Such a confounded feature stops predicting once its cause is removed, and is rep
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +15,7 @@ from pyhighlights_core.audit.shortcuts.numeric import NumericFeature, best_thres
 from pyhighlights_core.audit.shortcuts.sample import Sample, phrase_feature
 from pyhighlights_core.audit.shortcuts.shortcut import MIN_STRENGTH, ContingencyTable, Feature, Shortcut
 from pyhighlights_core.audit.shortcuts.surface import FORMAT_FEATURES
+from pyhighlights_core.once import cached_property
 
 _ROWS_READ, _CARRIERS_READ = 20_000, 200
 _PHRASES_TRIED, _CARRIERS_TRIED, _ENDINGS_TRIED = 5, 8, 3
@@ -71,7 +71,6 @@ class _RemovalTest:
         self.rows = np.arange(sample.scanned)
         if sample.scanned > _ROWS_READ:
             self.rows = np.sort(np.random.default_rng(0).choice(sample.scanned, _ROWS_READ, replace=False))
-        self.labels = sample.labels[self.rows]
 
     @cached_property
     def texts(self) -> np.ndarray:
@@ -82,13 +81,13 @@ class _RemovalTest:
         # leave the first and last places to the common words of the other classes.
         if artefact.tested.hits > 0.9 * artefact.tested.size:
             return effect.feature.edge is not None and effect.label != artefact.label
-        rest, holds, in_class = ~self._mask(artefact), self._mask(effect), self.labels == effect.label
+        rest, holds, in_class = ~self._mask(artefact), self._mask(effect), self._in_class(effect)
         return ContingencyTable.of(holds[rest], in_class[rest]).g < min(
             self.critical_g, ContingencyTable.of(holds, in_class).g / 4
         )
 
     def find_cause(self, effect: Shortcut, surface: NumericFeature, confounders: list[Shortcut]) -> Feature | None:
-        holds, in_class, values = self._mask(effect), self.labels == effect.label, surface.values[self.rows]
+        holds, in_class, values = self._mask(effect), self._in_class(effect), surface.values[self.rows]
         if not holds.any():
             return None
         before, sign = ContingencyTable.of(holds, in_class), 1 if values[holds].mean() > values.mean() else -1
@@ -108,7 +107,7 @@ class _RemovalTest:
 
     def find_edge_phrase(self, effect: Shortcut) -> Feature | None:
         """The phrase that a first or last word owes its place to, as "from" does to "come from"."""
-        words, holds, in_class = self.sample.words, self._mask(effect), self.labels == effect.label
+        words, holds, in_class = self.sample.words, self._mask(effect), self._in_class(effect)
         rows = self.rows[holds & in_class & (words.lengths[self.rows] > 1)]
         starts = words.starts[rows] + (words.lengths[rows] - 2 if effect.feature.edge == "last" else 0)
         pairs = Counter(zip(words.ids[starts].tolist(), words.ids[starts + 1].tolist(), strict=True))
@@ -123,7 +122,7 @@ class _RemovalTest:
         """Whether a common word or sign predicts mostly because long texts have more of it."""
         if phrase.tested.support < _COMMON * phrase.tested.rows or phrase.feature.boilerplate:
             return False
-        holds, in_class = self._mask(phrase), self.labels == phrase.label
+        holds, in_class = self._mask(phrase), self._in_class(phrase)
         lengths = self.sample.words.lengths[self.rows] - len(phrase.feature.words) * holds
         band = np.unique((4 * np.log2(lengths + 1)).astype(int), return_inverse=True)[1]
         excess = in_class - (np.bincount(band, in_class) / np.bincount(band))[band]
@@ -156,7 +155,7 @@ class _RemovalTest:
     def _words_containing(self, effect: Shortcut) -> list[list[int]]:
         """The words that most often hold the feature's characters, in its class."""
         words, search = self.sample.words, regex.compile(effect.feature.pattern or "").search
-        rows = self.rows[self._mask(effect) & (self.labels == effect.label)]
+        rows = self.rows[self._mask(effect) & self._in_class(effect)]
         rows = rows[:: len(rows) // _CARRIERS_READ + 1]
         carriers = Counter(
             int(words.ids[start + at])
@@ -168,7 +167,7 @@ class _RemovalTest:
 
     def _predictive(self, phrases: list[list[int]], effect: Shortcut) -> tuple[list[Feature], np.ndarray] | None:
         """Those that predict the class however they are written, best first, and their rows. None if too weak."""
-        words, in_class = self.sample.words, self.labels == effect.label
+        words, in_class = self.sample.words, self._in_class(effect)
         masks = [words.rows_at(words.find(phrase))[self.rows] for phrase in phrases]
         g = np.array([ContingencyTable.of(mask, in_class).g for mask in masks])
         kept = [at for at in np.argsort(-g) if g[at] > _MIN_G]
@@ -183,6 +182,9 @@ class _RemovalTest:
 
     def _vanishes(self, before: ContingencyTable, after: ContingencyTable) -> bool:
         return after.g < before.g / 2 and (after.g <= self.critical_g or after.strength < MIN_STRENGTH)
+
+    def _in_class(self, shortcut: Shortcut) -> np.ndarray:
+        return self.sample.has(shortcut.label, self.rows)
 
     def _mask(self, shortcut: Shortcut) -> np.ndarray:
         mask = np.zeros(len(self.sample.rows), bool)

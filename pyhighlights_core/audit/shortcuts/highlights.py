@@ -30,7 +30,7 @@ class HighlightIndex:
     def at(self, positions: np.ndarray, width: int, label: int) -> HighlightOverlap | None:
         """For a feature `width` tokens wide that starts at `positions`. One highlighted token puts it inside."""
         rows = self.sample.words.row_at[positions]
-        judged = (self.rates[rows] > 0) & (self.sample.labels[rows] == label)
+        judged = (self.rates[rows] > 0) & self.sample.has(label, rows)
         positions, rows = positions[judged], rows[judged]
         if np.count_nonzero(np.diff(rows)) + 1 < _MIN_TEXTS:
             return None
@@ -39,7 +39,7 @@ class HighlightIndex:
 
     def matching(self, pattern: str, holds: np.ndarray, label: int) -> HighlightOverlap | None:
         """For the tokens that match `pattern`, in some of the rows of the mask `holds`."""
-        rows = np.flatnonzero(holds & (self.rates > 0) & (self.sample.labels == label))
+        rows = np.flatnonzero(holds & (self.rates > 0) & self.sample.has(label))
         search, tokens, starts = (
             regex.compile(pattern).search,
             self.sample.rows["tokens"].to_numpy(),

@@ -1,13 +1,14 @@
 """Tokens as integers, and which rows hold which n-gram, as a sparse matrix."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
+from pyhighlights_core.once import cached_property
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +18,8 @@ class TokenIds:
     ids: np.ndarray
     lengths: np.ndarray
     vocabulary: np.ndarray
+    breaks: np.ndarray | None = None
+    """Where a later part of a text starts, such as the body after a title. No phrase runs across."""
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -26,14 +29,23 @@ class TokenIds:
     def row_at(self) -> np.ndarray:
         return np.repeat(np.arange(len(self.lengths), dtype=np.int32), self.lengths)
 
+    @cached_property
+    def part_at(self) -> np.ndarray:
+        """Equal for the positions of one part of one row."""
+        return self.row_at if self.breaks is None else self.row_at + np.cumsum(self.breaks, dtype=np.int32)
+
     def take(self, rows: np.ndarray) -> "TokenIds":
         """The rows where the mask `rows` is true."""
-        return TokenIds(self.ids[np.repeat(rows, self.lengths)], self.lengths[rows], self.vocabulary)
+        return self._at(np.repeat(rows, self.lengths), self.lengths[rows])
 
     def reorder(self, order: np.ndarray) -> "TokenIds":
         lengths = self.lengths[order]
         shifts = np.repeat(self.starts[order] - (np.cumsum(lengths) - lengths), lengths)
-        return TokenIds(self.ids[shifts + np.arange(len(shifts))], lengths, self.vocabulary)
+        return self._at(shifts + np.arange(len(shifts)), lengths)
+
+    def _at(self, positions: np.ndarray, lengths: np.ndarray) -> "TokenIds":
+        breaks = None if self.breaks is None else self.breaks[positions]
+        return TokenIds(self.ids[positions], lengths, self.vocabulary, breaks)
 
     def rows_at(self, positions: np.ndarray) -> np.ndarray:
         """A mask of the rows that `positions` lie in."""
@@ -44,14 +56,14 @@ class TokenIds:
     def map_tokens(self, function: Callable[[str], str]) -> "TokenIds":
         """Tokens that `function` makes equal share an id. It runs once per distinct token."""
         words = encode([list(map(function, self.vocabulary))])
-        return TokenIds(words.ids[self.ids], self.lengths, words.vocabulary)
+        return replace(self, ids=words.ids[self.ids], vocabulary=words.vocabulary)
 
     def find(self, phrase: Sequence[int]) -> np.ndarray:
         """The positions at which `phrase` starts."""
         found = np.flatnonzero(self.ids[: max(len(self.ids) - len(phrase) + 1, 0)] == phrase[0])
         for offset, token in enumerate(phrase[1:], 1):
             found = found[self.ids[found + offset] == token]
-        return found[self.row_at[found] == self.row_at[found + len(phrase) - 1]]
+        return found[self.part_at[found] == self.part_at[found + len(phrase) - 1]]
 
     def extend_phrase(self, phrase: list[int], found: np.ndarray, most: int) -> list[int]:
         """`phrase`, which starts at `found`, with the tokens around nine in ten of those, up to `most` in all."""
@@ -60,7 +72,7 @@ class TokenIds:
             while len(phrase) < most:
                 beside = found + (len(phrase) if step > 0 else -1)
                 within = (beside >= 0) & (beside < len(self.ids))
-                within[within] = self.row_at[beside[within]] == self.row_at[found[within]]
+                within[within] = self.part_at[beside[within]] == self.part_at[found[within]]
                 tokens = np.where(within, self.ids[beside * within], -1)
                 # A token that most places have is their median.
                 token = int(np.partition(tokens, len(tokens) // 2)[len(tokens) // 2])
@@ -112,7 +124,7 @@ def count_ngrams(encoded: TokenIds, max_length: int, min_support: int) -> NGrams
     for width in range(1, max_length + 1):
         if width > 1:
             # An n-gram is no more frequent than the two shorter ones inside it, so only survivors are joined.
-            joined = np.flatnonzero((np.diff(positions) == 1) & (np.diff(row_at.take(positions)) == 0))
+            joined = np.flatnonzero((np.diff(positions) == 1) & (np.diff(encoded.part_at.take(positions)) == 0))
             pairs = (codes[joined].astype(np.int64) << 32) | codes[joined + 1]
             positions, codes = positions[joined], pd.factorize(pairs)[0].astype(np.int32)
         positions, codes = _filter_codes(np.bincount(codes) >= min_support, positions, codes)

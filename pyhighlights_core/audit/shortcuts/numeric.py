@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +10,7 @@ from scipy import sparse
 from pyhighlights_core.audit.shortcuts.ngrams import incidence
 from pyhighlights_core.audit.shortcuts.shortcut import Feature, Kind
 from pyhighlights_core.audit.shortcuts.statistics import g_statistic
+from pyhighlights_core.once import cached_property
 
 _TAILS = (0.02, 0.1, 0.25, 0.5)
 

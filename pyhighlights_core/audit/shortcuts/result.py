@@ -11,12 +11,14 @@ import regex
 
 from pyhighlights_core.audit.blind_spots import BlindSpot, in_labels
 from pyhighlights_core.audit.finding import Finding
-from pyhighlights_core.audit.index import index_of
+from pyhighlights_core.audit.index import index_of, sides_of
 from pyhighlights_core.audit.shortcuts import sentences
 from pyhighlights_core.audit.shortcuts.judged import count_phrase
 from pyhighlights_core.audit.shortcuts.sample import fold
+from pyhighlights_core.audit.shortcuts.sample import in_class as has_label
 from pyhighlights_core.audit.shortcuts.shortcut import ALPHA, Feature, Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import Corpus, labelled
+from pyhighlights_core.corpus.parts import PART_BREAK
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.figures.highlights import Span
 from pyhighlights_core.wording import count, split_name
@@ -106,14 +108,15 @@ class ShortcutResult:
         return {"shortcuts": [_record(shortcut, judgements) for shortcut in self.listed(judgements)]}
 
     def ranking(self, judgements: Judgements, most: int = _LISTED) -> pd.DataFrame:
-        """`listed`, with the JSON's keys as columns."""
-        return pd.DataFrame([_record(shortcut, judgements) for shortcut in self.listed(judgements, most)])
+        """`listed`, with the JSON's keys as columns, and each feature under its title."""
+        listed = self.listed(judgements, most)
+        return pd.DataFrame([_record(one, judgements) | {"feature": one.feature.title} for one in listed])
 
     def table(self, judgements: Judgements, most: int = _LISTED) -> pd.DataFrame:
         """`listed`, as a person reads it. Columns that this corpus cannot fill are left out."""
         shortcuts = self.listed(judgements, most)
         columns: dict[str, list[Any]] = {
-            "Feature": [shortcut.feature.name for shortcut in shortcuts],
+            "Feature": [shortcut.feature.title for shortcut in shortcuts],
             "Class": [shortcut.class_name for shortcut in shortcuts],
             "Reading": [sentences.reading(shortcut, judgements) for shortcut in shortcuts],
             "Texts": [shortcut.table.support for shortcut in shortcuts],
@@ -140,7 +143,7 @@ class ShortcutResult:
         for split in index.names:
             rows = index.rows(split)
             holds[rows] = np.isin(index.sample_ids[rows], holders[holders.index.get_level_values(0) == split])
-        return index.frame(np.flatnonzero(holds & ((index.labels == shortcut.label) == in_class)))
+        return index.frame(np.flatnonzero(holds & (has_label(index.labels, shortcut.label, index.sets) == in_class)))
 
     def marked(self, shortcut: Shortcut, holders: pd.DataFrame) -> list[Example]:
         """Some lines of `holders`, with the feature's place in each."""
@@ -217,6 +220,7 @@ def _record(shortcut: Shortcut, judgements: Judgements) -> dict[str, Any]:
     table, gold = shortcut.table, shortcut.gold
     return {
         "feature": shortcut.feature.name,
+        **({"column": shortcut.feature.column} if shortcut.feature.column else {}),
         "label": shortcut.class_name,
         "support": table.support,
         "p_value": shortcut.p_value,
@@ -237,17 +241,21 @@ def _record(shortcut: Shortcut, judgements: Judgements) -> dict[str, Any]:
 
 def _spans(feature: Feature, text: str, tokens: list[str]) -> list[tuple[int, int]]:
     """Where `feature` is in `text`, in order and without overlaps."""
+    first, second = sides_of(text)
+    left, right = {0: (0, len(first)), 1: (len(text) - len(second), len(text)), None: (0, len(text))}[feature.side]
     if feature.pattern:
-        return [match.span() for match in regex.finditer(f"(?:{feature.pattern})+", text)]
+        own = text[left:right].replace(PART_BREAK, "\0" * len(PART_BREAK))
+        return [(left + one.start(), left + one.end()) for one in regex.finditer(f"(?:{feature.pattern})+", own)]
     if not feature.words:
         return []
-    words, places, width = tuple(map(fold, tokens)), offsets(tokens, text), len(feature.words)
+    places = [place for place in offsets(tokens, text) if left <= place[0] < right]
+    words, width = tuple(fold(text[start:end]) for start, end in places), len(feature.words)
     starts = {"first": [0], "last": [len(words) - 1], None: range(len(words))}[feature.edge]
     spans: list[tuple[int, int]] = []
     for start in starts:
         if words[start : start + width] == feature.words and (not spans or places[start][0] >= spans[-1][1]):
             spans.append((places[start][0], places[start + width - 1][1]))
-    return spans
+    return [(start, end) for start, end in spans if PART_BREAK not in text[start:end]]
 
 
 def _excerpt(text: str, spans: list[tuple[int, int]]) -> tuple[str, tuple[Span, ...]]:

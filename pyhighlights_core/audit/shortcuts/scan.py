@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from pyhighlights_core.audit.index import key_codes
+from pyhighlights_core.audit.index import index_of, key_codes
 from pyhighlights_core.audit.shortcuts.collapse import collapse
 from pyhighlights_core.audit.shortcuts.columns import CategoricalFeature, columns
 from pyhighlights_core.audit.shortcuts.confounders import attach_confounders
@@ -18,7 +18,7 @@ from pyhighlights_core.audit.shortcuts.ngrams import count_ngrams, incidence
 from pyhighlights_core.audit.shortcuts.numeric import NumericFeature
 from pyhighlights_core.audit.shortcuts.permutations import block_permutations
 from pyhighlights_core.audit.shortcuts.result import ShortcutResult, critical_value
-from pyhighlights_core.audit.shortcuts.sample import Sample, draw_sample, phrase_feature
+from pyhighlights_core.audit.shortcuts.sample import Sample, distinct_rows, draw_samples, label_sizes, phrase_feature
 from pyhighlights_core.audit.shortcuts.shortcut import (
     ALPHA,
     MIN_STRENGTH,
@@ -64,34 +64,52 @@ def check_shortcuts(
             f"max_length and min_support must be at least 1, and permutations at least {1 / ALPHA:.0f}.",
             code="invalid-option",
         )
-    sample = draw_sample(corpus)
-    if sample is None:
+    rows = distinct_rows(corpus)
+    if rows.empty:
         return ShortcutResult(corpus)
-    highlights = HighlightIndex(sample)
-    found = list(_templates(corpus, sample, highlights, permutations))
-    result = ShortcutResult(corpus, sample.rows["sample_id"], sample.scanned, len(sample.templates) - sample.scanned)
-    if np.count_nonzero(sample.sizes) < 2 or sample.scanned < 2 * min_support:
+    samples, found, scans = draw_samples(corpus, rows), [], []
+    for sample in samples:
+        highlights = HighlightIndex(sample)
+        templates = list(_templates(corpus, sample, highlights, permutations))
+        if len(np.unique(sample.labels[: sample.scanned])) > 1 and sample.scanned >= 2 * min_support:
+            scans.append((_Scan(corpus, sample, highlights, max_length, min_support, permutations, seed), templates))
+        else:
+            found += _placed(templates, sample)
+    largest = max(samples, key=lambda sample: sample.scanned)
+    result = ShortcutResult(corpus, rows["sample_id"], largest.scanned, len(largest.templates) - largest.scanned)
+    if not scans:
         return replace(result, shortcuts=tuple(found))
-    scan = _Scan(corpus, sample, highlights, max_length, min_support, permutations, seed)
-    found = sorted([*found, *scan.phrases(), *scan.edge_words(), *scan.others()], key=lambda each: -each.tested.g)
-    # The best that chance explains stay in a short list: they show how far a clean corpus is from significance.
-    found = [shortcut for rank, shortcut in enumerate(found) if shortcut.significant or rank < _ALWAYS_LISTED]
-    found = attach_confounders(
-        with_additions(found, sample, corpus.separator),
-        sample,
-        scan.surface_features,
-        corpus.separator,
-        scan.critical_g,
-    )
+    # A feature must beat the luck of both sides of a pair. Paired at random, their maxima err on the safe side.
+    random = np.random.default_rng(seed)
+    maxima = np.sort(np.max([random.permutation(scan.maxima) for scan, _ in scans], axis=0))
+    for scan, templates in scans:
+        scan.maxima = maxima
+        found += _placed(scan.findings(templates), scan.sample)
+    found.sort(key=lambda each: (not each.significant, each.explained_by is not None, -each.tested.g))
+    groups = scans[-1][0].groups
     return replace(
         result,
-        shortcuts=tuple(sorted(found, key=lambda each: (not each.significant, each.explained_by is not None))),
-        features=scan.tried,
-        null_maxima=tuple(scan.maxima.tolist()),
-        perfect_g=float(g_statistic(sample.sizes, sample.sizes, sample.sizes, sample.scanned).max()),
-        groups=0 if scan.groups is None else len(np.unique(scan.groups)),
-        is_cut_short=scan.is_cut_short,
+        shortcuts=tuple(found),
+        features=sum(scan.tried for scan, _ in scans),
+        null_maxima=tuple(maxima.tolist()),
+        perfect_g=float(g_statistic(largest.sizes, largest.sizes, largest.sizes, largest.scanned).max()),
+        groups=0 if groups is None else len(np.unique(groups)),
+        is_cut_short=any(scan.is_cut_short for scan, _ in scans),
     )
+
+
+def _placed(shortcuts: list[Shortcut], sample: Sample) -> list[Shortcut]:
+    """On their side, and with their rows numbered as the result's are."""
+    side = sample.side, sample.column
+    return [
+        replace(
+            one,
+            feature=one.feature.on_side(*side),
+            variants=tuple(variant.on_side(*side) for variant in one.variants),
+            holders=np.sort(sample.order[one.holders]).astype(np.int32),
+        )
+        for one in shortcuts
+    ]
 
 
 def _templates(corpus: Corpus, sample: Sample, highlights: HighlightIndex, permutations: int) -> Iterator[Shortcut]:
@@ -100,10 +118,10 @@ def _templates(corpus: Corpus, sample: Sample, highlights: HighlightIndex, permu
     large = min(np.count_nonzero(sizes >= _LARGE_TEMPLATE), _MAX_TEMPLATES)
     for template in np.argsort(-sizes, kind="stable")[:large]:
         members = np.pad(sample.templates == template, (0, len(sample.rows) - rows))
-        classes = np.bincount(sample.labels[:rows])
-        hits = np.bincount(sample.labels[members], minlength=len(classes))
+        classes = label_sizes(sample.labels[:rows], sample.sets)
+        hits = label_sizes(sample.labels[members], sample.sets, len(classes))
         label = int(g_statistic(hits, sizes[template], classes, rows).argmax())
-        in_class = sample.labels[:rows] == label
+        in_class = sample.has(label, slice(rows))
         if ContingencyTable.of(members[:rows], in_class).strength < MIN_STRENGTH or not (
             parts := fixed_parts(words.take(members))
         ):
@@ -132,9 +150,10 @@ def _shortcut(
     p_value: float,
     gold: HighlightOverlap | None,
 ) -> Shortcut:
-    in_class, holders = sample.labels == label, np.flatnonzero(holds).astype(np.int32)
+    in_class, holders = sample.has(label), np.flatnonzero(holds).astype(np.int32)
     (_, table), *held_out = ((name, ContingencyTable.of(holds[at], in_class[at])) for name, at in sample.spans.items())
-    return Shortcut(feature, label, corpus.classes[label], table, tested, p_value, dict(held_out), gold, holders)
+    name = index_of(corpus).label_names[label]
+    return Shortcut(feature, label, name, table, tested, p_value, dict(held_out), gold, holders)
 
 
 class _Scan:
@@ -154,7 +173,9 @@ class _Scan:
         self.ngrams = count_ngrams(words.take(np.arange(len(words.lengths)) < scanned), max_length, min_support)
         self.edges: dict[Edge, np.ndarray] = {"first": words.starts, "last": words.starts + words.lengths - 1}
         self.surface_features = {surface.key: surface for surface in surface_features(corpus, sample)}
-        self.families = [*self.surface_features.values(), row_order(corpus, sample), *columns(corpus, sample)]
+        # What belongs to a whole pair is scanned with its second side.
+        of_rows = [] if sample.side == 0 else [row_order(corpus, sample), *columns(corpus, sample)]
+        self.families = [*self.surface_features.values(), *of_rows]
 
         blocks: dict[str | NumericFeature | CategoricalFeature, sparse.csr_array] = {"ngrams": self.ngrams.matrix}
         for edge, positions in self.edges.items():
@@ -165,7 +186,7 @@ class _Scan:
         matrix = sparse.hstack(list(blocks.values()), format="csr")
         del blocks
         matrix.data = np.ones(matrix.nnz, np.float32)
-        self.scores = score(matrix, self.labels)
+        self.scores = score(matrix, self.labels, sample.sets)
         self.g = np.where(self.scores.support >= min_support, self.scores.g, 0)
         self.tried = int(np.count_nonzero(self.scores.support >= min_support))
         matrix = matrix[:, self.scores.support >= min_support]
@@ -175,13 +196,27 @@ class _Scan:
         together = [sample.templates[:scanned], *([] if self.groups is None else [self.groups])]
         self.half = np.random.default_rng(seed).random(together[-1].max() + 1)[together[-1]] < 0.5
         null_distributions = [
-            null_distribution(matrix, block_permutations(self.labels, blocks, permutations, seed))
+            null_distribution(matrix, block_permutations(self.labels, blocks, permutations, seed), sample.sets)
             for blocks in together
         ]
         self.maxima = np.sort(null_distributions).max(axis=0)
-        self.critical_g = critical_value(self.maxima)
         self.is_cut_short = False
         """Whether `phrases` had to leave out some that might have raised the alarm."""
+
+    @property
+    def critical_g(self) -> float:
+        return critical_value(self.maxima)
+
+    def findings(self, templates: list[Shortcut]) -> list[Shortcut]:
+        found = sorted([*templates, *self.phrases(), *self.edge_words(), *self.others()], key=lambda one: -one.tested.g)
+        # The best that chance explains stay in a short list: they show how far a clean corpus is from significance.
+        found = [shortcut for rank, shortcut in enumerate(found) if shortcut.significant or rank < _ALWAYS_LISTED]
+        sample, separator = self.sample, self.corpus.separator
+        found = with_additions(found, sample, separator)
+        return attach_confounders(found, sample, self.surface_features, separator, self.critical_g)
+
+    def _in_class(self, label: int) -> np.ndarray:
+        return self.sample.has(label, slice(self.sample.scanned))
 
     def phrases(self) -> Iterator[Shortcut]:
         g = self.g[self.columns["ngrams"]]
@@ -206,7 +241,7 @@ class _Scan:
 
         matrix = self.ngrams.matrix[:, ranked]
         leaders, are_left = collapse(
-            matrix, phrases, whole, classes, self.labels, self.critical_g, _MAX_PHRASES, suspect[ranked]
+            matrix, phrases, whole, classes, self.sample, self.critical_g, _MAX_PHRASES, suspect[ranked]
         )
         self.is_cut_short = are_left or len(later) > _MAX_CANDIDATES
         for rank, (leader, joined) in enumerate(leaders.items()):
@@ -242,12 +277,12 @@ class _Scan:
                 if self.g[column] <= self.critical_g:
                     break
                 label, holds = self.scores.label[column], words.ids[positions] == token
-                in_class = self.labels == label
+                in_class = self._in_class(label)
                 anywhere = ContingencyTable.of(words.rows_at(words.find([token]))[:scanned], in_class)
                 # Where a stronger word takes the place in one class, every common word seems to go with the other.
                 undisplaced = ContingencyTable.of(holds[:scanned][open_rows], in_class[open_rows])
                 open_rows &= ~holds[:scanned]
-                if undisplaced.g > max(self.critical_g, _MIN_POSITION_GAIN * anywhere.g):
+                if word.strip() and undisplaced.g > max(self.critical_g, _MIN_POSITION_GAIN * anywhere.g):
                     clause = f"{'start' if edge == 'first' else 'end'} with {quoted(word)}"
                     feature = Feature(f"{edge}:{word}", "surface", f"{edge} word: {word}", clause, (word,), edge)
                     yield self._shortcut(feature, column, holds, self.highlights.at(positions[holds], 1, label))
@@ -272,7 +307,7 @@ class _Scan:
         ranked = np.lexsort((np.arange(len(g)) if signs else self.sample.sizes[classes], -g))
         best, label = ranked[0], classes[ranked[0]]
         agreeing = ranked[(ranked == best) | ((g[ranked] > self.critical_g) & (classes[ranked] == label))]
-        feature, holds = family.to_feature(agreeing, self.labels == label)
+        feature, holds = family.to_feature(agreeing, self._in_class(label))
         gold = (
             self.highlights.matching(feature.pattern, holds, label)
             if feature.pattern and g[best] > self.critical_g
@@ -282,16 +317,16 @@ class _Scan:
 
     def _pool(self, family: NumericFeature | CategoricalFeature) -> Iterator[Shortcut]:
         if isinstance(family, CategoricalFeature) and 0 < self.half.mean() < 1:
-            label, values, tested = family.pool_values(self.labels, self.half)
+            label, values, tested = family.pool_values(self.sample, self.half)
             if tested.g > self.critical_g:
-                feature, holds = family.to_feature(values, self.labels == label)
+                feature, holds = family.to_feature(values, self._in_class(label))
                 p_value = float(p_values(tested.g, self.maxima))
                 yield _shortcut(self.corpus, self.sample, feature, label, holds, tested, p_value, None)
 
     def _shortcut(self, feature: Feature, column: int, holds: np.ndarray, gold: HighlightOverlap | None) -> Shortcut:
         """The p-value is that of `column` as it was tested, before any cut-off was tuned."""
         label, p_value = int(self.scores.label[column]), float(p_values(self.g[column], self.maxima))
-        tested = ContingencyTable.of(holds[: len(self.labels)], self.labels == label)
+        tested = ContingencyTable.of(holds[: len(self.labels)], self._in_class(label))
         return _shortcut(self.corpus, self.sample, feature, label, holds, tested, p_value, gold)
 
 

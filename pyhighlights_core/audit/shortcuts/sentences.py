@@ -3,12 +3,12 @@
 import numpy as np
 
 from pyhighlights_core.audit.finding import Finding, Severity
-from pyhighlights_core.audit.shortcuts.shortcut import NEAR_PERFECT, Judgements, Shortcut
+from pyhighlights_core.audit.shortcuts.shortcut import NEAR_PERFECT, Feature, Judgements, Shortcut
 from pyhighlights_core.corpus.corpus import Corpus, labelled
 from pyhighlights_core.wording import listing, quoted, split_name
 
 CHECK = "shortcuts"
-_NAMED = 3
+_NAMED, _ONE_SIDED = 3, 20
 _NEVER_HIGHLIGHTED = 0.05
 _PHRASE_WORDS, _USUAL_CLASS = 3, 2 / 3
 _HOW_TO_JUDGE = "say so in the Audit page's Shortcuts tab."
@@ -102,8 +102,12 @@ def _features(shortcuts: list[Shortcut]) -> tuple[str, ...]:
     return tuple(shortcut.feature.key for shortcut in shortcuts)
 
 
+def named_feature(feature: Feature) -> str:
+    return quoted(feature.name) + (f" in {quoted(feature.column)}" if feature.column else "")
+
+
 def _list_other_shortcuts(shortcuts: list[Shortcut], most: int) -> str:
-    named = [f"{quoted(shortcut.feature.name)} ({shortcut.class_name})" for shortcut in shortcuts]
+    named = [f"{named_feature(shortcut.feature)} ({shortcut.class_name})" for shortcut in shortcuts]
     return f" Likewise {listing(named, most)}." if named else ""
 
 
@@ -115,9 +119,13 @@ def wording_findings(undecided: list[Shortcut], split: str) -> list[Finding]:
     telltale = [each for each in undecided if _is_worth_telling(each) and len(each.feature.words) > told]
     strongest = [each for each in strongest if each not in telltale]
     telltale.sort(key=lambda each: (-len(each.feature.words), -round(each.table.precision, 2)))
+    # The label of a pair should take both sides, so even weak wording on one of them is worth a look.
+    one_sided = [each for each in undecided if each.feature.column and each not in (*strongest, *telltale)]
+    one_sided = sorted(one_sided[:_ONE_SIDED], key=lambda each: each.table.precision_without - each.table.precision)
     kinds = [
         ("predictive-wording", "Some wording predicts the label", strongest[:_NAMED]),
         ("telltale-wording", "Some wording all but settles the label", telltale[:_NAMED]),
+        ("one-side-wording", "Wording on one side predicts the label", one_sided[: _NAMED + 1]),
     ]
     return [_wording_finding(code, opening, found, split) for code, opening, found in kinds if found]
 

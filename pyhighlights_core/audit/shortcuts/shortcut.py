@@ -1,13 +1,14 @@
 """One feature that predicts a class, and what the audit makes of it."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
-from functools import cached_property
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from pyhighlights_core.audit.shortcuts import statistics
+from pyhighlights_core.once import cached_property
+from pyhighlights_core.wording import quoted
 
 Kind = Literal["words", "template", "surface", "column", "order"]
 Judgement = Literal["evidence", "artefact"]
@@ -50,6 +51,21 @@ class Feature:
     """The characters that the feature counts, as a regular expression."""
     boilerplate: bool = False
     """A phrase too long for people to have hit on it one by one."""
+    side: int | None = None
+    """In a pair, 0 for the first side and 1 for the second. `column` names it."""
+    column: str | None = None
+
+    @property
+    def title(self) -> str:
+        """Its name, with its side."""
+        return f"{self.name} ({self.column})" if self.column else self.name
+
+    def on_side(self, side: int | None, column: str | None) -> "Feature":
+        """A phrase keeps its key: it is removed from both sides alike, and so is judged once."""
+        if side is None or self.kind in ("column", "order"):
+            return self
+        key = self.key if self.kind == "words" else f"{self.key}@{column}"
+        return replace(self, key=key, clause=f"{self.clause} in {quoted(column)}", side=side, column=column)
 
 
 @dataclass(frozen=True)
@@ -114,6 +130,7 @@ class HighlightOverlap:
 class Shortcut:
     feature: Feature
     label: int
+    """Counts in `label_names`, which are the classes unless a text may have several labels."""
     class_name: str
     table: ContingencyTable
     """On all distinct texts, so that their owner can check the counts."""

@@ -66,7 +66,7 @@ def _has_telling_word(sample: Sample, phrase: list[int], label: int) -> bool:
     words = sample.words
     others = np.flatnonzero(~words.rows_at(words.find(phrase))[: sample.scanned])
     for token in set(phrase):
-        table = ContingencyTable.of(words.rows_at(words.find([token]))[others], sample.labels[others] == label)
+        table = ContingencyTable.of(words.rows_at(words.find([token]))[others], sample.has(label, others))
         usual = table.precision_without
         if table.precision >= usual + _POINTS * (1 - usual) and table.g >= PREDICTS_ALONE:
             return True
@@ -76,7 +76,7 @@ def _has_telling_word(sample: Sample, phrase: list[int], label: int) -> bool:
 def _is_at_an_edge(words: TokenIds, phrase: list[int]) -> bool:
     """With one token of slack, for a dash, a bracket or a name."""
     positions = words.find(phrase)
-    rows = words.row_at[positions]
-    before = positions - words.starts[rows]
-    after = words.lengths[rows] - before - len(phrase)
+    parts = words.part_at[positions]
+    before = positions - np.searchsorted(words.part_at, parts)
+    after = np.searchsorted(words.part_at, parts, "right") - positions - len(phrase)
     return bool(max((before <= 1).mean(), (after <= 1).mean()) >= _NEARLY_ALL)

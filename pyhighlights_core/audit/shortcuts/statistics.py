@@ -2,6 +2,7 @@
 
 Throughout, `support` rows hold a feature, `size` rows are of a class, and `hits` rows are both.
 A `matrix` has a row per text and a column per feature, and `labellings` has a row per permutation.
+Where a text may have several labels, `sets` is classes by labels, and each label stands for a class.
 """
 
 from collections.abc import Iterable, Iterator
@@ -50,10 +51,13 @@ class Scores:
     mutual_information: np.ndarray
 
 
-def score(matrix: sparse.csr_array, labels: np.ndarray) -> Scores:
+def score(matrix: sparse.csr_array, labels: np.ndarray, sets: sparse.csr_array | None = None) -> Scores:
     rows, features = matrix.shape
     sizes, support = np.bincount(labels), support_of(matrix)
     by_class = sparse.csr_array((np.ones(rows, np.float32), (labels.astype(np.int32), np.arange(rows, dtype=np.int32))))
+    if sets is not None:
+        by_class = sets[labels].T.tocsr().astype(np.float32)
+        sizes = np.diff(by_class.indptr)
     table = (by_class @ matrix).tocoo()
     feature, hits, size = table.col, table.data.astype(np.int64), sizes[table.row]
     g = g_statistic(hits, support[feature], size, rows)
@@ -69,10 +73,13 @@ def score(matrix: sparse.csr_array, labels: np.ndarray) -> Scores:
     return Scores(support, best_label, best_hits, np.maximum(best_merit, 0), np.maximum(information.round(12), 0))
 
 
-def null_distribution(matrix: sparse.csr_array, batches: Iterable[np.ndarray]) -> np.ndarray:
+def null_distribution(
+    matrix: sparse.csr_array, batches: Iterable[np.ndarray], sets: sparse.csr_array | None = None
+) -> np.ndarray:
     """For each permutation, the largest G that any feature reaches with any class."""
     best_g = _BestG(matrix)
-    return np.concatenate([np.max([best_g(*table) for table in _hits_by_class(matrix, each)], 0) for each in batches])
+    tables = (_hits_by_class(matrix, one) if sets is None else _hits_by_label(matrix, one, sets) for one in batches)
+    return np.concatenate([np.max([best_g(*table) for table in each], 0) for each in tables])
 
 
 class _BestG:
@@ -147,7 +154,20 @@ def _hits_by_class(matrix: sparse.csr_array, labellings: np.ndarray) -> Iterator
         yield sizes[-1], rest.T
         return
     cells = np.split(np.argsort(labellings, axis=None, kind="stable"), np.cumsum(sizes.sum(axis=1))[:-1])
-    for size, cell in zip(sizes, cells, strict=True):
-        pointers = np.concatenate([[0], np.cumsum(size)]).astype(np.int32)
-        members = (np.ones(len(cell), np.float32), (cell % rows).astype(np.int32), pointers)
-        yield size, sparse.csr_array(members, shape=labellings.shape) @ matrix
+    yield from (_hits(matrix, cell, len(labellings)) for cell in cells)
+
+
+def _hits_by_label(
+    matrix: sparse.csr_array, labellings: np.ndarray, sets: sparse.csr_array
+) -> Iterator[tuple[np.ndarray, Any]]:
+    """Whole sets are permuted, so labels that go together still do."""
+    members = sets[labellings.ravel()].tocsc()
+    return (_hits(matrix, cell, len(labellings)) for cell in np.split(members.indices, members.indptr[1:-1]))
+
+
+def _hits(matrix: sparse.csr_array, cells: np.ndarray, labellings: int) -> tuple[np.ndarray, sparse.csr_array]:
+    """`cells` are a class's rows in all labellings, end to end and in order."""
+    rows = matrix.shape[0]
+    pointers = np.searchsorted(cells, np.arange(labellings + 1) * rows).astype(np.int32)
+    members = (np.ones(len(cells), np.float32), (cells % rows).astype(np.int32), pointers)
+    return np.diff(pointers), sparse.csr_array(members, shape=(labellings, rows)) @ matrix
