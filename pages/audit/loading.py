@@ -42,7 +42,12 @@ from pyhighlights_core.workspace.recognition import (
 from pyhighlights_core.workspace.versions import rows_since, store_version
 
 _LABELS = {True: "Several labels", False: "One class"}
-_TOKENS = {"whitespace": "At spaces", "punctuation": "At spaces and punctuation", "characters": "Each character"}
+_TOKENS = {
+    "whitespace": "At spaces",
+    "emoji": "At spaces and emoji",
+    "punctuation": "At spaces and punctuation",
+    "characters": "Each character",
+}
 
 
 def render() -> None:
@@ -52,9 +57,7 @@ def render() -> None:
         "A table with one text and its label per row, or one table per split (train, val, test)",
         key=f"loading-files {loaded}",
     )
-    st.caption(
-        "CSV, TSV, Excel, JSON, Parquet, Arrow, fastText, an export of Label Studio, Prodigy or doccano, or a zip of these."
-    )
+    st.caption("CSV, Excel, JSON, Parquet, Arrow, text files, a Label Studio, Prodigy or doccano export, or a zip.")
     with showing_errors():
         if given := uploads or _named_source(f"loading-path {loaded}"):
             _preview_and_load(given)

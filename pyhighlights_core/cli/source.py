@@ -45,7 +45,7 @@ _FLAGS = {
     "annotator": ("COLUMN", 'The column that names the annotator, if each has a row of their own. "" for none.'),
     "id": ("COLUMN", 'The column with your own id for each row. "" for none.'),
     "one_label": ("LABEL", "Where a text has several labels, the one to ask about as yes or no."),
-    "tokens": ("KIND", "How a text is cut into words: whitespace, punctuation or characters."),
+    "tokens": ("KIND", "How a text is cut into words: whitespace, emoji, punctuation or characters."),
     "sheet": ("NAME", "The sheet of a workbook."),
     "header": (None, "Whether the first row names the columns."),
     "header_row": ("NUMBER", "The row that names the columns, from 1. The rows above it are skipped."),

@@ -10,7 +10,7 @@ import regex
 from pyhighlights_core.corpus.parts import PART_BREAK, part_spans
 from pyhighlights_core.corpus.personal_data.search import Found, find, replaced
 from pyhighlights_core.corpus.provenance import ABSENT
-from pyhighlights_core.corpus.text import UNSPACED
+from pyhighlights_core.corpus.text import EMOJI, UNSPACED
 
 Span = tuple[int, int]
 
@@ -18,12 +18,14 @@ _SPACED_LETTER = rf"(?:(?!{UNSPACED})[\p{{L}}\p{{N}}\p{{M}}])"
 _WORD = regex.compile(rf"{_SPACED_LETTER}+|\S")
 # Beyond this, a rewritten passage is not compared letter by letter, which takes quadratic time.
 _LONGEST_RESPELLING = 200
+# An emoji is a token with no space beside it.
+_GAP = rf"(?:(?:(?!{PART_BREAK})\s)+|(?={EMOJI})|(?<=[\p{{Extended_Pictographic}}\p{{Emoji_Component}}])(?<![#*0-9]))"
 
 
 @lru_cache(maxsize=256)
 def phrase_pattern(phrase: str) -> "regex.Pattern[str]":
     """Finds `phrase` in any letter case and spacing, but not inside a longer word, nor across the parts of a text."""
-    body = rf"(?:(?!{PART_BREAK})\s)+".join(map(regex.escape, phrase.split())) or "(?!)"
+    body = _GAP.join(map(regex.escape, phrase.split())) or "(?!)"
     start = f"(?<!{_SPACED_LETTER})" * bool(regex.match(_SPACED_LETTER, phrase.strip()))
     end = f"(?!{_SPACED_LETTER})" * bool(regex.match(_SPACED_LETTER, phrase.strip()[-1:]))
     return regex.compile(start + body + end, regex.IGNORECASE)

@@ -11,7 +11,7 @@ from pyhighlights_core.corpus.parts import PART_BREAK, split_parts
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.wording import quoted
 
-Tokenizer = Literal["whitespace", "punctuation", "characters"]
+Tokenizer = Literal["whitespace", "punctuation", "characters", "emoji"]
 
 # The scripts that are written without spaces between words.
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
@@ -19,16 +19,25 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 # \X is one character as a reader sees it, so an accent or a joined emoji is never cut in two.
 _CHARACTER = regex.compile(r"\X")
 _WORD_OR_SIGN = regex.compile(r"[\p{L}\p{N}][\p{L}\p{N}\p{M}\u200c\u200d]*(?:['\u2019][\p{L}\p{M}]+)*|\X")
+# With its skin tone or what is joined to it. A flag and a keycap count; the signs in "Acme™" do not.
+EMOJI = r"(?=(?![©®™])\p{Extended_Pictographic}|\p{Regional_Indicator}|[#*0-9]\ufe0f?\u20e3)(?>\X)"
+_EMOJI_OR_REST = regex.compile(rf"{EMOJI}|(?:(?!{EMOJI})\X)++")
+
+
+def _around_emoji(text: str) -> list[str]:
+    return [token for word in text.split() for token in ([word] if word.isascii() else _EMOJI_OR_REST.findall(word))]
 
 
 def _within_words(pattern: "regex.Pattern[str]") -> Callable[[str], list[str]]:
     return lambda text: [token for word in text.split() for token in pattern.findall(word)]
 
 
+# Stored highlights depend on how each of these cuts, so another way gets another name.
 _TOKENIZERS: dict[Tokenizer, Callable[[str], list[str]]] = {
     "whitespace": str.split,
     "punctuation": _within_words(_WORD_OR_SIGN),
     "characters": _within_words(_CHARACTER),
+    "emoji": _around_emoji,
 }
 
 

@@ -153,6 +153,11 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     return with_majority(corpus) if is_merged or not is_labelled else corpus
 
 
+def build_like(corpus: Corpus, source: Source, options: ReadOptions) -> Corpus:
+    """Cut into words as `corpus` was. The guess may differ after edits, or from that of an earlier version."""
+    return build_corpus(source, options if source.whole else options.model_copy(update={"tokens": corpus.tokenizer}))
+
+
 def _unchanged_corpus(source: Source, corpus: Corpus, options: ReadOptions) -> Corpus:
     if chosen := given_options(options):
         hints = (Hint("Leave out this option.", option) for option in chosen)

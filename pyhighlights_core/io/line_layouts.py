@@ -14,6 +14,14 @@ from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import BINARY, TABLE_SUFFIXES
 from pyhighlights_core.io.formats.fasttext import PREFIX, is_fasttext, read_fasttext
 from pyhighlights_core.io.formats.label_first import cut, first_word_labels, read_label_first
+from pyhighlights_core.io.formats.one_column import (
+    CSV_SUFFIXES,
+    are_headers,
+    cells_in,
+    has_one_column,
+    heads_labels,
+    is_csv,
+)
 from pyhighlights_core.io.formats.placement import TextLines
 from pyhighlights_core.io.formats.text_lines import Numbered, filled, is_table, lines_in, sample_of
 from pyhighlights_core.io.layout import Member
@@ -35,6 +43,8 @@ class _Text(NamedTuple):
     lines: list[str]
     filled: Numbered
     notes: list[Note]
+    is_by_line: bool = True
+    """False for a CSV whose rows are not its lines. It cannot be written back."""
 
 
 _Read = Callable[[Member], _Text]
@@ -50,11 +60,12 @@ def read_line_layout(
     outer = {inner: file for file in given for inner in layout.unpack_member(file, scratch)}
     files = [file for file in outer if _is_text(file) and mapped(str(file.name), options.split_map) != LEAVE_OUT]
     read = cache(partial(_read, encoding=options.encoding))
-    tables = _parallel_tables(files, read, options) or _class_tables(_named_alike(files), read, options, members)
+    pairs = _parallel_files(files, read, options)
+    tables = _parallel_tables(pairs, files, read) or _class_tables(_named_alike(files), read, options, members)
     if not tables:
         return [], []
     # Empty ones too, since the classes are told from all the names.
-    used = {name for table in tables for name in (table.file, getattr(table.placement, "label_file", ""))}
+    used = {table.file for table in tables} | {str(file.name) for file in pairs.values()}
     empty = [quoted(table.file) for table in tables if not table.rows]
     if not (tables := _with_splits(tables, options.split_map)):
         raise NoRows("Every file is empty or left out.", "line")
@@ -103,6 +114,8 @@ def _candidates(members: Sequence[Member], options: ReadOptions) -> list[Member]
     given = [file for file in members if not layout.is_stray(file) and not _NO_DATA.search(file.name.name)]
     usual = TABLE_SUFFIXES | layout.PACKED_SUFFIXES
     tables = {file for file in given if PurePosixPath(file.name.name.lower().removesuffix(".gz")).suffix in usual}
+    if len(tables) > 1 and options.texts in ([], ["text"]) and all(_is_one_column(f, options) for f in sorted(tables)):
+        tables = set()
     files = [file for file in given if file not in tables]
     if tables and (any(file.split for file in tables) or not any(file.split for file in files)):
         return []
@@ -119,9 +132,13 @@ def _candidates(members: Sequence[Member], options: ReadOptions) -> list[Member]
     return [file for file in files if file.name.parent in folders] if files[1:] else []
 
 
+def _is_one_column(file: Member, options: ReadOptions) -> bool:
+    return is_csv(file.name) and _is_text(file) and has_one_column([line for _, line in _start(file, options.encoding)])
+
+
 def _named_alike(files: list[Member]) -> list[Member]:
     """The text files, or else those that differ in their extension alone."""
-    plain = [file for file in files if file.name.suffix.lower() in ("", ".txt", ".text")]
+    plain = [file for file in files if file.name.suffix.lower() in ("", ".txt", ".text", *CSV_SUFFIXES)]
     stems = {frozenset(word for word in names.words(file.name.stem) if not _is_split(word)) for file in files}
     return plain or (files if len(stems) == 1 else [])
 
@@ -135,12 +152,12 @@ def _read(file: Member, encoding: str | None) -> _Text:
     data, name = file.path.read_bytes(), str(file.name)
     refuse_pickle(name, data[:16])
     text, notes = decode(data, name, encoding)
-    lines = lines_in(text, name)
-    return _Text(lines, filled(lines), notes)
+    lines, is_by_line = cells_in(text, name) if is_csv(name) else (lines_in(text, name), True)
+    return _Text(lines, filled(lines), notes, is_by_line)
 
 
 def _stem(file: Member) -> str:
-    return re.sub(r"\.txt$", "", file.name.name, flags=re.I)
+    return re.sub(r"\.(txt|csv|tsv)$", "", file.name.name, flags=re.I)
 
 
 def _words(file: Member) -> set[str]:
@@ -151,16 +168,21 @@ def _has_own_labels(text: _Text) -> bool:
     return is_table(text.filled) or is_fasttext(text.filled)
 
 
-def _parallel_tables(files: list[Member], read: _Read, options: ReadOptions) -> list[Table]:
+def _parallel_files(files: list[Member], read: _Read, options: ReadOptions) -> dict[Member, Member]:
+    """The file of labels for each file of texts."""
     pairs = {texts: file for file in files if _words(file) & _LABEL_WORDS and (texts := _texts_for(file, files, read))}
-    if not pairs or (not options.separator and any(_needs_no_labels(*pair, read) for pair in pairs.items())):
-        return []
-    tables = [_paired(texts, labels, read) for texts, labels in pairs.items()]
+    return {} if not options.separator and any(_needs_no_labels(*pair, read) for pair in pairs.items()) else pairs
+
+
+def _parallel_tables(pairs: Mapping[Member, Member], files: list[Member], read: _Read) -> list[Table]:
+    # A short test file does not show its header.
+    has_header = any(is_csv(labels.name) and _has_header(read(texts), read(labels)) for texts, labels in pairs.items())
+    tables = [_paired(texts, labels, read, has_header) for texts, labels in pairs.items()]
     # The labels of a test set are often withheld.
     kinds = {frozenset(_words_but_splits(texts)) for texts in pairs}
     for file in files:
         if file not in pairs and file not in pairs.values() and frozenset(_words_but_splits(file)) in kinds:
-            tables.append(_table(file, read(file), None, TextLines("parallel")))
+            tables.append(_table(file, read(file), None, TextLines("parallel"), has_header))
     return sorted(tables, key=lambda table: table.file)
 
 
@@ -201,7 +223,12 @@ def _texts_for(labels: Member, files: list[Member], read: _Read) -> Member | Non
     return beside[0] if repeats or (is_short and is_named) else None
 
 
-def _paired(texts: Member, labels: Member, read: _Read) -> Table:
+def _has_header(texts: _Text, labels: _Text) -> bool:
+    """pandas calls a column without a name "0"."""
+    return _is_headed(texts) or texts.lines[:1] == ["0"] or heads_labels([line for _, line in labels.filled])
+
+
+def _paired(texts: Member, labels: Member, read: _Read, has_header: bool) -> Table:
     left, right = read(texts), read(labels)
     ends = [text.filled[-1][0] if text.filled else 0 for text in (left, right)]
     # Blank lines at the end stand for something only where both files have as many lines.
@@ -217,9 +244,12 @@ def _paired(texts: Member, labels: Member, read: _Read) -> Table:
         title: [text.lines[number - 1].strip() for number in numbers]
         for title, text in (("text", left), ("label", right))
     }
-    if numbers and all(names.key(cells[0]) in names.USUAL[title] for title, cells in columns.items()):
+    said = f"The lines of {labels.name} were read as the labels of {texts.name}."
+    is_named = numbers and all(names.key(cells[0]) in names.USUAL[title] for title, cells in columns.items())
+    if is_named or has_header:
         numbers, columns = numbers[1:], {title: cells[1:] for title, cells in columns.items()}
-    note = Note(f"The lines of {labels.name} were read as the labels of {texts.name}.", code="parallel-files")
+        said += " The first line of each is a header."
+    note = Note(said, code="parallel-files")
     return Table(
         str(texts.name),
         dict(columns),
@@ -228,18 +258,23 @@ def _paired(texts: Member, labels: Member, read: _Read) -> Table:
         texts.split,
         [note, *left.notes, *right.notes],
         file=str(texts.name),
-        placement=TextLines("parallel", label_file=str(labels.name)),
+        placement=TextLines("parallel", label_file=str(labels.name)) if left.is_by_line and right.is_by_line else None,
         part=str(texts.name),
     )
 
 
-def _table(file: Member, text: _Text, label: str | None, placement: TextLines) -> Table:
-    name, numbers = str(file.name), [number for number, _ in text.filled]
-    columns = {"text": [line.strip() for _, line in text.filled]}
+def _is_headed(text: _Text) -> bool:
+    return any(names.key(line) in names.USUAL["text"] for _, line in text.filled[:1])
+
+
+def _table(file: Member, text: _Text, label: str | None, placement: TextLines, has_header: bool = False) -> Table:
+    name, lines = str(file.name), text.filled[is_csv(file.name) and (has_header or _is_headed(text)) :]
+    numbers, columns = [number for number, _ in lines], {"text": [line.strip() for _, line in lines]}
     if label is not None:
         columns["label"] = ["" if names.is_unlabelled(label) else label] * len(numbers)
+    kept = placement if text.is_by_line else None
     return Table(
-        name, dict(columns), numbers, "line", file.split, list(text.notes), file=name, placement=placement, part=name
+        name, dict(columns), numbers, "line", file.split, list(text.notes), file=name, placement=kept, part=name
     )
 
 
@@ -260,9 +295,10 @@ def _class_tables(files: list[Member], read: _Read, options: ReadOptions, member
             code="ambiguous-table",
         )
     has_folders = len({file.name.parent for file in files}) > 1
+    has_header = are_headers([text.filled[0][1] for text in texts if text.filled])
     tables = []
     for file, (label, said) in classes.items():
-        table = _table(file, read(file), label, TextLines("class file", label=label))
+        table = _table(file, read(file), label, TextLines("class file", label=label), has_header)
         folder = file.name.parent.name
         table.part = said or (folder if has_folders or _is_split(folder) else "")
         table.split = names.split_in(table.part)

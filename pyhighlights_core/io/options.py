@@ -28,7 +28,7 @@ class ReadOptions(BaseModel):
         annotator: The column that names who labelled a row, where a text has one row per annotator.
         id: The column of the user's own ids, by which rows are named and found again in a later version.
         one_label: Where a text has several labels, the one to ask about as yes or no.
-        tokens: The tokenizer: "whitespace", "punctuation" or "characters".
+        tokens: The tokenizer: "whitespace", "emoji", "punctuation" or "characters".
         sheet: The sheet of a workbook.
         header: Whether the first row names the columns.
         separator: One character, "tab", "none" for one column, or "space" if a line's first word is its label.

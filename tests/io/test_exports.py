@@ -95,11 +95,10 @@ def test_a_rejected_label_is_not_the_texts_and_a_fix_answers_its_tasks_anew():
     ]
 
 
-def test_two_accepted_labels_need_one_to_be_chosen():
+def test_two_accepted_labels_are_a_set_or_one_is_chosen():
     asked = [(0, "A", "accept"), (0, "B", "accept"), (1, "A", "accept"), (1, "B", "reject"), (2, "A", "reject")]
     files = {"a.jsonl": json_lines([{"text": TEXTS[at], "label": label, "answer": said} for at, label, said in asked])}
-    with refused("multi-label", "line 2", option="one_label"):
-        loaded(files)
+    assert labels(loaded(files)) == ["A, B", "A", None]
     with refused("unknown-class", "C"):
         loaded(files, one_label="C")
     corpus = loaded(files, one_label="b")
@@ -143,6 +142,26 @@ def test_prodigy_spans_keep_their_tokens_in_step():
     row = items(fixed(corpus, {1: {"text": "It burns one side"}}))[1]
     assert row["tokens"] == tokens("It burns one side")
     assert row["spans"] == [span | {"start": 3, "end": 8, "token_start": 1, "token_end": 1}]
+
+
+def test_prodigys_tasks_about_one_span_each_are_one_text():
+    asked = [(0, 4, 10, "accept"), (0, 11, 16, "reject"), (0, 17, 21, "accept"), (1, 4, 11, "accept")]
+    tasks = [{"text": TEXTS[at], "spans": [{"start": a, "end": b}], "answer": said} for at, a, b, said in asked]
+    assert marked(loaded({"a.jsonl": json_lines(tasks)})) == ["kettle fast", "toaster"]
+
+
+def test_doccanos_early_layout_gives_each_users_vote_and_spans():
+    votes = [[1, 1, 2], [2, 2], [], [2]]
+    marks = [[{"label": label, "user": user} for user, label in enumerate(row)] for row in votes]
+    corpus = loaded({"a.jsonl": json_lines(table(id=range(4), annotations=marks))})
+    assert labels(corpus) == ["1", "2", None, "2"]
+    assert "format-changed" in codes(own_file(edited(corpus, {5: {"label": "1"}})).notes)
+    flat = [
+        {"annotation_approver": "", "id": at, "text": TEXTS[at], **mark} for at, row in enumerate(marks) for mark in row
+    ]
+    assert labels(loaded({"a.csv": delimited(flat)})) == ["1", "2", "2"]
+    span = {"label": 7, "start_offset": 4, "end_offset": 10, "user": 1}
+    assert marked(loaded({"a.jsonl": json_lines(table(annotations=[[span], [], [], []]))})) == ["kettle", *[None] * 3]
 
 
 def test_an_answer_column_of_ones_own_is_no_prodigy_export():
@@ -204,8 +223,7 @@ def test_word_numbers_and_times_are_no_highlights(ends):
 
 def test_doccano_joins_labels_with_a_hash():
     files = {"a.csv": delimited(table(label=["fee#law", "law", "C#", "fee"], Comments=["[]"] * 4))}
-    with refused("multi-label", "fee#law"):
-        loaded(files)
+    assert labels(loaded(files)) == ["fee, law", "law", "C#", "fee"]
     corpus = loaded(files, one_label="law")
     assert labels(corpus) == ["yes", "yes", "no", "no"]
     back = pd.read_csv(io.BytesIO(fixed(corpus, {0: {"label": "no"}, 2: {"label": "yes"}, 3: {"label": "yes"}})))

@@ -43,15 +43,15 @@ def test_a_test_file_without_the_label_column_is_unlabelled(write):
 @pytest.mark.parametrize(
     "content",
     [
-        *(f'text,label\na,"fee{join}law"\nb,law\nc,fee' for join in ("; ", ", ", "\n", "/", " + ")),
+        *(f'text,label\na,"fee{join}law"\nb,law\nc,fee' for join in ("; ", ", ", "\n", "|", "#", " + ")),
         "text,labels\na,\"['fee', 'law']\"\nb,['law']\nc,['fee']",
         "text,label\na,\"{'fee', 'law'}\"\nb,{'law'}\nc,{'fee'}",
         'text,label\na,"[fee, law]"\nb,[law]\nc,[fee]',
     ],
 )
-def test_several_labels_are_never_joined(load, content):
-    with refused("multi-label", "row 2:", '"fee" or "law"', option="one_label"):
-        load(content)
+def test_several_labels_are_a_set_or_one_of_them_is_chosen(load, content):
+    corpus = load(content)
+    assert corpus.multi_label and rows(corpus) == [("a", "fee, law"), ("b", "law"), ("c", "fee")]
     corpus = load(content, one_label="fee")
     assert rows(corpus) == [("a", "yes"), ("b", "no"), ("c", "yes")]
     assert corpus.annotation_columns == tuple(corpus.other_columns) != ()
@@ -73,8 +73,7 @@ def test_a_decimal_comma_is_no_list(load):
 
 def test_a_vector_of_labels_is_named_by_position(load):
     content = 'text,labels\na,"[1,0,0]"\nb,"[0,1,1]"\nc,"[0,0,0]"'
-    with refused("multi-label", '"position 1", "position 2" or "position 3"'):
-        load(content)
+    assert rows(load(content)) == [("a", "position 1"), ("b", "position 2, position 3"), ("c", "(none)")]
     assert rows(load(content, one_label="1")) == [("a", "yes"), ("b", "no"), ("c", "no")]
 
 
@@ -145,7 +144,7 @@ def test_text_without_spaces_is_cut_into_characters(load):
     [
         ("", {}, "no-rows", ["corpus.csv is empty"], None),
         ("text,label\n", {}, "no-rows", ["a header"], None),
-        ("text\ngood\nbad", {}, "missing-column", ['"text"'], "label"),
+        ("text\ngood\nbad", {"one_label": "x"}, "missing-column", ['"text"'], "label"),
         ("text,label\na,x\nb,y", {"label": "verdict"}, "missing-column", ['"verdict"', '"text" and "label"'], "label"),
         ("text,label\na,x\nb,X", {}, "too-few-classes", ['"x"'], "label"),
         (

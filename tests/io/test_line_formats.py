@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import feather
@@ -95,10 +96,9 @@ def test_lines_that_did_not_change_stay_as_typed():
     assert own.data.decode() == typed.replace("-1 weak", "+1 weak")
 
 
-def test_several_fasttext_labels_are_a_choice():
+def test_several_fasttext_labels_are_a_set_or_one_is_chosen():
     files = {"a.txt": "__label__fee __label__law Pay or else\n__label__law It binds\n__label__fee Pay up\nNo idea\n"}
-    with refused("multi-label", "line 1", option="one_label"):
-        loaded(files)
+    assert ("Pay or else", "fee, law") in rows_of(loaded(files))
     corpus = loaded(files, one_label="fee")
     assert rows_of(corpus) == [("It binds", "no"), ("No idea", None), ("Pay or else", "yes"), ("Pay up", "yes")]
     own = own_file(edited(corpus, {0: {"label": "no"}, 1: {"label": "yes"}}))
@@ -207,8 +207,11 @@ def test_a_saved_dataset_has_its_splits_and_class_names(is_described, pack):
     files |= {"dataset_dict.json": '{"splits": ["train", "test"]}', "train/cache-1f.arrow": stream(arrow(ROWS))}
     corpus = loaded(pack(files))
     assert (rows_of(corpus), rows_of(corpus, "test")) == (sorted(ROWS), sorted(HELD_OUT))
-    assert codes(what_comes_back(corpus)) == ["format-changed"]
-    own = own_file(fixed := edited(corpus, {2: {"remove": "a copy"}}))
+    assert "format-changed" not in codes(what_comes_back(corpus))
+    own = own_file(fixed := edited(corpus, {2: {"remove": "a copy"}, 3: {"label": "pos"}, 4: {"label": "neg"}}))
+    assert own.files.keys() <= pack(files).keys()
+    assert loaded(own.files).fingerprint == fixed.fingerprint
+    own = own_file(fixed := edited(corpus, {2: {"words": (0,)}}))
     assert own.file_name.endswith(".parquet")
     assert loaded(own.files).fingerprint == fixed.fingerprint
 
@@ -227,3 +230,37 @@ def test_files_of_annotators_are_found_in_a_folder_too():
     rows = [{"id": at, "text": text, "label": [label], "Comments": []} for at, (text, label) in enumerate(ROWS)]
     packed = zipped({f"export/{name}.jsonl": json_lines(rows) for name in ("ann", "bob")})
     assert rows_of(loaded({"a.zip": packed})) == rows_of(loaded(unzipped(packed))) == sorted(ROWS)
+
+
+def column(title, cells, **options):
+    return pd.Series(list(cells), name=title).to_csv(**{"index": False, **options})
+
+
+@pytest.mark.parametrize("options", [{}, {"header": False}, {"index": True}, {"lineterminator": "\r\n"}])
+def test_class_files_and_parallel_files_may_be_saved_as_csv(options):
+    by_class = {
+        f"{name}.csv": column("Remark", (t for t, of in ROWS if of == name), **options) for name in ("pos", "neg")
+    }
+    corpus = loaded(by_class)
+    assert (rows_of(corpus), codes(corpus.receipt.notes)) == (sorted(ROWS), ["file-per-class"])
+    texts, labels = zip(*ROWS, strict=True)
+    parallel = {"X.csv": column("Remark", texts, **options), "y.csv": column("sentiment", labels, **options)}
+    assert rows_of(loaded(parallel)) == sorted(ROWS)
+
+
+def test_a_new_text_in_a_class_csv_is_quoted_and_runs_no_formula():
+    corpus = loaded({"neg.csv": "text\nIt broke\nIt leaks\n", "pos.csv": 'text\n"Fine, truly"\nSharp\n'})
+    own = own_file(edited(corpus, {0: {"text": '=A1, "so"'}, 2: {"label": "neg"}}))
+    assert own.files == {"neg.csv": b'text\n"\'=A1, ""so"""\nIt leaks\n"Fine, truly"\n', "pos.csv": b"text\nSharp\n"}
+    assert codes(own.notes) == ["formulas-escaped"]
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv"])
+@pytest.mark.parametrize("form", ["__label__{label}\t{text}", "{text} __label__{label}", "__label__{label} , {text}"])
+def test_fasttext_may_be_named_as_a_table(name, form):
+    assert rows_of(loaded({name: lines(form)})) == sorted(ROWS)
+
+
+def test_a_tab_after_each_of_several_fasttext_labels_makes_no_columns():
+    corpus = loaded({"a.tsv": "__label__a\tOne here\n__label__a\t__label__b\tBoth here\n__label__b\tThe other\n"})
+    assert rows_of(corpus) == [("Both here", "a, b"), ("One here", "a"), ("The other", "b")]

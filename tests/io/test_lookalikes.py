@@ -127,8 +127,11 @@ def test_short_texts_are_texts_also_beside_ids(texts):
 def test_a_column_about_the_labelling_is_not_the_label(title, values):
     columns = {"Remark": TEXTS, title: values * 6}
     assert rows(loaded(csv(columns | {"Mark": LABELS}))) == EXPECTED
-    with refused("missing-column", f'"{title}" says', option="label"):
-        loaded(csv(columns))
+    if title == "Day":
+        assert "no-labels" in codes(loaded(csv(columns)).receipt.notes)
+    else:
+        with refused("missing-column", f'"{title}" says', option="label"):
+            loaded(csv(columns))
     assert loaded(csv(columns), label=title).classes == tuple(sorted(values))
 
 

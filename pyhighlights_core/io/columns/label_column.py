@@ -1,5 +1,6 @@
 """A column of labels as one class a row. A set of labels is a class too."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -100,10 +101,12 @@ def doubtful_classes(labels: Iterable[str]) -> list[str]:
     """Those that could be several labels, on evidence too weak to stop for."""
     distinct = dict.fromkeys(labels)
     alone = set(map(str.casefold, distinct))
+    uses = Counter(part for label in alone for part in set(parts(label, DELIMITERS)))
     return [
         label
         for label in distinct
-        if (len(cut := parts(label.casefold(), DELIMITERS)) > 1 and not alone.isdisjoint(cut))
+        if (len(cut := parts(label.casefold(), DELIMITERS)) > 1
+        and (not alone.isdisjoint(cut) or all(uses[part] > 1 for part in cut)))
         or (" " in label and alone.issuperset(label.casefold().split()))
     ]
 

@@ -92,8 +92,10 @@ def delimiters_of(title: str, cells: Sequence[Any], multi_label: bool | None = N
     if multi_label is False:
         return ""
     plain = [text for text in dict.fromkeys(map(as_text, cells)) if text.strip() and as_list(text) is None]
-    is_plural = names.key(title) in _PLURAL_HEADERS
-    found = "".join(sign for sign in DELIMITERS if (is_plural and sign in ";|,") or _delimits_labels(sign, plain))
+    # Beside ; or |, a comma is likelier part of a name.
+    expected = ";|" + "," * (not any(sign in text for text in plain for sign in ";|"))
+    expected *= names.key(title) in _PLURAL_HEADERS
+    found = "".join(sign for sign in DELIMITERS if sign in expected or _delimits_labels(sign, plain))
     present = [sign for sign in DELIMITERS + " " if any(sign in text.strip() for text in plain)]
     if any(sign in found for sign in present):
         return found
@@ -107,8 +109,13 @@ def may_be_one_class(title: str, cells: Sequence[Any]) -> bool:
     if any(text.startswith(("[", "{", PREFIX)) or as_list(text) for text in cut):
         return False
     signs = {sign for sign in delimiters_of(title, texts) if any(sign in text for text in cut)}
-    is_prose = signs == {","} and all(", " in text for text in cut) and not _delimits_labels(",", texts)
-    return is_prose or (signs == {"/"} and not _are_mostly_labels("/", texts))
+    uses = Counter(label for text in texts for label in set(parts(text.casefold(), ",")))
+    # Their words come nowhere else.
+    whole = sum(all(uses[label] == 1 for label in parts(text.casefold(), ",")) for text in cut)
+    is_prose = signs == {","} and all(", " in text for text in cut)
+    return (is_prose and (2 * whole >= len(cut) or not _delimits_labels(",", texts))) or (
+        signs == {"/"} and not _are_mostly_labels("/", texts)
+    )
 
 
 def _listed(text: str, delimiters: str) -> list[str]:

@@ -14,6 +14,8 @@ from pyhighlights_core.wording import listing, quoted
 _PROSE_HEADS = {*names.USUAL["text"], "title", "headline", "subject", "summary", "abstract", "description", "context"}
 _PROSE_HEADS |= {"premise", "hypothesis", "question", "answer", "query", "prompt", "response", "reply", "claim"}
 _NAME_HEADS = {"name", "author", "user", "address", "location", "place", "city", "agent", "keywords", "tags"}
+# An object, or a parse tree.
+_STRUCTURE = re.compile(r"\{|\( |\([A-Z]+ ?\(")
 _LEAST_WORDS, _LONGEST_NAME, _MOST_CATEGORIES, _SEEN = 2.5, 6, 20, 500
 
 
@@ -38,7 +40,7 @@ def unread_prose_notes(source: Source, read: Sequence[str], others: Iterable[str
 def _is_prose(title: str, cells: list[str], texts: list[str]) -> bool:
     # Words from the text itself are a highlight or a copy, and add nothing to it.
     own = [cell.strip()[:_SEEN] for cell, text in zip(cells, texts, strict=True) if cell.strip() not in text]
-    own = [cell for cell in own if as_list(cell) is None and not cell.startswith("{")]
+    own = [cell for cell in own if as_list(cell) is None and not _STRUCTURE.match(cell)]
     head = "".join([word for word in names.words(title) if len(word) > 1][-1:])
     is_called_prose = head in _PROSE_HEADS
     # Remarks on a few rows are about those rows.

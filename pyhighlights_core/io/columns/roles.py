@@ -358,8 +358,9 @@ class _ColumnDetector:
     def annotator(self) -> str | None:
         if own := next((table.annotator for table in self.source.tables if table.annotator), None):
             return own
-        # Older versions of Prodigy name only the session.
-        titles = names.annotators(self._free) or [title for title in self._free if title == "_session_id"]
+        # Older versions of Prodigy name only the session, and doccano's the user.
+        tools = ("_session_id", "user") if "annotation_approver" in self._free else ("_session_id",)
+        titles = names.annotators(self._free) or [title for title in self._free if title in tools]
         for title in titles if self.proposal.columns["text"] else ():
             texts = list(self.source.texts(self._parts))
             annotations = set(zip(texts, map(as_text, self.source.columns[title]), strict=True))

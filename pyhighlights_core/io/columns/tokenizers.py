@@ -1,12 +1,12 @@
 """How to cut a file's texts into tokens, where its user does not say."""
 
-from collections.abc import Mapping
-from typing import get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, get_args
 
 import regex
 
 from pyhighlights_core.corpus.provenance import columns_for, text_columns
-from pyhighlights_core.corpus.text import UNSPACED, Tokenizer, tokenize
+from pyhighlights_core.corpus.text import EMOJI, UNSPACED, Tokenizer, tokenize
 from pyhighlights_core.io.columns.highlights import parse_mask
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
@@ -14,6 +14,8 @@ from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import quoted
 
 _UNSPACED = regex.compile(UNSPACED)
+_EMOJI_RUN = regex.compile(EMOJI * 2)
+_SHARE_WITH_RUNS = 0.05
 
 
 def guess_tokenizer(source: Source, roles: Mapping[str, str], notes: list[Note]) -> Tokenizer:
@@ -35,8 +37,19 @@ def guess_tokenizer(source: Source, roles: Mapping[str, str], notes: list[Note])
             return tokenizer
     letters = "".join(as_text(cell)[:200] for title in titles for cell in source.sample[title])
     unspaced = len(_UNSPACED.findall(letters))
-    if given or 2 * unspaced <= sum(map(str.isalpha, letters)) or 4 * letters.count(" ") > unspaced:
-        return "whitespace"
-    text = "The texts are written without spaces, so each character counts as a word."
-    notes.append(Note(text, Hint("You can choose another tokenizer.", "tokens"), code="tokenizer-guessed"))
-    return "characters"
+    hint = Hint("You can choose another tokenizer.", "tokens")
+    if not given and 2 * unspaced > sum(map(str.isalpha, letters)) and 4 * letters.count(" ") <= unspaced:
+        text = "The texts are written without spaces, so each character counts as a word."
+        notes.append(Note(text, hint, code="tokenizer-guessed"))
+        return "characters"
+    has_lists = given or any(parse_mask(cell) for cell, _ in masks)
+    if not has_lists and any(_has_emoji_runs(source.sample[title]) for title in titles):
+        text = "The texts have runs of emoji, so each emoji counts as a word."
+        notes.append(Note(text, hint, code="tokenizer-guessed"))
+        return "emoji"
+    return "whitespace"
+
+
+def _has_emoji_runs(cells: Sequence[Any]) -> bool:
+    texts = (cell for cell in cells if isinstance(cell, str) and not cell.isascii())
+    return sum(bool(_EMOJI_RUN.search(text)) for text in texts) >= _SHARE_WITH_RUNS * len(cells)

@@ -7,7 +7,6 @@ from array import array
 from collections import Counter
 from typing import Any, NamedTuple
 
-import clevercsv
 import numpy as np
 
 from pyhighlights_core.errors import InputError
@@ -49,17 +48,14 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     chosen = options.separator or (declared[1] if declared else None)
     # Texts that need no label may stand alone, and their commas then belong to them.
     below = lines[options.header_row - 1 :] if options.header_row else lines
-    alone = (
-        not chosen
-        and options.label == ""
-        and _is_one_column(below, options.pair or next(reversed(options.texts), None))
-    )
+    may_be_alone = options.label == "" or (options.label is None and _has_lone_text_header(below))
+    alone = not chosen and may_be_alone and is_one_column(below, options.pair or "".join(options.texts[-1:]))
     separator, quote = _dialect(below, "none" if alone else chosen)
     limits.CELLS.check(text.count(separator), name)
     first = next((line for line in below if separator in line), "")
     # "text, label": the space belongs to the separator. Anywhere else it belongs to the text.
     padded = separator != "\t" and first.count(separator) == first.count(separator + " ") > 0
-    parsed = _parse(lines, separator, skipinitialspace=padded, quotechar=quote)
+    parsed = parse_rows(lines, separator, skipinitialspace=padded, quotechar=quote)
     grid, notes = _resolve_stray_quotes(parsed, lines, separator, name) if parsed.strays else (parsed.grid, [])
     if parsed.doubtful:
         notes.append(
@@ -90,7 +86,14 @@ def read_delimited(text: str, name: str, options: ReadOptions) -> Table:
     return table
 
 
-def _is_one_column(lines: list[str], text_column: str | None) -> bool:
+def _has_lone_text_header(lines: list[str]) -> bool:
+    """Unless it is a title, above rows that a separator cuts."""
+    start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
+    is_named = bool(start) and names.key(start[0].strip().strip('"')) in names.USUAL["text"]
+    return is_named and not any(_separates_columns(sign, start[1:], None) for sign in SEPARATORS)
+
+
+def is_one_column(lines: list[str], text_column: str | None) -> bool:
     start = [line for line in lines[:_SAMPLE_LINES] if line.strip()]
     if start and names.key(start[0].strip().strip('"')) in (*names.USUAL["text"], names.key(text_column or "text")):
         return True
@@ -136,6 +139,8 @@ def _dialect(lines: list[str], chosen: str | None) -> tuple[str, str]:
     # Every text may happen to hold a comma, but no prose has a tab in every line.
     candidates = ("\t",) if all("\t" in line.strip(" \r\n") for line in start) else SEPARATORS
     candidates = (_separator(chosen),) if chosen else candidates
+    import clevercsv  # Late, so that a worker starts without it.
+
     dialect = clevercsv.Detector().detect(sample, delimiters=candidates) if sample else None
     # It gives no answer where two separators fit equally.
     separator = (dialect and dialect.delimiter) or max(candidates, key=lambda sign: _in_first_row(sign, sample))
@@ -153,7 +158,7 @@ def _split(line: str, separator: str) -> list[str]:
     return line.rstrip("\r\n").split(separator)
 
 
-def _parse(lines: list[str], separator: str, **dialect: Any) -> _ParseResult:
+def parse_rows(lines: list[str], separator: str, **dialect: Any) -> _ParseResult:
     """Read by the rules of CSV. A row that breaks them is one line, with its quotes as typed."""
     parsed, start = _ParseResult([], {}, [], array("q")), 0
     seen = Counter(cell for line in lines[:5000] if '"' not in line for cell in enumerate(_split(line, separator)))

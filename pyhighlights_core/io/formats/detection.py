@@ -12,7 +12,9 @@ from pyhighlights_core.io.formats.delimited import read_delimited
 from pyhighlights_core.io.formats.fasttext import PREFIX, is_fasttext, read_fasttext
 from pyhighlights_core.io.formats.json_files import read_json_tables
 from pyhighlights_core.io.formats.label_first import SPACE, first_word_labels, read_label_first, refuse_if_sentences
+from pyhighlights_core.io.formats.one_column import cells_in
 from pyhighlights_core.io.formats.placement import Delimited
+from pyhighlights_core.io.formats.plain_lines import are_plain_lines, read_plain_lines
 from pyhighlights_core.io.formats.spreadsheet_cells import DOWNLOAD_COLUMNS, unescape_formula
 from pyhighlights_core.io.formats.text_lines import filled, lines_in
 from pyhighlights_core.io.formats.workbooks import read_workbook
@@ -61,29 +63,40 @@ def _read_by_format(path: Path, name: str, options: ReadOptions) -> list[Table]:
     if suffix in _JSON or looks_like_json:
         tables = read_json_tables(text, name, options)
     else:
-        tables = [
-            _labelled_lines(text, name, suffix, options) or _unescape_download(read_delimited(text, name, options))
-        ]
+        tables = [_by_line(text, name, suffix, options) or _unescape_download(read_delimited(text, name, options))]
     tables[0].notes += notes
     return tables
 
 
-def _labelled_lines(text: str, name: str, suffix: str, options: ReadOptions) -> Table | None:
-    """Unless the file's name or an option says that it is a table."""
+def _by_line(text: str, name: str, suffix: str, options: ReadOptions) -> Table | None:
+    """Unless an option says that it is a table."""
     if (options.separator or "").lower() == SPACE:
         return read_label_first(filled(lines_in(text, name)), name)
     if options.separator or options.header or options.header_row:
         return None
-    is_named_table = suffix in TABLE_SUFFIXES
-    if is_named_table and not text.lstrip().startswith(PREFIX):
-        return None
+    if suffix in TABLE_SUFFIXES:
+        return _fasttext_named_as_table(text, name)
     lines = filled(lines_in(text, name))
-    if PREFIX in text and is_fasttext(lines, is_named_table):
+    if PREFIX in text and is_fasttext(lines):
         return read_fasttext(lines, name)
-    if is_named_table or options.label == "" or not first_word_labels(lines):
+    if options.label != "" and first_word_labels(lines):
+        refuse_if_sentences(lines, name)
+        return read_label_first(lines, name)
+    names_columns = options.labels or options.pair or options.texts not in ([], ["text"], ["1"])
+    return read_plain_lines(lines, name) if not names_columns and are_plain_lines(lines) else None
+
+
+def _fasttext_named_as_table(text: str, name: str) -> Table | None:
+    if PREFIX not in text or PREFIX not in text.lstrip().partition("\n")[0]:
         return None
-    refuse_if_sentences(lines, name)
-    return read_label_first(lines, name)
+    lines = lines_in(text, name)
+    if is_quoted := any(line.startswith(f'"{PREFIX}') for line in lines):
+        lines = cells_in(text, name)[0]
+    if not is_fasttext(filled(lines), is_named_table=True):
+        return None
+    table = read_fasttext(filled(lines), name)
+    table.placement = None if is_quoted else table.placement
+    return table
 
 
 def _unescape_download(table: Table) -> Table:

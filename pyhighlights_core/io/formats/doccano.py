@@ -1,7 +1,8 @@
-"""doccano's export of a project: a file for each annotator, with the same texts under the same ids."""
+"""doccano's export of a project: a file for each annotator, or in early versions one file with everyone's work."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
+from typing import Any
 
 from pyhighlights_core.io import names
 from pyhighlights_core.io.table import Table, as_list, as_text, is_blank
@@ -9,7 +10,35 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing
 
 _ANNOTATIONS = ("label", "labels", "cats", "entities")
-_ANNOTATOR = "annotator"
+ANNOTATOR = "annotator"
+
+
+def is_early_export(items: Sequence[dict[str, Any]]) -> bool:
+    """Until version 1.2, a text listed its "annotations", each with a label's number and its user's."""
+    if not all("text" in item and isinstance(item.get("annotations"), list) for item in items):
+        return False
+    marks = [mark for item in items for mark in item["annotations"]]
+    has_label = any(names.key(title) in names.USUAL["label"] for title in items[0]) if items else False
+    return bool(marks) and not has_label and all(isinstance(m, dict) and {"label", "user"} <= m.keys() for m in marks)
+
+
+def early_rows(items: Sequence[dict[str, Any]], numbers: Sequence[int]) -> tuple[list[dict[str, Any]], list[int]]:
+    """One row for each user of each text, and each row's place in the file."""
+    rows, places = [], []
+    has_users = len({as_text(mark["user"]) for item in items for mark in item["annotations"]}) > 1
+    for number, item in zip(numbers, items, strict=True):
+        by_user: dict[str, dict[str, list[Any]]] = {}
+        for mark in item["annotations"]:
+            cells = by_user.setdefault(as_text(mark["user"]), {})
+            if "start_offset" in mark:
+                cells.setdefault("highlights", []).append([mark["start_offset"], mark.get("end_offset")])
+            else:
+                cells.setdefault("label", []).append(mark["label"])
+        own = {title: cell for title, cell in item.items() if title not in ("annotations", "annotation_approver")}
+        for user, cells in (by_user or {"": {}}).items():
+            rows.append(own | cells | ({ANNOTATOR: user} if has_users else {}))
+            places.append(number)
+    return rows, places
 
 
 def are_annotator_files(tables: Sequence[Table]) -> bool:
@@ -27,8 +56,8 @@ def as_annotators(tables: Sequence[Table]) -> list[Table]:
     """The same tables, each with its file's name in a column for the annotator."""
     idle = []
     for table in tables:
-        table.columns[_ANNOTATOR] = [_annotator(table)] * len(table.rows)
-        table.annotator, table.split, table.part = _ANNOTATOR, None, ""
+        table.columns[ANNOTATOR] = [_annotator(table)] * len(table.rows)
+        table.annotator, table.split, table.part = ANNOTATOR, None, ""
         titles = [title for title in _ANNOTATIONS if title in table.columns]
         if all(is_blank(cell) or as_list(cell) == [] for title in titles for cell in table.columns[title]):
             # Its empty lists would count as votes for no label and no highlight.

@@ -14,7 +14,8 @@ PREFIX = "__label__"
 _LABEL = re.compile(rf"(?<!\S){PREFIX}(\S+?),?(?!\S)\s*")
 # Not `__label__x,text`, which is a CSV.
 _PLAIN_LABEL = re.compile(rf"(?<!\S){PREFIX}[^\s,;|]+,?(?!\S)")
-_SPACED = re.compile(rf"(?:{PREFIX}[^\s,;|]+ +)++[^\s,;|]")
+_WORD = rf"{PREFIX}[^\s,;|]++"
+_SPACED = re.compile(rf"(?:{_WORD} +)++(?:, +)?[^\s,;|]|(?:(?!{PREFIX}).)*[^\s,;|](?: +{_WORD})+\s*$")
 # fastText's own scripts leave the comma of the CSV that they started from.
 _LEADING = re.compile(rf"\s*(?:{PREFIX}\S+?,?\s+)*{PREFIX}\S+?(,?\s+(?:,\s+)?|$)")
 
@@ -22,7 +23,9 @@ _LEADING = re.compile(rf"\s*(?:{PREFIX}\S+?,?\s+)*{PREFIX}\S+?(,?\s+(?:,\s+)?|$)
 def is_fasttext(lines: Numbered, is_named_table: bool = False) -> bool:
     """In a file named as a table, only if no separator parts the labels from the text."""
     sample = sample_of(lines)
-    labelled = list(filter(_SPACED.match if is_named_table else _PLAIN_LABEL.search, sample))
+    # A tab after each of several labels makes no columns.
+    is_ragged = len({line.count("\t" + PREFIX) for line in sample}) > 1
+    labelled = list(filter(_SPACED.match if is_named_table and not is_ragged else _PLAIN_LABEL.search, sample))
     has_more_columns = all("\t" in _LABEL.sub("", line).strip() for line in labelled)
     return 2 * len(labelled) > len(sample) and not has_more_columns
 

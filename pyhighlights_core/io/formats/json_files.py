@@ -8,6 +8,7 @@ from typing import Any
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
+from pyhighlights_core.io.formats.doccano import ANNOTATOR, early_rows, is_early_export
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.label_studio import annotation_rows, is_export
 from pyhighlights_core.io.formats.placement import JsonPart, JsonShape
@@ -122,9 +123,10 @@ def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) 
 
 
 def _shaped(tables: list[Table], shape: JsonShape) -> list[Table]:
-    """A Label Studio export has no cell that could be changed."""
+    """An export that nests its annotations has no cell that could be changed."""
     for table in tables:
-        table.placement = None if table.unit == "task" else JsonPart((), shape)
+        is_nested = table.unit == "task" or any(note.code == "doccano-early" for note in table.notes)
+        table.placement = None if is_nested else JsonPart((), shape)
     return tables
 
 
@@ -160,6 +162,11 @@ def _from_items(name: str, items: list[Any], numbers: Sequence[int], unit: str, 
                 f'{name}, {unit} {number}: {quoted(item)} is not an object such as {{"text": "…", "label": "…"}}.',
                 code="wrong-layout",
             )
+    if is_early_export(items):
+        rows, places = early_rows(items, numbers)
+        note = Note(f"{name} was read as an early doccano export, which gives labels by number.", code="doccano-early")
+        columns = _columns(name, rows)
+        return Table(name, columns, places, unit, notes=[note], annotator=ANNOTATOR if ANNOTATOR in columns else None)
     if not is_export(items):
         return Table(name, _columns(name, items), numbers, unit)
     rows, tasks, notes = annotation_rows(name, items)
