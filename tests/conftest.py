@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from pyhighlights_core.runs import launch, worker
+from pyhighlights_core.runs import launch, turns, worker
 from pyhighlights_core.runs.store import Workspace
 from scripts.browser import installed_chromium
 
@@ -52,7 +52,8 @@ def real_data():
 def worker_in_this_process(monkeypatch):
     """A started run has ended when the call returns, and no new process loads torch for it."""
     monkeypatch.setattr(launch, "_detach", lambda arguments, environment, log: worker.main(*arguments))
-    monkeypatch.setattr(worker, "_POLL_SECONDS", 0.05)
+    monkeypatch.setattr(turns, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(turns, "usable_cores", lambda: 1)
 
 
 @pytest.fixture(scope="session")

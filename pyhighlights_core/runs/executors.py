@@ -1,16 +1,19 @@
-"""Where a run's independent tasks are carried out: in this process, or on a Ray cluster.
+"""Where a run's independent tasks are carried out: in this process, on its other cores, or on a Ray cluster.
 
 A task is a picklable call that yields messages. It touches no workspace, so a cluster needs no shared folder:
 whoever reads the messages stores them.
 """
 
+import os
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any, Literal, TypeVar
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.extras import require
+from pyhighlights_core.runs.processes import ProcessPool
 
 Executor = Literal["local", "ray"]
 Key = TypeVar("Key", bound=Hashable)
@@ -20,10 +23,20 @@ _MAX_ATTEMPTS = 4
 _POLL_SECONDS = 1.0
 _connect_lock = threading.Lock()
 
+POOL: ContextVar[ProcessPool | None] = ContextVar("pool", default=None)
+"""The worker sets it for a run whose tasks take one core each, if there is more than one such task and core."""
+
 
 def require_executor(executor: Executor) -> None:
     if executor == "ray":
         require("A cluster", "ray")
+        # Ray Client cannot stream a task's messages.
+        if os.environ.get("RAY_ADDRESS", "").startswith("ray://"):
+            raise InputError(
+                "A ray:// address cannot be used. Run Highlights Workbench on a node of the cluster, "
+                "with RAY_ADDRESS=auto.",
+                code="ray-client",
+            )
 
 
 def execute(
@@ -39,10 +52,10 @@ def execute(
     """
     if executor == "ray":
         yield from _on_ray(keys, make_task, while_waiting, use_gpu)
-        return
-    for key in keys:
-        for message in make_task(key)():
-            yield key, message
+    elif pool := POOL.get():
+        yield from pool.execute(keys, make_task, while_waiting)
+    else:
+        yield from ((key, message) for key in keys for message in make_task(key)())
 
 
 def _call(task: Callable[[], Iterator[Any]]) -> Iterator[Any]:

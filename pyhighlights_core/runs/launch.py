@@ -12,6 +12,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.run import RESUMABLE, Run
 
 WORKER_FOLDER = Path(__file__).parents[2]
+PROBE = "--probe"
 # glibc otherwise hands each large tensor back to the system and faults it in again, at half the speed on long texts.
 KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
@@ -19,7 +20,14 @@ KEEP_FREED_MEMORY = {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_T
 def start_worker(runs: Sequence[Run], secrets: Mapping[str, str] | None = None) -> None:
     """One detached process for `runs`. `secrets` join its environment, so that they reach no file."""
     arguments = [str(runs[0].workspace_root), *(run.id for run in runs)]
-    _detach(arguments, {**KEEP_FREED_MEMORY, **os.environ, **(secrets or {})}, runs[0].folder / "worker.log")
+    # Windows deletes no open file, so a worker that outlives one of its runs keeps its output elsewhere.
+    log = (runs[0].folder if len(runs) == 1 else runs[0].workspace_root) / "worker.log"
+    _detach(arguments, {**KEEP_FREED_MEMORY, **os.environ, **(secrets or {})}, log)
+
+
+def start_probe_worker(run: Run) -> None:
+    """One detached process for the probe that `run` was last asked for."""
+    _detach([str(run.workspace_root), PROBE, run.id], {**KEEP_FREED_MEMORY, **os.environ}, run.folder / "worker.log")
 
 
 def _detach(arguments: list[str], environment: dict[str, str], log_path: Path) -> None:

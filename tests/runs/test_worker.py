@@ -1,6 +1,7 @@
 """Real runs, in real worker processes."""
 
 import json
+import multiprocessing
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from filelock import FileLock
 from pyhighlights_core import InputError, read_predictions, start_grid, start_training
 from pyhighlights_core.datasets import builtin
 from pyhighlights_core.notes import Hint, Note
-from pyhighlights_core.runs import worker
+from pyhighlights_core.runs import launch, turns, worker
 from pyhighlights_core.runs.launch import WORKER_FOLDER, start_worker
 from pyhighlights_core.runs.progress import curves, progress
 from pyhighlights_core.training import job
@@ -69,7 +70,8 @@ def test_a_grid_from_a_file_runs_every_cell(workspace, highlights, tmp_path, wor
     assert all(run["metrics"]["val"]["f1"]["std"] is not None for run in runs)
 
 
-def test_runs_queue_and_can_be_cancelled_or_killed():
+def test_runs_queue_and_can_be_cancelled_or_killed(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
     first, second = start_grid(reviews(), settings={**ENDLESS, "sparsity": [0.2, 0.3]})
     third = start_training(reviews(), settings=ENDLESS)
     try:
@@ -91,7 +93,59 @@ def test_runs_queue_and_can_be_cancelled_or_killed():
         third.wait()
 
 
+def test_seeds_and_cells_share_idle_cores_and_give_what_they_give_alone(workspace, monkeypatch):
+    monkeypatch.setattr(turns, "usable_cores", lambda: 2)
+    endless, seeds, after = queued(workspace, **ENDLESS), queued(workspace, seeds=(0, 1)), queued(workspace, **ENDLESS)
+    with ThreadPoolExecutor() as threads:
+        try:
+            threads.submit(worker.work, [endless, seeds, after])
+            wait_until(lambda: seeds.has_ended and len(curves(after)))
+            assert [run.state for run in (endless, seeds, after)] == ["running", "finished", "running"]
+            started = next(event["time"] for event in after.events() if event["event"] == "started")
+            assert started > max(event["time"] for event in seeds.events() if event["event"] == "epoch")
+            endless.cancel()
+            wait_until(lambda: endless.state == "cancelled")
+            (process,) = multiprocessing.active_children()
+            process.kill()
+            with refused("worker-died"):
+                after.wait()
+        finally:
+            for run in (endless, seeds, after):
+                run.cancel()
+    alone = trained(workspace, seeds=(0, 1))
+    assert all(seeds.stored_predictions(seed).equals(alone.stored_predictions(seed)) for seed in (0, 1))
+
+
+def test_a_worker_of_several_runs_holds_no_file_of_theirs_open(workspace, monkeypatch):
+    logs = []
+    monkeypatch.setattr(launch, "_detach", lambda arguments, environment, log: logs.append(log))
+    runs = start_grid(reviews(), settings={"sparsity": [0.2, 0.3]})
+    assert logs == [workspace.root / "worker.log"]
+    assert len(runs) == 2
+
+
+def test_training_starts_without_the_libraries_that_only_scoring_needs(workspace):
+    queued(workspace)
+    script = """
+import sys
+from pyhighlights_core import Workspace
+from pyhighlights_core.training import job
+next(one for one in job.train_seed(job.load_inputs(Workspace().runs()[0]), 0) if getattr(one, "epoch", None))
+print(sorted({"sklearn", "transformers", "torch._dynamo", "clevercsv"} & set(sys.modules)))"""
+    printed = subprocess.run([sys.executable, "-c", script], cwd=WORKER_FOLDER, capture_output=True, text=True)
+    assert printed.stdout.strip() == "[]", printed.stderr
+
+
+def test_a_ray_client_address_is_refused_before_anything_is_queued(workspace, monkeypatch):
+    pytest.importorskip("ray")
+    monkeypatch.setenv("RAY_ADDRESS", "ray://127.0.0.1:10001")
+    with refused("ray-client"):
+        start_training(reviews(), settings={"executor": "ray"})
+    assert workspace.runs() == []
+
+
 def test_a_resumed_run_goes_to_the_back_of_the_queue_and_blocks_nobody(workspace, monkeypatch):
+    monkeypatch.setattr(turns, "usable_cores", lambda: 1)
     runs, begun, go_on = [queued(workspace) for _ in range(3)], [], threading.Event()
 
     def execute_run(run):
