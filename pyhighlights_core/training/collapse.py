@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import cohen_kappa_score
 
 from pyhighlights_core.corpus.corpus import labelled
 from pyhighlights_core.metrics.scores import highlight_f1
@@ -35,6 +34,8 @@ def guessing_warnings(test: pd.DataFrame, classes: Sequence[str]) -> list[Note]:
     rows = labelled(test)
     if len(rows) < _MIN_TEXTS or min(rows["label"].nunique(), rows["predicted"].nunique()) < 2:
         return []
+    from sklearn.metrics import cohen_kappa_score  # Late, so that training starts without it.
+
     if cohen_kappa_score(rows["label"], rows["predicted"]) >= _MIN_KAPPA:
         return []
     shares = rows["label"].value_counts(normalize=True)

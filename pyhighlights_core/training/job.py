@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.files import digest
+from pyhighlights_core.models.linear_baseline import linear_baselines
 from pyhighlights_core.models.settings import parse_stored_settings
 from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.word_vectors import read_vectors
@@ -15,7 +16,6 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.executors import execute
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.storage import replacing
-from pyhighlights_core.training import baselines
 from pyhighlights_core.training.inputs import TrainingInputs
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.training.loop import Status
@@ -25,10 +25,7 @@ from pyhighlights_core.version import __version__
 
 def execute_run(run: Run) -> None:
     inputs = load_inputs(run)
-    settings, baseline_scores = inputs.settings, {}
-    if settings.baselines:
-        run.report(0, 1, "Scoring the whole-text baseline")
-        baseline_scores["whole_text"] = baselines.whole_text(inputs.corpus, run.corpus_fingerprint)
+    settings = inputs.settings
     finished = run.finished_seeds
     seeds = [seed for seed in run.seeds if seed not in finished]
     statuses: dict[int, Status] = {}
@@ -48,7 +45,10 @@ def execute_run(run: Run) -> None:
             _write(_checkpoint_path(run, seed), message.checkpoint)
         else:
             _write(run.model_path(seed), message.model)
-            scores = message.metrics, baseline_scores | message.baselines
+            # Only now, so that the first epoch need not wait for it.
+            test = message.predictions[message.predictions["split"] == "test"]
+            linear = linear_baselines(inputs.corpus, test) if settings.baselines else {}
+            scores = message.metrics, linear | message.baselines
             run.store_seed(
                 seed, message.predictions, *scores, message.cost, [*message.warnings, *_version_warning(run)]
             )

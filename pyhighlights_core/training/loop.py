@@ -203,8 +203,7 @@ class Trainer:
             )
 
     def checkpoint(self) -> Checkpoint:
-        moments = self.optimizer.adam.state_dict()["state"]
-        adam = {f"{index}.{name}": value for index, tensors in moments.items() for name, value in tensors.items()}
+        adam = self.optimizer.state()
         tensors = {"live": self._live, "best": self._best, "average": self._average, "adam": adam}
         return Checkpoint(asdict(self.state), tensors)
 
@@ -213,11 +212,7 @@ class Trainer:
         load_weights(self.model, checkpoint.tensors["live"])
         self._best = checkpoint.tensors["best"]
         self._average = {name: w.to(device_of(self.model)) for name, w in checkpoint.tensors["average"].items()}
-        moments: dict[int, dict[str, Tensor]] = {}
-        for key, value in checkpoint.tensors.get("adam", {}).items():
-            index, name = key.split(".")
-            moments.setdefault(int(index), {})[name] = value
-        self.optimizer.adam.load_state_dict({**self.optimizer.adam.state_dict(), "state": moments})
+        self.optimizer.restore(checkpoint.tensors.get("adam", {}))
 
 
 def curve_scores(predictions: pd.DataFrame) -> Metrics:

@@ -39,5 +39,5 @@ def step(model, optimizer=None):
 
 def lr_of(optimizer, part):
     own = set(part.parameters())
-    (rate,) = {group["lr"] for group in optimizer.adam.param_groups if own & set(group["params"])}
+    (rate,) = {group.lr for group in optimizer.groups if own & set(group.params)}
     return rate
