@@ -8,7 +8,7 @@ import typer
 
 from pyhighlights_core.cli.options import OneRun
 from pyhighlights_core.cli.output import AsJson, print_json, print_table, stderr, stdout
-from pyhighlights_core.cli.transfer import cancellable_progress
+from pyhighlights_core.cli.transfer import address_and_key, cancellable_progress
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff import feedback_report
 from pyhighlights_core.runs.store import Workspace
@@ -36,7 +36,8 @@ def command(
 ) -> None:
     """Store the corrections made in Label Studio and on the Review page in the edit log, and as a new corpus.
 
-    The server is at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY. Nothing there is changed.
+    The server is at LABEL_STUDIO_URL, with the key in LABEL_STUDIO_API_KEY, in the environment or in the app's
+    secrets.toml. Nothing there is changed.
     """
     workspace = Workspace()
     feedback = dataclasses.replace(_read_feedback(workspace.run(run), project, file), accept_ticked=accept_ticked)
@@ -98,13 +99,14 @@ def _read_feedback(run: "Run", project: str, file: Path | None) -> "Feedback":
     if file:
         FILE_SIZE.check(file.stat().st_size / MEGABYTE, str(file))
         return pull_file(run, file.name, file.read_bytes())
+    address, key = address_and_key()
     try:
-        if not configured_address("label-studio") and not project:
+        if not (address or configured_address("label-studio") or project):
             raise NoProject(
                 f"Label Studio was not read: its address is missing ({URL_VARIABLE}).", code="missing-address"
             )
         with cancellable_progress("Reading") as progress:
-            return pull(run, Server.at(), project, progress)
+            return pull(run, Server.at(address, key), project, progress)
     except NoProject as error:
         if not review_corrections(run):
             raise error.with_text(f"{error.note.text} Nothing was corrected in Review either.") from None

@@ -1,17 +1,40 @@
 """What the commands that deal with Label Studio share."""
 
+import os
 import signal
+import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.progress import Progress
 
 from pyhighlights_core.cli.output import stderr
+from pyhighlights_core.errors import InputError
+from pyhighlights_core.hosting.app_files import app_folder
+from pyhighlights_core.services import SERVICES, configured_address
 
 Merge = Annotated[bool, typer.Option("--merge", help="Make one span of adjacent selected words.")]
 _INTERRUPTED = 130
+
+
+def address_and_key() -> tuple[str, str]:
+    """Of the Label Studio that the app's secrets.toml names, unless the environment names one. Else both are empty."""
+    settings = {}
+    # Streamlit's own places, of which the later wins.
+    for folder in () if configured_address("label-studio") else (Path.home(), Path.cwd(), app_folder()):
+        if (path := folder / ".streamlit" / "secrets.toml").is_file():
+            try:
+                settings |= tomllib.loads(path.read_text(encoding="utf-8"))
+            except ValueError:
+                # Without the parser's words, which may quote a key.
+                raise InputError(f"{path} cannot be read: it must be valid TOML.", code="server-config") from None
+    address, key = SERVICES["label-studio"]
+    return (
+        (str(settings[address]), str(settings.get(key, os.environ.get(key, "")))) if address in settings else ("", "")
+    )
 
 
 @contextmanager

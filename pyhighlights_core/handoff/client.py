@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,6 +18,9 @@ from pyhighlights_core.wording import quoted
 URL_VARIABLE, KEY_VARIABLE = SERVICES["label-studio"]
 FIRST_ANSWER_SECONDS = 20
 WORK_SECONDS = 180
+# Label Studio Cloud takes one import a second.
+PAUSE_SECONDS = 1.0
+_MAX_PAUSES, _LONGEST_PAUSE = 8, 30
 
 _EXAMPLE = "such as http://localhost:8080"
 _NEW_KEY = "In Label Studio, open Account & Settings, then Personal Access Token, and create one."
@@ -86,6 +90,25 @@ def _check_address(address: str) -> str:
     return bare
 
 
+class _Http(httpx.Client):
+    """Checks every answer, and waits out a rate limit: a request that got 429 was not carried out."""
+
+    def __init__(self, server: Server, trust_env: bool) -> None:
+        super().__init__(timeout=FIRST_ANSWER_SECONDS, trust_env=trust_env)
+        self._server = server
+
+    def send(self, request: httpx.Request, **options: Any) -> httpx.Response:
+        response = super().send(request, **options)
+        for attempt in range(1, _MAX_PAUSES + 1):
+            if response.status_code != 429:
+                break
+            asked = response.headers.get("Retry-After", "")
+            time.sleep(min(float(asked) if asked.isdecimal() else attempt * PAUSE_SECONDS, _LONGEST_PAUSE))
+            response = super().send(request, **options)
+        _check_response(self._server, response)
+        return response
+
+
 @contextmanager
 def connect(server: Server) -> Iterator[Any]:
     """The SDK's client, once the server has accepted the key. Any failure in the block becomes an `InputError`."""
@@ -95,9 +118,8 @@ def connect(server: Server) -> Iterator[Any]:
 
     # Redirects stay off, so the key goes nowhere but to the address given; a proxy is no way to this computer.
     remote = httpx.URL(server.url).host not in ("127.0.0.1", "localhost", "::1")
-    hooks = {"response": [lambda response: _check_response(server, response)]}
     try:
-        with httpx.Client(timeout=FIRST_ANSWER_SECONDS, trust_env=remote, event_hooks=hooks) as http:
+        with _Http(server, trust_env=remote) as http:
             # No retries: an import that is sent again is stored again.
             client = LabelStudio(
                 base_url=server.url, api_key=server.key, httpx_client=http, timeout=WORK_SECONDS, max_retries=0
@@ -119,6 +141,23 @@ def connect(server: Server) -> Iterator[Any]:
 def find_projects(client: Any, title: str) -> list[Any]:
     # The server's filter ignores case and matches parts of titles.
     return [project for project in client.projects.list(title=title, page_size=100) if project.title == title]
+
+
+def import_tasks(client: Any, project: int, tasks: list[dict[str, Any]]) -> None:
+    """Returns once they are stored. Label Studio Cloud and Enterprise only queue an import, and give its number."""
+    number = client.projects.import_tasks(id=project, request=tasks).import_
+    deadline = time.monotonic() + WORK_SECONDS
+    while number is not None and (found := client.projects.imports.get(project, number)).status != "completed":
+        if found.status == "failed":
+            reason = quoted(found.error or "no reason given", 400)
+            raise InputError(f"Label Studio could not import the texts: {reason}.", code="import-failed")
+        if time.monotonic() > deadline:
+            raise InputError(
+                f"Label Studio has not finished import {number} after {WORK_SECONDS} seconds. "
+                "Wait until its texts show in the project.",
+                code="timeout",
+            )
+        time.sleep(PAUSE_SECONDS)
 
 
 def _check_response(server: Server, response: httpx.Response) -> None:

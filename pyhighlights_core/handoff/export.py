@@ -45,23 +45,25 @@ class TaskFile:
     run: Run
     seed: int
     tasks: list[dict]
+    config: str
 
     def contents(self) -> dict[Path, bytes]:
         """This file, and the config that belongs beside it."""
         return {
             self.path: json.dumps(self.tasks, ensure_ascii=False, allow_nan=False).encode(),
-            self.path.with_name(CONFIG_FILE): labelling_config(self.run.classes).encode(),
+            self.path.with_name(CONFIG_FILE): self.config.encode(),
         }
 
 
 def task_files(runs: Sequence[Run], rows: RowSelection, merge: bool = False) -> list[TaskFile]:
     """A seed with no chosen row gets no file. Several runs get a folder each."""
     by_id = {run.id: run for run in runs}
-    frame = rows.read(runs)
+    frame, corpora = rows.read(runs)
     files = []
     for (run_id, seed), part in frame[frame["chosen"]].groupby(["run", "seed"], sort=False):
         run = by_id[run_id]
-        controls = find_controls(labelling_config(run.classes), run.classes)
+        config = labelling_config(run.classes, corpora[run.corpus_fingerprint].parts)
+        controls = find_controls(config, run.classes)
         tasks = [
             {
                 "data": task_data(row) | {"predicted": row.predicted_name},
@@ -70,7 +72,7 @@ def task_files(runs: Sequence[Run], rows: RowSelection, merge: bool = False) -> 
             for row in task_rows(part)
         ]
         path = Path(run.id if len(by_id) > 1 else "", f"label-studio-seed={seed}.json")
-        files.append(TaskFile(path, run, int(seed), tasks))
+        files.append(TaskFile(path, run, int(seed), tasks, config))
     return files
 
 

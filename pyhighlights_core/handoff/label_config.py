@@ -28,10 +28,13 @@ class ControlTags:
     """What predictions and annotations carry for each class name. No two classes share one."""
 
 
-def labelling_config(classes: Sequence[str]) -> str:
+def labelling_config(classes: Sequence[str], parts: Sequence[str] = ()) -> str:
+    """`parts` names the columns that each text was joined from."""
+    order = quoteattr(_display_name(f"The text is {', then '.join(parts)}, with an empty line between."))
     lines = [
         "<View>",
         '  <Header size="5" value="Which words decide the class?"/>',
+        *([f'  <Header size="6" value={order}/>'] if parts else []),
         f"  {_labels_tag(TEXT_TAG)}",
         f'  <Text name="{TEXT_TAG}" value="$text"/>',
         '  <Header size="5" value="Which class is it?"/>',

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from pyhighlights_core.corpus.provenance import SourceTable
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.handoff.client import Progress, Server, connect, find_projects
+from pyhighlights_core.handoff.client import Progress, Server, connect, find_projects, import_tasks
 from pyhighlights_core.handoff.label_config import ControlTags, find_controls, is_blank, labelling_config
 from pyhighlights_core.handoff.tasks import (
     RowSelection,
@@ -75,11 +75,12 @@ def push(
             Hint("A project's title needs 3 to 50 characters.", "project"),
             code="invalid-option",
         )
-    frame = rows.read(runs)
-    # A text that one seed chose comes with every seed's prediction, so whichever pre-fills has one for it.
-    sources = [run.corpus().provenance.source for run in runs]
+    frame, corpora = rows.read(runs)
+    sources = [corpus.provenance.source for corpus in corpora.values()]
+    config = labelling_config(classes_of(runs), corpora[runs[0].corpus_fingerprint].parts)
     # Corpora that were loaded apart share no permanent keys.
     key = "row_key" if len({source.lineage for source in sources}) == 1 else "key"
+    # A text that one seed chose comes with every seed's prediction, so whichever pre-fills has one for it.
     frame = frame[frame[key].isin(frame.loc[frame["chosen"], key])]
     texts = defaultdict(list)
     for row in task_rows(frame):
@@ -91,7 +92,7 @@ def push(
         # Two pushes at once would both find the same texts missing.
         with connect(server) as client, FileLock(runs[0].workspace_root / "label-studio.lock"):
             progress(done, len(texts))
-            project = _Project(client, title, classes_of(runs), sources)
+            project = _Project(client, title, classes_of(runs), config, sources)
             started, tasks_before = True, len(project.versions)
             progress(done, len(texts))
             for batch in _batches(list(texts.values())):
@@ -124,7 +125,9 @@ def _batches(texts: list[list[TaskRow]]) -> Iterator[list[list[TaskRow]]]:
 class _Project:
     """The project of that title, created if need be, and what it holds of ours. A task is its (key, text)."""
 
-    def __init__(self, client: Any, title: str, classes: Sequence[str], sources: Sequence[SourceTable]) -> None:
+    def __init__(
+        self, client: Any, title: str, classes: Sequence[str], config: str, sources: Sequence[SourceTable]
+    ) -> None:
         self.client, self._sources = client, sources
         found = find_projects(client, title)
         if len(found) > 1:
@@ -134,10 +137,10 @@ class _Project:
                 Hint("Rename all but one in Label Studio, or choose a new title.", "project"),
                 code="ambiguous-project",
             )
-        project = found[0] if found else client.projects.create(title=title, label_config=labelling_config(classes))
+        project = found[0] if found else client.projects.create(title=title, label_config=config)
         self.id: int = project.id
         self.model_version: str | None = project.model_version
-        self.controls = self._controls(project, classes)
+        self.controls = self._controls(project, classes, config)
         self.task_ids: dict[tuple[int | str, str], int] = {}
         self.versions: dict[tuple[int | str, str], set[str]] = {}
         self._read_tasks()
@@ -157,7 +160,7 @@ class _Project:
             else:
                 tasks.append({"data": task_data(rows[0]), "predictions": missing})
         if tasks:
-            self.client.projects.import_tasks(id=self.id, request=tasks)
+            import_tasks(self.client, self.id, tasks)
         if additions:
             self.client.projects.import_predictions(id=self.id, request=additions)
         return sent
@@ -169,7 +172,7 @@ class _Project:
         self.client.projects.update(id=self.id, model_version=version, show_collab_predictions=True)
         return version, len(self.versions) - covered[version]
 
-    def _controls(self, project: Any, classes: Sequence[str]) -> ControlTags:
+    def _controls(self, project: Any, classes: Sequence[str], config: str) -> ControlTags:
         try:
             if not is_blank(project.label_config):
                 return find_controls(project.label_config, classes)
@@ -183,8 +186,8 @@ class _Project:
                 ),
                 code=error.code,
             ) from error
-        self.client.projects.update(id=self.id, label_config=labelling_config(classes))
-        return find_controls(labelling_config(classes), classes)
+        self.client.projects.update(id=self.id, label_config=config)
+        return find_controls(config, classes)
 
     def _read_tasks(self) -> None:
         fields = "id,data,predictions.model_version"

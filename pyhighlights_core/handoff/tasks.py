@@ -10,13 +10,14 @@ from typing import Any, Literal, NamedTuple, get_args
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.parts import part_spans
 from pyhighlights_core.corpus.prediction import Prediction, each_prediction
 from pyhighlights_core.corpus.provenance import ABSENT, SourceTable
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.label_config import ControlTags
 from pyhighlights_core.notes import Hint
-from pyhighlights_core.results.predictions import read_predictions
+from pyhighlights_core.results.predictions import joined_predictions, require_readable
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
@@ -37,8 +38,11 @@ class RowSelection:
     column: Column = "label"
     keys: Sequence[int] | None = None
 
-    def read(self, runs: Sequence[Run]) -> pd.DataFrame:
-        """One row per run, seed and text, for `task_rows`. `chosen` is true in those that `only` keeps."""
+    def read(self, runs: Sequence[Run]) -> tuple[pd.DataFrame, dict[str, Corpus]]:
+        """One row per run, seed and text, for `task_rows`, and the runs' corpora by fingerprint.
+
+        `chosen` is true in the rows that `only` keeps.
+        """
         if not runs:
             raise InputError("Choose at least one run.", code="no-runs")
         if self.column not in get_args(Column):
@@ -53,11 +57,13 @@ class RowSelection:
                 Hint(f"Choose {listing(map(quoted, classes), 20, 'or')}.", "only"),
                 code="unknown-class",
             )
-        frame = pd.concat([self._read(run) for run in {run.id: run for run in runs}.values()], ignore_index=True)
+        corpora: dict[str, Corpus] = {}
+        frames = [self._read(run, corpora) for run in {run.id: run for run in runs}.values()]
+        frame = pd.concat(frames, ignore_index=True)
         if self.keys is not None:
             places = frame["row_key"].map({key: place for place, key in enumerate(self.keys)})
             frame = frame.loc[places.dropna().sort_values(kind="stable").index]
-        return frame.assign(chosen=True if self.only is None else frame[f"{self.column}_name"] == self.only)
+        return frame.assign(chosen=True if self.only is None else frame[f"{self.column}_name"] == self.only), corpora
 
     @property
     def why_none(self) -> str:
@@ -67,11 +73,21 @@ class RowSelection:
         verb = "labelled" if self.column == "label" else "predicted to be"
         return f"No {split_name(self.split)} text is {verb} {quoted(self.only)}."
 
-    def _read(self, run: Run) -> pd.DataFrame:
-        frame = read_predictions(run, self.split, self.seeds)
+    def _read(self, run: Run, corpora: dict[str, Corpus]) -> pd.DataFrame:
+        require_readable(run, self.seeds)
+        # A prediction that a project holds is never sent again, so one without its words would stay so.
+        if run.capabilities.has_signed_scores and run.state != "finished":
+            raise InputError(
+                f"Some texts of the run {run.id} have no words yet: it is {run.state}. Let it finish first.",
+                code="run-not-finished",
+            )
+        if run.corpus_fingerprint not in corpora:
+            corpora[run.corpus_fingerprint] = run.corpus()
+        corpus = corpora[run.corpus_fingerprint]
+        frame = joined_predictions(run, corpus, self.split, self.seeds)
         names = dict(enumerate(run.classes))
         return frame.assign(
-            **identity_columns(run.corpus(), self.split, frame),
+            **identity_columns(corpus, self.split, frame),
             corpus=run.corpus_fingerprint,
             model_version=[f"{run.id} seed={seed}" for seed in frame["seed"]],
             **{
@@ -159,9 +175,10 @@ def task_data(row: TaskRow) -> dict[str, Any]:
 
 
 def highlight_spans(tokens: Sequence[str], text: str, selected: Iterable[int], merge: bool) -> list[dict[str, Any]]:
-    """One span per selected word, or with `merge` per run of adjacent ones."""
+    """One span per selected word, or with `merge` per run of adjacent ones in one part of the text."""
     places, shown = offsets(tokens, text), shown_text(text)
     spans: list[tuple[int, int]] = []
+    part_starts = [start for start, _ in part_spans(text)]
     for position in sorted(chosen := set(selected)):
         if not 0 <= position < len(places):
             raise InputError(
@@ -169,7 +186,8 @@ def highlight_spans(tokens: Sequence[str], text: str, selected: Iterable[int], m
                 code="invalid-highlights",
             )
         start, end = places[position]
-        spans.append((spans.pop()[0] if merge and position - 1 in chosen else start, end))
+        joins = merge and position - 1 in chosen and not any(spans[-1][1] < at <= start for at in part_starts)
+        spans.append((spans.pop()[0] if joins else start, end))
     return [{"start": start, "end": end, "text": shown[start:end]} for start, end in spans]
 
 

@@ -13,6 +13,9 @@ from pyhighlights_core.wording import listing, quoted
 
 Outcome = Literal["right", "wrong"]
 
+OWN_COLUMN = "column/"
+"""Starts the name of a column that came with imported predictions, and that their corpus lacks."""
+
 
 def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None = None) -> pd.DataFrame:
     """A run's predictions beside their texts.
@@ -30,23 +33,23 @@ def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None 
     Raises:
         InputError: If the run is damaged, has no corpus, or lacks the split or a finished seed.
     """
-    _require_undamaged(run)
-    run.require_finished(seeds or ())
+    require_readable(run, seeds)
     corpus = run.corpus()
     rows, provenance = joined_predictions(run, corpus, split, seeds), corpus.provenance
     return rows.join(provenance.table(provenance.starts[split] + rows["sample_id"].to_numpy()))
 
 
-def _require_undamaged(run: Run) -> None:
+def require_readable(run: Run, seeds: Sequence[int] | None) -> tuple[int, ...]:
+    """The finished seeds. Raises if the run is damaged, or if `seeds` are not among them."""
     state, cause = run.status()
     if state == "damaged":
         raise InputError(cause, code="damaged-run")
+    return run.require_finished(seeds or ())
 
 
 def joined_predictions(run: Run, corpus: Corpus | None, split: str, seeds: Sequence[int] | None = None) -> pd.DataFrame:
     """`read_predictions` without the rows' names, for a caller that may hold the run's corpus already."""
-    _require_undamaged(run)
-    finished = run.require_finished(seeds or ())
+    finished = require_readable(run, seeds)
     splits = (corpus or run.corpus()).splits
     if split not in splits:
         raise InputError(

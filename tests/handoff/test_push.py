@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from pyhighlights_core.handoff import client
 from pyhighlights_core.handoff import push as pushing
 from pyhighlights_core.handoff.client import Server
 from pyhighlights_core.handoff.tasks import RowSelection
@@ -148,6 +149,56 @@ def test_ctrl_c_lets_the_batch_arrive_and_a_second_push_sends_the_rest(
     assert "Cancelled.\n1 of 3 texts had been sent." in cancelled.stderr
     monkeypatch.setenv("LABEL_STUDIO_URL", label_studio.url)
     assert push(run.id)["new_tasks"] == 2
+
+
+@pytest.mark.parametrize("ending", ["completed", "failed"])
+def test_an_import_that_the_server_queues_is_waited_for_and_so_is_its_rate_limit(
+    highlights, sdk, label_studio, title, run, monkeypatch, ending
+):
+    posts, polls, waiting = [], [], []
+
+    def cloud(request):
+        """Community, behind the answers that Label Studio's docs give for Cloud and Enterprise."""
+        if request.path.endswith("/import"):
+            posts.append(request.path)
+            if len(posts) % 2:
+                return 429, {}, b'{"detail": "Request was throttled."}'
+            waiting.append(request)
+            return 201, {}, b'{"import": 7}'
+        if "/imports/7" not in request.path:
+            return forward(request, label_studio)
+        polls.append(request.path)
+        if len(polls) % 2:
+            return 200, {}, b'{"id": 7, "status": "in_progress"}'
+        if ending == "completed":
+            forward(waiting.pop(), label_studio)
+        return 200, {}, json.dumps({"id": 7, "status": ending, "error": "quota used up"}).encode()
+
+    monkeypatch.setattr(pushing, "BATCH_TEXTS", 2)
+    monkeypatch.setattr(client, "PAUSE_SECONDS", 0.01)
+    with stub_server(cloud) as url:
+        monkeypatch.setenv("LABEL_STUDIO_URL", url)
+        result = highlights("push", run.id, "--project", title)
+    stored = [task.data["text"] for task in tasks_of(sdk, *projects_called(sdk, title))]
+    if ending == "completed":
+        assert (result.exit_code, stored) == (0, [text for text, _ in TEXTS])
+    else:
+        assert (result.exit_code, stored, "quota used up" in result.stderr) == (2, [], True)
+
+
+def test_the_commands_use_the_server_of_secrets_toml_unless_the_environment_names_one(
+    push, highlights, label_studio, run, monkeypatch, tmp_path
+):
+    (secrets := tmp_path / ".streamlit" / "secrets.toml").parent.mkdir()
+    monkeypatch.chdir(tmp_path)
+    secrets.write_text("LABEL_STUDIO_URL = http")
+    assert push(run.id)["new_tasks"] == 3
+    for name in ("LABEL_STUDIO_URL", "LABEL_STUDIO_API_KEY"):
+        monkeypatch.delenv(name)
+    assert "secrets.toml" in highlights("pull", run.id).stderr
+    secrets.write_text(f'LABEL_STUDIO_URL = "{label_studio.url}"\nLABEL_STUDIO_API_KEY = "{label_studio.key}"')
+    assert push(run.id)["new_tasks"] == 0
+    assert json.loads(highlights("pull", run.id, "--json").stdout)["total_tasks"] == 3
 
 
 def test_two_pushes_at_once_make_one_project(sdk, title, run):
