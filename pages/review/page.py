@@ -15,12 +15,12 @@ from pyhighlights_core.wording import split_name
 def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
     run_column, seed_column, split_column, other_column = st.columns([4, 1.2, 1.6, 4])
     with run_column:
-        run = runs[linked_choice("Run", "run", {name: run.title for name, run in runs.items()}, queues.start_over)]
+        run = runs[linked_choice("Run", "run", {name: run.title for name, run in runs.items()}, queues.leave_slice)]
     with seed_column:
         seed = int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in seeds[run]}))
     with split_column:
         titles = {name: split_name(name).capitalize() for name in predicted_splits(run, seed)}
-        split = linked_choice("Split", "split", titles, queues.start_over)
+        split = linked_choice("Split", "split", titles, queues.leave_slice)
     with other_column:
         nearest = sorted(runs.values(), key=lambda one: (one is not run, one.manifest.corpus != run.manifest.corpus))
         others = {f"{one.id}:{other}": (one, other) for one in nearest for other in seeds[one]}
@@ -35,8 +35,11 @@ def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
 
 def show(scope: Scope) -> queues.ChosenQueue:
     judging = "example" in st.query_params
-    if not judging and scope.run.capabilities.has_model:
+    capabilities = scope.run.capabilities
+    if not judging and (capabilities.has_model or capabilities.has_signed_scores):
         scores.headline(scope.run)
+        if capabilities.has_signed_scores and scope.run.is_active:
+            st.button("Show the words scored since", type="tertiary", icon=":material/refresh:")
     texts, trial, summary = st.tabs(
         ["Texts", "Try a text", "Verdicts"], key="tab", on_change="rerun", bind="query-params"
     )
@@ -60,14 +63,14 @@ title_column.title("Is the model right for the right words?", anchor=False)
 every_run = visitor.workspace().runs()
 seeds = reviewable_runs(every_run)
 runs = {run.id: run for run in seeds}
-training = any(run not in seeds and run.capabilities.has_model and run.is_active for run in every_run)
+training = any(run not in seeds and run.capabilities.has_words and run.is_active for run in every_run)
 if not runs and (demo := visitor.demo()):
     training = training or not demo.showcase.is_trained
 if training or not runs:
     st.info(
-        "A model is still training. Its predictions can be read here as soon as one seed has finished."
+        "A model is still at work. Its predictions can be read here as soon as the first are stored."
         if training
-        else "There are no predictions yet. Train a model, or import another model's on the Results page."
+        else "There are no predictions yet. Train a model or bring your own, or import predictions on the Results page."
     )
     st.page_link("pages/train/page.py", label="Go to Train", icon=":material/arrow_forward:")
 if runs:

@@ -12,8 +12,10 @@ from pages.frame import guard
 from pages.review import reviewer
 from pages.review.scope import Scope
 from pages.widgets import visitor
+from pages.widgets.plain import plain
 from pyhighlights_core.audit.shortcuts.shortcut import Judgements
 from pyhighlights_core.results.predictions import Outcome, filter_predictions
+from pyhighlights_core.results.slices import rows_of_slice
 from pyhighlights_core.review.in_progress import Claims
 from pyhighlights_core.review.queues import (
     QUEUES,
@@ -94,6 +96,13 @@ def start_over() -> None:
     open_text(None)
 
 
+def leave_slice() -> None:
+    """A slice belongs to the test split of one run."""
+    for name in ("slice", "value"):
+        st.query_params.pop(name, None)
+    start_over()
+
+
 def choose(scope: Scope) -> ChosenQueue:
     classes = scope.run.classes
     linked: dict[str, Any] = {"bind": "query-params", "on_change": start_over}
@@ -121,9 +130,26 @@ def choose(scope: Scope) -> ChosenQueue:
     if name == "random" or not len(whole):
         return ChosenQueue(name, whole, QUEUES[name][2])
     matching = whole[np.isin(whole, _matching(f"{scope.key}:{scope.corpus.provenance.source.id}", filters, scope))]
+    matching = _in_slice(scope, matching)
     claims = Claims(scope.run, scope.seed, scope.split, reviewer.name(), reviewer.session())
     why_empty = QUEUES[name][2] if len(matching) else "No text matches."
     return ChosenQueue(name, matching, why_empty, claims if name == "unreviewed" else None)
+
+
+def _in_slice(scope: Scope, matching: np.ndarray) -> np.ndarray:
+    """Those in the slice that a link from Results names, if one does."""
+    column, value = st.query_params.get("slice"), st.query_params.get("value", "")
+    if column is None or scope.split != "test":
+        return matching
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f":material/filter_alt: Only the slice **{plain(column)}: {plain(value)}**", width="content")
+        st.button("Leave the slice", type="tertiary", icon=":material/close:", on_click=leave_slice)
+    return matching[np.isin(matching, _slice(scope.key, column, value, scope))]
+
+
+@st.cache_resource(max_entries=visitor.cache_entries(8), show_spinner="Gathering the slice…")
+def _slice(key: str, column: str, value: str, _scope: Scope) -> np.ndarray:
+    return np.asarray(rows_of_slice(_scope.run, column, value, _scope.seed))
 
 
 def random_share(scope: Scope, verdicts: pd.DataFrame, draw: np.ndarray | None = None) -> Share:

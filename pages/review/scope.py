@@ -22,6 +22,7 @@ from pyhighlights_core.workspace.decisions import Decisions, Field
 from pyhighlights_core.workspace.edit_log import EditLog
 
 _FIND_WORDS = '<div class="hw-text hw-legend">Open a text, then “Which words does the answer rest on?” below it.</div>'
+_STILL_SCORING = '<div class="hw-text hw-legend">A text with no marks has its answer, and not yet its words.</div>'
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,11 @@ class Scope:
     other: tuple[Run, int] | None = None
     """The run and seed that stand beside it."""
 
-    @property
+    @cached_property
     def key(self) -> str:
-        """For caches. The folder names the workspace too."""
-        return f"{self.run.folder}:{self.seed}:{self.split}"
+        """For caches. The folder names the workspace too, and an explained run gains words as it goes."""
+        stamp = self.run.predictions_stamp(self.seed) if self.run.capabilities.has_signed_scores else ""
+        return f"{self.run.folder}:{self.seed}:{self.split}:{stamp}"
 
     @property
     def corpus(self) -> Corpus:
@@ -76,22 +78,25 @@ class Scope:
 
     def legend(self, rows: Sequence[Prediction]) -> str:
         capabilities = self.run.capabilities
-        return legend(rows, capabilities.has_model) + _FIND_WORDS * capabilities.has_occlusion
+        signed = capabilities.has_signed_scores
+        waiting = signed and any(len(row.tokens) and not len(row.scores) for row in rows)
+        extra = _FIND_WORDS * capabilities.has_occlusion + _STILL_SCORING * waiting
+        return legend(rows, capabilities.has_model, signed) + extra
+
+    def shown(self, row: Prediction, title: str = "") -> Shown:
+        return Shown(row, self.run.classes, title, self.corpus.parts, self.run.capabilities.has_signed_scores)
 
     def sides(self, row: Prediction) -> list[Shown]:
         """`row`, and beside it what the other run or seed made of the same row, if it has that row."""
         if self.other is None:
-            return [Shown(row, self.run.classes)]
+            return [self.shown(row)]
         run, seed = self.other
-        ours, title = (
-            Shown(row, self.run.classes, f"Under review: {title_of(self.run, self.seed)}"),
-            title_of(run, seed),
-        )
+        ours, title = self.shown(row, f"Under review: {title_of(self.run, self.seed)}"), title_of(run, seed)
         for split in sorted(predicted_splits(run, seed), key=lambda split: split != self.split):
             theirs = Scope(run, seed, split)
             sample_id = self._same_row(row, theirs)
             if sample_id is not None and sample_id in theirs.predictions.index:
-                return [ours, Shown(theirs.row(sample_id), run.classes, title)]
+                return [ours, theirs.shown(theirs.row(sample_id), title)]
         return [ours._replace(title=f"{title} has no prediction on this text.")]
 
     def _same_row(self, row: Prediction, theirs: "Scope") -> int | None:

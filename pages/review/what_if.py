@@ -1,68 +1,68 @@
-"""The stored model, asked about other words or another text."""
+"""The run's model, asked about other words or another text."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import streamlit as st
 
 from pages.review.scope import Scope, title_of
 from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
-from pages.widgets.plain import showing_errors
-from pyhighlights_core.corpus.prediction import Prediction, each_prediction
-from pyhighlights_core.figures.prediction import Shown, prediction_card
-from pyhighlights_core.review.what_if import answer_sentence
+from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.corpus.parts import join_parts, split_parts
+from pyhighlights_core.corpus.prediction import Prediction
+from pyhighlights_core.explain.predictor import Predictor, model_at_hand, predictor_of
+from pyhighlights_core.figures.prediction import prediction_card
+from pyhighlights_core.review.what_if import on_text, on_words
 from pyhighlights_core.runs.run import Run
-
-if TYPE_CHECKING:
-    from pyhighlights_core.training.stored_model import StoredModel
 
 _MAX_CHARACTERS = 50_000
 # A fold's label, and the session key that says whether it is open.
 SIMILAR = "Similar training texts"
 
 
-def has_stored_model(scope: Scope) -> bool:
-    return scope.run.model_path(scope.seed).exists()
+def has_model(scope: Scope) -> bool:
+    return model_at_hand(scope.run, scope.seed)
 
 
 def answer(scope: Scope, row: Prediction, selected: list[int]) -> str:
-    probabilities = _model(scope.run, scope.seed).answer(row.tokens, selected)
-    return answer_sentence(row, scope.run.classes, len(selected), probabilities)
+    return on_words(_model(scope), row, scope.run.classes, selected)
 
 
 def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
-    if not has_stored_model(scope):
-        st.info("This run has no stored model, so it cannot read a new text. Choose a run that was trained here.")
+    if not has_model(scope):
+        st.info("This run's model is not here, so it cannot read a new text. Choose a run from the Train page.")
         return
-    with st.form(f"trial:{key}", border=False):
-        text = st.text_area(
-            "Change the text" if start else "Type or paste a text",
-            start,
-            max_chars=max(_MAX_CHARACTERS, 2 * len(start)),
-            key=f"typed:{key}",
-        )
-        st.form_submit_button("See what is selected", icon=":material/ink_highlighter:")
+    text = _typed_text(scope, start, key)
     if not text.strip() or text == start:
         return
-    models = [(scope.run, scope.seed)]
-    if scope.other and scope.other[0].model_path(scope.other[1]).exists():
-        models.append(scope.other)
+    other = scope.other and Scope(*scope.other, scope.split)
+    asked = [scope, other] if other and has_model(other) and other.corpus.parts == scope.corpus.parts else [scope]
     sides = [
-        Shown(
-            next(each_prediction(_model(run, seed).predict([text]))),
-            run.classes,
-            title_of(run, seed) if len(models) > 1 else "",
-        )
-        for run, seed in models
+        one.shown(on_text(_model(one), text, one.corpus.tokenizer), title_of(one.run, one.seed) * (len(asked) > 1))
+        for one in asked
     ]
     show_html(prediction_card(*sides, folded=False))
     st.caption("This is only a trial: nothing is saved.")
 
 
+def _typed_text(scope: Scope, start: str, key: str) -> str:
+    """A field for each column that the corpus's texts were joined from."""
+    labels = [plain(name) for name in scope.corpus.parts] or ["Change the text" if start else "Type or paste a text"]
+    starts = split_parts(start) if len(labels) > 1 else [start]
+    with st.form(f"trial:{key}", border=False):
+        cells = [
+            st.text_area(label, cell, max_chars=max(_MAX_CHARACTERS, 2 * len(cell)), key=f"typed:{key}" + "+" * place)
+            for place, (label, cell) in enumerate(zip(labels, starts + [""] * len(labels), strict=False))
+        ]
+        action = "See what is selected" if scope.run.capabilities.has_model else "See its answer"
+        st.form_submit_button(action, icon=":material/ink_highlighter:")
+    return join_parts(cells) if len(cells) > 1 else cells[0]
+
+
 def extras(scope: Scope, row: Prediction) -> None:
     """Folded away, and computed only while open, so that they never slow a step."""
     key = f"{scope.run.id}:{scope.split}:{row.sample_id}"
-    if has_stored_model(scope) and (editing := _expander("Edit this text")).open:
+    if has_model(scope) and (editing := _expander("Edit this text")).open:
         with editing, showing_errors():
             try_text(scope, row.text, key)
     if scope.run.capabilities.has_occlusion and (occluding := _expander("Which words does the answer rest on?")).open:
@@ -81,13 +81,11 @@ def _expander(label: str) -> Any:
     return st.expander(label, key=label, on_change="rerun")
 
 
-def _model(run: Run, seed: int) -> "StoredModel":
-    visitor.allow_run(run)
-    return _load_model(str(run.folder), seed, run)
+def _model(scope: Scope) -> Predictor:
+    visitor.allow_run(scope.run)
+    return _load_model(str(scope.run.folder), scope.seed, scope.run)
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Loading the model…")
-def _load_model(folder: str, seed: int, _run: Run) -> "StoredModel":
-    from pyhighlights_core.training.stored_model import StoredModel
-
-    return StoredModel(_run, seed)
+def _load_model(folder: str, seed: int, _run: Run) -> Predictor:
+    return predictor_of(_run, seed)

@@ -115,10 +115,10 @@ class Words:
             if is_long:
                 st.toggle("Unfold the whole text", key="whole-text", persist_state="session")
         with answer, showing_errors():
-            if not what_if.has_stored_model(scope):
-                st.caption("Click words on and off to correct them. This run has no stored model to answer again.")
+            if not what_if.has_model(scope):
+                st.caption("Click words on and off to correct them. This run's model is not here to answer again.")
             elif selected == sorted(row.selected):
-                st.caption("Click words on and off to see what the predictor answers. Shift and click takes a range.")
+                st.caption("Click words on and off to see the answer from those alone. Shift and click takes a range.")
             else:
                 st.markdown(f":material/psychology: {plain(what_if.answer(scope, row, selected))}")
 

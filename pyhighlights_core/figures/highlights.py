@@ -1,11 +1,13 @@
 """HTML for a text with highlighted spans, shared by the pages and the report."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from html import escape
 from operator import add
 from typing import NamedTuple
 
 import pandas as pd
+
+from pyhighlights_core.corpus.parts import split_parts
 
 # Translucent fills and inherited ink read on light and dark; weight and underline carry the meaning without colour.
 STYLE = """
@@ -13,6 +15,8 @@ STYLE = """
 .hw-text .marked { background: rgba(255, 193, 7, .38); color: inherit; font-weight: 700;
   border-radius: 3px; padding: 1px 0; }
 .hw-text .gold { text-decoration: underline 3px #2f8fe0; text-underline-offset: 6px; text-decoration-skip-ink: none; }
+.hw-text .against { font-style: italic; border: 1.5px dashed #d55e00; border-radius: 3px; padding: 0 2px; }
+.hw-text .part { font-size: .75rem; font-weight: 600; opacity: .7; margin-inline-end: .6rem; user-select: none; }
 .hw-text .word:hover { outline: 1px solid currentColor; border-radius: 3px; cursor: help; }
 /* A touch screen shows no title, so a tapped word's stands at the foot of the screen. */
 @media (hover: none) { .hw-text .word[title]:hover::after { content: attr(title); position: fixed; z-index: 1;
@@ -51,10 +55,13 @@ class Span(NamedTuple):
     hint: str = ""
 
 
-def highlighted_html(text: str, spans: Iterable[Span] = (), folds: Iterable[range] = ()) -> str:
+def highlighted_html(
+    text: str, spans: Iterable[Span] = (), folds: Iterable[range] = (), parts: Sequence[str] = ()
+) -> str:
     """`text`, escaped, with each span wrapped. Spans come in order and do not overlap.
 
-    Each of `folds` numbers some spans, which are hidden behind their count until that is clicked.
+    Each of `folds` numbers some spans, which are hidden behind their count until that is clicked. `parts`
+    names the columns that the text was joined from.
     """
     gaps, wrapped, position = [], [], 0
     for start, end, style, hint in spans:
@@ -66,10 +73,13 @@ def highlighted_html(text: str, spans: Iterable[Span] = (), folds: Iterable[rang
     for fold in folds:
         wrapped[fold[0]] = f"<details><summary>… {len(fold):,} words …</summary>{wrapped[fold[0]]}"
         wrapped[fold[-1]] += "</details>"
-    return f'<div class="hw-text" dir="auto">{"".join(map(add, gaps, wrapped))}{escape(text[position:])}</div>'
+    body = "".join(map(add, gaps, wrapped)) + escape(text[position:])
+    if len(pieces := split_parts(body)) == len(parts):
+        names = (f'<bdi class="part">{escape(name)}</bdi>' for name in parts)
+        body = "\n".join(map(add, names, pieces))
+    return f'<div class="hw-text" dir="auto">{body}</div>'
 
 
-_STYLE = ".hw-text .against { text-decoration: underline wavy 2px #d55e00; text-underline-offset: 5px; }"
 _LEGEND = (
     '<div class="hw-text hw-legend"><mark class="marked">For</mark> the class: the score falls without it.&emsp;'
     '<span class="against">Against</span> it: the score rises.&emsp;'
@@ -83,4 +93,4 @@ def occlusion_html(text: str, words: pd.DataFrame, marked: Collection[int]) -> s
     for word in words.itertuples():
         side = (" marked" if word.effect > 0 else " against") if word.Index in marked else ""
         spans.append(Span(word.start, word.end, f"word{side}", f"Without it: {word.score_without:.1%}"))
-    return f"<style>{_STYLE}</style>{highlighted_html(text, spans)}{_LEGEND}"
+    return highlighted_html(text, spans) + _LEGEND

@@ -16,6 +16,8 @@ LONG = 150
 """From this many words, a text scrolls in a box and passages with no selected word fold away."""
 _CONTEXT, _SHORTEST_FOLD = 12, 25
 _MAP_CELLS = 200
+# A word is drawn as against the answer from this share of the strongest word's score.
+_AGAINST_FROM = 0.2
 
 
 class Shown(NamedTuple):
@@ -24,6 +26,10 @@ class Shown(NamedTuple):
     row: Prediction
     classes: Sequence[str]
     title: str = ""
+    parts: Sequence[str] = ()
+    """The columns that the text was joined from."""
+    signed: bool = False
+    """Whether a word's score is positive for the answer and negative against it."""
 
 
 def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool = True, name: str = "") -> str:
@@ -31,8 +37,8 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
     first = sides[0].row
     is_long = len(first.tokens) >= LONG
     # The same folds on both sides keep their lines level. That takes the same words, which another corpus may not cut.
-    alike = [side.row for side in sides if list(side.row.tokens) == list(first.tokens)]
-    wanted = {position for row in alike for position in (*row.selected, *_gold(row))}
+    alike = [side for side in sides if list(side.row.tokens) == list(first.tokens)]
+    wanted = {position for side in alike for position in (*side.row.selected, *_gold(side.row), *_against(side))}
     folds = _folds(wanted, len(first.tokens)) if is_long and folded and len(alike) == len(sides) else []
 
     extras = f'<span class="outcome">{escape(badge)}</span>' if badge else ""
@@ -40,10 +46,10 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
         shown = escape(name or f"Text {first.sample_id}")
         extras += f'<a href="{escape(link)}" title="Open this text alone, to judge it">{shown}</a>'
     heads = [
-        f'<div><div class="hw-facts">{_facts(side)}{extras * (not place)}</div>{_map(side.row) * is_long}</div>'
+        f'<div><div class="hw-facts">{facts_html(side)}{extras * (not place)}</div>{_map(side.row) * is_long}</div>'
         for place, side in enumerate(sides)
     ]
-    texts = "".join(highlighted_html(side.row.text, _words(side.row), folds) for side in sides)
+    texts = "".join(highlighted_html(side.row.text, word_spans(side), folds, side.parts) for side in sides)
     scrolling = ' hw-long" tabindex="0' if is_long else ""
     return (
         f'<div class="hw-card{" hw-pair" * (len(sides) > 1)}"><div class="hw-sides">{"".join(heads)}</div>'
@@ -51,10 +57,12 @@ def prediction_card(*sides: Shown, link: str = "", badge: str = "", folded: bool
     )
 
 
-def legend(rows: Sequence[Prediction], trained: bool = True) -> str:
+def legend(rows: Sequence[Prediction], trained: bool = True, signed: bool = False) -> str:
     """Of what `rows` show. Only a model `trained` here is known to have read nothing but its selected words."""
     entries = ["The model selected no words here." if trained else "This run selects no words."]
-    if any(len(row.selected) for row in rows):
+    if signed:
+        entries = ['<mark class="marked">For</mark> the answer.', '<span class="against">Against</span> it.']
+    elif any(len(row.selected) for row in rows):
         entries = [f'<mark class="marked">Selected</mark> by the model{": all that its predictor read" * trained}.']
     if any(row.highlights is not None for row in rows):
         entries.append('<span class="gold">Gold</span> words are those that the corpus gives as the evidence.')
@@ -63,7 +71,7 @@ def legend(rows: Sequence[Prediction], trained: bool = True) -> str:
     return f'<div class="hw-text hw-legend">{"&emsp;".join(entries)}</div>'
 
 
-def _facts(side: Shown) -> str:
+def facts_html(side: Shown) -> str:
     row, label = side.row, side.row.label
     facts = [f'<b class="title"><bdi>{escape(side.title)}</bdi></b>'] if side.title else []
     if label == UNLABELLED:
@@ -85,16 +93,28 @@ def _gold(row: Prediction) -> set[int]:
     return {position for position, mark in enumerate(row.highlights or ()) if mark}
 
 
-def _words(row: Prediction) -> list[Span]:
-    selected, gold = set(row.selected), _gold(row)
+def _against(side: Shown) -> set[int]:
+    least = _AGAINST_FROM * max(map(abs, side.row.scores), default=0)
+    return {position for position, score in enumerate(side.row.scores) if score < -least} if side.signed else set()
+
+
+def word_spans(side: Shown) -> list[Span]:
+    row = side.row
+    styles = {"marked": set(row.selected), "against": _against(side), "gold": _gold(row)}
     return [
         Span(
             *span,
-            " ".join(["word"] + ["marked"] * (position in selected) + ["gold"] * (position in gold)),
-            f"Score {row.scores[position]:.2f}: how much the model wants it" if len(row.scores) else "",
+            " ".join(["word", *(style for style, positions in styles.items() if position in positions)]),
+            _hint(row.scores[position], side.signed) if len(row.scores) else "",
         )
         for position, span in enumerate(offsets(row.tokens, row.text))
     ]
+
+
+def _hint(score: float, signed: bool) -> str:
+    if not signed:
+        return f"Score {score:.2f}: how much the model wants it"
+    return f"Score {score:+.2g}: {'for' if score > 0 else 'against'} the answer" if score else "Score 0: no effect"
 
 
 def _folds(wanted: set[int], length: int) -> list[range]:
