@@ -1,5 +1,7 @@
 """What will be trained, and the button that starts it."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from pages.audit.fix.desk import MANY, TAB, open_view
@@ -13,18 +15,26 @@ from pages.widgets.run_card import started
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.runs.manifest import LEAK_UNKNOWN, Manifest
+from pyhighlights_core.runs.run import Run
 from pyhighlights_core.training.grid import MAX_SEEDS, Grid
-from pyhighlights_core.training.launch import plan_manifests, start_manifests
+from pyhighlights_core.training.launch import plan_manifests, start_labels, start_manifests
 from pyhighlights_core.training.plan import Plan, plan_training
+from pyhighlights_core.training.yes_or_no import LabelQuestions
 from pyhighlights_core.wording import count, listing
 
 _SEEDS_HELP = "Each seed trains the model again from another random start. Three or more show how much is luck."
 _METHODS_HELP = "  \n".join(f"**{info.title}:** {info.idea}" for info in METHODS.values())
+_LABELS_AT_FIRST = 3
 _WAYS = ("One model", "Compare several", "From a TOML file")
 
 
 def render(corpus: Corpus) -> None:
-    plan = _plan(cache_key(corpus), corpus)
+    questions = _questions(cache_key(corpus), corpus) if corpus.multi_label else None
+    labels = _chosen_labels(questions) if questions else []
+    if questions and not labels:
+        st.info("Choose at least one label.")
+        return
+    plan = _label_plan(cache_key(corpus), labels[0], questions) if questions else _plan(cache_key(corpus), corpus)
     leaks = bool(plan.leak_warning)
     if leaks:
         st.warning(f"**This corpus leaks.** {plain(plan.leak_warning)}", icon=":material/warning:")
@@ -37,7 +47,9 @@ def render(corpus: Corpus) -> None:
     if grid is None:
         return
     manifests = plan_manifests(plan, grid)
-    if len(manifests) > 1:
+    if len(labels) > 1:
+        st.markdown(f"**{count(len(labels) * len(manifests), 'run')}**. Results puts them in one table.")
+    elif len(manifests) > 1:
         names = listing((manifest.name for manifest in manifests), 12)
         st.markdown(f"**{count(len(manifests), 'run')}** of {count(len(grid.seeds), 'seed')} each: {plain(names)}.")
     notes = manifests[0].notes if len(manifests) == 1 else plan.notes
@@ -50,18 +62,44 @@ def render(corpus: Corpus) -> None:
     if fixing:
         open_view(MANY)
         st.switch_page("pages/audit/page.py", query_params={"corpus": st.session_state["corpus"], "tab": TAB})
-    if start:
+    if start and questions:
+        _start_labels(questions, replace(grid, for_label=labels), manifests)
+    elif start:
         _start(plan, manifests)
+
+
+def _chosen_labels(questions: LabelQuestions) -> list[str]:
+    return st.multiselect(
+        "A text here may have several labels. Each that you choose gets a run, which answers yes or no.",
+        list(questions.texts),
+        list(questions.texts)[:_LABELS_AT_FIRST],
+        lambda label: f"{label} ({questions.texts[label]:,})",
+        help="In brackets: the training texts that have it.",
+    )
 
 
 @guard.action(lambda plan, manifests: [manifest.model_dump(exclude={"created"}) for manifest in manifests])
 def _start(plan: Plan, manifests: list[Manifest]) -> guard.Done:
+    _allow_work(plan.corpus, manifests)
+    return _started(start_manifests(plan.corpus, manifests, visitor.workspace()))
+
+
+@guard.action(lambda questions, grid, manifests: (questions.corpus.fingerprint, repr(grid)))
+def _start_labels(questions: LabelQuestions, grid: Grid, manifests: list[Manifest]) -> guard.Done:
+    """`manifests` are those of one label."""
+    _allow_work(questions.corpus, manifests * len(grid.for_label))
+    return _started(start_labels(questions, grid, visitor.workspace()))
+
+
+def _allow_work(corpus: Corpus, manifests: list[Manifest]) -> None:
     visitor.allow_work(
-        rows=sum(plan.corpus.sizes.values()),
+        rows=sum(corpus.sizes.values()),
         epochs=max(manifest.settings["epochs"] for manifest in manifests),
         runs=sum(len(manifest.seeds) for manifest in manifests),
     )
-    runs = start_manifests(plan.corpus, manifests, visitor.workspace())
+
+
+def _started(runs: list[Run]) -> guard.Done:
     return started(runs, then=lambda: st.session_state.update({AWAITED_RUN: runs[0].id}))
 
 
@@ -94,3 +132,13 @@ def _typed_grid(plan: Plan, several: bool) -> Grid | None:
 @st.cache_resource(max_entries=10, show_spinner="Looking at the corpus…")
 def _plan(key: tuple[str, ...], _corpus: Corpus) -> Plan:
     return plan_training(_corpus)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Looking at the corpus…")
+def _questions(key: tuple[str, ...], _corpus: Corpus) -> LabelQuestions:
+    return LabelQuestions(_corpus)
+
+
+@st.cache_resource(max_entries=4, show_spinner="Looking at the corpus…")
+def _label_plan(key: tuple[str, ...], label: str, _questions: LabelQuestions) -> Plan:
+    return _questions.plan(label)

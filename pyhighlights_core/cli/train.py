@@ -8,12 +8,13 @@ import typer
 from pyhighlights_core.cli.options import parse_seeds
 from pyhighlights_core.cli.output import AsJson
 from pyhighlights_core.cli.source import takes_corpus
-from pyhighlights_core.cli.trained import report_training
+from pyhighlights_core.cli.trained import report_runs, report_training
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
 from pyhighlights_core.models.settings import Settings
-from pyhighlights_core.training.launch import start_training
+from pyhighlights_core.training.grid import Grid
+from pyhighlights_core.training.launch import start_cells
 from pyhighlights_core.wording import listing, quoted
 
 _MODEL_HELP = "\n\n".join(f"{name}: {card.idea}" for name, card in METHODS.items())
@@ -31,19 +32,24 @@ def command(
     links: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="For grounded: the column with each text's entry numbers.")
     ] = None,
+    for_label: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="LABEL",
+            help="Where a text has several labels: one to train a yes-or-no run for. Repeat it, or all.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Train a select-then-predict model, and wait for its scores."""
-    run = start_training(
-        corpus,
-        model=model,
-        seeds=parse_seeds(seeds) or (),
-        name=name,
-        settings=dict(map(_key_and_value, changes or ())),
-        knowledge=knowledge,
-        links=links,
+    settings = {key: [value] for key, value in map(_key_and_value, changes or ())}
+    runs = start_cells(
+        corpus, Grid([model], parse_seeds(seeds) or (), settings, name, knowledge, links, for_label or ())
     )
-    report_training(run, as_json)
+    if for_label:
+        report_runs(runs, as_json)
+    else:
+        report_training(runs[0], as_json)
 
 
 def _key_and_value(change: str) -> tuple[str, str]:

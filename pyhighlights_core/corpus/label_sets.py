@@ -7,8 +7,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
+from pyhighlights_core.corpus.provenance import Provenance, SourceTable
+from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import listing, quoted
 
 NO_LABELS = "(none)"
@@ -45,7 +48,10 @@ def label_matrix(corpus: Corpus, classes: np.ndarray) -> csr_array:
 
 
 def yes_or_no(corpus: Corpus, label: str) -> Corpus:
-    """The same rows, with the classes "no" and "yes" for having `label`."""
+    """The same rows, with the classes "no" and "yes" for having `label`.
+
+    It is a corpus of its own, with its own edit log: a "yes" in the log of `corpus` would replace a whole set.
+    """
     if label not in (names := label_names(corpus)):
         raise InputError(
             f"No text has the label {quoted(label)}. The labels are {listing(map(quoted, names), 30)}.",
@@ -54,4 +60,15 @@ def yes_or_no(corpus: Corpus, label: str) -> Corpus:
     has = label_matrix(corpus, np.arange(len(corpus.classes)))[:, [names.index(label)]].toarray().ravel()
     answer = np.append(has.astype(np.int64), UNLABELLED)
     splits = {name: frame.assign(label=answer[frame["label"].to_numpy()]) for name, frame in corpus.splits.items()}
-    return replace(corpus, splits=splits, classes=("no", "yes"), multi_label=False, traced=corpus.provenance)
+    # Votes on sets are no votes on this question.
+    splits = {name: frame.drop(columns=list(ANNOTATOR_COLUMNS), errors="ignore") for name, frame in splits.items()}
+    text = f"The classes yes and no say whether a text of {quoted(corpus.name)} has the label {quoted(label)}."
+    receipt = Receipt(source={"corpus": corpus.fingerprint, "label": label}, notes=(Note(text, code="one-label"),))
+    source, rows = corpus.provenance.source, np.arange(sum(corpus.sizes.values()))
+    places = source.rows.iloc[corpus.provenance.positions].reset_index(drop=True).assign(key=rows, first=rows)
+    columns = {role: title for role, title in source.columns.items() if role == "id"}
+    traced = Provenance.of(SourceTable(places, columns=columns, unit=source.unit), rows, splits)
+    title = f"{corpus.name}-{label}"
+    return replace(
+        corpus, name=title, splits=splits, classes=("no", "yes"), multi_label=False, receipt=receipt, traced=traced
+    )

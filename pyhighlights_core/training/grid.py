@@ -41,8 +41,11 @@ class Grid:
     name: str | None = None
     knowledge: str | Path | Sequence[str] | None = None
     links: str | None = None
+    for_label: Sequence[str] = ()
+    """Where a text has several labels, those that get yes-or-no runs."""
 
     def __post_init__(self) -> None:
+        self.for_label = [self.for_label] if isinstance(self.for_label, str) else list(map(str, self.for_label))
         self.models = list(
             dict.fromkeys(map(method_name, [self.models] if isinstance(self.models, str) else self.models))
         )
@@ -120,6 +123,7 @@ class _GridFile(BaseModel):
     name: str | None = None
     knowledge: str | list[str] | None = None
     links: str | None = None
+    for_label: list[str] | str = []
 
 
 def read_grid(data: bytes, name: str) -> Grid:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +14,10 @@ from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.training.grid import Grid
+from pyhighlights_core.training.grid import MAX_RUNS, Grid
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.training.plan import Plan, plan_training
+from pyhighlights_core.training.yes_or_no import LabelQuestions
 
 Entries = str | Path | Sequence[str] | None
 _LIBRARIES = ("torch", "numpy", "transformers")
@@ -65,6 +66,7 @@ def start_grid(
     knowledge: Entries = None,
     links: str | None = None,
     workspace: Workspace | None = None,
+    for_label: Sequence[str] = (),
 ) -> list[Run]:
     """Queue one run for each model and each combination of settings, and return at once.
 
@@ -77,6 +79,7 @@ def start_grid(
         knowledge: As for `start_training`.
         links: As for `start_training`.
         workspace: Where the corpus and the runs are stored. By default the usual one.
+        for_label: Where a text has several labels, those to train yes-or-no runs for, or `["all"]`.
 
     Returns:
         The runs, in the order of the queue.
@@ -84,13 +87,33 @@ def start_grid(
     Raises:
         InputError: If there would be more than 100 runs, or any of them cannot start. Nothing is queued.
     """
-    return start_cells(corpus, Grid(models, seeds, settings or {}, name, knowledge, links), workspace)
+    return start_cells(corpus, Grid(models, seeds, settings or {}, name, knowledge, links, for_label), workspace)
 
 
 def start_cells(corpus: Corpus, grid: Grid, workspace: Workspace | None = None) -> list[Run]:
     """Every cell is checked before the first is queued."""
+    if grid.for_label or getattr(corpus, "multi_label", False):
+        return start_labels(LabelQuestions(corpus), grid, workspace or Workspace())
     plan = plan_training(corpus)
     return start_manifests(plan.corpus, plan_manifests(plan, grid), workspace or Workspace())
+
+
+def start_labels(questions: LabelQuestions, grid: Grid, workspace: Workspace) -> list[Run]:
+    """The grid's runs for each of its labels."""
+    labels = questions.chosen(grid.for_label)
+    if (size := len(labels) * len(grid.cells(""))) > MAX_RUNS:
+        raise InputError(f"At most {MAX_RUNS} runs start at once. These labels make {size:,}.", code="over-limit")
+    corpora, manifests = [], []
+    for label in labels:
+        plan, about = questions.plan(label), {"yes_or_no": questions.record(label)}
+        named = replace(grid, name=f"{name}-{label}" if (name := (grid.name or "").strip()) else None)
+        manifests += [one.model_copy(update={"inputs": one.inputs | about}) for one in plan_manifests(plan, named)]
+        corpora.append(plan.corpus)
+    for corpus in corpora:
+        workspace.store_unless_renamed(corpus)
+    runs = [workspace.create_run(manifest) for manifest in manifests]
+    start_worker(runs)
+    return runs
 
 
 def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Workspace) -> list[Run]:
