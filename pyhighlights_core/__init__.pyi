@@ -54,6 +54,7 @@ from .prepare import (
     remove_leakage,
 )
 from .prepare.replay import replay_receipt
+from .report.html import run_report
 from .results.analyzers import Analyzer, HighlightPositionAnalyzer, MetricsAnalyzer, PredictionAnalyzer
 from .results.calibration import measure_calibration, run_calibration
 from .results.comparison import compare_runs
@@ -61,6 +62,7 @@ from .results.imported.importing import import_predictions
 from .results.latex import latex_table
 from .results.predictions import read_predictions
 from .results.selections import readability, span_count
+from .results.slices import find_slices
 from .review.verdicts import Verdicts
 from .runs.archive import export_run, import_run
 from .runs.deletion import delete_run
@@ -120,6 +122,7 @@ __all__ = [
     "explain_model",
     "export_model",
     "export_run",
+    "find_slices",
     "fix_corpus",
     "html_report",
     "import_predictions",
@@ -145,6 +148,7 @@ __all__ = [
     "resume_run",
     "risk_report",
     "run_calibration",
+    "run_report",
     "span_count",
     "start_grid",
     "start_retrieval",

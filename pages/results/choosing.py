@@ -44,14 +44,14 @@ def choose_group(groups: Sequence[Group]) -> Group:
 
 def _on_corpus(groups: Sequence[Group], fingerprint: str) -> Group | None:
     """Its own table, else that of a sample or a copy: training stores the splits that it cuts as one."""
-    own = [group for group in groups if group.entries[0].manifest.corpus == fingerprint]
+    own = [group for group in groups if fingerprint in (group.key[:16], group.entries[0].manifest.corpus)]
     copies = (group for group in groups if _stored(group)[1] == fingerprint)
     return min(own, key=lambda group: bool(group.scope)) if own else next(copies, None)
 
 
 def _title(group: Group) -> str:
     """As the other pages call the corpus, which tells a repaired copy from its original."""
-    stored, _ = _stored(group)
+    stored = "" if group.entries[0].yes_or_no else _stored(group)[0]
     return stored + group.scope if stored else group.title
 
 

@@ -11,7 +11,7 @@ from pyhighlights_core.metrics import intervals
 from pyhighlights_core.results import comparison
 from pyhighlights_core.results.columns import title
 from pyhighlights_core.results.entries import Entry, Group
-from pyhighlights_core.results.pairing import before_and_after, comparable_elsewhere
+from pyhighlights_core.results.pairing import before_and_after, rivals
 from pyhighlights_core.runs.run import Run
 
 
@@ -41,15 +41,14 @@ def render(group: Group, every: list[Entry]) -> None:
     if not entries[0].manifest.corpus:
         st.info("These runs predict no classes. Their reports on the Evaluate page compare them with a baseline.")
         return
-    rivals = entries + comparable_elsewhere(entries[0], every)
-    if len(rivals) < 2:
-        st.info("This corpus has one run. Train another on it, or import predictions for its texts.")
-        return
     left, right = st.columns(2)
     with left:
         first = choose_entry("First run", "run", entries)
+    if not (others := rivals(first, [*entries, *every])):
+        st.info("No other run answers the same question on its texts. Train another, or import predictions for them.")
+        return
     with right:
-        second = choose_entry("Second run", "against", [entry for entry in rivals if entry is not first])
+        second = choose_entry("Second run", "against", others)
     found, cautions = loaded.compared(first, second)
     st.markdown(f"**{plain(comparison.verdict(found, first.run, second.run))}**")
     if found.empty:

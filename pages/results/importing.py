@@ -33,13 +33,13 @@ _ROLES = {
 
 
 def render(workspace: Workspace) -> None:
-    st.markdown("**Review and score the explanations of any model, or open a run that was exported elsewhere.**")
+    st.markdown("**Review and score the predictions of any model, or open a run that was exported elsewhere.**")
     upload = one_file(
         "A table of predictions (CSV, JSON Lines, Excel), or the archive of a run",
         key=f"results-file {st.session_state.setdefault('runs-imported', 0)}",
     )
     if upload is None:
-        st.caption("A table needs the text, the predicted class, and the selected words or a score per word:")
+        st.caption("A table needs the text or its id, and the predicted class. It may add words or word scores:")
         st.code(_EXAMPLE, language=None)
         return
     if is_run_archive(upload):
@@ -81,7 +81,7 @@ def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
         help="Choose it to use its labels and gold highlights, and to compare this run with others on it.",
     )
     found = find_columns(source, {})
-    complete = found["text"] and found["predicted"] and (found["selected"] or found["scores"])
+    complete = found["text"] and found["predicted"]
     with st.expander("Which column is what", expanded=not complete):
         columns = _column_choices(source, found, identity)
     keep = None
@@ -91,7 +91,7 @@ def _predictions(workspace: Workspace, source: Source, identity: str) -> None:
     with answer, showing_errors():
         corpus = stored_corpus(str(workspace.root), fingerprint) if fingerprint else None
         asked = (identity, columns, fingerprint, keep)
-        imported = remembered("import", asked, lambda: read_imported(source, columns, corpus, keep))
+        imported = remembered("import", asked, lambda: read_imported(source, columns, corpus, keep, workspace))
         st.success(plain(f"Ready to import: {imported.summary}"), icon=":material/check_circle:")
         for note in imported.notes:
             ending.caption(plain(on_page(note)))
@@ -116,7 +116,7 @@ def _import_archive(workspace: Workspace, upload: UploadedFile) -> guard.Done:
     return guard.Done(archive.sentence(upload.name), {"run": archive.run.id}, _leave_form)
 
 
-@guard.action(lambda workspace, source, imported, name: (id(imported), name))
+@guard.action(lambda workspace, source, imported, name: (id(imported), name), "Scoring it and its baselines…")
 def _import_predictions(workspace: Workspace, source: Source, imported: Imported, name: str) -> guard.Done:
     visitor.allow_work(rows=len(source))
     earlier = {run.id for run in workspace.runs()}

@@ -27,7 +27,7 @@ def predictions(entry: Entry) -> pd.DataFrame:
 
 
 def run_key(entry: Entry) -> tuple[object, ...]:
-    return str(entry.run.folder), entry.manifest.created, entry.seeds
+    return str(entry.run.folder), entry.manifest.created, entry.seeds, entry.run.predictions_stamp(entry.seeds[0])
 
 
 def of_run(entry: Entry, question: object, answer: Callable[[pd.DataFrame], T]) -> T:
@@ -38,7 +38,7 @@ def of_run(entry: Entry, question: object, answer: Callable[[pd.DataFrame], T]) 
 def compared(first: Entry, second: Entry) -> tuple[pd.DataFrame, list[Note]]:
     # With the names, since the cautions quote them.
     key = [(run_key(entry), entry.manifest.name) for entry in (first, second)]
-    return _kept(key, lambda: compare_with_cautions(first.run, second.run, first.split))
+    return _kept(key, lambda: compare_with_cautions(first.run, second.run, "test"))
 
 
 def of_corpus(entry: Entry, question: object, answer: Callable[[Corpus], T]) -> T:
@@ -56,6 +56,6 @@ def _kept(key: object, _answer: Callable[[], Any]) -> Any:
     return _answer()
 
 
-@st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner="Auditing the corpus…")
+@st.cache_resource(max_entries=visitor.cache_entries(6), show_spinner="Auditing the corpus…")
 def _audited(key: object, _answer: Callable[[], Any]) -> Any:
     return _answer()

@@ -1,4 +1,4 @@
-"""Renaming, annotating, exporting and deleting a run."""
+"""Renaming, annotating, handing on and deleting a run."""
 
 import io
 from collections.abc import Sequence
@@ -7,33 +7,52 @@ from functools import partial
 import streamlit as st
 
 from pages.frame import guard
+from pages.results import loaded
 from pages.results.choosing import NEXT_VIEW
 from pages.widgets import run_card
 from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.audit.audit import audit_corpus
+from pyhighlights_core.audit.personal_data import NOT_FOUND
 from pyhighlights_core.explain.exported import contents, model_file_name, write_model
 from pyhighlights_core.explain.predictor import is_of_function, model_at_hand
+from pyhighlights_core.report.html import render_report
+from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.runs.archive import archive_name, write_archive
 from pyhighlights_core.runs.deletion import delete_run, deletion_warning
 from pyhighlights_core.runs.run import ACTIVE, Run, State
 from pyhighlights_core.wording import count
 
 
-def buttons(run: Run, state: State) -> None:
-    """Keyed by the run, so that a click in an old tab never reaches the run that has taken its place."""
+def name_button(run: Run, state: State) -> None:
     if st.button("Name and note", f"revise-{run.id}", icon=":material/edit:", disabled=state == "damaged"):
         _revise(run)
+
+
+def buttons(run: Run, state: State) -> None:
+    """Keyed by the run, so that a click in an old tab never reaches the run that has taken its place."""
+    with st.popover("Hand it on", icon=":material/outbox:", disabled=state == "damaged"):
+        _downloads(run, state)
+    name_button(run, state)
+    _delete_button(run)
+
+
+def _downloads(run: Run, state: State) -> None:
+    has_answers = state != "damaged" and run.capabilities.has_predictions and bool(run.finished_seeds)
+    if has_answers:
+        if st.button("Report", f"report-{run.id}", icon=":material/description:"):
+            _report(run)
+        st.caption("One page for whoever signs the model off.")
     guard.download_button(
         "Export",
         partial(_archive, run),
         archive_name(run),
         mime="application/zip",
         disabled=state in (*ACTIVE, "damaged"),
-        help="One file with the run, its verdicts and corrections, and its corpus, to import elsewhere.",
     )
+    st.caption("The run, its verdicts and its corpus, to import elsewhere.")
     has_model = state != "damaged" and bool(run.finished_seeds) and model_at_hand(run) and not is_of_function(run)
     if has_model and st.button("Model only", f"model-only-{run.id}", icon=":material/download:"):
         _export_model(run)
-    _delete_button(run)
 
 
 def render_without_results(runs: Sequence[Run]) -> None:
@@ -53,6 +72,22 @@ def _archive(run: Run) -> bytes:
     file = io.BytesIO()
     write_archive(run, file)
     return file.getvalue()
+
+
+@guard.dialog("Report on this run")
+def _report(run: Run) -> None:
+    st.markdown(
+        "One page that opens offline: the verdict on the data, scores beside baselines, weak slices, probes, "
+        "the reviewers' verdicts, examples, and what was not checked."
+    )
+    masked = st.checkbox("Mask e-mail addresses and phone, card and account numbers", True, help=NOT_FOUND)
+    with showing_errors():
+        # Made here and not on the click, where a long wait would show no progress, and an error no cause.
+        audit = loaded.of_corpus(Entry.of(run), "audit", audit_corpus)
+        with st.spinner("Writing the report…"):
+            page = render_report(run, None, masked, audit)
+        name = f"{archive_name(run).removesuffix('.zip')}-report.html"
+        guard.download_button("Download the report", lambda: page, name, mime="text/html", type="primary")
 
 
 @guard.dialog("Export only the model")

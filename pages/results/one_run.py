@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from pages.results import calibration, manage, mistakes, shortcuts, spans
+from pages.results import calibration, manage, mistakes, shortcuts, slices, spans
 from pages.results.choosing import choose_entry
 from pages.widgets import run_card
 from pages.widgets.plain import on_page, plain, sentences, showing_errors
@@ -24,7 +24,7 @@ def render(group: Group) -> None:
         run_card.heading(run)
     if state == "damaged":
         return
-    if can.has_model:
+    if can.has_predictions and not can.has_report:
         st.markdown(plain(summary.headline(run)))
     for warning in filter(None, [entry.manifest.leak_warning, entry.manifest.leak_unknown, *run.warnings()]):
         st.warning(plain(on_page(warning)), icon=":material/warning:")
@@ -43,14 +43,21 @@ def render(group: Group) -> None:
             st.switch_page("pages/review/page.py", query_params=query)
 
 
+def _words(entry: Entry) -> None:
+    shortcuts.render_words(entry)
+    if (folded := st.expander("Positions and spans", key="positions-and-spans", on_change="rerun")).open:
+        with folded:
+            spans.render(entry)
+
+
 def _evidence(entry: Entry) -> None:
     selects = entry.run.capabilities.has_words and bool(entry.mean("selection_rate"))
     labelled = entry.mean("f1") is not None
     offered: list[tuple[str, bool, Callable[[Entry], None]]] = [
         ("Mistakes", True, mistakes.render),
-        ("Words", selects, shortcuts.render_words),
-        ("Positions and spans", selects, spans.render),
-        ("Leaks and artefacts", labelled, shortcuts.render_slices),
+        ("Slices", labelled, slices.render),
+        ("Words", selects, _words),
+        ("Probes", True, shortcuts.render_probes),
         ("Seeds", entry.run.capabilities.has_seeds or len(entry.seeds) > 1, mistakes.render_seeds),
         ("Calibration", labelled, lambda entry: calibration.render(entry.run)),
     ]

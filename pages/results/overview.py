@@ -39,7 +39,7 @@ def render(group: Group) -> None:
         for section in group.sections:
             draw(section, chosen or section.main_metrics)
         shown = [name for section in group.sections for name in chosen or section.main_metrics]
-        baselines = [name for entry in group.entries for name in entry.baselines]
+        baselines = [name for entry in group.entries if not entry.yes_or_no for name in entry.baselines]
         terms = [f"**{name}:** {meaning}" for name, meaning in metric_help(shown + baselines).items()]
         if any(len(entry.seeds) > 1 for entry in group.entries):
             terms.insert(
@@ -51,4 +51,6 @@ def render(group: Group) -> None:
     if not points.empty:
         st.markdown("**F1 against words kept**")
         st.caption("One point for each seed. Up and to the left is better: right more often, from fewer words.")
-        st.plotly_chart(trade_off_figure(points, table_lines.whole_text_f1(group)), config={"displayModeBar": False})
+        st.plotly_chart(
+            trade_off_figure(points, table_lines.whole_text_f1(group.entries)), config={"displayModeBar": False}
+        )

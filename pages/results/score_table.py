@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from pyhighlights_core.results.columns import number, title
-from pyhighlights_core.results.entries import Section
+from pyhighlights_core.results.entries import LINEAR_WORDS, Section, mean
 from pyhighlights_core.results.table import Line, cell, lines
 
 _STYLE = """
@@ -26,7 +26,8 @@ _STYLE = """
 
 def draw(section: Section, metrics: Sequence[str]) -> None:
     head = "".join(f'<th scope="col">{escape(name)}</th>' for name in (section.title, *map(title, metrics)))
-    found = lines(section)
+    # A line of its own for each run would crowd the table, so this baseline stands in the run's cells.
+    found = [line for line in lines(section) if line.baseline != LINEAR_WORDS]
     own = len(found) - len(section.baselines)
     body = "".join(_row(line, metrics, "own" if place < own else "shared") for place, line in enumerate(found))
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
@@ -38,9 +39,11 @@ def _row(line: Line, metrics: Sequence[str], baseline_style: str) -> str:
     cells = [f'<th scope="row"><bdi>{escape(line.name)}</bdi>{"".join(map(_small, notes))}</th>']
     for metric in metrics:
         values = line.values.get(metric, [])
-        in_view = line.entry and len(values) > 1 and set(values) != {None}
+        in_view = line.entry and len(values) > 1 and set(values) != {None} and not metric.startswith("texts/")
         seeds = " · ".join(number(metric, value) for value in values) if in_view else ""
-        cells.append(f"<td>{cell(line, metric)}{_small(seeds)}</td>")
+        simple = mean(line.entry.baselines.get(LINEAR_WORDS, {}), metric) if line.entry else None
+        beside = f"simple model {number(metric, simple)}" if simple is not None and metric != "selection_rate" else ""
+        cells.append(f"<td>{cell(line, metric)}{_small(seeds)}{_small(beside)}</td>")
     return f'<tr class="{"run" if line.entry else baseline_style}">{"".join(cells)}</tr>'
 
 

@@ -27,5 +27,5 @@ def table(run: Run) -> None:
     st.table(summary.score_table(run).map(plain), hide_index=True, border="horizontal")
     terms = [f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()]
     if run.baselines():
-        terms.append("The other two lines show what reading everything gains, and what choosing blindly loses.")
+        terms.append("The other lines are baselines: a simple model that reads every word, and words chosen blindly.")
     st.caption("  \n".join(terms))

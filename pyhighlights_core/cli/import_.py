@@ -10,7 +10,6 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.results.imported.importing import KEEP, already_here, import_predictions
 from pyhighlights_core.runs.archive import import_archive, is_run_archive
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.workspace.sources import open_corpus
 
 
 def _column(holds: str) -> Any:
@@ -22,7 +21,7 @@ def command(
     name: Annotated[str | None, typer.Option(help="What to call the run.")] = None,
     corpus: Annotated[
         str | None,
-        typer.Option(metavar="SOURCE", help="The corpus that the texts come from, to compare with its runs."),
+        typer.Option(metavar="SOURCE", help="The corpus that the ids or texts come from, to compare with its runs."),
     ] = None,
     keep: Annotated[
         float | None, typer.Option(metavar="SHARE", help=f"How much of each text to select by score ({KEEP}).")
@@ -36,7 +35,7 @@ def command(
     highlights: Annotated[str | None, _column("the gold highlights")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add an archived run, or any model's predictions and explanations, as a run."""
+    """Add an archived run, or any model's predictions, with or without explanations, as a run."""
     roles = {"text": text, "predicted": predicted, "selected": selected, "scores": scores}
     roles |= {"confidence": confidence, "label": label, "highlights": highlights}
     columns = {role: title for role, title in roles.items() if title is not None}
@@ -49,7 +48,7 @@ def command(
             run.revise(name=name)
     else:
         earlier = {run.id for run in Workspace().runs()}
-        run = import_predictions(file, name, corpus=open_corpus(corpus) if corpus else None, keep=keep, columns=columns)
+        run = import_predictions(file, name, corpus=corpus or None, keep=keep, columns=columns)
         is_new = run.id not in earlier
         outcome = f"Imported as {run.id}." if is_new else already_here(file.name, run)
     if is_new:

@@ -40,7 +40,7 @@ def command(
     if split not in SPLITS:
         raise InputError(f"--split takes train, val or test, not {quoted(split)}.", code="invalid-option")
     workspace, form = Workspace(), "json" if as_json else form
-    named = [workspace.run(name) for name in dict.fromkeys(runs or ())]
+    named = workspace.runs_named(dict.fromkeys(runs)) if runs else []
     if compare:
         _print_comparison(named, split, form)
         return

@@ -10,6 +10,8 @@ from pyhighlights_core.corpus.corpus import SUGGESTED, labelled
 
 Metrics = dict[str, float | None]
 
+YES_OR_NO = ("no", "yes")
+
 
 def class_scores(predictions: pd.DataFrame, classes: Sequence[str] = ()) -> Metrics:
     """Accuracy, macro F1 over the classes that occur as a label or a prediction, and `f1/<class>` for `classes`."""
@@ -19,7 +21,15 @@ def class_scores(predictions: pd.DataFrame, classes: Sequence[str] = ()) -> Metr
         "f1": _mean(list(f1.values())),
         "accuracy": _mean(rows["label"] == rows["predicted"]),
         **{f"f1/{name}": f1.get(label) for label, name in enumerate(classes)},
+        **(_scores_of_yes(rows) if tuple(classes) == YES_OR_NO else {}),
     }
+
+
+def _scores_of_yes(rows: pd.DataFrame) -> Metrics:
+    """Most texts lack any one label, so a yes-or-no model is judged by those that have it."""
+    has, found = (int((rows[column] == 1).sum()) for column in ("label", "predicted"))
+    hits = int(((rows["label"] == 1) & (rows["predicted"] == 1)).sum())
+    return {"precision/yes": _ratio(hits, found), "recall/yes": _ratio(hits, has), "texts/yes": has}
 
 
 def f1_by_class(labels: np.ndarray, predicted: np.ndarray) -> dict[int, float]:
@@ -44,6 +54,43 @@ def highlight_scores(predictions: pd.DataFrame) -> Metrics:
         "highlight_recall": _ratio(hits, gold),
         "highlight_iou": _ratio(hits, chosen + gold - hits),
     }
+
+
+def highlight_auprc(predictions: pd.DataFrame) -> float | None:
+    """The average precision of each text's word scores for its gold words, as a mean over the texts that have some."""
+    pairs = zip(predictions["highlights"], predictions["scores"], strict=True)
+    texts = [(mask, scores) for mask, scores in pairs if mask is not None and len(scores) == len(mask) and any(mask)]
+    if not texts:
+        return None
+    gold, scores = map(np.concatenate, zip(*texts, strict=True))
+    lengths = np.array([len(mask) for mask, _ in texts])
+    owner, starts = np.repeat(np.arange(len(texts)), lengths), lengths.cumsum() - lengths
+    order = np.lexsort((-scores, owner))
+    gold, scores = gold[order], scores[order]
+    hits = gold.cumsum()
+    precision = (hits - (hits - gold)[starts][owner]) / (np.arange(len(gold)) - starts[owner] + 1)
+    # Words of equal score are found together, so each gets the precision at the last of them.
+    ends = np.flatnonzero(np.append((np.diff(scores) != 0) | (np.diff(owner) != 0), True))
+    precision = precision[ends[np.searchsorted(ends, np.arange(len(gold)))]]
+    return _mean(np.bincount(owner, gold * precision) / np.bincount(owner, gold))
+
+
+def word_scores(predictions: pd.DataFrame) -> Metrics:
+    """Of a baseline's words, on the gold words that a run is scored on."""
+    return _gold_scores(predictions) | {"selection_rate": selection_rate(predictions)}
+
+
+def random_word_scores(predictions: pd.DataFrame, seed: int) -> Metrics:
+    """Of as many words of each text as were `selected`, ranked and chosen at random."""
+    generator = np.random.default_rng(seed)
+    scores = [generator.random(len(tokens)) for tokens in predictions["tokens"]]
+    pairs = zip(scores, predictions["selected"], strict=True)
+    return word_scores(predictions.assign(scores=scores, selected=[np.argsort(-s)[: len(kept)] for s, kept in pairs]))
+
+
+def _gold_scores(predictions: pd.DataFrame) -> Metrics:
+    rows = predictions[~is_suggested(predictions)]
+    return highlight_scores(rows) | ({"highlight_auprc": highlight_auprc(rows)} if "scores" in rows else {})
 
 
 def highlight_f1(predictions: pd.DataFrame) -> float | None:
@@ -100,14 +147,14 @@ def all_scores(predictions: pd.DataFrame, classes: Sequence[str] = ()) -> Metric
     suggested = is_suggested(predictions)
     return {
         **class_scores(predictions, classes),
-        **highlight_scores(predictions[~suggested]),
+        **_gold_scores(predictions),
         **({"suggested_highlight_f1": highlight_f1(predictions[suggested])} if suggested.any() else {}),
         **_selection_scores(predictions, classes),
         **(_link_scores(predictions) if {"links", "gold_links"} <= set(predictions) else {}),
     }
 
 
-def _mean(values: Sequence[float] | pd.Series) -> float | None:
+def _mean(values: Sequence[float] | pd.Series | np.ndarray) -> float | None:
     return float(np.mean(values)) if len(values) else None
 
 

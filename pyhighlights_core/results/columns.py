@@ -16,6 +16,7 @@ METRICS = {
 DETAILS = {
     "highlight_precision": ("Highlight precision", "The share of the selected words that are gold words."),
     "highlight_recall": ("Highlight recall", "The share of the gold words that are selected."),
+    "highlight_auprc": ("AUPRC", "How well the word scores rank the gold words first, however many are selected."),
     "highlight_iou": ("Highlight IoU", "Words both selected and gold, over words that are either."),
     "suggested_highlight_f1": ("Highlight F1, suggested", "On gold words that began as a model's, and so flatter it."),
     "selection_size": ("Words kept per text", "On average."),
@@ -51,7 +52,12 @@ _TERMS = {
     "P": ("Precision", "The share of the first results that is relevant."),
     "R": ("Recall", "The share of the relevant documents that is among the first results."),
     "whole_text": ("Simple model, whole text", "TF-IDF logistic regression on every word: what selecting costs."),
-    "random_words": ("The same model, random words", "As many words, chosen at random: what selecting gains."),
+    "random_words": ("Random words", "As many words, chosen at random, and any answers from them alone."),
+    "linear_words": ("Simple model, its top words", "The words that it weighs most, at the run's share of words."),
+    "precision": ("Precision", "Of the texts that it gives the label, the share that has it."),
+    "recall": ("Recall", "Of the texts that have the label, the share that it finds."),
+    "texts": ("Texts", "How many of the scored texts have the label."),
+    "baseline_f1": ("Simple model's F1", "That of TF-IDF logistic regression on every word."),
     "bm25": ("BM25", "A search by keywords."),
     **METRICS,
 }
@@ -72,6 +78,7 @@ _COLUMNS = {
     "selection_size": Column(".1f", is_share=False),
     "seconds": Column(",.0f", is_share=False),
     "peak_memory_mb": Column(",.0f", is_share=False),
+    "texts": Column(",.0f", is_share=False),
     "log_loss": Column(is_share=False),
 }
 

@@ -10,7 +10,7 @@ from pyhighlights_core.metrics import intervals
 from pyhighlights_core.metrics.scores import chance_highlight_f1, is_suggested, selection_rate
 from pyhighlights_core.notes import Note
 from pyhighlights_core.results.columns import title
-from pyhighlights_core.results.entries import OWN_BASELINE, Entry, mean
+from pyhighlights_core.results.entries import RANDOM_WORDS, Entry, mean
 from pyhighlights_core.results.pairing import paired_predictions
 from pyhighlights_core.results.summary import CLEAR_GAIN
 from pyhighlights_core.runs.run import Run
@@ -34,7 +34,7 @@ def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
     Args:
         first: A run that predicts classes.
         second: Another, whose corpus has the same classes and the same texts in `split`. Both are scored against the
-            later corpus's labels and gold highlights.
+            later corpus's labels and gold highlights. A model from elsewhere need only share some of those texts.
         split: The split to compare on.
 
     Returns:
@@ -49,16 +49,16 @@ def compare_runs(first: Run, second: Run, split: str = "test") -> pd.DataFrame:
 
 
 def compare_with_cautions(first: Run, second: Run, split: str) -> tuple[pd.DataFrame, list[Note]]:
-    frames, scored_against = paired_predictions(first, second, Entry.of(first, split).split)
+    frames, scored_against = paired_predictions(first, second, split)
     no_gold = all(frame["selected"].map(len).any() and frame["highlights"].isna().all() for frame in frames)
     cautions = [Note(scored_against, code="other-corpus"), *_cautions(first, second), *[_NO_GOLD] * no_gold]
     found = compare_predictions(*frames)
     on_words = found["metric"] == "highlight_f1"
     for side, run, frame in zip(_SIDES, (first, second), frames, strict=True):
         # The table's own figure where that holds, so that the two never differ.
-        stored = None if scored_against else mean(Entry.of(run, split).baselines.get(OWN_BASELINE, {}), "highlight_f1")
+        stored = None if scored_against else mean(Entry.of(run, split).baselines.get(RANDOM_WORDS, {}), "highlight_f1")
         chance = chance_highlight_f1(frame[~is_suggested(frame)]) if stored is None else stored
-        for name, value in ("selection_rate", selection_rate(frame)), (OWN_BASELINE, chance):
+        for name, value in ("selection_rate", selection_rate(frame)), (RANDOM_WORDS, chance):
             found[f"{side}_{name}"] = pd.Series(value, found.index, dtype=float).where(on_words)
     return found, list(filter(None, cautions))
 
@@ -124,7 +124,7 @@ def words_kept(comparison: pd.DataFrame, first: Run, second: Run) -> str:
     row, sentences, rates, gains = leads.iloc[0], [], [], []
     sides = list(zip(_SIDES, distinct_names(first, second), strict=True))
     for side, name in sides if row["difference"] > 0 else reversed(sides):
-        score, rate, chance = row[[side, f"{side}_selection_rate", f"{side}_{OWN_BASELINE}"]]
+        score, rate, chance = row[[side, f"{side}_selection_rate", f"{side}_{RANDOM_WORDS}"]]
         how = "no better than" if score <= chance else "hardly better than" if score < CLEAR_GAIN * chance else "above"
         sentences.append(
             f"{name} keeps {rate:.0%} of the words and scores {score:.3f}, {how} the {chance:.3f} of as many random "

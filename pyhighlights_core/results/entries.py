@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
+from pyhighlights_core.corpus.corpus import SPLITS
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.results import StoredSeedScores, seed_statistics
@@ -19,8 +20,10 @@ Values = dict[str, list[float | None]]
 """Each metric's value for each seed."""
 
 MAIN_METRICS = ("f1", "accuracy", "highlight_f1", "selection_rate", "sufficiency", "comprehensiveness")
-# It uses the run's own model. Every other baseline is the same for all runs on a corpus.
-OWN_BASELINE = "random_words"
+RANDOM_WORDS, LINEAR_WORDS = "random_words", "linear_words"
+# These keep as many words as the run does. Every other baseline is the same for all runs on a corpus.
+OWN_BASELINES = (RANDOM_WORDS, LINEAR_WORDS)
+_SCORED_WORDS = (*MAIN_METRICS[:3], "highlight_auprc", *MAIN_METRICS[3:])
 # The settings by which a risk run draws its test rows.
 _SAMPLING_SETTINGS = ("rows", "test_size", "val_size", "seed")
 
@@ -31,11 +34,13 @@ class _SectionInfo(NamedTuple):
     """The columns shown at first. With none, those at 10 results."""
 
 
-# In the table's order: one for each kind of run, and one for supervised training.
+# In the table's order: one for each kind of run, and one each for supervised and yes-or-no training.
 _SECTIONS = {
     "training": _SectionInfo("Trained on labels alone"),
     "supervised": _SectionInfo("Trained on labels and gold highlights"),
-    "imported": _SectionInfo("Predictions from elsewhere"),
+    "yes-or-no": _SectionInfo("Label", ("f1/yes", "precision/yes", "recall/yes", "texts/yes", "baseline_f1/yes")),
+    "explained": _SectionInfo("Your own models", _SCORED_WORDS),
+    "imported": _SectionInfo("Predictions from elsewhere", _SCORED_WORDS),
     "zero-shot": _SectionInfo("Zero-shot"),
     "risk": _SectionInfo("Risk scores", ("ece", "brier", "roc_auc", "accuracy")),
     "retrieval": _SectionInfo("Retrieval", ()),
@@ -56,7 +61,7 @@ class Entry:
 
     @classmethod
     def of(cls, run: Run, split: str = "test") -> "Entry":
-        """A run that was scored on one split alone, as on a file without splits, gives that one for "test"."""
+        """A run that has no test scores, as on a file without splits, gives its last split for "test"."""
         try:
             results = {seed: StoredSeedScores.model_validate(result) for seed, result in run.seed_results().items()}
         except ValidationError as error:
@@ -65,7 +70,7 @@ class Entry:
             ) from error
         seeds = results.values()
         scored = {name for seed in seeds for name in seed.metrics}
-        held_out = next(iter(scored)) if len(scored) == 1 else "test"
+        held_out = next((name for name in reversed(SPLITS) if name in scored), min(scored, default="test"))
         split = held_out if split == "test" else split
         names = dict.fromkeys(name for seed in seeds for name in seed.baselines if split == held_out)
         return cls(
@@ -85,7 +90,18 @@ class Entry:
     @property
     def values(self) -> Values:
         """Everything that can be a column of the table."""
-        return self.scores | self.cost
+        # One table holds many labels, so each has its baseline in a column.
+        simple = self.baselines.get("whole_text", {}).get("f1/yes") if self.yes_or_no else None
+        return self.scores | ({"baseline_f1/yes": simple[:1]} if simple else {}) | self.cost
+
+    @property
+    def yes_or_no(self) -> dict[str, str]:
+        """Its `label`, and the corpus with several labels a text that it is one `of`. Empty for any other run."""
+        return dict(self.manifest.inputs.get("yes_or_no") or {})
+
+    @property
+    def rank(self) -> float:
+        return self.mean("f1/yes" if self.yes_or_no else "f1") or 0
 
     @property
     def supervised(self) -> bool:
@@ -94,19 +110,21 @@ class Entry:
     @property
     def section(self) -> str:
         """Its key in the table's sections."""
-        return "supervised" if self.supervised else self.manifest.kind
+        return "yes-or-no" if self.yes_or_no else "supervised" if self.supervised else self.manifest.kind
 
     @property
     def sample(self) -> int | None:
-        """How many texts a zero-shot run drew, if it did not score all."""
+        """How many texts a zero-shot run drew, or an imported file covers, if it does not score all."""
         return self.manifest.settings.get("sample")
 
     @cached_property
     def corpus_key(self) -> str:
         """Equal for runs that were scored on the same rows. Without a stored corpus, the run's inputs tell."""
         manifest = self.manifest
+        if self.yes_or_no:
+            return f"{self.yes_or_no['of']}:labels"
         if manifest.corpus:
-            return f"{manifest.corpus}:{self.sample}" if self.sample else manifest.corpus
+            return ":".join(map(str, filter(None, [manifest.corpus, self.sample, manifest.settings.get("texts")])))
         inputs = {name: value for name, value in manifest.inputs.items() if name != "model"} or manifest.corpus_name
         data = [inputs, self.split, *map(manifest.settings.get, _SAMPLING_SETTINGS)]
         return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()[:16]
@@ -124,7 +142,7 @@ class Section:
 
     @cached_property
     def metrics(self) -> list[str]:
-        return measured_metrics(entry.scores for entry in self.entries)
+        return measured_metrics(entry.values if entry.yes_or_no else entry.scores for entry in self.entries)
 
     @cached_property
     def main_metrics(self) -> list[str]:
@@ -140,7 +158,7 @@ class Section:
         for entry in self.entries:
             for name, values in entry.baselines.items():
                 values = {metric: seeds[:1] if len(set(seeds)) == 1 else seeds for metric, seeds in values.items()}
-                if name != OWN_BASELINE:
+                if name not in OWN_BASELINES and not entry.yes_or_no:
                     distinct[name, tuple(tuple(values.get(metric, ())) for metric in self.main_metrics)] = values
         return [(name, values) for (name, _), values in distinct.items()]
 
@@ -154,12 +172,13 @@ class Group:
 
     @property
     def title(self) -> str:
-        return f"{self.entries[0].manifest.corpus_name} · {self.key[:6]}{self.scope}"
+        first = self.entries[0]
+        return f"{first.yes_or_no.get('corpus_name', first.manifest.corpus_name)} · {self.key[:6]}{self.scope}"
 
     @property
     def scope(self) -> str:
-        sample = self.entries[0].sample
-        return f" · sample of {sample}" if sample else ""
+        first = self.entries[0]
+        return " · label by label" if first.yes_or_no else f" · sample of {first.sample}" if first.sample else ""
 
     @cached_property
     def sections(self) -> list[Section]:
@@ -167,7 +186,7 @@ class Group:
         for entry in self.entries:
             kinds[entry.section].append(entry)
         return [
-            Section(_SECTIONS[kind].title, sorted(entries, key=lambda entry: -(entry.mean("f1") or 0)))
+            Section(_SECTIONS[kind].title, sorted(entries, key=lambda entry: -entry.rank))
             for kind, entries in kinds.items()
             if entries
         ]

@@ -8,7 +8,16 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pyhighlights_core.results.columns import mean_and_std, number, title
-from pyhighlights_core.results.entries import OWN_BASELINE, Entry, Group, Section, Values, mean, measured_metrics
+from pyhighlights_core.results.entries import (
+    OWN_BASELINES,
+    RANDOM_WORDS,
+    Entry,
+    Group,
+    Section,
+    Values,
+    mean,
+    measured_metrics,
+)
 from pyhighlights_core.results.latex import escape, metric_cell, metric_title, tabular
 from pyhighlights_core.runs.results import seed_statistics
 from pyhighlights_core.wording import count, quoted
@@ -19,6 +28,7 @@ class Line(NamedTuple):
     values: Values
     entry: Entry | None = None
     """None for a baseline."""
+    baseline: str = ""
 
     @property
     def remarks(self) -> list[str]:
@@ -26,16 +36,28 @@ class Line(NamedTuple):
 
 
 def lines(section: Section, indented: bool = True) -> list[Line]:
-    """Each run with its own baseline below it, which names it unless `indented`, then the baselines that all share."""
+    """Each run with its own baselines below it, which name it unless `indented`, then the baselines that all share."""
+    if section.entries[0].yes_or_no:
+        return _label_lines(section.entries)
     found, names = [], Counter(entry.manifest.name for entry in section.entries)
     for entry in section.entries:
         name = entry.manifest.name if names[entry.manifest.name] == 1 else entry.run.title
         found.append(Line(name, entry.values, entry))
-        if OWN_BASELINE in entry.baselines:
-            found.append(
-                Line(title(OWN_BASELINE) if indented else f"{name}, random words", entry.baselines[OWN_BASELINE])
-            )
-    return found + [Line(f"Baseline: {title(name)}", values) for name, values in section.baselines]
+        found += [
+            Line(title(key) if indented else f"{name}, {title(key).lower()}", entry.baselines[key], baseline=key)
+            for key in OWN_BASELINES
+            if key in entry.baselines
+        ]
+    return found + [Line(f"Baseline: {title(name)}", values, baseline=name) for name, values in section.baselines]
+
+
+def _label_lines(entries: Sequence[Entry]) -> list[Line]:
+    runs = Counter(entry.yes_or_no["label"] for entry in entries)
+    return [
+        Line(label if runs[label] == 1 else f"{label} ({entry.run.title})", entry.values, entry)
+        for entry in entries
+        for label in [entry.yes_or_no["label"]]
+    ]
 
 
 def cell(line: Line, metric: str) -> str:
@@ -45,7 +67,7 @@ def cell(line: Line, metric: str) -> str:
 def remarks(entry: Entry) -> list[str]:
     """What a reader of the line must know before quoting it."""
     done, planned = len(entry.seeds), len(entry.manifest.seeds)
-    chance, own = mean(entry.baselines.get(OWN_BASELINE, {}), "highlight_f1"), entry.mean("highlight_f1")
+    chance, own = mean(entry.baselines.get(RANDOM_WORDS, {}), "highlight_f1"), entry.mean("highlight_f1")
     found = {
         f"{done} of {planned} seeds": done < planned,
         "its corpus leaks": entry.manifest.leak_warning,
@@ -61,9 +83,14 @@ def best_run(group: Group) -> Entry:
     return group.sections[0].entries[0]
 
 
-def whole_text_f1(group: Group) -> float | None:
-    baselines = (entry.baselines["whole_text"] for entry in group.entries if "whole_text" in entry.baselines)
+def whole_text_f1(entries: Sequence[Entry]) -> float | None:
+    baselines = (entry.baselines["whole_text"] for entry in entries if "whole_text" in entry.baselines)
     return mean(next(baselines, {}), "f1")
+
+
+def whole_text_sentence(entries: Sequence[Entry]) -> str:
+    whole = whole_text_f1(entries)
+    return "" if whole is None else f"A simple model that reads every word scores {whole:.3f}."
 
 
 def seed_points(group: Group) -> pd.DataFrame:
@@ -72,7 +99,7 @@ def seed_points(group: Group) -> pd.DataFrame:
         (line.name, section.title, *point)
         for section in group.sections
         for line in lines(section)
-        if line.entry and line.entry.mean("selection_rate") and "f1" in line.values
+        if line.entry and line.entry.mean("selection_rate") and "f1" in line.values and not line.entry.yes_or_no
         for point in zip(line.entry.seeds, line.values["f1"], line.values["selection_rate"], strict=True)
     ]
     return pd.DataFrame(rows, columns=["name", "kind", "seed", "f1", "selection_rate"]).dropna()
@@ -81,6 +108,8 @@ def seed_points(group: Group) -> pd.DataFrame:
 def headline(group: Group) -> str:
     """About the first section alone, since runs that had gold highlights to learn from are in no fair race."""
     section, best = group.sections[0], best_run(group)
+    if best.yes_or_no:
+        return _labels_headline(section.entries)
     name, metric = quoted(best.manifest.name), next(iter(section.main_metrics), None)
     lone_evaluation = not best.manifest.corpus and len(section.entries) == 1
     if metric is None or not (metric == "f1" or lone_evaluation):
@@ -94,8 +123,23 @@ def headline(group: Group) -> str:
     if tied := sum(number(metric, entry.mean(metric)) == score for entry in section.entries) - 1:
         rank += f" (as {'does' if tied == 1 else 'do'} {count(tied, 'other')})"
     sentence = f"{name} has {rank}" + (f", and selects {rate:.0%} of the words." if rate else ".")
-    whole = whole_text_f1(group)
-    return sentence if whole is None else f"{sentence} A simple model that reads every word scores {whole:.3f}."
+    return f"{sentence} {whole_text_sentence(group.entries)}".strip()
+
+
+def _labels_headline(entries: Sequence[Entry]) -> str:
+    """`entries` come best first. Of a label's several runs, the best counts."""
+    scored = {entry.yes_or_no["label"]: entry.rank for entry in reversed(entries) if entry.mean("texts/yes")}
+    if not scored:
+        return f"{count(len(entries), 'yes-or-no run')}. No test text has any of their labels."
+    best, worst = (
+        f"{quoted(name)} ({scored[name]:.3f})" for pick in (max, min) for name in [pick(scored, key=scored.__getitem__)]
+    )
+    if len(scored) == 1:
+        return f"It finds the label {quoted(next(iter(scored)))} with an F1 of {max(scored.values()):.3f}."
+    average = sum(scored.values()) / len(scored)
+    return (
+        f"The mean F1 of {count(len(scored), 'label')} is {average:.3f}. It is highest for {best}, lowest for {worst}."
+    )
 
 
 def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
@@ -188,4 +232,4 @@ def _about(entry: Entry) -> dict[str, Any]:
         "corpus": manifest.corpus,
         "corpus_name": manifest.corpus_name,
         "split": entry.split,
-    }
+    } | ({"label": entry.yes_or_no["label"]} if entry.yes_or_no else {})

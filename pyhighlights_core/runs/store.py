@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -67,15 +68,19 @@ class Workspace(CorpusStore):
         Raises:
             InputError: There is none.
         """
-        runs = self.runs()
-        for run in runs:
-            if name in (run.id, _name(run)):
-                return run
-        for run in runs:
-            if _folder_name(name) == run.folder.parent.name:
-                return run
-        hint = f"The newest is {runs[0].id}; `highlights runs` lists all." if runs else "Train one first."
-        raise InputError(f"This workspace holds no run {quoted(name)}. {hint}", code="unknown-run")
+        return self.runs_named([name])[0]
+
+    def runs_named(self, names: Iterable[str]) -> list[Run]:
+        """`run` of each name, from one listing."""
+        runs, found = self.runs(), []
+        by_name = {name: run for run in reversed(runs) for name in (run.id, _name(run))}
+        by_folder = {run.folder.parent.name: run for run in reversed(runs)}
+        for name in names:
+            if not (run := by_name.get(name) or by_folder.get(_folder_name(name))):
+                hint = f"The newest is {runs[0].id}; `highlights runs` lists all." if runs else "Train one first."
+                raise InputError(f"This workspace holds no run {quoted(name)}. {hint}", code="unknown-run")
+            found.append(run)
+        return found
 
 
 def _name(run: Run) -> str | None:

@@ -1,5 +1,7 @@
 """Finished runs with true scores, without training."""
 
+import numpy as np
+
 from pyhighlights_core.metrics.scores import all_scores
 from pyhighlights_core.prepare.corrections import Correction, Corrections
 from pyhighlights_core.results.predictions import read_predictions
@@ -46,3 +48,25 @@ def flawed_run(workspace, name="flawed"):
 
 def wrong_on(*sample_ids):
     return lambda row, seed: 1 - row.label if row.sample_id in sample_ids else row.label
+
+
+def tickets(texts=600):
+    """Generated, with columns of three kinds. Nothing but the first word goes with the class."""
+    generator = np.random.default_rng(1)
+
+    def row(number):
+        words = [
+            ["awful", "great"][number % 2],
+            *(f"w{n}" for n in generator.integers(60, size=generator.integers(4, 12))),
+        ]
+        region = str(generator.choice(["north", "south", "east", "west"]))
+        own = {"region": region, "age": str(generator.integers(20, 80)), "day": f"{number % 28 + 1:02}.03.2024"}
+        return " ".join(words), ["neg", "pos"][number % 2], own | {"ticket id": f"T-{number}"}
+
+    return corpus_of(train=list(map(row, range(20))), test=list(map(row, range(20, 20 + texts))))
+
+
+def failing(is_hard):
+    """Wrong on 60% of the hard texts, and on 5% of the others."""
+    generator = np.random.default_rng(2)
+    return lambda row, seed: row.label ^ int(generator.random() < (0.6 if is_hard(row) else 0.05))

@@ -4,6 +4,7 @@ import pytest
 
 from pyhighlights_core.results.calibration import run_calibration
 from pyhighlights_core.results.comparison import compare_runs
+from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.results.imported.importing import import_predictions
 from pyhighlights_core.results.predictions import read_predictions
 from tests.helpers import refused
@@ -122,14 +123,14 @@ def test_our_own_predictions_come_back_with_their_seeds_and_scores(workspace, hi
         assert compare_runs(run, again)["difference"].tolist() == [0, 0, 0]
 
 
-def test_part_of_a_corpus_is_kept_apart_and_pieces_become_its_words(saved):
+def test_part_of_a_corpus_has_its_own_table_and_pieces_become_its_words(saved):
     corpus = reviews()
     row = {"text": "room 3 filthy and then some", "predicted": 0, "probabilities": {"pos": 0.2, "neg": 0.8}}
     pieces = {"tokens": ["room", "3", "fil", "thy", "and then", "some"], "selected": [3]}
     run = import_predictions(saved(row | pieces), corpus=corpus)
-    assert run.corpus_fingerprint != corpus.fingerprint
-    assert run.notes[0].code == "partial-corpus"
-    assert "1 of 20 texts" in run.notes[0]
+    assert run.corpus_fingerprint == corpus.fingerprint != Entry.of(run).corpus_key
+    assert run.notes[1].code == "partial-corpus"
+    assert "1 of 20 test texts" in run.notes[1]
     (row,) = read_predictions(run).itertuples()
     assert (row.selected, row.confidence, row.probabilities) == ([2], 0.8, [0.8, 0.2])
     assert run.metrics()["test"]["highlight_f1"]["mean"] == 1
@@ -164,7 +165,7 @@ def test_what_cannot_be_found_is_named(saved, highlights):
     result = highlights("import", path, "--predicted", "verdict", "--selected", "why")
     assert result.exit_code == 2
     assert 'row 3: "why" holds "splendid", which is not in the text' in result.stderr
-    with refused("unknown-text", "row 2", "test split"):
+    with refused("unknown-text", "row 2", "A dull film"):
         import_predictions(path, corpus=reviews(), columns={"predicted": "verdict", "selected": "why"})
 
 

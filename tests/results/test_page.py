@@ -46,8 +46,7 @@ def test_the_table_shows_one_corpus_with_each_seed_and_names_as_text(workspace):
     [
         ({"evidence": "Mistakes"}, "It gets 1 of 20 labelled texts wrong"),
         ({"evidence": "Words"}, "Cannot tell whether it leans on a shortcut"),
-        ({"evidence": "Positions and spans"}, "100% of its words lie 0% to 10% into their text"),
-        ({"evidence": "Leaks and artefacts"}, "None of these texts has a copy"),
+        ({"evidence": "Slices"}, "No weak slice shows"),
         ({"evidence": "Seeds"}, "same class to 100% of the texts"),
         ({"view": "Compare two"}, "No real difference"),
     ],
@@ -56,6 +55,21 @@ def test_each_section_opens_with_its_answer(workspace, query, answer):
     scored_run(workspace, reviews(), name="other")
     run = scored_run(workspace, reviews(), seeds=(0, 1), predicted=wrong_on(3))
     assert answer in words(opened(**{"run": run.id, "view": "One run"} | query))
+
+
+@pytest.mark.parametrize(
+    ("tab", "fold", "answer"),
+    [
+        ("Words", "positions-and-spans", "100% of its words lie 0% to 10% into their text"),
+        ("Slices", "leaks-and-artefacts", "None of these texts has a copy"),
+    ],
+)
+def test_details_are_folded_away(workspace, tab, fold, answer):
+    scored_run(workspace, reviews())
+    app = opened(view="One run", evidence=tab)
+    assert answer not in words(app)
+    app.session_state[fold] = True
+    assert answer in words(app.run())
 
 
 def test_the_table_leads_to_the_run_before_the_corrections(workspace):
@@ -153,9 +167,17 @@ def test_import_read_rename_export_delete_and_import_again(page, tmp_path):
         page.get_by_role("textbox", name="Note").fill("First prompt")
         button("Save").click()
         page.get_by_role("dialog").wait_for(state="detached")
+        button("Hand it on.*").click()
+        button("Report").click()
+        with page.expect_download() as download:
+            button("Download the report").click()
+        assert "First prompt" in download.value.path().read_text("utf-8")
+        page.reload()
+        button("Hand it on.*").click()
         with page.expect_download() as download:
             button("Export").click()
         download.value.save_as(tmp_path / "run.zip")
+        page.keyboard.press("Escape")
         button("Delete").click()
         button("Delete for good").wait_for()
         assert Workspace().runs()

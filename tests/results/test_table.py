@@ -11,8 +11,12 @@ from typer.testing import CliRunner
 from pyhighlights_core.cli.main import cli
 from pyhighlights_core.io.formats.spreadsheet_cells import as_csv
 from pyhighlights_core.results.entries import by_corpus, read_entries
+from pyhighlights_core.results.pairing import rivals
 from pyhighlights_core.results.table import as_frame, headline, lines, remarks
+from pyhighlights_core.results.yes_or_no import label_table
 from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.runs.store import Workspace
+from tests.helpers import corpus_of
 from tests.results.runs import reviews, scored_run, wrong_on
 
 BASELINES = {"whole_text": {"f1": 0.9}, "random_words": {"f1": 0.5, "highlight_f1": 0.2}}
@@ -29,10 +33,37 @@ def test_corpora_kinds_and_supervised_runs_stay_apart(workspace):
     names = [[entry.manifest.name for entry in section.entries] for section in group.sections]
     assert names == [["good", "weak"], ["helped"], ["nli"]]
     assert [line.name.split(",")[0] for line in lines(group.sections[0])] == (
-        ["good", "The same model", "weak", "The same model", "Baseline: Simple model"]
+        ["good", "Random words", "weak", "Random words", "Baseline: Simple model"]
     )
     assert headline(group).startswith('"good" has the highest F1 of 2 runs of its kind, 0.900')
     assert list(map(remarks, group.sections[0].entries)) == [[], ["highlights no better than random"]]
+
+
+def test_the_yes_or_no_runs_of_a_corpus_share_one_table_and_are_no_rivals(workspace, highlights):
+    runs = []
+    for label, every in ("joy", 2), ("fear", 4):
+        corpus = corpus_of(test=[(f"text {n}", "no" if n % every else "yes") for n in range(20)])
+        about = {"inputs": {"yes_or_no": {"label": label, "of": "0" * 16, "corpus_name": "moods"}}}
+        simple = {"whole_text": {"f1": 0.9, "f1/yes": 0.5}}
+        runs.append(scored_run(workspace, corpus, simple, about, name=f"is {label}", predicted=wrong_on(0, 1, 3)))
+    assert label_table(runs).to_numpy().tolist() == [
+        ["joy", "0.857", "0.818", "0.900", "10", "0.500"],
+        ["fear", "0.727", "0.667", "0.800", "5", "0.500"],
+    ]
+    (group,) = by_corpus(entries := read_entries(runs)[0])
+    assert headline(group).startswith('The mean F1 of 2 labels is 0.792. It is highest for "joy"')
+    assert "moods · 000000 · label by label" in highlights("results").stdout
+    assert [record["label"] for record in json.loads(highlights("results", "--json").stdout)] == ["joy", "fear"]
+    assert not rivals(entries[0], entries)
+    assert highlights("results", "is joy", "is fear", "--compare").exit_code == 2
+
+
+def test_naming_many_runs_lists_the_workspace_once(workspace, highlights, monkeypatch):
+    names = [scored_run(workspace, reviews(2), name=name).manifest.name for name in "abc"]
+    listings, runs = [], Workspace.runs
+    monkeypatch.setattr(Workspace, "runs", lambda self: listings.append(1) or runs(self))
+    assert len(json.loads(highlights("results", *names, "--json").stdout)) == 3
+    assert len(listings) == 1
 
 
 def test_a_tie_for_the_highest_f1_is_said(workspace):

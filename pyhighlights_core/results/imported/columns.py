@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, COLUMNS
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
@@ -52,19 +54,15 @@ def find_columns(source: Source, chosen: Mapping[str, str]) -> dict[str, str]:
     return roles
 
 
-def require_columns(source: Source, roles: Mapping[str, str]) -> None:
-    required = {
-        "text": ("the texts", roles["text"]),
-        "predicted": ("the predicted class", roles["predicted"]),
-        "selected": ("the selected words or a score per word", roles["selected"] or roles["scores"]),
-    }
-    for role, (what, title) in required.items():
-        if not title:
+def require_columns(source: Source, roles: Mapping[str, str], has_ids: bool = False) -> None:
+    """Where a file `has_ids` of a corpus, the texts can be looked up."""
+    for role, what in {"text": "the texts", "predicted": "the predicted class"}.items():
+        if not (roles[role] or (role == "text" and has_ids)):
             raise InputError(
                 f"{source.name} has no column that could be found for {what}. "
                 f"Its columns are {listing(map(quoted, source.columns), 20)}.",
                 Hint(f"Mend the header, or choose the column with {what}.", role),
-                *[Hint("A score per word serves too.", "scores")] * (role == "selected"),
+                *[Hint("A column of ids serves too, if you name their corpus.", "corpus")] * (role == "text"),
                 code="missing-column",
             )
     for role, title in roles.items():
@@ -74,6 +72,19 @@ def require_columns(source: Source, roles: Mapping[str, str]) -> None:
                 Hint("Choose a column inside it.", role),
                 code="nested-column",
             )
+
+
+def other_columns(source: Source, roles: Mapping[str, str]) -> dict[str, list[str]]:
+    """The user's own, as text: those with no role, and no lists."""
+    used = {names.key(title) for title in (*roles.values(), *COLUMNS, *ANNOTATOR_COLUMNS) if title}
+    if source.named("sample_id"):  # `highlights predictions` wrote it.
+        used |= {"file", "row"}
+    return {
+        title: list(map(as_text, column))
+        for title, column in source.columns.items()
+        if used.isdisjoint({names.key(title), names.key(title.partition(".")[0])})
+        and not any(isinstance(cell, list | dict) for cell in source.sample[title])
+    }
 
 
 def cells(source: Source, title: str) -> list[Any]:

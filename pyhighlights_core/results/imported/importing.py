@@ -1,5 +1,7 @@
 """From a file of predictions to a run."""
 
+import dataclasses
+import hashlib
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
+from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.receipt import Receipt
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.errors import InputError
@@ -16,16 +19,27 @@ from pyhighlights_core.io.columns.highlights import parse_mask, read_highlights
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
-from pyhighlights_core.metrics.scores import all_scores
+from pyhighlights_core.metrics.scores import all_scores, class_scores, random_word_scores
+from pyhighlights_core.models.linear_baseline import linear_baselines
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.imported import answers, words
-from pyhighlights_core.results.imported.columns import cells, find_columns, require_columns
-from pyhighlights_core.results.imported.matching import match_texts
+from pyhighlights_core.results.imported.columns import cells, find_columns, other_columns, require_columns
+from pyhighlights_core.results.imported.matching import (
+    covers,
+    id_title,
+    joining_note,
+    match_rows,
+    reworded_rows,
+    split_for_training,
+)
 from pyhighlights_core.results.imported.pieces import Pieces, read_pieces
+from pyhighlights_core.results.predictions import OWN_COLUMN
 from pyhighlights_core.runs.manifest import Manifest
+from pyhighlights_core.runs.results import Scores
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.wording import count, quoted
+from pyhighlights_core.wording import count, quoted, split_name
+from pyhighlights_core.workspace.sources import open_corpus
 
 KEEP = 0.2
 _MOST_SEEDS = 100
@@ -66,25 +80,37 @@ class Imported:
             inputs=self.source.origin,
             notes=tuple(self.notes),
         )
+        seeds = [(int(seed), rows.drop(columns="seed")) for seed, rows in self.predictions.groupby("seed", sort=False)]
+        # Before the run is made, since a baseline takes a while and may be interrupted.
+        scores = [self._scores(rows, seed) for seed, rows in seeds]
         run = workspace.create_run(manifest)
-        for seed, rows in self.predictions.groupby("seed", sort=False):
-            metrics = {
-                split: all_scores(self._texts(split, part).assign(**part[["predicted", "selected"]]), run.classes)
-                for split, part in rows.groupby("split")
-            }
-            run.store_seed(int(seed), rows.drop(columns="seed"), metrics, {})
+        for (seed, rows), (metrics, baselines) in zip(seeds, scores, strict=True):
+            run.store_seed(seed, rows, metrics, baselines)
         run.end("finished")
         return run
 
-    def _texts(self, split: str, rows: pd.DataFrame) -> pd.DataFrame:
-        return self.corpus.splits[split].iloc[rows["sample_id"]].set_axis(rows.index)
+    def _scores(self, rows: pd.DataFrame, seed: int) -> tuple[Scores, Scores]:
+        """By split, and by baseline on the last of those."""
+        frames = {
+            split: texts.iloc[part["sample_id"]]
+            .set_axis(part.index)
+            .assign(**part[["predicted", "selected", "scores"]])
+            for split, texts in self.corpus.splits.items()
+            if len(part := rows[rows["split"] == split])
+        }
+        has_words, (split, held_out) = self.predictions["scores"].map(len).any(), list(frames.items())[-1]
+        score = all_scores if has_words else class_scores
+        baselines = linear_baselines(self.corpus, held_out, split)
+        if has_words and held_out["highlights"].notna().any():
+            baselines["random_words"] = random_word_scores(held_out, seed)
+        return {split: score(frame, self.corpus.classes) for split, frame in frames.items()}, baselines
 
 
 def import_predictions(
     path: str | Path,
     name: str | None = None,
     *,
-    corpus: Corpus | None = None,
+    corpus: Corpus | str | Path | None = None,
     keep: float | None = None,
     columns: Mapping[str, str] | None = None,
     workspace: Workspace | None = None,
@@ -92,9 +118,10 @@ def import_predictions(
     """Store another tool's predictions as a finished run.
 
     Args:
-        path: A table of texts, predicted classes, and selected words or word scores.
+        path: A table of texts or ids, predicted classes, and any selected words or word scores.
         name: Of the run. By default the file's.
-        corpus: The corpus that the texts are looked up in. Its labels and gold highlights then count.
+        corpus: Where the rows are looked up, by id or else by text: a corpus, or what `open_corpus` takes, such as a
+            fingerprint. Its labels, gold highlights and columns then count.
         keep: The share of each text to select by score. By default 0.2, where the file selects none.
         columns: The columns that have unusual headers, by role, such as {"predicted": "answer"}.
         workspace: By default the user's.
@@ -105,48 +132,132 @@ def import_predictions(
     Raises:
         InputError: If the file cannot be read, lacks a column, or has a cell or a text that does not fit.
     """
-    source = open_source(Path(path), ReadOptions())
-    return read_imported(source, columns or {}, corpus, keep).store(workspace or Workspace(), name)
+    source, workspace = open_source(Path(path), ReadOptions()), workspace or Workspace()
+    if corpus is not None and not isinstance(corpus, Corpus):
+        corpus = open_corpus(corpus, workspace=workspace)
+    return read_imported(source, columns or {}, corpus, keep, workspace).store(workspace, name)
 
 
 def already_here(file_name: str, run: Run) -> str:
     return f"{file_name} is here already as {run.id}, named {quoted(run.manifest.name)}. Nothing was changed."
 
 
-def read_imported(source: Source, columns: Mapping[str, str], corpus: Corpus | None, keep: float | None) -> Imported:
-    roles = find_columns(source, columns)
-    require_columns(source, roles)
+def read_imported(
+    source: Source,
+    columns: Mapping[str, str],
+    corpus: Corpus | None,
+    keep: float | None,
+    workspace: Workspace | None = None,
+) -> Imported:
+    """With a `workspace`, the file joins the runs that were trained there."""
+    source, roles = _with_roles(source, columns, corpus)
     if keep is not None and not (0 < keep <= 1 and roles["scores"]):
         raise InputError(
             "The share of words to keep is above 0 and at most 1, and needs a score per word.",
             Hint("Change it.", "keep"),
             code="invalid-option",
         )
-    notes = source.all_notes
-    found = read_pieces(source, roles["text"], corpus.tokenizer if corpus else None, notes)
-    if not any(found.words):
+    notes, own = source.all_notes, other_columns(source, roles)
+    settings: dict[str, object] = {"columns": {role: title for role, title in roles.items() if title}}
+    found = read_pieces(source, roles["text"], corpus.tokenizer if corpus else None, notes) if roles["text"] else None
+    if found and not any(found.words):
         raise InputError(
             f"{source.name}: every text is blank.",
             Hint("Choose the column that holds the texts.", "text"),
             code="blank-texts",
         )
-    held_out = "test" if not corpus or "test" in corpus.splits else next(iter(corpus.splits))
-    rows = pd.DataFrame({"text": found.texts, "seed": _seeds(source, roles), "split": _splits(source, roles, held_out)})
+    given = {"text": found.texts if found else None, "seed": _seeds(source, roles), "split": _splits(source, roles)}
+    rows = pd.DataFrame(given).astype({"text": "str", "split": "str"})
     if corpus:
-        rows, corpus = match_texts(source, rows, corpus, notes)
-        notes.append(Note(f"The labels and gold highlights are those of {quoted(corpus.name)}.", code="corpus-labels"))
+        matched, corpus = _match(source, rows, corpus, workspace)
+        rows = matched.assign(seed=rows["seed"])
+        if not found:
+            source, roles = _with_texts(source, roles, rows["text"].tolist())
+            found = read_pieces(source, roles["text"], corpus.tokenizer, notes)
+        elif roles["selected"] or roles["scores"]:
+            _refuse_reworded(source, found, rows, corpus)
+        known = (
+            id_title(source, corpus),
+            *map(source.named, (*corpus.other_columns, *corpus.provenance.source.columns.values())),
+        )
+        rows = rows.assign(**{OWN_COLUMN + title: column for title, column in own.items() if title not in known})
+        settings |= _coverage(rows, corpus, notes)
     else:
-        rows, corpus = _build_corpus(source, roles, rows, found, notes)
-    _check_seeds(source, rows)
+        assert found
+        rows, corpus = _build_corpus(source, roles, rows.fillna({"split": "test"}), found, own, notes)
+        notes += joining_note(workspace, found.texts) if workspace else []
+    _check_seeds(source, rows[rows["sample_id"] != ABSENT])
     by_split = {split: frame["tokens"].tolist() for split, frame in corpus.splits.items()}
-    tokens = [by_split[split][sample_id] for split, sample_id in zip(rows["split"], rows["sample_id"], strict=True)]
+    places = zip(rows["split"], rows["sample_id"], found.words, strict=True)
+    tokens = [cut if sample_id == ABSENT else by_split[split][sample_id] for split, sample_id, cut in places]
     predicted = answers.read_classes(source, roles["predicted"], corpus.classes, notes, required=True)
-    keep = keep or (None if roles["selected"] else KEEP)
+    keep = keep or (KEEP if roles["scores"] and not roles["selected"] else None)
     explained = _explanations(source, roles, found, tokens, keep, notes)
     certainty = answers.read_confidence(source, roles, corpus.classes, predicted, notes)
-    predictions = rows.drop(columns="text").assign(predicted=predicted, **certainty, **explained)
-    settings: dict[str, object] = {"columns": {role: title for role, title in roles.items() if title}, "keep": keep}
-    return Imported(source, corpus, predictions, settings, notes)
+    predictions = rows[["seed", "split", "sample_id"]].assign(predicted=predicted, **certainty, **explained)
+    predictions = predictions.join(rows.filter(like=OWN_COLUMN))[rows["sample_id"] != ABSENT]
+    return Imported(source, corpus, predictions, settings | {"keep": keep}, notes)
+
+
+def _with_roles(source: Source, columns: Mapping[str, str], corpus: Corpus | None) -> tuple[Source, dict[str, str]]:
+    """A file may have its texts in the columns that the corpus was read from, such as both sides of a pair."""
+    titles = list(map(source.named, corpus.parts or corpus.provenance.source.text_columns)) if corpus else []
+    parts = [title for title in titles if title] if all(titles) else []
+    roles = find_columns(source, {"text": parts[0]} | dict(columns) if parts else columns)
+    if len(parts) > 1 and roles["text"] in parts:
+        source, roles = _with_texts(source, roles, list(source.texts(parts)))
+    require_columns(source, roles, has_ids=bool(corpus and id_title(source, corpus)))
+    return source, roles
+
+
+def _with_texts(source: Source, roles: dict[str, str], texts: list[str]) -> tuple[Source, dict[str, str]]:
+    copy, title = dataclasses.replace(source), names.unused("text", set(map(names.key, source.columns)))
+    copy.columns = {**source.columns, title: list(texts)}
+    return copy, roles | {"text": title}
+
+
+def _match(
+    source: Source, rows: pd.DataFrame, corpus: Corpus, workspace: Workspace | None
+) -> tuple[pd.DataFrame, Corpus]:
+    """Training cuts the splits that a corpus lacks. A file that has all its test texts joins those runs."""
+    if workspace and (trained_on := split_for_training(workspace, corpus)):
+        matched = match_rows(source, rows, trained_on)
+        if covers(matched, "test") == trained_on.sizes["test"]:
+            return matched, trained_on
+    return match_rows(source, rows, corpus), corpus
+
+
+def _refuse_reworded(source: Source, found: Pieces, rows: pd.DataFrame, corpus: Corpus) -> None:
+    if reworded := reworded_rows(found.texts, rows):
+        problem = f"{quoted(corpus.name)} has another text under this id, so its words cannot be placed."
+        advice = "Explain the texts as the corpus has them, or name the corpus as it was then."
+        raise source.refusal(reworded, problem, advice, code="unknown-text")
+
+
+def _coverage(rows: pd.DataFrame, corpus: Corpus, notes: list[Note]) -> dict[str, object]:
+    """Says what is scored. Scores on some of the texts get settings that keep them from a table of scores on all."""
+    notes.append(Note(f"The labels and gold highlights are those of {quoted(corpus.name)}.", code="corpus-labels"))
+    sizes = {split: size for split in corpus.splits if (size := covers(rows, split))}
+    split, size = sizes.popitem()
+    if gone := int((rows["sample_id"] == ABSENT).sum()):
+        notes.append(Note(f"Left out: {count(gone, 'row')} that a step removed from that corpus.", code="rows-removed"))
+    if sizes:
+        text = (
+            f"Its scores are on the {count(size, f'{split_name(split)} text')}, and its other "
+            f"{count(sum(sizes.values()), 'answer')} can be read in Review. If the model learnt from those "
+            f"{split_name(split)} texts, the scores flatter it."
+        )
+        notes.append(Note(text, code="several-splits"))
+    if size == corpus.sizes[split] and split == list(corpus.splits)[-1]:
+        return {}
+    scored = list(corpus.splits)[-1]
+    text = (
+        f"The file covers {covers(rows, scored):,} of {count(corpus.sizes[scored], f'{split_name(scored)} text')}, so "
+        "its scores have a table of their own. It is compared with other runs on the texts that both have."
+    )
+    notes.append(Note(text, code="partial-corpus"))
+    ids = sorted(set(rows.loc[rows["split"] == split, "sample_id"]) - {ABSENT})
+    return {"sample": size, "texts": hashlib.sha256(f"{split}{ids}".encode()).hexdigest()[:16]}
 
 
 def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
@@ -161,13 +272,13 @@ def _seeds(source: Source, roles: dict[str, str]) -> list[int]:
     return list(map(int, column))
 
 
-def _splits(source: Source, roles: dict[str, str], default: str) -> list[str]:
-    column = [as_text(cell).strip() or default for cell in cells(source, roles["split"])]
-    if wrong := [row for row, cell in enumerate(column) if not names.parse_split(cell)]:
+def _splits(source: Source, roles: dict[str, str]) -> list[str | None]:
+    column = [as_text(cell).strip() for cell in cells(source, roles["split"])]
+    if wrong := [row for row, cell in enumerate(column) if cell and not names.parse_split(cell)]:
         raise source.refusal(
             wrong, f"{quoted(column[wrong[0]])} is no split.", "Write train, val or test.", code="unknown-split"
         )
-    return [str(names.parse_split(cell)) for cell in column]
+    return [names.parse_split(cell) if cell else None for cell in column]
 
 
 def _check_seeds(source: Source, rows: pd.DataFrame) -> None:
@@ -186,6 +297,7 @@ def _build_corpus(
     roles: dict[str, str],
     rows: pd.DataFrame,
     read: Pieces,
+    own: dict[str, list[str]],
     notes: list[Note],
 ) -> tuple[pd.DataFrame, Corpus]:
     """Each text once, however many seeds have it."""
@@ -204,7 +316,8 @@ def _build_corpus(
             for row in part.index
             for found in [gold[row] if gold else None]
         ]
-        splits[split] = make_frame(part["text"].tolist(), tokens, [labels[row] for row in part.index], mask)
+        other = {title: [column[row] for row in part.index] for title, column in own.items()}
+        splits[split] = make_frame(part["text"].tolist(), tokens, [labels[row] for row in part.index], mask, other)
     return rows, Corpus(
         source.title, splits, classes, read.tokenizer, receipt=Receipt(source={"predictions": source.origin})
     )
@@ -229,6 +342,10 @@ def _explanations(
 ) -> dict[str, list[list[int]] | list[list[float]]]:
     """`selected` and `scores` over the corpus's `tokens`, from a file that may count in pieces of its own."""
     texts, pieces = found.texts, found.listed or tokens
+    if not (roles["selected"] or roles["scores"]):
+        text = "The file names no words, so only the answers are scored."
+        notes.append(Note(text, Hint("If a column holds them, choose it.", "selected"), code="no-explanation"))
+        return {"selected": [[] for _ in texts], "scores": [[] for _ in texts]}
 
     def cover(row: int) -> list[list[int]]:
         if found.spans:

@@ -1,72 +1,123 @@
-"""Finding the texts of a file of predictions in a corpus."""
+"""Finding the rows of a file of predictions in a corpus."""
 
-import dataclasses
+from collections.abc import Iterable
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import Corpus, reset_sample_ids
+from pyhighlights_core.corpus.corpus import SPLITS, Corpus
 from pyhighlights_core.corpus.matching import match_on
 from pyhighlights_core.corpus.provenance import ABSENT
-from pyhighlights_core.corpus.receipt import Receipt
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
-from pyhighlights_core.notes import Note
-from pyhighlights_core.prepare.tracking import tracked
+from pyhighlights_core.notes import Hint, Note
+from pyhighlights_core.prepare.splitter import Splitter
+from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.wording import count, quoted
 
+# Another tool's ids may be its own row numbers. They are ours if this share of them names the same text as here.
+_IDS_AGREE = 0.5
 
-def match_texts(source: Source, rows: pd.DataFrame, corpus: Corpus, notes: list[Note]) -> tuple[pd.DataFrame, Corpus]:
-    """`rows` with their `split` and `sample_id`, and the corpus that those refer to.
 
-    That is `corpus` if the file has every text of the splits that it touches. Otherwise it is only the file's
-    part of it, since scores on some of the texts must not stand beside scores on all of them.
+def split_for_training(workspace: Workspace, corpus: Corpus) -> Corpus | None:
+    """The copy with the splits that `corpus` lacks, if the newest run trained on it cut one."""
+    for run in workspace.runs() if set(SPLITS) - set(corpus.splits) else ():
+        with suppress(InputError):
+            if run.capabilities.has_model:
+                if run.corpus_fingerprint == corpus.fingerprint:
+                    return None
+                last = workspace.record(run.corpus_fingerprint).steps[-1:]
+                if last and (last[0].step, last[0].parent) == (Splitter.__name__, corpus.fingerprint):
+                    return run.corpus()
+    return None
+
+
+def id_title(source: Source, corpus: Corpus) -> str | None:
+    """A column that is named as the corpus's own ids are, or "id"."""
+    return source.named(corpus.provenance.source.columns.get("id", "id")) or source.named("id")
+
+
+def match_rows(source: Source, rows: pd.DataFrame, corpus: Corpus) -> pd.DataFrame:
+    """For each of `rows`, the corpus's `split`, `sample_id` and `text`. A row that a step has removed gets `ABSENT`.
+
+    `rows` has `seed`, and the file's `text` and `split`, which are None where it gives none.
     """
-    theirs = _rows_of(corpus)
-    ours = rows[["split"]].assign(id=_ids(source, corpus), text=rows["text"].map(_key))
-    copies, ids = ours.groupby([rows["seed"], "split", "text"]).cumcount(), np.full(len(rows), ABSENT)
-    for _, part in ours.groupby(rows["seed"]):
-        # Another tool need not know our ids. Where it gives them, they tell copies of a text apart.
-        found = match_on(theirs, part, ["split", "id", "text"], ["split", "text"])
-        ids[part.index] = np.where(found == ABSENT, ABSENT, theirs["sample_id"].to_numpy()[found])
-    if missing := [row for row, sample_id in enumerate(ids) if sample_id < 0]:
-        first = rows.iloc[missing[0]]
-        where = f"the {first['split']} split of {quoted(corpus.name)}"
-        how = "more often than it is in" if copies[missing[0]] else "here, but not in"
-        advice = 'Give the texts as the corpus has them, and a column "split" if they are not its test texts.'
-        raise source.refusal(
-            missing, f"the text {quoted(first['text'])} is {how} {where}.", advice, code="unknown-text"
-        )
-    rows = rows.assign(sample_id=ids)
-    used = {split: sorted(set(part)) for split, part in rows.groupby("split")["sample_id"]}
-    if all(len(part) == corpus.sizes[split] for split, part in used.items()):
-        return rows, corpus
-    size, whole = sum(map(len, used.values())), sum(corpus.sizes[split] for split in used)
-    notes.append(
-        Note(
-            f"The file covers {size:,} of {count(whole, 'text')} of {quoted(corpus.name)}. Those were stored as a "
-            "corpus of their own, so that its scores are not compared with scores on all of them.",
-            code="partial-corpus",
-        )
+    theirs, title = _rows_of(corpus), id_title(source, corpus)
+    ids = [as_text(cell).strip() or None for cell in source.columns[title]] if title else None
+    ours = rows.assign(id=ids, key=rows["text"].map(_key, na_action="ignore")).astype({"id": "str", "key": "str"})
+    if not _are_our_ids(ours, theirs):
+        ours["id"] = pd.Series(None, ours.index, dtype="str")
+    # Of a text's copies, take the one in the split that the file is mostly about.
+    covered = theirs["key"].isin(ours["key"]).groupby(theirs["split"]).transform("mean")
+    theirs = theirs.iloc[np.lexsort((-theirs["split"].map(SPLITS.index), -covered))].reset_index(drop=True)
+    gone, found, is_gone = _removed_rows(corpus), np.full(len(rows), ABSENT), np.zeros(len(rows), bool)
+    for _, part in ours.groupby("seed"):
+        by_id = match_on(theirs, part, ["split", "id", "key"], ["id", "key"], ["id"])
+        # A removed copy must not take the place of its twin.
+        removed = (by_id == ABSENT) & part["id"].isin(gone["id"].dropna()).to_numpy()
+        left, free = (by_id == ABSENT) & ~removed, np.setdiff1d(np.arange(len(theirs)), by_id)
+        by_text = match_on(theirs.iloc[free], part[left], ["split", "key"], ["key"])
+        by_id[left] = np.append(free, ABSENT)[by_text]
+        found[part.index] = by_id
+        is_gone[part.index] = removed | ((by_id == ABSENT) & part["key"].isin(gone["key"]).to_numpy())
+    if len(missing := np.flatnonzero((found == ABSENT) & ~is_gone)):
+        raise _unknown(source, ours.iloc[missing[0]], missing.tolist(), theirs, corpus)
+    if is_gone.all():
+        raise InputError(f"Every row of {source.name} was removed from {quoted(corpus.name)}.", code="unknown-text")
+    matched = theirs[["split", "sample_id", "text"]].iloc[found].reset_index(drop=True)
+    texts = rows["text"].fillna(ours["id"].map(gone.drop_duplicates("id").set_index("id")["text"]).astype("str"))
+    return matched.assign(
+        sample_id=matched["sample_id"].mask(is_gone, ABSENT), text=matched["text"].mask(is_gone, texts)
     )
-    splits = {split: reset_sample_ids(corpus.splits[split].iloc[part]) for split, part in used.items()}
-    receipt = Receipt(source={**source.origin, "part_of": corpus.fingerprint}, notes=corpus.receipt.notes)
-    rows["sample_id"] = rows.groupby("split")["sample_id"].rank(method="dense").astype(int) - 1
-    part = dataclasses.replace(corpus, name=f"{corpus.name} (part)", splits=splits, receipt=receipt)
-    kept = [corpus.provenance.starts[split] + np.array(used[split]) for split in part.splits]
-    return rows, tracked(corpus, part, np.concatenate(kept))
+
+
+def covers(matched: pd.DataFrame, split: str) -> int:
+    """How many texts of `split` have a prediction."""
+    return int(matched.loc[(matched["split"] == split) & (matched["sample_id"] != ABSENT), "sample_id"].nunique())
+
+
+def reworded_rows(texts: Iterable[str], matched: pd.DataFrame) -> list[int]:
+    """Those that were found by their id, and have another text here."""
+    return [row for row, pair in enumerate(zip(texts, matched["text"], strict=True)) if _key(pair[0]) != _key(pair[1])]
+
+
+def joining_note(workspace: Workspace, texts: Iterable[str]) -> list[Note]:
+    """For a file that was given no corpus, though it has all the test texts of the newest trained run."""
+    run = next((run for run in workspace.runs() if run.capabilities.has_model), None)
+    with suppress(InputError):
+        if run and set(map(_key, run.corpus().splits["test"]["text"])) <= set(map(_key, texts)):
+            text = f"This file has all the test texts of the run {quoted(run.manifest.name)}."
+            advice = f"To have both in one table, import it with the corpus {quoted(run.manifest.corpus_name)}."
+            return [Note(text, Hint(advice, "corpus", run.corpus_fingerprint), code="corpus-known")]
+    return []
+
+
+def _are_our_ids(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    pairs = ours.dropna(subset=["id", "key"]).merge(theirs, on="id")
+    agree = (pairs["key_x"].str.lower() == pairs["key_y"].str.lower()).groupby(pairs["id"]).any()
+    return bool(ours["key"].isna().all() or (len(agree) and agree.mean() >= _IDS_AGREE))
+
+
+def _unknown(source: Source, first: pd.Series, rows: list[int], theirs: pd.DataFrame, corpus: Corpus) -> InputError:
+    column, what = ("id", "id") if pd.isna(first["key"]) else ("key", "text")
+    how = "more often than it is in" if (theirs[column] == first[column]).any() else "here, but in no split of"
+    value = "" if pd.isna(first[what]) else first[what]
+    advice = f"Give the ids or the texts as the corpus has them. It has {count(len(theirs), 'row')}."
+    problem = f"the {what} {quoted(value)} is {how} {quoted(corpus.name)}."
+    return source.refusal(rows, problem, advice, code="unknown-text")
 
 
 def _rows_of(corpus: Corpus) -> pd.DataFrame:
     parts = [frame[["sample_id", "text"]].assign(split=name) for name, frame in corpus.splits.items()]
     rows = pd.concat(parts, ignore_index=True)
-    return rows.assign(id=corpus.provenance.source.ids(corpus.provenance.positions), text=rows["text"].map(_key))
+    return rows.assign(id=corpus.provenance.source.ids(corpus.provenance.positions), key=rows["text"].map(_key))
 
 
-def _ids(source: Source, corpus: Corpus) -> list[str | None]:
-    """From a column that is named as the corpus's own ids are, or "id"."""
-    title = source.named(corpus.provenance.source.columns.get("id", "id")) or source.named("id")
-    return [as_text(cell).strip() for cell in source.columns[title]] if title else [None] * len(source)
+def _removed_rows(corpus: Corpus) -> pd.DataFrame:
+    removals = [(one.id, one.text, _key(one.text)) for step in corpus.receipt.steps for one in step.removed]
+    return pd.DataFrame(removals, columns=["id", "text", "key"], dtype="str")
 
 
 def _key(text: str) -> str:

@@ -30,7 +30,9 @@ class Pieces:
 
 def _tokenizer(source: Source, title: str) -> Tokenizer:
     others = dict.fromkeys(("label", "split", "group", "annotator", "highlights"), "")
-    return propose(source, ReadOptions.model_validate({"text": title, **others})).tokens
+    guessed = propose(source, ReadOptions.model_validate({"text": title, **others})).tokens
+    # Other tools' word numbers and scores take a run of emoji as one word.
+    return "whitespace" if guessed == "emoji" else guessed
 
 
 def read_pieces(source: Source, title: str, chosen: Tokenizer | None, notes: list[Note]) -> Pieces:
