@@ -77,6 +77,7 @@ def message(error: InputError | OSError) -> Note:
 def _refusal(path: Path, is_mounted_read_only: bool) -> InputError:
     # The path may be that of a scratch file, or of a folder that could not be made.
     place = next((one for one in (path, *path.parents) if os.path.lexists(one)), path)
+    place = place.parent if place.suffix == ".lock" and not os.access(place.parent, os.W_OK) else place
     if not (is_mounted_read_only or os.access(place, os.R_OK)):
         return InputError(f"You have no permission to open {place}.", code="unreadable-file")
     return read_only(place)
@@ -84,7 +85,7 @@ def _refusal(path: Path, is_mounted_read_only: bool) -> InputError:
 
 def read_only(place: Path) -> InputError:
     return InputError(
-        f"{place} is read-only, or another program holds it, so this was not saved. What was stored before is "
-        "unharmed. Make it writable, or use another place: HIGHLIGHTS_HOME names the workspace's.",
+        f"{place} is read-only, or another program holds it. What was stored before is unharmed. "
+        "Make it writable, or use another place. For the workspace, set HIGHLIGHTS_HOME.",
         code="read-only",
     )

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 from pyhighlights_core import Splitter, open_corpus
+from pyhighlights_core.audit.labels.vectors import vectors_cache
 from pyhighlights_core.errors import message
 from pyhighlights_core.io.writing import write_splits
 from pyhighlights_core.storage import replacing, scratch_folder, sweep, write_json
+from pyhighlights_core.workspace.deletion import Deletion
 from tests.helpers import corpus_of, refused, stored_run
 
 CORPUS = corpus_of(train=[(f"text {number}", "ab"[number % 2]) for number in range(40)])
@@ -103,6 +105,15 @@ def test_a_run_whose_corpus_folder_was_deleted_says_so_and_works_once_it_is_back
     assert highlights("predictions", run.id).exit_code == 2
     workspace.store(corpus)
     assert highlights("predictions", run.id).exit_code == 0
+
+
+def test_cached_vectors_go_with_a_corpus_and_not_with_one_of_its_copies(workspace):
+    original, copy = workspace.store(CORPUS), workspace.store(Splitter().apply(CORPUS))
+    (cache := vectors_cache(workspace.root)).put_many({"text 1": b"its vector"})
+    Deletion.of(workspace, copy, "copy").carry_out(workspace)
+    assert cache.get_many(["text 1"])
+    Deletion.of(workspace, original, "corpus").carry_out(workspace)
+    assert b"its vector" not in cache.path.read_bytes()
 
 
 @pytest.mark.parametrize("number", [errno.EACCES, errno.EROFS])

@@ -126,7 +126,7 @@ class Splitter(Preprocessor):
             self.notes = self._split_notes(cut, together, [])
         else:
             strata = "labels" if corpus and corpus.multi_label else "classes"
-            self.notes = self._split_notes(cut, f"the {strata} in proportion and {together}", rare)
+            self.notes = self._split_notes(cut, f"the {strata} in proportion, and {together}", rare)
         if unlabelled := int((np.delete(parts, labels.row) == TRAIN).sum()):
             self.notes.append(
                 Note(

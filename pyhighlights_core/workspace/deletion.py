@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Literal, NamedTuple
 
+from pyhighlights_core.audit.labels.vectors import vectors_cache
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.storage import retry_while_locked, scratch_folder
 from pyhighlights_core.wording import count, listing, quoted
@@ -99,6 +100,10 @@ class Deletion(NamedTuple):
             for number, folder in enumerate(folders):
                 with suppress(FileNotFoundError):
                     retry_while_locked(partial(folder.rename, scratch / str(number)))
+        if contents:
+            # Texts can be recovered from their vectors, and the cache does not know which corpus has which.
+            with suppress(InputError):
+                vectors_cache(workspace.root).clear()
         if not self.staying:
             erase_judgements(workspace, self.lineage.id)
             log.erase()

@@ -1,9 +1,11 @@
 """What a SOURCE names: files, a built-in corpus or a stored one."""
 
 import os
+import re
 from pathlib import Path
 
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.receipt import FINGERPRINT_PATTERN
 from pyhighlights_core.datasets import BUILTINS, PUBLISHED, builtin, builtin_name
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions, dataset_id, read_corpus
@@ -98,6 +100,8 @@ def _find_stored(word: str, workspace: CorpusStore) -> Corpus:
             + "\n".join(lines),
             code="ambiguous-corpus",
         )
+    if re.match(FINGERPRINT_PATTERN, word):
+        return workspace.corpus(word)
     hint = did_you_mean(word, [*BUILTINS, *(record.name for record in records)])
     raise InputError(
         f"{quoted(word, 200)} is not a file, a folder, a stored corpus or a built-in one.{hint} "

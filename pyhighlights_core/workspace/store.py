@@ -184,7 +184,10 @@ class CorpusStore:
             InputError: There is none of that fingerprint, or it is damaged or of a newer format.
         """
         if not self.holds(fingerprint):
-            raise InputError(f"This workspace holds no corpus {quoted(fingerprint)}.", code="unknown-corpus")
+            raise InputError(
+                f"This workspace holds no corpus {quoted(fingerprint)}. If it was deleted, load its file again.",
+                code="unknown-corpus",
+            )
         return self.load(fingerprint)
 
     def load(self, fingerprint: str) -> Corpus:

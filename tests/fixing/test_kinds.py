@@ -89,7 +89,7 @@ def test_a_conflict_between_sets_is_settled_by_a_new_set_and_can_be_undone(works
     assert len(desk.asked("conflict").answers) == 4
     action = write_bulk(desk.log, merge_conflicts(desk.worklist, "union"), "Ada")
     assert labels(desk)[1:3] == ["fee, law, tax"] * 2 and "conflict" not in desk.issues
-    desk.log.undo(action, "Ada")
+    desk.log.undo("Ada", action=action)
     assert labels(desk)[1:3] == ["fee, law", "fee, tax"]
 
 

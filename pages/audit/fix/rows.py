@@ -4,7 +4,6 @@ import math
 import uuid
 from collections.abc import Callable, Sequence
 from functools import partial
-from html import escape
 
 import streamlit as st
 
@@ -15,7 +14,6 @@ from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
 from pyhighlights_core.corpus.corpus import SPLITS
 from pyhighlights_core.corpus.label_sets import NO_LABELS, labels_in, set_name
-from pyhighlights_core.corpus.parts import part_spans
 from pyhighlights_core.figures.highlights import Span, highlighted_html
 from pyhighlights_core.fixing.draft import Draft
 from pyhighlights_core.fixing.questions import retyped, text_parts
@@ -124,15 +122,7 @@ def _text(draft: Draft, row: int, spans: list[Span]) -> None:
         st.caption("No text.")
         return
     faded = " style='text-decoration: line-through'" * draft.state(row).is_removed
-    parts = text_parts(draft, row)
-    for (title, cell), (start, end) in zip(parts.items(), part_spans(text), strict=False):
-        own = [
-            one._replace(start=max(one.start, start) - start, end=min(one.end, end) - start)
-            for one in spans
-            if one.start < end and start < one.end
-        ]
-        heading = f"<small style='opacity: .7'><bdi>{escape(title)}</bdi></small>" * bool(title)
-        show_html(f"{heading}<div class='hw-long'{faded}>{highlighted_html(cell, own if title else spans)}</div>")
+    show_html(f"<div class='hw-long'{faded}>{highlighted_html(text, spans, parts=draft.base.parts)}</div>")
 
 
 def _chosen(desk: Desk, draft: Draft, row: int, field: Field, widget: str, reason: str) -> None:
