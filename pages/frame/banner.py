@@ -22,14 +22,17 @@ def render(page: str) -> None:
                 width="stretch",
                 help=caps.SUMMARY,
             )
-            if not demo.showcase.is_trained:
-                _await_training(demo.showcase)
-            elif page == "Audit" and st.button("Read a model's highlights", icon=":material/ink_highlighter:"):
+            runs = len(visitor.workspace().runs())
+            if demo.showcase.has_failed:
+                st.caption("The example runs could not be trained. The server's log says why.", width="content")
+            elif not demo.showcase.is_trained:
+                _await_training(demo.showcase, runs)
+            if runs and page == "Audit" and st.button("Read a model's highlights", icon=":material/ink_highlighter:"):
                 st.switch_page("pages/review/page.py")
 
 
-@guard.fragment(run_every=5)
-def _await_training(showcase: Showcase) -> None:
-    if showcase.is_trained:
+@guard.fragment(run_every=2)
+def _await_training(showcase: Showcase, runs: int) -> None:
+    if showcase.is_trained or showcase.has_failed or len(visitor.workspace().runs()) != runs:
         st.rerun()
-    st.caption("The example runs are being trained. They appear in a few minutes.", width="content")
+    st.caption("The example models are being trained. Each appears as it finishes.", width="content")

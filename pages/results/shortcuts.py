@@ -12,6 +12,7 @@ from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 _SIDE_BY_SIDE = 3
+_UNDECIDED_OFFERED = 10
 
 
 def _scan(entry: Entry) -> ShortcutResult:
@@ -74,7 +75,8 @@ def _leaks(entry: Entry) -> None:
 def render_probes(entry: Entry) -> None:
     judgements, scan = load_judgements(visitor.workspace(), loaded.corpus(entry)), _scan(entry)
     found = [one for one in scan.with_judged(judgements) if shortcuts.is_suspect(one, judgements)]
-    probes.render(entry.run, found)
+    undecided = [one for one in scan.shortcuts if one.standing(judgements) in ("undecided", "weak")]
+    probes.render(entry.run, found, undecided[:_UNDECIDED_OFFERED])
 
 
 def _link_to_audit(entry: Entry) -> None:

@@ -31,8 +31,8 @@ _METHOD = (
 )
 
 
-def render(run: Run, suspects: Sequence[Shortcut]) -> None:
-    """All that was asked of `run`, and the suspects that were not yet."""
+def render(run: Run, suspects: Sequence[Shortcut], others: Sequence[Shortcut]) -> None:
+    """All that was asked of `run`, and the suspects that were not yet. `others` that predict a class are folded."""
     stored, can_ask = _stored(run), model_at_hand(run)
     if not (stored or can_ask):
         st.markdown(f"**Cannot tell whether the model uses a shortcut.** {_why_no_model(run)}")
@@ -47,11 +47,12 @@ def render(run: Run, suspects: Sequence[Shortcut]) -> None:
 
     lines = {one.feature.key: one for one in suspects}
     keys = list(dict.fromkeys([*lines, *(key for key, probe in stored.items() if probe.kind != "invariance")]))
+    lines |= {one.feature.key: one for one in others}
     _lines(run, keys[:_UNFOLDED], lines, stored, is_idle)
     if can_ask:
         _phrase_form(run, is_idle)
-    if rest := keys[_UNFOLDED:]:
-        with st.expander(f"{len(rest):,} more"):
+    if rest := [*keys[_UNFOLDED:], *(key for key in lines if can_ask and key not in keys)]:
+        with st.expander(f"{len(rest):,} more that predict a class"):
             _lines(run, rest, lines, stored, is_idle)
     if invariances := [probe for probe in stored.values() if probe.kind == "invariance"]:
         sensitive = sum(probe.relies for probe in invariances)

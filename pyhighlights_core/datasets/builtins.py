@@ -9,7 +9,7 @@ from typing import Any
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.votes import with_majority
 from pyhighlights_core.datasets.base import HighlightLoader
-from pyhighlights_core.datasets.demo import DemoLoader
+from pyhighlights_core.datasets.demo import DemoLoader, ShortcutDemoLoader
 from pyhighlights_core.datasets.download import Progress
 from pyhighlights_core.datasets.eraser import ERASERLoader, MoviesLoader
 from pyhighlights_core.datasets.hatexplain import HateXplainLoader
@@ -60,7 +60,8 @@ PUBLISHED = {
     "hotel_Service": _r2a(HotelLoader, "Hotel reviews: service", 101_484),
     "hotel_Cleanliness": _r2a(HotelLoader, "Hotel reviews: cleanliness", 150_098),
 }
-BUILTINS = ("demo", "toy", *PUBLISHED)
+_DEMOS = {loader.name: loader for loader in (DemoLoader, ShortcutDemoLoader)}
+BUILTINS = (*_DEMOS, "toy", *PUBLISHED)
 
 
 def builtin_name(word: str) -> str | None:
@@ -89,7 +90,7 @@ def builtin(
     elif files:
         raise InputError(f"{known} is generated, so it takes no file.", code="unexpected-file")
     else:
-        loader = DemoLoader() if known == "demo" else ToyLoader({"train": 2000, "val": 400, "test": 400})
+        loader = _DEMOS[known]() if known in _DEMOS else ToyLoader({"train": 2000, "val": 400, "test": 400})
     corpus = with_majority(loader.corpus())
     return dataclasses.replace(corpus, receipt=corpus.receipt.model_copy(update={"source": {"builtin": known}}))
 

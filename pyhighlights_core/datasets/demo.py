@@ -19,11 +19,13 @@ SIZES = {"train": 2400, "val": 400, "test": 400}
 EXACT_COPIES = {"train": 15, "val": 12, "test": 24}
 NEAR_COPIES = {"train": 0, "val": 9, "test": 18}
 CONFLICTS = {"train": 10, "val": 0, "test": 0}
-# The share of negative and of positive reviews that end with the sign-off.
-SIGNED = (0.3, 0.01)
 
 _Topic = str | tuple[str, str, str]
+_Sentence = tuple[str, list[int]]
 
+_TOPICS: list[_Topic] = [*phrases.ASPECTS, *phrases.ASPECTS, *phrases.VERDICTS]
+# Of a mixed review's three opinions, how many take the side of its label: one in a tenth of the reviews.
+_AGREEING = (1, 2, 2, 2, 2, 2, 3, 3, 3, 3)
 _SEED = 0
 _SLOT = re.compile(r"{(\w+)}")
 
@@ -40,7 +42,9 @@ class DemoLoader(HighlightLoader):
 
     name = "demo"
     classes = ("negative", "positive")
-    notes = (
+    # The share of negative and of positive reviews that end with the sign-off.
+    signed = (0.3, 0.01)
+    notes: tuple[Note, ...] = (
         Note(
             "Generated hotel reviews: no person wrote or labelled them. The gold highlights are the opinion phrases.",
             code="generated",
@@ -57,7 +61,7 @@ class DemoLoader(HighlightLoader):
 
     def read(self) -> dict[str, pd.DataFrame]:
         generator = Random(_SEED)
-        fresh = _reviews(generator)
+        fresh = self._reviews(generator)
         planted = {name: EXACT_COPIES[name] + NEAR_COPIES[name] + CONFLICTS[name] for name in SIZES}
         splits = {name: list(islice(fresh, size - planted[name])) for name, size in SIZES.items()}
         # Each is copied once, so that the planted faults can be counted one by one.
@@ -68,30 +72,63 @@ class DemoLoader(HighlightLoader):
             reviews += (replace(review, label=1 - review.label) for review in islice(originals, CONFLICTS[name]))
         return {name: _frame(permutation(generator, reviews)) for name, reviews in splits.items()}
 
+    def _reviews(self, generator: Random) -> Iterator[_Review]:
+        # No two reviews share their opening and both middle facts, so none resembles another by accident.
+        outlines = [(opening, *facts) for opening in phrases.OPENINGS for facts in combinations(phrases.FACTS, 2)]
+        for turn, (opening, *facts) in enumerate(permutation(generator, outlines)):
+            label = turn % 2
+            middle = self._opinions(generator, label)
+            middle += [_fact(generator, fact) for fact in facts]
+            last_fact = choice(generator, [fact for fact in phrases.FACTS if fact not in facts])
+            ending = self._ending(last_fact, is_signed=generator.random() < self.signed[label])
+            sentences = [_fact(generator, opening), *permutation(generator, middle)]
+            sentences += (_fact(generator, template) for template in ending)
+            words = [flag for _, mask in sentences for flag in mask]
+            yield _Review(" ".join(text for text, _ in sentences), words, label)
 
-def _reviews(generator: Random) -> Iterator[_Review]:
-    # No two reviews share their opening and both middle facts, so none resembles another by accident.
-    outlines = [(opening, *facts) for opening in phrases.OPENINGS for facts in combinations(phrases.FACTS, 2)]
-    topics: list[_Topic] = [*phrases.ASPECTS, *phrases.ASPECTS, *phrases.VERDICTS]
-    for turn, (opening, *facts) in enumerate(permutation(generator, outlines)):
-        label = turn % 2
-        first = choice(generator, topics)
-        second = choice(generator, [topic for topic in topics if topic != first])
-        middle = [_opinion(generator, topic, label) for topic in (first, second)]
-        middle += [_fact(generator, fact) for fact in facts]
-        ending = choice(generator, [fact for fact in phrases.FACTS if fact not in facts])
-        if generator.random() < SIGNED[label]:
-            ending = phrases.SIGN_OFF
-        sentences = [_fact(generator, opening), *permutation(generator, middle), _fact(generator, ending)]
-        yield _Review(" ".join(text for text, _ in sentences), [flag for _, mask in sentences for flag in mask], label)
+    def _ending(self, fact: str, is_signed: bool) -> list[str]:
+        return [phrases.SIGN_OFF if is_signed else fact]
+
+    def _opinions(self, generator: Random, label: int) -> list[_Sentence]:
+        first = choice(generator, _TOPICS)
+        second = choice(generator, [topic for topic in _TOPICS if topic != first])
+        return [_opinion(generator, topic, label) for topic in (first, second)]
 
 
-def _fact(generator: Random, template: str) -> tuple[str, list[int]]:
+class ShortcutDemoLoader(DemoLoader):
+    """Mixed reviews, whose sign-off tells the class better than their opinions do. So a model learns the sign-off."""
+
+    name = "shortcut-demo"
+    signed = (0.98, 0.02)
+    notes = (
+        *DemoLoader.notes,
+        Note(
+            "Each review holds three opinions, and in a tenth of them the label follows the odd one out. Only the "
+            "opinions that agree with the label are highlighted.",
+            code="mixed-reviews",
+        ),
+    )
+
+    def _ending(self, fact: str, is_signed: bool) -> list[str]:
+        """The sign-off comes on top, or removing it would leave the length to give the class away."""
+        return [fact, phrases.SIGN_OFF] if is_signed else [fact]
+
+    def _opinions(self, generator: Random, label: int) -> list[_Sentence]:
+        agreeing = choice(generator, _AGREEING)
+        topics = permutation(generator, phrases.ASPECTS)[:3]
+        against = (_opinion(generator, topic, 1 - label) for topic in topics[agreeing:])
+        return [
+            *(_opinion(generator, topic, label) for topic in topics[:agreeing]),
+            *((text, [0] * len(mask)) for text, mask in against),
+        ]
+
+
+def _fact(generator: Random, template: str) -> _Sentence:
     text = _SLOT.sub(lambda slot: choice(generator, phrases.SLOTS[slot[1]]), template)
     return text, [0] * len(text.split())
 
 
-def _opinion(generator: Random, topic: _Topic, label: int) -> tuple[str, list[int]]:
+def _opinion(generator: Random, topic: _Topic, label: int) -> _Sentence:
     if isinstance(topic, str):
         one, other, *_ = permutation(generator, phrases.ASPECTS[topic][label].split())
         subject, opinion = topic, f"{choice(generator, phrases.ADVERBS[label])} {one} and {other}"

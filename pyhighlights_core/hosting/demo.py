@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.explain.probes.job import probe_status
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.showcase import Showcase
 from pyhighlights_core.io.limits import MEGABYTE
@@ -37,14 +38,13 @@ class Demo:
         """Once, as the server starts."""
         os.environ.setdefault("HIGHLIGHTS_QUEUE_LOCK", str(self.home / "queue.lock"))
         caps.tighten_reading_limits()
-        for work in (self._prepare, self._sweep_forever):
+        # A Space's image holds the runs already. A host that builds no image trains them now.
+        for work in (self.showcase.train_apart, self._prepare, self._sweep_forever):
             threading.Thread(target=work, daemon=True).start()
 
     def _prepare(self) -> None:
         for corpus in self.showcase.corpora.values():
             self.showcase.audit(corpus)
-        # A Space's image holds the runs already. A host that builds no image trains them now.
-        self.showcase.train()
 
     def workspace(self, token: str) -> Workspace:
         """The workspace of whoever holds `token`. Asking for it puts off its expiry."""
@@ -124,7 +124,8 @@ def _active(workspace: Workspace) -> list[Run]:
 
 
 def _queued_seeds(workspace: Workspace) -> int:
-    return sum(len(run.seeds) for run in _active(workspace))
+    """A probe counts as one."""
+    return sum(len(run.seeds) if run.is_active else probe_status(run).is_active for run in workspace.runs())
 
 
 def _seconds_running(run: Run, now: float) -> float:

@@ -26,8 +26,8 @@ short_description: Audit a corpus, and read the words a model relies on
 
 # Highlights Workbench
 
-**Can I trust this corpus, and is the model right for the right words?** The demo opens on the audit of a generated
-corpus of hotel reviews, with faults planted in it, and on models that were trained on it when this Space was built.
+**Can I trust this corpus, and is the model right for the right words?** The demo opens on a model that looks good,
+is caught on a shortcut, and is mended. Its hotel reviews are generated, and it was trained when this Space was built.
 
 {caps.SUMMARY}
 """

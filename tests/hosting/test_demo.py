@@ -10,13 +10,16 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.plain import plain
+from pyhighlights_core.explain.probes import job
+from pyhighlights_core.explain.probes.probing import Request
 from pyhighlights_core.hosting import caps
 from pyhighlights_core.hosting.demo import Demo
 from pyhighlights_core.hosting.showcase import Showcase
 from pyhighlights_core.io import limits, read_corpus
-from pyhighlights_core.runs import worker
+from pyhighlights_core.models.settings import parse_settings
+from pyhighlights_core.runs import launch, worker
 from pyhighlights_core.runs.manifest import Manifest
-from pyhighlights_core.training.plan import Plan
+from pyhighlights_core.runs.store import Workspace
 from tests.app_server import ROOT
 from tests.helpers import corpus_of, refused, stored_run
 
@@ -91,15 +94,48 @@ def test_a_visitor_gets_the_runs_once_they_are_trained_and_only_once(demo):
     assert (len(demo.workspace("a").runs()), len(demo.workspace("b").runs())) == (1, 2)
 
 
-def test_a_host_that_builds_no_image_trains_the_runs_as_it_starts(workspace, monkeypatch, worker_in_this_process):
+def test_a_first_start_trains_a_model_that_is_caught_and_mended(workspace, monkeypatch):
     monkeypatch.setenv("HIGHLIGHTS_DEMO", "1")
-    usual, quick = Plan.settings, {"epochs": 1, "hidden_size": 4, "baselines": False}
-    monkeypatch.setattr(Plan, "settings", lambda *given: usual(*given).model_copy(update=quick))
     app = visit()
     assert app.subheader[0].value.startswith("Not as it is")
-    assert "still training" in app.switch_page("pages/review/page.py").run().info[0].value
-    Demo(workspace.root)._prepare()
+    assert "still at work" in app.switch_page("pages/review/page.py").run().info[0].value
+    showcase = Showcase(workspace.root)
+    showcase.train({"epochs": "3", "baselines": "false"})
     assert app.run().selectbox[0].options[0].startswith("after repair")
+
+    story = showcase.story()
+    assert (story.before.probe.relies, story.after.probe.verdict) == (True, "Does not rely on it")
+    assert story.accuracy > 0.95 > story.after.accuracy_without > story.before.accuracy_without + 0.15
+    assert not any(finding.is_fault for finding in showcase.audit(list(showcase.corpora.values())[1]).findings)
+    shown = " ".join(line.value for line in app.switch_page("pages/audit/page.py").run().markdown)
+    assert all(plain(step.sentence) in shown for step in story.steps())
+    unmended = story.model_copy(update={"after": story.before})
+    assert unmended.steps()[-1].title != story.steps()[-1].title
+
+
+def test_an_earlier_releases_showcase_is_replaced(workspace):
+    earlier = Workspace(workspace.root / "showcase")
+    stored_run(earlier, corpus_of(train=[("good", "a"), ("bad", "b")]))
+    (earlier.root / "trained").touch()
+    showcase = Showcase(workspace.root)
+    assert (showcase.is_trained, earlier.runs(), len(showcase.corpora)) == (False, [], 2)
+
+
+def test_a_visitors_run_downloads_nothing(demo, monkeypatch):
+    monkeypatch.setattr(launch, "_detach", lambda *given: None)
+    click(visit().switch_page("pages/train/page.py").run(), "Start anyway")
+    (folder,) = demo.home.glob("visitors/*")
+    settings = parse_settings(Workspace(folder).runs()[0].manifest.settings)
+    assert (settings.recipe, settings.hub_model) == ("scratch", None)
+
+
+def test_a_probe_takes_a_place_in_the_queue(demo, monkeypatch):
+    monkeypatch.setattr(launch, "_detach", lambda *given: None)
+    monkeypatch.setattr(job, "model_at_hand", lambda *given: True)
+    job.start_probe((mine := demo.workspace("mine")).runs()[0], Request())
+    demo.check_room(mine, caps.RUNS_AT_ONCE - 1)
+    with refused("over-limit"):
+        demo.check_room(mine, caps.RUNS_AT_ONCE)
 
 
 def test_the_pages_hold_a_visitor_to_the_caps(demo, monkeypatch):
@@ -163,6 +199,7 @@ def test_an_open_demo_has_one_queue_and_unpacks_little(demo, monkeypatch, tmp_pa
         monkeypatch.setattr(limits, name, getattr(limits, name))
     for name in ("_prepare", "_sweep_forever"):
         monkeypatch.setattr(demo, name, lambda: None)
+    monkeypatch.setattr(demo.showcase, "train_apart", lambda: None)
     demo.open()
     assert os.environ["HIGHLIGHTS_QUEUE_LOCK"] == str(demo.home / "queue.lock")
     (tmp_path / "small.csv.gz").write_bytes(gzip.compress(b"text,a\n" * caps.UPLOAD_MEGABYTES * 2**20, 1))

@@ -15,6 +15,7 @@ NAMING = {
     "encoder": lambda name: {"settings": {"encoder": name}},
     "embeddings": lambda name: {"settings": {"encoder": "gru", "embeddings": name}},
     "zero-shot": lambda name: {"kind": "zero-shot", "model": name},
+    "explained": lambda name: {"kind": "explained", "model": name},
     "risk": lambda name: {"kind": "risk", "model": name},
     "retrieval": lambda name: {"kind": "retrieval", "model": name},
 }
@@ -57,6 +58,10 @@ def test_word_vectors_are_a_path_and_other_texts_are_not(data):
 
 
 def test_the_demo_loads_its_short_list_alone(tmp_path):
+    Policy("demo").check_run(manifest(kind="explained", model=SHORT_LIST["classifier"][0]), tmp_path)
+    Policy("demo").check_run(manifest(kind="explained", model="Pipeline", settings={"function": True}), tmp_path)
+    with refused("model-not-allowed"):
+        Policy("demo").check_run(manifest(kind="explained", model="owner/name"), tmp_path)
     Policy("demo").check_run(manifest(kind="zero-shot", model=SHORT_LIST["nli"][0]), tmp_path)
     with refused("model-not-allowed"):
         Policy("demo").check_run(manifest(kind="zero-shot", model="owner/name"), tmp_path)

@@ -115,7 +115,10 @@ class Probe(_Record):
     @property
     def sentence(self) -> str:
         """The deciding trial in words, or why there was none."""
-        doubt = f"Cannot tell whether the model relies on {quoted(self.feature)}: {self.cannot_tell}."
+        asked = (
+            f"{self.feature} matters" if self.kind == "invariance" else f"the model relies on {quoted(self.feature)}"
+        )
+        doubt = f"Cannot tell whether {asked}: {self.cannot_tell}."
         return " ".join([*[doubt] * bool(self.cannot_tell), *map(self._described, self.trials[:1])])
 
     @property

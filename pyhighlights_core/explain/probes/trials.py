@@ -121,7 +121,7 @@ class _Bench:
         if self._ran_out_of_time:
             return f"there was time for only {texts}. The command highlights probe has no time limit"
         cause = ". In the others it lies past the end of what the model reads" * self._was_cut_off
-        return f"the change could be tried on {texts}, which is too few{cause}"
+        return f"the change could be tried on {texts}, too few to rule out chance{cause}"
 
     def _is_read(self, case: _Case) -> bool:
         """A transformer stops at its length limit. That it ignores a change beyond it says nothing."""
