@@ -98,9 +98,16 @@ def test_a_column_for_each_label():
     assert (one_each.classes, one_each.multi_label) == (("fee", "law", "tax"), False)
 
 
+def test_a_spoilt_cell_does_not_lose_its_label():
+    columns = {"text": [f"{text} {n}" for n in "abc" for text in SECONDS], "fee": [1, 0] * 6, "law": [1, 0, 0] * 4}
+    with refused("not-a-label-column", "row 13", '"tax"', "#N/A"):
+        from_csv(columns | {"tax": [0, 1] * 5 + [0, "#N/A"]}, multi_label=True)
+
+
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("labels.txt", "fee\r\nlaw\r\ntax\r\n"), ("mapping.txt", "0\tfee\n1\tlaw\n2\ttax"), ("id2label.json", '["fee", "law", "tax"]')],
+    [("labels.txt", "fee\r\nlaw\r\ntax\r\n"), ("mapping.txt", "0\tfee\n1\tlaw\n2\ttax"),
+     ("id2label.json", '["fee", "law", "tax"]')],
 )  # fmt: skip
 def test_a_file_names_the_numbers(name, content):
     files = {"d/train.csv": delimited(table(text=SECONDS, label=["0,2", "0", "2", "0,1"])), f"d/{name}": content}

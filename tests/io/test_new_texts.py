@@ -117,9 +117,9 @@ def test_apply_answers_the_sheet_and_column_that_the_user_chooses(workspace):
     choose("Sheet", "May")
     assert list(app.dataframe[0].value) == ["Amount", "Complaint", "Reply"]
     assert "guess" in app.warning[0].value and "awful" in cards()
-    choose("Text", "Reply")
+    app.multiselect[0].set_value(["Reply"]).run()
     assert "answers for 1 text" in app.markdown[0].value and "sorry" in cards()
-    choose("Text", "")
+    app.multiselect[0].set_value([]).run()
     assert "no text column" in app.error[0].value
 
     app.file_uploader[0].set_value(("new.txt", b"=1+1\ngreat", "text/plain")).run()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.columns.kinds import instead_of_labels
 from pyhighlights_core.io.columns.label_column import RowLabels, as_sets
@@ -16,7 +15,7 @@ from pyhighlights_core.wording import count, listing, quoted
 _NESTED = re.compile(r"(cats|labels?|tags|categories|classes)\.(?=.)", re.I)
 _NOT_LABELS = {"verified", "checked", "reviewed", "done", "deleted", "duplicate", "gold", "unclear", "valid", "test"}
 _NOT_LABELS |= {"retweet", "reply", "url", "link", "image", "attachment", "predicted", "prediction", "pred", "correct"}
-_FEWEST_UNASKED = 3
+_FEWEST_UNASKED, _MOSTLY = 3, 0.9
 _WITHHELD = "-1"
 
 
@@ -34,6 +33,17 @@ def flag_columns(source: Source, titles: Iterable[str]) -> list[str]:
         title
         for title, found in values.items()
         if is_yes_no(found) and not all(map(_says, found)) and not instead_of_labels(title, list(filter(None, found)))
+    ]
+
+
+def spoilt_flag_columns(source: Source, titles: Iterable[str]) -> list[str]:
+    """Those that say yes or no but for a few cells. Left out, their label would be lost unseen."""
+    sampled = {title: [spelling(cell).casefold() for cell in source.sample[title]] for title in titles}
+    answers = {*CHECKBOX_VALUES, *CHECKBOX_VALUES.values()}
+    return [
+        title
+        for title, cells in sampled.items()
+        if sum(cell in answers for cell in cells) >= _MOSTLY * len(cells) and not is_yes_no(source.columns[title])
     ]
 
 
@@ -60,9 +70,11 @@ def read_flags(source: Source, titles: Sequence[str], multi_label: bool | None, 
         cells = list(map(as_text, source.columns[title]))
         said = {cell: _says(cell) for cell in set(cells) if spelling(cell) not in ("", _WITHHELD)}
         if said and not is_yes_no(said):
-            raise InputError(
-                f"{source.name}: {quoted(title)} holds {listing(map(quoted, sorted(said)), 3)}, but each of several "
-                "label columns must hold 0 or 1, yes or no, or a tick.",
+            odd = [row for row, cell in enumerate(cells) if cell in said and not is_yes_no([cell])] or [0]
+            raise source.refusal(
+                odd,
+                f"{quoted(title)} holds {listing(map(quoted, sorted(said)), 3)}.",
+                "Each of several label columns must hold 0 or 1, yes or no, or a tick.",
                 Hint("Choose one column, or only such ones.", "label"),
                 code="not-a-label-column",
             )

@@ -105,8 +105,10 @@ def doubtful_classes(labels: Iterable[str]) -> list[str]:
     return [
         label
         for label in distinct
-        if (len(cut := parts(label.casefold(), DELIMITERS)) > 1
-        and (not alone.isdisjoint(cut) or all(uses[part] > 1 for part in cut)))
+        if (
+            len(cut := parts(label.casefold(), DELIMITERS)) > 1
+            and (not alone.isdisjoint(cut) or all(uses[part] > 1 for part in cut))
+        )
         or (" " in label and alone.issuperset(label.casefold().split()))
     ]
 

@@ -14,7 +14,7 @@ from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
 from pyhighlights_core.io.columns.edges import count_characters, end_column
-from pyhighlights_core.io.columns.flags import are_plainly_labels, flag_columns
+from pyhighlights_core.io.columns.flags import are_plainly_labels, flag_columns, spoilt_flag_columns
 from pyhighlights_core.io.columns.highlights import are_spans, fits, parse_mask, parse_spans
 from pyhighlights_core.io.columns.kinds import (
     instead_of_labels,
@@ -329,6 +329,7 @@ class _ColumnDetector:
         candidates = _called_labels(ranked) or plausible
         if len(candidates) > 1 or self.options.multi_label:
             flags = flag_columns(self.source, (title for title in self._free if title not in others))
+            flags += spoilt_flag_columns(self.source, self._free) if self.options.multi_label else []
             flags = called if len(called := _called_labels(flags)) > 1 else flags
             is_plain = set(candidates) <= set(flags) and are_plainly_labels(flags)
             if flags[1:] and (self.options.multi_label or is_plain):

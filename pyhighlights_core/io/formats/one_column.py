@@ -49,13 +49,12 @@ def are_headers(firsts: Sequence[str]) -> bool:
 
 def heads_labels(labels: Sequence[str]) -> bool:
     """Whether the first cell names the column: by its word, above numbers, or as the only one that comes once."""
-    uses = Counter(labels)
-    is_wordier = not all(map(str.isdecimal, labels[:1])) and all(map(str.isdecimal, labels[1:]))
-    is_named = any(names.key(first) in names.USUAL["label"] for first in labels[:1])
-    is_lone = len(labels) >= _FEWEST_LABELS and not labels[0].isdecimal()
-    return (
-        is_wordier or is_named or (is_lone and [label for label, times in uses.items() if times == 1] == list(labels[:1]))
-    )
+    if not labels or labels[0].lstrip("+-").isdecimal():
+        return False
+    if names.key(labels[0]) in names.USUAL["label"] or all(map(str.isdecimal, labels[1:] or [""])):
+        return True
+    lone = [label for label, times in Counter(labels).items() if times == 1]
+    return len(labels) >= _FEWEST_LABELS and lone == [labels[0]]
 
 
 def as_cell(text: str) -> str:
