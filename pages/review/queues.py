@@ -97,7 +97,7 @@ def start_over() -> None:
 
 
 def leave_slice() -> None:
-    """A slice belongs to the test split of one run."""
+    """A slice belongs to one split of one run."""
     for name in ("slice", "value"):
         st.query_params.pop(name, None)
     start_over()
@@ -139,7 +139,7 @@ def choose(scope: Scope) -> ChosenQueue:
 def _in_slice(scope: Scope, matching: np.ndarray) -> np.ndarray:
     """Those in the slice that a link from Results names, if one does."""
     column, value = st.query_params.get("slice"), st.query_params.get("value", "")
-    if column is None or scope.split != "test":
+    if column is None:
         return matching
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f":material/filter_alt: Only the slice **{plain(column)}: {plain(value)}**", width="content")
@@ -149,7 +149,7 @@ def _in_slice(scope: Scope, matching: np.ndarray) -> np.ndarray:
 
 @st.cache_resource(max_entries=visitor.cache_entries(8), show_spinner="Gathering the slice…")
 def _slice(key: str, column: str, value: str, _scope: Scope) -> np.ndarray:
-    return np.asarray(rows_of_slice(_scope.run, column, value, _scope.seed))
+    return np.asarray(rows_of_slice(_scope.run, column, value, _scope.seed, _scope.split))
 
 
 def random_share(scope: Scope, verdicts: pd.DataFrame, draw: np.ndarray | None = None) -> Share:
