@@ -19,13 +19,15 @@ from pyhighlights_core.explain.apply import answer_tally, answered_file, predict
 from pyhighlights_core.explain.predictor import model_at_hand
 from pyhighlights_core.figures.prediction import Shown, prediction_card
 from pyhighlights_core.io import ReadOptions
-from pyhighlights_core.io.lines import lines_of, open_lines, propose_texts
+from pyhighlights_core.io.lines import Lines, lines_of, open_lines, propose_texts
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.write_back.patch import File
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 
 _TEXTS_SHOWN = 10
+# Up to here, scoring every word takes about a minute with a small transformer.
+_WORDS_SCORED_UNASKED = 1500
 
 
 class _Download(NamedTuple):
@@ -61,7 +63,11 @@ def _form(run: Run) -> None:
         roles = ("text", "pair") if record.is_pair else ("text",)
         chosen = form.columns(source, proposal, {role: form.choices.container(width=320) for role in roles})
         options = options.model_copy(update={role: chosen[role] for role in roles})
-        download = _answer(str(run.folder), upload.file_id, repr(options), run, upload, source, options)
+        lines = form.remembered(
+            "lines", options, lambda: lines_of(source, options, parts=record.parts, is_pair=record.is_pair)
+        )
+        words = _wants_words(run, lines, form)
+        download = _answer(str(run.folder), upload.file_id, repr(options), words, run, upload, source, options, lines)
         st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
         label = "Download your table with the answers"
         guard.download_button(label, lambda: download.file, download.file_name, key=f"get-{run.id}", type="primary")
@@ -69,6 +75,15 @@ def _form(run: Run) -> None:
             st.caption(sentences(download.notes))
         with examples:
             _show_answers(download.answers, run)
+
+
+def _wants_words(run: Run, lines: Lines, form: ReadingForm) -> bool:
+    """A user's own model reads each text again for each word, so a long file gets its answers first."""
+    size = sum(len(text.split()) for text in lines.texts)
+    if not run.capabilities.has_signed_scores or size <= _WORDS_SCORED_UNASKED:
+        return True
+    why = f"The model would read a text again for each of its words, {size:,} in all. That takes minutes or more."
+    return not visitor.demo() and form.choices.toggle("Also score the words", key=form.key("words"), help=why)
 
 
 def _open(upload: UploadedFile, options: ReadOptions) -> Source:
@@ -80,14 +95,20 @@ def _open(upload: UploadedFile, options: ReadOptions) -> Source:
 
 @st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Reading the texts…")
 def _answer(
-    folder: str, file_id: str, choices: str, _run: Run, _upload: UploadedFile, _source: Source, _options: ReadOptions
+    folder: str,
+    file_id: str,
+    choices: str,
+    words: bool,
+    _run: Run,
+    _upload: UploadedFile,
+    _source: Source,
+    _options: ReadOptions,
+    _lines: Lines,
 ) -> _Download:
-    record = _run.corpus_record()
-    lines = lines_of(_source, _options, parts=record.parts, is_pair=record.is_pair)
-    answers = predict_texts(_run, lines.texts)
+    answers = predict_texts(_run, _lines.texts, words=words)
     file = File(_source.name, _upload.getvalue(), _options.encoding)
     name, data, notes = answered_file(answers, _run.classes, _source, file)
-    return _Download(answers, name, data, [*lines.notes, *notes])
+    return _Download(answers, name, data, [*_lines.notes, *notes])
 
 
 def _show_answers(answers: pd.DataFrame, run: Run) -> None:

@@ -21,6 +21,7 @@ def command(
     text: Annotated[list[str] | None, reading_option("text")] = None,
     pair: Annotated[str | None, reading_option("pair")] = None,
     seed: Annotated[int | None, typer.Option(help="Whose model. By default the first that finished.")] = None,
+    words: Annotated[bool, typer.Option(help="Score the words of your own model, at one reading a word.")] = True,
     sheet: Annotated[str | None, reading_option("sheet")] = None,
     header: Annotated[bool | None, reading_option("header")] = None,
     header_row: Annotated[int | None, reading_option("header_row")] = None,
@@ -38,7 +39,7 @@ def command(
     texts, notes, _ = read_lines(file, options, parts=record.parts, is_pair=record.is_pair)
     for note in notes:
         stderr.print(note)
-    answers = with_class_names(predict_texts(stored, texts, seed), stored.classes)
+    answers = with_class_names(predict_texts(stored, texts, seed, words=words), stored.classes)
     if as_json:
         print_json(answers.to_dict("records"))
         return

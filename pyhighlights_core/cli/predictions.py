@@ -3,8 +3,9 @@
 import pandas as pd
 
 from pyhighlights_core.cli.options import OneRun, Seeds, Split, parse_seeds
-from pyhighlights_core.cli.output import AsJson, print_json, stdout
+from pyhighlights_core.cli.output import AsJson, print_json, stderr, stdout
 from pyhighlights_core.corpus.text import bracket_selected
+from pyhighlights_core.explain.own_model import WORDS_MISSING
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.store import Workspace
 
@@ -34,6 +35,9 @@ def command(
     """Show each text with the words that a run selected."""
     stored = Workspace().run(run)
     rows = read_predictions(stored, split, parse_seeds(seeds))[_COLUMNS].to_dict("records")
+    for warning in stored.warnings():
+        if warning.code == WORDS_MISSING:
+            stderr.print(warning)
     names = dict(enumerate(stored.classes))
     for row in rows:
         row.update(label=names.get(row["label"]), predicted=names.get(row["predicted"]))

@@ -13,7 +13,7 @@ def command(run: OneRun, as_json: AsJson = False) -> None:
     stopped = Workspace().run(run)
     if stopped.state not in ("queued", "running", "finished"):
         resume_run(stopped)
-    if stopped.capabilities.has_model:
+    if stopped.capabilities.has_model or stopped.capabilities.has_signed_scores:
         report_training(stopped, as_json)
         return
     wait_for(stopped)

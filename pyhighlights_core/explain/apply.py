@@ -8,6 +8,7 @@ import pandas as pd
 from pyhighlights_core.corpus.parts import join_parts
 from pyhighlights_core.corpus.text import Tokenizer, bracket_selected, tokenize
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.explain.erasure import selects_words
 from pyhighlights_core.explain.own_model import prediction_columns
 from pyhighlights_core.explain.predictor import Predictor, predictor_of, require_predictor
 from pyhighlights_core.io.formats.placement import Sheet
@@ -25,7 +26,7 @@ Texts = str | Iterable[str | tuple[str, ...]] | pd.DataFrame
 _PLAIN_BRACKETS = str.maketrans("⟦⟧", "[]")
 
 
-def predict_texts(run: Run, texts: Texts, seed: int | None = None) -> pd.DataFrame:
+def predict_texts(run: Run, texts: Texts, seed: int | None = None, *, words: bool = True) -> pd.DataFrame:
     """Classify new texts with a run's model.
 
     Args:
@@ -34,6 +35,7 @@ def predict_texts(run: Run, texts: Texts, seed: int | None = None) -> pd.DataFra
             only one with a usual name such as `review`. A pair, or a title with its body, is a tuple, or a frame
             with the corpus's columns.
         seed: Whose model to use. By default the first seed that has finished.
+        words: False spares a model that was not trained here its word scores, which cost one reading a word.
 
     Returns:
         One row a text: `text`, `tokens`, `predicted` (an index into `run.classes`), `confidence`, `selected` (word
@@ -47,13 +49,13 @@ def predict_texts(run: Run, texts: Texts, seed: int | None = None) -> pd.DataFra
     require_predictor(run)
     record = run.corpus_record()
     return answer_texts(
-        texts, record.parts, lambda listed: answers_of(predictor_of(run, seed), listed, record.tokenizer)
+        texts, record.parts, lambda listed: answers_of(predictor_of(run, seed), listed, record.tokenizer, words)
     )
 
 
-def answers_of(predictor: Predictor, texts: Sequence[str], tokenizer: Tokenizer) -> pd.DataFrame:
+def answers_of(predictor: Predictor, texts: Sequence[str], tokenizer: Tokenizer, words: bool = True) -> pd.DataFrame:
     """`predict_texts` for a caller that holds the model. One that gives only probabilities has no words."""
-    if (predict := getattr(predictor, "predict", None)) is not None:
+    if (predict := getattr(predictor, "predict", None)) is not None and (words or selects_words(predictor)):
         return predict(texts)
     frame = pd.DataFrame({"text": list(texts), "tokens": [tokenize(text, tokenizer) for text in texts]})
     return frame.join(prediction_columns(predictor.probabilities(texts)))

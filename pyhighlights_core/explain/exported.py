@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import weakref
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -53,10 +54,10 @@ class ExportedModel:
         self.name, self.classes = index.manifest.name, index.manifest.classes
         self._predictor, self._index = predictor, index
 
-    def predict(self, texts: Texts) -> pd.DataFrame:
+    def predict(self, texts: Texts, *, words: bool = True) -> pd.DataFrame:
         """Takes and returns what `predict_texts` does."""
-        index = self._index
-        return answer_texts(texts, index.parts, lambda listed: answers_of(self._predictor, listed, index.tokenizer))
+        answer = partial(answers_of, self._predictor, tokenizer=self._index.tokenizer, words=words)
+        return answer_texts(texts, self._index.parts, answer)
 
     def __repr__(self) -> str:
         return f"ExportedModel({self.name!r}, classes={self.classes!r})"

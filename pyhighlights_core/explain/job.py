@@ -11,11 +11,12 @@ import pandas as pd
 from pyhighlights_core.cache import Cache, model_identity
 from pyhighlights_core.explain.erasure import only_words
 from pyhighlights_core.explain.occlusion import MAX_REMOVALS
-from pyhighlights_core.explain.own_model import OwnModel, prediction_columns
+from pyhighlights_core.explain.own_model import WORDS_MISSING, OwnModel, prediction_columns
 from pyhighlights_core.explain.predictor import is_of_function, predictor_of
 from pyhighlights_core.metrics.faithfulness import Positions, faithfulness, random_positions
-from pyhighlights_core.metrics.scores import all_scores, class_scores, highlight_scores, is_suggested, selection_rate
+from pyhighlights_core.metrics.scores import all_scores, class_scores, random_word_scores
 from pyhighlights_core.models.batches import batch_by_tokens
+from pyhighlights_core.models.linear_baseline import linear_baselines
 from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.kinds import ONLY_RESULT
@@ -23,7 +24,6 @@ from pyhighlights_core.runs.results import Scores
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
 
-WORDS_MISSING = "words-missing"
 # Words that the model reads between two looks at whether the run was cancelled.
 _WORDS_PER_STEP = 6000
 # Storing rewrites every row, so it waits until it is a small share of the work.
@@ -121,7 +121,7 @@ class _Job:
 
             return faithfulness(given, sample, selected[sample.index].tolist(), whole[sample.index])
 
-        chance = highlight_scores(drawn[~is_suggested(drawn)]) | {"selection_rate": selection_rate(drawn)}
+        chance = random_word_scores(predictions, 0)
         return {
             "own": measure(predictions["selected"], "the words"),
             "random": chance | measure(drawn["selected"], "random words"),
@@ -138,7 +138,7 @@ class _Job:
         self.run.store_result(
             self.rows[["sample_id"]].assign(split="test").join(columns),
             {"test": metrics | (faithful or {}).get("own", {})},
-            {"random_words": faithful["random"]} if faithful else {},
+            linear_baselines(self.run.corpus(), predictions) | {"random_words": faithful["random"]} if faithful else {},
             {"seconds": round(time.monotonic() - self.began, 2)},
             warnings,
         )

@@ -19,6 +19,8 @@ from pyhighlights_core.wording import quoted
 Method = Literal["occlusion", "integrated-gradients"]
 
 SELECTED_SHARE = 0.2
+WORDS_MISSING = "words-missing"
+"""The code of the warning that a run has for as long as some texts lack their words."""
 _TEXTS_COMPARED, _SAME_ANSWER = 4, 0.01
 
 

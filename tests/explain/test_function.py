@@ -136,6 +136,8 @@ def test_new_texts_and_what_if_ask_the_same_model():
     run = explain_model(films(), rule)
     stored, columns = read_predictions(run), ["predicted", "confidence", "selected", "scores", "probabilities"]
     pd.testing.assert_frame_equal(predict_texts(run, stored["text"])[columns], stored[columns])
+    quick = predict_texts(run, stored["text"], words=False)
+    assert (quick["predicted"].tolist(), quick["scores"].map(len).sum()) == (stored["predicted"].tolist(), 0)
     row = next(each_prediction(stored))
     assert what_if.on_text(predictor_of(run), row.text, "whitespace").scores == row.scores
     sentence = what_if.on_words(predictor_of(run), row, run.classes, [4, 5, 6])
