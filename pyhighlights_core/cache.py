@@ -44,6 +44,12 @@ class Cache:
             rows = ((_digest(key), value) for key, value in values.items())
             database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
 
+    def clear(self) -> None:
+        """Overwrites what it held, and gives the room back."""
+        if self.path.exists():
+            with self._connect() as database:
+                database.executescript("PRAGMA secure_delete = ON; DELETE FROM entries; VACUUM")
+
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,9 +78,18 @@ def model_identity(name: str) -> str:
     if os.path.isdir(folder):  # noqa: PTH112  (false, not an error, for a name too long)
         return _folder_identity(Path(folder).resolve())
     from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
 
+    try:
+        file = hf_hub_download(name, "config.json")
+    except EntryNotFoundError as missing:
+        # A static embedding model has only the list of its modules.
+        try:
+            file = hf_hub_download(name, "modules.json")
+        except EntryNotFoundError:
+            raise missing from None
     # A downloaded file lies in a folder that is named after its commit.
-    return f"{name}@{Path(hf_hub_download(name, 'config.json')).parent.name}"
+    return f"{name}@{Path(file).parent.name}"
 
 
 def _folder_identity(folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""Evaluate: three ways to question a corpus with a pretrained model."""
+"""Evaluate: a pretrained model on one text, and three ways to question a corpus with one."""
 
 import importlib
 
@@ -8,14 +8,18 @@ from pages.widgets.choice import remember
 from pages.widgets.plain import showing_errors
 
 PARTS = {
-    "zero-shot": ("Zero-shot", "Can a model tell your classes apart from their descriptions alone, with no training?"),
+    "one-text": ("One text", "Paste a text and name your own labels. A model scores them, with no training."),
+    "zero-shot": (
+        "Zero-shot",
+        "On a whole corpus: can a model tell your classes apart from their descriptions alone, with no training?",
+    ),
     "risk": ("Risk scores", "When a model says 80%, is it right 8 times in 10?"),
     "retrieval": ("Retrieval", "Does a search model find the documents that answer a question?"),
 }
 
-st.title("Question a corpus with a ready-made model", anchor=False)
+st.title("Ask a ready-made model", anchor=False)
 wanted = st.query_params.get("part") or st.session_state.get("part")
-st.session_state["part-choice"] = part = str(wanted) if wanted in PARTS else "zero-shot"
+st.session_state["part-choice"] = part = str(wanted) if wanted in PARTS else "one-text"
 remember("part", part)
 st.segmented_control(
     "What to evaluate",

@@ -7,9 +7,11 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from pages.results.choosing import choose_seed
-from pages.widgets.plain import on_page, plain
+from pages.widgets.memo import remembered
+from pages.widgets.plain import on_page, plain, sentences
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.calibration import distribution_figure, reliability_figure, roc_figure
+from pyhighlights_core.metrics.calibration import FEWEST_ROWS
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import Calibration, run_calibration
 from pyhighlights_core.runs.run import Run
@@ -32,10 +34,10 @@ def _measured(folder: str, seed: int, _run: Run) -> Calibration:
     return run_calibration(_run, seed=seed)
 
 
-def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] | None = None) -> None:
-    """`beside` holds it and its baselines, by title."""
-    st.subheader(words.verdict(calibration), anchor=False)
-    st.markdown(plain(" ".join(words.evidence(calibration))))
+def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] | None = None) -> Calibration:
+    """`beside` holds it and its baselines, by title. It is given back with the smallest group that was chosen."""
+    st.subheader(plain(words.verdict(calibration)), anchor=False)
+    st.markdown(f"**{plain(words.advice(calibration))}** {plain(' '.join(words.evidence(calibration)))}")
     if calibration.notes:
         st.caption(plain("\n".join(map(on_page, calibration.notes))))
     for column, measure in zip(st.columns(3), words.MAIN, strict=False):
@@ -59,16 +61,28 @@ def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] |
             "rows. In brackets, the 95% interval."
         )
     if calibration.groups:
-        _groups(calibration, key)
+        calibration = _groups(calibration, key)
     with st.expander("Every measure, and the ROC curve"):
         _table(words.measure_table(calibration))
         st.caption(words.threshold_note(calibration))
         if calibration.metrics["roc_auc"] is not None:
             curves = {name: each.tally.roc() for name, each in (beside or {"All": calibration}).items()}
             _chart("ROC curve", roc_figure(curves), "Each point is one threshold. The dotted line is guessing.", key)
+    return calibration
 
 
-def _groups(calibration: Calibration, key: str) -> None:
+def _groups(measured: Calibration, key: str) -> Calibration:
+    usual = measured.fewest_group_rows
+    fewest = st.number_input(
+        "Smallest group to compare, in rows",
+        FEWEST_ROWS,
+        value=usual,
+        step=10,
+        help="A small group's figures are mostly chance, and so are the ratios that they enter.",
+        key=f"{key}-smallest-group {usual}",
+        width=260,
+    )
+    calibration = remembered("calibration-groups", (measured, fewest), lambda: measured.with_groups_from(fewest))
     table = words.group_table(calibration, words.GROUP_CALIBRATION)
     if len(table):
         left, right = st.columns(2, gap="large")
@@ -81,7 +95,8 @@ def _groups(calibration: Calibration, key: str) -> None:
             _table(words.group_table(calibration, words.GROUP_RATES))
             st.caption(f"{words.threshold_note(calibration)} A ratio of 1 means that the groups fare alike.")
     if note := words.small_groups_note(calibration):
-        st.caption(plain(note))
+        st.caption(sentences([note]))
+    return calibration
 
 
 def _chart(title: str, figure: go.Figure, meaning: str, key: str) -> None:

@@ -13,6 +13,7 @@ from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL
 from pyhighlights_core.evaluators.retrieval.launch import DEPTH, MAX_DEPTH, start_retrieval
 from pyhighlights_core.evaluators.retrieval.reading import files_read, read_collection
 from pyhighlights_core.evaluators.retrieval.result import RetrievalResult, json_lines
+from pyhighlights_core.models.model_files import DEVICE_HELP, Device
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.executors import Executor
 from pyhighlights_core.storage import replacing
@@ -42,6 +43,7 @@ def command(
     passage_prefix: Annotated[str | None, typer.Option(help="Put before each document. Likewise.")] = None,
     language: Annotated[str, typer.Option(help="Of BM25's stems and stop words, or none.")] = "english",
     executor: Annotated[Executor, typer.Option(help="Where texts are encoded.")] = "local",
+    device: Annotated[Device, typer.Option(help=DEVICE_HELP)] = "auto",
     name: Annotated[str | None, typer.Option(help="By default the collection's name and the model's.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -72,6 +74,7 @@ def command(
         language=language,
         executor=executor,
         name=name,
+        device=device,
     )
     audit = audit_collection(collection)
     found = [f"{each.sentence} {each.advice}" for each in audit.findings if each.severity != "passed"]

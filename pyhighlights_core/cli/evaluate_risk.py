@@ -19,6 +19,7 @@ from pyhighlights_core.evaluators.risk.settings import METHODS, RiskSettings, pa
 from pyhighlights_core.evaluators.risk.tables import AnyTable, corpus_task, frame_table
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io import ReadOptions, dataset_id
+from pyhighlights_core.models.model_files import DEVICE_HELP
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import Calibration
@@ -48,6 +49,7 @@ def command(
     rows: Annotated[int | None, _flag("N", "Ask about a random N test rows.", _ASK)] = None,
     shots: Annotated[int | None, _flag("N", "Show N solved training rows first.", _ASK)] = None,
     chat: Annotated[bool | None, _flag("", "Use the chat template.", _ASK, "--chat/--no-chat")] = None,
+    device: Annotated[str, _flag("auto|cpu", DEVICE_HELP, _ASK, "--device")] = "",
     features: Annotated[
         list[str] | None, _flag("COLUMN", "Tell only these; may be repeated.", _ASK, "--feature")
     ] = None,
@@ -68,7 +70,7 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Measure whether a model's probabilities are worth believing."""
-    flags = {"endpoint": endpoint, "method": method, "rows": rows, "shots": shots, "chat": chat}
+    flags = {"endpoint": endpoint, "method": method, "rows": rows, "shots": shots, "chat": chat, "device": device}
     flags = {key: value for key, value in flags.items() if value not in ("", None)}
     settings = {key.replace("-", "_"): value for key, value in _pairs("--set", changes)}
     if not table.startswith("acs:") or scores:
@@ -104,7 +106,7 @@ def command(
         source, chosen = table if is_file else open_corpus(table), RiskTask.read(task)
     else:
         source = _corpus(table, label, group)
-        chosen, label, group = corpus_task(source, positive), "", ""
+        chosen, label, group, positive = corpus_task(source, positive), "", "", ""
     given = {"target": label, "positive": positive, "sensitive": group, "features": tuple(features or ())}
     update: dict[str, Any] = {key: value for key, value in given.items() if value} | (
         {"threshold": ""} if positive else {}
@@ -113,7 +115,7 @@ def command(
     for column in dict(_pairs("--where", where)):
         population[column] = tuple(value for each, value in _pairs("--where", where) if each == column)
     chosen = chosen.model_copy(update=update | {"population": population})
-    checked = parse_settings(settings | flags).model_dump()
+    checked = parse_settings(settings | flags).model_dump(exclude_unset=True)
     _ask(plan_risk(source, chosen, model, **checked), name, preview, as_json)
 
 
@@ -167,7 +169,8 @@ def _ask(plan: RiskPlan, name: str, preview: bool, as_json: bool) -> None:
 
 
 def _describe(calibration: Calibration) -> None:
-    stdout.print(words.verdict(calibration), *words.evidence(calibration), *calibration.notes, sep="\n")
+    stdout.print(words.verdict(calibration), words.advice(calibration), sep="\n")
+    stdout.print(*words.evidence(calibration), *calibration.notes, sep="\n")
     stdout.print(words.threshold_note(calibration))
     print_table(words.measure_table(calibration).drop(columns="Meaning"))
     for measures in words.GROUP_CALIBRATION, words.GROUP_RATES:

@@ -13,13 +13,16 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.launch import Scoring, start_zero_shot
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL
+from pyhighlights_core.evaluators.zero_shot.queries import QuerySet
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, all_metrics, comparison
 from pyhighlights_core.evaluators.zero_shot.strategies import METRICS, parse_strategies
+from pyhighlights_core.models.model_files import DEVICE_HELP, Device
 from pyhighlights_core.storage import replacing
 
 _HELP = {
     "model": f"An NLI model's hub name or folder; may be repeated. By default {DEFAULT_MODEL}.",
     "queries": "A table with the columns query and label_ids; may be repeated. By default the class names.",
+    "class": "For a corpus with no labels, a class to choose from; may be repeated.",
     "prompt": 'Goes before each query, or around it if it holds {}; may be repeated. "" for none, the default.',
     "strategy": "argmax, threshold:0.5 or topk:3; may be repeated. By default argmax.",
     "scoring": "pair: entailment against contradiction, for each class alone. softmax: across the classes.",
@@ -33,10 +36,12 @@ def command(
     corpus: Corpus,
     model: Annotated[list[str] | None, typer.Option(help=_HELP["model"])] = None,
     queries: Annotated[list[str] | None, typer.Option(metavar="FILE", help=_HELP["queries"])] = None,
+    classes: Annotated[list[str] | None, typer.Option("--class", metavar="NAME", help=_HELP["class"])] = None,
     prompt: Annotated[list[str] | None, typer.Option(help=_HELP["prompt"])] = None,
     strategy: Annotated[list[str] | None, typer.Option(help=_HELP["strategy"])] = None,
     scoring: Annotated[Scoring, typer.Option(help=_HELP["scoring"])] = "pair",
     sample: Annotated[int | None, typer.Option(metavar="N", help=_HELP["sample"])] = None,
+    device: Annotated[Device, typer.Option(help=DEVICE_HELP)] = "auto",
     out: Annotated[Path | None, typer.Option(metavar="DIR", help=_HELP["out"])] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -44,8 +49,15 @@ def command(
     strategies = list(map(str, parse_strategies(strategy or ())))
     if out:
         out.mkdir(parents=True, exist_ok=True)
+    named = [QuerySet("class names", tuple((name, name) for name in classes))] if classes else []
     runs = start_zero_shot(
-        corpus, models=model or DEFAULT_MODEL, queries=queries, prompts=prompt or "", scoring=scoring, sample=sample
+        corpus,
+        models=model or DEFAULT_MODEL,
+        queries=[*named, *(queries or ())],
+        prompts=prompt or "",
+        scoring=scoring,
+        sample=sample,
+        device=device,
     )
     for note in dict.fromkeys(note for run in runs for note in run.notes):
         stderr.print(note)
@@ -64,14 +76,15 @@ def command(
 
 
 def _print(results: list[ZeroShotResult], compared: pd.DataFrame) -> None:
-    stdout.print(*report.headline(results, compared))
-    if len(compared) > 1:
-        named = compared.assign(run=compared["run"].map(report.titles(results)))
-        _print_rounded(named[["run", "strategy", "macro_f1", "micro_f1", "micro_accuracy"]])
     best, strategy = report.best_result(results, compared)
-    table = best.metrics(strategy)
-    table["class"] = table["class"].map(report.class_titles(best)).fillna(table["level"] + " average")
-    _print_rounded(table[["class", *METRICS]])
+    stdout.print(*report.headline(best, strategy, compared))
+    if compared["macro_f1"].notna().any():
+        if len(compared) > 1:
+            named = compared.assign(run=compared["run"].map(report.titles(results)))
+            _print_rounded(named[["run", "strategy", "macro_f1", "micro_f1", "micro_accuracy"]])
+        table = best.metrics(strategy)
+        table["class"] = table["class"].map(report.class_titles(best)).fillna(table["level"] + " average")
+        _print_rounded(table[["class", *METRICS]])
     stdout.print(f"Read its predictions: highlights predictions {best.run.id}")
 
 

@@ -114,7 +114,8 @@ def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-SMALLEST_SHARE = 0.04
+# By default a group is compared if it has this share of the rows, or this many of them.
+_SMALLEST_SHARE, _PLENTY_OF_ROWS = 0.04, 100
 FEWEST_ROWS = 10
 NO_GROUP = "(empty)"
 _RATES = ("accuracy", "positive_rate", "tpr", "fpr", "precision")
@@ -138,10 +139,16 @@ class Groups:
         return {"by_group": by_group, "ratios": self.ratios, "set_aside": self.set_aside}
 
 
-def compare_groups(rows: pd.DataFrame, threshold: float, smallest_share: float) -> Groups:
+def rows_for_a_group(rows: int, share: float | None) -> int:
+    """How many of `rows` a group needs to be compared."""
+    wanted = min(_SMALLEST_SHARE * rows, _PLENTY_OF_ROWS) if share is None else share * rows
+    return max(FEWEST_ROWS, math.ceil(round(wanted, 6)))
+
+
+def compare_groups(rows: pd.DataFrame, threshold: float, fewest_rows: int) -> Groups:
     """`rows` has `label`, `score` and `group`."""
     sizes = rows["group"].value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    large = (sizes / len(rows) >= smallest_share) & (sizes >= FEWEST_ROWS)
+    large = sizes >= fewest_rows
     set_aside = {str(name): int(size) for name, size in sizes[~large].items()}
     if not large.any():
         return Groups(pd.DataFrame(columns=["rows", *_MEASURES]), dict.fromkeys(_RATES), set_aside)

@@ -1,12 +1,18 @@
 """Loading a pretrained model's files."""
 
-from typing import Any
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, get_args
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.pretrained import best_device, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted
 
+Device = Literal["auto", "cpu"]
+DEVICE_HELP = "auto takes a GPU if there is one. cpu is the way out when that fails or lacks memory."
+WEIGHTS_ONLY = {"use_safetensors": True, "use_kernels": False}
+"""For `from_pretrained`: it unpickles nothing, and fetches no kernel's code from the hub."""
 # A tokenizer that states no limit holds a huge number.
 _DEFAULT_MAX_LENGTH, _NO_LIMIT = 512, 10**9
 
@@ -24,11 +30,30 @@ def load_tokenizer(name: str, **options: Any) -> Any:
     return tokenizer
 
 
-def load_model(auto_class: Any, name: str, dtype: str, kind: str) -> Any:
-    """On the best device, in evaluation mode. `kind` says in words what `auto_class` loads."""
+def as_plain_text(tokenizer: Any, texts: Iterable[str]) -> list[str]:
+    """With a space in whatever spells a separator token: BART and T5 fail on a batch with one more "</s>".
+
+    `split_special_tokens` is not enough, since a SentencePiece vocabulary holds "</s>" as a piece too.
+    """
+    spellings = [re.escape(token) for token in (tokenizer.eos_token, tokenizer.sep_token) if token and len(token) > 1]
+    if not spellings:
+        return list(texts)
+    special = re.compile("|".join(spellings))
+    return [special.sub(lambda found: f"{found[0][0]} {found[0][1:]}", text) for text in texts]
+
+
+def check_device(device: str) -> None:
+    if device not in get_args(Device):
+        raise InputError(
+            f"There is no device {quoted(device)}.", Hint("Choose auto or cpu.", "device"), code="invalid-option"
+        )
+
+
+def load_model(auto_class: Any, name: str, dtype: str, kind: str, device: Device = "auto") -> Any:
+    """In evaluation mode. `kind` says in words what `auto_class` loads."""
     with translate_load_errors(name):
         model, report = auto_class.from_pretrained(
-            name, dtype=dtype, use_safetensors=True, trust_remote_code=False, output_loading_info=True
+            name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **WEIGHTS_ONLY
         )
     # transformers initialises missing weights at random, and the scores would be noise.
     if missing := sorted(report["missing_keys"]):
@@ -37,7 +62,7 @@ def load_model(auto_class: Any, name: str, dtype: str, kind: str) -> Any:
             Hint(f"Choose a whole {kind}.", "model"),
             code="incomplete-model",
         )
-    return model.to(best_device()).eval()
+    return model.to(best_device(device)).eval()
 
 
 def max_input_length(model: Any, tokenizer: Any) -> int:

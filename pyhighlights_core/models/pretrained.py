@@ -20,15 +20,25 @@ def short_name(model: str) -> str:
     return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or model
 
 
-def best_device(wanted: str = "auto") -> str:
-    """The accelerator that is present, unless the CPU is `wanted`."""
+def best_device(wanted: str = "auto", recurrent: bool = False) -> str:
+    """The accelerator that works, unless the CPU is `wanted`. For a GRU auto leaves out MPS, which does not fuse it."""
     import torch
 
     if wanted == "cpu":
         return wanted
-    if torch.cuda.is_available():
+    if torch.cuda.is_available() and _cuda_has_kernels():
         return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
+    return "mps" if torch.backends.mps.is_available() and not (recurrent and wanted == "auto") else "cpu"
+
+
+def _cuda_has_kernels() -> bool:
+    """A card that is older or newer than this build of torch counts as available, and fails at its first kernel."""
+    import torch
+
+    try:
+        return bool(torch.ones(1, device="cuda").add(1).item())
+    except RuntimeError:
+        return False
 
 
 @contextmanager
@@ -39,14 +49,30 @@ def translate_load_errors(name: str) -> Iterator[None]:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    # transformers otherwise asks a service on huggingface.co to convert .bin weights, and waits for it.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     try:
         yield
     except InputError:
         raise
-    except (OSError, ValueError, SafetensorError) as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"The model {quoted(name, 200)} cannot be loaded. Give its name on huggingface.co, which must be within "
-            f"reach, or a folder with its config.json and safetensors weights. ({reason})",
-            code="model-unavailable",
-        ) from error
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        raise _load_error(name, error) from error
+
+
+def _load_error(name: str, error: Exception) -> InputError:
+    from huggingface_hub.errors import GatedRepoError
+
+    model, reason = f"The model {quoted(name, 200)}", str(error).strip().partition("\n")[0]
+    if isinstance(error, GatedRepoError) or isinstance(error.__cause__, GatedRepoError):
+        return InputError(
+            f"{model} is gated. Ask for access on its page at huggingface.co, then set HF_TOKEN to a token of that "
+            "account where the app runs.",
+            code="model-gated",
+        )
+    if isinstance(error, ImportError):
+        return InputError(f"{model} needs a library that is not installed. ({reason})", code="missing-library")
+    return InputError(
+        f"{model} cannot be loaded. Give its name on huggingface.co, which must be within reach, or a folder with "
+        f"its config.json and safetensors weights. ({reason})",
+        code="model-unavailable",
+    )

@@ -1,7 +1,8 @@
 """Whether scores mean what they say: of the cases scored 0.8, do eight in ten come true?"""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +15,13 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.metrics.calibration import (
     FEWEST_ROWS,
     NO_GROUP,
-    SMALLEST_SHARE,
     Groups,
     ScoreCounts,
     compare_groups,
     finite_or_none,
+    rows_for_a_group,
 )
-from pyhighlights_core.notes import Note
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.results.predictions import joined_predictions
 from pyhighlights_core.runs.run import Run
@@ -39,7 +40,8 @@ class Calibration:
     threshold: float = 0.5
     outcome: str = "the outcome"
     """What a score is the probability of, as a sentence would name it."""
-    smallest_group: float = SMALLEST_SHARE
+    smallest_group: float | None = None
+    """The share of the rows that a group needs. By default 4%, or 100 rows if that is fewer."""
     notes: tuple[Note, ...] = ()
 
     @cached_property
@@ -75,9 +77,21 @@ class Calibration:
         generator = np.random.default_rng(0)
         return float(np.quantile([self.tally.simulate_calibrated(generator).ece() for _ in range(RESAMPLES)], 0.95))
 
+    @property
+    def fewest_group_rows(self) -> int:
+        return rows_for_a_group(len(self.scored), self.smallest_group)
+
     @cached_property
     def groups(self) -> Groups | None:
-        return compare_groups(self.scored, self.threshold, self.smallest_group) if "group" in self.rows else None
+        return compare_groups(self.scored, self.threshold, self.fewest_group_rows) if "group" in self.rows else None
+
+    def with_groups_from(self, rows: int) -> "Calibration":
+        """Groups of that many rows are compared. The overall figures are not measured again."""
+        if rows == self.fewest_group_rows:
+            return self
+        other = replace(self, smallest_group=rows / len(self.scored))
+        vars(other).update({name: value for name, value in vars(self).items() if name not in ("groups", *vars(other))})
+        return other
 
     def reliability(self, group: str | None = None, equal_mass: bool = False) -> pd.DataFrame:
         """Per bin: `rows`, mean `score`, the `observed` share, and its 95% interval from `low` to `high`."""
@@ -87,6 +101,8 @@ class Calibration:
     def to_dict(self) -> dict[str, Any]:
         return {
             "rows": len(self.rows),
+            "verdict": verdict(self),
+            "advice": advice(self),
             "metrics": self.metrics,
             "intervals": self.intervals,
             "ece_by_chance": self.ece_by_chance,
@@ -151,8 +167,8 @@ def measure_calibration(
 def run_calibration(run: Run, split: str = "test", seed: int | None = None) -> Calibration:
     """Measure how well a run's confidence matches its outcomes.
 
-    With two classes a score is the probability of the second. With more it is the confidence in the class
-    predicted, and the outcome is whether that class is right.
+    With two classes a score is the probability of the second. With more, or where a zero-shot run scores each on its
+    own, it is the confidence in the class predicted, and the outcome is whether that class is right.
 
     Args:
         run: A run that predicts classes.
@@ -182,7 +198,8 @@ def run_calibration(run: Run, split: str = "test", seed: int | None = None) -> C
     groups = texts.loc[predictions["sample_id"], corpus.group] if corpus.group in texts else None
     left = confidence.isna().sum()
     notes = (Note(f"{count(left, 'text')} without a confidence are left out.", code="no-confidence"),) if left else ()
-    if len(run.classes) == 2:
+    # A zero-shot class that is scored on its own says nothing of the other.
+    if len(run.classes) == 2 and run.manifest.settings.get("scoring") != "pair":
         scores = confidence.where(predictions["predicted"] == 1, 1 - confidence)
         rows, outcome = score_rows(predictions["label"], scores, groups), quoted(run.classes[1])
     else:
@@ -216,26 +233,60 @@ _CLOSE = 0.05
 
 def verdict(calibration: Calibration) -> str:
     """The answer in one line, after any doubt about which class the scores are for."""
-    auc = calibration.metrics["roc_auc"]
-    guessed = any(note.code == "positive-guessed" for note in calibration.notes)
-    if auc is None or (auc if guessed else calibration.intervals.get("roc_auc", (auc, auc))[1]) >= 0.5:
-        return _calibration_verdict(calibration)
+    found, _ = _judgement(calibration)
+    if not _runs_backwards(calibration):
+        return found
+    guessed = _is_guessed(calibration)
     doubt = f"That yes means {calibration.outcome} was a guess" if guessed else f"Yes means {calibration.outcome} here"
-    reversed_scores = f"{doubt}, and the scores run the other way: they may be for the other class."
-    return f"{reversed_scores} {_calibration_verdict(calibration)}"
+    return f"{doubt}, and the scores run the other way: they may be for the other class. {found}"
 
 
-def _calibration_verdict(calibration: Calibration) -> str:
+def advice(calibration: Calibration) -> str:
+    """What to do about the verdict."""
+    if _runs_backwards(calibration):
+        return "Check which outcome a score is the chance of, and measure again."
+    return _judgement(calibration)[1]
+
+
+def _is_guessed(calibration: Calibration) -> bool:
+    return any(note.code == "positive-guessed" for note in calibration.notes)
+
+
+def _runs_backwards(calibration: Calibration) -> bool:
+    """On a few rows, chance alone often turns a ranking round."""
+    if (auc := calibration.metrics["roc_auc"]) is None or len(calibration.scored) < ENOUGH_ROWS:
+        return False
+    return (auc if _is_guessed(calibration) else calibration.intervals.get("roc_auc", (auc, auc))[1]) < 0.5
+
+
+def _judgement(calibration: Calibration) -> tuple[str, str]:
+    """The verdict, and the advice that goes with it."""
     if (rows := len(calibration.scored)) < ENOUGH_ROWS:
-        return f"Too few rows to say whether these scores hold: {rows}, where a verdict needs {ENOUGH_ROWS} or more."
+        return (
+            f"Too few rows to say whether these scores hold: {rows}, where a verdict needs {ENOUGH_ROWS} or more.",
+            "Measure on more rows. A few hundred usually settle it.",
+        )
     ece, by_chance = calibration.tally.ece(), calibration.ece_by_chance
+    no_signal = "Do not decide single cases by them. Try another model, or tell this one more about each case."
     if ece > max(by_chance, _CLOSE):
-        return f"Do not take these scores at face value: they are off by {ece * 100:.0f} points in 100 on average."
+        ranks = not _cannot_rank(calibration) and (calibration.metrics["roc_auc"] or 1) > 0.5
+        return (
+            f"Do not take these scores at face value: they are off by {ece * 100:.0f} points in 100 on average.",
+            "Use them only to put cases in order, or recalibrate them on other rows first." if ranks else no_signal,
+        )
     if by_chance > 2 * _CLOSE:
-        return f"With {count(rows, 'row')}, it is too early to say whether these scores hold."
+        # What chance leaves shrinks with the square root of the rows. A fifth more, since that is an estimate.
+        enough = 50 * math.ceil(1.2 * rows * (by_chance / (2 * _CLOSE)) ** 2 / 50)
+        return (
+            f"No sign that these scores are off, but with {count(rows, 'row')} it is too early to rely on them.",
+            f"A gap of up to {by_chance * 100:.0f} points in 100 could go unseen. Measure on about {enough:,} rows.",
+        )
     if _cannot_rank(calibration):
-        return "These scores are right on average, but do not tell true cases from false ones."
-    return f"These scores can be taken at about face value: they are off by {ece * 100:.1f} points in 100 on average."
+        return "These scores are right on average, but do not tell true cases from false ones.", no_signal
+    return (
+        f"These scores can be taken at about face value: they are off by {ece * 100:.1f} points in 100 on average.",
+        "Read them as chances for cases like these. Measure again when the cases or the model change.",
+    )
 
 
 def _cannot_rank(calibration: Calibration) -> bool:
@@ -304,11 +355,14 @@ def group_table(calibration: Calibration, measures: Sequence[str]) -> pd.DataFra
     return pd.DataFrame(rows)
 
 
-def small_groups_note(calibration: Calibration) -> str:
+def small_groups_note(calibration: Calibration) -> Note | None:
     if not (groups := calibration.groups) or not groups.set_aside:
-        return ""
+        return None
     named = listing((f"{quoted(name)} ({rows:,})" for name, rows in groups.set_aside.items()), 12)
-    return (
-        f"Too small to compare, with under {calibration.smallest_group * 100:g}% of the rows or fewer than "
-        f"{FEWEST_ROWS}: {named}. They still count in the overall figures."
+    could_join = max(groups.set_aside.values()) >= FEWEST_ROWS
+    return Note(
+        f"Too small to compare, with fewer than {calibration.fewest_group_rows:,} rows: {named}. They still count in "
+        "the overall figures.",
+        *([Hint("Lower the smallest group to compare more.", "set", "smallest_group=0")] if could_join else []),
+        code="small-groups",
     )

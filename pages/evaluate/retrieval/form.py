@@ -72,4 +72,6 @@ def _settings(collection: Collection, encodes: bool) -> dict[str, Any]:
         if visitor.policy().mode != "demo":
             places = {"local": "This computer", "ray": "A Ray cluster"}
             settings["executor"] = third.selectbox("Encode on", list(places), format_func=places.__getitem__)
+        with first:
+            settings["device"] = layout.device_field("retrieval")
     return settings | {"name": st.text_input("Name of the run", placeholder="The collection's and the model's")}

@@ -49,14 +49,15 @@ def render() -> None:
     st.code(remembered("risk-preview", plan, plan.preview), language=None, wrap_lines=True, height=280)
     st.markdown(plain(plan.summary))
     st.caption(sentences([*plan.notes, "A prompt that was answered before is not sent again."]))
+    name = st.text_input("Name of the run", placeholder=f"{plan.task.name}-risk", key="risk-name", width=400)
     if layout.start_button("risk"):
-        _start(plan, key)
+        _start(plan, key, name.strip())
 
 
-@guard.action(lambda plan, key: (id(plan), key), "Starting…")
-def _start(plan: RiskPlan, key: str) -> guard.Done:
+@guard.action(lambda plan, key, name: (id(plan), key, name), "Starting…")
+def _start(plan: RiskPlan, key: str, name: str) -> guard.Done:
     visitor.allow_work(rows=plan.requests * _rows_a_request(plan.settings))
-    run = plan.start(key=key, workspace=visitor.workspace())
+    run = plan.start(name, key, workspace=visitor.workspace())
     return run_card.started([run], opens={RUN: run.id})
 
 
@@ -84,8 +85,7 @@ def _model() -> tuple[str, str, dict[str, Any]]:
 def _expert_settings(chosen: dict[str, Any]) -> dict[str, Any]:
     """Only those that would have an effect."""
     names = ["seed", "test_size", "val_size", "fit_rows", "false_positive_cost", "false_negative_cost", "threshold"]
-    names += ["smallest_group"]
-    names += ["requests_per_minute", "retries"] if chosen.get("endpoint") else []
+    names += ["requests_per_minute", "retries", "timeout"] if chosen.get("endpoint") else ["device"]
     names += {"choice": ["both_orders"], "numeric": [], "reasoning": ["max_tokens", "thinking"]}[chosen["method"]]
     names += ["balance_shots", "reuse_shots"] if chosen["shots"] else []
     chat_place, system_place = st.columns([1, 3])
@@ -98,8 +98,10 @@ def _expert_settings(chosen: dict[str, Any]) -> dict[str, Any]:
     for position, name in enumerate(names):
         with columns[position % len(columns)]:
             values[name] = _field(name)
-    return values
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _field(name: str, start: int | None = None) -> Any:
+    if name == "test_size":
+        return schema_field(_SCHEMAS[name], "risk-test_size", placeholder="Automatic")
     return schema_field(_SCHEMAS[name], f"risk-{name}", start or _SCHEMAS[name]["default"])

@@ -40,5 +40,5 @@ def render() -> None:
         (key, scores, label, group, positive, threshold),
         lambda: measure_scores(source, scores, label, group or "", positive or "", threshold=threshold),
     )
-    calibration.show(measured, "risk-given")
-    layout.download("The figures (JSON)", "calibration.json", lambda: json.dumps(measured.to_dict(), indent=2))
+    shown = calibration.show(measured, "risk-given")
+    layout.download("The figures (JSON)", "calibration.json", lambda: json.dumps(shown.to_dict(), indent=2))

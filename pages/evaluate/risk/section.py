@@ -9,8 +9,8 @@ from pages.widgets import visitor
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain
-from pyhighlights_core.evaluators.risk.endpoint import key_secrets
-from pyhighlights_core.evaluators.risk.report import RiskReport, risk_report
+from pyhighlights_core.evaluators.risk.connection import key_secrets
+from pyhighlights_core.evaluators.risk.report import RiskReport, risk_report, run_title
 from pyhighlights_core.evaluators.risk.settings import METHODS
 from pyhighlights_core.runs.run import RESUMABLE, Run
 
@@ -29,7 +29,7 @@ def render() -> None:
         form.render()
     if not runs:
         return
-    run = layout.choose_run(runs, form.RUN)
+    run = layout.choose_run(runs, form.RUN, run_title)
     if run.state == "finished":
         _results(run)
     else:

@@ -11,6 +11,7 @@ from pages.widgets.edited_corpus import edited_or_as_stored
 from pages.widgets.memo import remembered
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.evaluators.risk import acs
 from pyhighlights_core.evaluators.risk.tables import corpus_task, frame_table, open_table
 from pyhighlights_core.evaluators.risk.task import RiskTask
@@ -61,7 +62,7 @@ def _corpus() -> TableChoice | None:
         return None
     corpus = edited_or_as_stored(corpus)
     source = remembered("risk-table", corpus.fingerprint, lambda: open_table(corpus))
-    task = corpus_task(corpus, "" if len(corpus.classes) == 2 else corpus.classes[0])
+    task = corpus_task(corpus, "" if len(corpus.classes) == 2 and not corpus.multi_label else label_names(corpus)[0])
     # Left open, so that it follows the class that is chosen.
     return TableChoice(corpus.fingerprint, source, task.model_copy(update={"question": ""}), corpus)
 

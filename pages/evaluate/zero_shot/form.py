@@ -6,6 +6,7 @@ from typing import Any, get_args
 import streamlit as st
 
 from pages.evaluate import layout
+from pages.evaluate.zero_shot.results import STARTED
 from pages.frame import guard
 from pages.widgets import run_card, visitor
 from pages.widgets.corpus_picker import cache_key
@@ -23,7 +24,7 @@ _PROMPTS = ["This text is about", "This is", "The subject is", _NO_PROMPT]
 _SCORINGS = {"pair": "Each class on its own", "softmax": "Shared between the classes (softmax)"}
 # A few minutes on one core, with the default model.
 _PAIRS_AT_FIRST, _FEWEST_TEXTS = 2000, 20
-_MAX_MODELS = 5
+_MAX_MODELS, _USUAL_CLASSES = 5, 4
 _HELP = {
     "queries": "A query says in a few words what a class means. A class may have several, and scores its best.",
     "prompts": "A prompt goes before each query to make a sentence of it. Type to add your own.",
@@ -38,13 +39,15 @@ def render(corpus: Corpus) -> None:
     st.caption(
         f"The model reads each text beside a sentence about each class, and says whether it fits. {_HELP['queries']}"
     )
-    sets = _query_sets(rows)
+    if rows.notes:
+        st.caption(sentences(rows.notes))
+    sets = _query_sets(rows) if rows.classes else _own_classes(rows)
     prompt_column, size_column = st.columns([3, 1])
     prompts = prompt_column.multiselect(
         "Prompts", _PROMPTS, _PROMPTS[0], accept_new_options=True, help=_HELP["prompts"], key="zero-shot-prompts"
     )
     prompts = ["" if prompt == _NO_PROMPT else prompt for prompt in prompts] or [""]
-    at_first = min(len(rows), max(_FEWEST_TEXTS, _PAIRS_AT_FIRST // max(1, len(rows.classes))))
+    at_first = min(len(rows), max(_FEWEST_TEXTS, _PAIRS_AT_FIRST // (len(rows.classes) or _USUAL_CLASSES)))
     size = size_column.number_input(
         f"Texts to score, of {len(rows):,}",
         1,
@@ -59,6 +62,7 @@ def render(corpus: Corpus) -> None:
         scoring = st.radio(
             "Scores", get_args(Scoring), format_func=_SCORINGS.__getitem__, horizontal=True, help=_HELP["scoring"]
         )
+        device = layout.device_field("zero-shot")
 
     runs = len(models) * len(sets) * len(prompts)
     if runs:
@@ -68,7 +72,7 @@ def render(corpus: Corpus) -> None:
         asked = f"For the class {quoted(first_class)}, the model is asked: {quoted(example, 150)}."
         st.caption(plain(f"{asked} {count(runs, 'run')}, {count(pairs, 'pair')} of a text and a query."))
     if layout.start_button("zero-shot", bool(runs)):
-        _start(corpus, models=models, queries=sets, prompts=prompts, scoring=scoring, sample=size)
+        _start(corpus, models=models, queries=sets, prompts=prompts, scoring=scoring, sample=size, device=device)
 
 
 @guard.action(lambda corpus, **settings: (corpus.fingerprint, settings), "Starting…")
@@ -76,7 +80,8 @@ def _start(corpus: Corpus, **settings: Any) -> guard.Done:
     # A row of the table of scores is what costs time here.
     rows = settings["sample"] * max(len(one.entries) for one in settings["queries"])
     visitor.allow_work(rows=rows, runs=math.prod(len(settings[name]) for name in ("models", "queries", "prompts")))
-    return run_card.started(start_zero_shot(corpus, workspace=visitor.workspace(), **settings))
+    runs = start_zero_shot(corpus, workspace=visitor.workspace(), **settings)
+    return run_card.started(runs, then=lambda: st.session_state.update({STARTED: [run.id for run in runs]}))
 
 
 @st.cache_resource(max_entries=visitor.cache_entries(4), show_spinner=False)
@@ -114,6 +119,21 @@ def _query_sets(rows: Rows) -> list[queries.QuerySet]:
         for note in notes:
             st.caption(sentences([note]))
         return sets
+    return []
+
+
+def _own_classes(rows: Rows) -> list[queries.QuerySet]:
+    """For a corpus with no labels. Empty until there are two."""
+    typed = st.text_area(
+        "These texts have no labels. Name the classes to sort them into, one a line.",
+        placeholder="billing\ndelivery: a parcel that is late or lost",
+        help="After a class and a colon you may describe it. Repeat a class to give it more descriptions.",
+        key=f"zero-shot-classes {rows.corpus.fingerprint}",
+    )
+    with showing_errors():
+        own = queries.parse_typed(typed, ())
+        if len({name for name, _ in own.entries}) > 1:
+            return queries.match_classes([own], rows)[0]
     return []
 
 

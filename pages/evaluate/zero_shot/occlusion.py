@@ -1,19 +1,14 @@
 """For Review: the words that a zero-shot answer rests on, found when asked for."""
 
-from pathlib import Path
-
 import streamlit as st
 
 from pages.evaluate.zero_shot.results import stored_result
 from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain
-from pyhighlights_core.cache import model_identity
 from pyhighlights_core.evaluators.zero_shot import report
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion
-from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
 from pyhighlights_core.figures.highlights import occlusion_html
-from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.runs.run import Run
 
 _FOUND = "zero-shot-occlusion"
@@ -31,14 +26,10 @@ def render(run: Run, split: str, sample_id: int) -> None:
         asked = st.button("Find the words", key=f"occlude {text}", icon=":material/search:")
     if asked:
         visitor.allow_run(run)
-        model = run.manifest.model
         bar = st.progress(0.0, "Loading the model…")
-        with translate_load_errors(model):
-            scorer = _scorer(model, model_identity(model), run.workspace_root)
         found = result.occlusion(
             sample_id,
             label,
-            scorer=scorer,
             report=lambda done, total: bar.progress(done / total, "Leaving out each word…"),
         )
         bar.empty()
@@ -49,8 +40,3 @@ def render(run: Run, split: str, sample_id: int) -> None:
         return
     st.markdown(plain(occlusion.sentence))
     show_html(occlusion_html(occlusion.text, occlusion.words, occlusion.strongest.index))
-
-
-@st.cache_resource(max_entries=1, show_spinner=False)
-def _scorer(model: str, identity: str, workspace_root: Path) -> Scorer:
-    return Scorer(model, workspace_root)

@@ -1,4 +1,4 @@
-"""The finished runs on one corpus: which did best, then one of them by class."""
+"""The finished runs on one corpus: one of them in a line and by class, then those on the same texts beside it."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -16,7 +16,11 @@ from pyhighlights_core.evaluators.zero_shot.strategies import METRICS, PRESET_ST
 from pyhighlights_core.figures.zero_shot import class_figure, strategy_figure
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count
 
+STARTED = "zero-shot-started"
+"""The session key of the ids of the runs that this user started last."""
+_FINISHED = "zero-shot-finished"
 _NO_TOOLBAR = {"displayModeBar": False}
 
 
@@ -33,35 +37,57 @@ def render(runs: list[Run]) -> None:
             results.append(stored_result(run.folder, run.manifest.created))
     if not results:
         return
-    answer = st.container()
-    strategies = _strategies("argmax,threshold:0.5" + (",topk:3" if len(results[0].classes) > 3 else ""))
+    by_id = {result.run.id: result for result in results}
+    answer, choices, closer_look = st.container(), st.container(), st.container()
+    measured = any(result.truth.tested.any() for result in results)
+    strategies = ["argmax"]
+    if measured:
+        others = st.expander("Compare the set-ups, and try other strategies", expanded=len(results) > 1)
+        with others:
+            strategies = _strategies("argmax,threshold:0.5" + (",topk:3" if len(results[0].classes) > 3 else ""))
     compared, titles = comparison(results, strategies), report.titles(results)
-    verdict, how = report.headline(results, compared)
-    answer.subheader(plain(verdict), anchor=False)
-    answer.markdown(plain(how))
-    measured = compared["macro_f1"].notna().any()
-    if measured:
-        _comparison(compared)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            csv_download("This table (CSV)", "zero-shot-comparison.csv", compared)
-            csv_download("The same by class (CSV)", "zero-shot-metrics.csv", all_metrics(results, strategies))
-        if len(compared) > 1:
-            st.plotly_chart(strategy_figure(compared, titles, strategies), config=_NO_TOOLBAR)
-
-    st.subheader("A closer look", anchor=False)
-    run_column, strategy_column = st.columns([2, 1])
+    _open_newest(compared)
+    run_column, strategy_column = choices.columns([2, 1])
     with run_column:
-        chosen = linked_choice("Run", "result", {run: titles[run] for run in compared["run"]})
-    result = next(result for result in results if result.run.id == chosen)
-    if measured:
+        chosen = linked_choice("Run", "result", {run: titles[run] for run in compared["run"]}, _forget_strategy)
+    result, own = by_id[chosen], compared[compared["run"] == chosen]
+    strategy = own["strategy"].iloc[0]
+    if result.truth.tested.any():
         with strategy_column:
-            best_first = compared.loc[compared["run"] == chosen, "strategy"]
-            strategy = linked_choice("Strategy", "strategy", {name: name for name in best_first})
-        _by_class(result, strategy)
-    st.caption(sentences(result.notes))
+            strategy = linked_choice("Strategy", "strategy", {name: name for name in own["strategy"]})
+        with closer_look:
+            st.subheader("A closer look", anchor=False)
+            _by_class(result, strategy)
+        with others:
+            rivals = compared[compared["test_set"] == own["test_set"].iloc[0]]
+            _comparison(rivals, [by_id[run] for run in rivals["run"].unique()], titles, strategies)
+            if apart := len(results) - rivals["run"].nunique():
+                st.caption(f"Left out, for being on other texts: {count(apart, 'run')}. Choose one above to see it.")
+    with answer:
+        verdict, how = report.headline(result, strategy, compared)
+        st.subheader(plain(verdict), anchor=False)
+        st.markdown(plain(how))
+        if result.notes:
+            st.caption(sentences(result.notes))
+        if st.button("Read its predictions", type="primary", icon=":material/arrow_forward:"):
+            st.switch_page("pages/review/page.py", query_params={"run": chosen})
     _scores(result)
-    if st.button("Read its predictions", type="primary", icon=":material/arrow_forward:"):
-        st.switch_page("pages/review/page.py", query_params={"run": chosen})
+
+
+def _open_newest(compared: pd.DataFrame) -> None:
+    """When runs finish while the page is open, the best of those that were last started together is shown."""
+    finished, before = set(compared["run"]), st.session_state.get(_FINISHED)
+    st.session_state[_FINISHED] = finished
+    started = compared[compared["run"].isin(st.session_state.get(STARTED, ()))]
+    if len(started) and not set(started["run"]) <= (before or set()):
+        remember("result", started["run"].iloc[0])
+        remember("strategy", started["strategy"].iloc[0])
+
+
+def _forget_strategy() -> None:
+    """Another run opens with its own best."""
+    st.session_state.pop("strategy", None)
+    st.query_params.pop("strategy", None)
 
 
 def _strategies(at_first: str) -> list[str]:
@@ -94,9 +120,11 @@ def _number(title: str, meaning: str) -> Any:
     return st.column_config.NumberColumn(title, format="%.3f", help=meaning)
 
 
-def _comparison(compared: pd.DataFrame) -> None:
+def _comparison(
+    compared: pd.DataFrame, results: list[ZeroShotResult], titles: dict[str, str], strategies: list[str]
+) -> None:
     table = compared.assign(model=compared["model"].map(short_name))
-    varying = [name for name in ("scoring", "texts") if table[name].nunique() > 1]
+    varying = ["scoring"] if table["scoring"].nunique() > 1 else []
     columns: dict[str, Any] = {name: name.capitalize() for name in ("model", "queries", "prompt", *varying, "strategy")}
     for average, how in report.AVERAGES.items():
         for name in ("f1", "precision", "recall", "accuracy"):
@@ -105,8 +133,11 @@ def _comparison(compared: pd.DataFrame) -> None:
     st.dataframe(table[list(columns)], hide_index=True, column_config=columns, placeholder="-")
     terms = [*report.TERMS.values(), *((average.capitalize(), how) for average, how in report.AVERAGES.items())]
     st.caption(" ".join(f"**{title}:** {meaning}" for title, meaning in terms))
-    if "texts" in varying:
-        st.warning("These runs scored different numbers of texts, so their figures are not quite comparable.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        csv_download("This table (CSV)", "zero-shot-comparison.csv", compared)
+        csv_download("The same by class (CSV)", "zero-shot-metrics.csv", all_metrics(results, strategies))
+    if len(compared) > 1:
+        st.plotly_chart(strategy_figure(compared, titles, strategies), config=_NO_TOOLBAR)
 
 
 def _by_class(result: ZeroShotResult, strategy: str) -> None:

@@ -97,6 +97,14 @@ def _checks(collection: Collection) -> Iterator[tuple[Finding, pd.DataFrame]]:
         "No judgement contradicts another.",
     )
     yield check(
+        "queries_in_documents",
+        collection.own_documents,
+        "note",
+        *("query is also a document", "queries are also documents", "with the same id and text"),
+        "Such a query would find itself first, so that document is left out of its ranking.",
+        "No query is also a document.",
+    )
+    yield check(
         "empty_texts",
         pd.concat(
             pd.DataFrame({"kind": kind, "id": frame.loc[frame["text"] == "", column]})
@@ -127,7 +135,7 @@ def _checks(collection: Collection) -> Iterator[tuple[Finding, pd.DataFrame]]:
 
 def _shared_queries(collection: Collection) -> pd.DataFrame:
     """Each query of a split whose text is in an earlier one, with its twin there."""
-    queries = collection.judgements[["split", "qid"]].drop_duplicates().merge(collection.queries, on="qid")
+    queries = collection.judgements[["split", "qid"]].drop_duplicates().merge(collection.queries[["qid", "text"]])
     queries = queries[queries["text"] != ""].assign(key=lambda rows: rows["text"].map(normalize))
     twins = queries.rename(columns={"split": "also_in", "qid": "as_qid"}).drop(columns="text")
     found = [

@@ -16,6 +16,8 @@ from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _PARTS = ("documents", "queries", "judgements")
+OWN_DOCUMENT = "own_document"
+"""The id of the document that a query is, or ""."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +28,7 @@ class Collection:
     documents: pd.DataFrame
     """`docid` and `text`, which starts with the title."""
     queries: pd.DataFrame
-    """`qid` and `text`."""
+    """`qid` and `text`. Where the reader found a query among the documents, also `OWN_DOCUMENT`."""
     judgements: pd.DataFrame
     """`split`, `qid`, `docid` and `grade`, as given. A grade from 1 up is relevant."""
     notes: tuple[Note, ...] = ()
@@ -99,6 +101,19 @@ class Collection:
         relevant = self.judgements[self.judgements["grade"] > 0].merge(copies, on="docid")
         pairs = [self.judgements, relevant[["qid", "key"]].drop_duplicates().merge(copies, on="key")]
         return pd.concat([frame[["qid", "docid"]] for frame in pairs]).drop_duplicates()
+
+    @cached_property
+    def own_documents(self) -> pd.DataFrame:
+        """`qid`, `docid` and `text` of the queries that are documents too, as in ArguAna, and would find themselves.
+
+        Both id and text must be equal, since ids overlap by chance. One that is judged relevant to itself stays.
+        """
+        if OWN_DOCUMENT in self.queries:
+            own = self.queries[self.queries[OWN_DOCUMENT] != ""].rename(columns={OWN_DOCUMENT: "docid"})
+        else:
+            own = self.queries.merge(self.documents, left_on=["qid", "text"], right_on=["docid", "text"])
+        relevant = self.judgements.loc[self.judgements["grade"] > 0, ["qid", "docid"]]
+        return own.loc[own["text"] != "", ["qid", "docid", "text"]].merge(relevant, how="left_anti")
 
     def save(self, folder: Path) -> None:
         for part in _PARTS:

@@ -14,9 +14,10 @@ import pandas as pd
 from pyhighlights_core.cache import Cache, model_identity
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.batches import batch_by_length
 from pyhighlights_core.evaluators.retrieval.search import DOCUMENTS_IN_CHUNK, exact_search
 from pyhighlights_core.extras import require
+from pyhighlights_core.models.batches import batch_by_length
+from pyhighlights_core.models.model_files import WEIGHTS_ONLY, Device
 from pyhighlights_core.models.pretrained import best_device, resolve_model_path, short_name, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.runs.executors import Executor, execute
@@ -50,11 +51,12 @@ class SentenceEncoder:
         passage_prefix: str | None = None,
         executor: Executor = "local",
         workspace: Workspace | None = None,
+        device: Device = "auto",
     ) -> None:
         require("Retrieval", "sentence_transformers")
         self.name, self.identity = _resolve_model(resolve_model_path(model.strip()))
         self._prefixes: dict[Role, str | None] = {"query": query_prefix, "passage": passage_prefix}
-        self._executor = executor
+        self._executor, self._device = executor, device
         self._cache = Cache((workspace or Workspace()).root / "cache" / "embeddings.sqlite")
 
     def _missing(self, texts: Sequence[str], role: Role) -> list[str]:
@@ -73,14 +75,15 @@ class SentenceEncoder:
 
         def task_of(start: int) -> Callable[[], Iterator[tuple[dict[str, Any], dict[str, bytes]]]]:
             shard = [text for text in missing[start : start + TEXTS_IN_SHARD] if text in left]
-            return partial(_encode_shard, self.name, self.identity, shard, role, self._prefixes[role])
+            return partial(_encode_shard, self.name, self.identity, self._device, shard, role, self._prefixes[role])
 
         def report() -> None:
             progress(len(texts) - len(left), len(texts))
 
         report()
         shards = range(0, len(missing), TEXTS_IN_SHARD)
-        for _, (model_info, batch) in execute(shards, task_of, self._executor, report) if missing else ():
+        encoded = execute(shards, task_of, self._executor, report, use_gpu=self._device != "cpu")
+        for _, (model_info, batch) in encoded if missing else ():
             entries = {self._key(text, role): entry for text, entry in batch.items()}
             self._cache.put_many({self.identity: json.dumps(model_info).encode(), **entries})
             left.difference_update(batch)
@@ -143,12 +146,12 @@ def _resolve_model(model: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=1)
-def _load_model(name: str, identity: str) -> tuple[Any, dict[str, Any]]:
+def _load_model(name: str, identity: str, device: Device) -> tuple[Any, dict[str, Any]]:
     """The model and its `model_info`. `identity` makes a model that has changed load again."""
     from sentence_transformers import SentenceTransformer
 
     with translate_load_errors(name):
-        model = SentenceTransformer(name, device=best_device(), model_kwargs={"use_safetensors": True})
+        model = SentenceTransformer(name, device=best_device(device), model_kwargs=dict(WEIGHTS_ONLY))
     name_alone = short_name(name).lower()
     known = next((prefixes for family, prefixes in _PREFIXES.items() if re.fullmatch(family, name_alone)), {})
     prefixes = {
@@ -159,12 +162,12 @@ def _load_model(name: str, identity: str) -> tuple[Any, dict[str, Any]]:
 
 
 def _encode_shard(
-    name: str, identity: str, texts: list[str], role: Role, prefix: str | None
+    name: str, identity: str, device: Device, texts: list[str], role: Role, prefix: str | None
 ) -> Iterator[tuple[dict[str, Any], dict[str, bytes]]]:
     """The model's `model_info`, with each batch's entries: 1 if the text was cut short, else 0, and then its vector."""
     if not texts:
         return
-    model, model_info = _load_model(name, identity)
+    model, model_info = _load_model(name, identity, device)
     prefix = model_info["prefixes"][role] if prefix is None else prefix
     most = int(min(model_info["most_tokens"] or sys.maxsize, sys.maxsize))
     lengths = _token_counts(model, [prefix + text for text in texts])

@@ -29,13 +29,13 @@ def execute_run(run: Run) -> None:
     # Of equal scores the later id then comes first, as trec_eval will have it for the exported run.
     documents = collection.documents.sort_values("docid", key=lambda ids: ids.map(trec_field))
     queries = collection.judged_queries(settings.split)
-    # Deep enough that `depth` results are left once the judged ones are taken out.
-    judged = collection.never_negative["qid"].value_counts()
-    depths = (settings.depth + judged[queries["qid"]]).tolist()
+    # Deep enough that `depth` results are left once the judged ones, and the query itself, are taken out.
+    judged, own = collection.never_negative["qid"].value_counts(), collection.own_documents
+    depths = (settings.depth + judged[queries["qid"]].to_numpy() + queries["qid"].isin(own["qid"])).tolist()
     texts, questions, grades = documents["text"].tolist(), queries["text"].tolist(), collection.grades(settings.split)
 
     def store_and_score(found: list[Hits], file: str) -> dict[str, float | None]:
-        ranking = _ranking(found, queries["qid"], documents["docid"])
+        ranking = _ranking(found, queries["qid"], documents["docid"], own)
         write_frame(run.folder / file, ranking)
         return score_frames(grades, ranking, settings.k).mean().to_dict()
 
@@ -57,6 +57,7 @@ def _dense_search(
         query_prefix=settings.query_prefix,
         passage_prefix=settings.passage_prefix,
         executor=settings.executor,
+        device=settings.device,
         workspace=Workspace(run.workspace_root),
     )
     encoder.encode_missing(queries, "query", partial(run.report, doing="Encoding queries"))
@@ -91,13 +92,15 @@ def _dense_search(
     return found, notes
 
 
-def _ranking(found: list[Hits], qids: pd.Series, docids: pd.Series) -> pd.DataFrame:
-    sizes = [len(positions) for positions, _ in found]
-    return pd.DataFrame(
+def _ranking(found: list[Hits], qids: pd.Series, docids: pd.Series, left_out: pd.DataFrame) -> pd.DataFrame:
+    hits = pd.DataFrame(
         {
-            "qid": qids.array.repeat(sizes),
+            "qid": qids.array.repeat([len(positions) for positions, _ in found]),
             "docid": docids.array.take(np.concatenate([positions for positions, _ in found])),
-            "rank": np.concatenate([np.arange(1, size + 1) for size in sizes]),
             "score": np.concatenate([scores for _, scores in found]),
         }
     )
+    if len(left_out):
+        hits = hits.merge(left_out[["qid", "docid"]], how="left_anti").reset_index(drop=True)
+    hits.insert(2, "rank", hits.groupby("qid", sort=False).cumcount() + 1)
+    return hits

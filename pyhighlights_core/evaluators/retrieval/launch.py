@@ -13,6 +13,7 @@ from pyhighlights_core.evaluators.retrieval.bm25 import BM25, check_language
 from pyhighlights_core.evaluators.retrieval.collection import Collection
 from pyhighlights_core.evaluators.retrieval.encoder import DEFAULT_MODEL, SentenceEncoder
 from pyhighlights_core.extras import require
+from pyhighlights_core.models.model_files import Device, check_device
 from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.executors import Executor, require_executor
@@ -36,6 +37,7 @@ class RetrievalSettings(BaseModel):
     passage_prefix: str | None = None
     language: str = "english"
     executor: Executor = "local"
+    device: Device = "auto"
 
     @classmethod
     def of(cls, run: Run) -> "RetrievalSettings":
@@ -64,6 +66,7 @@ def start_retrieval(
     executor: Executor = "local",
     name: str | None = None,
     workspace: Workspace | None = None,
+    device: Device = "auto",
 ) -> Run:
     """Queue a search of `collection`, scored beside BM25, and return at once.
 
@@ -79,6 +82,7 @@ def start_retrieval(
         executor: Where texts are encoded: "local" or "ray".
         name: The run's. By default the collection's and the model's.
         workspace: Where the run is stored. By default the usual workspace.
+        device: "auto" takes a GPU if there is one; "cpu" never does.
 
     Returns:
         The queued run. `RetrievalResult(run.wait())` reads it.
@@ -100,6 +104,7 @@ def start_retrieval(
             f"There is no executor {quoted(executor)}.", Hint("Choose local or ray.", "executor"), code="invalid-option"
         )
     require_executor(executor)
+    check_device(device)
     check_language(language := language.strip().lower())
     settings = RetrievalSettings(
         split=collection.choose_split(split),
@@ -109,6 +114,7 @@ def start_retrieval(
         passage_prefix=passage_prefix,
         language=language,
         executor=executor,
+        device=device,
     )
     run = create_run(collection, str(model), settings, name, workspace or Workspace())
     start_worker([run])

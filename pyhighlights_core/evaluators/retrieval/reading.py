@@ -8,8 +8,9 @@ from pathlib import Path, PurePath, PurePosixPath
 
 import pandas as pd
 
+from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.retrieval.collection import Collection
+from pyhighlights_core.evaluators.retrieval.collection import OWN_DOCUMENT, Collection
 from pyhighlights_core.evaluators.retrieval.tables import read_judgements, read_texts
 from pyhighlights_core.io import layout, limits
 from pyhighlights_core.io.formats.detection import TABLE_SUFFIXES
@@ -82,13 +83,25 @@ def build_collection(name: str, files: Mapping[str, Sequence[Member]], notes: li
     documents = {file: read_texts(file, "documents", notes) for file in files["documents"]}
     queries = {file: read_texts(file, "queries", notes) for file in files["queries"]}
     judgements = {file: read_judgements(file, notes) for file in files["judgements"]}
+    all_documents = _concat_texts(documents, judgements, "docid", notes)
+    all_queries = _concat_texts(queries, judgements, "qid", notes)
+    own = _own_documents(all_queries, all_documents)
     return Collection(
         name,
-        _concat_texts(documents, judgements, "docid", notes),
-        _concat_texts(queries, judgements, "qid", notes),
+        all_documents[["docid", "text"]],
+        all_queries[["qid", "text"]].assign(**({OWN_DOCUMENT: own} if own.ne("").any() else {})),
         pd.concat(judgements.values(), ignore_index=True),
         tuple(notes),
     )
+
+
+def _own_documents(queries: pd.DataFrame, documents: pd.DataFrame) -> pd.Series:
+    """For each query, the document with its id and its text, with or without the document's title. Else ""."""
+    pairs = queries[["qid", "given_id", "text"]].merge(documents, on="given_id", suffixes=("_asked", ""))
+    asked = pairs["text_asked"].map(normalize)
+    same = pairs[(asked == pairs["text"].map(normalize)) | (asked == pairs["body"].map(normalize))]
+    own = dict(zip(same["qid"], same["docid"], strict=True))
+    return queries["qid"].map(lambda qid: own.get(qid, ""))
 
 
 def _require_path(given: str | Path) -> Path:
@@ -147,7 +160,7 @@ def _role(file: Member) -> str | None:
 
 def _concat_texts(texts: _Texts, judgements: _Texts, column: str, notes: list[Note]) -> pd.DataFrame:
     """The files end to end. If two of them use one id, every id gets its file's name, in `judgements` as well."""
-    joined = pd.concat(texts.values(), ignore_index=True)
+    joined = pd.concat(texts.values(), ignore_index=True).assign(given_id=lambda rows: rows["id"])
     limits.ROWS.check(len(joined), listing(file.name for file in texts))
     if not joined["id"].is_unique:
         for file, rows in judgements.items():

@@ -42,13 +42,15 @@ _UNNAMED: dict[str, dict[int, tuple[str, ...]]] = {
 _TREC_LINE = re.compile(r"\s*\S+[ \t]+Q?[\d.]+[ \t]+\S+[ \t]+-?[\d.]+[ \t]*(\r|\n|$)")
 _GRADE = re.compile(r"([-+]?\d{1,3})(\.0*)?")
 _GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
-_MAX_TITLE_ROWS = 30
+_GRADE_TITLE = re.compile(r"relev|score|grade|rating|(^|_)(q?rel|label|gain|judge?ment)s?(_|$)")
+_NO_GRADE_TITLE = re.compile(r"^(column_?\d+|unnamed.*|q0|)$|(^|_)(id|index|row|rank|iter|iteration|round|fold)$")
+_MAX_TITLE_ROWS, _MAX_GRADES = 30, 11
 
 
 def read_texts(file: Member, role: str, notes: list[Note]) -> pd.DataFrame:
-    """`id` and `text` of documents or queries."""
+    """`id` and `text` of documents or queries, and `body`: the text without its title."""
     rows = pd.concat([_select_columns(table, role, notes) for table in _tables(file, role)])
-    rows["id"] = rows["id"].str.strip()
+    rows["id"], rows["body"] = rows["id"].str.strip(), rows["text"]
     if "title" in rows:
         rows["text"] = rows["title"].fillna("") + " " + rows["text"]
     rows["text"] = rows["text"].str.strip()
@@ -70,7 +72,7 @@ def read_texts(file: Member, role: str, notes: list[Note]) -> pd.DataFrame:
                 code="duplicate-rows",
             )
         )
-    return distinct[["id", "text"]]
+    return distinct[["id", "text", "body"]]
 
 
 def read_judgements(file: Member, notes: list[Note]) -> pd.DataFrame:
@@ -157,19 +159,49 @@ def _select_columns(table: Table, role: str, notes: list[Note]) -> pd.DataFrame:
     cells.index = pd.Index(table.rows)
     positions = _positions(header, _COLUMNS[role])
     if all(re.fullmatch(r"column \d+", title) for title in header):
-        cells, positions = _below_header(cells, role, table.name, notes)
-        header = cells.iloc[0].tolist() if len(cells) else []
+        header, cells, positions = _below_header(cells, role, table.name, notes)
     if cells.empty:
         raise InputError(f"{table.name} has a header but no rows.", code="no-rows")
     if not positions:
         raise InputError(
             f"{table.name} starts with {listing(map(quoted, header), 8)}. {_expected(role)}", code="missing-column"
         )
+    if role == "judgements" and "grade" not in positions:
+        others = {at: title for at, title in enumerate(header) if at not in positions.values()}
+        positions |= _find_grades(cells, others, table.name, notes)
     rows = pd.DataFrame({column: cells[at] for column, at in positions.items()})
     return rows.assign(place=f"{table.unit} " + cells.index.astype(str))
 
 
-def _below_header(cells: pd.DataFrame, role: str, name: str, notes: list[Note]) -> tuple[pd.DataFrame, dict[str, int]]:
+def _find_grades(cells: pd.DataFrame, others: Mapping[int, str], name: str, notes: list[Note]) -> dict[str, int]:
+    """Among the columns with no usual name. To overlook it would count every pair that was judged 0 as relevant."""
+    named = [at for at, title in others.items() if _GRADE_TITLE.search(names.key(title))]
+    grades = {at: {_grade(cell.strip()) for cell in cells[at].unique() if cell.strip()} for at in others}
+    whole = {at: [grade for grade in found if grade is not None] for at, found in grades.items() if None not in found}
+    alike = [
+        at
+        for at, found in whole.items()
+        if 1 < len(found) <= _MAX_GRADES
+        and min(found) <= 0 < max(found)
+        and not _NO_GRADE_TITLE.search(names.key(others[at]))
+    ]
+    likely = [at for at in named if at in whole] or alike or named
+    if len(likely) > 1:
+        raise InputError(
+            f"{name}: the grades could be in {listing((quoted(others[at]) for at in likely), last='or')}. "
+            'Name the right column "score".',
+            code="ambiguous-column",
+        )
+    if not likely:
+        return {}
+    notes.append(Note(f"{name}: the grades were read from {quoted(others[likely[0]])}.", code="grades-guessed"))
+    return {"grade": likely[0]}
+
+
+def _below_header(
+    cells: pd.DataFrame, role: str, name: str, notes: list[Note]
+) -> tuple[list[str], pd.DataFrame, dict[str, int]]:
+    """The header, or the first row if there is none; the rows of data; and where the wanted columns are."""
     for skipped, row in enumerate(cells.head(_MAX_TITLE_ROWS).itertuples(index=False)):
         if positions := _positions(row, _COLUMNS[role]):
             body = cells.iloc[skipped + 1 :]
@@ -177,10 +209,11 @@ def _below_header(cells: pd.DataFrame, role: str, name: str, notes: list[Note]) 
                 notes.append(
                     Note(f"{name}: skipped {count(skipped, 'row')} above the header.", code="title-rows-skipped")
                 )
-            return body[(body != list(row)).any(axis=1)], positions
+            return list(row), body[(body != list(row)).any(axis=1)], positions
     order = _UNNAMED[role].get(cells.shape[1], ())
     usual = {known for column in _COLUMNS[role].values() for known in column}
-    if not order or not usual.isdisjoint(map(names.key, cells.iloc[0])):
-        return cells, {}
+    first = cells.iloc[0].tolist() if len(cells) else []
+    if not order or not usual.isdisjoint(map(names.key, first)):
+        return first, cells, {}
     notes.append(Note(f"{name} has no header, so its columns were read as {listing(order)}.", code="no-header"))
-    return cells, {column: at for at, column in enumerate(order)}
+    return first, cells, {column: at for at, column in enumerate(order)}

@@ -87,7 +87,9 @@ def acs_task(
         # folktables prints its progress, and standard output may be a JSON document.
         with redirect_stdout(sys.stderr):
             parts = [_cases(problem, survey.get_data([state], download=not folder)) for state in states]
-            dictionary = survey.get_definitions(download=not folder)
+            survey.get_definitions(download=not folder)
+        # Read again, since folktables takes the names "None" and "N/A" for missing ones.
+        dictionary = pd.read_csv(files / "definition.csv", header=None, names=range(7), dtype=str, na_filter=False)
         columns = {title: _column(dictionary[dictionary[1] == title]) for title in [*problem.features, problem.group]}
     except (OSError, ValueError, LookupError, StopIteration) as error:
         advice = "Replace them" if folder else "Check that census.gov is within reach and delete them, or use a copy"

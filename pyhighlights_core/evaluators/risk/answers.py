@@ -11,9 +11,12 @@ from pyhighlights_core.evaluators.risk.prompts import CASE_OPENING, Prompt
 Failure = Literal["too_long", "no_logprobs", "no_letter", "no_probability"]
 NO_LOGPROBS = "the endpoint sent no log-probabilities, which multiple choice needs"
 FAILURES: dict[Failure, str] = {
-    "too_long": "the prompt is longer than the model's context window. It was not cut: use fewer examples or columns",
+    "too_long": (
+        "the prompt is longer than the model's context window, and a part of it would not do. Use fewer examples or "
+        "columns, or a longer window, which Ollama takes from OLLAMA_CONTEXT_LENGTH"
+    ),
     "no_logprobs": f"{NO_LOGPROBS}. Ask for a number instead",
-    "no_letter": "neither answer's letter was among the model's likeliest tokens",
+    "no_letter": "neither letter was among the likeliest tokens. Ask a model that always thinks for its reasoning",
     "no_probability": "the answer states no single probability between 0 and 1",
 }
 
@@ -31,6 +34,8 @@ class Answer(BaseModel):
     cut: bool = False
     """Whether the text ran into the limit on its length."""
     failure: Failure | None = None
+    prompt_tokens: int | None = None
+    """How many an endpoint said that it read; 0 if it did not say. None if nobody looked."""
 
 
 OnAnswers = Callable[[Mapping[Prompt, Answer]], None]

@@ -1,41 +1,36 @@
-"""A language model behind an OpenAI-compatible address, as vLLM, llama.cpp and many services offer."""
+"""A language model behind an OpenAI-compatible address, as vLLM, llama.cpp, Ollama and many services offer."""
 
 import math
+import queue
 import re
 import threading
 import time
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
-from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
+from pyhighlights_core.evaluators.risk.connection import BadRequest, Connection, Stopped, TooLong
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import RiskSettings
-from pyhighlights_core.extras import require
-from pyhighlights_core.notes import Hint
-from pyhighlights_core.services import SERVICES, configured_key
-from pyhighlights_core.wording import quoted
 
-_ADDRESS, _KEY = SERVICES["model"]
 _CONCURRENT_REQUESTS = 4
+_POLL_SECONDS, _SECONDS_TO_FINISH = 0.25, 2.0
 _TOKENS_FOR_A_NUMBER = 24
 # The most alternatives that OpenAI's own service lists.
 _CHAT_TOP_LOGPROBS, _COMPLETION_TOP_LOGPROBS = 20, 5
-_TOO_LONG = re.compile(r"context[ _](length|window|size)|maximum model length|too long|too many tokens", re.IGNORECASE)
-_PLAIN_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent")
-
-
-def key_secrets(address: str, key: str | None) -> dict[str, str]:
-    """How a key reaches the worker: together with the one address that may be given it."""
-    return {_ADDRESS: address, _KEY: key} if address and key else {}
+# vLLM and llama.cpp heed the first, and Ollama the second. A strict server refuses one or both, and gets the rest.
+_BY_TEMPLATE, _BY_EFFORT = {"chat_template_kwargs": {"enable_thinking": False}}, {"reasoning_effort": "none"}
+_THINKING_OFF: tuple[dict[str, Any], ...] = (_BY_TEMPLATE | _BY_EFFORT, _BY_TEMPLATE, _BY_EFFORT, {})
+_THINKING_ON: tuple[dict[str, Any], ...] = ({"chat_template_kwargs": {"enable_thinking": True}},)
+# A count of tokens may be that of a cut prompt if it could fill a window, or is far too low for the prompt's length.
+_SMALLEST_WINDOW, _LOWEST_REAL_COUNT, _MAX_CHARACTERS_A_TOKEN = 250, 16, 8
+_FILLER = "Read all of this first. "
 
 
 class Endpoint:
     def __init__(self, name: str, settings: RiskSettings) -> None:
         self.name, self.settings, self.address = name, settings, settings.endpoint.rstrip("/")
-        self._key = configured_key(self.address, "model") or ""
-        self._rate_lock, self._last_sent = threading.Lock(), -math.inf
 
     def identity(self) -> str:
         return f"{self.name}@{self.address}"
@@ -46,108 +41,146 @@ class Endpoint:
         return "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in prompt.messages)
 
     def answer(self, rows: Sequence[Sequence[Prompt]], on_answers: OnAnswers) -> None:
-        require("An endpoint", "openai")
-        import openai
+        """`on_answers` is also called with none while the server is silent, so that it can stop the run."""
+        prompts = [prompt for prompts in rows for prompt in prompts]
+        connection = Connection(self.address, self.name, self.settings)
+        asker = _Asker(connection, self.settings, max(prompts, key=lambda prompt: len(prompt.user.encode())))
+        waiting = iter(prompts)
+        replies: queue.SimpleQueue[dict[Prompt, Answer] | Exception] = queue.SimpleQueue()
 
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("The key holds a character that no key has. Copy it again.", code="invalid-key")
-        transport = openai.DefaultHttpxClient(event_hooks={"request": [self._before_sending]}, follow_redirects=False)
-        client = openai.OpenAI(
-            base_url=self.address, api_key="unused", max_retries=self.settings.retries, http_client=transport
-        )
-        stopped = threading.Event()
-
-        # Each thread keeps its own answer, so those under way when the run stops are not paid for again.
-        def ask(prompt: Prompt) -> None:
+        def work() -> None:
             try:
-                if not stopped.is_set():
-                    on_answers({prompt: self._ask(client, prompt)})
-            except BaseException:
-                stopped.set()
-                raise
+                with suppress(Stopped):
+                    while not connection.stopped.is_set() and (prompt := next(waiting, None)):
+                        replies.put({prompt: asker.answer_to(prompt)})
+            except Exception as error:
+                replies.put(error)
+                connection.stopped.set()
 
-        with client, ThreadPoolExecutor(_CONCURRENT_REQUESTS) as threads:
-            list(threads.map(ask, [prompt for prompts in rows for prompt in prompts]))
-
-    def _before_sending(self, request: Any) -> None:
-        """Runs for retries too, so the rate limit covers them."""
-        # The client fills headers from the environment, whatever the address.
-        for header in set(request.headers) - set(_PLAIN_HEADERS):
-            del request.headers[header]
-        if self._key:
-            request.headers["authorization"] = f"Bearer {self._key}"
-        with self._rate_lock:
-            time.sleep(max(0, self._last_sent + 60 / self.settings.requests_per_minute - time.monotonic()))
-            self._last_sent = time.monotonic()
-
-    def _ask(self, client: Any, prompt: Prompt) -> Answer:
-        import openai
-
+        # Daemons, since a thread that waits on a silent server can be neither ended nor waited for.
+        threads = [threading.Thread(target=work, daemon=True) for _ in range(_CONCURRENT_REQUESTS)]
+        for thread in threads:
+            thread.start()
         try:
-            return (self._chat if self.settings.uses_chat else self._complete)(client, prompt)
-        except openai.APIStatusError as error:
-            if error.status_code == 413 or (error.status_code in (400, 422) and _TOO_LONG.search(error.message)):
+            for _ in prompts:
+                on_answers(_next_reply(replies, connection, on_answers))
+        finally:
+            connection.stopped.set()
+            deadline = time.monotonic() + _SECONDS_TO_FINISH
+            for thread in threads:
+                thread.join(max(0, deadline - time.monotonic()))
+            connection.close()
+            # Those that were under way are kept, and not paid for again. The first cause of the stop stands.
+            while not replies.empty():
+                if isinstance(late := replies.get(), dict):
+                    with suppress(Exception):
+                        on_answers(late)
+
+
+def _next_reply(replies: queue.SimpleQueue, connection: Connection, on_answers: OnAnswers) -> dict[Prompt, Answer]:
+    while True:
+        try:
+            reply = replies.get(timeout=_POLL_SECONDS)
+        except queue.Empty:
+            on_answers({})
+            connection.check_silence()
+            continue
+        if isinstance(reply, Exception):
+            raise reply
+        return dict(reply)
+
+
+class _Asker:
+    """Prompts as requests, and replies as answers. It learns what this server takes."""
+
+    def __init__(self, connection: Connection, settings: RiskSettings, longest: Prompt) -> None:
+        self._connection, self._settings, self._longest = connection, settings, longest
+        self._switches = list(_THINKING_ON if settings.thinking else _THINKING_OFF)
+        self._cut_to: int | None = None
+        self._switch_lock, self._probe_lock = threading.Lock(), threading.Lock()
+
+    def answer_to(self, prompt: Prompt) -> Answer:
+        lengths = {"choice": 1, "numeric": _TOKENS_FOR_A_NUMBER, "reasoning": self._settings.max_tokens}
+        try:
+            reply = self._send(prompt, lengths[self._settings.method])
+            answer, read = self._parse_choice(reply["choices"][0]), _prompt_tokens(reply)
+            if self._was_cut(prompt, read):
                 return Answer(failure="too_long")
-            # From None: the server's own words may hold the key.
-            raise InputError(self._status_message(error.status_code, error.message), code="endpoint-refused") from None
-        except openai.APIConnectionError:
-            raise InputError(
-                f"{self.address} does not answer. Check that its server runs, then resume.", code="endpoint-unreachable"
-            ) from None
-        except (openai.APIError, AttributeError, TypeError, LookupError, ValueError):
-            raise InputError(
-                f"{self.address} answers, but not as an OpenAI-compatible server does.",
-                Hint("Its address usually ends in /v1.", "endpoint"),
-                code="endpoint-incompatible",
-            ) from None
+        except TooLong:
+            return Answer(failure="too_long")
+        except (AttributeError, TypeError, LookupError):
+            raise self._connection.incompatible() from None
+        return answer.model_copy(update={"prompt_tokens": read})
 
-    def _status_message(self, status: int, reason: str) -> str:
-        key_advice = f"Give its key, or set {_KEY} together with {_ADDRESS}: a key goes to no other address."
-        advice = {
-            401: key_advice,
-            403: key_advice,
-            404: f"Check that it serves {quoted(self.name, 200)}, and how the address ends: often in /v1.",
-            429: "It is still busy after every retry. Resume later, or start again with fewer requests a minute.",
-        }.get(status, "The answers so far are kept, so you can resume.")
-        reason = reason.replace(self._key, "[key]") if self._key else reason
-        return f"{self.address} refused with status {status}: {quoted(reason, 300)}. {advice}"
+    def _send(self, prompt: Prompt, max_tokens: int) -> Any:
+        body: dict[str, Any] = {"temperature": 0, "max_tokens": max_tokens}
+        choosing = self._settings.method == "choice"
+        if not self._settings.uses_chat:
+            body |= {"prompt": prompt.plain} | ({"logprobs": _COMPLETION_TOP_LOGPROBS} if choosing else {})
+            return self._connection.post("/completions", body)
+        body |= {"messages": prompt.messages}
+        body |= {"logprobs": True, "top_logprobs": _CHAT_TOP_LOGPROBS} if choosing else {}
+        while True:
+            switch, *fallbacks = self._switches
+            try:
+                return self._connection.post("/chat/completions", body | switch)
+            except BadRequest:
+                if not fallbacks:
+                    raise
+                with self._switch_lock:
+                    self._switches = min(self._switches, fallbacks, key=len)
 
-    @property
-    def _request(self) -> dict[str, Any]:
-        lengths = {"choice": 1, "numeric": _TOKENS_FOR_A_NUMBER, "reasoning": self.settings.max_tokens}
-        return {"model": self.name, "temperature": 0, "max_tokens": lengths[self.settings.method]}
+    def _parse_choice(self, choice: dict[str, Any]) -> Answer:
+        if self._settings.method == "choice":
+            return _letters(choice.get("logprobs") or {})
+        cut = choice.get("finish_reason") == "length"
+        if self._settings.uses_chat:
+            text = choice["message"].get("content") or ""
+            # Cut off inside a block that the server's template had opened.
+            opened = "<think>" if self._settings.thinking and cut and "</think>" not in text else ""
+            return Answer(text=opened + text, cut=cut)
+        if self._settings.method == "numeric":
+            return Answer(text=NUMBER_OPENING + re.split(r"\D", choice["text"], maxsplit=1)[0])
+        return Answer(text=choice["text"] or "", cut=cut)
 
-    def _chat(self, client: Any, prompt: Prompt) -> Answer:
-        request, choosing = self._request, self.settings.method == "choice"
-        if choosing:
-            request |= {"logprobs": True, "top_logprobs": _CHAT_TOP_LOGPROBS}
-        if self.settings.thinking:
-            request["extra_body"] = {"chat_template_kwargs": {"enable_thinking": True}}
-        reply = client.chat.completions.create(messages=prompt.messages, **request).choices[0]
-        if choosing:
-            listed = reply.logprobs.content[0].top_logprobs if reply.logprobs and reply.logprobs.content else None
-            return _letters((each.token, each.logprob) for each in listed or ())
-        text, cut = reply.message.content or "", reply.finish_reason == "length"
-        # Cut off inside a block that the server's template had opened.
-        opened = "<think>" if self.settings.thinking and cut and "</think>" not in text else ""
-        return Answer(text=opened + text, cut=cut)
+    def _was_cut(self, prompt: Prompt, read: int) -> bool:
+        """Ollama drops the start of a prompt that is past its window, and shows it only in its count of tokens.
 
-    def _complete(self, client: Any, prompt: Prompt) -> Answer:
-        method = self.settings.method
-        request = self._request | ({"logprobs": _COMPLETION_TOP_LOGPROBS} if method == "choice" else {})
-        reply = client.completions.create(prompt=prompt.plain, **request).choices[0]
-        if method == "choice":
-            listed = reply.logprobs.top_logprobs[0] if reply.logprobs and reply.logprobs.top_logprobs else None
-            return _letters((listed or {}).items())
-        if method == "numeric":
-            return Answer(text=NUMBER_OPENING + re.split(r"\D", reply.text, maxsplit=1)[0])
-        return Answer(text=reply.text, cut=reply.finish_reason == "length")
+        Its tokenizer is unknown here. But a cut prompt's count does not grow when words are added, and is always the
+        same, so two requests find it. A prompt with that very count is tried again, since it may be so by chance.
+        """
+        too_few = _LOWEST_REAL_COUNT <= read < len(prompt.plain) / _MAX_CHARACTERS_A_TOKEN
+        if read < _SMALLEST_WINDOW and not too_few:
+            return False
+        with self._probe_lock:
+            if self._cut_to is None:
+                doubled = self._longest._replace(user=2 * self._longest.user)
+                length = self._count_tokens(doubled)
+                self._cut_to = length if length and length == self._count_tokens(doubled, _FILLER) else 0
+        return read == self._cut_to and read == self._count_tokens(prompt, _FILLER)
+
+    def _count_tokens(self, prompt: Prompt, before: str = "") -> int:
+        """0 from a server that refuses what it cannot read whole."""
+        try:
+            return _prompt_tokens(self._send(prompt._replace(user=before + prompt.user), 1))
+        except (TooLong, BadRequest):
+            return 0
 
 
-def _letters(alternatives: Iterable[tuple[str, float]]) -> Answer:
-    """A letter that is not listed counts as impossible."""
-    probabilities = [(token.strip().lstrip("Ġ▁"), math.exp(min(logprob, 0))) for token, logprob in alternatives]
-    if not probabilities:
+def _prompt_tokens(reply: Any) -> int:
+    tokens = (reply.get("usage") or {}).get("prompt_tokens")
+    return tokens if isinstance(tokens, int) else 0
+
+
+def _letters(logprobs: dict[str, Any]) -> Answer:
+    """From either route's shape: llama.cpp uses the chat's on both. A letter that is not listed is impossible."""
+    if content := logprobs.get("content"):
+        listed = [(each["token"], each["logprob"]) for each in content[0].get("top_logprobs") or ()]
+    else:
+        listed = list(((logprobs.get("top_logprobs") or [None])[0] or {}).items())
+    if not listed:
         return Answer(failure="no_logprobs")
-    first, second = (sum(probability for token, probability in probabilities if token == letter) for letter in LETTERS)
+    # JSON has no minus infinity, so that comes as null.
+    chances = [(token.strip().lstrip("Ġ▁"), math.exp(min(log, 0))) for token, log in listed if log is not None]
+    first, second = (sum(chance for token, chance in chances if token == letter) for letter in LETTERS)
     return Answer(letters=(first, second))

@@ -9,7 +9,7 @@ import pandas as pd
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.answers import FAILURES, Answer, score
 from pyhighlights_core.evaluators.risk.baselines import baseline_scores, platt_scale
-from pyhighlights_core.evaluators.risk.inference import gather_answers
+from pyhighlights_core.evaluators.risk.inference import gather_answers, is_long
 from pyhighlights_core.evaluators.risk.plan import ROWS_FILE
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, PromptBuilder
 from pyhighlights_core.evaluators.risk.report import SCORES_FILE, build_report
@@ -34,6 +34,15 @@ def execute_run(run: Run) -> None:
     asked["failure"] = [each or "" for each in failures]
     asked["answer"] = [each[0].text for each in answers]
     warnings = _failure_notes(asked) + _answer_warnings(list(answer_to.values()))
+    if unchecked := sum(answer.prompt_tokens == 0 and is_long(prompt) for prompt, answer in answer_to.items()):
+        warnings.append(
+            Note(
+                f"Cannot tell whether {count(unchecked, 'long prompt was', 'long prompts were')} read whole: the "
+                "endpoint does not say how many tokens it read.",
+                code="prompts-unchecked",
+                severity="warning",
+            )
+        )
 
     run.report(1, 1, "Fitting the baselines")
     test, val, train = (asked[(asked["split"] == it) & asked["score"].notna()] for it in ("test", "val", "train"))

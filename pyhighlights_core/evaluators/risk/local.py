@@ -14,11 +14,11 @@ from transformers import AutoModelForCausalLM
 
 from pyhighlights_core.cache import model_identity
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.batches import batch_by_length
-from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer
 from pyhighlights_core.evaluators.risk.answers import Answer, OnAnswers
 from pyhighlights_core.evaluators.risk.prompts import LETTERS, NUMBER_OPENING, Prompt
 from pyhighlights_core.evaluators.risk.settings import RiskSettings, setting_hint
+from pyhighlights_core.models.batches import batch_by_length
+from pyhighlights_core.models.model_files import load_model, load_tokenizer
 from pyhighlights_core.models.pretrained import best_device, resolve_model_path, translate_load_errors
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
@@ -47,8 +47,8 @@ class LocalModel:
     @cached_property
     def model(self) -> Any:
         # Half precision is slower on most processors, and moves scores in their second digit.
-        dtype = "float32" if best_device() == "cpu" else "auto"
-        return load_model(AutoModelForCausalLM, self.name, dtype, _KIND)
+        dtype = "float32" if best_device(self.settings.device) == "cpu" else "auto"
+        return load_model(AutoModelForCausalLM, self.name, dtype, _KIND, self.settings.device)
 
     def identity(self) -> str:
         with translate_load_errors(self.name):

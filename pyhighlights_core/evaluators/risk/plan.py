@@ -15,7 +15,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk import cells, tables
 from pyhighlights_core.evaluators.risk.conditions import population_mask
-from pyhighlights_core.evaluators.risk.endpoint import key_secrets
+from pyhighlights_core.evaluators.risk.connection import key_secrets
 from pyhighlights_core.evaluators.risk.inference import backend_for
 from pyhighlights_core.evaluators.risk.outcomes import binary_labels
 from pyhighlights_core.evaluators.risk.prompts import FEATURE, Prompt, PromptBuilder, value_names
@@ -67,7 +67,8 @@ class RiskPlan:
         uses = {"test": "to measure on", "val": "to recalibrate", "train": "to fit the threshold"}
         parts = [f"{count(asked[it], f'{split_name(it)} row')} {use}" for it, use in uses.items() if it in asked]
         twice = ", each in both answer orders" if self.requests > asked.sum() else ""
-        return f"Up to {count(self.requests, 'request')}: {listing(parts)}{twice}."
+        checks = " Long prompts take a few more, to see that they are read whole." if self.settings.endpoint else ""
+        return f"Up to {count(self.requests, 'request')}: {listing(parts)}{twice}.{checks}"
 
     def preview(self) -> str:
         """The first prompt, exactly as the model gets it.
@@ -191,8 +192,16 @@ def _stratified_split(rows: pd.DataFrame, settings: RiskSettings, notes: list[No
     """Shuffled, with any missing split taken from the training rows, stratified by label."""
     rows = rows.sample(frac=1, random_state=settings.seed)
     present = set(rows["split"])
-    test = 0 if "test" in present else settings.test_size
+    test = 0 if "test" in present else settings.test_share(len(rows))
     val = 0 if "val" in present else settings.val_size
+    if test > settings.test_size:
+        notes.append(
+            Note(
+                f"With only {count(len(rows), 'row')}, {test:.0%} of them are test rows.",
+                setting_hint("You may choose another share.", "test_size"),
+                code="test-share-raised",
+            )
+        )
     classes = rows[rows["split"] == "train"].groupby("label")["label"]
     position = (classes.cumcount() + 0.5) / classes.transform("size")
     rows.loc[position.index, "split"] = np.select([position < test, position < test + val], ["test", "val"], "train")

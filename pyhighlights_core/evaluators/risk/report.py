@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from pyhighlights_core.evaluators.risk.settings import RiskSettings
+from pyhighlights_core.evaluators.risk.settings import METHODS, RiskSettings
 from pyhighlights_core.io.corpus_folder import read_frame
+from pyhighlights_core.models.pretrained import short_name
 from pyhighlights_core.results.calibration import Calibration
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.wording import count
 
 SCORES_FILE = "scores.parquet"
 BASELINES = {
@@ -35,6 +37,19 @@ class RiskReport:
         failures = self.scores.loc[(self.scores["split"] == "test") & (self.scores["failure"] != ""), "failure"]
         baselines = {name: {"metrics": it.metrics, "intervals": it.intervals} for name, it in self.baselines.items()}
         return self.calibration.to_dict() | {"failed": failures.value_counts().to_dict(), "baselines": baselines}
+
+
+def run_title(run: Run) -> str:
+    """Its name and time, with what tells it from other runs on the same table."""
+    settings = run.manifest.settings
+    shots, rows = settings.get("shots"), settings.get("rows")
+    setup = [
+        short_name(run.manifest.model),
+        METHODS[settings.get("method", "choice")][0].lower(),
+        *([count(shots, "example")] if shots else []),
+        *([f"up to {count(rows, 'row')}"] if rows else []),
+    ]
+    return f"{run.title} · {', '.join(setup)}"
 
 
 def risk_report(run: Run) -> RiskReport:

@@ -8,15 +8,17 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.risk.task import validate_fields
-from pyhighlights_core.metrics.calibration import SMALLEST_SHARE
+from pyhighlights_core.models.model_files import DEVICE_HELP, Device
 from pyhighlights_core.notes import Hint
+from pyhighlights_core.results.calibration import ENOUGH_ROWS
 
 METHODS = {
     "choice": ("Multiple choice", "Reads how likely the model finds each answer."),
     "numeric": ("A number", "Asks for a probability, digit by digit."),
     "reasoning": ("Reasoning", "Chain of thought, then a stated probability. Slow."),
 }
-_WITH_FLAG = ("endpoint", "method", "rows", "shots", "chat")
+_WITH_FLAG = ("endpoint", "method", "rows", "shots", "chat", "device")
+_SECONDS_FOR_AN_ANSWER, _SECONDS_FOR_REASONING = 120, 600
 
 
 def _setting(default: Any, title: str, meaning: str, **bounds: Any) -> Any:
@@ -31,8 +33,8 @@ class Decision(BaseModel):
     threshold: float | None = _setting(None, "Fixed threshold", "The score from which the answer is yes.", ge=0, le=1)
     false_positive_cost: float = _setting(1.0, "Cost of a false yes", "Weighs on the threshold.", ge=1e-6)
     false_negative_cost: float = _setting(1.0, "Cost of a false no", "Weighs on the threshold.", ge=1e-6)
-    smallest_group: float = _setting(
-        SMALLEST_SHARE, "Smallest group", "A group with a smaller share of the rows is set aside.", ge=0, le=1
+    smallest_group: float | None = _setting(
+        None, "Smallest group", "A group with a smaller share of the rows is set aside.", ge=0, le=1
     )
 
     @property
@@ -47,7 +49,9 @@ class RiskSettings(Decision):
     fit_rows: int = _setting(
         200, "Rows for fitting", "Training rows for the threshold, and as many for recalibration, at most.", ge=0
     )
-    test_size: float = _setting(0.1, "Test share", "Of a table that has no splits.", ge=0.001, le=1)
+    test_size: float = _setting(
+        0.1, "Test share", "Of a table that has no splits. By default half of a very small one.", ge=0.001, le=1
+    )
     val_size: float = _setting(0.1, "Validation share", "Of a table that has no splits.", ge=0, le=1)
     seed: int = _setting(0, "Seed", "Decides the splits, the sample and the examples.", ge=0, le=2**32 - 1)
     shots: int = _setting(
@@ -63,6 +67,23 @@ class RiskSettings(Decision):
     endpoint: str = ""
     requests_per_minute: int = _setting(600, "Requests a minute", "To an endpoint, retries included.", ge=1)
     retries: int = _setting(5, "Retries", "When an endpoint is busy or out of reach.", ge=0, le=20)
+    timeout: int | None = _setting(
+        None,
+        "Timeout",
+        "Seconds that an endpoint may stay silent. By default 120, and 600 for reasoning.",
+        ge=1,
+        le=86_400,
+    )
+    device: Device = _setting("auto", "Device", DEVICE_HELP)
+
+    def test_share(self, rows: int) -> float:
+        """The default share of a small table would leave too few rows for any verdict."""
+        too_few = self.test_size * rows < ENOUGH_ROWS and "test_size" not in self.model_fields_set
+        return min(0.5, 0.9 - self.val_size) if too_few and self.val_size < 0.8 else self.test_size
+
+    @property
+    def patience(self) -> int:
+        return self.timeout or (_SECONDS_FOR_REASONING if self.method == "reasoning" else _SECONDS_FOR_AN_ANSWER)
 
     @property
     def uses_chat(self) -> bool:
@@ -90,7 +111,8 @@ def parse_settings(values: Mapping[str, Any]) -> RiskSettings:
             Hint("It needs reasoning.", "method", "reasoning"),
         ),
         (("thinking",), settings.uses_chat, Hint("It needs the chat template.", "chat")),
-        (("requests_per_minute", "retries"), settings.endpoint, Hint("It needs an endpoint.", "endpoint")),
+        (("requests_per_minute", "retries", "timeout"), settings.endpoint, Hint("It needs an endpoint.", "endpoint")),
+        (("device",), not settings.endpoint, Hint("It is for a model on this computer.", "endpoint")),
     ]
     for names, met, hint in needs:
         if not met and (idle := [name for name in names if name in changed]):

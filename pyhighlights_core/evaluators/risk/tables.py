@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import SPLITS, Corpus
+from pyhighlights_core.corpus.corpus import SPLITS, UNLABELLED, Corpus
+from pyhighlights_core.corpus.label_sets import label_names, yes_or_no
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.reader_advice import expecting, without_hints
 from pyhighlights_core.evaluators.risk.cells import column_texts, require_column
@@ -18,9 +19,10 @@ from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import Table
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.splitter import Splitter
-from pyhighlights_core.wording import count, quoted
+from pyhighlights_core.wording import count, listing, quoted
 
 AnyTable: TypeAlias = str | Path | pd.DataFrame | Corpus | Source
+_YES_OR_NO = {0: "no", 1: "yes", UNLABELLED: ""}
 
 
 def open_table(table: AnyTable, label: str = "", other: str = "") -> Source:
@@ -46,10 +48,20 @@ def frame_table(frame: pd.DataFrame, name: str) -> Source:
     return Source(name, [Table(name, columns, range(len(frame)))], {})
 
 
+def _label_column(name: str) -> str:
+    """Where a text may have several labels, each is a column of yes or no."""
+    return f"label {name}"
+
+
 def _corpus_table(corpus: Corpus) -> Source:
     tables = []
     for split, frame in corpus.splits.items():
         columns = {"text": frame["text"].tolist(), "label": [corpus.class_name(label) for label in frame["label"]]}
+        if corpus.multi_label:
+            answers = ((name, yes_or_no(corpus, name).splits[split]["label"]) for name in label_names(corpus))
+            columns = {"text": columns["text"]} | {
+                _label_column(it): has.map(_YES_OR_NO).tolist() for it, has in answers
+            }
         columns |= {title: frame[title].tolist() for title in corpus.other_columns if title in frame}
         tables.append(Table(f"{corpus.name}, {split}", columns, range(len(frame)), "text", split))
     return Source(corpus.name, tables, {"corpus": corpus.fingerprint})
@@ -59,11 +71,22 @@ def with_splits(corpus: Corpus, settings: RiskSettings) -> Corpus:
     """Cut as for training, which keeps equal texts and groups together."""
     if len(corpus.splits) == len(SPLITS) or "train" not in corpus.splits or settings.test_size == 1:
         return corpus
-    return Splitter(settings.val_size, settings.test_size, settings.seed).apply(corpus)
+    test_size = settings.test_share(len(corpus.splits["train"]))
+    return Splitter(settings.val_size, test_size, settings.seed).apply(corpus)
 
 
 def corpus_task(corpus: Corpus, positive: str = "") -> RiskTask:
     """Whether a text has the class `positive`. With two classes it need not be named."""
+    if not corpus.classes:
+        raise InputError(
+            f"{quoted(corpus.name)} has no labels, so there is nothing to hold scores against.", code="no-labels"
+        )
+    if corpus.multi_label and positive not in label_names(corpus):
+        raise InputError(
+            f"A text of {quoted(corpus.name)} may have several labels, and a risk score is about one.",
+            Hint(f"Name one of {listing(map(quoted, label_names(corpus)), 30, 'or')}.", "positive"),
+            code="too-many-classes",
+        )
     if not positive and len(corpus.classes) != 2:
         raise InputError(
             f"{quoted(corpus.name)} has {count(len(corpus.classes), 'class', 'classes')}, and a risk score is about "
@@ -74,8 +97,8 @@ def corpus_task(corpus: Corpus, positive: str = "") -> RiskTask:
     positive = positive or (classes_in(pd.Series(corpus.classes)) or corpus.classes)[-1]
     return RiskTask(
         question=f'Does this text belong to the class "{positive}"?',
-        target="label",
-        positive=positive,
+        target=_label_column(positive) if corpus.multi_label else "label",
+        positive="yes" if corpus.multi_label else positive,
         features=("text",),
         sensitive=corpus.group or "",
     )

@@ -4,9 +4,9 @@ import time
 
 import pandas as pd
 
-from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, hypotheses, store_logits
+from pyhighlights_core.evaluators.zero_shot.predictor import load_predictor
+from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, store_logits
 from pyhighlights_core.evaluators.zero_shot.rows import stratified_sample
-from pyhighlights_core.evaluators.zero_shot.scorer import Scorer
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count
@@ -21,7 +21,7 @@ def execute_run(run: Run) -> None:
     def report(done: int, total: int) -> None:
         run.report(done, total, "Scoring pairs", detail=f"Scored {done:,} of {count(total, 'new pair')}")
 
-    logits = Scorer(run.manifest.model, run.workspace_root).logits(rows["text"].tolist(), hypotheses(run), report)
+    logits = load_predictor(run).score(rows["text"].tolist(), report).logits
     store_logits(run, rows["sample_id"].to_numpy(), logits)
     result = ZeroShotResult(run)
     cut = int(logits[:, :, 2].any(axis=1).sum())
@@ -44,7 +44,8 @@ def _predictions(result: ZeroShotResult) -> pd.DataFrame:
             "split": "test",
             "sample_id": result.rows["sample_id"].to_numpy(),
             "predicted": probabilities.argmax(axis=1),
-            "confidence": probabilities.max(axis=1),
+            # Not its share of the odds, which is near 1 for a doubtful class whose rivals score near 0.
+            "confidence": result.scores().to_numpy().max(axis=1),
             "selected": no_words,
             "scores": no_words,
             "probabilities": probabilities.tolist(),

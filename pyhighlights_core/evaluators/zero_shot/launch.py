@@ -22,6 +22,7 @@ from pyhighlights_core.evaluators.zero_shot.queries import (
 from pyhighlights_core.evaluators.zero_shot.rows import Rows
 from pyhighlights_core.evaluators.zero_shot.scoring import Scoring
 from pyhighlights_core.io.limits import Limit
+from pyhighlights_core.models.model_files import Device, check_device
 from pyhighlights_core.models.pretrained import resolve_model_path, short_name
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.launch import start_worker
@@ -53,6 +54,7 @@ def start_zero_shot(
     scoring: Scoring = "pair",
     sample: int | None = None,
     workspace: Workspace | None = None,
+    device: Device = "auto",
 ) -> list[Run]:
     """Queue one zero-shot run for each model, set of queries and prompt, and return at once.
 
@@ -60,10 +62,12 @@ def start_zero_shot(
         corpus: Its test split is scored, else its validation split, else every row.
         models: One NLI model or several, each a hub name or a folder.
         queries: One set or several. A set is a file, `{class: query or queries}`, or None for the class names.
+            For a corpus with no labels, the queries name the classes.
         prompts: One or several. A prompt goes before each query, or around it if it holds `{}`.
         scoring: "pair" scores each class on its own; "softmax" normalises across the classes.
         sample: The size of a seeded sample of the texts, stratified by class. None scores all.
         workspace: Where the run is stored. By default the usual workspace.
+        device: "auto" takes a GPU if there is one; "cpu" never does.
 
     Returns:
         The queued runs. `ZeroShotResult(run.wait())` reads one.
@@ -81,6 +85,7 @@ def start_zero_shot(
         raise InputError(
             f"A sample needs at least one text, not {sample}.", Hint("Give 1 or more.", "sample"), code="invalid-option"
         )
+    check_device(device)
     rows = Rows.of(corpus)
     sample = sample if sample and sample < len(rows) else None
     sets, classes, notes = match_classes([query_set(one, rows.classes) for one in _as_list(queries) or [None]], rows)
@@ -109,7 +114,7 @@ def start_zero_shot(
             corpus_name=corpus.name,
             classes=classes,
             model=model,
-            settings={"queries": one.name, "prompt": prompt, "scoring": scoring, "sample": sample},
+            settings={"queries": one.name, "prompt": prompt, "scoring": scoring, "sample": sample, "device": device},
             inputs={"source": source, "queries": one.entries},
             notes=(*numbers, *rows.notes, *notes),
             versions=versions_of("torch", "transformers"),

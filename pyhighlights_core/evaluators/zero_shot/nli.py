@@ -7,33 +7,30 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.evaluators.batches import batch_by_tokens
-from pyhighlights_core.evaluators.model_files import load_model, load_tokenizer
-from pyhighlights_core.evaluators.zero_shot import fast_cpu
 from pyhighlights_core.evaluators.zero_shot.model_config import nli_outputs
-from pyhighlights_core.models.pretrained import best_device
+from pyhighlights_core.models import fast_cpu
+from pyhighlights_core.models.batches import batch_by_tokens
+from pyhighlights_core.models.model_files import Device, as_plain_text, load_model, load_tokenizer, max_input_length
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 # On a CPU, large enough for efficient matrix products and small enough to stay in the processor's cache.
 _TOKENS_PER_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 16384}
-_DEFAULT_MAX_LENGTH, _MIN_TEXT_TOKENS = 512, 16
+_MIN_TEXT_TOKENS = 16
 
 
 class NliModel:
-    def __init__(self, name: str) -> None:
-        self.outputs, self.device = nli_outputs(name), best_device()
+    def __init__(self, name: str, device: Device = "auto") -> None:
+        self.outputs = nli_outputs(name)
         self.tokenizer = load_tokenizer(name, padding_side="right")
-        self.model = model = load_model(AutoModelForSequenceClassification, name, "float32", "NLI model")
-        self.unpadded = self.device == "cpu" and fast_cpu.is_like_bert(model.config)
-        # RoBERTa counts positions from its padding token on, so it has two more than it can use.
-        positions = getattr(model.config, "max_position_embeddings", _DEFAULT_MAX_LENGTH)
-        stated = self.tokenizer.model_max_length
-        self.max_length: int = stated if stated <= positions else positions - 2
+        self.model = load_model(AutoModelForSequenceClassification, name, "float32", "NLI model", device)
+        self.device: str = self.model.device.type
+        self.unpadded = self.device == "cpu" and fast_cpu.is_like_bert(self.model.config)
+        self.max_length = max_input_length(self.model, self.tokenizer)
 
     def batches(self, pairs: Sequence[tuple[str, str]]) -> Iterator[tuple[list[int], np.ndarray]]:
         """Positions in `pairs`, each with its entailment logit, its contradiction logit, and 1 if its text was cut."""
-        texts, hypotheses = map(list, zip(*pairs, strict=True))
+        texts, hypotheses = (as_plain_text(self.tokenizer, side) for side in zip(*pairs, strict=True))
         self._check_lengths(list(set(hypotheses)))
         encoded = self.tokenizer(texts, hypotheses, truncation="only_first", max_length=self.max_length)
         lengths = np.array([len(ids) for ids in encoded["input_ids"]])

@@ -29,11 +29,12 @@ class ZeroShotPredictor:
         return ClassScores(logits, [name for name, _ in self.queries], self.classes, self.scoring)
 
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
-        return self.score(texts).probabilities()
+        """The scores that Evaluate shows. Under "pair" each class has its own, and they do not add up to 1."""
+        return self.score(texts).scores()
 
 
-def load_predictor(run: Run, seed: int | None = None, scorer: Scorer | None = None) -> ZeroShotPredictor:
-    """A zero-shot run has no seeds. `scorer` is one whose model is already loaded."""
+def load_predictor(run: Run, seed: int | None = None) -> ZeroShotPredictor:
+    """A zero-shot run has no seeds."""
     manifest, settings = run.manifest, run.manifest.settings
-    scorer = scorer or Scorer(manifest.model, run.workspace_root)
+    scorer = Scorer(manifest.model, run.workspace_root, settings.get("device", "auto"))
     return ZeroShotPredictor(scorer, run.classes, manifest.inputs["queries"], settings["prompt"], settings["scoring"])

@@ -69,12 +69,16 @@ def read_queries(path: str | Path) -> QuerySet:
 
 
 def parse_typed(typed: str, classes: Sequence[str]) -> QuerySet:
-    """From lines of `class: query`. Either may hold colons of its own."""
+    """From lines of `class: query`. Either may hold colons. Where no classes are known, a name alone will do."""
     known, entries = set(map(_key, classes)), []
     for number, line in enumerate(typed.splitlines(), 1):
         if not line.strip():
             continue
-        if not (colons := [place for place, sign in enumerate(line[: LENGTH.most]) if sign == ":"]):
+        colons = [place for place, sign in enumerate(line[: LENGTH.most]) if sign == ":"]
+        if not colons and not classes:
+            entries.append((line.strip(), line.strip()))
+            continue
+        if not colons:
             raise InputError(
                 f"Line {number}, {quoted(line)}, has no colon. Write the class, a colon, then its query.",
                 code="invalid-queries",
@@ -91,7 +95,16 @@ def _key(name: str) -> str:
 def match_classes(sets: Sequence[QuerySet], rows: Rows) -> tuple[list[QuerySet], tuple[str, ...], list[Note]]:
     """The sets in the corpus's own class names, the classes that compete, and what the user should know."""
     classes, notes = rows.classes, []
-    if rows.judgements is not None:
+    if not classes and rows.judgements is None:
+        classes = tuple({_key(name): spelling(name) for one in sets for name, _ in one.entries if name}.values())
+        if len(classes) < 2:
+            raise InputError(
+                f"{rows.corpus.name} has no labels, so the classes to choose from must be given.",
+                Hint("Name two or more.", "class"),
+                Hint("Or describe them.", "queries"),
+                code="too-few-classes",
+            )
+    elif rows.judgements is not None:
         # True and false rows need not mention every class, and the others still compete for the best score.
         offered = {_key(name): spelling(name) for one in sets for name, _ in one.entries if name}
         if extra := [offered[key] for key in offered.keys() - set(map(_key, classes))]:
@@ -134,7 +147,7 @@ def _resolve_classes(given: QuerySet, classes: Sequence[str], rows: Rows, notes:
     entries = dict.fromkeys((known[_key(name)], query.strip()) for name, query in given.entries if query.strip())
     described = {name for name, _ in entries}
     if lacking := [name for name in classes if name not in described]:
-        unused = [quoted(name) for name in labels.in_order(described) if name not in rows.classes]
+        unused = [quoted(name) for name in labels.in_order(described) if rows.classes and name not in rows.classes]
         hint = f" No row names {listing(unused)}: do the ids in the two files match?" if unused else ""
         raise InputError(
             f"{given.name}: there is no query for the class {listing(map(quoted, lacking), 10, 'or')}. "

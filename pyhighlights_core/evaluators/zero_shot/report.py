@@ -8,9 +8,10 @@ import pandas as pd
 
 from pyhighlights_core.evaluators.zero_shot.queries import only_numbers
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult
+from pyhighlights_core.evaluators.zero_shot.rows import LABEL_SET
 from pyhighlights_core.evaluators.zero_shot.strategies import Strategy, classification_metrics
 from pyhighlights_core.models.pretrained import short_name
-from pyhighlights_core.wording import count, quoted
+from pyhighlights_core.wording import count, listing, quoted
 
 TERMS = {
     "precision": ("Precision", "Of the texts that were given a class, the share that belong to it."),
@@ -54,35 +55,37 @@ def best_result(results: Sequence[ZeroShotResult], comparison: pd.DataFrame) -> 
     return next(result for result in results if result.run.id == best["run"]), best["strategy"]
 
 
-def headline(results: Sequence[ZeroShotResult], comparison: pd.DataFrame) -> tuple[str, str]:
-    """The answer, and how it came about."""
-    best = comparison.iloc[0]
-    texts = count(best["texts"], "text")
-    if pd.isna(best["macro_f1"]):
-        return f"The model scored {texts}.", "They have no labels to measure it by."
-    subject = f"The best of {len(comparison):,} set-ups" if len(comparison) > 1 else "The model"
-    prompt = f"the prompt {quoted(best['prompt'])}" if best["prompt"] else "no prompt"
-    how = (
-        f"That is {short_name(best['model'])} with {best['queries']} and {prompt}, "
-        f"giving each text {Strategy.parse(best['strategy']).in_words}."
-    )
-    result, _ = best_result(results, comparison)
-    if result.truth.only_named:
-        always = classification_metrics(
-            np.ones((len(result.rows), len(result.classes)), bool), result.truth, result.classes
-        )
+def headline(result: ZeroShotResult, strategy: str, comparison: pd.DataFrame) -> tuple[str, str]:
+    """The answer for one run and strategy, and how it came about. Only rows on the same texts are its rivals."""
+    own = comparison[(comparison["run"] == result.run.id) & (comparison["strategy"] == strategy)].iloc[0]
+    rivals = comparison[comparison["test_set"] == own["test_set"]]
+    texts, best = count(own["texts"], "text"), rivals["macro_f1"].max()
+    prompt = f"the prompt {quoted(own['prompt'])}" if own["prompt"] else "no prompt"
+    setup = f"That is {short_name(own['model'])} with {own['queries']} and {prompt}"
+    if pd.isna(own["macro_f1"]):
+        given = pd.Series(np.array(result.classes)[result.probabilities().argmax(axis=1)]).value_counts()
+        shares = listing((f"{quoted(name)} ({size:,})" for name, size in given.items()), 6)
+        return f"The model sorted {texts} into {shares}.", f"{setup}. They have no labels to measure it by."
+    is_best = own["macro_f1"] == best
+    subject = "The model" if len(rivals) == 1 else f"The best of {len(rivals):,} set-ups" if is_best else "This set-up"
+    how = f"{setup}, giving each text {Strategy.parse(strategy).in_words}."
+    if not is_best:
+        how += f" The best on these texts reaches {best:.3f}."
+    if result.truth.form == "true or false":
+        always = classification_metrics(np.ones_like(result.truth.true), result.truth, result.classes)
         how += f" Saying yes to every row, without reading it, would reach {always['f1'].iloc[-1]:.3f}."
-    return f"{subject} reaches a macro F1 of {best['macro_f1']:.3f} on {texts}.", how
+    return f"{subject} reaches a macro F1 of {own['macro_f1']:.3f} on {texts}.", how
 
 
 def score_table(result: ZeroShotResult, by: Literal["class", "query"] = "class") -> pd.DataFrame:
     """The scores beside each text and its label."""
     names, truth, scores = np.array([*result.classes, ""]), result.truth, result.scores(by)
+    belongs = np.where(truth.named < 0, "", np.where(truth.holds, "yes", "no"))
     facts = {
         **{name: column.to_numpy() for name, column in result.places.items()},
         "text": result.rows["text"].to_numpy(),
-        "label": names[truth.named],
-        **({"belongs": np.where(truth.named < 0, "", np.where(truth.holds, "yes", "no"))} if truth.only_named else {}),
+        "label": result.rows[LABEL_SET].to_numpy() if truth.form == "several labels" else names[truth.named],
+        **({"belongs": belongs} if truth.form == "true or false" else {}),
         "predicted": names[result.probabilities().argmax(axis=1)],
     }
     # Prefixed, since a class may well be called "text".

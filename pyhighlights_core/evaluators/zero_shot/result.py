@@ -1,5 +1,6 @@
 """A finished zero-shot run. Everything here is read off its stored logits, so any strategy is instant."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal
@@ -10,7 +11,7 @@ from scipy.special import expit
 
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.evaluators.zero_shot.occlusion import Occlusion, occlude
-from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
+from pyhighlights_core.evaluators.zero_shot.predictor import load_predictor
 from pyhighlights_core.evaluators.zero_shot.rows import ground_truth
 from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
 from pyhighlights_core.evaluators.zero_shot.scoring import ClassScores
@@ -36,10 +37,6 @@ def store_logits(run: Run, sample_ids: np.ndarray, logits: np.ndarray) -> None:
     frame = pd.DataFrame({"sample_id": sample_ids.repeat(queries), "query": np.tile(np.arange(queries), texts)})
     frame[_SIDES] = logits[:, :, :2].reshape(-1, 2)
     write_frame(run.folder / _LOGITS_FILE, frame)
-
-
-def hypotheses(run: Run) -> list[str]:
-    return [hypothesis(run.manifest.settings["prompt"], query) for _, query in run.manifest.inputs["queries"]]
 
 
 class ZeroShotResult:
@@ -81,6 +78,13 @@ class ZeroShotResult:
     @cached_property
     def truth(self) -> GroundTruth:
         return ground_truth(self.rows, self.classes)
+
+    @cached_property
+    def test_set(self) -> str:
+        """Equal for runs that scored the same texts with the same labels. Only those can be ranked together."""
+        texts = pd.util.hash_pandas_object(self.rows["text"], index=False).to_numpy()
+        parts = texts.tobytes(), self.truth.true.tobytes(), self.truth.tested.tobytes(), repr(self.classes).encode()
+        return hashlib.sha256(b"".join(parts)).hexdigest()
 
     def probabilities(self) -> np.ndarray:
         """Texts × classes, summing to 1: each class's odds as a share of all, since a text gets exactly one."""
@@ -173,8 +177,8 @@ class ZeroShotResult:
                 code="unknown-class",
             )
         best = np.where(self.queries["class"] == label, self._scored.by_query[place], -np.inf).argmax()
-        row, scorer = self.rows.iloc[place], scorer or Scorer(self.run.manifest.model, self.run.workspace_root)
-        return occlude(scorer, row["text"], row["tokens"], hypotheses(self.run)[best], report)
+        row, predictor = self.rows.iloc[place], load_predictor(self.run)
+        return occlude(scorer or predictor.scorer, row["text"], row["tokens"], predictor.hypotheses[best], report)
 
     def _position(self, sample_id: int) -> int:
         if not len(places := np.flatnonzero(self.rows["sample_id"] == sample_id)):
@@ -190,7 +194,8 @@ def compare_zero_shot(runs: Iterable[Run], strategies: Strategies = "argmax") ->
         strategies: One or several of "argmax", "threshold:T" and "topk:K".
 
     Returns:
-        One row per run and strategy, with the macro and micro averages, best macro F1 first.
+        One row per run and strategy, with the macro and micro averages, best macro F1 first. Runs on other texts are
+        not ranked together: `test_set` numbers each set of texts, and its rows follow those of the one before.
 
     Raises:
         InputError: There is no run, one is not a finished zero-shot run, or a strategy cannot be read.
@@ -210,4 +215,6 @@ def comparison(results: Sequence[ZeroShotResult], strategies: Strategies) -> pd.
     table = all_metrics(results, strategies)
     macro, micro = (table[table["level"] == level].reset_index(drop=True) for level in ("macro", "micro"))
     parts = [macro.loc[:, :"strategy"], macro[METRICS].add_prefix("macro_"), micro[METRICS].add_prefix("micro_")]
-    return pd.concat(parts, axis=1).sort_values("macro_f1", ascending=False, kind="stable", ignore_index=True)
+    test_sets = macro["run"].map({result.run.id: result.test_set for result in results})
+    compared = pd.concat(parts, axis=1).assign(test_set=pd.factorize(test_sets)[0] + 1)
+    return compared.sort_values(["test_set", "macro_f1"], ascending=[True, False], kind="stable", ignore_index=True)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pyhighlights_core.corpus.corpus import UNLABELLED, Corpus
+from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, UNLABELLED, Corpus
+from pyhighlights_core.corpus.label_sets import label_names, labels_in, set_name
 from pyhighlights_core.corpus.receipt import Step
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot.strategies import GroundTruth
@@ -19,10 +20,23 @@ from pyhighlights_core.wording import count, quoted, split_name
 
 NAMED, VERDICT = "label_ids", "nli_label"
 TRUE, FALSE = "0", "2"
+LABEL_SET = "zero_shot_labels"
+"""The column that keeps each text's set of labels, since a run's classes are the single ones."""
 JUDGED_NOTE = Note(
     "Each row tests only the class that it names (label_ids), as true (nli_label 0) or false (2). "
     "A false row does not say which class is right, so it shows as having no label.",
     code="true-false-rows",
+)
+SETS_NOTE = Note(
+    "A text may have several labels, so each is scored on its own, and a threshold suits them better than argmax. "
+    "Review and Results give a text one class, so there a text with several shows as having no label.",
+    code="several-labels",
+)
+PAIRS_NOTE = Note(
+    "The two sides of each pair are read as one text. That can find what a pair is about, but not how its sides "
+    "relate: for that, bring a model that was trained on such pairs.",
+    code="pairs-read-as-one",
+    severity="warning",
 )
 
 
@@ -40,9 +54,9 @@ class Rows:
         split = next((split for split in reversed(list(corpus.splits)) if len(corpus.splits[split])), None)
         if split is None:
             raise InputError(f"{corpus.name} has no texts.", code="no-texts")
-        judgements = _judgements(corpus, corpus.splits[split])
+        judgements = None if corpus.multi_label else _judgements(corpus, corpus.splits[split])
         if judgements is None:
-            return cls(corpus, split, corpus.classes, None)
+            return cls(corpus, split, label_names(corpus), None)
         return cls(corpus, split, labels.in_order(filter(None, judgements[NAMED])), judgements)
 
     def __len__(self) -> int:
@@ -50,7 +64,8 @@ class Rows:
 
     @property
     def notes(self) -> list[Note]:
-        notes = [] if self.judgements is None else [JUDGED_NOTE]
+        applies = {JUDGED_NOTE: self.judgements is not None, SETS_NOTE: self.corpus.multi_label}
+        notes = [note for note, holds in (applies | {PAIRS_NOTE: self.corpus.is_pair}).items() if holds]
         if self.split != "test" and len(self.corpus.splits) > 1:
             notes.append(
                 Note(
@@ -63,9 +78,14 @@ class Rows:
     def as_test_split(self, classes: Sequence[str]) -> Corpus:
         """The corpus that a run names. Review and Results read its test split, and take its labels for classes."""
         corpus, frame = self.corpus, self.corpus.splits[self.split]
-        if self.split == "test" and self.judgements is None:
+        if self.split == "test" and self.judgements is None and self.classes and not corpus.multi_label:
             return corpus
         annotation = corpus.annotation_columns
+        if corpus.multi_label:
+            sets = frame["label"].map(lambda label: corpus.class_name(label) or "").astype("str")
+            alone = pd.Index([set_name([name]) for name in classes]).get_indexer(sets).astype(np.int64)
+            frame = frame.drop(columns=ANNOTATOR_COLUMNS[0], errors="ignore").assign(label=alone, **{LABEL_SET: sets})
+            annotation = (*annotation, LABEL_SET)
         if self.judgements is not None:
             ids = self.judgements[NAMED].map({name: label for label, name in enumerate(classes)})
             label = ids.where(self.judgements[VERDICT] == TRUE).fillna(UNLABELLED).astype(np.int64)
@@ -86,6 +106,7 @@ class Rows:
             splits={"test": frame},
             classes=tuple(classes),
             annotation_columns=annotation,
+            multi_label=False,
             receipt=corpus.receipt.followed_by(step),
         )
         return tracked(corpus, scored, corpus.provenance.starts[self.split] + np.arange(len(frame)))
@@ -115,10 +136,15 @@ def _judgements(corpus: Corpus, frame: pd.DataFrame) -> pd.DataFrame | None:
 
 def ground_truth(frame: pd.DataFrame, classes: Sequence[str]) -> GroundTruth:
     """For rows of `Rows.as_test_split`."""
+    if LABEL_SET in frame:
+        of_text, sets = pd.factorize(frame[LABEL_SET])
+        true = np.array([np.isin(classes, labels_in(name) if name else ()) for name in sets])[of_text]
+        tested = np.broadcast_to((frame[LABEL_SET] != "").to_numpy()[:, None], true.shape)
+        return GroundTruth(true, tested, frame["label"].to_numpy(), "several labels")
     if VERDICT not in frame:
-        return GroundTruth(frame["label"].to_numpy(), np.ones(len(frame), bool), only_named=False)
+        return GroundTruth.of_named(frame["label"].to_numpy(), len(classes))
     named = np.where(frame[VERDICT] == "", UNLABELLED, pd.Index(classes).get_indexer(frame[NAMED]))
-    return GroundTruth(named, (frame[VERDICT] == TRUE).to_numpy(), only_named=True)
+    return GroundTruth.of_named(named, len(classes), (frame[VERDICT] == TRUE).to_numpy())
 
 
 def stratified_sample(frame: pd.DataFrame, classes: Sequence[str], size: int | None) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyhighlights_core.cache import Cache, model_identity
+from pyhighlights_core.models.model_files import Device
 from pyhighlights_core.models.pretrained import translate_load_errors
 
 if TYPE_CHECKING:
@@ -20,24 +21,30 @@ Progress = Callable[[int, int], object]
 
 _PAIRS_PER_LOOKUP, _PAIRS_PER_CHUNK = 20_000, 512
 _DTYPE = np.dtype("<f4")
+# The app's sessions share one model, and a tokenizer serves one thread at a time.
+_model_lock = Lock()
+
+
+@lru_cache(maxsize=1)
+def _load_nli_model(name: str, identity: str, device: Device) -> "NliModel":
+    """`identity` makes a model that has changed load again."""
+    from pyhighlights_core.evaluators.zero_shot.nli import NliModel
+
+    return NliModel(name, device)
 
 
 class Scorer:
-    """The model is loaded, and torch imported, only when a pair is not in the cache."""
+    """The model is loaded, and torch imported, only when a pair is not in the cache. With no workspace none is."""
 
-    def __init__(self, model: str, workspace_root: Path) -> None:
-        self.name = model
-        self.cache = Cache(workspace_root / "cache" / "zero-shot.sqlite")
+    def __init__(self, model: str, workspace_root: Path | None, device: Device = "auto") -> None:
+        self.name, self.device = model, device
+        self.cache = Cache(workspace_root / "cache" / "zero-shot.sqlite") if workspace_root else None
         with translate_load_errors(model):
             self.identity = model_identity(model)
-        # A page shares one scorer between its sessions, and a tokenizer serves one thread at a time.
-        self._lock = Lock()
 
-    @cached_property
+    @property
     def model(self) -> "NliModel":
-        from pyhighlights_core.evaluators.zero_shot.nli import NliModel
-
-        return NliModel(self.name)
+        return _load_nli_model(self.name, self.identity, self.device)
 
     def logits(
         self, texts: Sequence[str], hypotheses: Sequence[str], report: Progress = lambda done, total: None
@@ -53,17 +60,18 @@ class Scorer:
         logits = np.full((len(texts) * width, 3), np.nan, _DTYPE)
         for start in range(0, len(logits), _PAIRS_PER_LOOKUP):
             pairs = {key(pair): pair for pair in range(start, min(start + _PAIRS_PER_LOOKUP, len(logits)))}
-            for found, value in self.cache.get_many(pairs).items():
+            for found, value in (self.cache.get_many(pairs) if self.cache else {}).items():
                 logits[pairs[found]] = np.frombuffer(value, _DTYPE)
 
         missing, done = np.flatnonzero(np.isnan(logits[:, 0])), 0
         for start in range(0, len(missing), _PAIRS_PER_CHUNK):
             some = missing[start : start + _PAIRS_PER_CHUNK]
-            with self._lock:
+            with _model_lock:
                 batches = self.model.batches([(texts[pair // width], hypotheses[pair % width]) for pair in some])
                 for chosen, computed in batches:
                     logits[some[chosen]] = computed
-                    self.cache.put_many({key(pair): logits[pair].tobytes() for pair in some[chosen]})
+                    if self.cache:
+                        self.cache.put_many({key(pair): logits[pair].tobytes() for pair in some[chosen]})
                     done += len(chosen)
                     report(done, len(missing))
         return logits.reshape(len(texts), width, 3)[np.ix_(text_places, hypothesis_places)]

@@ -14,7 +14,7 @@ Scoring = Literal["pair", "softmax"]
 @dataclass(frozen=True)
 class ClassScores:
     logits: np.ndarray
-    """Texts × queries × (entailment, contradiction)."""
+    """Texts × queries × (entailment, contradiction), and from a `Scorer` also whether the text was cut."""
     owners: Sequence[str]
     """Each query's class."""
     classes: Sequence[str]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -70,26 +71,39 @@ def parse_strategies(typed: str | Iterable[str]) -> list[Strategy]:
 
 @dataclass(frozen=True)
 class GroundTruth:
-    """Each text's label, which may be true or false of one class alone."""
+    """What the labels say of each text and class."""
 
+    true: np.ndarray
+    """Texts × classes: whether the text belongs to the class."""
+    tested: np.ndarray
+    """Texts × classes: whether its row says so, either way."""
     named: np.ndarray
-    """The class that its row names, or -1."""
-    holds: np.ndarray
-    """Whether it belongs to that class."""
-    only_named: bool
-    """Whether a row says nothing of the other classes. An ordinary label rules them out."""
+    """The one class that its row names, or -1."""
+    form: Literal["one label", "several labels", "true or false"]
+
+    @classmethod
+    def of_named(cls, named: np.ndarray, classes: int, holds: np.ndarray | None = None) -> "GroundTruth":
+        """A label rules out the other classes. With `holds`, a row says only whether the class that it names does."""
+        is_named = named[:, None] == np.arange(classes)
+        if holds is None:
+            return cls(is_named, np.broadcast_to(named[:, None] >= 0, is_named.shape), named, "one label")
+        return cls(is_named & holds[:, None], is_named, named, "true or false")
+
+    @property
+    def holds(self) -> np.ndarray:
+        """Whether each text belongs to any class."""
+        return np.asarray(self.true.any(axis=1))
 
 
 def classification_metrics(chosen: np.ndarray, truth: GroundTruth, classes: Sequence[str]) -> pd.DataFrame:
     """One row per class, then the micro and the macro average. `level` says which; NaN cannot be measured."""
-    named = truth.named[:, None] == np.arange(len(classes))
-    tested = named if truth.only_named else named.any(axis=1, keepdims=True)
-    true = named & truth.holds[:, None]
+    true, tested = truth.true, truth.tested
     cells = (chosen & true, chosen & ~true, ~chosen & true, ~chosen & ~true)
     counts = pd.DataFrame({name: (cell & tested).sum(axis=0) for name, cell in zip(COUNTS, cells, strict=True)})
     by_class, micro = _metrics_from_counts(counts), _metrics_from_counts(counts.sum().to_frame().T)
     # One verdict a row. Pooling every cell of an ordinary corpus would reward a model for having many classes.
-    micro["accuracy"] = pd.Series((chosen == true)[named], dtype=float).mean()
+    judged = true if truth.form == "one label" else tested
+    micro["accuracy"] = pd.Series(((chosen == true) | ~judged).all(axis=1)[judged.any(axis=1)], dtype=float).mean()
     macro = by_class[METRICS].mean().to_frame().T
     table = pd.concat([by_class, micro, macro], ignore_index=True).astype(dict.fromkeys(COUNTS, "Int64"))
     table.insert(0, "class", [*classes, "", ""])

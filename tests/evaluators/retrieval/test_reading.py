@@ -114,6 +114,7 @@ def test_the_audit_finds_what_was_planted(beir):
     )
     audit = audit_collection(read_collection(folder))
     assert audit.to_json() == {
+        "queries_in_documents": 0,
         "shared_queries": 2,
         "duplicate_documents": 1,
         "missing_documents": 1,

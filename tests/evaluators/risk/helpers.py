@@ -69,7 +69,10 @@ def _reply(path, said):
 
 @contextmanager
 def model_server():
-    """`server.say(prompt)` gives the next token's chances, a text, or a status with a body."""
+    """`server.say(prompt)` gives the next token's chances, a text, a status with a body, or None for silence.
+
+    `server.count(prompt)`, if set, is how many tokens it says that it read.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
@@ -79,7 +82,11 @@ def model_server():
             with turns:
                 server.requests.append({"prompt": prompt, "body": body, "headers": headers, "time": time.monotonic()})
                 said = server.say(prompt)
-            status, document = said if isinstance(said, tuple) else (200, _reply(self.path, said))
+            if said is None:
+                closing.wait()
+                return
+            usage = {"usage": {"prompt_tokens": server.count(prompt)}} if server.count else {}
+            status, document = said if isinstance(said, tuple) else (200, _reply(self.path, said) | usage)
             data = json.dumps(document).encode()
             self.send_response(status)
             for name, value in {"content-type": "application/json", "retry-after-ms": 1}.items():
@@ -91,9 +98,11 @@ def model_server():
         def log_message(self, *_):
             pass
 
-    turns = threading.Lock()
+    turns, closing = threading.Lock(), threading.Event()
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.say, server.address = [], knowing, f"http://127.0.0.1:{server.server_port}/v1"
+        server.count = None
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
+        closing.set()
         server.shutdown()

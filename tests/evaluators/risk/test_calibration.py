@@ -125,3 +125,30 @@ def test_an_ece_lies_within_its_own_interval(seed):
         low, high = true.intervals[name]
         assert 0 <= low < true.metrics[name] < high
         assert true.metrics[name] - low > (high - low) / 3
+
+
+def test_ten_rows_that_run_backwards_are_only_too_few():
+    backwards = measure_calibration([1, 0] * 5, [0.1, 0.8] * 5)
+    assert words.verdict(backwards).startswith("Too few rows") and "more rows" in words.advice(backwards)
+
+
+@pytest.mark.slow
+def test_the_rows_that_are_advised_are_enough_for_a_verdict():
+    generator = np.random.default_rng(0)
+    scores = generator.random(2000)
+    labels = generator.random(2000) < scores
+    few = measure_calibration(labels[:100], scores[:100])
+    assert words.verdict(few).startswith("No sign")
+    advised = int(words.advice(few).split()[-2])
+    assert 100 < advised < 500 and "too early" not in words.verdict(
+        measure_calibration(labels[:advised], scores[:advised])
+    )
+
+
+@pytest.mark.slow
+def test_many_large_groups_are_compared_and_the_smallest_can_be_chosen():
+    sites = [*np.repeat(np.arange(30), 200), *["annex"] * 40]
+    calibration = measure_calibration(np.arange(len(sites)) % 2, np.full(len(sites), 0.4), sites)
+    assert len(calibration.groups.table) == 30 and calibration.groups.set_aside == {"annex": 40}
+    assert calibration.with_groups_from(40).groups.set_aside == {}
+    assert calibration.with_groups_from(201).groups.table.empty

@@ -3,16 +3,18 @@ from collections import Counter
 
 import pytest
 
+from pyhighlights_core.cache import Cache
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.evaluators.risk import endpoint
+from pyhighlights_core.evaluators.risk.answers import Answer
 from pyhighlights_core.evaluators.risk.job import execute_run
 from pyhighlights_core.evaluators.risk.plan import plan_risk
 from pyhighlights_core.evaluators.risk.report import risk_report
 from pyhighlights_core.runs.run import Cancelled
 from tests.evaluators.risk.helpers import TASK, finished, knowing, people, true_chance
-from tests.helpers import refused
+from tests.helpers import codes, refused
 
-# The route without a chat template.
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")]
+pytestmark = pytest.mark.slow
 KEY = "generated-key-123"
 
 
@@ -98,6 +100,7 @@ def test_a_stopped_run_resumes_and_pays_for_nothing_twice(server, stop):
         ("A", "no_logprobs"),
         ({"Well": 0.9}, "no_letter"),
         ((400, {"error": {"message": "This model's maximum context length is 8 tokens"}}), "too_long"),
+        ((200, {"error": {"message": "The prompt is too long"}}), "too_long"),
     ],
 )
 def test_an_unread_answer_lowers_coverage_and_has_no_score(server, said, failure):
@@ -117,6 +120,9 @@ def test_an_unread_answer_lowers_coverage_and_has_no_score(server, said, failure
         ("A", "no-logprobs", ["--method numeric"]),
         ((404, {}), "endpoint-refused", ["404", '"served"']),
         ((200, "<html>"), "endpoint-incompatible", []),
+        ((200, {"error": {"message": "Out of credit", "code": 402}}), "endpoint-refused", ['"Out of credit"']),
+        ((200, {"error": "No model is loaded"}), "endpoint-refused", ["No model is loaded"]),
+        ((200, {"choices": [{"error": {"message": "Upstream is down"}}]}), "endpoint-refused", ["Upstream is down"]),
         ((307, {}), "endpoint-refused", ["307"]),
     ],
 )
@@ -153,3 +159,75 @@ def test_the_command_scores_a_corpus(server, highlights, worker_in_this_process)
     found = json.loads(highlights("evaluate", "risk", "demo", "--model", "m", *flags, "--json").stdout)
     assert (found["metrics"]["mean_score"], found["metrics"]["roc_auc"], found["rows"]) == (0.25, 0.5, 12)
     assert found["baselines"]["logistic_regression"]["metrics"]["roc_auc"] > 0.7
+
+
+@pytest.mark.parametrize("cancel", [True, False])
+def test_a_silent_server_ends_in_a_timeout_or_at_cancel_and_the_run_resumes(server, monkeypatch, cancel):
+    monkeypatch.setattr(endpoint, "_SECONDS_TO_FINISH", 0.1)
+    run = plan_for(server, rows=6, timeout=86_400 if cancel else 1).store()
+    server.say = lambda prompt: run.cancel() if cancel else None
+    with pytest.raises(Cancelled) if cancel else refused("endpoint-timeout", "1 second", "timeout=5"):
+        execute_run(run)
+    assert len(server.requests) <= 4
+    server.say = knowing
+    run.reopen()
+    if cancel:
+        execute_run(run)
+        assert run.metrics()["test"]["coverage"]["mean"] == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "unusable"), [("choice", {"Well": 0.9}), ("choice", "A"), ("numeric", "Hard to say")]
+)
+def test_a_mended_server_is_asked_again_when_the_run_resumes(server, method, unusable):
+    server.say = lambda prompt: unusable
+    run = plan_for(server, rows=4, method=method).store()
+    with refused("no-scores"):
+        execute_run(run)
+    server.say = knowing if method == "choice" else lambda prompt: "0.3"
+    execute_run(run)
+    assert run.metrics()["test"]["coverage"]["mean"] == 1
+
+
+def test_an_unusable_answer_that_an_earlier_version_cached_is_asked_again(server, monkeypatch):
+    stale = Answer(letters=(0, 0)).model_dump_json().encode()
+    monkeypatch.setattr(Cache, "get_many", lambda self, keys: dict.fromkeys(keys, stale))
+    plan = plan_for(server, rows=4)
+    assert risk_report(finished(plan)).scores["score"].tolist() == pytest.approx(chances(plan))
+
+
+@pytest.mark.parametrize("unknown", [(), ("reasoning_effort",), ("chat_template_kwargs", "reasoning_effort")])
+def test_thinking_is_turned_off_in_every_way_that_the_server_takes(server, unknown):
+    server.say = lambda prompt: (400, {}) if server.requests[-1]["body"].keys() & unknown else knowing(prompt)
+    assert risk_report(finished(plan_for(server))).calibration.metrics["coverage"] == 1
+    switches = {"chat_template_kwargs": {"enable_thinking": False}, "reasoning_effort": "none"}
+    sent = server.requests[-1]["body"]
+    assert {name: sent.get(name) for name in switches} == switches | dict.fromkeys(unknown)
+    assert len(server.requests) <= 40 + 3 * 4
+
+
+@pytest.mark.parametrize(
+    ("window", "cut_to", "cut"), [(700, 700, True), (700, 352, True), (60, 60, True), (10**6, 0, False)]
+)
+def test_a_prompt_that_the_server_cut_in_silence_gets_no_score(server, window, cut_to, cut):
+    """Ollama keeps a window's worth, or in later versions half of one."""
+    server.count = lambda prompt: cut_to if len(prompt) // 4 > window else len(prompt) // 4
+    table = people().replace({"nurse": "nurse " * 480})
+    settings = {"endpoint": server.address, "requests_per_minute": 10**6, "fit_rows": 0, "both_orders": False}
+    plan = plan_risk(table, TASK, "m", **settings)
+    report = risk_report(finished(plan))
+    expected = ["too_long" if cut and "nurse" in prompts[0].user else "" for prompts in plan.prompts]
+    assert report.scores["failure"].tolist() == expected and "prompts-unchecked" not in codes(report.calibration.notes)
+    assert cut or len(server.requests) <= plan.requests + 2
+
+
+def test_long_prompts_to_a_server_that_counts_no_tokens_are_not_taken_as_read(server):
+    assert "prompts-unchecked" in codes(finished(plan_for(server, rows=4, system_prompt="Think. " * 400)).warnings())
+
+
+def test_a_small_table_gives_half_its_rows_to_the_test_and_ends_with_advice(server):
+    settings = {"endpoint": server.address, "requests_per_minute": 10**6}
+    found = risk_report(finished(plan_risk(people(100), TASK, "m", **settings))).to_dict()
+    assert found["rows"] in (49, 50, 51) and "test-share-raised" in codes(found["notes"])
+    assert "Too few rows" not in found["verdict"] and "Measure on about" in found["advice"]
+    assert (plan_risk(people(100), TASK, "m", test_size=0.1).rows["split"] == "test").sum() == 10

@@ -39,7 +39,10 @@ def test_a_task_is_built_previewed_and_run(server, tmp_path, worker_in_this_proc
     app.number_input("risk-requests_per_minute").set_value(10**6).run()
     assert "Question: Is the income >50000?" in app.code[0].value and not server.requests
     assert any("Up to 120 requests" in text.value for text in app.markdown)
+    app.text_input("risk-name").set_value("first try")
     app.button("risk-start").click().run()
+    (title,) = choice(app, "evaluation").options
+    assert title.startswith("first try") and title.endswith("served, multiple choice, up to 200 rows")
     assert not app.exception and [metric.label for metric in app.metric] == ["ECE", "Brier score", "ROC AUC"]
     assert app.table[0].value.iloc[:, 0].tolist()[2:] == ["Logistic regression", "Gradient boosting"]
 
@@ -88,3 +91,14 @@ def test_an_uploaded_column_of_scores_is_measured():
     scores = b"id,risk,outcome\n1,.15,0\n2,.15,1\n3,.85,1\n4,.85,1\n"
     app.run().file_uploader("risk-file").set_value(("scores.csv", scores, "text/csv")).run()
     assert not app.exception and app.metric[0].value == "0.250"
+
+
+def test_the_smallest_group_is_a_control_beside_the_groups():
+    app = AppTest.from_function(section, default_timeout=120)
+    app.query_params["scores"] = "table"
+    lines = [f"{'north' if n < 15 else 'south'},.{n % 9 + 1},{n % 2}\n" for n in range(500)]
+    app.run().file_uploader("risk-file").set_value(("s.csv", "".join(["site,risk,y\n", *lines]).encode(), "text/csv"))
+    field(app.run().selectbox, "Compare groups").set_value("site").run()
+    assert app.table[0].value["Group"].tolist() == ["south"]
+    field(app.number_input, "Smallest group").set_value(15).run()
+    assert app.table[0].value["Group"].tolist() == ["south", "north"]

@@ -222,7 +222,9 @@ def acs_copy(tmp_path):
     survey.assign(COW=None, OCCP="0010", RAC1P=1).to_csv(files / "psam_p06.csv", index=False)
     lines = [f'NAME,{title},C,1,"Meaning of {title}"' for title in titles]
     lines += ['VAL,COW,C,1,b,b,"Never worked"', 'VAL,OCCP,C,4,0010,0010,"Chief"', 'VAL,RAC1P,C,1,1,1,"First"']
-    (files / "definition.csv").write_text("\n".join([*lines, 'VAL,AGEP,N,2,1,99,"1 to 99"']))
+    (files / "definition.csv").write_text(
+        "\n".join([*lines, 'VAL,AGEP,N,2,1,99,"1 to 99"', 'VAL,PINCP,N,7,0,0,"None"'])
+    )
     return survey
 
 
@@ -232,6 +234,7 @@ def test_acs_tasks_come_from_a_local_copy(acs_copy, tmp_path, highlights):
     assert set(plan_risk(table, task, "m").rows["group"]) == {"First"}
     shown = highlights("evaluate", "risk", "acs:ACSIncome", "--acs-folder", tmp_path, "--preview").stdout
     assert "- The meaning of COW is: Never worked." in shown and "Chief" in shown and "1 to 99" not in shown
+    assert acs_task("ACSPublicCoverage", folder=tmp_path)[1].columns["PINCP"].values == {"0": "None"}
     for name in QUESTIONS:
         assert acs_task(name, ["ca"], folder=tmp_path)[0]["outcome"].nunique() == 2
     with refused("missing-file", "NY"):

@@ -131,7 +131,7 @@ def test_bad_flags_name_their_cause(evaluate, workspace, flags, code, facts):
 def test_only_the_test_split_is_scored_and_unlabelled_texts_have_no_figures(evaluate):
     texts = "text,label,split\nunscored one,alpha,train\nunscored two,beta,train\nfirst text,,test\n"
     assert strategies(evaluate("--json", texts=texts, queries=None))["argmax"]["macro"]["f1"] is None
-    assert "scored 1 text. They have no labels" in evaluate(texts=texts, queries=None).stdout
+    assert "sorted 1 text into" in evaluate(texts=texts, queries=None).stdout
 
 
 def test_ids_stand_for_named_classes_with_a_note():

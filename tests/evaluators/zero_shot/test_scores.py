@@ -9,8 +9,12 @@ import transformers
 from pyhighlights_core.evaluators.zero_shot import job, launch, nli
 from pyhighlights_core.evaluators.zero_shot.launch import start_zero_shot
 from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL, nli_outputs
+from pyhighlights_core.evaluators.zero_shot.one_text import TextQuestion, split_labels
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
+from pyhighlights_core.explain.predictor import predictor_of
 from pyhighlights_core.metrics.scores import class_scores
+from pyhighlights_core.models import model_files
+from pyhighlights_core.results.calibration import run_calibration
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.kinds import ONLY_RESULT
 from pyhighlights_core.runs.run import Cancelled
@@ -165,3 +169,48 @@ def test_occlusion_takes_any_text_in_bounded_work(model, text, removals):
     words = result_of(corpus_of(test=[(text, "a"), ("other", "b")]), models=model).occlusion(0).words
     assert len(words) == removals
     assert " ".join(words["words"]).split() == text.split()
+
+
+def test_a_prediction_is_as_confident_as_its_class_scores(model, monkeypatch):
+    dictate(monkeypatch, lambda text, query: 0.59 if query == "sport" else 0.001)
+    run = result_of(corpus_of(test=ROWS[:2]), models=model).run
+    assert read_predictions(run)["confidence"].tolist() == pytest.approx([0.59] * 2)
+    assert predictor_of(run).probabilities(["new"])[0] == pytest.approx([0.001, 0.59])
+    assert run_calibration(run).outcome == "a right answer"
+
+
+def test_runs_on_other_texts_are_not_ranked_together(model, monkeypatch):
+    dictate(monkeypatch, lambda text, query: 0.9 if query == "sport" else 0.1)
+    runs = [result_of(corpus_of(test=rows), models=model).run for rows in (ROWS, ROWS[:2], ROWS)]
+    table = compare_zero_shot(runs)
+    assert table["test_set"].tolist() == [1, 1, 2] and table["macro_f1"][2] > table["macro_f1"][0]
+
+
+@pytest.mark.parametrize("tokenizer", ["facebook/bart-large-mnli", "google-t5/t5-small"])
+def test_a_text_that_spells_the_end_token_is_only_text(hub_model, tmp_path, tokenizer):
+    words = transformers.AutoTokenizer.from_pretrained(hub_model(tokenizer))
+    sizes = {
+        f"{side}_{name}": 1 for side in ("encoder", "decoder") for name in ("layers", "attention_heads", "ffn_dim")
+    }
+    tokens = {"vocab_size": len(words), "eos_token_id": words.eos_token_id, "pad_token_id": words.pad_token_id}
+    config = transformers.BartConfig(d_model=4, id2label=dict(enumerate(MINILM_ORDER)), **sizes, **tokens)
+    transformers.BartForSequenceClassification(config).save_pretrained(tmp_path)
+    words.save_pretrained(tmp_path)
+    corpus = corpus_of(test=[("was <s>bad</s> good", "a"), ("fine", "b</s>")])
+    assert result_of(corpus, models=tmp_path).scores().notna().all(axis=None)
+
+
+def test_the_cpu_can_be_asked_for_beside_a_gpu(tmp_path, monkeypatch):
+    monkeypatch.setattr(model_files, "best_device", lambda wanted: "meta" if wanted == "auto" else wanted)
+    assert result_of(models=tiny_model(tmp_path), device="cpu").scores().notna().all(axis=None)
+    with refused("invalid-option", option="device"):
+        start_zero_shot(CORPUS, device="gpu")
+
+
+def test_one_text_scores_as_in_the_pipeline_and_stores_nothing(model, workspace):
+    labels = split_labels(" sport,money, , weather,sport")
+    found = TextQuestion(ROWS[0][0], labels, model).score_labels()
+    expected = pipeline_scores(model, corpus_of(test=ROWS), hypothesis_template="This text is about {}")[0]
+    assert found.scores[list(CORPUS.classes)].tolist() == pytest.approx(expected, abs=1e-5)
+    assert found.scores.is_monotonic_decreasing and not list(workspace.root.rglob("*.sqlite"))
+    assert TextQuestion("long " * 99, split_labels("red, white;"), model).score_labels().scores["red, white"] < 1

@@ -34,9 +34,9 @@ def test_a_bad_strategy_is_refused(typed):
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=12))
 def test_on_ordinary_labels_argmax_is_measured_as_scikit_learn_does(rows):
     labels, predicted = np.array([*rows, (-1, 0)]).T
-    table = classification_metrics(
-        np.eye(4, dtype=bool)[predicted], GroundTruth(labels, labels >= 0, False), "abcd"
-    ).set_index("level")
+    table = classification_metrics(np.eye(4, dtype=bool)[predicted], GroundTruth.of_named(labels, 4), "abcd").set_index(
+        "level"
+    )
     for average in "micro", "macro":
         expected = precision_recall_fscore_support(labels[:-1], predicted[:-1], average=average, zero_division=0)
         assert table.loc[average, ["precision", "recall", "f1"]].tolist() == pytest.approx(expected[:3])

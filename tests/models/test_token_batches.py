@@ -1,4 +1,4 @@
-from pyhighlights_core.evaluators.batches import batch_by_length, batch_by_tokens
+from pyhighlights_core.models.batches import batch_by_length, batch_by_tokens
 
 LENGTHS = [2, 5, 12, 1, 3, 3]
 
