@@ -111,7 +111,7 @@ class _EditsTable:
                         f"{quoted(name)} contradicts {self._source.where(where)}, which is about the same row.",
                         "contradicting-edits",
                     )
-        self._refuse_another_version([text for row, fields in decided.items() if (text := self._whole(row, fields))])
+        self._refuse_another_version([new for row, fields in decided.items() if (new := self._whole(row, fields))])
         text = f"{self._source.name}: passed over {count(gone, 'line')} about rows that were removed earlier."
         edits = [self._edit(row, fields) for row, fields in decided.items()]
         moved = (

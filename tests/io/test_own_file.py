@@ -16,7 +16,7 @@ from pyhighlights_core.io import read_corpus
 from pyhighlights_core.io.downloads import download
 from pyhighlights_core.io.write_back.nearest import what_comes_back
 from tests.helpers import codes, corpus_of
-from tests.io.own_files import FORMS, as_json, edited, grid, loaded, parquet, unzipped, workbook, zipped
+from tests.io.own_files import FORMS, edited, grid, loaded, parquet, unzipped, workbook, zipped
 
 WORDS = st.sampled_from(
     ["fee", "naïve", "外卖", 'a "b"', '"c', "d,e", "f;g", "h|i", "j\nk", "it's", "\\", "{x}", "007"]
@@ -294,14 +294,9 @@ def test_a_number_stays_a_number_in_a_workbook():
 
 def test_what_cannot_be_written_comes_as_the_tidy_export(tmp_path):
     plain = corpus_of(train=[("a", "x"), ("b", "y"), ("c", "y")])
-    tasks = [
-        {"id": at, "data": {"text": text}, "annotations": [{"result": [{"value": {"choices": [label]}}]}]}
-        for at, (text, label) in enumerate(zip("abc", "xyy", strict=True))
-    ]
     write_splits(plain, tmp_path)
     for corpus, code in (
         (plain, "no-source-table"),
-        (loaded({"a.json": as_json(tasks)}), "format-changed"),
         (loaded({"a.parquet": download(plain, "Parquet").data}), "written-anew"),
         (read_corpus(tmp_path), "written-anew"),
     ):

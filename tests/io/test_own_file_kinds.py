@@ -14,7 +14,7 @@ from pyhighlights_core.corpus.parts import join_parts
 from pyhighlights_core.io.downloads import FORMATS, download
 from pyhighlights_core.prepare.edits import Edits
 from tests.helpers import codes
-from tests.io.own_files import delimited, edited, grid, json_lines, loaded, parquet, workbook
+from tests.io.own_files import as_json, delimited, edited, grid, json_lines, loaded, parquet, workbook
 
 PAIRS = """premise,hypothesis,label
 "a  dog runs",an animal moves,yes
@@ -194,6 +194,41 @@ def test_annotators_sets_stay_and_the_decided_one_goes_beside_them():
     for name, data in files.items():
         first = json.loads(written[name].splitlines()[0])
         assert first == json.loads(data.splitlines()[0]) | {"corrected label": ["fee", "tax"]}
+
+
+def annotation(who, choices, start=4, end=7, words="fee"):
+    span = {"start": start, "end": end, "text": words, "labels": ["Reason"]}
+    results = [("why", span), ("topic", {"choices": choices})]
+    return {
+        "completed_by": who,
+        "result": [{"id": name, "from_name": name, "to_name": "text", "value": value} for name, value in results],
+    }
+
+
+def task(number, text, *annotations):
+    return {"id": number, "data": {"text": text}, "annotations": list(annotations), "predictions": []}
+
+
+@pytest.mark.parametrize("style", [{}, {"indent": 2}, {"separators": (",", ":")}])
+def test_a_label_studio_export_changes_in_its_annotations(style):
+    tasks = [task(at, f"the fee {at}", annotation(1, named(SETS[at]))) for at in range(4)]
+    changes = {0: {"text": "so the fee 0", "label": "law, tax"}, 1: {"remove": "a copy"}}
+    own = own_file(edited(loaded({"a.json": as_json(tasks, **style)}), changes))
+    wanted = [task(0, "so the fee 0", annotation(1, ["law", "tax"], 7, 10)), *tasks[2:]]
+    assert (own.data, own.notes) == (as_json(wanted, **style), [])
+
+
+def test_a_label_studio_export_takes_new_spans_and_splits_and_keeps_each_annotators_vote():
+    tasks = [task(at, f"the fee {at}", annotation(1, [NAMES[at % 2]])) for at in range(3)] + [task(3, "a new one")]
+    changes = {0: {"words": (0, 2), "to_split": "test"}, 3: {"label": "law", "words": (1,)}}
+    fixed = edited(loaded({"a.json": as_json(tasks)}), changes)
+    assert json.loads(text_of(own_file(fixed))["a.json"])[3]["annotations"][0]["result"][1]["value"]["text"] == "new"
+    tasks[0]["annotations"].append(annotation(2, ["law"], 0, 3, "the"))
+    fixed = edited(loaded({"a.json": as_json(tasks)}), {0: {"text": "so the fee 0", "label": "fee"}})
+    assert json.loads(text_of(own_file(fixed))["a.json"])[0] == tasks[0] | {
+        "data": {"text": "so the fee 0", "corrected label": ["fee"]},
+        "annotations": [annotation(1, ["law"], 7, 10), annotation(2, ["law"], 3, 6, "the")],
+    }
 
 
 def test_a_corpus_without_labels_loses_its_copies_and_gets_splits():

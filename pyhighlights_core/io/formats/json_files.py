@@ -11,7 +11,7 @@ from pyhighlights_core.io import limits, names
 from pyhighlights_core.io.formats.doccano import ANNOTATOR, early_rows, is_early_export
 from pyhighlights_core.io.formats.header import from_grid
 from pyhighlights_core.io.formats.label_studio import annotation_rows, is_export
-from pyhighlights_core.io.formats.placement import JsonPart, JsonShape
+from pyhighlights_core.io.formats.placement import JsonPart, JsonShape, LabelStudio
 from pyhighlights_core.io.options import ReadOptions
 from pyhighlights_core.io.parts import gather
 from pyhighlights_core.io.split_names import is_held_out, mapped
@@ -123,10 +123,10 @@ def _from_key(name: str, parts: dict[str, Any], options: ReadOptions, key: str) 
 
 
 def _shaped(tables: list[Table], shape: JsonShape) -> list[Table]:
-    """An export that nests its annotations has no cell that could be changed."""
+    """doccano's early export has no cell that could be changed."""
     for table in tables:
-        is_nested = table.unit == "task" or any(note.code == "doccano-early" for note in table.notes)
-        table.placement = None if is_nested else JsonPart((), shape)
+        is_early = any(note.code == "doccano-early" for note in table.notes)
+        table.placement = None if is_early else (LabelStudio if table.unit == "task" else JsonPart)((), shape)
     return tables
 
 

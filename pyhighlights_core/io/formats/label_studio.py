@@ -55,11 +55,19 @@ def _annotation_cells(annotation: dict[str, Any], data: dict[str, Any]) -> dict[
     cells: dict[str, Any] = {"annotator": who.get("id") if isinstance(who, dict) else who}
     for result in annotation.get("result") or []:
         value = result.get("value") or {}
+        if (title := result_title(result, data)) is None:
+            continue
         if "start" in value and "end" in value:
-            field = result.get("to_name")
-            title = names.HIGHLIGHTS_OF + field if field in data else "highlights"
             # The saved text loses double spaces; the offsets are what counts.
             cells.setdefault(title, []).append([value["start"], value["end"]])
-        elif "choices" in value or "rating" in value:
-            cells[result.get("from_name", "label")] = value.get("choices", value.get("rating"))
+        else:
+            cells[title] = value.get("choices", value.get("rating"))
     return cells
+
+
+def result_title(result: dict[str, Any], data: dict[str, Any]) -> str | None:
+    """The column that a result is read into, if any."""
+    value = result.get("value") or {}
+    if "start" in value and "end" in value:
+        return names.HIGHLIGHTS_OF + result["to_name"] if result.get("to_name") in data else "highlights"
+    return result.get("from_name", "label") if "choices" in value or "rating" in value else None

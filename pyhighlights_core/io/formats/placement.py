@@ -48,6 +48,10 @@ class JsonPart(NamedTuple):
     """Values one after another; a list; rows by their ids; a list or an object for each column; or pandas' split."""
 
 
+class LabelStudio(JsonPart):
+    """Its rows are the annotations inside its items."""
+
+
 class Parquet(NamedTuple):
     schema: Any
     classes: dict[str, dict[int, str | None]]

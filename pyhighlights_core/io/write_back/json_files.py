@@ -33,16 +33,16 @@ def write(file: File, patches: Sequence[TablePatch]) -> Written:
     text = opened.text
     for patch in patches:
         editor = _Editor(patch, ensure_ascii=not opened.is_unicode)
-        text = _within(text, cast(JsonPart, patch.table.placement).keys, editor.changed)
+        text = within(text, cast(JsonPart, patch.table.placement).keys, editor.changed)
     return opened.saved(text)
 
 
-def _within(text: str, keys: Sequence[str], change: Callable[[str], str]) -> str:
+def within(text: str, keys: Sequence[str], change: Callable[[str], str]) -> str:
     if not keys:
         return change(text)
     outer = Container(text)
     position = outer.keys[keys[0]]
-    outer.values[position] = _within(outer.values[position], keys[1:], change)
+    outer.values[position] = within(outer.values[position], keys[1:], change)
     return str(outer)
 
 

@@ -22,7 +22,7 @@ _OLD_WORKBOOKS = (".xls", ".xlsb", ".ods")
 def what_comes_back(corpus: Corpus) -> list[Note]:
     """What would be lost in `own_file`, as far as can be told without reading the files."""
     table = corpus.provenance.source
-    if not table.files or table.unit == "task" or _is_our_export(table):
+    if not table.files or _is_our_export(table):
         return [_tidy_note(table)]
     read = table.rows["file"].unique() if table.unit != "file" else ()
     old = [name for name in table.files if name.lower().endswith(_OLD_WORKBOOKS)]
@@ -60,9 +60,6 @@ def _tidy_note(table: SourceTable, no_place_for: str = "") -> Note:
             "was stored by an earlier version. So it comes as the tidy export. If you have its file, load that again."
         )
         return Note(text, code="no-source-table", severity="warning")
-    if table.unit == "task":
-        text = "A Label Studio export cannot be written, so it comes back as the tidy export: one row for each text."
-        return Note(text, code="format-changed", severity="warning")
     return Note("This is a tidy export, so it is written anew, split by split, with its receipt.", code="written-anew")
 
 

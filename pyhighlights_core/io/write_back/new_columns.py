@@ -28,7 +28,7 @@ def with_columns(
 
     `columns` is told whether the file can hold any character, and gives a value for each row of `source`.
     """
-    if are_line_files(source) or not all(table.placement for table in source.tables):
+    if are_line_files(source) or not all(table.placement and table.unit != "task" for table in source.tables):
         given = {title: list(map(as_text, cells)) for title, cells in source.columns.items()}
         table = pd.DataFrame(given | _titled(columns(True), source), dtype=object)
         name = f"{source.title}-{tag}.csv"

@@ -61,7 +61,7 @@ def _renamed(difference: Difference, numbers: dict[str, str]) -> dict[str, str]:
 def _with_name(text: str, old: str, new: str) -> Iterator[str]:
     """The file as it may have to be. A name can also stand inside a longer one."""
     for is_ascii in (False, True):
-        yield text.replace(*(json.dumps(name, ensure_ascii=is_ascii) for name in (old, new)))
+        yield text.replace(json.dumps(old, ensure_ascii=is_ascii), json.dumps(new, ensure_ascii=is_ascii))
     for found in re.finditer(re.escape(old), text):
         yield text[: found.start()] + new + text[found.end() :]
 

@@ -155,7 +155,7 @@ def _patched(corpus: Corpus, suffix: str) -> _Patched:
                 _result(corpus, difference, changes_by_role(difference), bundle.packed(), notes), table.options
             )
         if source.whole or not all(each.placement for each in source.tables):
-            tidy = nearest.tidy_files(corpus, suffix, "" if source.whole or table.unit == "task" else "these changes")
+            tidy = nearest.tidy_files(corpus, suffix, "" if source.whole else "these changes")
             return _Patched(_result(corpus, difference, changes_by_role(difference), *tidy))
         try:
             return _in_place(source, options, corpus, difference, bundle)

@@ -38,7 +38,7 @@ class Saved(NamedTuple):
 def save_files(
     files: Mapping[str, bytes], changes: pd.DataFrame, source: SourceTable, out: Path, inputs: Sequence[Path]
 ) -> Saved:
-    is_tidy = source.unit in ("task", ARROW_UNIT) and not files.keys() <= source.files.keys()
+    is_tidy = source.unit == ARROW_UNIT and not files.keys() <= source.files.keys()
     is_folder = len(files) > 1 or (source.is_folder and not is_tidy)
     whole: dict[str, bytes | Path] = {**_unread_files(source, inputs), **files} if is_folder else {**files}
     if is_folder and out.suffix.lower() == ".zip":

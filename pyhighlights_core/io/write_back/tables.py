@@ -6,18 +6,19 @@ from types import ModuleType
 from typing import Any
 
 from pyhighlights_core.errors import InputError
-from pyhighlights_core.io.formats.placement import Arrow, Delimited, JsonPart, Parquet, Sheet
+from pyhighlights_core.io.formats.placement import Arrow, Delimited, JsonPart, LabelStudio, Parquet, Sheet
 from pyhighlights_core.io.formats.spreadsheet_cells import escaped_note, is_formula
 from pyhighlights_core.io.table import Table
-from pyhighlights_core.io.write_back import arrow, delimited, json_files, parquet, workbooks
+from pyhighlights_core.io.write_back import arrow, delimited, json_files, label_studio, parquet, workbooks
 from pyhighlights_core.io.write_back.packing import Bundle, Entry, Trail
 from pyhighlights_core.io.write_back.patch import File, Spelling, TablePatch, Written
 from pyhighlights_core.notes import Note
 
-# Each has `write`; `lift`, which takes rows out to be appended to another table; and `agree`, whether they can be.
+# Each has `write`; `agree`, whether rows can move between two tables; and if so `lift`, which takes them out.
 _WRITERS: dict[type, ModuleType] = {
     Delimited: delimited,
     JsonPart: json_files,
+    LabelStudio: label_studio,
     Parquet: parquet,
     Arrow: arrow,
     Sheet: workbooks,
