@@ -36,7 +36,7 @@ def varied_settings(plan: Plan) -> dict[str, list[Any]]:
     for name in chosen:
         default = getattr(plan.settings(), name)
         if isinstance(default, bool) or name == "recipe":
-            varied[name] = ["workbench", "published"] if name == "recipe" else [False, True]
+            varied[name] = [visitor.policy().recipes[0], "published"] if name == "recipe" else [False, True]
         else:
             typed = st.text_input(f"{_FIELDS[name].title}: values to try", placeholder=f"{default:g}, {default * 2:g}")
             varied[name] = re.findall(r"[^\s,;]+", typed) or [default]

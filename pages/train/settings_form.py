@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import streamlit as st
 
@@ -46,7 +46,7 @@ def render(plan: Plan, models: Sequence[str], without: Collection[str]) -> dict[
         values["supervised"] = st.checkbox(label, corrected, help=_FIELDS["supervised"].description)
     with st.expander("Expert settings"):
         if "recipe" not in without:
-            recipes = get_args(_FIELDS["recipe"].annotation)
+            recipes = visitor.policy().recipes
             values["recipe"] = st.radio("Recipe", recipes, horizontal=True, help=_FIELDS["recipe"].description)
         if not visitor.demo():
             values |= _encoder_settings()
