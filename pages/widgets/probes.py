@@ -27,32 +27,36 @@ _UNFOLDED = 5
 _ICON = ":material/science:"
 _METHOD = (
     "A probe adds a phrase to held-out texts, takes it out of those that hold it, and counts the answers that change. "
-    "Harmless words of like length are the yardstick."
+    "Harmless words of like length are the yardstick. Relying on real evidence is no fault."
 )
 
 
 def render(run: Run, suspects: Sequence[Shortcut], others: Sequence[Shortcut]) -> None:
     """All that was asked of `run`, and the suspects that were not yet. `others` that predict a class are folded."""
-    stored, can_ask = _stored(run), model_at_hand(run)
+    can_ask = model_at_hand(run)
+    # Before the answers are read, or one that arrives in between would not be drawn.
+    is_idle, stored = can_ask and not probe_status(run).is_active, _stored(run)
     if not (stored or can_ask):
         st.markdown(f"**Cannot tell whether the model uses a shortcut.** {_why_no_model(run)}")
         return
     unasked = f"The audit has {count(len(suspects), 'suspect')}." if suspects else "The audit has no suspect."
     st.markdown(f"**{plain(overall_sentence(list(stored.values())) or f'Does the model use a shortcut? {unasked}')}**")
     st.caption(_METHOD)
-    is_idle = _show_status(run) and can_ask
     if can_ask and ({one.feature.key for one in suspects} - stored.keys() or not stored):
         label = "Probe every suspect" if suspects else "Try letter case, punctuation and a typo"
         _button(label, "probe-all", run, Request(), is_idle)
-
-    lines = {one.feature.key: one for one in suspects}
-    keys = list(dict.fromkeys([*lines, *(key for key, probe in stored.items() if probe.kind != "invariance")]))
-    lines |= {one.feature.key: one for one in others}
-    _lines(run, keys[:_UNFOLDED], lines, stored, is_idle)
     if can_ask:
         _phrase_form(run, is_idle)
+    _show_status(run, is_idle or not can_ask)
+
+    lines = {one.feature.key: one for one in suspects}
+    # The latest answer stands where its progress did.
+    answered = [key for key, probe in reversed(stored.items()) if probe.kind != "invariance"]
+    keys = list(dict.fromkeys([*answered[:1], *lines, *answered]))
+    lines |= {one.feature.key: one for one in others}
+    _lines(run, keys[:_UNFOLDED], lines, stored, is_idle)
     if rest := [*keys[_UNFOLDED:], *(key for key in lines if can_ask and key not in keys)]:
-        with st.expander(f"{len(rest):,} more that predict a class"):
+        with st.expander(f"{len(rest):,} more"):
             _lines(run, rest, lines, stored, is_idle)
     if invariances := [probe for probe in stored.values() if probe.kind == "invariance"]:
         sensitive = sum(probe.relies for probe in invariances)
@@ -65,9 +69,10 @@ def beside_shortcut(corpus: Corpus, shortcut: Shortcut) -> None:
     """For Audit. Nothing until the corpus has a run whose model can be asked."""
     if not (run := run_to_probe(visitor.workspace(), corpus)):
         return
+    is_idle = not probe_status(run).is_active
     probe, key = _stored(run).get(shortcut.feature.key), shortcut.feature.key
     question = plain(f"Does the model of {quoted(run.manifest.name)} use it?")
-    is_idle = _show_status(run)
+    _show_status(run, is_idle)
     if probe:
         st.markdown(question)
         _answer(probe)
@@ -128,16 +133,13 @@ def _cancel(run: Run) -> None:
     cancel_probe(run)
 
 
-def _show_status(run: Run) -> bool:
-    """Whether no probe is under way."""
-    status = probe_status(run)
+def _show_status(run: Run, is_idle: bool) -> None:
     # Always a container, so that what is below keeps its place.
     with st.container():
-        if status.is_active:
+        if not is_idle:
             _progress(run)
-        elif status.failure:
-            show_error(status.failure)
-    return not status.is_active
+        elif failure := probe_status(run).failure:
+            show_error(failure)
 
 
 @guard.fragment(run_every=1)

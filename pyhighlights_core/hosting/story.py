@@ -65,7 +65,7 @@ class Story(BaseModel):
             Step(
                 f"A model scores {self.accuracy:.0%}",
                 "That is its accuracy on test reviews. But is it right for the right words?",
-                f"A {self.example.label} review. The model read only the marked words.",
+                f"A {self.example.label} review, picked as an example. The model read only the marked words.",
                 self.example,
             ),
             Step(

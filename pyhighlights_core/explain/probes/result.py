@@ -172,7 +172,11 @@ def _percent(part: int, whole: int) -> str:
 
 
 def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
+    """After a whole word, where the text has spaces."""
+    if len(text) <= most:
+        return text
+    end = text.rfind(" ", most // 2, most)
+    return f"{text[: most if end < 0 else end + 1]}…"
 
 
 def shared_length(first: str, second: str) -> int:

@@ -14,7 +14,7 @@ _FILE = "probes.json"
 
 
 def read_probes(run: Run) -> list[Probe]:
-    """In the order in which they were first asked. Empty if the run was never probed."""
+    """The one that was asked last comes last. Empty if the run was never probed."""
     if not (path := run.folder / _FILE).exists():
         return []
     try:
@@ -31,5 +31,6 @@ def store_probes(run: Run, probes: Sequence[Probe]) -> None:
             earlier = read_probes(run)
         except DamagedFile:
             earlier = []
-        latest = {probe.key: probe for probe in (*earlier, *probes)}
+        new = {probe.key: probe for probe in probes}
+        latest = {probe.key: probe for probe in earlier if probe.key not in new} | new
         write_json(run.folder / _FILE, {"probes": [probe.model_dump(mode="json") for probe in latest.values()]})
