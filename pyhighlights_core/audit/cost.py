@@ -12,6 +12,7 @@ from pyhighlights_core.audit.index import RowIndex, index_of
 from pyhighlights_core.audit.leakage import Leakage
 from pyhighlights_core.audit.linear import MAX_CLASSES, LinearClassifier, can_learn
 from pyhighlights_core.audit.near.check import NearDuplicates
+from pyhighlights_core.audit.parallel import in_parallel
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.wording import count, split_name
 
@@ -103,9 +104,11 @@ def check_cost(corpus: Corpus, leakage: Leakage, near: NearDuplicates) -> LeakCo
     if not can_learn(index.one_label[training]):
         return LeakCost(index, blind_spot=BlindSpot("classes", f"it takes 2 to {MAX_CLASSES} classes in training", ""))
     # The copies first: a model that learns from a sample must have seen them.
-    correct = LinearClassifier(index, training[np.argsort(~shared[training], kind="stable")]).is_correct(rows)
-    rest = training[~shared[training]]
-    correct_without_copies = (
-        LinearClassifier(index, rest).is_correct(rows) if can_learn(index.one_label[rest]) else None
-    )
+    with_copies, rest = training[np.argsort(~shared[training], kind="stable")], training[~shared[training]]
+
+    def scored(seen: np.ndarray) -> np.ndarray | None:
+        return LinearClassifier(index, seen).is_correct(rows) if can_learn(index.one_label[seen]) else None
+
+    correct, correct_without_copies = in_parallel(scored, (with_copies, rest))
+    assert correct is not None
     return LeakCost(index, split, rows, shared[rows], correct, correct_without_copies)

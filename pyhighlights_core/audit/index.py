@@ -65,7 +65,7 @@ class RowIndex:
 
     def _read(self, texts: pd.Series) -> None:
         self.texts = texts
-        self.keys = key_codes(map(normalize, self.texts))
+        self.keys = key_codes(map(normalize, self.texts.tolist()))
         self.first = first_rows(self.keys, np.arange(len(self.keys)))[:MISSING]
         """The first row of each distinct text."""
 
@@ -76,18 +76,18 @@ class RowIndex:
         sides = tuple(copy(self) for _ in self.side_names)
         for number, side in enumerate(sides):
             side.side_names = ()
-            side._read(pd.Series([sides_of(text)[number] for text in self.texts], dtype="str"))
+            side._read(pd.Series([sides_of(text)[number] for text in self.texts.tolist()], dtype="str"))
         return sides
 
     def side_keys(self) -> list[np.ndarray]:
         """Each row's key on either side, numbered so that the two sides can be compared."""
         first, second = self.sides
-        codes = key_codes(normalize(text) for side in self.sides for text in side.texts.iloc[side.first])
+        codes = key_codes(normalize(text) for side in self.sides for text in side.texts.iloc[side.first].tolist())
         return [np.append(codes, MISSING)[first.keys], np.append(codes[len(first.first) :], MISSING)[second.keys]]
 
-    def label_counts(self, rows: np.ndarray) -> np.ndarray:
-        """How many of the labelled `rows` have each of `label_names`."""
-        counts = np.bincount(self.labels[rows], minlength=len(self.classes))
+    def label_counts(self, classes: np.ndarray) -> np.ndarray:
+        """How many labelled rows, given by their `classes`, have each of `label_names`."""
+        counts = np.bincount(classes, minlength=len(self.classes))
         return counts if self.sets is None else np.asarray(self.sets.T @ counts)
 
     @property

@@ -190,7 +190,7 @@ class LabelErrors:
             given, meant = set(labels_in(label)), set(labels_in(suggested))
             missing.update(dict.fromkeys(meant - given, rows))
             wrong.update(dict.fromkeys(given - meant, rows))
-        sizes = zip(index.label_names, index.label_counts(np.flatnonzero(index.usable)), strict=True)
+        sizes = zip(index.label_names, index.label_counts(index.labels[index.usable]), strict=True)
         lines = [(name, size, missing[name], wrong[name]) for name, size in sizes]
         return pd.DataFrame(
             sorted(lines, key=lambda line: -sum(line[2:])), columns=["label", "rows", "missing", "wrong"]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pyhighlights_core.audit.index import RowIndex
+from pyhighlights_core.audit.parallel import in_parallel
 from pyhighlights_core.audit.words import ngram_counts
 
 if TYPE_CHECKING:
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 
 MAX_CLASSES = 200
 # A step costs about its rows times its classes times their words. Past this, a classifier learns from a sample.
-_FIT_BUDGET, _MIN_FIT_ROWS, _STEPS = 3_000_000, 8_000, 10
-_FEATURE_BITS, _BLOCK = 18, 20_000
+_FIT_BUDGET, _MIN_FIT_ROWS, _STEPS = 3_000_000, 8_000, 8
+_FEATURE_BITS, _BLOCK, _FEW_COLUMNS = 18, 20_000, 4
 
 
 def word_counts(index: RowIndex, keys: np.ndarray, bits: int) -> "csr_matrix":
@@ -25,7 +26,9 @@ def word_counts(index: RowIndex, keys: np.ndarray, bits: int) -> "csr_matrix":
 
     sizes = (1, 2, 3) if index.tokenizer == "characters" else (1, 2)
     blocks = np.split(keys, range(_BLOCK, len(keys), _BLOCK))
-    return sparse.vstack([ngram_counts(*index.symbols(block), sizes, bits) for block in blocks], format="csr")
+    return sparse.vstack(
+        list(in_parallel(lambda block: ngram_counts(*index.symbols(block), sizes, bits), blocks)), "csr"
+    )
 
 
 class Tfidf:
@@ -51,21 +54,35 @@ class Tfidf:
 def fit_ridge(
     seen: "csr_matrix | np.ndarray", wanted: np.ndarray, ridge: float, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Weights and intercepts, by a few steps of conjugate gradients for all columns of `wanted` at once."""
+    """Weights and intercepts for each column of `wanted`, by a few steps of conjugate gradients."""
     mean = wanted.sum(axis=0) / max(len(wanted), 1)
     squares = seen**2 if isinstance(seen, np.ndarray) else seen.power(2)
     scale = 1 / (squares.T @ np.ones((len(wanted), 1), np.float32) + ridge)
-    residual = seen.T @ (wanted - mean)
-    weights, direction, size = np.zeros_like(residual), np.zeros_like(residual), np.ones_like(mean)
+    if wanted.shape[1] > _FEW_COLUMNS:
+        return _solved(seen, wanted - mean, ridge, scale, steps), mean
+    # SciPy multiplies by a few single vectors sooner than by all at once. Of classes, the last follows from the others.
+    are_classes = wanted.shape[1] > 1 and np.allclose(wanted.sum(axis=1), 1)
+    columns = (wanted - mean).T[: -1 if are_classes else None]
+    weights = np.hstack([_solved(seen, column[:, None], ridge, scale, steps) for column in columns])
+    return np.column_stack([weights, -weights.sum(axis=1)]) if are_classes else weights, mean
+
+
+def _solved(
+    seen: "csr_matrix | np.ndarray", wanted: np.ndarray, ridge: float, scale: np.ndarray, steps: int
+) -> np.ndarray:
+    residual = seen.T @ wanted
+    (weights, direction, scaled), size = np.zeros((3, *residual.shape), residual.dtype), np.float32(1)
     for _ in range(steps):
-        scaled = residual * scale
+        np.multiply(residual, scale, out=scaled)
         size, previous = np.einsum("fc,fc->c", residual, scaled) + 1e-20, size
-        direction = scaled + direction * (size / previous)
-        product = seen.T @ (seen @ direction) + ridge * direction
+        direction *= size / previous
+        direction += scaled
+        product = seen.T @ (seen @ direction)
+        product += np.multiply(direction, ridge, out=scaled)
         step = size / (np.einsum("fc,fc->c", direction, product) + 1e-20)
-        weights += step * direction
-        residual -= step * product
-    return weights, mean
+        weights += np.multiply(direction, step, out=scaled)
+        residual -= np.multiply(product, step, out=product)
+    return np.asarray(weights)
 
 
 def can_learn(labels: np.ndarray) -> bool:

@@ -4,19 +4,24 @@ No pool is shared, so no audit queues behind another. What is computed never dep
 """
 
 import importlib
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
+from functools import cache
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+_SWITCH_SECONDS = 0.0002
 _Item, _Result = TypeVar("_Item"), TypeVar("_Result")
 
 
+@cache
 def cores() -> int:
     """Those that this process may use, also in a container."""
     return int(cpu_count())
@@ -38,16 +43,16 @@ def start(work: Callable[..., _Result], *arguments: Any) -> Future[_Result]:
 
 def in_parallel(work: Callable[[_Item], _Result], items: Iterable[_Item], most: int = 8) -> Iterator[_Result]:
     """As `map`, with a core for each item. `most` at a time bounds the memory."""
-    if (ahead := min(cores(), most)) == 1:
-        yield from map(work, items)
+    items = iter(items)
+    first = list(islice(items, min(cores(), most)))
+    if len(first) < 2:
+        yield from map(work, chain(first, items))
         return
-    started: deque[Future[_Result]] = deque()
-    for item in items:
-        started.append(start(work, item))
-        if len(started) == ahead:
-            yield started.popleft().result()
+    started = deque(start(work, item) for item in first)
     while started:
-        yield started.popleft().result()
+        result = started.popleft().result()
+        started.extend(start(work, item) for item in islice(items, 1))
+        yield result
 
 
 class _SideBySide:
@@ -62,6 +67,9 @@ class _SideBySide:
                 # It brings all of SciPy that the checks use, whose circular imports can fail in two threads at once.
                 importlib.import_module("scipy.stats")
                 self._limit.enter_context(threadpool_limits(1, "blas"))
+                # Or a thread that comes back from each short step in NumPy waits 5 ms for one that runs Python.
+                self._limit.callback(sys.setswitchinterval, sys.getswitchinterval())
+                sys.setswitchinterval(_SWITCH_SECONDS)
             self._audits += 1
         try:
             yield

@@ -199,9 +199,13 @@ class RepairPlan:
                     "Repair less, or cut the splits anew first.",
                     code="empty-result",
                 )
-            lost = np.setdiff1d(self.index.labels[before], [UNLABELLED, *np.unique(self.labels[after])])
+            had, has = (
+                self.index.label_counts(labels[labels != UNLABELLED])
+                for labels in (self.index.labels[before], self.labels[after])
+            )
+            lost = [name for name, one, left in zip(self.index.label_names, had, has, strict=True) if one and not left]
             if len(lost) and len(after):
-                names = listing(map(quoted, self.index.class_names(lost)))
+                names = listing(map(quoted, lost))
                 text = f"Warning: the {split_name(split)} split is left with no text of class {names}."
                 self.notes.append(Note(text, code="class-lost", severity="warning"))
 

@@ -167,5 +167,5 @@ def _alone(column: str, side: RowIndex, training: np.ndarray, held_out: np.ndarr
     if min(len(training), len(held_out)) < _FEWEST or not can_learn(side.one_label[training]):
         return OneSide(column)
     model = LinearClassifier(side, np.random.default_rng(0).permutation(training), _RIDGE)
-    majority = side.label_counts(held_out).max() / len(held_out)
+    majority = side.label_counts(side.labels[held_out]).max() / len(held_out)
     return OneSide(column, round(float(model.is_correct(held_out).mean()), 4), round(float(majority), 4), len(held_out))

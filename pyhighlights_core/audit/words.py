@@ -5,10 +5,11 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 import regex
 
 from pyhighlights_core.corpus.text import UNSPACED
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 # Where a symbol lies says what it stands for. Below FIRST_SYLLABLE: a link, a number, a user name or a sign.
 FIRST_SYLLABLE, FIRST_WORD = 0x100, 0x10000
 _LINK, _NUMBER, _HANDLE, _FIRST_SIGN, _SURROGATES, _END = 1, 2, 3, 4, 0xD800, 0x110000
-_LONGEST_WORD = 40
+_LONGEST_WORD, _MIXER = 40, np.uint64(0x9E3779B97F4A7C15)
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
 PIECE = regex.compile(
@@ -61,14 +62,26 @@ def _pieces(word: str) -> "Iterator[regex.Match[str]]":
     return PIECE.finditer(_folded(word))
 
 
-def _word_by_word(texts: Iterable[str], write: Callable[["regex.Match[str]"], str]) -> list[str]:
-    written = cache(lambda word: "".join(map(write, _pieces(word))))
-    return ["".join(map(written, text.lower().split())) for text in texts]
+def _word_by_word(
+    texts: Iterable[str], write: Callable[["regex.Match[str]"], str], write_plain: Callable[[str], str]
+) -> list[str]:
+    @cache
+    def written(word: str) -> str:
+        if word.isascii() and word.isalpha() and len(word) <= _LONGEST_WORD and word != "rt":
+            return write_plain(word)
+        return "".join(map(write, _pieces(word)))
+
+    return ["".join(map(written, text.lower().split())) for text in as_list(texts)]
+
+
+def as_list(values: Iterable[Any]) -> list[Any]:
+    """pandas walks over a column of strings ten times more slowly than it converts one."""
+    return values.tolist() if isinstance(values, pd.Series) else list(values)
 
 
 def encode_words(texts: Iterable[str]) -> list[str]:
     """Each text with one symbol for each word, sign, or character of a script that has no spaces."""
-    return _word_by_word(texts, _encode_piece)
+    return _word_by_word(texts, _encode_piece, lambda word: _symbol(word, FIRST_WORD, _END))
 
 
 def normalize_words(texts: Iterable[str]) -> list[str]:
@@ -77,7 +90,7 @@ def normalize_words(texts: Iterable[str]) -> list[str]:
     def write(piece: "regex.Match[str]") -> str:
         return f"{piece[0].translate(_APOSTROPHES)} " if piece.lastgroup in ("word", "syllable", "number") else ""
 
-    return [text[:-1] for text in _word_by_word(texts, write)]
+    return [text[:-1] for text in _word_by_word(texts, write, "{} ".format)]
 
 
 def cut_at_words() -> Callable[[str, Sequence[int]], list[str]]:
@@ -111,12 +124,12 @@ def concat_symbols(encoded_texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray
     return np.frombuffer("".join(encoded_texts).encode("utf-32-le"), np.uint32), np.append(0, lengths.cumsum())
 
 
-def ngram_hashes(symbols: np.ndarray, positions: np.ndarray, size: int) -> np.ndarray:
+def ngram_hashes(symbols: np.ndarray, positions: np.ndarray | slice, size: int) -> np.ndarray:
     """A 64-bit hash of the n-gram of `size` symbols at each position. Its high bits are the well-mixed ones."""
-    hashes = np.full(len(positions), size, np.uint64)
-    for step in range(size):
+    hashes = (symbols[positions] ^ np.uint64(size)) * _MIXER
+    for step in range(1, size):
         hashes ^= symbols[step:][positions]
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes *= _MIXER
     return hashes
 
 
@@ -125,10 +138,16 @@ def ngram_counts(symbols: np.ndarray, starts: np.ndarray, sizes: Sequence[int], 
     from scipy import sparse
 
     texts = len(starts) - 1
-    owner = np.repeat(np.arange(texts, dtype=np.int32), np.diff(starts))
-    room = starts[1:][owner] - np.arange(len(symbols))
-    positions = {size: np.flatnonzero(room >= size) for size in sizes}
-    hashes = np.concatenate([ngram_hashes(symbols, found, size) for size, found in positions.items()])
-    rows = owner[np.concatenate(list(positions.values()))]
-    columns = (hashes >> np.uint64(64 - bits)).astype(np.int32)
-    return sparse.csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (texts, 2**bits))
+    # A cell is a row and a column in one number. Sorting all of them at once is far quicker than SciPy's way.
+    kind = np.uint32 if texts << bits < 2**32 else np.uint64
+    rows = np.repeat(np.arange(texts, dtype=kind) << bits, np.diff(starts))
+    cells = []
+    for size in sizes:
+        hashes = ngram_hashes(symbols, slice(max(len(symbols) - size + 1, 0)), size) >> np.uint64(64 - bits)
+        own = rows[: len(hashes)]
+        cells.append((own | hashes.astype(kind))[own == rows[size - 1 :]])
+    ordered = np.sort(np.concatenate(cells))
+    firsts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])
+    counts, found = np.diff(firsts, append=len(ordered)).astype(np.float32), ordered[firsts]
+    bounds = np.searchsorted(found, np.arange(texts + 1, dtype=kind) << bits).astype(np.int32)
+    return sparse.csr_matrix((counts, (found & (2**bits - 1)).astype(np.int32), bounds), (texts, 2**bits))

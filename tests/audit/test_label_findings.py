@@ -145,7 +145,7 @@ def test_what_cannot_be_scored_is_unknown_with_its_cause(rows):
     errors = check_label_errors(corpus)
     (finding,) = errors.findings()
     assert (finding.severity, finding.code) == ("unknown", "labels-not-checked")
-    assert errors.not_scored.cause in finding.sentence
+    assert (errors.not_scored.cause if corpus.classes else "no text has a label") in finding.sentence
     assert json.loads(json.dumps(errors.to_json()))["label_errors"]["not_checked"] == errors.not_scored.code
     assert audited(corpus, errors).rows()["label_score"].isna().all()
 

@@ -6,7 +6,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from pyhighlights_core.audit.index import index_of
-from pyhighlights_core.audit.labels import clusters, features, models, scores, vectors
+from pyhighlights_core.audit.labels import clusters, features, judging, models, vectors
 from pyhighlights_core.audit.labels.cases import Cases
 from pyhighlights_core.audit.labels.clusters import near_clusters
 from pyhighlights_core.audit.labels.estimate import Estimate, are_sure, trust_in
@@ -61,7 +61,7 @@ def size(request, monkeypatch):
         monkeypatch.setattr(models, "EXACT_TEXTS", 0)
         monkeypatch.setattr(models, "BLOCK_CELLS", 200)
         monkeypatch.setattr(features, "_CHARACTERS_IN_ALL", 0)
-        monkeypatch.setattr(scores, "_SAMPLE_CASES", 300)
+        monkeypatch.setattr(judging, "_SAMPLE_CASES", 300)
 
 
 @pytest.mark.parametrize(("share", "always_the_next"), [(0.05, False), (0.2, True), (0.4, False)])

@@ -4,6 +4,7 @@ import pytest
 
 from pyhighlights_core import audit_corpus
 from pyhighlights_core.audit import audit as audit_module
+from pyhighlights_core.audit import parallel
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.parallel import start
 from pyhighlights_core.once import cached_property
@@ -19,7 +20,8 @@ def small():
 def test_the_results_do_not_depend_on_the_cores(monkeypatch):
     found = []
     for cores in (1, 4):
-        monkeypatch.setattr("pyhighlights_core.audit.parallel.cpu_count", lambda cores=cores: cores)
+        for module in (audit_module, parallel):
+            monkeypatch.setattr(module, "cores", lambda cores=cores: cores)
         audit = audit_corpus(small())
         found.append((audit.to_json(), audit.label_errors.scores.tolist()))
     assert found[0] == found[1]

@@ -106,8 +106,8 @@ def test_a_real_single_split_is_a_note_and_allows_yes():
 
 def test_a_fault_does_not_hide_what_could_not_be_checked():
     audit = without_models(corpus_of(train=relabelled(TRAIN, None), test=relabelled(TEST + TRAIN[:2], None)))
-    assert audit.verdict == "Not as it is: 1 problem; 4 checks could not look."
-    assert unknown(audit) == {"conflicts", "shortcuts", "drift", "cost"}
+    assert audit.verdict == "Not as it is: 1 problem; 2 checks could not look."
+    assert unknown(audit) == {"conflicts", "shortcuts"}
 
 
 def test_what_was_not_looked_at_is_neither_dismissed_nor_gone():

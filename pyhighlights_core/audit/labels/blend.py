@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+
+from pyhighlights_core.audit.parallel import in_parallel
 
 # The spreads of the normal priors on each class's log slope, its bias, and the log odds of its errors.
 _SLOPE, _BIAS, _ODDS = 0.3, 2.0, 0.7
@@ -16,6 +19,8 @@ _LEAST_RATE = 0.005
 # How many errors' worth of belief there is that a class's errors go to all other classes alike.
 _EVENNESS = (1.0, 4.0, 16.0, 64.0, 1e6)
 _ROUNDS, _MOST_LOG_ODDS = 3, 5
+# So many stay in the processor's cache.
+_CELLS_AT_ONCE = 130_000
 # For `sharpest`: the share of texts on a border that classes which lie apart may have, and the rest in nats.
 _ON_BORDER, _SURE_MARGIN, _AS_LIKELY, _AS_LIKELY_A_CASE = 0.15, 10.0, 8.0, 0.015
 
@@ -33,7 +38,7 @@ def _softmax(logits: np.ndarray) -> np.ndarray:
 
 
 def _centred(scores: np.ndarray) -> np.ndarray:
-    return np.asarray(scores - scores.mean(axis=2, keepdims=True))
+    return np.asarray(scores - scores @ np.full((scores.shape[2], 1), 1 / scores.shape[2], scores.dtype))
 
 
 def _rates(rate: float, log_odds: np.ndarray) -> np.ndarray:
@@ -88,13 +93,44 @@ class Blend:
         return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
 
+class _Likelihood:
+    """Of some cases' labels. Classes come first in its arrays, since NumPy is slow along a short last axis."""
+
+    def __init__(self, scores: np.ndarray, labels: np.ndarray, routes: np.ndarray) -> None:
+        self.terms = np.ones((scores.shape[2], len(scores) + 1, len(labels)), np.float32)
+        self.terms[:, :-1] = scores.transpose(2, 0, 1)
+        self.labels, self.routes = labels, np.ascontiguousarray(routes.T, np.float32)
+        self.given = labels * len(labels) + np.arange(len(labels))
+
+    def __call__(self, coefficients: np.ndarray, rates: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """Minus its log, and the gradient by `coefficients`, which are classes by models and then a bias.
+
+        Last, for each class the errors that its rate expects, less those found.
+        """
+        powers = (coefficients[:, None] @ self.terms)[:, 0]
+        powers -= powers.max(axis=0)
+        np.exp(np.maximum(powers, -25, out=powers), out=powers)
+        posterior = powers * self.routes
+        posterior *= rates[:, None]
+        posterior.put(self.given, powers.take(self.given) * (1 - rates[self.labels]))
+        total, likelihood = powers.sum(axis=0), posterior.sum(axis=0)
+        posterior /= likelihood
+        powers /= total
+        powers -= posterior
+        excess = np.bincount(self.labels, posterior.take(self.given), len(rates)) - (1 - rates) * posterior.sum(axis=1)
+        return -np.log(likelihood / total).sum(dtype=float), (self.terms @ powers[:, :, None])[:, :, 0], excess
+
+
 def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float = 0, most_rate: float = 1) -> Blend:
     from scipy.optimize import minimize
 
     scores, labels = _centred(sample.scores), sample.labels
     models, cases, classes = scores.shape
     spreads = scores.std(axis=(1, 2)) + np.float32(1e-6)
-    flat, given = (scores / spreads[:, None, None]).reshape(models, -1), (np.arange(cases), labels)
+    scores /= spreads[:, None, None]
+    size = max(_CELLS_AT_ONCE // classes, 1)
+    chunks = (slice(first, first + size) for first in range(0, cases, size))
+    parts = [_Likelihood(scores[:, chunk], labels[chunk], routes[chunk]) for chunk in chunks]
     sizes = np.bincount(labels, minlength=classes) + 1
     usual = np.log(sizes, dtype=np.float32)
     # In these units every parameter moves the loss about as much, which halves the number of steps.
@@ -107,19 +143,13 @@ def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         weights, log_slopes, shifts, log_odds, (rate,) = unpack(point)
         slopes, rates = np.exp(log_slopes), _rates(rate, log_odds)
-        logits = (weights @ flat).reshape(cases, classes) * slopes
-        probabilities = _softmax(logits + (usual + shifts))
-        posterior = probabilities * routes * rates
-        posterior[given] = probabilities[given] * (1 - rates[labels])
-        likelihood = posterior.sum(axis=1, keepdims=True)
-        posterior /= likelihood
-        pull = probabilities - posterior
-        # For each class, the errors that its rate expects, less those found.
-        excess = np.bincount(labels, posterior[given], classes) - (1 - rates) * posterior.sum(axis=0, dtype=float)
+        coefficients = np.column_stack([np.outer(slopes, weights), usual + shifts])
+        found = in_parallel(lambda part: part(coefficients, rates), parts)
+        value, pulls, excess = (np.sum(one, axis=0, dtype=float) for one in zip(*found, strict=True))
         gradient = [
-            flat @ (pull * slopes).ravel(),
-            np.einsum("nc,nc->c", pull, logits) + log_slopes / _SLOPE**2,
-            pull.sum(axis=0) + shifts / _BIAS**2,
+            slopes @ pulls[:, :-1],
+            slopes * (pulls[:, :-1] @ weights) + log_slopes / _SLOPE**2,
+            pulls[:, -1] + shifts / _BIAS**2,
             excess + log_odds / _ODDS**2,
             [excess.sum() / (rate * (1 - rate))],
         ]
@@ -127,7 +157,7 @@ def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float 
             np.square([log_slopes / _SLOPE, shifts / _BIAS * (not start.is_sharp), log_odds / _ODDS]).sum(dtype=float)
             / 2
         )
-        return (prior - np.log(likelihood).sum(dtype=float)) / cases, np.concatenate(gradient) * units / cases
+        return (prior + value) / cases, np.concatenate(gradient) * units / cases
 
     # No weight is negative: held-out scores lean away from labels that mean nothing, and that is no skill.
     limits: list[tuple[float, float]] = [(0, 100), (-2, 2), (-20, 20), (-most_log_odds, most_log_odds)]
@@ -209,11 +239,18 @@ def _rerouted(
     """One step of expectation maximisation, with the evenness that best predicts each case from the others."""
     own = blend.posterior(probabilities, labels, routes)
     own[np.arange(len(labels)), labels] = 0
-    errors = np.zeros_like(blend.errors)
-    np.add.at(errors, labels, own)
+    errors = csr_array((np.ones(len(own), own.dtype), (labels, np.arange(len(own)))), own.shape[::-1]) @ own
 
-    def fit(one: Blend) -> float:
-        return float(np.log(one.joint(probabilities, labels, one.routes(labels, own)).sum(axis=1)).sum(dtype=float))
+    # `Blend.joint` summed over the true classes, with what no evenness changes worked out once.
+    rates, given = _rates(blend.rate, blend.log_odds), (np.arange(len(labels)), labels)
+    towards, away = np.maximum(errors[labels] - own, 0), np.maximum(errors.sum(axis=0) - own, 0)
+    if_right, if_wrong = probabilities[given] * (1 - rates[labels]), probabilities * rates
+    if_wrong[given] = 0
 
-    best = max((replace(blend, errors=errors, evenness=evenness) for evenness in _EVENNESS), key=fit)
+    def fit(evenness: float) -> float:
+        shares = if_wrong / (away + evenness)
+        likelihood = if_right + np.einsum("nc,nc->n", shares, towards + evenness / (len(errors) - 1))
+        return float(np.log(likelihood).sum(dtype=float))
+
+    best = replace(blend, errors=errors, evenness=_EVENNESS[np.argmax(list(in_parallel(fit, _EVENNESS)))])
     return best, best.routes(labels, own)

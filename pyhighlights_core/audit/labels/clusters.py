@@ -9,7 +9,7 @@ from pyhighlights_core.audit.index import MISSING, RowIndex, first_rows
 from pyhighlights_core.audit.near.check import THRESHOLD, check_near_duplicates
 from pyhighlights_core.audit.near.graph import build_graph
 from pyhighlights_core.audit.near.templates import remainders_of
-from pyhighlights_core.audit.words import normalize_words
+from pyhighlights_core.audit.words import as_list, normalize_words
 from pyhighlights_core.corpus.corpus import Corpus, make_frame
 from pyhighlights_core.corpus.parts import PART_BREAK
 from pyhighlights_core.corpus.text import normalize
@@ -22,22 +22,23 @@ _LEVELS = (0.0, 0.6, 0.8, 0.9, 1.0)
 # A text this short is no near-duplicate of itself with a word or two added, since those may turn its sense.
 # But it would vouch for it.
 _SHORT, _ADDED = 7, 2
+_FEW_TEXTS = 10_000
 _Links = tuple[np.ndarray, np.ndarray, np.ndarray]
 """Two keys each, and how alike their texts are."""
 
 
 def text_hashes(values: Iterable[object]) -> np.ndarray:
-    return np.asarray(pd.util.hash_array(np.array(list(map(normalize, values)), object), categorize=False))
+    return np.asarray(pd.util.hash_array(np.array(list(map(normalize, as_list(values))), object), categorize=False))
 
 
 def near_clusters(index: RowIndex, corpus: Corpus | None = None) -> np.ndarray:
     """For each key of `index`, the number of its cluster. Always by the default threshold.
 
-    Given the `corpus`, it is searched only where its near-duplicate check has found twins.
+    Given a large `corpus`, it is searched only where its near-duplicate check has found twins.
     """
     if not (kept := _kept(index)):
         rows = index.first
-        if corpus:
+        if corpus and len(rows) > _FEW_TEXTS:
             near = check_near_duplicates(corpus)
             pairs = [rows for one in (*near.overlaps, *near.within.values()) for rows in (one.rows, one.twins)]
             rows = index.first[np.unique(index.keys[np.concatenate(pairs)])]

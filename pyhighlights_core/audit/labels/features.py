@@ -6,6 +6,7 @@ import numpy as np
 
 from pyhighlights_core.audit.index import RowIndex
 from pyhighlights_core.audit.linear import Tfidf, word_counts
+from pyhighlights_core.audit.parallel import in_parallel
 from pyhighlights_core.audit.words import concat_symbols, ngram_counts
 from pyhighlights_core.corpus.text import normalize
 
@@ -56,10 +57,14 @@ def text_features(index: RowIndex, keys: np.ndarray, classes: int) -> tuple["csr
         return (pairs := _pair_features(index, keys, most)), pairs
     words, texts = word_features(index, keys, classes), index.texts.iloc[index.first[keys]]
     padded, total = [], 0
-    for text in texts:
+    if texts.str.len().clip(upper=_CHARACTERS_A_TEXT).sum() > 2 * _CHARACTERS_IN_ALL:
+        return words, words
+    for text in texts.tolist():
         padded.append(f" {normalize(text)[:_CHARACTERS_A_TEXT]} ")
         if (total := total + len(padded[-1])) > _CHARACTERS_IN_ALL:
             return words, words
     blocks = [concat_symbols(padded[start : start + _BLOCK]) for start in range(0, len(padded), _BLOCK)]
-    counts = sparse.vstack([ngram_counts(*block, (2, 3, 4, 5), _BITS) for block in blocks], format="csr")
+    counts = sparse.vstack(
+        list(in_parallel(lambda block: ngram_counts(*block, (2, 3, 4, 5), _BITS), blocks)), format="csr"
+    )
     return words, sparse.hstack([words, _tfidf(counts, most)], format="csr") * np.float32(0.5**0.5)

@@ -1,6 +1,7 @@
 """Unlike classifiers, each of which scores a case without having seen its text, its near-duplicates or its group."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pyhighlights_core.audit.labels.cases import Cases
 from pyhighlights_core.audit.labels.features import text_features
 from pyhighlights_core.audit.linear import fit_ridge
+from pyhighlights_core.audit.parallel import in_parallel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -20,7 +22,7 @@ Model = Callable[[np.ndarray], np.ndarray]
 
 # Up to this many texts, ridge regression is solved exactly, in time that grows with their cube.
 EXACT_TEXTS = 4_500
-_FOLDS, _FOLDS_IF_SMALL = 5, 15
+_FOLDS, _FOLDS_IF_SMALL, _FOLDS_AT_ONCE = 5, 15, 3
 # Wrong labels call for more regularisation than is usual.
 _RIDGE, _VECTOR_RIDGE, _INTERCEPT, _SMOOTHING = 5.0, 2.0, 0.1, 0.02
 # A step of the iterative ridge costs its texts' n-grams times the classes. Past this, it learns from less.
@@ -109,7 +111,8 @@ def _by_folds(
     targets, size = cases.targets(), BLOCK_CELLS // cases.width
     affordable = ngrams if ngrams.nnz * cases.width <= _STEP_BUDGET else words
     all_sums = class_sums(ngrams, targets)
-    for fold in cases.folds(_FOLDS_IF_SMALL if is_small else _FOLDS):
+
+    def fitted(fold: np.ndarray) -> Iterator[Block]:
         is_held = cases.held_with(fold)
         held, training = np.flatnonzero(is_held), np.flatnonzero(~is_held)
         sums = all_sums - class_sums(ngrams[held], targets[held])
@@ -121,8 +124,16 @@ def _by_folds(
             models.append(_neighbours(vectors, targets, training))
             if not is_small:
                 models.append(_ridge(vectors, targets, training, _VECTOR_RIDGE))
-        for block in np.split(fold, range(size, len(fold), size)):
-            yield block, np.stack([model(cases.texts[block]) for model in models], dtype=np.float32)
+
+        def scored(block: np.ndarray) -> Block:
+            return block, np.stack([model(cases.texts[block]) for model in models], dtype=np.float32)
+
+        # The later blocks wait for their turn, which bounds the memory.
+        first, *later = np.split(fold, range(size, len(fold), size))
+        return chain([scored(first)], in_parallel(scored, later))
+
+    folds = cases.folds(_FOLDS_IF_SMALL if is_small else _FOLDS)
+    return chain.from_iterable(in_parallel(fitted, folds, _FOLDS_AT_ONCE))
 
 
 def held_out_scores(cases: Cases, vectors: np.ndarray | None) -> Iterator[Block]:

@@ -7,6 +7,7 @@ from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
 from pyhighlights_core.audit.near.similarity import WordSequences
+from pyhighlights_core.audit.parallel import in_parallel
 from pyhighlights_core.audit.words import concat_symbols, ngram_hashes
 
 # A shingle in more than FREQUENT texts would cost their number squared. It leads only to its first few texts in each
@@ -14,7 +15,7 @@ from pyhighlights_core.audit.words import concat_symbols, ngram_hashes
 SHINGLE_SIZES = (3, 5, 8, 13)
 FREQUENT, MAX_POSTINGS, FREQUENT_WEIGHT = 32, 4, 0.05
 CANDIDATES = 8
-_BLOCK = 100_000
+_BLOCK = 50_000
 
 
 def _sort_shingles(symbols: np.ndarray, positions: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -93,7 +94,8 @@ def candidates(
     # Two cheap bounds spare most comparisons: a twin lacks few of the shorter text's words, and few of its shingles.
     max_edits = ((1 - threshold) * sequences.lengths + 1e-6).astype(np.int32)
     min_shared = shingles.distinct - SHINGLE_SIZES[0] * (max_edits + 1)
-    for start in range(0, total, _BLOCK):
+
+    def block(start: int) -> tuple[np.ndarray, np.ndarray]:
         pairs = []
         for target in targets:
             best = sp_matmul_topn(queries[start : start + _BLOCK], target, top_n=CANDIDATES).tocoo()
@@ -106,4 +108,6 @@ def candidates(
             ]
             pairs.append(low[plausible] * total + high[plausible])
         ordered = np.sort(np.concatenate(pairs))
-        yield np.divmod(ordered[np.diff(ordered, prepend=-1) != 0], total)
+        return np.divmod(ordered[np.diff(ordered, prepend=-1) != 0], total)
+
+    yield from in_parallel(block, range(0, total, _BLOCK))

@@ -90,7 +90,8 @@ def _usual_words(texts: list[str]) -> str:
 
 
 def _have_words_of_their_own(members: dict[str, int]) -> bool:
-    return bool(median(WordSequences.of([text[end:] for text, end in members.items()]).words) >= OWN_WORDS)
+    own = WordSequences.of([text[end:] for text, end in members.items()]).words
+    return bool((own > 0).sum() >= FEWEST_TEXTS and median(own) >= OWN_WORDS)
 
 
 def _frame(closes: bool, words: str, members: dict[str, int]) -> Frame:

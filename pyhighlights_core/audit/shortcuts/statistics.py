@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from pyhighlights_core.audit.parallel import in_parallel
 from pyhighlights_core.audit.shortcuts.ngrams import support_of
 
 MIN_HITS = 3
@@ -78,8 +79,12 @@ def null_distribution(
 ) -> np.ndarray:
     """For each permutation, the largest G that any feature reaches with any class."""
     best_g = _BestG(matrix)
-    tables = (_hits_by_class(matrix, one) if sets is None else _hits_by_label(matrix, one, sets) for one in batches)
-    return np.concatenate([np.max([best_g(*table) for table in each], 0) for each in tables])
+
+    def maxima(batch: np.ndarray) -> np.ndarray:
+        tables = _hits_by_class(matrix, batch) if sets is None else _hits_by_label(matrix, batch, sets)
+        return np.asarray(np.max([best_g(*table) for table in tables], 0))
+
+    return np.concatenate(list(in_parallel(maxima, batches, most=2)))
 
 
 class _BestG:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import regex
 
+from pyhighlights_core.audit.parallel import in_parallel
 from pyhighlights_core.audit.shortcuts.numeric import NumericFeature
 from pyhighlights_core.audit.shortcuts.sample import Sample
 from pyhighlights_core.corpus.corpus import Corpus
@@ -50,8 +51,9 @@ def surface_features(corpus: Corpus, sample: Sample) -> Iterator[NumericFeature]
     things = FORMAT_FEATURES | {
         f"sign:{sign}": (f"the sign {sign}", f"\\{sign}" if sign.isascii() else sign) for sign in signs
     }
-    for key, (thing, pattern) in things.items():
-        yield feature(key, _has, partial(_describe_presence, thing), pattern)
+    yield from in_parallel(
+        lambda key: feature(key, _has, partial(_describe_presence, things[key][0]), things[key][1]), things
+    )
     yield feature("digits", _count_matches, partial(_describe_count, "digits", "digit"), _DIGIT)
     # Shares, since a count of capitals or commas is mostly the length again.
     for key, pattern in (("capitals", _CAPITAL), ("punctuation", _PUNCTUATION)):
