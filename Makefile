@@ -35,4 +35,4 @@ label-studio:
 
 # The tools that benchmarks/ compares with, kept apart from ours.
 peers:
-	$(PYTHON) scripts/install.py .venv-peers pyhighlights==0.14.0 datasketch semhash cleanlab==2.9.0 scikit-learn
+	$(PYTHON) scripts/install.py .venv-peers pyhighlights==0.14.0 datasketch semhash "cleanlab[datalab]==2.9.0" scikit-learn
