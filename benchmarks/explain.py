@@ -1,12 +1,13 @@
 """Word scores of a Hugging Face classifier, beside Captum as its tutorials use it, on the same texts.
 
-    python benchmarks/explain.py DATA_FOLDER [--texts 40] [--only NAME ...]
+    python benchmarks/explain.py DATA_FOLDER [--texts 24] [--only NAME ...]
 
 DATA_FOLDER holds tweet-sentiment/train.csv. The texts are a seeded sample of its positive and negative tweets.
 Every method's top fifth of the words is judged by the same model, in the same way. No cache is used.
 """
 
 import argparse
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -79,7 +80,7 @@ def judged(classifier, rows, scores):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--texts", type=int, default=40)
+    parser.add_argument("--texts", type=int, default=24)
     parser.add_argument("--only", nargs="*", default=[""], help="The methods whose names hold one of these.")
     options = parser.parse_args()
     corpus = open_corpus(options.data / "tweet-sentiment" / "train.csv")
@@ -103,6 +104,7 @@ def main():
             scores = method(rows)
             cost = {"seconds": time.perf_counter() - began, "cpu seconds": time.process_time() - cpu_began}
             table[name] = cost | judged(classifier, rows, scores)
+            print(f"{name}: {cost['seconds']:.0f} s", file=sys.stderr)
     print(f"{len(rows)} texts of {rows['tokens'].map(len).mean():.1f} words, {torch.get_num_threads()} threads")
     print(pd.DataFrame(table).T.round(3).to_string())
 

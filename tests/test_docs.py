@@ -13,10 +13,12 @@ import pytest
 import pyhighlights_core
 from pyhighlights_core import start_grid, write_splits
 from pyhighlights_core.datasets import builtin
+from pyhighlights_core.explain.classifier_config import EXAMPLE_MODEL
 from pyhighlights_core.training.plan import Plan
 from tests.evaluators.retrieval.conftest import beir  # noqa: F401
 from tests.evaluators.risk.conftest import tiny_model as tiny_language_model  # noqa: F401
 from tests.evaluators.zero_shot.models import tiny_model as tiny_nli_model
+from tests.explain.models import tiny_classifier
 from tests.helpers import stored_run
 from tests.training.reviews import reviews
 
@@ -71,6 +73,10 @@ def for_results(request, workspace):
     return {"FINGERPRINT": run.corpus_fingerprint}
 
 
+def for_explain(request, workspace):
+    return {EXAMPLE_MODEL: tiny_classifier(Path("tiny").absolute(), labels=["ham", "spam"]), "demo": "reviews.csv"}
+
+
 def for_label_studio(request, workspace):
     server, patch = request.getfixturevalue("label_studio"), request.getfixturevalue("monkeypatch")
     patch.setenv("LABEL_STUDIO_URL", server.url)
@@ -111,6 +117,7 @@ def for_zero_shot(request, workspace):
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SET_UP = {
+    "explain.md": for_explain,
     "results.md": for_results,
     "label-studio.md": for_label_studio,
     "training.md": for_training,

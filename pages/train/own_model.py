@@ -18,8 +18,8 @@ from pyhighlights_core.wording import count, listing, quoted
 
 _MODEL_HELP = "A text classifier: its name on huggingface.co, or the folder that holds it. No code of its own is run."
 _METHODS: dict[Method, tuple[str, str]] = {
-    "occlusion": ("Leave each word out", "Occlusion. It works for every model, and is the more faithful."),
-    "integrated-gradients": ("Integrated gradients", "Less faithful, and quicker only on long texts."),
+    "occlusion": ("Leave each word out", "Occlusion. It works for every model, and is quicker on short texts."),
+    "integrated-gradients": ("Integrated gradients", "About as faithful, and quicker on texts of over 40 words."),
 }
 _COLUMNS = 3
 

@@ -27,7 +27,8 @@ def read_predictions(run: Run, split: str = "test", seeds: Sequence[int] | None 
 
     Returns:
         One row per seed and text, with the corpus's five columns. `predicted` indexes `run.classes`, `confidence` is
-        its probability, `selected` lists word positions, and `scores` holds each word's probability of being kept.
+        its probability, `selected` lists word positions, and `scores` holds each word's probability of being kept,
+        or for your own model its log-odds for the predicted class.
         `id`, `file` and `row` name the text as the user's file does.
 
     Raises:
