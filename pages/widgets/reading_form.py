@@ -14,6 +14,7 @@ from pyhighlights_core.io.formats.decoding import ENCODINGS
 from pyhighlights_core.io.options import as_option, as_titles
 from pyhighlights_core.io.preview import first_rows
 from pyhighlights_core.io.source import Source
+from pyhighlights_core.notes import Note
 
 _AUTOMATIC = "Automatic"
 _PARSE_OPTIONS: dict[str, tuple[str, dict[Any, str]]] = {
@@ -116,5 +117,7 @@ class ReadingForm:
                 chosen[role] = place.selectbox(label, list(titles), position, titles.__getitem__, key=self.key(role))
             place.caption(meaning)
         for doubt in proposal.doubts if chosen == proposal.choices else ():
-            self.choices.warning(plain(f"{on_page(doubt)} The choice above is a guess."), icon=":material/help:")
+            # The form always names its label columns, so that option would find no more of them.
+            asked = Note(doubt.text, *(hint for hint in doubt.hints if hint.option != "multi_label"), code=doubt.code)
+            self.choices.warning(plain(f"{on_page(asked)} The choice above is a guess."), icon=":material/help:")
         return chosen

@@ -29,6 +29,7 @@ from pyhighlights_core.io.parts import gather
 from pyhighlights_core.io.saved_dataset import data_files, name_saved_classes
 from pyhighlights_core.io.source import Source, pause_gc
 from pyhighlights_core.io.table import Table
+from pyhighlights_core.io.tidy_columns import as_in_corpus
 from pyhighlights_core.notes import Note
 from pyhighlights_core.storage import refuse_unfinished
 from pyhighlights_core.wording import count, listing, quoted
@@ -270,6 +271,7 @@ def _restore_corpus(source: Source, record: CorpusRecord) -> Corpus | None:
         frames = {}
         for split in record.rows:
             columns = parts.get(split) or {title: [] for title in source.columns if title != "split"}
+            columns = as_in_corpus(columns, record.parts)
             other = {title: cells for title, cells in columns.items() if title not in COLUMNS}
             labels = [ids[name] for name in columns["label"]]
             frames[split] = make_frame(columns["text"], columns["tokens"], labels, columns["highlights"], other)

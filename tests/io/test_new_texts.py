@@ -104,7 +104,7 @@ def test_predict_takes_the_reading_flags(workspace, highlights, write):
 def test_apply_answers_the_sheet_and_column_that_the_user_chooses(workspace):
     trained(workspace)
     script = "from pages.train import new_texts\nfrom pages.widgets import visitor\n"
-    app = AppTest.from_string(script + "new_texts.render(visitor.workspace().runs()[0])", default_timeout=120).run()
+    app = AppTest.from_string(script + "new_texts._form(visitor.workspace().runs()[0])", default_timeout=120).run()
 
     def choose(label, value):
         next(box for box in app.selectbox if box.label == label).select(value).run()

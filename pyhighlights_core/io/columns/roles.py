@@ -159,7 +159,8 @@ class _ColumnDetector:
         if role == "text":
             return [Hint("Name several to join them.", "text"), Hint("Or name the second text of a pair.", "pair")]
         has_flags = sum(is_yes_no(self._free[title]) for title in candidates) > 1
-        return [Hint("Or take each yes/no column as a label.", "multi_label")] * has_flags
+        several = Hint("Or name several, as a label each.", "label")
+        return [several, Hint("Or take every yes/no column.", "multi_label")] * has_flags
 
     def _note_choice(self, role: str, title: str, others: Sequence[str]) -> str:
         instead = f", not {listing(map(quoted, others), last='or')}" if others else ""
