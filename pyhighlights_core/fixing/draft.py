@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.rewriting import phrase_pattern
 from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.notes import Note
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.prepare.edits import NOT_COMPARABLE, phrases_of
 from pyhighlights_core.wording import listing
 from pyhighlights_core.workspace.decisions import Decisions, Edit, Entry, Field, RowDecisions

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from pyhighlights_core.audit.personal_data import masked
 from pyhighlights_core.corpus.text import normalize
 from pyhighlights_core.fixing.draft import Draft, entries_since
 from pyhighlights_core.fixing.label_decisions import FOR_MANY, is_label_decided
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.prepare.set_changes import changed_set, set_difference
 
 Kind = Literal["clash", "swap", "copies", "group-leak", "near-leak", "label", "blank", "personal-data"]

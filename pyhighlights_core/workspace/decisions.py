@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.workspace.authors import reviewer_id
 
 Field = Literal["label", "text", "split", "highlights", "removed", "keep", "phrase", "dismiss"]

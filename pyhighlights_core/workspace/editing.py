@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from pyhighlights_core.corpus.rows import is_list
 from pyhighlights_core.corpus.text import normalize, offsets, tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.prepare.edits import Edits, RowEdit, phrases_of
 from pyhighlights_core.prepare.set_changes import possible_classes, renamed_set
 from pyhighlights_core.wording import count

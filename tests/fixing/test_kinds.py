@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core import Splitter, audit_corpus, fix_corpus
 from pyhighlights_core.fixing.bulk import remove_phrase, write_bulk
@@ -109,3 +110,27 @@ def test_copies_without_labels_are_fixed_and_a_label_is_refused(workspace):
     assert own.data.decode() == "text,split\nthe law,train\nThe fee,test\n"
     with refused("unknown-class", "no labels"):
         fixed(corpus, workspace, id=["a.csv:2"], label=["x"])
+
+
+def _fix_tab(fingerprint):
+    from pages.audit import download
+    from pages.audit.fix import tab
+    from pages.audit.fix.desk import desk_of
+    from pages.widgets import visitor
+    from pyhighlights_core import audit_corpus
+
+    corpus = visitor.workspace().corpus(fingerprint)
+    audit, desk = audit_corpus(corpus), desk_of(corpus)
+    desk.refresh(audit)
+    tab.render(desk, audit)
+    download.render(corpus)
+
+
+def test_a_set_is_changed_on_the_page_and_comes_in_the_download(workspace):
+    stored = workspace.corpus(workspace.store(loaded(SETS)))
+    page = AppTest.from_function(_fix_tab, args=[stored.fingerprint], default_timeout=120).run()
+    assert [field.value for field in page.multiselect][:2] == [["fee", "law"], ["fee", "tax"]]
+    page.multiselect[0].select("tax").run()
+    assert not page.exception
+    assert "**1 row changed, 0 removed.**" in [text.value for text in page.markdown]
+    assert b'b,two,"0,1,2"' in fix_corpus(stored, workspace=workspace).files["a.csv"]

@@ -151,6 +151,9 @@ def _preview(desk: Desk, task: str, choices: object, work: Callable[[], Preview]
         name: wide(name.capitalize(), width="large")
         for name in (("text",) if "text" in preview.table else ("before", "after"))
     }
+    if desk.draft.base.multi_label and "text" in preview.table:
+        # A set of labels is longer than a class.
+        columns |= {name: wide(name.capitalize(), width=170) for name in ("before", "after")} | {"row": None}
     if task == MASK:
         # Side by side, two long texts would hide the few characters in which they differ.
         columns |= {"id": None, "before": None, "after": None, "masked": wide("To be masked", width="medium")}
