@@ -46,8 +46,8 @@ CHECKS = {
     "cost": "Measuring what the leak costs",
 }
 _NEEDS = {"label_errors": ("near",), "cost": ("leakage", "near")}
-# Each check of a large corpus takes much memory, and spreads its own work over the cores.
-_LARGE, _AT_ONCE_IF_LARGE = 300_000, 2
+# A check's memory grows with its rows. Those of a very large corpus take turns, and each spreads over the cores.
+_ROWS_AT_ONCE = 1_000_000
 # Each `--fail-on` name, and the checks whose findings can fail it.
 GATES = {
     "leakage": ("leakage", "groups"),
@@ -103,7 +103,7 @@ class Audit(Displayed):
     def run_checks(self, is_stopped: Callable[[], bool] = lambda: False) -> Iterator["Audit"]:
         """This audit again as each check ends. They run side by side. Once `is_stopped`, no other one starts."""
         audit, running, failure = self, dict[Future[Any], str](), None
-        most = min(cores(), _AT_ONCE_IF_LARGE if sum(self.corpus.sizes.values()) > _LARGE else len(CHECKS))
+        most = min(cores(), _ROWS_AT_ONCE // (sum(self.corpus.sizes.values()) + 1)) or 1
         with side_by_side():
             while True:
                 waiting = [check for check in audit.pending if check not in running.values()]

@@ -65,9 +65,12 @@ class RowIndex:
 
     def _read(self, texts: pd.Series) -> None:
         self.texts = texts
-        self.keys = key_codes(map(normalize, self.texts.tolist()))
+        folded = np.array(list(map(normalize, self.texts.tolist())), object)
+        self.keys = key_codes(folded)
         self.first = first_rows(self.keys, np.arange(len(self.keys)))[:MISSING]
         """The first row of each distinct text."""
+        self.hashes = pd.util.hash_array(folded[self.first], categorize=False)
+        """Of each distinct text: an order that does not depend on the rows'."""
 
     @property
     @once

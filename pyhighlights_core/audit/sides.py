@@ -10,7 +10,6 @@ from pyhighlights_core.audit import blind_spots
 from pyhighlights_core.audit.finding import Finding, Rows
 from pyhighlights_core.audit.index import MISSING, RowIndex, index_of
 from pyhighlights_core.audit.issues import distinct
-from pyhighlights_core.audit.labels.clusters import text_hashes
 from pyhighlights_core.audit.linear import MAX_CLASSES, LinearClassifier, can_learn
 from pyhighlights_core.audit.near.pairs import swapped_twins
 from pyhighlights_core.audit.overlap import Overlap, first_pairs, key_overlaps, one_per_split_pair, records
@@ -159,7 +158,7 @@ def _training_and_held_out(index: RowIndex) -> tuple[np.ndarray, np.ndarray]:
     rows, first = np.flatnonzero(index.usable), index.sides[0]
     # Pairs that share their first side stay together, unless that is one of a few, such as a topic.
     by = first if len(first.first) >= _FOLDS * _FEWEST else index
-    is_held_out = text_hashes(by.texts.iloc[rows]) % _FOLDS == 0
+    is_held_out = np.append(by.hashes, np.uint64(1))[by.keys[rows]] % _FOLDS == 0
     return rows[~is_held_out], rows[is_held_out]
 
 

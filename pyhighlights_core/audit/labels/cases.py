@@ -24,7 +24,7 @@ class Cases:
     def __init__(self, index: RowIndex, clusters: np.ndarray, every_class: bool = False) -> None:
         self.index, self.rows = index, np.flatnonzero(index.usable)
         keys, text_of_row = np.unique(index.keys[self.rows], return_inverse=True)
-        order = np.argsort(text_hashes(index.texts.iloc[index.first[keys]]))
+        order = np.argsort(index.hashes[keys])
         self.keys = keys[order]
         """The index's key of each labelled text. A text's number here is its place in this array."""
         self.clusters = pd.factorize(clusters[self.keys])[0]

@@ -189,7 +189,8 @@ class _Scan:
         self.scores = score(matrix, self.labels, sample.sets)
         self.g = np.where(self.scores.support >= min_support, self.scores.g, 0)
         self.tried = int(np.count_nonzero(self.scores.support >= min_support))
-        matrix = matrix[:, self.scores.support >= min_support]
+        # In order of support, the common features lie together in the processor's cache.
+        matrix = matrix[:, np.argsort(self.scores.support, kind="stable")[len(self.g) - self.tried :]]
 
         # Templates cut across groups, so the labels are permuted by each in turn and a feature must beat both.
         self.groups = _groups(sample.rows[corpus.group].iloc[:scanned]) if corpus.group else None

@@ -93,7 +93,7 @@ class _BestG:
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.rows = matrix.shape[0]
         self.supports, self.level = np.unique(support_of(matrix), return_inverse=True)
-        self.order = np.argsort(self.level, kind="stable")
+        self.order = np.argsort(self.level, kind="stable") if (np.diff(self.level) < 0).any() else slice(None)
         self.level_starts = np.searchsorted(self.level[self.order], np.arange(len(self.supports)))
 
     def __call__(self, sizes: np.ndarray, hits: Any) -> np.ndarray:
