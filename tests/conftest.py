@@ -11,6 +11,9 @@ from scripts.browser import installed_chromium
 
 pytest_plugins = ["tests.label_studio_server", "tests.oidc_provider"]
 
+# The default recipe then downloads nothing, here or in a process that a test starts.
+os.environ["HIGHLIGHTS_WORD_ENCODER"] = ""
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.train import settings_form
 from pages.widgets import visitor
 from pages.widgets.uploads import one_file
-from pyhighlights_core.models.settings import SettingError, Settings, parse_settings
+from pyhighlights_core.models.settings import MODEL_SETTINGS, SettingError, Settings, parse_settings
 from pyhighlights_core.training.grid import Grid, read_grid
 from pyhighlights_core.training.plan import Plan
 
@@ -60,7 +60,7 @@ def uploaded_grid() -> Grid | None:
         return None
     grid, policy = read_grid(upload.getvalue(), upload.name), visitor.policy()
     settings = dict(grid.settings)
-    for key in settings.keys() & {"encoder", "embeddings"}:
+    for key in settings.keys() & set(MODEL_SETTINGS):
         settings[key] = [name if name == "gru" else policy.model_name(name, "encoder") for name in settings[key]]
     knowledge = visitor.readable_path(grid.knowledge) if isinstance(grid.knowledge, str) else grid.knowledge
     return replace(grid, settings=settings, knowledge=knowledge)

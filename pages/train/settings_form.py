@@ -9,21 +9,25 @@ import streamlit as st
 
 from pages.frame import guard
 from pages.widgets import visitor
+from pages.widgets.plain import sentences
 from pages.widgets.schema_field import schema_field
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.corpus import SUGGESTED
 from pyhighlights_core.models.registry import METHODS
-from pyhighlights_core.models.settings import Settings
+from pyhighlights_core.models.settings import MODEL_SETTINGS, PHRASE_SETTINGS, Settings
 from pyhighlights_core.storage import replacing
+from pyhighlights_core.training.artefacts import artefact_notes, artefact_phrases
 from pyhighlights_core.training.plan import Plan
 from pyhighlights_core.wording import count
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 _FIELDS = Settings.model_fields
 _SCHEMAS = Settings.model_json_schema()["properties"]
-_OWN_CONTROLS = ("recipe", "supervised", "encoder", "finetune", "embeddings")
+_OWN_CONTROLS = ("recipe", "supervised", "finetune", "hide_artefacts", *MODEL_SETTINGS, *PHRASE_SETTINGS)
 # None of these can make a model large.
 _IN_DEMO = ("sparsity", "epochs", "patience", "sparsity_weight", "contiguity_weight", "class_weights", "compact")
 _ENCODERS = {
+    "default": "Attention over pretrained word vectors",
     "scratch": "A GRU that learns its words from this corpus",
     "file": "A GRU over word vectors from a file (GloVe, word2vec)",
     "embeddings": "A GRU over a pretrained model's word vectors",
@@ -44,13 +48,14 @@ def render(plan: Plan, models: Sequence[str], without: Collection[str]) -> dict[
         corrected = SUGGESTED in plan.corpus.other_columns
         label = f"Learn from the gold highlights of {count(plan.annotated, 'training text')}"
         values["supervised"] = st.checkbox(label, corrected, help=_FIELDS["supervised"].description)
+    values |= _taught_words(plan)
     with st.expander("Expert settings"):
         if "recipe" not in without:
             recipes = visitor.policy().recipes
             values["recipe"] = st.radio("Recipe", recipes, horizontal=True, help=_FIELDS["recipe"].description)
         if not visitor.demo():
-            values |= _encoder_settings()
-        defaults = plan.settings(values, models[0])
+            values |= _encoder_settings(len(models) == 1 and bool(plan.settings(values, models[0]).word_encoder))
+        defaults = plan.settings(values if len(models) == 1 else {**values, "word_encoder": ""}, models[0])
         st.caption("An empty field takes the value shown in grey.")
         names = [name for name in offered() if name not in without and defaults.uses(name, models)]
         names.sort(key=lambda name: isinstance(getattr(defaults, name), bool))
@@ -61,13 +66,33 @@ def render(plan: Plan, models: Sequence[str], without: Collection[str]) -> dict[
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _encoder_settings() -> dict[str, Any]:
+def _taught_words(plan: Plan) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    judgements = load_judgements(visitor.workspace(), plan.corpus)
+    phrases = artefact_phrases(judgements)
+    hidden = f": {count(len(phrases), 'artefact')} known" if phrases else ""
+    with st.expander(f"Teach it with words{hidden}"):
+        for column, name in zip(st.columns(2), PHRASE_SETTINGS, strict=True):
+            title, about = str(_FIELDS[name].title), _FIELDS[name].description
+            typed = column.text_input(title, placeholder="Words or phrases, with commas", help=about, key=f"set-{name}")
+            values[name] = typed.strip() or None
+        if phrases and not st.checkbox("Hide the artefacts", True, help=_FIELDS["hide_artefacts"].description):
+            values["hide_artefacts"] = False
+        elif notes := artefact_notes(judgements):
+            st.caption(sentences(notes))
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _encoder_settings(has_word_vectors: bool) -> dict[str, Any]:
     left, right = st.columns(2)
     hint = "Transformers are slow without a GPU. A pretrained model is downloaded once."
-    encoder = left.selectbox("Encoder", list(_ENCODERS), format_func=_ENCODERS.__getitem__, help=hint)
+    choices = [name for name in _ENCODERS if has_word_vectors or name != "default"]
+    encoder = left.selectbox("Encoder", choices, format_func=_ENCODERS.__getitem__, help=hint)
     with right:
-        if encoder == "scratch":
+        if encoder == choices[0]:
             return {}
+        if encoder == "scratch":
+            return {"encoder": "gru"}
         if encoder == "file":
             return {"embeddings": _vectors_file()}
         name = visitor.model_field("Hugging Face model", "encoder", key="train-encoder")

@@ -183,6 +183,7 @@ def _files_opened_by(manifest: Manifest) -> list[tuple[str, Purpose | None]]:
     named: dict[Kind, list[tuple[object, Purpose | None]]] = {
         "training": [
             ("" if settings.get("encoder") == "gru" else settings.get("encoder"), "encoder"),
+            (settings.get("word_encoder"), "embedding"),
             (settings.get("embeddings"), None if "vectors_file" in manifest.inputs else "encoder"),
         ],
         # A Python object's name is only a title.

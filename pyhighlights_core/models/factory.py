@@ -14,6 +14,7 @@ from pyhighlights_core.models.settings import Settings
 from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.transformer import FineTunedTransformer, FrozenTransformer, InputEmbeddings
 from pyhighlights_core.models.vocabulary import PADDING, Vocabulary
+from pyhighlights_core.models.word_table import WordTable
 
 
 class FixedVectors:
@@ -31,7 +32,7 @@ class FixedVectors:
 class ModelFactory:
     settings: Settings
     classes: int
-    vocabulary: Vocabulary | SubwordVocabulary
+    vocabulary: Vocabulary | SubwordVocabulary | WordTable
     """Turns words into ids."""
     vectors: Tensor | None = None
     """One row an id, where they came from a file."""

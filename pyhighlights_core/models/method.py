@@ -14,12 +14,14 @@ from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.optimizer import Optimizer
 from pyhighlights_core.models.selection import Rule, Selection, select
 from pyhighlights_core.models.vocabulary import PADDING
+from pyhighlights_core.models.word_table import WordTable
 
 
 class Selector(nn.Module):
     def __init__(self, encoder: Encoder, rule: Rule, factory: ModelFactory) -> None:
         super().__init__()
         self.encoder, self.rule = encoder, rule
+        assert not isinstance(factory.vocabulary, WordTable)
         self.vocabulary, self.always_samples = factory.vocabulary, factory.settings.sample_at_evaluation
         self.head = nn.Linear(encoder.output_size, 2)
 
@@ -65,7 +67,7 @@ class Method(nn.Module):
 
     def __init__(self, factory: ModelFactory) -> None:
         super().__init__()
-        self.settings = factory.settings
+        self.settings, self.classes = factory.settings, factory.classes
         self.rule: Rule = "expected_count" if factory.settings.improved else self.published_rule
         self.add_modules(factory)
 
@@ -74,9 +76,23 @@ class Method(nn.Module):
         encoder = self.selector.encoder if self.shares_encoder else factory.encoder(self.predictor_has_norm)
         self.predictor = Predictor(encoder, factory)
 
+    def fitted(self) -> dict[str, Tensor]:
+        """What a stored model must hold besides the parameters."""
+        return {}
+
+    def restore_fitted(self, weights: dict[str, Tensor]) -> None:
+        """Take that back, before the parameters are loaded."""
+
     def forward(self, ids: Tensor) -> Output:
         selection, encoded = self.select(ids)
         return Output(selection, self.predictor(encoded, selection.kept), encoded)
+
+    def keeping(self, ids: Tensor, always: Tensor) -> Output:
+        """As `forward`, with the words that are `always` a reason among the selected."""
+        output = self(ids)
+        kept, scores = output.selection.kept.maximum(always), output.selection.scores.maximum(always)
+        selection = output.selection._replace(kept=kept, scores=scores)
+        return output._replace(selection=selection, logits=self.predict(ids, kept))
 
     def select(self, ids: Tensor) -> tuple[Selection, EncodedBatch]:
         """The selection, and the batch as the predictor's encoder will read it."""
@@ -111,8 +127,9 @@ class GuidedMethod(Method):
 
 
 def build_model(method: str, factory: ModelFactory) -> Method:
-    """A new model of the one `Method` subclass in `methods/<method>.py`."""
-    module = importlib.import_module(f"pyhighlights_core.models.methods.{method}")
+    """A new model of the one `Method` subclass in `methods/<method>.py`, or over a word encoder in `attention/`."""
+    path = "attention.model" if factory.settings.word_encoder else f"methods.{method}"
+    module = importlib.import_module(f"pyhighlights_core.models.{path}")
     (method_class,) = (
         value
         for value in vars(module).values()

@@ -32,7 +32,7 @@ def select(logits: Tensor, word_mask: Tensor, *, sample: bool, rule: Rule, draws
     hard = soft > 0.5
     if rule == "expected_count" and not sample:
         # An unsure selector, as on long texts, keeps its share by chance in training though no word's logit wins.
-        hard = _ranks(scores) < scores.sum(dim=-1, keepdim=True).round()
+        hard = ranks(scores) < scores.sum(dim=-1, keepdim=True).round()
     empty = ~hard.any(dim=-1)
     if rule != "larger_logit":
         # Otherwise the selector can signal a class by selecting nothing.
@@ -46,12 +46,12 @@ def select_by_score(margin: Tensor, word_mask: Tensor, share: float | None) -> S
     hard = margin >= 0
     if share is not None:
         k = (share * word_mask.sum(dim=-1, keepdim=True)).round().clamp(min=1)
-        hard = _ranks(margin.masked_fill(word_mask == 0, -torch.inf)) < k
+        hard = ranks(margin.masked_fill(word_mask == 0, -torch.inf)) < k
     kept = hard * word_mask
     return Selection(kept, margin.sigmoid() * word_mask, torch.stack([margin * 0, margin], dim=-1), ~kept.any(dim=-1))
 
 
-def _ranks(scores: Tensor) -> Tensor:
+def ranks(scores: Tensor) -> Tensor:
     return scores.argsort(dim=-1, descending=True, stable=True).argsort(dim=-1)
 
 

@@ -1,11 +1,12 @@
 """What can be set about a run. This one class yields the page's form, `--set` and the manifest."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint
@@ -21,6 +22,15 @@ _NOT_FOR = {
     **dict.fromkeys(("dropout", "bag_of_words", "sparsity_weight"), ("genspp",)),
     "sample_at_evaluation": ("genspp", "grounded"),
 }
+MODEL_SETTINGS = ("encoder", "embeddings", "word_encoder")
+"""Those that name a model or a file."""
+PHRASE_SETTINGS = ("never", "always")
+GRU_SETTINGS = (
+    *("encoder", "finetune", "encoder_learning_rate", "embeddings", "embedding_size", "hidden_size", "vocabulary_size"),
+    *("dropout", "sparsity_weight", "contiguity_weight", "supervision_weight"),
+    *("compact", "sample_at_evaluation", "bag_of_words", "eval_x"),
+)
+"""Those that a model over a word encoder does not have. To set one is to ask for the GRU."""
 
 
 class Settings(BaseModel):
@@ -102,6 +112,26 @@ class Settings(BaseModel):
     )
     supervision_weight: float = Field(
         default=5.0, gt=0, le=1000, title="Supervision weight", description="The weight of the loss on gold highlights."
+    )
+    never: tuple[str, ...] = Field(
+        default=(),
+        title="Never a reason",
+        description="Words or phrases, separated by commas. The model is not shown them, in training or afterwards.",
+    )
+    always: tuple[str, ...] = Field(
+        default=(),
+        title="Always a reason",
+        description="Words or phrases, separated by commas. They are selected wherever they occur.",
+    )
+    hide_artefacts: bool = Field(
+        default=True,
+        title="Hide artefacts",
+        description="The phrases that were judged artefacts on the Audit page are never a reason.",
+    )
+    word_encoder: str = Field(
+        default="",
+        title="Word encoder",
+        description="The Hugging Face model that gives the workbench recipe its word vectors. Chosen by the language.",
     )
     encoder: str = Field(
         default="gru",
@@ -205,9 +235,19 @@ class Settings(BaseModel):
         description="local is this computer; ray is the cluster that RAY_ADDRESS names.",
     )
 
+    @field_validator(*PHRASE_SETTINGS, mode="before")
+    @classmethod
+    def _as_phrases(cls, value: Any) -> Any:
+        phrases = re.split(r"[,，、\n]", value) if isinstance(value, str) else value
+        if isinstance(phrases, list | tuple) and all(isinstance(phrase, str) for phrase in phrases):
+            return tuple(dict.fromkeys(filter(None, (" ".join(phrase.split()) for phrase in phrases))))
+        return value
+
     @property
     def hub_model(self) -> str | None:
         """The Hugging Face model whose tokenizer reads the words, if any."""
+        if self.word_encoder:
+            return self.word_encoder
         if self.encoder != "gru":
             return self.encoder
         return self.embeddings if self.embeddings and not self.vectors_file else None
@@ -218,6 +258,8 @@ class Settings(BaseModel):
 
     def uses(self, name: str, models: Collection[str]) -> bool:
         """Whether the setting `name` has an effect on any of `models`, given the other settings."""
+        if self.word_encoder and name in GRU_SETTINGS:
+            return False
         if name in _ONLY_FOR:
             return not set(_ONLY_FOR[name]).isdisjoint(models)
         if set(models) <= set(_NOT_FOR.get(name, ())):
@@ -252,6 +294,7 @@ PUBLISHED = {
     "supervision_weight": 1.0,
     "bag_of_words": False,
     "class_weights": False,
+    "hide_artefacts": False,
 }
 
 

@@ -9,12 +9,23 @@ import torch
 from torch import Tensor, nn
 
 from pyhighlights_core.errors import InputError
+from pyhighlights_core.models.model_files import WEIGHTS_ONLY
 from pyhighlights_core.models.pretrained import translate_load_errors
 from pyhighlights_core.wording import quoted
 
 # Attention costs the square of a window's length, so even a model that takes more is given no more.
 _LONGEST_WINDOW = 512
 _SUBWORDS_AT_ONCE = 8192
+
+
+def load_encoder(name: str, revision: str | None, **options: Any) -> Any:
+    from transformers import AutoModel
+
+    with translate_load_errors(name):
+        model = AutoModel.from_pretrained(
+            name, revision=revision, dtype="float32", trust_remote_code=False, **WEIGHTS_ONLY, **options
+        )
+    return model.get_encoder() if model.config.is_encoder_decoder else model
 
 
 class SubwordVocabulary:
@@ -26,11 +37,13 @@ class SubwordVocabulary:
 
         self.name = name
         with translate_load_errors(name):
-            config = AutoConfig.from_pretrained(name, revision=revision)
+            config = AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
             # The hub's cache keeps each commit's files in a folder named after it.
             snapshot = Path(cached_file(name, "config.json", revision=revision)).parent
             self.revision = None if Path(name).is_dir() else snapshot.name
-            self._tokenizer = AutoTokenizer.from_pretrained(name, revision=self.revision, add_prefix_space=True)
+            self._tokenizer = AutoTokenizer.from_pretrained(
+                name, revision=self.revision, add_prefix_space=True, trust_remote_code=False
+            )
         probe = self._tokenizer("a", return_special_tokens_mask=True)
         plain = np.flatnonzero(np.array(probe["special_tokens_mask"]) == 0)
         if not len(plain):
@@ -65,11 +78,7 @@ class SubwordVocabulary:
         return sum(len(self.pieces[word]) for word in ids) > self.window
 
     def load_model(self) -> Any:
-        from transformers import AutoModel
-
-        with translate_load_errors(self.name):
-            model = AutoModel.from_pretrained(self.name, revision=self.revision, use_safetensors=True, dtype="float32")
-        return model.get_encoder() if model.config.is_encoder_decoder else model
+        return load_encoder(self.name, self.revision)
 
     def word_states(self, model: nn.Module, ids: Tensor, visible: Tensor | None) -> Tensor:
         """The mean of each word's subword states. A long text is read window by window, and no word is left out."""

@@ -114,6 +114,12 @@ class Run(Displayed):
         with self._edit_manifest() as manifest:
             return manifest.setdefault("inputs", {}).setdefault(name, value)
 
+    def replan(self, settings: dict[str, Any], notes: Sequence[Note]) -> None:
+        """Record the settings and notes that hold, where the run found things other than they were planned."""
+        changed = self.manifest.model_copy(update={"settings": settings, "notes": tuple(notes)}).model_dump(mode="json")
+        with self._edit_manifest() as manifest:
+            manifest.update({key: changed[key] for key in ("settings", "notes", "note_details")})
+
     @contextmanager
     def _edit_manifest(self) -> Iterator[dict[str, Any]]:
         self.require_exists()  # Taking the lock would make its folder again.

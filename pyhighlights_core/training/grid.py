@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS, method_name
-from pyhighlights_core.models.settings import parse_settings
+from pyhighlights_core.models.settings import MODEL_SETTINGS, PHRASE_SETTINGS, parse_settings
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import listing, quoted, validation_reason
 
@@ -52,6 +52,9 @@ class Grid:
         self.settings = {
             key: list(value) if isinstance(value, list | tuple) else [value] for key, value in self.settings.items()
         }
+        # A list of phrases is one value. To try several, give a list of lists.
+        lists = {key: self.settings[key] for key in PHRASE_SETTINGS if key in self.settings}
+        self.settings |= {key: [",".join(one)] for key, one in lists.items() if all(isinstance(v, str) for v in one)}
         listed = isinstance(self.seeds, Sized) and 0 < len(self.seeds) <= MAX_SEEDS
         if not listed or not all(isinstance(seed, Integral) and 0 <= int(seed) <= _LARGEST_SEED for seed in self.seeds):
             raise InputError(
@@ -80,9 +83,7 @@ class Grid:
             is_there = isinstance(name, str) and name not in ("", "gru") and (folder / name).exists()
             return str(folder / name) if is_there else name
 
-        paths = {
-            key: list(map(resolve, self.settings[key])) for key in self.settings.keys() & {"encoder", "embeddings"}
-        }
+        paths = {key: list(map(resolve, self.settings[key])) for key in self.settings.keys() & set(MODEL_SETTINGS)}
         return replace(self, settings={**self.settings, **paths}, knowledge=resolve(self.knowledge))
 
     def cells(self, corpus_name: str) -> list[Cell]:
@@ -111,6 +112,7 @@ class Grid:
 
 
 def _short(value: object) -> str:
+    value = "+".join(value) if isinstance(value, tuple) else value
     return str(value).lower() if isinstance(value, bool) else Path(str(value)).name or "none"
 
 

@@ -25,7 +25,8 @@ def predict(
     model.eval()
     records: list[Any] = [None] * len(split)
     for rows in split.eval_batches():
-        output = model(split.padded_ids(rows).to(device_of(model)))
+        ids, always = split.padded_ids(rows).to(device_of(model)), split.padded_always(rows)
+        output = model(ids) if always is None else model.keeping(ids, always.to(ids.device))
         on_batch(rows, output)
         kept, empty = output.selection.kept.cpu().numpy(), output.selection.empty.tolist()
         scores = output.selection.scores.cpu().double().numpy().round(3)
@@ -36,8 +37,8 @@ def predict(
             records[row] = (
                 best[line],
                 probabilities[best[line]],
-                kept[line].nonzero()[0].tolist(),
-                scores[line, : split.lengths[row]].tolist(),
+                split.per_token(row, kept[line]).nonzero()[0].tolist(),
+                split.per_token(row, scores[line]).tolist(),
                 probabilities,
                 empty[line],
                 None if links is None else links[line].nonzero()[0].tolist(),
@@ -50,12 +51,9 @@ def predict(
 def masked_probabilities(model: Method, split: EncodedSplit, shown: Sequence[Sequence[int] | np.ndarray]) -> np.ndarray:
     """[text, class]: the predictor's probabilities for each text when `shown` only these word positions."""
     model.eval()
-    probabilities = np.zeros((len(split), model.predictor.head.out_features))
+    probabilities = np.zeros((len(split), model.classes))
     for rows in split.eval_batches():
-        ids = split.padded_ids(rows)
-        kept = np.zeros(ids.shape, dtype=np.float32)
-        for line, row in zip(kept, rows, strict=True):
-            line[np.asarray(shown[row], dtype=np.int64)] = 1.0
-        logits = model.predict(ids.to(device_of(model)), torch.from_numpy(kept).to(device_of(model)))
+        ids, kept = split.padded_ids(rows), split.padded_mask(rows, shown)
+        logits = model.predict(ids.to(device_of(model)), kept.to(device_of(model)))
         probabilities[rows] = logits.softmax(dim=-1).cpu().numpy()
     return probabilities

@@ -1,6 +1,6 @@
 """All that a seed is trained from. It can be sent to another machine, and is tokenised once on each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,13 +16,29 @@ from pyhighlights_core.models.settings import SettingHint, Settings
 from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.transformer import FrozenTransformer
 from pyhighlights_core.models.vocabulary import UNKNOWN, Vocabulary
+from pyhighlights_core.models.word_table import WordTable
 from pyhighlights_core.notes import Note
-from pyhighlights_core.training.batching import EncodedSplit
+from pyhighlights_core.training.batching import EncodedSplit, Reading
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.wording import count
 
 # Additive smoothing: pseudo-counts in the usual class mix, so that a rare word says little.
 _PRIOR = 5.0
+
+
+def model_device(settings: Settings, insist: bool = False) -> str:
+    """Where the model runs. A word encoder takes the device for itself: the model over it is too small to gain."""
+    wanted = settings.device
+    if settings.word_encoder and wanted == "auto":
+        return "cpu"
+    found = best_device(wanted, recurrent=settings.encoder == "gru")
+    if insist and wanted not in ("auto", found):
+        raise InputError(
+            f"torch finds no {wanted} device here that it can run on.",
+            SettingHint("Start a new run with auto or cpu.", "device"),
+            code="missing-device",
+        )
+    return "cpu" if settings.word_encoder else found
 
 
 @dataclass
@@ -38,21 +54,16 @@ class TrainingInputs:
 
     @cached_property
     def device(self) -> str:
-        wanted, found = self.settings.device, best_device(self.settings.device)
-        if wanted not in ("auto", found):
-            raise InputError(
-                f"torch finds no {wanted} device here.",
-                SettingHint("Start a new run with auto or cpu.", "device"),
-                code="missing-device",
-            )
-        return found
+        return model_device(self.settings, insist=True)
 
     @cached_property
     def _entries(self) -> list[list[str]]:
         return [tokenize(entry, self.corpus.tokenizer) for entry in self.knowledge.entries] if self.knowledge else []
 
     @cached_property
-    def vocabulary(self) -> Vocabulary | SubwordVocabulary:
+    def vocabulary(self) -> Vocabulary | SubwordVocabulary | WordTable:
+        if self.settings.word_encoder:
+            return WordTable(self.settings.word_encoder, self.revision, self.settings.device)
         if self.vectors is not None:
             return Vocabulary(list(self.vectors), fold=True)
         if self.settings.hub_model:
@@ -67,7 +78,10 @@ class TrainingInputs:
         frames = self.corpus.splits
         if self.knowledge:
             frames = {name: frame.assign(gold_links=self.knowledge.links(frame)) for name, frame in frames.items()}
-        return {name: EncodedSplit(frame, self.vocabulary, len(self._entries)) for name, frame in frames.items()}
+        reading = Reading(self.settings, self.corpus.tokenizer, self.corpus.is_pair)
+        return {
+            name: EncodedSplit(frame, self.vocabulary, len(self._entries), reading) for name, frame in frames.items()
+        }
 
     @cached_property
     def train(self) -> EncodedSplit:
@@ -86,6 +100,12 @@ class TrainingInputs:
         elif isinstance(self.vocabulary, Vocabulary) and self.settings.improved:
             factory.log_ratios = log_count_ratios(self.train, len(self.vocabulary), factory.classes)
         return factory
+
+    def encode_words(self, progress: Callable[[int, int], None]) -> None:
+        """Once for all seeds, wherever they run."""
+        if isinstance(self.vocabulary, WordTable) and self.splits:
+            self.vocabulary.vectors(progress)
+            self.vocabulary.unload()
 
     def warm_up(self) -> Iterator[None]:
         """Load what is frozen. A transformer reads the whole texts now, so that no seed depends on an earlier one."""

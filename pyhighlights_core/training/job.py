@@ -2,6 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,8 @@ from pyhighlights_core.io.files import digest
 from pyhighlights_core.models.linear_baseline import linear_baselines
 from pyhighlights_core.models.settings import parse_stored_settings
 from pyhighlights_core.models.subwords import SubwordVocabulary
+from pyhighlights_core.models.word_encoder import is_within_reach
+from pyhighlights_core.models.word_table import WordTable
 from pyhighlights_core.models.word_vectors import read_vectors
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.executors import execute
@@ -19,6 +22,14 @@ from pyhighlights_core.storage import replacing
 from pyhighlights_core.training.inputs import TrainingInputs
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.training.loop import Status
+from pyhighlights_core.training.recipe import (
+    DOWNLOAD,
+    WORD_VECTORS,
+    download_note,
+    offline_note,
+    out_of_reach,
+    vectors_note,
+)
 from pyhighlights_core.training.seed import SavedCheckpoint, SeedResult, train_seed
 from pyhighlights_core.version import __version__
 
@@ -56,6 +67,14 @@ def execute_run(run: Run) -> None:
 
 
 def load_inputs(run: Run) -> TrainingInputs:
+    if run.manifest.settings.get("word_encoder"):
+        with suppress(_OutOfReach):
+            return _with_word_vectors(run)
+        settings = run.manifest.settings
+        notes = [note for note in run.manifest.notes if note.code not in (DOWNLOAD, WORD_VECTORS)]
+        run.replan(
+            {**settings, "recipe": "scratch", "word_encoder": ""}, [*notes, offline_note(settings["word_encoder"])]
+        )
     settings, recorded = parse_stored_settings(run.manifest.settings), run.manifest.inputs
     knowledge = Knowledge(**recorded["knowledge"]) if "knowledge" in recorded else None
     inputs = TrainingInputs(run.corpus(), run.manifest.model, settings, knowledge)
@@ -77,6 +96,33 @@ def load_inputs(run: Run) -> TrainingInputs:
         inputs.revision = run.pin_input(
             "revision", recorded.get("revision") or SubwordVocabulary(settings.hub_model).revision
         )
+    return inputs
+
+
+class _OutOfReach(Exception):
+    """The word encoder cannot be had, and the run can do without it."""
+
+
+def _with_word_vectors(run: Run) -> TrainingInputs:
+    settings, recorded = parse_stored_settings(run.manifest.settings), run.manifest.inputs
+    inputs = TrainingInputs(run.corpus(), run.manifest.model, settings, revision=recorded.get("revision"))
+    # A run that has had its vectors, or a repeat of one, must not turn into another model.
+    is_optional = recorded.get("word_encoder_by_default") and "revision" not in recorded
+    if needed := download_note(settings):
+        run.report(0, 1, "Fetching the pretrained model", detail=needed.text)
+        if not is_within_reach(settings.word_encoder):
+            raise _OutOfReach if is_optional else out_of_reach(settings.word_encoder)
+    try:
+        inputs.encode_words(lambda done, total: run.report(done, total, "Encoding new words"))
+    except InputError as error:
+        if is_optional and error.code == "model-unavailable":
+            raise _OutOfReach from error
+        raise
+    if needed:
+        notes = [note for note in run.manifest.notes if note.code != DOWNLOAD]
+        run.replan(run.manifest.settings, [*notes, vectors_note(settings.word_encoder)])
+    assert isinstance(inputs.vocabulary, WordTable)
+    run.pin_input("revision", inputs.vocabulary.revision)
     return inputs
 
 

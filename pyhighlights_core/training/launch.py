@@ -14,10 +14,12 @@ from pyhighlights_core.runs.launch import start_worker
 from pyhighlights_core.runs.manifest import Manifest, versions_of
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.training.artefacts import hiding_artefacts
 from pyhighlights_core.training.grid import MAX_RUNS, Grid
 from pyhighlights_core.training.knowledge import Knowledge
 from pyhighlights_core.training.plan import Plan, plan_training
 from pyhighlights_core.training.yes_or_no import LabelQuestions
+from pyhighlights_core.workspace.shortcut_judgements import load_judgements
 
 Entries = str | Path | Sequence[str] | None
 _LIBRARIES = ("torch", "numpy", "transformers")
@@ -41,7 +43,7 @@ def start_training(
         model: The method, such as "fr" or "mcd".
         seeds: One model is trained for each.
         name: The run's name. By default the corpus's and the method's.
-        settings: Changes to the defaults for this corpus, such as `{"epochs": 10}`.
+        settings: Changes to the defaults for this corpus, such as `{"epochs": 10, "never": ["sent from my phone"]}`.
         knowledge: For the grounded method: a file with one entry a line, or a list of entries.
         links: For the grounded method: the column with each text's entry numbers.
         workspace: Where the corpus and the run are stored. By default the usual one.
@@ -111,14 +113,16 @@ def start_labels(questions: LabelQuestions, grid: Grid, workspace: Workspace) ->
         corpora.append(plan.corpus)
     for corpus in corpora:
         workspace.store_unless_renamed(corpus)
-    runs = [workspace.create_run(manifest) for manifest in manifests]
+    judgements = load_judgements(workspace, corpora[0])
+    runs = [workspace.create_run(hiding_artefacts(manifest, judgements)) for manifest in manifests]
     start_worker(runs)
     return runs
 
 
 def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Workspace) -> list[Run]:
     workspace.store_unless_renamed(corpus)
-    runs = [workspace.create_run(manifest) for manifest in manifests]
+    judgements = load_judgements(workspace, corpus)
+    runs = [workspace.create_run(hiding_artefacts(manifest, judgements)) for manifest in manifests]
     start_worker(runs)
     return runs
 
@@ -126,12 +130,16 @@ def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Wo
 def plan_manifests(plan: Plan, grid: Grid) -> list[Manifest]:
     corpus, now, manifests = plan.corpus, time.time(), []
     knowledge = Knowledge.of(corpus, grid.knowledge, grid.links) if "grounded" in grid.models else None
+    # Methods are compared on one kind of encoder, and all but the default have a GRU.
+    plan = plan if len(grid.models) == 1 else replace(plan, word_encoder="")
     for position, cell in enumerate(grid.cells(corpus.name)):
         known = knowledge if cell.model == "grounded" else None
         settings = plan.validate_settings(cell.changes, cell.model, len(known.entries) if known else 0)
         inputs: dict[str, Any] = {"knowledge": asdict(known)} if known else {}
         if settings.vectors_file:
             inputs["vectors_file"] = settings.vectors_file.name
+        if settings.word_encoder and "word_encoder" not in cell.changes:
+            inputs["word_encoder_by_default"] = True
         manifests.append(
             Manifest(
                 name=cell.name,

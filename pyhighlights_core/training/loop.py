@@ -231,5 +231,5 @@ def class_weights(model: Method, train: EncodedSplit) -> Tensor | None:
     """The square root of inverse frequency: in full, it causes many false positives on a rare class."""
     if not model.settings.class_weights:
         return None
-    counts = np.bincount(train.labels, minlength=model.predictor.head.out_features).clip(min=1)
+    counts = np.bincount(train.labels, minlength=model.classes).clip(min=1)
     return torch.tensor(np.sqrt(len(train) / (len(counts) * counts)), dtype=torch.float32, device=device_of(model))

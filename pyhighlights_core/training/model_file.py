@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
-from pyhighlights_core.corpus.text import Tokenizer
 from pyhighlights_core.errors import DamagedFile, InputError
 from pyhighlights_core.models.factory import ModelFactory
 from pyhighlights_core.models.method import Method, build_model
@@ -15,7 +14,9 @@ from pyhighlights_core.models.registry import method_name
 from pyhighlights_core.models.settings import parse_stored_settings
 from pyhighlights_core.models.subwords import SubwordVocabulary
 from pyhighlights_core.models.vocabulary import Vocabulary
+from pyhighlights_core.models.word_table import WordTable
 from pyhighlights_core.storage import FORMAT, check_format
+from pyhighlights_core.training.batching import Reading
 from pyhighlights_core.training.checkpoint import Weights, load_weights, weights_of
 from pyhighlights_core.training.inputs import TrainingInputs
 
@@ -23,7 +24,7 @@ from pyhighlights_core.training.inputs import TrainingInputs
 class LoadedModel(NamedTuple):
     model: Method
     factory: ModelFactory
-    tokenizer: Tokenizer
+    reading: Reading
 
 
 def model_bytes(model: Method, inputs: TrainingInputs) -> bytes:
@@ -33,13 +34,14 @@ def model_bytes(model: Method, inputs: TrainingInputs) -> bytes:
         "settings": factory.settings.model_dump(),
         "classes": inputs.corpus.classes,
         "tokenizer": inputs.corpus.tokenizer,
+        "is_pair": inputs.corpus.is_pair,
         "knowledge": factory.knowledge,
     }
-    if isinstance(vocabulary, SubwordVocabulary):
+    if isinstance(vocabulary, SubwordVocabulary | WordTable):
         description |= {"pretrained": vocabulary.name, "revision": vocabulary.revision}
     else:
         description |= {"fold": vocabulary.fold, "vocabulary": vocabulary.keys}
-    weights = weights_of(model) | ({} if factory.vectors is None else {"vectors": factory.vectors})
+    weights = weights_of(model) | model.fitted() | ({} if factory.vectors is None else {"vectors": factory.vectors})
     tensors = {name: tensor.cpu().contiguous() for name, tensor in weights.items()}
     return save(tensors, {"format": str(FORMAT), "model": json.dumps(description)})
 
@@ -65,16 +67,20 @@ def load_model(path: Path, pretrained: str | None) -> LoadedModel:
 
 
 def _rebuild(description: dict[str, Any], weights: Weights) -> LoadedModel:
-    vocabulary = (
-        SubwordVocabulary(description["pretrained"], description["revision"])
-        if "pretrained" in description
-        else Vocabulary(description["vocabulary"], description["fold"])
-    )
     settings, classes = parse_stored_settings(description["settings"]), len(description["classes"])
+    vocabulary: Vocabulary | SubwordVocabulary | WordTable
+    if settings.word_encoder:
+        vocabulary = WordTable(description["pretrained"], description["revision"], settings.device)
+    elif "pretrained" in description:
+        vocabulary = SubwordVocabulary(description["pretrained"], description["revision"])
+    else:
+        vocabulary = Vocabulary(description["vocabulary"], description["fold"])
     factory = ModelFactory(settings, classes, vocabulary, weights.get("vectors"), description["knowledge"])
     model = build_model(method_name(description["model"]), factory)
+    model.restore_fitted(weights)
     load_weights(model, weights)
-    return LoadedModel(model.eval(), factory, description["tokenizer"])
+    reading = Reading(settings, description["tokenizer"], description.get("is_pair", False))
+    return LoadedModel(model.eval(), factory, reading)
 
 
 def _from_first_layout(description: dict[str, Any], weights: Weights) -> tuple[dict[str, Any], Weights]:

@@ -18,18 +18,27 @@ from pyhighlights_core.corpus.statistics import describe
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.pretrained import resolve_model_path
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
-from pyhighlights_core.models.settings import PUBLISHED, SettingHint, Settings, parse_settings
+from pyhighlights_core.models.settings import MODEL_SETTINGS, PUBLISHED, SettingHint, Settings, parse_settings
+from pyhighlights_core.models.taught import absent_phrases
 from pyhighlights_core.models.word_vectors import check_vectors
-from pyhighlights_core.notes import Note, as_note
+from pyhighlights_core.notes import Hint, Note, as_note
 from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.runs.executors import require_executor
 from pyhighlights_core.runs.manifest import LEAK_UNKNOWN
+from pyhighlights_core.training.recipe import (
+    default_word_encoder,
+    download_note,
+    needs_gru,
+    vectors_note,
+    word_encoder_for,
+)
 from pyhighlights_core.wording import count, listing, quoted, split_name
 
 _SPARSITY_RANGE = (0.05, 0.6)
 # A batch small enough that an epoch takes this many steps, and holds no more than this many words.
 _MIN_STEPS, _MAX_BATCH_WORDS, _SMALLEST_BATCH = 30, 12_000, 4
 _MAX_TRANSFORMER_WORDS = 2000
+_LANGUAGE_TEXTS = 5000
 _VECTOR_SUFFIXES = (".txt", ".vec", ".bin", ".gz", ".zip")
 
 
@@ -47,6 +56,10 @@ class Plan:
     words_per_text: float
     texts: int
     annotated: int
+    rate_error: float = 0.0
+    """The standard error of those rates."""
+    word_encoder: str = ""
+    """The one that suits its language. Empty where pretrained vectors would not help."""
 
     def settings(
         self, changes: Mapping[str, Any] | None = None, model: str = DEFAULT_METHOD, entries: int = 0
@@ -59,7 +72,10 @@ class Plan:
         most_words = _MAX_BATCH_WORDS if typed.encoder == "gru" else _MAX_TRANSFORMER_WORDS
         fitting = min(self.texts // _MIN_STEPS, most_words / self.words_per_text / max(1, entries / 4))
         defaults: dict[str, Any] = {"batch_size": int(np.clip(fitting, _SMALLEST_BATCH, Settings().batch_size))}
+        defaults["word_encoder"] = default_word_encoder(self.word_encoder, typed, changes, model)
         if rate := self.highlight_rate if typed.supervised else self.partial_rate:
+            # A few texts give the share only roughly, and keeping too few words costs more than too many.
+            rate += self.rate_error if defaults["word_encoder"] else 0
             defaults["sparsity"] = round(float(np.clip(rate, *_SPARSITY_RANGE)), 3)
         return parse_settings({**defaults, **info.defaults, **changes})
 
@@ -99,9 +115,21 @@ class Plan:
                 SettingHint("Name a Hugging Face model.", "encoder"),
                 code="conflicting-options",
             )
+        if settings.word_encoder and needs_gru(settings, changes, model):
+            raise InputError(
+                "A word encoder serves only the default method and recipe, with none of the GRU's settings.",
+                SettingHint("Leave it out, or give the model as the GRU's word vectors.", "embeddings"),
+                code="conflicting-options",
+            )
+        if both := [quoted(phrase) for phrase in settings.always if phrase.lower() in map(str.lower, settings.never)]:
+            raise InputError(
+                f"{listing(both)} cannot be both never and always a reason.",
+                SettingHint("Take it out of one list.", "always"),
+                code="conflicting-options",
+            )
         require_executor(settings.executor)
         settings = settings.model_copy(
-            update={key: _existing_path(key, getattr(settings, key)) for key in ("encoder", "embeddings")}
+            update={key: _existing_path(key, getattr(settings, key)) for key in MODEL_SETTINGS}
         )
         if settings.vectors_file:
             check_vectors(settings.vectors_file)
@@ -112,6 +140,9 @@ class Plan:
         if idle := [name for name in changed if not settings.uses(name, [model])]:
             text = f"Set, but with no effect on this {METHODS[model].title} run: {listing(idle, 20)}."
             notes.append(Note(text, code="option-without-effect"))
+        if settings.word_encoder:
+            notes.append(download_note(settings) or vectors_note(settings.word_encoder))
+        notes += self._taught_notes(settings)
         if settings.supervised:
             text = f"The selector learns from the gold words of {count(self.annotated, 'training text')}."
             notes.append(Note(text, code="supervised"))
@@ -125,9 +156,18 @@ class Plan:
             notes.append(Note(text, code="sparsity-target"))
         return notes
 
+    def _taught_notes(self, settings: Settings) -> list[Note]:
+        """A phrase that no text has is most often mistyped."""
+        texts = (tokens for frame in self.corpus.splits.values() for tokens in frame["tokens"])
+        if not (phrases := [*settings.never, *settings.always]):
+            return []
+        absent = absent_phrases(phrases, map(self.corpus.separator.join, texts))
+        text = f"No text has {listing(map(quoted, absent), last='or')}."
+        return [Note(text, code="phrase-not-found")] if absent else []
+
 
 def _existing_path(setting: str, name: str) -> str:
-    found = name if name == "gru" else resolve_model_path(name)
+    found = name if name in ("", "gru") else resolve_model_path(name)
     is_path = Path(name).suffix.lower() in _VECTOR_SUFFIXES or Path(name).is_absolute() or name.startswith((".", "~"))
     if is_path and not os.path.exists(found):  # noqa: PTH110 - never raises
         raise InputError(
@@ -142,6 +182,12 @@ def plan_training(corpus: Corpus) -> Plan:
     if not isinstance(corpus, Corpus):
         raise InputError(
             f"Training takes a Corpus, not a {type(corpus).__name__}. open_corpus() gives one.", code="wrong-type"
+        )
+    if corpus.multi_label:
+        raise InputError(
+            f"A text of {quoted(corpus.name)} may have several labels, and a model gives one answer.",
+            Hint("Train a yes-or-no run for each label that matters.", "for_label"),
+            code="multi-label",
         )
     _require_two_classes(corpus)
     notes: list[Note] = []
@@ -170,6 +216,8 @@ def plan_training(corpus: Corpus) -> Plan:
         words_per_text=max(1.0, float(statistics["tokens_mean"])),
         texts=len(train),
         annotated=int(train["highlights"].notna().sum()),
+        rate_error=_rate_error(train),
+        word_encoder=word_encoder_for(train["tokens"].sample(min(len(train), _LANGUAGE_TEXTS), random_state=0)),
     )
 
 
@@ -180,6 +228,11 @@ def _partial_rate(train: pd.DataFrame) -> float | None:
         if highlights is not None and 0 < sum(highlights) < len(highlights)
     ]
     return sum(map(sum, partly)) / sum(map(len, partly)) if partly else None
+
+
+def _rate_error(train: pd.DataFrame) -> float:
+    shares = [sum(marks) / len(marks) for marks in train["highlights"] if marks is not None and len(marks)]
+    return float(np.std(shares) / len(shares) ** 0.5) if shares else 0.0
 
 
 def _unchecked_notes(findings: list[Finding]) -> list[Note]:

@@ -10,12 +10,14 @@ import psutil
 import torch
 
 from pyhighlights_core.metrics.scores import all_scores
+from pyhighlights_core.models.attention.model import AttentionModel
 from pyhighlights_core.models.method import Method, build_model
 from pyhighlights_core.models.methods.genspp import GenSPP
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.results import Scores
 from pyhighlights_core.training import baselines
+from pyhighlights_core.training.attention import AttentionTrainer
 from pyhighlights_core.training.checkpoint import Checkpoint
 from pyhighlights_core.training.collapse import collapse_warnings, guessing_warnings
 from pyhighlights_core.training.eval_x import EvalXPredictor, eval_x_scores
@@ -122,6 +124,8 @@ def _train_and_score(
 
 def trainer_for(model: Method, inputs: TrainingInputs, seed: int) -> Trainer | GeneticSearch:
     data = inputs.train, inputs.val, seed
+    if isinstance(model, AttentionModel):
+        return AttentionTrainer(model, *data)
     return GeneticSearch(model, *data) if isinstance(model, GenSPP) else Trainer(model, *data)
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 from pyhighlights_core.corpus.text import tokenize
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import limits
-from pyhighlights_core.models.pretrained import best_device
 from pyhighlights_core.models.settings import parse_settings
 from pyhighlights_core.runs.kinds import KINDS
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.training.batching import EncodedSplit
 from pyhighlights_core.training.inference import masked_probabilities, predict
+from pyhighlights_core.training.inputs import model_device
 from pyhighlights_core.training.model_file import load_model
 
 
@@ -26,14 +26,14 @@ class StoredModel:
             raise InputError(f"The run {run.id} has no stored model: it was not trained here.", code="wrong-run-kind")
         finished = run.require_finished(() if seed is None else [seed])
         path = run.model_path(finished[0] if seed is None else seed)
-        self._model, self._factory, self._tokenizer = load_model(path, _pretrained_name(run))
-        self._model.to(best_device(self._factory.settings.device))
+        self._model, self._factory, self._reading = load_model(path, _pretrained_name(run))
+        self._model.to(model_device(self._factory.settings))
         # An open vocabulary grows as it reads, and several tabs may share this model.
         self._lock = threading.Lock()
 
     def predict(self, texts: Sequence[str]) -> pd.DataFrame:
         """`text`, `tokens` and the columns of stored predictions."""
-        tokens = [tokenize(text, self._tokenizer) for text in texts]
+        tokens = [tokenize(text, self._reading.tokenizer) for text in texts]
         for number, words in enumerate(tokens, 1):
             limits.WORDS.check(len(words), f"Text {number:,}")
         with self._lock:
@@ -49,7 +49,8 @@ class StoredModel:
             return masked_probabilities(self._model, self._encode(row), [selected])[0]
 
     def _encode(self, columns: dict[str, list]) -> EncodedSplit:
-        return EncodedSplit(pd.DataFrame(columns), self._factory.vocabulary, len(self._factory.knowledge))
+        factory = self._factory
+        return EncodedSplit(pd.DataFrame(columns), factory.vocabulary, len(factory.knowledge), self._reading)
 
 
 def load_predictor(run: Run, seed: int | None) -> StoredModel:
