@@ -122,10 +122,11 @@ def summary(outcomes: Sequence[Outcome]) -> pd.DataFrame:
 def main(sources: list[str], number: int, model: str) -> None:
     for source in sources:
         with tempfile.TemporaryDirectory() as folder:
-            workspace = Workspace(folder)
-            outcomes = list(trials(open_corpus(source, workspace=workspace), number, model, workspace))
+            workspace, outcomes = Workspace(folder), []
+            for outcome in trials(open_corpus(source, workspace=workspace), number, model, workspace):
+                outcomes.append(outcome)
+                print(outcome, flush=True)
         print(f"{source}, {model}\n{summary(outcomes)}")
-        print(*(one for one in outcomes if {one.probe, one.words} != {one.has_shortcut}), sep="\n", flush=True)
 
 
 if __name__ == "__main__":
