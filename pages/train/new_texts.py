@@ -17,8 +17,10 @@ from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.explain.apply import answer_tally, answered_file, predict_texts
 from pyhighlights_core.explain.predictor import model_at_hand
-from pyhighlights_core.figures.prediction import Shown, prediction_card
+from pyhighlights_core.figures.prediction import Shown, legend, prediction_card
+from pyhighlights_core.hosting.policy import OWN_COPY
 from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.limits import Limit
 from pyhighlights_core.io.lines import Lines, lines_of, open_lines, propose_texts
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.write_back.patch import File
@@ -28,6 +30,7 @@ from pyhighlights_core.runs.run import Run
 _TEXTS_SHOWN = 10
 # Up to here, scoring every word takes about a minute with a small transformer.
 _WORDS_SCORED_UNASKED = 1500
+_TEXTS_IN_DEMO = Limit(100, "texts", f"That is this demo's limit for a pretrained model. {OWN_COPY}")
 
 
 class _Download(NamedTuple):
@@ -66,6 +69,8 @@ def _form(run: Run) -> None:
         lines = form.remembered(
             "lines", options, lambda: lines_of(source, options, parts=record.parts, is_pair=record.is_pair)
         )
+        if visitor.demo() and not run.capabilities.has_model:
+            _TEXTS_IN_DEMO.check(len(lines.texts), upload.name)
         words = _wants_words(run, lines, form)
         download = _answer(str(run.folder), upload.file_id, repr(options), words, run, upload, source, options, lines)
         st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
@@ -112,7 +117,11 @@ def _answer(
 
 
 def _show_answers(answers: pd.DataFrame, run: Run) -> None:
+    parts, signed = run.corpus_record().parts, run.capabilities.has_signed_scores
+
     def draw(page: pd.DataFrame) -> None:
-        show_html("".join(prediction_card(Shown(row, run.classes)) for row in each_prediction(page) if row.tokens))
+        rows = [row for row in each_prediction(page) if row.tokens]
+        key = legend(rows, signed=True) if signed and any(len(row.scores) for row in rows) else ""
+        show_html(key + "".join(prediction_card(Shown(row, run.classes, "", parts, signed)) for row in rows))
 
     row_list(answers, f"answers-{run.id}", None, draw, _TEXTS_SHOWN, ["text"])

@@ -115,11 +115,15 @@ def contents(run: Run, seed: int | None = None) -> Note:
         text = f"It holds no texts and no weights: it names {quoted(run.manifest.model, 200)}, which must be in reach."
         return Note(text, code="model-named")
     stored = _description(run.model_path(seed))
-    words = f" ({count(len(stored['vocabulary']), 'word')}, names among them)" if stored.get("vocabulary") else ""
-    holds = f"holds their vocabulary{words}" if words else "its weights may reveal some of their vocabulary"
-    text = f"It holds no training texts, but {'it ' * bool(words)}{holds}."
+    text = "It holds no training texts, but its weights may reveal some of their vocabulary."
+    if words := stored.get("vocabulary"):
+        text = (
+            f"It holds no training texts, but it holds their vocabulary: {count(len(words), 'word')}, with any names."
+        )
     if stored.get("knowledge"):
         text += " It also holds the knowledge base."
+    if run.manifest.settings.get("never") or run.manifest.settings.get("always"):
+        text += " It also holds the phrases that are never or always a reason."
     if stored.get("pretrained"):
         text += f" Loading it opens {quoted(stored['pretrained'], 200)}."
     return Note(text, code="model-vocabulary")

@@ -26,6 +26,8 @@ from pyhighlights_core.wording import count
 
 # Words that the model reads between two looks at whether the run was cancelled.
 _WORDS_PER_STEP = 6000
+# The first page of Review is a step of its own, so that it can be read at once.
+_FIRST_TEXTS = 10
 # Storing rewrites every row, so it waits until it is a small share of the work.
 _SECONDS_BETWEEN_STORES, _WORK_PER_STORE = 3.0, 20
 _FAITHFULNESS_TEXTS = 1000
@@ -73,7 +75,8 @@ class _Job:
     def _word_steps(self) -> Iterator[list[int]]:
         read = [len(tokens) - len(unread) for tokens, unread in zip(self.tokens, self.unread, strict=True)]
         work = [max(1, words * min(words, MAX_REMOVALS)) for words in read]
-        return batch_by_tokens(range(len(work)), work, 2 * _WORDS_PER_STEP)
+        for rows in (range(len(work))[:_FIRST_TEXTS], range(_FIRST_TEXTS, len(work))):
+            yield from batch_by_tokens(rows, work, 2 * _WORDS_PER_STEP)
 
     def _probabilities(self, texts: Sequence[str], doing: str) -> np.ndarray:
         parts = [np.empty((0, len(self.run.classes)))]

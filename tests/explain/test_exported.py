@@ -19,13 +19,15 @@ from pyhighlights_core import (
     import_run,
     load_model,
     predict_texts,
+    start_training,
     start_zero_shot,
 )
+from pyhighlights_core.explain.exported import contents
 from pyhighlights_core.runs.store import Workspace
 from tests.app_server import ROOT
 from tests.explain.models import films, tiny_classifier
 from tests.helpers import refused
-from tests.training.reviews import trained
+from tests.training.reviews import reviews, trained
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("worker_in_this_process")]
 
@@ -59,6 +61,14 @@ def test_the_file_holds_no_text_and_the_command_says_what_it_holds(run, tmp_path
     assert sorted(held) == ["README.txt", "model.json", "model.safetensors"]
     assert not any(phrase in data for data in held.values() for phrase in (b"was awful", b"on day"))
     assert "vocabulary" in said and b"vocabulary" in held["README.txt"]
+
+
+def test_a_model_over_pretrained_word_vectors_answers_alike(workspace, tmp_path, hub_model):
+    settings = {"epochs": 1, "baselines": False, "word_encoder": hub_model("sentence-transformers/all-MiniLM-L6-v2")}
+    made = start_training(reviews(), settings=settings).wait()
+    model = load_model(export_model(made, tmp_path / "model.zip"))
+    pd.testing.assert_frame_equal(model.predict(TEXTS), predict_texts(made, TEXTS))
+    assert "all-MiniLM-L6-v2" in contents(made)
 
 
 @pytest.mark.parametrize("kind", ["explained", "zero-shot"])
