@@ -90,8 +90,8 @@ def question(draft: Draft, item: Item) -> Question | None:
             answers = [setting(f"Label all {quoted(label, 200)}", "label", label) for label in choices]
         case "label" if draft.base.multi_label:
             pairs = ((draft.state(row).label, suggested_label(draft, item, row)) for row in rows)
-            present, proposed = next(pair for pair in pairs if pair[0] != pair[1])
-            added, removed = (listing(map(quoted, side)) for side in set_difference(present, proposed))
+            given, proposed = next(pair for pair in pairs if pair[0] != pair[1])
+            added, removed = (listing(map(quoted, side)) for side in set_difference(given, proposed))
             doubts = [f"misses {added}"] * bool(added) + [f"doubts {removed}"] * bool(removed)
             changes = " and ".join([f"add {added}"] * bool(added) + [f"remove {removed}"] * bool(removed))
             sentence = f"A model {' and '.join(doubts)} among the labels of this text. It can err."

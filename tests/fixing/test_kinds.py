@@ -6,8 +6,10 @@ from streamlit.testing.v1 import AppTest
 
 from pyhighlights_core import Splitter, audit_corpus, fix_corpus
 from pyhighlights_core.fixing.bulk import remove_phrase, write_bulk
+from pyhighlights_core.fixing.label_decisions import FOR_MANY
 from pyhighlights_core.fixing.label_sets import change_labels, merge_conflicts
-from pyhighlights_core.fixing.questions import retyped, text_parts
+from pyhighlights_core.fixing.questions import question, retyped, text_parts
+from pyhighlights_core.fixing.worklist import Item
 from pyhighlights_core.workspace.versions import store_version
 from tests.fixing.desk import Desk
 from tests.helpers import codes, refused
@@ -134,3 +136,11 @@ def test_a_set_is_changed_on_the_page_and_comes_in_the_download(workspace):
     assert not page.exception
     assert "**1 row changed, 0 removed.**" in [text.value for text in page.markdown]
     assert b'b,two,"0,1,2"' in fix_corpus(stored, workspace=workspace).files["a.csv"]
+
+
+def test_a_doubt_about_one_label_of_a_set_changes_that_label_alone(workspace):
+    desk = Desk(workspace, loaded(SETS))
+    item = Item("label", [4], "fee, tax", None, True, (), "fee")
+    desk.log.append([desk.draft.edit(4, "label", "fee, law", FOR_MANY)], "Bo")
+    (answer,) = question(desk.draft, item).answers
+    assert [edit.after for edit in answer.edits()] == ["fee, law, tax"]

@@ -42,7 +42,7 @@ class _Export:
         patch = self._patch
         items = Container(text, bare=cast(JsonPart, patch.table.placement).shape == "lines")
         tasks = [json.loads(typed, strict=False) for typed in items.values]
-        rows = [(at, annotation) for at, task in enumerate(tasks) for annotation in _annotations(task) or [None]]
+        rows = [(at, annotation) for at, task in enumerate(tasks) for annotation in _annotations(task)]
         for at, annotation in reversed(rows):
             self._models |= dict(_results(annotation or {}, tasks[at]))
         questions = [title for title, result in self._models.items() if "start" not in result["value"]]
@@ -95,8 +95,9 @@ class _Export:
         return typed.replace("\n", outer[1] + outer[2])
 
 
-def _annotations(task: _Object) -> list[_Object]:
-    return [one for one in task.get("annotations") or [] if not one.get("was_cancelled")]
+def _annotations(task: _Object) -> list[_Object | None]:
+    """One for each of its rows. A task that nobody annotated has a row too."""
+    return [one for one in task.get("annotations") or [] if not one.get("was_cancelled")] or [None]
 
 
 def _results(annotation: _Object, task: _Object) -> Iterator[tuple[str, _Object]]:
