@@ -45,7 +45,7 @@ def render(group: Group) -> None:
             terms.insert(
                 0, "**Seeds:** Repeats of a training, each with its own luck. Their values stand below the mean ± std."
             )
-        st.caption("  \n".join(terms))
+        st.expander("What the scores mean").caption("  \n".join(terms))
 
     points = table_lines.seed_points(group)
     if not points.empty:

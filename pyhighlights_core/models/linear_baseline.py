@@ -14,7 +14,7 @@ from pyhighlights_core.models.vocabulary import normalize_token
 
 _MAX_FEATURES, _STRENGTH = 30_000, 10
 # L-BFGS needs some 330 bytes a weight, and 30 for each text and class. Past these, each class is fitted by itself.
-_MOST_WEIGHTS, _MOST_SCORES = 1_200_000, 5_000_000
+_MOST_WEIGHTS, _MOST_SCORES = 600_000, 5_000_000
 _SCORES_PER_BLOCK, _CLASSES_PER_BLOCK = 2_000_000, 100
 
 

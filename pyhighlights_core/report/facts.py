@@ -10,7 +10,7 @@ import pandas as pd
 
 from pyhighlights_core.audit.audit import MAIN_CHECKS, Audit, audit_corpus
 from pyhighlights_core.audit.blind_spots import in_brief
-from pyhighlights_core.audit.finding import Finding, Severity
+from pyhighlights_core.audit.finding import SEVERITIES, Finding, Severity
 from pyhighlights_core.audit.shortcuts import ShortcutResult
 from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.explain.predictor import model_at_hand
@@ -22,15 +22,16 @@ from pyhighlights_core.prepare.summary import sentences
 from pyhighlights_core.results import agreement, leaks, summary
 from pyhighlights_core.results.entries import Entry
 from pyhighlights_core.results.predictions import joined_predictions, outcomes
+from pyhighlights_core.results.shortcuts import is_suspect
 from pyhighlights_core.results.slices import FEWEST_ROWS, score_slices, slices_sentence
 from pyhighlights_core.results.slicing import Slicing
-from pyhighlights_core.results.table import whole_text_sentence
+from pyhighlights_core.results.table import whole_text_f1, whole_text_sentence
 from pyhighlights_core.review.queues import Queue, earlier_sample, queue_rows
 from pyhighlights_core.review.summary import Share, Tally, reviewer_agreement, share_right, tally_verdicts
 from pyhighlights_core.review.verdicts import Verdicts
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.wording import count, split_name
+from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.dismissals import dismissals_in
 from pyhighlights_core.workspace.edit_log import EditLog
 from pyhighlights_core.workspace.editing import unapplied_notes
@@ -181,14 +182,40 @@ class Facts:
         # The most severe come first.
         deciding = (one for one in self.audit.findings if one.is_fault or one.severity == "unknown")
         data = next((one.severity for one in deciding if one.is_fault or one.check in MAIN_CHECKS), None)
+        is_poor = self.cautions or (self.entry.mean("f1") or 0) < (whole_text_f1([self.entry]) or 0)
         scores = f"{summary.headline(self.run)} {whole_text_sentence([self.entry])}"
         return [
             Answer("Can its data be trusted?", data or "passed", self.audit.verdict),
-            Answer("How good is it?", "warning" if self.cautions else "note" if self.has_labels else "unknown", scores),
+            Answer("How good is it?", "warning" if is_poor else "note" if self.has_labels else "unknown", scores),
             Answer("Where does it fail?", *_slice_answer(slices)),
-            Answer("Does it use a shortcut?", *_probe_answer(probes)),
+            Answer("Does it use a shortcut?", *self._probe_answer(probes)),
             Answer("Do people accept its words?", *self._review_answer()),
         ]
+
+    @cached_property
+    def _suspects(self) -> dict[str, str]:
+        """The names of the audit's suspects, by their keys."""
+        scan, marks = self.quotable or self.audit.shortcuts, self.audit.marks
+        found = scan.with_judged(marks) if scan else ()
+        return {one.feature.key: one.feature.title for one in found if is_suspect(one, marks)}
+
+    @property
+    def _unprobed(self) -> list[str]:
+        probed = {probe.key for probe in self.probes}
+        return [quoted(name) for key, name in self._suspects.items() if key not in probed]
+
+    def severity_of(self, probe: Probe) -> Severity:
+        """A phrase that someone typed may be a fair reason."""
+        if not probe.relies:
+            return "unknown" if probe.cannot_tell else "passed"
+        return "problem" if probe.key in self._suspects else "warning"
+
+    def _probe_answer(self, probes: list[Probe]) -> tuple[Severity, str]:
+        if not (asked := [probe for probe in probes if probe.kind != "invariance"]):
+            return "unknown", "No shortcut was put to the model."
+        found: list[Severity] = [*map(self.severity_of, asked), "unknown" if self._unprobed else "passed"]
+        left = f" Not probed: {listing(self._unprobed)}." * bool(self._unprobed)
+        return min(found, key=SEVERITIES.index), overall_sentence(asked) + left
 
     def _review_answer(self) -> tuple[Severity, str]:
         if not self.reviews:
@@ -220,6 +247,8 @@ class Facts:
         if not self.probes:
             can = model_at_hand(self.run)
             yield "Whether it uses a shortcut: " + ("it was never probed." if can else "its model is not here to ask.")
+        elif self._unprobed:
+            yield f"Whether it uses {listing(self._unprobed, last='or')}, which the audit suspects."
         yield from self._words_not_checked()
         if self.later_edits:
             yield "The edits that were made to the corpus after this run."
@@ -241,14 +270,6 @@ def _slice_answer(slices: pd.DataFrame | None) -> tuple[Severity, str]:
     if slices is None:
         return "unknown", "These texts have no labels, so mistakes cannot be counted."
     return "unknown" if slices.empty else "warning" if slices["significant"].any() else "note", slices_sentence(slices)
-
-
-def _probe_answer(probes: list[Probe]) -> tuple[Severity, str]:
-    asked = [probe for probe in probes if probe.kind != "invariance"]
-    if not asked:
-        return "unknown", "No shortcut was put to the model."
-    doubt: Severity = "unknown" if any(probe.cannot_tell for probe in asked) else "passed"
-    return "problem" if any(probe.relies for probe in asked) else doubt, overall_sentence(asked)
 
 
 def _plain(note: str | Note) -> str:

@@ -11,7 +11,7 @@ METRICS = {
     "f1": ("F1", "How well the classes are predicted, from 0 to 1, with rare and common classes counting alike."),
     "accuracy": ("Accuracy", "The share of texts that get the right class."),
     "highlight_f1": ("Highlight F1", "How well the selected words match the gold words, from 0 to 1."),
-    "selection_rate": ("Words kept", "The share of a text that the selector keeps, and so all the predictor reads."),
+    "selection_rate": ("Words kept", "The share of a text that is selected. A model trained here reads no more."),
 }
 DETAILS = {
     "highlight_precision": ("Highlight precision", "The share of the selected words that are gold words."),
@@ -51,7 +51,7 @@ _TERMS = {
     "RR": ("MRR", "1 if the first result is relevant, 1/2 if only the second is, and so on."),
     "P": ("Precision", "The share of the first results that is relevant."),
     "R": ("Recall", "The share of the relevant documents that is among the first results."),
-    "whole_text": ("Simple model, whole text", "TF-IDF logistic regression on every word: what selecting costs."),
+    "whole_text": ("Simple model, whole text", "TF-IDF logistic regression on every word."),
     "random_words": ("Random words", "As many words, chosen at random, and any answers from them alone."),
     "linear_words": ("Simple model, its top words", "The words that it weighs most, at the run's share of words."),
     "precision": ("Precision", "Of the texts that it gives the label, the share that has it."),

@@ -55,7 +55,9 @@ def test_someone_taken_off_the_list_can_write_read_and_download_nothing_from_an_
         log_in(judging, "member")
         judging.get_by_text("confidential").wait_for()
         correcting, reading = (opened(context, desk, "Save as the right words") for _ in range(2))
-        deleting, exporting = (opened(context, one_run, "Export") for _ in range(2))
+        deleting, exporting = (opened(context, one_run, "Hand it on") for _ in range(2))
+        press(exporting, "Hand it on")
+        exporting.get_by_text("The whole run").wait_for()
         press(deleting, "Delete")
         deleting.get_by_text("Delete for good").wait_for()
 
@@ -176,8 +178,10 @@ def test_a_team_works_behind_a_proxy_that_adds_https(provider, workspace, run, b
         assert Verdicts(workspace).of(run)["verdict"].tolist() == ["right"]
 
         tab.goto(f"{address}/results?run={run.id}&view=One+run")
+        press(tab, "Hand it on")
         with tab.expect_download() as download:
             press(tab, "Export")
+        press(tab, "Close")
         tab.get_by_role("tab", name="Import").click()
         download.value.save_as(tmp_path / "run.zip")
         tab.locator("input[type=file]").set_input_files(tmp_path / "run.zip")

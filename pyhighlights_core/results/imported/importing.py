@@ -150,6 +150,9 @@ def read_imported(
     workspace: Workspace | None = None,
 ) -> Imported:
     """With a `workspace`, the file joins the runs that were trained there."""
+    if corpus and not corpus.classes:
+        hint = Hint("Import the file without it.", "corpus")
+        raise InputError(f"{quoted(corpus.name)} has no labels to score predictions by.", hint, code="no-labels")
     source, roles = _with_roles(source, columns, corpus)
     if keep is not None and not (0 < keep <= 1 and roles["scores"]):
         raise InputError(
@@ -343,8 +346,8 @@ def _explanations(
     """`selected` and `scores` over the corpus's `tokens`, from a file that may count in pieces of its own."""
     texts, pieces = found.texts, found.listed or tokens
     if not (roles["selected"] or roles["scores"]):
-        text = "The file names no words, so only the answers are scored."
-        notes.append(Note(text, Hint("If a column holds them, choose it.", "selected"), code="no-explanation"))
+        text = "No column was read as selected words or word scores, so only the answers are scored."
+        notes.append(Note(text, code="no-explanation"))
         return {"selected": [[] for _ in texts], "scores": [[] for _ in texts]}
 
     def cover(row: int) -> list[list[int]]:
