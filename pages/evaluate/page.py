@@ -13,7 +13,7 @@ PARTS = {
         "Zero-shot",
         "On a whole corpus: can a model tell your classes apart from their descriptions alone, with no training?",
     ),
-    "risk": ("Risk scores", "When a model says 80%, is it right 8 times in 10?"),
+    "risk": ("Risk", "Are risk scores worth believing? When a model says 80%, is it right 8 times in 10?"),
     "retrieval": ("Retrieval", "Does a search model find the documents that answer a question?"),
 }
 

@@ -16,7 +16,7 @@ from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import Calibration, run_calibration
 from pyhighlights_core.runs.run import Run
 
-_MOST_LINES = 7
+_MOST_LINES, _TABLE_HEIGHT = 7, 270
 
 
 def render(run: Run) -> None:
@@ -89,10 +89,13 @@ def _groups(measured: Calibration, key: str) -> Calibration:
         with left:
             curves = {name: calibration.reliability(name) for name in table["Group"].head(_MOST_LINES)}
             meaning = "Lines that lie apart mean that one score says different things for different groups."
+            if len(table) > _MOST_LINES:
+                meaning += f" These are the {_MOST_LINES} largest of {len(table):,}."
             _chart("Group by group", reliability_figure(curves), meaning, key)
         with right:
-            _table(table)
-            _table(words.group_table(calibration, words.GROUP_RATES))
+            for each in table, words.group_table(calibration, words.GROUP_RATES):
+                with st.container(height=_TABLE_HEIGHT if len(table) > _MOST_LINES else "content", border=False):
+                    _table(each)
             st.caption(f"{words.threshold_note(calibration)} A ratio of 1 means that the groups fare alike.")
     if note := words.small_groups_note(calibration):
         st.caption(sentences([note]))

@@ -114,8 +114,8 @@ def finite_or_none(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-# By default a group is compared if it has this share of the rows, or this many of them.
-_SMALLEST_SHARE, _PLENTY_OF_ROWS = 0.04, 100
+# By default a group is compared if it has this share of the rows, or plenty of them while the groups stay few.
+_SMALLEST_SHARE, _PLENTY_OF_ROWS, _MAX_GROUPS = 0.04, 100, 200
 FEWEST_ROWS = 10
 NO_GROUP = "(empty)"
 _RATES = ("accuracy", "positive_rate", "tpr", "fpr", "precision")
@@ -141,7 +141,7 @@ class Groups:
 
 def rows_for_a_group(rows: int, share: float | None) -> int:
     """How many of `rows` a group needs to be compared."""
-    wanted = min(_SMALLEST_SHARE * rows, _PLENTY_OF_ROWS) if share is None else share * rows
+    wanted = min(_SMALLEST_SHARE * rows, max(_PLENTY_OF_ROWS, rows / _MAX_GROUPS)) if share is None else share * rows
     return max(FEWEST_ROWS, math.ceil(round(wanted, 6)))
 
 

@@ -41,7 +41,7 @@ class Calibration:
     outcome: str = "the outcome"
     """What a score is the probability of, as a sentence would name it."""
     smallest_group: float | None = None
-    """The share of the rows that a group needs. By default 4%, or 100 rows if that is fewer."""
+    """The share of the rows that a group needs. By default 4%, and less in a large table."""
     notes: tuple[Note, ...] = ()
 
     @cached_property
@@ -278,7 +278,7 @@ def _judgement(calibration: Calibration) -> tuple[str, str]:
         # What chance leaves shrinks with the square root of the rows. A fifth more, since that is an estimate.
         enough = 50 * math.ceil(1.2 * rows * (by_chance / (2 * _CLOSE)) ** 2 / 50)
         return (
-            f"No sign that these scores are off, but with {count(rows, 'row')} it is too early to rely on them.",
+            f"No clear sign that these scores are off, but with {count(rows, 'row')} it is too early to rely on them.",
             f"A gap of up to {by_chance * 100:.0f} points in 100 could go unseen. Measure on about {enough:,} rows.",
         )
     if _cannot_rank(calibration):

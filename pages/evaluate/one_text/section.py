@@ -58,8 +58,8 @@ def _settings() -> dict[str, Any]:
 def _submit(text: str, labels: tuple[str, ...], settings: dict[str, Any]) -> None:
     """A session has one question under way at most, so a second press costs nothing more."""
     _withdraw()
-    model = visitor.policy().model_name(settings["model"], "nli")
-    st.session_state[_ASKING] = Asking(TextQuestion(text, labels, **settings | {"model": model}))
+    settings["model"] = visitor.policy().model_name(settings["model"], "nli")
+    st.session_state[_ASKING] = Asking(TextQuestion(text, labels, **settings))
 
 
 def _withdraw() -> None:

@@ -1,6 +1,7 @@
 """Texts that say the same in other words, by a sentence encoder. Opt-in: it needs torch and a download."""
 
 import importlib
+import os
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,9 @@ def encode(
     try:
         # Other weights are pickles, and those in a user's folder are never opened.
         weights = {"use_safetensors": True} if Path(encoder).is_dir() else {}
-        model = library.SentenceTransformer(encoder, model_kwargs=weights)
+        # transformers would otherwise fetch kernels' code, and ask a service on the hub to convert such weights.
+        os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+        model = library.SentenceTransformer(encoder, model_kwargs={**weights, "use_kernels": False})
     except (OSError, ValueError) as error:
         raise InputError(
             f"The sentence encoder {quoted(encoder, 120)} could not be loaded. A folder must hold safetensors weights.",

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import pandas as pd
 from scipy.special import expit
 
-from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
+from pyhighlights_core.explain.erasure import without_spans
+from pyhighlights_core.explain.occlusion import removals
 from pyhighlights_core.wording import listing, quoted
 
-# Each costs the model one reading of the text. In a longer text, neighbouring words go together.
-MAX_REMOVALS = 100
 # A word matters if it does a quarter as much as the strongest, and moves the odds by a tenth.
 _SHARE_OF_STRONGEST, _MIN_EFFECT, _MAX_HIGHLIGHTED = 0.25, math.log(1.1), 8
 
@@ -44,11 +43,8 @@ class Occlusion:
 
 
 def occlude(scorer: Scorer, text: str, tokens: Sequence[str], hypothesis: str, report: Progress) -> Occlusion:
-    spans = offsets(tokens, text)
-    together = math.ceil(len(spans) / MAX_REMOVALS) or 1
-    groups = (spans[first : first + together] for first in range(0, len(spans), together))
-    removed = [(group[0][0], group[-1][1]) for group in groups]
-    logits = scorer.logits([text, *(_remove_span(text, *span) for span in removed)], [hypothesis], report)[:, 0]
+    removed = removals(text, tokens)
+    logits = scorer.logits([text, *(without_spans(text, [span]) for span in removed)], [hypothesis], report)[:, 0]
     # Log-odds, since a score near 0 or 1 hardly moves whatever is left out.
     log_odds = logits[:, 0].astype(float) - logits[:, 1]
     scores = expit(log_odds)
@@ -57,9 +53,3 @@ def occlude(scorer: Scorer, text: str, tokens: Sequence[str], hypothesis: str, r
     )
     words.insert(0, "words", [text[start:end] for start, end in removed])
     return Occlusion(text, hypothesis, float(scores[0]), words, bool(logits[0, 2]))
-
-
-def _remove_span(text: str, start: int, end: int) -> str:
-    """With no double space left behind, which a model would read as a token."""
-    before, after = text[:start], text[end:]
-    return before.rstrip() + after if before.strip() and not after[:1].strip() else before + after.lstrip()

@@ -35,7 +35,7 @@ def vectors(model, texts, role="passage"):
 def test_vectors_are_the_librarys_and_are_computed_once_for_a_text_and_prefix(minilm, encoded):
     texts = ["a cat", "", "a much longer text about a dog", "a cat"]
     plain = SentenceEncoder(minilm)
-    library, _ = encoder._load_model(plain.name, plain.identity)
+    library, _ = encoder._load_model(plain.name, plain.identity, "auto")
     assert vectors(plain, texts) == pytest.approx(library.encode(texts), abs=1e-5)
     assert len(encoded) == 3
     vectors(SentenceEncoder("all-MiniLM-L6-v2"), [*texts, "new"])

@@ -138,7 +138,7 @@ def test_the_rows_that_are_advised_are_enough_for_a_verdict():
     scores = generator.random(2000)
     labels = generator.random(2000) < scores
     few = measure_calibration(labels[:100], scores[:100])
-    assert words.verdict(few).startswith("No sign")
+    assert words.verdict(few).startswith("No clear sign")
     advised = int(words.advice(few).split()[-2])
     assert 100 < advised < 500 and "too early" not in words.verdict(
         measure_calibration(labels[:advised], scores[:advised])

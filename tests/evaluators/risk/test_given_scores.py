@@ -53,7 +53,9 @@ def test_a_missing_outcome_is_left_out_with_a_note(measure, flags):
 def test_a_guess_that_the_scores_contradict_is_said_first(measure):
     text = "score,y\n.15,legit\n.15,fraud\n.85,fraud\n.85,fraud\n"
     assert measure(text).stdout.startswith("Too few rows")
-    assert measure(text + text.removeprefix("score,y\n") * 4).stdout.startswith('That yes means "y is legit" was a guess')
+    assert measure(text + text.removeprefix("score,y\n") * 4).stdout.startswith(
+        'That yes means "y is legit" was a guess'
+    )
     named = measure(text, "--positive", "fraud").stdout
     assert named.startswith("Too few rows") and "0.833" in named
 
