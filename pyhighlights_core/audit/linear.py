@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MAX_CLASSES = 200
 # A step costs about its rows times its classes times their words. Past this, a classifier learns from a sample.
-_FIT_BUDGET, _MIN_FIT_ROWS, _STEPS = 3_000_000, 8_000, 8
+_FIT_BUDGET, _MIN_FIT_ROWS, _STEPS = 3_000_000, 8_000, 6
 _FEATURE_BITS, _BLOCK, _FEW_COLUMNS = 18, 20_000, 4
 
 

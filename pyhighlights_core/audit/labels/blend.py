@@ -167,7 +167,8 @@ def _fit(sample: Sample, start: Blend, routes: np.ndarray, most_log_odds: float 
     if start.is_sharp:
         fixed = np.concatenate(first[:3])
         bounds[: len(fixed)] = (fixed / units[: len(fixed)])[:, None]
-    options = {"maxiter": 60, "ftol": 1e-6}
+    # On a large sample, the last steps cost much and move no score.
+    options = {"maxiter": 60, "ftol": 1e-6 if cases * classes < 3 * _CELLS_AT_ONCE else 0.3 / cases}
     best = minimize(loss, np.concatenate(first) / units, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
     weights, log_slopes, shifts, log_odds, (rate,) = unpack(best.x)
     found = (weights / spreads, np.exp(log_slopes), usual + shifts, float(rate), log_odds)
