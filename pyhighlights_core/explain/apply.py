@@ -1,7 +1,7 @@
 """Applying a run's model to new texts, whatever its kind."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, listing, quoted
 
-Texts = str | Iterable[str | tuple[str, ...]] | pd.DataFrame
+Texts: TypeAlias = str | Iterable[str | tuple[str, ...]] | pd.DataFrame
 
 _PLAIN_BRACKETS = str.maketrans("⟦⟧", "[]")
 

@@ -38,7 +38,8 @@ def _without(text: str, first: int, last: int, spans: list[Span]) -> str:
 
 def only_words(text: str, tokens: Sequence[str], shown: Iterable[int]) -> str:
     """The text without the words at any other position."""
-    kept, spans = set(shown), []
+    kept = set(shown)
+    spans: list[Span] = []
     for position, (start, end) in enumerate(offsets(tokens, text)):
         if position not in kept:
             joins = position > 0 and position - 1 not in kept

@@ -70,7 +70,7 @@ class OwnModel:
         found = occlusion_scores(
             self,
             [text if len(kept) == len(words) else only_words(text, words, kept) for text, words, kept in rows],
-            [[words[position] for position in kept] for _, words, kept in rows],
+            [[words[position] for position in kept.tolist()] for _, words, kept in rows],
             whole,
         )
         return [np.bincount(kept, one, len(words)) for (_, words, kept), one in zip(rows, found, strict=True)]
