@@ -17,6 +17,8 @@ HARMLESS = {"unpack", "builtin", "fetch_archive", "fetch_file", "workspace", "re
 HARMLESS |= {"numbers_of_labels", "reopened", "apply", "logits", "filled"}
 # Opening what an earlier release stored migrates it, whoever looks.
 HARMLESS |= {"load", "connect"}
+# The public one unpacks into a scratch folder, and several that only read share its name.
+HARMLESS |= {"load_model"}
 # Threads, sets, dicts and frames have methods of these names too, so only these receivers count.
 RECEIVERS = {
     "start": "plan",
