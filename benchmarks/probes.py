@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
     cannot_tell: bool
     flip_rate: float | None
     words: bool
-    """Whether a planted word has the top score in most texts of other classes that it is put into."""
+    """Whether a planted word has the strongest score, for or against the answer, in most texts that it is put into."""
 
 
 def trials(corpus: Corpus, number: int, model: str, workspace: Workspace, size: int = 1000) -> Iterator[Outcome]:
@@ -109,7 +109,7 @@ def _trained(corpus: Corpus, model: str, workspace: Workspace) -> Run:
 
 def _share_on_top(run: Run, texts: list[str], words: list[str]) -> float:
     read = predict_texts(run, texts)
-    return float(np.mean([row.tokens[int(np.argmax(row.scores))] in words for row in read.itertuples()]))
+    return float(np.mean([row.tokens[int(np.abs(row.scores).argmax())] in words for row in read.itertuples()]))
 
 
 def summary(outcomes: Sequence[Outcome]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.testing.v1 import AppTest
 
 from pages.widgets.plain import plain
+from pyhighlights_core.audit.shortcuts import check_shortcuts
 from pyhighlights_core.explain.probes import job
 from pyhighlights_core.explain.probes.probing import Request
 from pyhighlights_core.hosting import caps
@@ -106,7 +107,7 @@ def test_a_first_start_trains_a_model_that_is_caught_and_mended(workspace, monke
     story = showcase.story()
     assert (story.before.probe.relies, story.after.probe.verdict) == (True, "Does not rely on it")
     assert story.accuracy > 0.95 > story.after.accuracy_without > story.before.accuracy_without + 0.15
-    assert not any(finding.is_fault for finding in showcase.audit(list(showcase.corpora.values())[1]).findings)
+    assert not check_shortcuts(list(showcase.corpora.values())[1]).alarms({})
     shown = " ".join(line.value for line in app.switch_page("pages/audit/page.py").run().markdown)
     assert all(plain(step.sentence) in shown for step in story.steps())
     unmended = story.model_copy(update={"after": story.before})

@@ -15,7 +15,7 @@ pytestmark = pytest.mark.slow
 
 
 def opened(page, **query):
-    app = AppTest.from_file(ROOT / "app.py", default_timeout=120)
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120).run()
     app.switch_page(f"pages/{page}/page.py").query_params = query
     assert not app.run().exception
     return app
