@@ -51,7 +51,7 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
         button("download", "Download your file", "download", partial(st.session_state.update, tab="Download"))
     if is_fixing and first != "train":
         return
-    if button("train", "Train on this corpus", "arrow_forward"):
+    if audit.corpus.classes and button("train", "Train on this corpus", "arrow_forward"):
         st.switch_page("pages/train/page.py", query_params={"corpus": audit.corpus.fingerprint})
     # The report would hold a verdict that the page calls out of date.
     if not (is_fixing or is_ahead):

@@ -63,7 +63,8 @@ def render_one_side(sides: Sides, decided: Decided = list) -> None:
 
 
 def _inspect(corpus: Corpus, result: ShortcutResult, judgements: Judgements) -> None:
-    by_key = {(one.feature.key, one.feature.side): one for one in result.with_judged(judgements)}
+    # One phrase may predict on both sides of a pair.
+    by_key = {one.feature.key + "@" * (one.feature.side or 0): one for one in result.with_judged(judgements)}
     with st.container(border=True):
         key = st.selectbox(
             "Read the texts that have",

@@ -101,3 +101,8 @@ def test_short_prompts_that_vary_hide_no_near_duplicate_and_make_none(prompts):
     wrapped = generated(lambda row, text: f"{prompts[row % len(prompts)]} {text}")
     assert outcome(wrapped) == outcome(generated())
     assert "template" in codes(check_near_duplicates(wrapped).findings())
+
+
+def test_a_usual_opening_of_a_few_texts_is_no_prompt():
+    opened = generated(lambda row, text: f"I would like to know {text}" if row % 5 == 4 else text)
+    assert "template" not in codes(check_near_duplicates(opened).findings())

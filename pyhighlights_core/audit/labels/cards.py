@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pyhighlights_core.audit.index import RowIndex
 from pyhighlights_core.audit.labels.reasons import reason_for
+from pyhighlights_core.corpus.label_sets import labels_in
 from pyhighlights_core.figures.highlights import highlighted_html
 from pyhighlights_core.wording import quoted, split_name
 
@@ -45,10 +46,11 @@ def card_html(index: RowIndex, row: int, suggested: str) -> str:
         f"but looks like <b>{escape(quoted(suggested))}</b></span>"
         f"<span>{escape(index.name(row))}</span><span>{split_name(index.names[index.split[row]])}</span>"
     )
+    added = set(labels_in(suggested)) - set(labels_in(index.classes[index.labels[row]])) if index.multi_label else ()
     return (
         f"<div class='hw-card'><div class='hw-facts'>{facts}</div>"
         f"<div class='hw-long'>{highlighted_html(index.texts.iat[row], spans)}</div>"
-        f"{reason_html(suggested, bool(spans), neighbours)}</div>"
+        f"{reason_html(min(added, default=suggested), bool(spans), neighbours)}</div>"
     )
 
 

@@ -14,7 +14,11 @@ FEWEST_TEXTS = 6
 # With fewer words of their own in a row, the texts are one letter with its blanks filled in: true near-duplicates.
 OWN_WORDS = 3
 # Three words in a row, so near the edge and in this share of the texts, are tried as a piece of a prompt.
-_HEAD, _SHARE, _TRIES = 12, 0.1, 8
+_HEAD, _SHARE, _TRIES, _MISSES = 12, 0.02, 30, 3
+# Fewer texts than this share may just open or close alike, as questions do.
+_PROMPTED = 0.4
+# A prompt that is less than this part of even its shortest texts makes none of them look alike.
+_PART, _SHORTEST = 0.3, 0.05
 # A prompt has so many words, each of which follows within a few words in most of its texts.
 _WORDS, _WINDOW, _MOST, _NEARLY_ALL = 5, 5, 0.7, 0.9
 # Between and after those, wording is the prompt's if this share of the texts has it, or if there are few choices.
@@ -53,21 +57,30 @@ def _end_of(words: str, text: str, start: int = 0) -> int:
 
 def find_frames(sample: list[str], fixed_words: int) -> Iterator[Frame]:
     """Of texts as `words_only` gives them. A prompt of `fixed_words` or more that does not vary is left out."""
-    fewest = max(FEWEST_TEXTS, ceil(_SHARE * len(sample)))
     for closes in (False, True):
-        texts = [text[:: -1 if closes else 1] for text in sample]
-        for _ in range(_TRIES):
-            seeds = Counter(seed for text in texts for seed in sorted({text[at : at + 3] for at in _places(text)}))
-            seed, size = next(iter(seeds.most_common(1)), ("", 0))
-            if size < fewest:
-                break
-            words = _usual_words([text for text in texts if seed in text[:_HEAD]])
-            is_long = WordSequences.of([words]).words[0] >= _WORDS
-            members = {text: end for text in texts if is_long and (end := _end_of(words, text))}
-            texts = [text for text in texts if text not in members and seed not in text[:_HEAD]]
-            is_fixed = len(words) >= 2 * fixed_words and all(text.startswith(words) for text in members)
-            if len(members) >= fewest and not is_fixed and _have_words_of_their_own(members):
-                yield _frame(closes, words, members)
+        prompts = list(_prompts([text[:: -1 if closes else 1] for text in sample]))
+        if sum(len(members) for _, members in prompts) >= _PROMPTED * len(sample):
+            for words, members in prompts:
+                if len(words) < 2 * fixed_words or not all(text.startswith(words) for text in members):
+                    yield _frame(closes, words, members)
+
+
+def _prompts(texts: list[str]) -> Iterator[tuple[str, dict[str, int]]]:
+    """Each one's words, and where it ends in each of its texts."""
+    fewest, misses = max(FEWEST_TEXTS, ceil(_SHARE * len(texts))), 0
+    for _ in range(_TRIES):
+        seeds = Counter(seed for text in texts for seed in sorted({text[at : at + 3] for at in _places(text)}))
+        seed, size = next(iter(seeds.most_common(1)), ("", 0))
+        if size < fewest or misses == _MISSES:
+            return
+        words = _usual_words([text for text in texts if seed in text[:_HEAD]])
+        is_long = WordSequences.of([words]).words[0] >= _WORDS
+        members = {text: end for text in texts if is_long and (end := _end_of(words, text))}
+        texts = [text for text in texts if text not in members and seed not in text[:_HEAD]]
+        if len(members) >= fewest and _have_words_of_their_own(members) and _matters(members):
+            yield words, members
+        else:
+            misses += 1
 
 
 def _places(text: str) -> range:
@@ -92,6 +105,11 @@ def _usual_words(texts: list[str]) -> str:
 def _have_words_of_their_own(members: dict[str, int]) -> bool:
     own = WordSequences.of([text[end:] for text, end in members.items()]).words
     return bool((own > 0).sum() >= FEWEST_TEXTS and median(own) >= OWN_WORDS)
+
+
+def _matters(members: dict[str, int]) -> bool:
+    parts = sorted(end / len(text) for text, end in members.items())
+    return parts[-1 - int(_SHORTEST * len(parts))] >= _PART
 
 
 def _frame(closes: bool, words: str, members: dict[str, int]) -> Frame:
