@@ -14,7 +14,7 @@ PRIMITIVES = FILE_WRITES | {"append_event", "store", "create_run", "update_row",
 SQL_WRITE = re.compile(r"\s*(INSERT (OR \w+ )?INTO|UPDATE \S+ SET|DELETE FROM|REPLACE INTO) ")
 # These of the core write only scratch files and caches, or share their name with one that does.
 HARMLESS = {"unpack", "builtin", "fetch_archive", "fetch_file", "workspace", "read", "write", "download", "answer"}
-HARMLESS |= {"numbers_of_labels", "reopened", "apply", "logits", "filled"}
+HARMLESS |= {"numbers_of_labels", "reopened", "apply", "logits", "filled", "in_parallel", "run_checks"}
 # Opening what an earlier release stored migrates it, whoever looks.
 HARMLESS |= {"load", "connect"}
 # The public one unpacks into a scratch folder, and several that only read share its name.
