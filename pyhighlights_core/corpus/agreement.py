@@ -28,13 +28,15 @@ class Agreement:
     unanimous_texts: int
     words: float | None
     highlighted_texts: int
+    multi_label: bool = False
+    """Then two annotators agree on a text only if they give it the same set of labels."""
 
     @property
     def label_sentence(self) -> str:
         if not self.labelled_texts:
             return "No text was labelled by two annotators, so their labels cannot be compared."
         unanimous = f"They all chose the same one for {self.unanimous_texts:,} of {count(self.labelled_texts, 'text')}."
-        return f"{_interpret('labels', self.labels)} {unanimous}"
+        return f"{_interpret('whole sets of labels' if self.multi_label else 'labels', self.labels)} {unanimous}"
 
     @property
     def word_sentence(self) -> str:
@@ -58,7 +60,8 @@ def agreement(corpus: Corpus) -> Agreement | None:
     if masks:
         raters = np.repeat(list(map(len, masks)), [len(row[0]) for row in masks])
         words = _binary_alpha(np.concatenate([np.sum(row, axis=0) for row in masks]), raters)
-    return Agreement(_label_alpha(votes), len(votes), sum(len(set(row)) == 1 for row in votes), words, len(masks))
+    unanimous = sum(len(set(row)) == 1 for row in votes)
+    return Agreement(_label_alpha(votes), len(votes), unanimous, words, len(masks), corpus.multi_label)
 
 
 def _label_alpha(votes: list[list[str]]) -> float | None:

@@ -10,7 +10,6 @@ def reason_to_doubt(draft: Draft, item: Item, row: int) -> Reason:
     """For one row of a doubtful label. Its nearest rows are rows of the draft too, and none that was removed."""
     audited = draft.audited
     there = int(audited.provenance.rows([draft.key(row)])[0])
-    suggested = audited.classes.index(item.subject)
-    spans, nearest = reason_for(index_of(audited), there, suggested, draft.state(row).text)
+    spans, nearest = reason_for(index_of(audited), there, item.subject, draft.state(row).text)
     rows = draft.base.provenance.rows(audited.provenance.keys[nearest]).tolist()
     return Reason(spans, [one for one in rows if not draft.state(one).is_removed])

@@ -10,7 +10,14 @@ import pandas as pd
 
 from pyhighlights_core.corpus.corpus import Corpus, Splits, reset_sample_ids
 from pyhighlights_core.corpus.rows import removals_of, require_column, with_splits
-from pyhighlights_core.corpus.votes import HighlightRule, class_ids, count_votes, is_overruled
+from pyhighlights_core.corpus.votes import (
+    HighlightRule,
+    class_ids,
+    count_votes,
+    is_overruled,
+    majority_set,
+    valid_votes,
+)
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.prepare.preprocessor import Preprocessor
@@ -23,7 +30,8 @@ TieRule = Literal["drop", "keep"]
 class AnnotationAggregator(Preprocessor):
     """Turns several annotators' votes into one label, by plurality, and one highlight.
 
-    A label or highlight that a person corrected afterwards stays.
+    A label or highlight that a person corrected afterwards stays. Where a text has several labels, it gets each
+    that most annotators gave it.
 
     Attributes:
         labels: The class names in id order. By default the corpus's, or else sorted.
@@ -63,16 +71,21 @@ class AnnotationAggregator(Preprocessor):
                 code="no-annotators",
             )
         classes = tuple(self.labels) or corpus.classes
+        if corpus.multi_label:
+            # Since labels were merged, the votes may come to a set that no text has.
+            cast = (votes for frame in corpus.splits.values() for votes in frame[self.annotator_labels])
+            classes += tuple(sorted({majority_set(valid_votes(votes)) for votes in cast} - {"", *classes}))
         splits = {name: _renumbered(frame, corpus.classes, classes) for name, frame in corpus.splits.items()}
-        return dataclasses.replace(with_splits(corpus, self._aggregate(splits, classes)), classes=classes)
+        voted = self._aggregate(splits, classes, corpus.multi_label)
+        return dataclasses.replace(with_splits(corpus, voted), classes=classes)
 
-    def _aggregate(self, splits: Splits, classes: Sequence[str]) -> dict[str, pd.DataFrame]:
+    def _aggregate(self, splits: Splits, classes: Sequence[str], multi_label: bool = False) -> dict[str, pd.DataFrame]:
         require_column(splits, self.annotator_labels)
         ids = class_ids(splits, classes, self.annotator_labels)
         columns = (self.annotator_labels, self.annotator_highlights)
         result, removals, ties, relabelled, rehighlighted = {}, [], 0, 0, 0
         for name, frame in splits.items():
-            voted, tied = count_votes(frame, ids, self.highlights, columns, keep_labels=not self.labels)
+            voted, tied = count_votes(frame, ids, self.highlights, columns, not self.labels, multi_label)
             ties += int(tied.sum())
             gone = tied & (self.ties == "drop")
             removals += removals_of(name, frame, gone, "no majority")

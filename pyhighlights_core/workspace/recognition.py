@@ -72,7 +72,8 @@ def _share(workspace: CorpusStore, snapshot: Snapshot, corpus: Corpus, cells: pd
     """Of the stored texts or ids, the share that `corpus` has. Only their text column is read."""
     if not snapshot.texts * _MOST < len(cells) <= snapshot.texts * _MOST_GROWTH:
         return 0.0
-    if set(snapshot.classes).isdisjoint(corpus.classes):
+    # Texts without labels may come again with or without them.
+    if snapshot.classes and set(snapshot.classes).isdisjoint(corpus.classes):
         return 0.0
     folder = workspace.corpus_folder(snapshot.fingerprint)
     parts = [pd.read_parquet(folder / f"{split}.parquet", columns=["text"])["text"] for split, _ in snapshot.sizes]

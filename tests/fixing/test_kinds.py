@@ -4,12 +4,15 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from pyhighlights_core import Splitter, audit_corpus, fix_corpus
+from pyhighlights_core import AnnotationAggregator, LabelMapper, Splitter, audit_corpus, fix_corpus
+from pyhighlights_core.corpus.agreement import agreement
 from pyhighlights_core.fixing.bulk import remove_phrase, write_bulk
+from pyhighlights_core.fixing.doubts import reason_to_doubt
 from pyhighlights_core.fixing.label_decisions import FOR_MANY
 from pyhighlights_core.fixing.label_sets import change_labels, merge_conflicts
 from pyhighlights_core.fixing.questions import question, retyped, text_parts
 from pyhighlights_core.fixing.worklist import Item
+from pyhighlights_core.workspace.recognition import likely_destination
 from pyhighlights_core.workspace.versions import store_version
 from tests.fixing.desk import Desk
 from tests.helpers import codes, refused
@@ -144,3 +147,25 @@ def test_a_doubt_about_one_label_of_a_set_changes_that_label_alone(workspace):
     desk.log.append([desk.draft.edit(4, "label", "fee, law", FOR_MANY)], "Bo")
     (answer,) = question(desk.draft, item).answers
     assert [edit.after for edit in answer.edits()] == ["fee, law, tax"]
+
+
+def test_a_suggested_set_that_no_text_has_yet_has_its_reason(workspace):
+    desk = Desk(workspace, loaded({"a.csv": "text,labels\nthe fee rose,fee\nno fee by law,fee;law\nit is due,tax\n"}))
+    assert reason_to_doubt(desk.draft, Item("label", [0], "fee, tax", None, True, (), "fee"), 0).nearest == [1]
+
+
+def test_annotators_are_combined_label_by_label_also_after_a_merge():
+    votes = {"one": ["fee;law", "fee;tax", "fee;toll"], "two": ["law", "law", "fee;law"]}
+    votes["three"] = ["tax;law;fee", "toll;law;debt", "debt"]
+    rows = [f"{text},{cell},{who}" for text, cells in votes.items() for cell, who in zip(cells, "ABC", strict=True)]
+    corpus = loaded({"a.csv": "\n".join(["text,labels,annotator", *rows])})
+    assert "whole sets of labels" in agreement(corpus).label_sentence
+    assert AnnotationAggregator().apply(corpus).fingerprint == corpus.fingerprint
+    merged = AnnotationAggregator().apply(LabelMapper({"toll": "tax"}).apply(corpus))
+    assert list(map(merged.class_name, merged.splits["train"]["label"])) == ["fee, tax", "law", "debt, law, tax"]
+
+
+def test_texts_without_labels_are_known_again_in_their_next_version(workspace):
+    first = "id,text\na,the fee rose\nb,the law changed\nc,the tax fell\n"
+    lineage = workspace.lineage(workspace.corpus(workspace.store(loaded({"a.csv": first}))))
+    assert likely_destination(workspace, loaded({"a.csv": first + "d,one more text\n"})).lineage.id == lineage
