@@ -47,10 +47,16 @@ def label_matrix(corpus: Corpus, classes: np.ndarray) -> csr_array:
     return by_class[np.asarray(classes, np.int64)]
 
 
+def asked_label(corpus: Corpus) -> str:
+    """The label that its classes yes and no are about, if `yes_or_no` made it. Else empty."""
+    return str(corpus.receipt.source.get("label", ""))
+
+
 def yes_or_no(corpus: Corpus, label: str) -> Corpus:
     """The same rows, with the classes "no" and "yes" for having `label`.
 
     It is a corpus of its own, with its own edit log: a "yes" in the log of `corpus` would replace a whole set.
+    The two share their judgements of shortcuts.
     """
     if label not in (names := label_names(corpus)):
         raise InputError(
@@ -63,8 +69,9 @@ def yes_or_no(corpus: Corpus, label: str) -> Corpus:
     # Votes on sets are no votes on this question.
     splits = {name: frame.drop(columns=list(ANNOTATOR_COLUMNS), errors="ignore") for name, frame in splits.items()}
     text = f"The classes yes and no say whether a text of {quoted(corpus.name)} has the label {quoted(label)}."
-    receipt = Receipt(source={"corpus": corpus.fingerprint, "label": label}, notes=(Note(text, code="one-label"),))
     source, rows = corpus.provenance.source, np.arange(sum(corpus.sizes.values()))
+    origin = {"corpus": corpus.fingerprint, "lineage": source.lineage, "label": label}
+    receipt = Receipt(source=origin, notes=(Note(text, code="one-label"),))
     places = source.rows.iloc[corpus.provenance.positions].reset_index(drop=True).assign(key=rows, first=rows)
     columns = {role: title for role, title in source.columns.items() if role == "id"}
     traced = Provenance.of(SourceTable(places, columns=columns, unit=source.unit), rows, splits)

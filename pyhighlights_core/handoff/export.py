@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from pyhighlights_core.corpus.label_sets import asked_label
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.label_config import SPAN_LABEL, TEXT_TAG, WORDS_TAG, find_controls, labelling_config
 from pyhighlights_core.handoff.tasks import (
@@ -62,7 +63,8 @@ def task_files(runs: Sequence[Run], rows: RowSelection, merge: bool = False) -> 
     files = []
     for (run_id, seed), part in frame[frame["chosen"]].groupby(["run", "seed"], sort=False):
         run = by_id[run_id]
-        config = labelling_config(run.classes, corpora[run.corpus_fingerprint].parts)
+        corpus = corpora[run.corpus_fingerprint]
+        config = labelling_config(run.classes, corpus.parts, asked_label(corpus))
         controls = find_controls(config, run.classes)
         tasks = [
             {

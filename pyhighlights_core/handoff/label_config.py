@@ -28,8 +28,9 @@ class ControlTags:
     """What predictions and annotations carry for each class name. No two classes share one."""
 
 
-def labelling_config(classes: Sequence[str], parts: Sequence[str] = ()) -> str:
-    """`parts` names the columns that each text was joined from."""
+def labelling_config(classes: Sequence[str], parts: Sequence[str] = (), label: str = "") -> str:
+    """`parts` names the columns that each text was joined from, and `label` what the classes yes and no are about."""
+    question = quoteattr(_display_name(f"Does it have the label “{label}”?" if label else "Which class is it?"))
     order = quoteattr(_display_name(f"The text is {', then '.join(parts)}, with an empty line between."))
     lines = [
         "<View>",
@@ -37,7 +38,7 @@ def labelling_config(classes: Sequence[str], parts: Sequence[str] = ()) -> str:
         *([f'  <Header size="6" value={order}/>'] if parts else []),
         f"  {_labels_tag(TEXT_TAG)}",
         f'  <Text name="{TEXT_TAG}" value="$text"/>',
-        '  <Header size="5" value="Which class is it?"/>',
+        f'  <Header size="5" value={question}/>',
         *(f"  {line}" for line in _choices_tag(classes, TEXT_TAG)),
         "</View>\n",
     ]

@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from pyhighlights_core.corpus.label_sets import asked_label
 from pyhighlights_core.corpus.provenance import SourceTable
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.handoff.client import Progress, Server, connect, find_projects, import_tasks
@@ -77,7 +78,13 @@ def push(
         )
     frame, corpora = rows.read(runs)
     sources = [corpus.provenance.source for corpus in corpora.values()]
-    config = labelling_config(classes_of(runs), corpora[runs[0].corpus_fingerprint].parts)
+    if (labels := sorted(set(filter(None, map(asked_label, corpora.values())))))[1:]:
+        raise InputError(
+            f"These runs answer yes or no about {listing(map(quoted, labels))}, and a project asks one question. "
+            "Push each label's runs to a project of its own.",
+            code="several-labels",
+        )
+    config = labelling_config(classes_of(runs), corpora[runs[0].corpus_fingerprint].parts, "".join(labels))
     # Corpora that were loaded apart share no permanent keys.
     key = "row_key" if len({source.lineage for source in sources}) == 1 else "key"
     # A text that one seed chose comes with every seed's prediction, so whichever pre-fills has one for it.

@@ -21,7 +21,7 @@ from pyhighlights_core.runs.run import ACTIVE, CANCEL_DETAILS_FILE, CANCEL_FILE,
 from pyhighlights_core.runs.store import Workspace
 from pyhighlights_core.storage import FORMAT, read_json, replacing, retry_while_locked, write_json
 from pyhighlights_core.wording import count, listing, quoted
-from pyhighlights_core.workspace.shortcut_judgements import load_judgements
+from pyhighlights_core.workspace.shortcut_judgements import judgements_path, load_judgements
 from pyhighlights_core.workspace.source_tables import RECORD_FILE, ROWS_FILE
 
 INDEX = "archive.json"
@@ -85,7 +85,7 @@ def write_archive(run: Run, file: IO[bytes]) -> None:
         source = corpus.provenance.source
         # Not the user's files: they may hold sheets and rows that are no part of the corpus.
         paths += [path for name in (RECORD_FILE, ROWS_FILE) for path in root.glob(f"sources/{source.id}/{name}")]
-        paths += root.glob(f"marks/{source.lineage}.json")
+        paths += filter(Path.is_file, [judgements_path(Workspace(root), corpus)])
     reviews = _reviews(run)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
         archive.writestr(INDEX, json.dumps({"format": FORMAT, "run": run.id}))
@@ -158,7 +158,7 @@ def import_archive(
             corpus = workspace.corpus(workspace.store_if_new(corpus))
             # The judgements made here win.
             if judgements and not load_judgements(workspace, corpus):
-                write_json(workspace.root / "marks" / f"{workspace.lineage(corpus)}.json", {"marks": judgements})
+                write_json(judgements_path(workspace, corpus), {"marks": judgements})
         here = _move_into_workspace(run, workspace)
         new_verdicts = ReviewDatabase(workspace.root).merge_reviews(here, verdicts)
         new_corrections = RunCorrections(here, corpus).merge_archived(corrections)

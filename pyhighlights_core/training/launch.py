@@ -95,7 +95,9 @@ def start_grid(
 def start_cells(corpus: Corpus, grid: Grid, workspace: Workspace | None = None) -> list[Run]:
     """Every cell is checked before the first is queued."""
     if grid.for_label or getattr(corpus, "multi_label", False):
-        return start_labels(LabelQuestions(corpus), grid, workspace or Workspace())
+        workspace = workspace or Workspace()
+        # A file may be a later version of a stored corpus, whose judgements then hold for its labels.
+        return start_labels(LabelQuestions(workspace.identify(corpus)), grid, workspace)
     plan = plan_training(corpus)
     return start_manifests(plan.corpus, plan_manifests(plan, grid), workspace or Workspace())
 

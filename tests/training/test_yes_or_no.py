@@ -3,10 +3,26 @@ from dataclasses import replace
 
 import pytest
 
-from pyhighlights_core import Verdicts, open_corpus, read_predictions, start_grid, start_training
+from pyhighlights_core import (
+    Verdicts,
+    export_run,
+    import_run,
+    open_corpus,
+    read_predictions,
+    start_grid,
+    start_training,
+)
 from pyhighlights_core.corpus.label_sets import yes_or_no
+from pyhighlights_core.handoff.client import Server
+from pyhighlights_core.handoff.export import task_files
+from pyhighlights_core.handoff.push import push
+from pyhighlights_core.handoff.tasks import RowSelection
+from pyhighlights_core.runs.store import Workspace
+from pyhighlights_core.storage import write_json
+from pyhighlights_core.training import launch
 from pyhighlights_core.training.yes_or_no import LabelQuestions
 from pyhighlights_core.workspace.editing import with_edits
+from pyhighlights_core.workspace.shortcut_judgements import judgements_path, load_judgements
 from tests.helpers import refused, stored_run
 from tests.training.reviews import QUICK, reviews
 
@@ -44,6 +60,24 @@ def test_a_yes_or_no_corrected_in_review_never_replaces_a_set_of_labels(tickets,
     Verdicts(workspace).correct_label(run, 0, "test", 0, "Ann", 1 - int(row["label"]))
     assert with_edits(workspace, run.corpus()).corpus.splits["test"]["label"][0] == 1 - row["label"]
     assert with_edits(workspace, corpus).corpus.fingerprint == replace(corpus).fingerprint
+
+
+def test_an_artefact_of_the_corpus_is_one_in_each_labels_runs_and_archives(tickets, workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(launch, "start_worker", lambda runs: None)
+    corpus = workspace.corpus(workspace.store(open_corpus(tickets)))
+    write_json(judgements_path(workspace, corpus), {"marks": (marks := {"words:dear": "artefact"})})
+    runs = start_grid(open_corpus(tickets), for_label=["delay", "price"], workspace=workspace)
+    assert [list(run.manifest.settings["never"]) for run in runs] == [["dear"], ["dear"]]
+    archive, other = export_run(stored_run(workspace, runs[1].corpus()), tmp_path / "a.zip"), Workspace(tmp_path / "b")
+    assert load_judgements(other, import_run(archive, other).corpus()) == marks
+
+
+def test_annotators_are_told_which_label_they_answer_about(tickets, workspace):
+    corpus = LabelQuestions(open_corpus(tickets)).corpus
+    runs = [stored_run(workspace, yes_or_no(corpus, label), name=label) for label in ("delay", "price")]
+    assert ["“price”" in file.config for file in task_files(runs, RowSelection())] == [False, True]
+    with refused("several-labels", "delay", "price"):
+        push(runs, "tickets", Server("", ""), RowSelection())
 
 
 @pytest.mark.slow
