@@ -63,7 +63,7 @@ class Classifier:
         # Without special pieces, an empty text is no input at all, and every answer is as likely.
         logits = torch.zeros(len(distinct), len(self.outputs))
         # BART and T5 refuse a batch whose texts differ in how often they spell out the closing piece.
-        closing = self.tokenizer.eos_token_id
+        closing = getattr(self.model.config, "eos_token_id", None)
         endings = [row["input_ids"].count(closing) for row in distinct]
         for ending in set(endings):
             alike = [at for at, length in enumerate(lengths) if length and endings[at] == ending]

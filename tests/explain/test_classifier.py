@@ -23,6 +23,13 @@ from tests.helpers import codes, corpus_of, refused
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("worker_in_this_process")]
 
 LONG = "a long text goes on " * 6
+BART = {
+    "eos_token_id": 2,
+    "decoder_layers": 1,
+    "decoder_attention_heads": 2,
+    "encoder_ffn_dim": 8,
+    "decoder_ffn_dim": 8,
+}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +45,14 @@ def of_pipeline(folder, inputs):
 
 @pytest.mark.parametrize(
     ("family", "settings"),
-    [("bert", {}), ("distilbert", {}), ("roberta", {}), ("electra", {}), ("gpt2", {"pad_token_id": None})],
+    [
+        ("bert", {}),
+        ("distilbert", {}),
+        ("roberta", {}),
+        ("electra", {}),
+        ("gpt2", {"pad_token_id": None}),
+        ("bart", BART),
+    ],
 )
 def test_probabilities_are_the_pipelines(tmp_path, family, settings):
     folder = tiny_classifier(tmp_path, family, **settings)
