@@ -6,6 +6,7 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
+from pages.train import new_texts
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.csv_download import csv_download
 from pages.widgets.plain import plain, sentences, showing_errors
@@ -73,6 +74,7 @@ def render(runs: list[Run]) -> None:
         if st.button("Read its predictions", type="primary", icon=":material/arrow_forward:"):
             st.switch_page("pages/review/page.py", query_params={"run": chosen})
     _scores(result)
+    new_texts.render(result.run)
 
 
 def _open_newest(compared: pd.DataFrame) -> None:
