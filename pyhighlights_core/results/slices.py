@@ -87,8 +87,8 @@ def score_slices(slicing: Slicing, words: Sequence[str] = ()) -> pd.DataFrame:
         for value, members in slicing.members(column, words).items()
         if FEWEST_ROWS <= len(members) < len(rows)
     ]
-    tallies = np.array([[(is_right & counts)[one.members].sum(), counts[one.members].sum()] for one in named])
-    p_values = holm(worse_p_values(*tallies.T, is_right[counts].sum(), counts.sum())) if named else []
+    right, sizes = (np.array([mask[one.members].sum() for one in named]) for mask in (is_right & counts, counts))
+    p_values = holm(worse_p_values(right, sizes, is_right[counts].sum(), counts.sum()))
     named = [one._replace(p_value=p_value) for one, p_value in zip(named, p_values, strict=True)]
     searched = _weak_words(slicing, is_right, counts, [one for one in named if one.p_value < ALPHA])
     distinct = {(one.column, one.value): one for one in sorted([*named, *searched], key=lambda one: -one.p_value)}
@@ -113,14 +113,14 @@ def _weak_words(slicing: Slicing, is_right: np.ndarray, counts: np.ndarray, know
         holds = vectorizer.fit_transform(slicing.words).tocsc()
     except ValueError:  # No word is in so many texts.
         return []
-    tallies = (mask.astype(np.int64) @ holds for mask in (is_right & counts, counts))
-    p_values = holm(worse_p_values(next(tallies), next(tallies), is_right[counts].sum(), counts.sum()))
+    right, sizes = (mask.astype(np.int64) @ holds for mask in (is_right & counts, counts))
+    p_values = holm(worse_p_values(right, sizes, is_right[counts].sum(), counts.sum()))
     names, column = vectorizer.get_feature_names_out(), next(n for n, kind in slicing.kinds.items() if kind == "word")
     strata = np.zeros(len(is_right), np.int64)
     for one in known:
         strata = _refined(strata, one.members)
     found: list[_Slice] = []
-    for word in np.lexsort(([len(name) for name in names], p_values))[:_MOST_CANDIDATES]:
+    for word in np.lexsort((np.array(list(map(len, names))), p_values))[:_MOST_CANDIDATES]:
         if p_values[word] >= ALPHA or len(found) == _MOST_WORDS:
             break
         members = holds.indices[holds.indptr[word] : holds.indptr[word + 1]]

@@ -348,7 +348,8 @@ def _explanations(
     if not (roles["selected"] or roles["scores"]):
         text = "No column was read as selected words or word scores, so only the answers are scored."
         notes.append(Note(text, code="no-explanation"))
-        return {"selected": [[] for _ in texts], "scores": [[] for _ in texts]}
+        none: list[list[int]] = [[] for _ in texts]
+        return {"selected": none, "scores": none}
 
     def cover(row: int) -> list[list[int]]:
         if found.spans:
