@@ -43,6 +43,7 @@ class Turns:
         while not self._lock_computer():
             run.stop_if_cancelled()
         try:
+            run.stop_if_cancelled()
             POOL.set(self._shared_pool(run) if run.id in self._sharing else None)
             yield
         finally:
