@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pyhighlights_core.models.attention.model import USUAL_MIX, AttentionModel, Texts
+from pyhighlights_core.models.attention.model import AttentionModel, Texts
 from pyhighlights_core.models.attention.rankers import GruRanker, LinearRanker, Ranked
 from pyhighlights_core.models.batches import batch_by_length
 from pyhighlights_core.models.optimizer import Optimizer
@@ -17,7 +17,7 @@ from pyhighlights_core.models.vocabulary import PADDING
 from pyhighlights_core.training.batching import EncodedSplit
 from pyhighlights_core.training.loop import EpochResult, Status, Trainer
 
-_MIXES = torch.tensor([0.5, 1, 1.5, USUAL_MIX, 3, 4, 6, 9])
+_MIXES = torch.tensor([0.25, 0.5, 1, 1.5, 2, 3, 4.5, 7, 10, 15])
 _SHARPNESSES = torch.logspace(-1.3, 0.5, 19)
 _SCALE_WORDS = 20_000
 # In marked words: from so many a GRU ranks better than a linear model, and it is shown no more than so many.
@@ -63,9 +63,9 @@ class AttentionTrainer(Trainer):
         pooled, linear = map(torch.cat, zip(*(model.parts(texts, texts.word_mask) for texts in read), strict=True))
 
         def cost(pair: tuple[Tensor, Tensor]) -> float:
-            return self._cost(pair[1] * (pooled + pair[0] * linear), batches, pair[0] / USUAL_MIX, self._class_weights)
+            return self._cost(pair[1] * (pooled + pair[0] * linear), batches, pair[0], self._class_weights)
 
-        model.mix = min(product(_MIXES, _SHARPNESSES[::2]), key=cost)[0].clone()
+        model.mix = min(product(_MIXES, _SHARPNESSES), key=cost)[0].clone()
 
     @torch.no_grad()
     def _fit_sharpness(self) -> None:

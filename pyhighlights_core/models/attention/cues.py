@@ -10,7 +10,7 @@ from torch.nn import functional
 from pyhighlights_core.models.word_table import Entries
 
 FEATURES = 44
-_EVIDENCE_PART = 0.3
+_EVIDENCE_PART = 0.2
 # How much of a word's weight reaches each next word: people mark longer phrases in longer texts.
 _SPREAD_RANGE = (0.5, 0.7)
 _REACHES = (0.1, 0.6, 0.85, 0.96)

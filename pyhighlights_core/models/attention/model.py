@@ -23,7 +23,8 @@ from pyhighlights_core.models.selection import Selection, ranks
 from pyhighlights_core.models.vocabulary import PADDING
 from pyhighlights_core.models.word_table import Entries, WordTable
 
-USUAL_MIX = 2.0
+# Low during the epochs, or the SVM would hide from early stopping what the attention still gains.
+_FIRST_MIX = 0.5
 _SUPERVISION_WEIGHT = 0.3
 
 
@@ -70,7 +71,7 @@ class AttentionModel(Method):
         self.table, self.size = factory.vocabulary, factory.vocabulary.vectors().shape[1]
         self.pooling, self.ngrams = AttentionPooling(self.size, self.classes), NgramSvm(self.classes)
         self.rankers = nn.ModuleDict()
-        for name, value in {"mix": USUAL_MIX, "sharpness": 1.0, "threshold": 0.0}.items():
+        for name, value in {"mix": _FIRST_MIX, "sharpness": 1.0, "threshold": 0.0}.items():
             self.register_buffer(name, torch.tensor(value))
 
     def restore_fitted(self, weights: dict[str, Tensor]) -> None:
