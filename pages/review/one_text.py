@@ -13,6 +13,7 @@ from pages.review.scope import Scope, predicted_splits
 from pages.review.words import MAX_NOTE_LENGTH, Words
 from pages.widgets.choice import remember
 from pages.widgets.plain import plain, showing_errors
+from pyhighlights_core.corpus.label_sets import asked_label
 from pyhighlights_core.review.in_progress import Address
 from pyhighlights_core.review.queues import exclude_ids, judged_ids
 from pyhighlights_core.review.verdicts import VERDICTS, Verdict, column_values, reviewer_id, save_correction
@@ -157,6 +158,9 @@ class _TextView:
                 disabled=not self.name,
                 on_change=self._relabel,
             )
+        if self.correction.get("label") is not None and asked_label(corpus := self.scope.corpus):
+            text = f"This holds in “{corpus.name}” alone. To change the labels in your file, fix the text in Audit."
+            st.caption(plain(text))
         if self.decided and self.decided.value != self.correction.get("label"):
             st.caption(plain(f"The label “{classes[self.decided.value]}” was chosen {self.decided.origin}."))
         if given:

@@ -9,6 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 from pages.widgets import visitor
 from pyhighlights_core import open_corpus
+from pyhighlights_core.corpus.label_sets import yes_or_no
 from pyhighlights_core.prepare.edits import Edits, RowEdit
 from pyhighlights_core.review.in_progress import Address, Drafts
 from pyhighlights_core.review.queues import QUEUES
@@ -280,3 +281,11 @@ def test_another_run_shows_what_was_decided_by_the_rows_id_and_does_not_ask_agai
     assert Verdicts(workspace).corrections(run)["selected"].tolist() == [[1]]
     widget(app.selectbox, "Corrected label").set_value(None).run()
     assert (log.decisions().value(key, "label"), log.decisions().clashes) == ("a", [])
+
+
+def test_a_corrected_yes_or_no_says_that_it_does_not_reach_the_file(workspace):
+    app = opened("Ann", run=stored_run(workspace, yes_or_no(CORPUS, "b")).id, example="0")
+    click(app, "Save as the right words")
+    assert not any("fix the text in Audit" in line.value for line in app.caption)
+    widget(app.selectbox, "Corrected label").select(1).run()
+    assert any("fix the text in Audit" in line.value for line in app.caption)

@@ -6,6 +6,7 @@ import pytest
 from pyhighlights_core import (
     Verdicts,
     export_run,
+    import_predictions,
     import_run,
     open_corpus,
     read_predictions,
@@ -78,6 +79,12 @@ def test_annotators_are_told_which_label_they_answer_about(tickets, workspace):
     assert ["“price”" in file.config for file in task_files(runs, RowSelection())] == [False, True]
     with refused("several-labels", "delay", "price"):
         push(runs, "tickets", Server("", ""), RowSelection())
+
+
+def test_predictions_are_not_scored_against_whole_sets(tickets, tmp_path):
+    (path := tmp_path / "answers.csv").write_text("id,predicted\nT0-0,delay\nT0-2,delay\n")
+    with refused("multi-label", option="corpus"):
+        import_predictions(path, corpus=open_corpus(tickets))
 
 
 @pytest.mark.slow

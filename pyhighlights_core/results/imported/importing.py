@@ -153,6 +153,12 @@ def read_imported(
     if corpus and not corpus.classes:
         hint = Hint("Import the file without it.", "corpus")
         raise InputError(f"{quoted(corpus.name)} has no labels to score predictions by.", hint, code="no-labels")
+    if corpus and corpus.multi_label:
+        raise InputError(
+            f"A text of {quoted(corpus.name)} may have several labels, and a prediction is one class.",
+            Hint("Load it with one label as yes or no, and name that corpus.", "corpus"),
+            code="multi-label",
+        )
     source, roles = _with_roles(source, columns, corpus)
     if keep is not None and not (0 < keep <= 1 and roles["scores"]):
         raise InputError(
