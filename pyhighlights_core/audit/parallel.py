@@ -18,7 +18,8 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 _SWITCH_SECONDS = 0.0002
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 @cache

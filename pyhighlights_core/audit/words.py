@@ -139,7 +139,7 @@ def ngram_counts(symbols: np.ndarray, starts: np.ndarray, sizes: Sequence[int], 
 
     texts = len(starts) - 1
     # A cell is a row and a column in one number. Sorting all of them at once is far quicker than SciPy's way.
-    kind = np.uint32 if texts << bits < 2**32 else np.uint64
+    kind: Any = np.uint32 if texts << bits < 2**32 else np.uint64
     rows = np.repeat(np.arange(texts, dtype=kind) << bits, np.diff(starts))
     cells = []
     for size in sizes:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from pyhighlights_core.corpus.corpus import Corpus
 from pyhighlights_core.corpus.matching import match_on
 from pyhighlights_core.corpus.provenance import ABSENT
 from pyhighlights_core.corpus.text import normalize
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import count
 
 CELLS: tuple[Literal["text", "label", "split"], ...] = ("text", "label", "split")

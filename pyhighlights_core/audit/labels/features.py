@@ -65,6 +65,6 @@ def text_features(index: RowIndex, keys: np.ndarray, classes: int) -> tuple["csr
             return words, words
     blocks = [concat_symbols(padded[start : start + _BLOCK]) for start in range(0, len(padded), _BLOCK)]
     counts = sparse.vstack(
-        list(in_parallel(lambda block: ngram_counts(*block, (2, 3, 4, 5), _BITS), blocks)), format="csr"
+        list(in_parallel(lambda block: ngram_counts(block[0], block[1], (2, 3, 4, 5), _BITS), blocks)), format="csr"
     )
     return words, sparse.hstack([words, _tfidf(counts, most)], format="csr") * np.float32(0.5**0.5)
