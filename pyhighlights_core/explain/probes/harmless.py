@@ -44,7 +44,8 @@ class Harmless:
         words, shunned = self.words(text), set(map(fold, spared))
         places = offsets(words, text)
         parts = [sum(start >= end for _, end in part_spans(text)) for start, _ in places]
-        left, gone = Counter(parts), []
+        left = Counter(parts)
+        gone: list[tuple[int, int]] = []
         others = [at for at, word in enumerate(words) if fold(word) not in shunned]
         for at in sorted(others, key=lambda at: (self._leaning([words[at]]), generator.random())):
             if len(gone) < length and left[parts[at]] > 1:

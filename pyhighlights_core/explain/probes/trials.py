@@ -91,7 +91,8 @@ class _Bench:
         self._ran_out_of_time = self._was_cut_off = False
 
     def answer(self, question: Question, alpha: float) -> Probe:
-        label, trials = question.label, []
+        label = question.label
+        trials: list[Trial] = []
         self._ran_out_of_time = self._was_cut_off = False
         if label not in self._classes and question.kind != "invariance" and question.changes:
             label, alpha = self._class_moved_to(question), alpha / len(self._classes)
