@@ -88,7 +88,7 @@ def test_the_stored_model_is_the_best_epoch_with_every_measure(workspace):
     assert run.metrics()["val"]["selection_rate"]["mean"] == epochs["selection_rate"][epochs["val_loss"].idxmin()]
     assert {"Highlight IoU", "Sufficiency", "EVAL-X agreement", "Peak memory, MB"} <= set(detail_table(run)["Measure"])
     assert class_table(run)["Class"].tolist() == ["neg", "pos"]
-    assert set(run.baselines()) == {"whole_text", "random_words"}
+    assert set(run.baselines()) == {"whole_text", "linear_words", "random_words"}
 
 
 def test_faithfulness_is_what_the_stored_predictor_says(workspace):
