@@ -47,8 +47,9 @@ def chains(source: str, rows: int) -> pd.DataFrame:
 
 def measured(side: str, path: Path, root: Path = ROOT, python: str = sys.executable) -> dict[str, Any]:
     free = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    own = {"PYTHONPATH": str(root), "HIGHLIGHTS_HOME": tempfile.mkdtemp(dir=path.parent)}
     command = [python, "-P", str(WORKER), side, str(path)]
-    done = subprocess.run(command, env=free | {"PYTHONPATH": str(root)}, stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(command, env=free | own, stdout=subprocess.PIPE, text=True, check=True)
     found: dict[str, Any] = json.loads(done.stdout.splitlines()[-1])
     return found
 
