@@ -148,7 +148,7 @@ def _label_choices(form: ReadingForm, title: str, labels: list[str], places: lis
     place = form.choices.container(width=320) if labels else places[0]
     key = form.key(f"several {title}")
     several = place.selectbox("Labels a text", list(_LABELS), None, _LABELS.__getitem__, key, placeholder="Automatic")
-    place.caption('Whether a cell such as "a, b" holds several labels.')
+    place.caption('Whether a text has several: in a cell such as "a, b", or in a row each.')
     if not labels or several is False:
         return {"multi_label": several}
     one = places[0].selectbox("Only one label", labels, None, key=form.key(f"one {title}"), placeholder="Keep them all")

@@ -32,8 +32,8 @@ WITH_EDITS = typer.Option(
 _FLAGS = {
     "text": ("COLUMN", "The column with the texts: its name, or its position from 1. Repeat it to join several."),
     "pair": ("COLUMN", 'The column with the second text of each pair, such as the hypothesis. "" for none.'),
-    "label": ("COLUMN", 'The column with the classes. Repeat it for a 0/1 column for each label. "" for none.'),
-    "multi_label": (None, 'Whether a cell such as "a, b" holds several labels, or one class of that name.'),
+    "label": ("COLUMN", 'The column with the classes. Repeat it for labels in several columns. "" for none.'),
+    "multi_label": (None, 'Whether a text has several labels: in a cell such as "a, b", or in a row for each.'),
     "split": ("COLUMN", 'The column that says train, val or test. "" for none.'),
     "split_map": (
         "NAME=SPLIT",

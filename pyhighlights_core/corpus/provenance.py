@@ -73,7 +73,7 @@ class SourceTable:
 
     @property
     def label_columns(self) -> list[str]:
-        """Several if each label has a 0/1 column."""
+        """Several if a text's labels stand in several columns."""
         return list(columns_for(self.columns, "label").values())
 
     @property

@@ -24,6 +24,7 @@ from pyhighlights_core.io.columns.annotators import (
 from pyhighlights_core.io.columns.edges import end_column, merge_spans, rows_per_span
 from pyhighlights_core.io.columns.gaps import code_notes, gap_notes, half_pair_notes
 from pyhighlights_core.io.columns.highlights import read_highlights
+from pyhighlights_core.io.columns.label_rows import read_label_rows, rows_per_label
 from pyhighlights_core.io.columns.labels import is_yes_no
 from pyhighlights_core.io.columns.missing import NO_LABELS_HINT, no_label_column, without_label_column
 from pyhighlights_core.io.columns.numbered import unused_names_notes
@@ -86,7 +87,13 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
     turns = tasks.turns(roles["label"]) if tasks else []
     annotations = rows_per_text(source, roles["annotator"], splits, texts, turns) if roles["annotator"] or turns else []
     judgements = judgements_in(source, roles["annotator"], annotations) if turns else []
-    found, multi_label = read_row_labels(source, flags, one_label, options.multi_label, answered, judgements, notes)
+    is_plain = len(flags) == 1 and not (annotations or tasks)
+    by_label = rows_per_label(source, flags[0], splits, texts, options.multi_label, notes) if is_plain else []
+    if by_label:
+        annotations = by_label
+        found, multi_label = read_label_rows(source, flags[0], by_label, one_label, notes)
+    else:
+        found, multi_label = read_row_labels(source, flags, one_label, options.multi_label, answered, judgements, notes)
     notes += tasks.notes(None) if tasks and not flags else []
     notes += unused_names_notes(source, notes)
     found = labels.drop_withheld(found, splits, notes)
@@ -98,6 +105,8 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         columns["highlights"] = united_masks(masks, judgements) if turns and tasks and not tasks.label else masks
     elif marks:
         columns["highlights"] = read_part_highlights(source, roles, texts, proposal.tokens, notes)
+    if by_label:
+        columns["highlights"] = united_masks(columns["highlights"], by_label)
     if lacks_labels and options.label is None:
         free = [title for title in own if title not in (roles["id"], roles["group"])]
         columns["label"] = without_label_column(source, free, columns["highlights"], notes)
@@ -121,9 +130,7 @@ def build_corpus(source: Source, options: ReadOptions) -> Corpus:
         columns |= read_annotator_lists(source, tokens)
     classes = _resolve_classes(source, roles["label"] or LABELS, columns, multi_label, notes)
 
-    annotation = tuple(
-        own[title] for title in _annotation_columns(source, roles["label"], list(own)) if own[title] != group
-    )
+    annotation = tuple(own[title] for title in _annotation_columns(source, flags, list(own)) if own[title] != group)
     if annotation:
         notes.append(
             Note(
@@ -248,16 +255,16 @@ def _resolve_classes(
     return classes
 
 
-def _annotation_columns(source: Source, label: str, own: Sequence[str]) -> list[str]:
+def _annotation_columns(source: Source, titles: Sequence[str], own: Sequence[str]) -> list[str]:
     """Columns that restate the label, or that hold a text's other labels."""
-    if not label:
+    if not titles:
         return []
-    sample = source.sample
+    sample, label = source.sample, titles[0]
     one_of_several = names.key(label) not in names.USUAL["label"] and is_yes_no(sample[label])
     return [
         title
         for title in own
-        if title == label
+        if title in titles
         or title.startswith(names.HIGHLIGHTS_OF)
         or "label" in names.key(title).split("_")
         or (one_of_several and is_yes_no(sample[title]))

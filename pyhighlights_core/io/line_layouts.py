@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import layout, limits, names
+from pyhighlights_core.io.columns.pairs import usual_pairs
 from pyhighlights_core.io.files import refuse_pickle
 from pyhighlights_core.io.formats.decoding import decode
 from pyhighlights_core.io.formats.detection import BINARY, TABLE_SUFFIXES
@@ -60,12 +61,16 @@ def read_line_layout(
     outer = {inner: file for file in given for inner in layout.unpack_member(file, scratch)}
     files = [file for file in outer if _is_text(file) and mapped(str(file.name), options.split_map) != LEAVE_OUT]
     read = cache(partial(_read, encoding=options.encoding))
-    pairs = _parallel_files(files, read, options)
-    tables = _parallel_tables(pairs, files, read) or _class_tables(_named_alike(files), read, options, members)
+    sides = _parallel_sides(files, read)
+    pairs = {} if sides else _parallel_files(files, read, options)
+    tables = [_two_sided(*found, labels, read) for labels, found in sides.items()]
+    tables = tables or _parallel_tables(pairs, files, read)
+    tables = tables or _class_tables(_named_alike(files), read, options, members)
     if not tables:
         return [], []
     # Empty ones too, since the classes are told from all the names.
     used = {table.file for table in tables} | {str(file.name) for file in pairs.values()}
+    used |= {str(file.name) for labels, found in sides.items() for file in (labels, *found)}
     empty = [quoted(table.file) for table in tables if not table.rows]
     if not (tables := _with_splits(tables, options.split_map)):
         raise NoRows("Every file is empty or left out.", "line")
@@ -172,6 +177,36 @@ def _parallel_files(files: list[Member], read: _Read, options: ReadOptions) -> d
     """The file of labels for each file of texts."""
     pairs = {texts: file for file in files if _words(file) & _LABEL_WORDS and (texts := _texts_for(file, files, read))}
     return {} if not options.separator and any(_needs_no_labels(*pair, read) for pair in pairs.items()) else pairs
+
+
+def _parallel_sides(files: list[Member], read: _Read) -> dict[Member, tuple[Member, Member]]:
+    """The two files of texts for each file of labels, as s1.train and s2.train are for labels.train."""
+    found = {}
+    for labels in (file for file in files if _words(file) & _LABEL_WORDS):
+        place = labels.name.parent, labels.split
+        beside = {_side(file): file for file in files if file != labels and (file.name.parent, file.split) == place}
+        if len(beside) == 2:
+            lines = {title: list(sample_of(read(file).filled)) for title, file in beside.items()}
+            shortest = min(map(len, lines.values()))
+            for first, second in usual_pairs({title: cells[:shortest] for title, cells in lines.items()})[:1]:
+                found[labels] = beside[first], beside[second]
+    return found
+
+
+def _side(file: Member) -> str:
+    return "_".join(word for word in _TOKEN.findall(_stem(file)) if not _is_split(word))
+
+
+def _two_sided(first: Member, second: Member, labels: Member, read: _Read) -> Table:
+    has_header = _has_header(read(first), read(labels))
+    table, other = (_paired(file, labels, read, has_header) for file in (first, second))
+    firsts, seconds = (dict(zip(one.rows, one.columns["text"], strict=True)) for one in (table, other))
+    named = dict(zip(table.rows, table.columns["label"], strict=True))
+    table.rows = sorted({*firsts, *seconds})
+    columns = {_side(first): firsts, _side(second): seconds, "label": named}
+    table.columns = {title: [cells.get(row, "") for row in table.rows] for title, cells in columns.items()}
+    table.placement = None
+    return table
 
 
 def _parallel_tables(pairs: Mapping[Member, Member], files: list[Member], read: _Read) -> list[Table]:

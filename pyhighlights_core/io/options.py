@@ -21,7 +21,7 @@ class ReadOptions(BaseModel):
 
     Attributes:
         text: The column of texts, or several to join, such as a title and its body.
-        label: The column of classes, or one 0/1 column for each label. With "", the texts are unlabelled.
+        label: The column of classes, or several: of 0 and 1, or of labels' names. With "", the texts are unlabelled.
         split: The column that says train, val or test.
         highlights: The column of 0/1 lists, character spans or phrases, or one for each column of text.
         group: The column that names a row's author, document or patient.
@@ -37,7 +37,8 @@ class ReadOptions(BaseModel):
         split_map: The split of each value, file or sheet whose name does not say it, as {"A": "train", "B": "test"}.
             "none" leaves a file or sheet out, and the name "*" stands for all that are not understood.
         pair: The column of each pair's second text, such as the hypothesis.
-        multi_label: Whether a cell such as "a, b" holds several labels, or one class of that name.
+        multi_label: Whether a cell such as "a, b" holds several labels, or one class of that name. True also
+            joins the rows of a text that has one for each label.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")

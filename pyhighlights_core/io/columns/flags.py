@@ -74,7 +74,8 @@ def read_flags(source: Source, titles: Sequence[str], multi_label: bool | None, 
             raise source.refusal(
                 odd,
                 f"{quoted(title)} holds {listing(map(quoted, sorted(said)), 3)}.",
-                "Each of several label columns must hold 0 or 1, yes or no, or a tick.",
+                "Several label columns must all hold 0 or 1, yes or no, or a tick; or else labels' names, none twice "
+                "in a row. Annotators' votes need a row each, with a column that names the annotator.",
                 Hint("Choose one column, or only such ones.", "label"),
                 code="not-a-label-column",
             )

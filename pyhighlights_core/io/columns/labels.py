@@ -54,8 +54,9 @@ def parts(text: str, delimiters: str) -> list[str]:
 
 
 def delimiter_pattern(delimiters: str) -> str:
-    """doccano joins labels with #, which is no delimiter in "C#" or "#sport"."""
-    return "|".join(r"(?<=[^\s;|,])#(?=[^\s;|,/+#])" if sign == "#" else re.escape(sign) for sign in delimiters)
+    """doccano joins labels with #, which is no delimiter in "C#" or "#sport". SharePoint joins them with ;#."""
+    own = {"#": r"(?<=[^\s;|,])#(?=[^\s;|,/+#])", "&": r"(?<=\s)&(?=\s)", ";": ";#?" if "#" in delimiters else ";"}
+    return "|".join(own.get(sign, re.escape(sign)) for sign in delimiters)
 
 
 def label_lists(title: str, cells: Sequence[Any], multi_label: bool | None = None) -> dict[str, list[str]]:
@@ -92,6 +93,8 @@ def delimiters_of(title: str, cells: Sequence[Any], multi_label: bool | None = N
     if multi_label is False:
         return ""
     plain = [text for text in dict.fromkeys(map(as_text, cells)) if text.strip() and as_list(text) is None]
+    if any(";#" in text for text in plain) and not any(text.lstrip().startswith("#") for text in plain):
+        return ";#"
     # Beside ; or |, a comma is likelier part of a name.
     expected = ";|" + "," * (not any(sign in text for text in plain for sign in ";|"))
     expected *= names.key(title) in _PLURAL_HEADERS
@@ -99,6 +102,8 @@ def delimiters_of(title: str, cells: Sequence[Any], multi_label: bool | None = N
     present = [sign for sign in DELIMITERS + " " if any(sign in text.strip() for text in plain)]
     if any(sign in found for sign in present):
         return found
+    if _are_mostly_labels("&", plain):
+        return found + "&"
     return found + "".join(present[:1]) if multi_label else found + " " * _spaces_delimit(plain)
 
 
@@ -109,6 +114,10 @@ def may_be_one_class(title: str, cells: Sequence[Any]) -> bool:
     if any(text.startswith(("[", "{", PREFIX)) or as_list(text) for text in cut):
         return False
     signs = {sign for sign in delimiters_of(title, texts) if any(sign in text for text in cut)}
+    if signs == {"#"}:
+        # As the keys C, C# and C#m: what follows the sign never comes first.
+        lists = [labels for text in texts if (labels := parts(text.casefold(), "#"))]
+        return {labels[0] for labels in lists}.isdisjoint(label for labels in lists for label in labels[1:])
     uses = Counter(label for text in texts for label in set(parts(text.casefold(), ",")))
     # Their words come nowhere else.
     whole = sum(all(uses[label] == 1 for label in parts(text.casefold(), ",")) for text in cut)

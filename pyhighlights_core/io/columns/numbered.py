@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from pyhighlights_core.io.columns.labels import POSITION, label_lists, spelling
+from pyhighlights_core.io.columns.name_columns import hold_names
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.notes import Note
 from pyhighlights_core.wording import count, listing
@@ -12,11 +13,13 @@ _NUMBERED = re.compile(rf"({POSITION}|LABEL_)?(-?\d{{1,9}})")
 _WITHHELD = -1
 
 
-def label_names_of(source: Source, title: str) -> dict[str, str]:
-    """The name of each label as column `title` spells it, also of those that no row has."""
-    if not source.label_names or title not in source.columns:
+def label_names_of(source: Source, *titles: str) -> dict[str, str]:
+    """The name of each label as these columns spell it, also of those that no row has."""
+    if not (source.label_names and titles and source.columns.keys() >= set(titles)):
         return {}
-    lists = label_lists(title, source.columns[title], True)
+    if titles[1:] and not hold_names(source, titles):
+        return {}
+    lists = label_lists(titles[0], [cell for title in titles for cell in source.columns[title]], True)
     return names_of_numbers(source, {label for labels in lists.values() for label in labels}, [])
 
 

@@ -32,6 +32,8 @@ _STEMS = {*names.USUAL["text"], "s", "sent", "question", "q", "query", "string",
 _STEMS |= {"title", "headline", "statement", "paragraph", "input", "seq", "sequence", "satz", "frase", "句子", "文本"}
 _MARKS = (("1", "2"), ("a", "b"), ("0", "1"), ("first", "second"), ("left", "right"), ("one", "two"))
 _FILLERS = {"text", "data", "str"}
+_WHOSE = {"student", "user", "customer", "bot", "assistant"}
+_OUTER = re.compile(r"^(inputs?|fields)\.(?=.)", re.I)
 _MOST_CLASSES, _LONGEST_CLASS = 20, 3
 
 
@@ -47,7 +49,7 @@ def side_of(words: Sequence[str]) -> int | None:
 
 def usual_pairs(columns: Mapping[str, list[Any]]) -> list[tuple[str, str]]:
     """The likeliest first. The answers "yes" and "no" are labels, and evidence from the claim itself is a highlight."""
-    heads = {_head(title): title for title in reversed(list(columns))}
+    heads = {_head(title): title for title in sorted(columns, key=len)[::-1]}
     stems = dict.fromkeys(stem for title in columns for stem in header_words(title) if stem in _STEMS)
     named = [({first}, {second}) for first, seconds in _NAMED.items() for second in seconds.split()]
     marked = [({stem, first}, {stem, second}) for stem in stems for first, second in _MARKS]
@@ -57,7 +59,9 @@ def usual_pairs(columns: Mapping[str, list[Any]]) -> list[tuple[str, str]]:
 
 
 def _head(title: str) -> frozenset[str]:
-    words = header_words(title)
+    # Mechanical Turk writes "Input.premise", and nested objects give such names too.
+    words = header_words(_OUTER.sub("", title))
+    words = [word for word in words if word not in _WHOSE] or words
     # "texta" and "SENTENCEB" have nothing between the two.
     joined = re.fullmatch(r"(text|sentence|sent|question)([ab]|pair)", "".join(words))
     return _without_fillers(set(joined.groups() if joined else words))

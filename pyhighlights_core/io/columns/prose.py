@@ -39,7 +39,8 @@ def unread_prose_notes(source: Source, read: Sequence[str], others: Iterable[str
 
 def _is_prose(title: str, cells: list[str], texts: list[str]) -> bool:
     # Words from the text itself are a highlight or a copy, and add nothing to it.
-    own = [cell.strip()[:_SEEN] for cell, text in zip(cells, texts, strict=True) if cell.strip() not in text]
+    rows = zip(map(_sentences, cells), texts, strict=True)
+    own = [" ".join(pieces)[:_SEEN] for pieces, text in rows if not all(piece in text for piece in pieces)]
     own = [cell for cell in own if as_list(cell) is None and not _STRUCTURE.match(cell)]
     head = "".join([word for word in names.words(title) if len(word) > 1][-1:])
     is_called_prose = head in _PROSE_HEADS
@@ -54,6 +55,13 @@ def _is_prose(title: str, cells: list[str], texts: list[str]) -> bool:
         return words > (1.5 if is_varied else _LONGEST_NAME)
     are_names = words < _LONGEST_NAME and fmean(map(_is_capitalised, own)) > 0.8
     return is_varied and words >= _LEAST_WORDS and not are_names
+
+
+def _sentences(cell: str) -> list[str]:
+    """A list of them, such as a claim's evidence, is prose too."""
+    listed = as_list(cell) or []
+    is_prose = all(isinstance(item, str) for item in listed) and any(len(item.split()) > 3 for item in listed)
+    return [item.strip() for item in (listed if is_prose else [cell])]
 
 
 def _is_capitalised(cell: str) -> bool:

@@ -25,6 +25,7 @@ from pyhighlights_core.io.columns.kinds import (
 )
 from pyhighlights_core.io.columns.labels import is_checkbox_column, is_yes_no
 from pyhighlights_core.io.columns.missing import LABEL_WORD, no_text_column, non_blank
+from pyhighlights_core.io.columns.name_columns import name_columns
 from pyhighlights_core.io.columns.pairs import usual_pairs
 from pyhighlights_core.io.columns.part_highlights import highlight_roles, named_after_parts
 from pyhighlights_core.io.columns.prodigy import find_tasks
@@ -204,10 +205,11 @@ class _ColumnDetector:
         return sorted(found, key=lambda t: not any(splits_of_values(t, self._free[t], None).values()))
 
     def pair(self) -> str | None:
-        """It settles the first text too. A column called "text" is the text, whatever stands beside it."""
-        given = self.proposal.titles("text") or [title for title in self._free if names.key(title) == "text"]
-        columns = {title: self.source.sample[title] for title in (*given, *self._free)}
-        first, second = next((pair for pair in usual_pairs(columns) if given in ([], [pair[0]])), ("", ""))
+        """It settles the first text too. A column called "text" is the text, and one that was named is read alone."""
+        if self.proposal.titles("text"):
+            return None
+        given = [title for title in self._free if names.key(title) == "text"]
+        first, second = next((pair for pair in usual_pairs(self._free) if given in ([], [pair[0]])), ("", ""))
         if second:
             self.proposal.columns["text"] = first
             text = f"{quoted(first)} and {quoted(second)} were read as a pair of texts."
@@ -299,6 +301,11 @@ class _ColumnDetector:
         if tasks := find_tasks(self.source):
             return tasks.label
         usual = self._usual("label") or [title for title in self._free if title == "cats"]
+        listed = [] if self.options.multi_label is False else name_columns(self.source, self._free)
+        if listed and (not usual or usual[0] in listed):
+            text = f"A text has every label that is named in {listing(map(quoted, listed), 10, 'or')}."
+            self.proposal.notes.append(Note(text, Hint("You can choose one alone.", "label"), code="label-columns"))
+            return listed
         if usual and names.key(usual[0]) in ("label", "labels"):
             return usual[0]
         if not usual and ANNOTATOR_COLUMNS[0] in self.source.columns:

@@ -1,9 +1,11 @@
-"""Each row's class, from whichever shape the labels have: one column, a column each, or Prodigy's answers."""
+"""Each row's class, from whichever shape the labels have: one column, several, or Prodigy's answers."""
 
 from collections.abc import Sequence
 
+from pyhighlights_core.corpus.label_sets import labels_in
 from pyhighlights_core.io.columns.flags import read_flags
 from pyhighlights_core.io.columns.label_column import RowLabels, as_sets, read_labels
+from pyhighlights_core.io.columns.name_columns import hold_names, names_by_row
 from pyhighlights_core.io.columns.prodigy import Tasks
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.notes import Hint, Note
@@ -20,9 +22,16 @@ def read_row_labels(
     notes: list[Note],
 ) -> RowLabels:
     """`judgements` lists the tasks that one person answered about one text, where each asked about one label."""
-    if len(titles) != 1:
-        return read_flags(source, titles, multi_label, notes) if titles else RowLabels([""] * len(source))
+    if not titles:
+        return RowLabels([""] * len(source))
     cells = source.columns[titles[0]]
+    if titles[1:] and hold_names(source, titles):
+        cells = [labels or None for labels in names_by_row(source, titles)]
+        multi_label = multi_label is not False
+    elif titles[1:] and one_label:
+        cells = [list(labels_in(name)) if name else None for name in read_flags(source, titles, True, notes).names]
+    elif titles[1:]:
+        return read_flags(source, titles, multi_label, notes)
     if tasks:
         subject = tasks.subject(one_label)
         notes += tasks.notes(subject)

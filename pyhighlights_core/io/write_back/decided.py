@@ -14,7 +14,7 @@ from pyhighlights_core.io.write_back.decided_labels import DecidedLabels
 from pyhighlights_core.io.write_back.ledger import Ledger
 from pyhighlights_core.io.write_back.spelling import list_like, split_cells
 from pyhighlights_core.io.write_back.tables import TableFiles, can_move_rows
-from pyhighlights_core.io.write_back.text_cells import cells_of_text
+from pyhighlights_core.io.write_back.text_cells import cells_of_text, items_of_text
 
 
 class DecidedCells(Ledger):
@@ -86,6 +86,6 @@ class DecidedCells(Ledger):
             old = self.cells.get(title, position)
             is_list = isinstance(old, list) or (title == self.tokens and as_list(old) is not None)
             if cell != before:
-                self.write("text", title, position, list_like(old, cell.split()) if is_list else cell)
+                self.write("text", title, position, list_like(old, items_of_text(old, cell)) if is_list else cell)
         if self.tokens and self.tokens not in titles and as_list(self.cells.get(self.tokens, position)):
             self.write("tokens", self.tokens, position, self.token_cell(position))

@@ -1,21 +1,34 @@
 """The cells that changed labels come to."""
 
+import re
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 from pyhighlights_core.corpus.label_sets import label_names
 from pyhighlights_core.corpus.provenance import columns_for
 from pyhighlights_core.io import names
+from pyhighlights_core.io.columns.labels import spelling
+from pyhighlights_core.io.columns.name_columns import hold_names
 from pyhighlights_core.io.columns.prodigy import ACCEPT, IGNORE, REJECT, YES_OR_NO, Tasks
 from pyhighlights_core.io.options import ReadOptions
-from pyhighlights_core.io.table import as_text
+from pyhighlights_core.io.table import as_text, is_blank
 from pyhighlights_core.io.write_back.changes import Change
 from pyhighlights_core.io.write_back.label_cells import FlagColumns, LabelColumn
 from pyhighlights_core.io.write_back.ledger import Ledger
 from pyhighlights_core.io.write_back.spelling import ClassCells
 from pyhighlights_core.io.write_back.tables import TableFiles, can_move_rows
+
+
+def _key(cell: Any) -> str:
+    return names.fold_value(spelling(cell))
+
+
+def _next_title(titles: Sequence[str]) -> str:
+    numbered = re.fullmatch(r"(.*?)(\d{1,3})", titles[-1])
+    return f"{numbered[1]}{int(numbered[2]) + 1}" if numbered else f"{titles[0]} {len(titles) + 1}"
 
 
 class DecidedLabels:
@@ -24,7 +37,7 @@ class DecidedLabels:
     def __init__(self, ledger: Ledger, options: ReadOptions, numbers: Mapping[str, str]) -> None:
         self._ledger, self._source, self._difference = ledger, ledger.source, ledger.difference
         self._titles, self._title = list(columns_for(ledger.roles, "label").values()), ledger.roles["label"]
-        is_own_column = options.one_label and (self._titles[1:] or self._source.named(options.one_label) == self._title)
+        is_own_column = options.one_label and self._source.named(options.one_label) == self._title
         self._options = options.model_copy(update={"one_label": None}) if is_own_column else options
         self._cells, self._numbers = self._source.columns.get(self._title, []), numbers
         self._column = LabelColumn(self._title, self._cells, self._difference, self._options, numbers)
@@ -38,7 +51,9 @@ class DecidedLabels:
         if not self._title or ledger.roles["annotator"]:
             self._beside()
         elif self._titles[1:]:
-            self._flags()
+            self._in_several_columns()
+        elif not tasks and self._has_row_per_label():
+            self._in_rows(files)
         elif tasks and tasks.asked and self._is_set and all(can_move_rows(one, one) for one in self._source.tables):
             self._answers_to_sets(tasks, files)
         elif tasks and tasks.asked:
@@ -72,6 +87,71 @@ class DecidedLabels:
                 ledger.changes.append(Change(position, "label", self._title, old or "", name or ""))
             else:
                 ledger.write("label", self._title, position, cell)
+
+    def _in_several_columns(self) -> None:
+        if self._options.one_label:
+            self._beside()
+        elif not hold_names(self._source, self._titles):
+            self._flags()
+        elif self._is_set and self._has_numbers():
+            self._names()
+        else:
+            self._beside()
+
+    def _has_numbers(self) -> bool:
+        """For every label, if the cells hold numbers."""
+        return not self._numbers or self._numbers.keys() >= set(label_names(self._difference.after.corpus))
+
+    def _single_labels(self, cells: Sequence[Any]) -> ClassCells:
+        called = [self._numbers.get(label, label) for label in label_names(self._difference.before.corpus)]
+        return ClassCells(self._title, cells, called, False)
+
+    def _wanted_labels(self, position: int) -> dict[str, str]:
+        """As the cells have them, by `_key`."""
+        spelt = [self._numbers.get(label, label) for label in self._difference.labels("new", position)]
+        return {_key(label): label for label in spelt}
+
+    def _names(self) -> None:
+        """Those that stay keep their order and move up. A text with more labels than columns gets another."""
+        ledger, titles = self._ledger, list(self._titles)
+        spelt = self._single_labels([cell for title in titles for cell in self._source.columns[title]])
+        for position in self._wanted:
+            wanted = self._wanted_labels(position)
+            kept = {_key(cell): cell for title in titles if _key(cell := ledger.cells.get(title, position)) in wanted}
+            cells = [*kept.values(), *(spelt.cell(label) for key, label in wanted.items() if key not in kept)]
+            cells = cells or [self._wanted[position]]
+            while len(titles) < len(cells):
+                titles.append(ledger.new_column("label", _next_title(titles)))
+                ledger.options["label"] = titles
+            for title, cell in zip_longest(titles, cells):
+                if as_text(cell) != as_text(ledger.cells.get(title, position)):
+                    ledger.write("label", title, position, cell)
+
+    def _has_row_per_label(self) -> bool:
+        by_text = self._ledger.by_text(self._difference.kept.tolist()) if self._options.multi_label else []
+        return any(len({_key(self._cells[position]) for position in positions}) > 1 for positions in by_text)
+
+    def _in_rows(self, files: TableFiles) -> None:
+        """A row whose label goes takes a new one, or goes too. Any further label gets a copy of the row."""
+        if not (self._is_set and self._has_numbers() and all(can_move_rows(one, one) for one in self._source.tables)):
+            self._beside()
+            return
+        ledger, spelt, copies = self._ledger, self._single_labels(self._cells), []
+        for positions in ledger.by_text(self._wanted):
+            name = self._wanted[positions[0]]
+            wanted = self._wanted_labels(positions[0]) or {_key(name): name or ""}
+            free = [position for position in positions if _key(self._cells[position]) not in wanted]
+            present = {_key(self._cells[position]) for position in positions}
+            added = [spelt.cell(label or None) for key, label in wanted.items() if key not in present]
+            for position, cell in zip(free, added, strict=False):
+                ledger.write("label", self._title, position, cell)
+            for position in free[len(added) :]:
+                if not is_blank(old := self._cells[position]):
+                    ledger.cells.remove(position)
+                    ledger.changes.append(Change(position, "label", "(row removed)", as_text(old), ""))
+            copies += [(positions[0], cell) for cell in added[len(free) :]]
+        ledger.cells.copy([position for position, _ in copies], [{self._title: cell} for _, cell in copies], files)
+        ledger.changes += [Change(position, "label", "(row added)", "", as_text(cell)) for position, cell in copies]
 
     def _flags(self) -> None:
         ledger, difference = self._ledger, self._difference

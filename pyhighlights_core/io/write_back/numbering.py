@@ -4,7 +4,7 @@ import json
 import re
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from pyhighlights_core.corpus.label_sets import label_names
@@ -19,13 +19,13 @@ from pyhighlights_core.io.write_back.patch import File
 
 
 def numbers_of_labels(
-    source: Source, title: str, difference: Difference, bundle: Bundle, encoding: str | None
+    source: Source, titles: Sequence[str], difference: Difference, bundle: Bundle, encoding: str | None
 ) -> dict[str, str]:
-    """Empty unless column `title` holds such numbers.
+    """Empty unless these columns hold such numbers.
 
     A label that was renamed keeps its number, and gets its new name in that file, which changes `bundle`.
     """
-    numbers = {name: number for number, name in label_names_of(source, title).items()}
+    numbers = {name: number for number, name in label_names_of(source, *titles).items()}
     if not numbers or not (renamed := _renamed(difference, numbers)):
         return numbers
     named = next(one for one in source.label_names if numbers.keys() <= set(map(spelling, one.names.values())))

@@ -166,8 +166,8 @@ def _patched(corpus: Corpus, suffix: str) -> _Patched:
 
 def _in_place(source: Source, options: ReadOptions, corpus: Corpus, difference: Difference, bundle: Bundle) -> _Patched:
     roles, again = corpus.provenance.source.columns, options.model_dump(exclude_none=True)
-    is_named = difference.positions["label"] and len(corpus.provenance.source.label_columns) == 1
-    numbers = numbers_of_labels(source, roles["label"], difference, bundle, options.encoding) if is_named else {}
+    titles = corpus.provenance.source.label_columns if difference.positions["label"] else []
+    numbers = numbers_of_labels(source, titles, difference, bundle, options.encoding)
     if are_line_files(source):
         written = LineFiles(source, difference, bundle, options, numbers).patched(roles)
         return _Patched(_result(corpus, difference, changes_by_role(difference), *written), again)
