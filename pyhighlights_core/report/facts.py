@@ -213,8 +213,10 @@ class Facts:
     def _probe_answer(self, probes: list[Probe]) -> tuple[Severity, str]:
         if not (asked := [probe for probe in probes if probe.kind != "invariance"]):
             return "unknown", "No shortcut was put to the model."
-        found: list[Severity] = [*map(self.severity_of, asked), "unknown" if self._unprobed else "passed"]
         left = f" Not probed: {listing(self._unprobed)}." * bool(self._unprobed)
+        if not self.audit.shortcuts or self.audit.shortcuts.unknown:
+            left += " The audit could not tell whether the data has other shortcuts."
+        found: list[Severity] = [*map(self.severity_of, asked), "unknown" if left else "passed"]
         return min(found, key=SEVERITIES.index), overall_sentence(asked) + left
 
     def _review_answer(self) -> tuple[Severity, str]:

@@ -1,19 +1,44 @@
 """The audit report's mask, laid over what only a run's report quotes: slices, probes and predictions."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
-from pyhighlights_core.audit.personal_data import check_personal_data
+from pyhighlights_core.audit.personal_data import PersonalData, check_personal_data
 from pyhighlights_core.audit.report_mask import Mask, NoMask
 from pyhighlights_core.audit.shortcuts.result import Example as Passage
 from pyhighlights_core.corpus.personal_data.search import column_kind
 from pyhighlights_core.explain.probes.result import Example, Probe
+from pyhighlights_core.explain.probes.suspects import earlier_corpus
 from pyhighlights_core.figures.highlights import Span
+from pyhighlights_core.prepare.edits import phrases_of
 from pyhighlights_core.report.facts import Facts
 from pyhighlights_core.wording import quoted
 
 _HOLDERS = 24
+
+
+@dataclass
+class _State:
+    """The corpus as it is, or as it was before a fix."""
+
+    personal: PersonalData
+    mask: NoMask
+
+    def wording(self, wording: str) -> str:
+        if not self.personal.found:
+            return wording
+        texts = self.personal.index.texts[self._bare_texts.str.contains(_bare(wording), regex=False)]
+        return self.mask.phrase(wording, texts.iloc[:: max(1, len(texts) // _HOLDERS)].tolist())
+
+    @cached_property
+    def _bare_texts(self) -> pd.Series:
+        return self.personal.index.texts.map(_bare)
+
+
+def _bare(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 class RunMask:
@@ -22,22 +47,26 @@ class RunMask:
         self._personal = facts.audit.personal_data or check_personal_data(facts.corpus)
         columns = [*map(self._personal.index.column, facts.corpus.other_columns)]
         columns += [cells.rename(name) for name, cells in facts.slicing.own_columns.items()]
+        # The fixes and the probes quote what was taken out of the corpus, which its own texts no longer show.
+        self._removed = sorted(phrases_of(facts.corpus.receipt.steps))
+        columns.append(pd.Series(self._removed, dtype="str"))
         self.mask = Mask(self._personal, facts.corpus.group, columns) if masked else NoMask()
+        self._states = [_State(self._personal, self.mask)] if masked else []
+        if masked and facts.probes and (earlier := earlier_corpus(facts.workspace, facts.corpus)):
+            personal = check_personal_data(earlier)
+            self._states.append(_State(personal, Mask(personal, None)))
 
     def text(self, text: str) -> str:
-        return self.mask.text(text)
+        for state in self._states:
+            text = state.mask.text(text)
+        return text
 
     def wording(self, wording: str) -> str:
         """Words out of texts, which alone may not look personal, such as "555 0132"."""
-        if not (self._masked and self._personal.found):
-            return self.text(wording)
-        wanted = "".join(filter(str.isalnum, wording.lower()))
-        texts = self._personal.index.texts[self._bare_texts.str.contains(wanted, regex=False)]
-        return self.text(self.mask.phrase(wording, texts.iloc[:: max(1, len(texts) // _HOLDERS)].tolist()))
-
-    @cached_property
-    def _bare_texts(self) -> pd.Series:
-        return self._personal.index.texts.map(lambda text: "".join(filter(str.isalnum, text.lower())))
+        wording = self.mask.phrase(wording, [phrase for phrase in self._removed if _bare(wording) in _bare(phrase)])
+        for state in self._states:
+            wording = state.wording(wording)
+        return self.text(wording)
 
     def slices(self, found: pd.DataFrame) -> pd.DataFrame:
         return found.assign(value=[self._value(line.kind, line.column, line.value) for line in found.itertuples()])

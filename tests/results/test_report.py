@@ -7,6 +7,7 @@ from lxml import html
 from pyhighlights_core import Repair, Verdicts, audit_corpus, find_slices, import_predictions, run_report
 from pyhighlights_core.explain.probes.result import Example, Probe, Trial
 from pyhighlights_core.explain.probes.stored import store_probes
+from pyhighlights_core.prepare.edits import Edits, RowEdit
 from pyhighlights_core.results import summary
 from pyhighlights_core.results.slices import slices_sentence
 from tests.helpers import corpus_of
@@ -77,3 +78,27 @@ def test_bare_predictions_get_a_report_and_no_file_of_the_users_is_overwritten(h
     assert "no labels" in unchecked and "come with no words" in unchecked
     assert highlights("report", "llm", "--html", file).exit_code == 2
     assert file.read_text().startswith("text,")
+
+
+@pytest.mark.parametrize("fix", ["removed", "reworded"])
+def test_personal_data_that_a_fix_took_out_does_not_come_back_with_the_fix_or_its_probe(workspace, fix):
+    footer = "Questions about this go to the front desk of maria.gonzalez@grand-hotel.example.org on +1 202 555 0132"
+    rows = [(f"n{number} m{number % 7} {footer * (number % 2)}", ["neg", "pos"][number % 2]) for number in range(60)]
+    corpus = workspace.corpus(workspace.store(corpus_of(train=rows[:40], test=rows[40:])))
+    reworded = [
+        RowEdit(split, row, text=f"{split} {row}") for split, size in corpus.sizes.items() for row in range(size)
+    ]
+    run = scored_run(workspace, (Edits(phrases=[footer]) if fix == "removed" else Edits(reworded)).apply(corpus))
+    store_probes(run, [probe(feature, "fine", f"fine {feature}") for feature in ("555 0132", footer[:59] + "…")])
+    page = run_report(run)
+    assert "front desk" in page and "maria" not in page and "0132" not in page
+
+
+def test_a_cleared_phrase_does_not_pass_a_model_whose_corpus_could_not_be_scanned(workspace):
+    few = corpus_of(train=[("a b", "pos"), ("c d", "neg")], test=[("a c", "pos"), ("b d", "neg")])
+    run = scored_run(workspace, few)
+    store_probes(run, [probe("via desk", "a", "a via desk").model_copy(update={"relies": False, "seed": 3})])
+    page = run_report(run)
+    (line,) = html.fromstring(page).xpath("//a[@href='#part-4']/ancestor::div[@class='finding']")
+    assert line.text_content().startswith("Cannot tell")
+    assert "seed 3" in part(page, "Probes")
