@@ -1,7 +1,6 @@
 """A Hugging Face sequence classifier in memory."""
 
 import threading
-from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,13 +10,11 @@ from transformers import AutoModelForSequenceClassification
 
 from pyhighlights_core.corpus.text import offsets
 from pyhighlights_core.explain.classifier_config import output_names, sides_of
-from pyhighlights_core.explain.erasure import only_words
+from pyhighlights_core.explain.erasure import words_cut_off
 from pyhighlights_core.models import fast_cpu
-from pyhighlights_core.models.batches import batch_by_length
+from pyhighlights_core.models.batches import TOKENS_PER_BATCH, batch_by_length
 from pyhighlights_core.models.model_files import load_model, load_tokenizer, max_input_length
 
-# On a CPU, large enough for efficient matrix products and small enough to stay in the processor's cache.
-_TOKENS_PER_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 16384}
 _TEXTS_PER_ENCODING = 4096
 # A text has no more pieces than bytes, but for the special ones.
 _MOST_SPECIAL_PIECES = 8
@@ -30,7 +27,7 @@ class Classifier:
         self.model.requires_grad_(False)
         self.tokenizer = load_tokenizer(name)
         self.max_length = max_input_length(self.model, self.tokenizer)
-        self.tokens_per_batch = _TOKENS_PER_BATCH.get(self.model.device.type, _TOKENS_PER_BATCH["cpu"])
+        self.tokens_per_batch = TOKENS_PER_BATCH[self.model.device.type]
         self._is_packed = self.model.device.type == "cpu" and fast_cpu.is_like_bert(self.model.config)
         # A decoder finds a text's last piece by the padding, and many were never told what that is.
         padding = self.tokenizer.pad_token_id
@@ -84,12 +81,8 @@ class Classifier:
         """The positions of the words that are cut off because the model's input is full."""
         if len(text.encode(errors="replace")) + _MOST_SPECIAL_PIECES <= self.max_length or self._fits(text):
             return []
-        every = range(len(tokens))
         if not self.tokenizer.is_fast:
-            read = bisect_right(
-                every, False, key=lambda last: not self._fits(only_words(text, tokens, every[: last + 1]))
-            )
-            return list(every[max(read, 1) :])
+            return words_cut_off(text, tokens, self._fits)
         pieces, words = self.piece_spans(text)[1], self.word_spans(text, tokens)
         second = len(self.sides(text)[0]) + 1
         ends = [pieces[(pieces[:, 0] >= second) == side, 1].max(initial=0) for side in (False, True)]

@@ -1,6 +1,7 @@
 """A text with some of its words left out, and what a model answers then."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -45,6 +46,15 @@ def only_words(text: str, tokens: Sequence[str], shown: Iterable[int]) -> str:
             joins = position > 0 and position - 1 not in kept
             spans.append((spans.pop()[0] if joins else start, end))
     return without_spans(text, spans)
+
+
+def words_cut_off(text: str, tokens: Sequence[str], fits: Callable[[str], bool]) -> list[int]:
+    """The positions past the longest start of the text that `fits` a model's input. The first word is always read."""
+    if fits(text):
+        return []
+    every = range(len(tokens))
+    read = bisect_right(every, False, key=lambda last: not fits(only_words(text, tokens, every[: last + 1])))
+    return list(every[max(read, 1) :])
 
 
 def selects_words(predictor: Predictor) -> bool:

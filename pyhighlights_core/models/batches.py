@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+# On a CPU, large enough for efficient matrix products and small enough to stay in the processor's cache.
+TOKENS_PER_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 16384}
+
 
 def batch_by_tokens(order: Iterable[int], lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
     """`order` cut into batches that hold at most `budget` tokens once padded. A longer one goes alone."""

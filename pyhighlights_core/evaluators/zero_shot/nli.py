@@ -9,13 +9,11 @@ from transformers import AutoModelForSequenceClassification
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.evaluators.zero_shot.model_config import nli_outputs
 from pyhighlights_core.models import fast_cpu
-from pyhighlights_core.models.batches import batch_by_tokens
+from pyhighlights_core.models.batches import TOKENS_PER_BATCH, batch_by_tokens
 from pyhighlights_core.models.model_files import Device, as_plain_text, load_model, load_tokenizer, max_input_length
 from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
-# On a CPU, large enough for efficient matrix products and small enough to stay in the processor's cache.
-_TOKENS_PER_BATCH = {"cpu": 1024, "mps": 8192, "cuda": 16384}
 _MIN_TEXT_TOKENS = 16
 
 
@@ -36,13 +34,20 @@ class NliModel:
         lengths = np.array([len(ids) for ids in encoded["input_ids"]])
         # Where padding costs nothing, pairs with the same text stay together and share work.
         order = list(range(len(pairs))) if self.unpadded else np.argsort(lengths).tolist()
-        for chosen in batch_by_tokens(order, lengths.tolist(), _TOKENS_PER_BATCH[self.device]):
+        for chosen in batch_by_tokens(order, lengths.tolist(), TOKENS_PER_BATCH[self.device]):
             unpadded = {name: [rows[position] for position in chosen] for name, rows in encoded.items()}
             batch = self.tokenizer.pad(unpadded, return_attention_mask=True, return_tensors="pt").to(self.device)
             with torch.inference_mode():
                 logits = fast_cpu.bert_logits(self.model, batch) if self.unpadded else self.model(**batch).logits
             cut = lengths[chosen] == self.max_length
             yield chosen, np.column_stack([logits[:, list(self.outputs)].cpu().numpy(), cut])
+
+    def fits(self, text: str, hypotheses: Sequence[str]) -> bool:
+        """Whether all of the text is read beside each of them."""
+        sides = as_plain_text(self.tokenizer, [text, *hypotheses])
+        encoded = self.tokenizer(sides, add_special_tokens=False, truncation=True, max_length=self.max_length)
+        own, *others = map(len, encoded["input_ids"])
+        return bool(own + max(others) + self.tokenizer.num_special_tokens_to_add(pair=True) <= self.max_length)
 
     def _check_lengths(self, hypotheses: list[str]) -> None:
         for hypothesis, ids in zip(hypotheses, self.tokenizer(hypotheses)["input_ids"], strict=True):

@@ -8,6 +8,7 @@ import numpy as np
 from pyhighlights_core.evaluators.zero_shot.queries import hypothesis
 from pyhighlights_core.evaluators.zero_shot.scorer import Progress, Scorer
 from pyhighlights_core.evaluators.zero_shot.scoring import ClassScores, Scoring
+from pyhighlights_core.explain.erasure import words_cut_off
 from pyhighlights_core.runs.run import Run
 
 
@@ -31,6 +32,10 @@ class ZeroShotPredictor:
     def probabilities(self, texts: Sequence[str]) -> np.ndarray:
         """The scores that Evaluate shows. Under "pair" each class has its own, and they do not add up to 1."""
         return self.score(texts).scores()
+
+    def unread_words(self, text: str, tokens: Sequence[str]) -> list[int]:
+        """The positions of those that are cut off beside the longest query. A probe learns nothing from them."""
+        return words_cut_off(text, tokens, lambda start: self.scorer.fits(start, self.hypotheses))
 
 
 def load_predictor(run: Run, seed: int | None = None) -> ZeroShotPredictor:

@@ -46,6 +46,10 @@ class Scorer:
     def model(self) -> "NliModel":
         return _load_nli_model(self.name, self.identity, self.device)
 
+    def fits(self, text: str, hypotheses: Sequence[str]) -> bool:
+        with _model_lock:
+            return self.model.fits(text, hypotheses)
+
     def logits(
         self, texts: Sequence[str], hypotheses: Sequence[str], report: Progress = lambda done, total: None
     ) -> np.ndarray:

@@ -12,6 +12,7 @@ from pyhighlights_core.evaluators.zero_shot.model_config import DEFAULT_MODEL, n
 from pyhighlights_core.evaluators.zero_shot.one_text import TextQuestion, split_labels
 from pyhighlights_core.evaluators.zero_shot.result import ZeroShotResult, compare_zero_shot
 from pyhighlights_core.explain.predictor import predictor_of
+from pyhighlights_core.explain.probes.probing import probe_run
 from pyhighlights_core.metrics.scores import class_scores
 from pyhighlights_core.models import model_files
 from pyhighlights_core.results.calibration import run_calibration
@@ -48,7 +49,7 @@ def pipeline_scores(model, corpus, **options):
     ],
 )
 def test_scores_equal_the_pipelines(tmp_path, monkeypatch, family, labels):
-    monkeypatch.setitem(nli._TOKENS_PER_BATCH, "cpu", 400)
+    monkeypatch.setitem(nli.TOKENS_PER_BATCH, "cpu", 400)
     model = tiny_model(tmp_path, family, labels)
     corpus = corpus_of(test=[*ROWS, ("a text that is far too long " * 9, "sport"), ROWS[0]])
     for scoring in "pair", "softmax":
@@ -125,7 +126,7 @@ def test_new_weights_in_the_same_folder_are_not_served_old_scores(tmp_path):
 
 def test_a_cancelled_run_goes_on_where_it_stopped(model, monkeypatch, computed):
     monkeypatch.setattr(launch, "start_worker", lambda runs: None)
-    monkeypatch.setitem(nli._TOKENS_PER_BATCH, "cpu", 1)
+    monkeypatch.setitem(nli.TOKENS_PER_BATCH, "cpu", 1)
     (run,) = start_zero_shot(CORPUS, models=model)
     run.cancel()
     with pytest.raises(Cancelled):
@@ -177,6 +178,15 @@ def test_a_prediction_is_as_confident_as_its_class_scores(model, monkeypatch):
     assert read_predictions(run)["confidence"].tolist() == pytest.approx([0.59] * 2)
     assert predictor_of(run).probabilities(["new"])[0] == pytest.approx([0.001, 0.59])
     assert run_calibration(run).outcome == "a right answer"
+
+
+@pytest.mark.parametrize(("words", "is_read"), [(3, True), (60, False)])
+def test_a_probe_does_not_clear_a_model_of_a_phrase_that_it_never_read(model, monkeypatch, words, is_read):
+    dictate(monkeypatch, lambda text, query: 0.9 if query == "sport" else 0.1)
+    rows = [(f"{'ab ' * words}{number}", ["sport", "food"][number % 2]) for number in range(50)]
+    (probe,) = probe_run(result_of(corpus_of(test=rows), models=model).run, "via desk", texts=20)
+    assert probe.verdict == ("Does not rely on it" if is_read else "Cannot tell")
+    assert ("past the end" in probe.sentence) != is_read
 
 
 def test_runs_on_other_texts_are_not_ranked_together(model, monkeypatch):
