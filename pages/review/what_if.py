@@ -5,15 +5,14 @@ from typing import Any
 import streamlit as st
 
 from pages.review.scope import Scope, title_of
-from pages.widgets import visitor
 from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, showing_errors
+from pages.widgets.run_model import model_of
 from pyhighlights_core.corpus.parts import join_parts, split_parts
 from pyhighlights_core.corpus.prediction import Prediction
-from pyhighlights_core.explain.predictor import Predictor, model_at_hand, predictor_of
+from pyhighlights_core.explain.predictor import model_at_hand
 from pyhighlights_core.figures.prediction import prediction_card
 from pyhighlights_core.review.what_if import on_text, on_words
-from pyhighlights_core.runs.run import Run
 
 _MAX_CHARACTERS = 50_000
 # A fold's label, and the session key that says whether it is open.
@@ -25,7 +24,7 @@ def has_model(scope: Scope) -> bool:
 
 
 def answer(scope: Scope, row: Prediction, selected: list[int]) -> str:
-    return on_words(_model(scope), row, scope.run.classes, selected)
+    return on_words(model_of(scope.run, scope.seed), row, scope.run.classes, selected)
 
 
 def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
@@ -38,7 +37,10 @@ def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
     other = scope.other and Scope(*scope.other, scope.split)
     asked = [scope, other] if other and has_model(other) and other.corpus.parts == scope.corpus.parts else [scope]
     sides = [
-        one.shown(on_text(_model(one), text, one.corpus.tokenizer), title_of(one.run, one.seed) * (len(asked) > 1))
+        one.shown(
+            on_text(model_of(one.run, one.seed), text, one.corpus.tokenizer),
+            title_of(one.run, one.seed) * (len(asked) > 1),
+        )
         for one in asked
     ]
     show_html(prediction_card(*sides, folded=False))
@@ -79,13 +81,3 @@ def extras(scope: Scope, row: Prediction) -> None:
 
 def _expander(label: str) -> Any:
     return st.expander(label, key=label, on_change="rerun")
-
-
-def _model(scope: Scope) -> Predictor:
-    visitor.allow_run(scope.run)
-    return _load_model(str(scope.run.folder), scope.seed, scope.run)
-
-
-@st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Loading the model…")
-def _load_model(folder: str, seed: int, _run: Run) -> Predictor:
-    return predictor_of(_run, seed)

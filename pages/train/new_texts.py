@@ -13,9 +13,10 @@ from pages.widgets.highlighted_text import show_html
 from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.reading_form import ReadingForm
 from pages.widgets.row_table import row_list
+from pages.widgets.run_model import model_of
 from pages.widgets.uploads import on_disk, one_file
 from pyhighlights_core.corpus.prediction import each_prediction
-from pyhighlights_core.explain.apply import answer_tally, answered_file, predict_texts
+from pyhighlights_core.explain.apply import answer_tally, answered_file, answers_in_steps
 from pyhighlights_core.explain.predictor import model_at_hand
 from pyhighlights_core.figures.prediction import Shown, legend, prediction_card
 from pyhighlights_core.hosting.policy import OWN_COPY
@@ -72,7 +73,10 @@ def _form(run: Run) -> None:
         if visitor.demo() and not run.capabilities.has_model:
             _TEXTS_IN_DEMO.check(len(lines.texts), upload.name)
         words = _wants_words(run, lines, form)
-        download = _answer(str(run.folder), upload.file_id, repr(options), words, run, upload, source, options, lines)
+        done: list[pd.DataFrame] = form.remembered("answers", (options, words), list)
+        _answer_the_rest(run, lines.texts, words, done)
+        file = File(source.name, upload.getvalue(), options.encoding)
+        download = form.remembered("download", (options, words), lambda: _download(run, done, source, file, lines))
         st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
         label = "Download your table with the answers"
         guard.download_button(label, lambda: download.file, download.file_name, key=f"get-{run.id}", type="primary")
@@ -98,22 +102,22 @@ def _open(upload: UploadedFile, options: ReadOptions) -> Source:
     return source
 
 
-@st.cache_resource(max_entries=visitor.cache_entries(2), show_spinner="Reading the texts…")
-def _answer(
-    folder: str,
-    file_id: str,
-    choices: str,
-    words: bool,
-    _run: Run,
-    _upload: UploadedFile,
-    _source: Source,
-    _options: ReadOptions,
-    _lines: Lines,
-) -> _Download:
-    answers = predict_texts(_run, _lines.texts, words=words)
-    file = File(_source.name, _upload.getvalue(), _options.encoding)
-    name, data, notes = answered_file(answers, _run.classes, _source, file)
-    return _Download(answers, name, data, [*_lines.notes, *notes])
+def _answer_the_rest(run: Run, texts: list[str], words: bool, done: list[pd.DataFrame]) -> None:
+    """Streamlit stops a script where it draws. So any click ends this within a step, and it goes on from `done`."""
+    if (answered := sum(map(len, done))) == len(texts):
+        return
+    model, place = model_of(run, run.require_finished()[0]), st.empty()
+    for answers in answers_in_steps(model, texts, run.corpus_record().tokenizer, words, answered):
+        done.append(answers)
+        answered += len(answers)
+        place.progress(answered / len(texts), f"{answered:,} of {len(texts):,} texts. Remove the file to stop.")
+    place.empty()
+
+
+def _download(run: Run, done: list[pd.DataFrame], source: Source, file: File, lines: Lines) -> _Download:
+    answers = pd.concat(done, ignore_index=True)
+    name, data, notes = answered_file(answers, run.classes, source, file)
+    return _Download(answers, name, data, [*lines.notes, *notes])
 
 
 def _show_answers(answers: pd.DataFrame, run: Run) -> None:

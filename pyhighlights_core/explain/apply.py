@@ -1,6 +1,7 @@
 """Applying a run's model to new texts, whatever its kind."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -11,6 +12,7 @@ from pyhighlights_core.errors import InputError
 from pyhighlights_core.explain.erasure import selects_words
 from pyhighlights_core.explain.own_model import prediction_columns
 from pyhighlights_core.explain.predictor import Predictor, predictor_of, require_predictor
+from pyhighlights_core.io import limits
 from pyhighlights_core.io.formats.placement import Sheet
 from pyhighlights_core.io.formats.spreadsheet_cells import infer_types
 from pyhighlights_core.io.names import USUAL, key
@@ -23,6 +25,7 @@ from pyhighlights_core.wording import count, listing, quoted
 
 Texts: TypeAlias = str | Iterable[str | tuple[str, ...]] | pd.DataFrame
 
+_FIRST_STEP, _SECONDS_PER_STEP = 4, 2.0
 _PLAIN_BRACKETS = str.maketrans("⟦⟧", "[]")
 
 
@@ -59,6 +62,22 @@ def answers_of(predictor: Predictor, texts: Sequence[str], tokenizer: Tokenizer,
         return predict(texts)
     frame = pd.DataFrame({"text": list(texts), "tokens": [tokenize(text, tokenizer) for text in texts]})
     return frame.join(prediction_columns(predictor.probabilities(texts)))
+
+
+def answers_in_steps(
+    predictor: Predictor, texts: Sequence[str], tokenizer: Tokenizer, words: bool = True, start: int = 0
+) -> Iterator[pd.DataFrame]:
+    """`answers_of` the texts from `start` on, a few seconds' worth at a time, however fast the model is."""
+    # Here, where a text's number is still that in the file.
+    for number, text in enumerate(texts, 1):
+        limits.WORDS.check(len(text.split()), f"Text {number:,}")
+    size = _FIRST_STEP
+    while start < len(texts):
+        began = time.monotonic()
+        answers = answers_of(predictor, texts[start : start + size], tokenizer, words)
+        start += size
+        size = 2 * size if time.monotonic() - began < _SECONDS_PER_STEP else max(1, size // 2)
+        yield answers
 
 
 def answer_texts(texts: Texts, parts: Sequence[str], predict: Callable[[list[str]], pd.DataFrame]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core import predict_texts
-from pyhighlights_core.explain.apply import answered_file
+from pyhighlights_core.explain.apply import answered_file, answers_in_steps
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import lines_of, open_lines
 from pyhighlights_core.io.write_back.patch import File
@@ -22,6 +22,14 @@ def run(workspace, monkeypatch):
     echo = SimpleNamespace(predict=lambda texts: pd.DataFrame({"text": texts}))
     monkeypatch.setattr("pyhighlights_core.explain.apply.predictor_of", lambda run, seed: echo)
     return stored_run(workspace, corpus_of(test=[("a", "pos"), ("b", "neg")]))
+
+
+@pytest.mark.parametrize("start", [0, 7, 50])
+def test_answers_in_steps_leave_no_text_out_and_go_on_where_they_stopped(start):
+    echo, texts = SimpleNamespace(predict=lambda texts: pd.DataFrame({"text": texts})), list(map(str, range(50)))
+    steps = list(answers_in_steps(echo, texts, "whitespace", start=start))
+    assert [text for step in steps for text in step["text"]] == texts[start:]
+    assert len(steps) != 1
 
 
 @pytest.mark.parametrize("columns", [["Text", "review"], ["Review", "stars"], ["Complaint"]])
