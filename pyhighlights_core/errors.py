@@ -3,6 +3,7 @@
 import errno
 import os
 from pathlib import Path
+from typing import Any
 
 from pyhighlights_core.notes import Hint, Note, Severity
 
@@ -26,6 +27,10 @@ class InputError(ValueError):
     def __init__(self, text: object = "", *hints: Hint, code: str = "other") -> None:
         self.note = Note(str(text), *hints, code=code, severity="error")
         super().__init__(self.note)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # To come back from another process. A subclass's own arguments are not kept, so `__init__` is passed by.
+        return Exception.__new__, (type(self), *self.args), vars(self)
 
     @property
     def code(self) -> str:

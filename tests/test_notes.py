@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from pages.widgets.plain import on_page
 from pyhighlights_core.corpus.receipt import Receipt
-from pyhighlights_core.errors import InputError
+from pyhighlights_core.errors import InputError, RunDeleted
+from pyhighlights_core.models.settings import SettingError
 from pyhighlights_core.notes import Hint, Note
 from tests.app_server import ROOT
 
@@ -36,6 +37,12 @@ def test_the_command_line_gets_a_flag_and_a_page_its_control():
         on_page(error.note)
         == '"(--x)" has one class. Choose another column (Label). Is the first row a text (First row)?'
     )
+
+
+@pytest.mark.parametrize("error", [InputError("No.", code="a-code"), RunDeleted(), SettingError("epochs", "is 0.")])
+def test_an_error_comes_back_whole_from_another_process(error):
+    back = pickle.loads(pickle.dumps(error))
+    assert (type(back), str(back), back.code, vars(back)) == (type(error), str(error), error.code, vars(error))
 
 
 @given(NOTES)
