@@ -114,11 +114,16 @@ def contents(run: Run, seed: int | None = None) -> Note:
     if not run.capabilities.has_model:
         text = f"It holds no texts and no weights: it names {quoted(run.manifest.model, 200)}, which must be in reach."
         return Note(text, code="model-named")
-    stored = _description(run.model_path(seed))
+    stored, tensors = _description(run.model_path(seed))
     text = "It holds no training texts, but its weights may reveal some of their vocabulary."
     if words := stored.get("vocabulary"):
         text = (
             f"It holds no training texts, but it holds their vocabulary: {count(len(words), 'word')}, with any names."
+        )
+    elif "ngrams.codes" in tensors:
+        text = (
+            "It holds no training texts, but it holds their vocabulary: checksums of the words, and of the phrases of "
+            "up to three words, that recur in them. Names and numbers can be recovered from those by guessing."
         )
     if stored.get("knowledge"):
         text += " It also holds the knowledge base."
@@ -140,10 +145,11 @@ def _exported_seed(run: Run, seed: int | None) -> int:
     return finished[0] if seed is None else seed
 
 
-def _description(path: Path) -> dict[str, Any]:
+def _description(path: Path) -> tuple[dict[str, Any], list[str]]:
+    """With the names of its tensors."""
     try:
         with safe_open(path, "np") as stored:
-            return json.loads(stored.metadata()["model"])
+            return json.loads(stored.metadata()["model"]), stored.keys()
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is missing or damaged.", code="damaged-file") from error
 

@@ -68,7 +68,7 @@ def test_a_model_over_pretrained_word_vectors_answers_alike(workspace, tmp_path,
     made = start_training(reviews(), settings=settings).wait()
     model = load_model(export_model(made, tmp_path / "model.zip"))
     pd.testing.assert_frame_equal(model.predict(TEXTS), predict_texts(made, TEXTS))
-    assert "all-MiniLM-L6-v2" in contents(made)
+    assert "all-MiniLM-L6-v2" in contents(made) and "phrases of up to three words" in contents(made)
 
 
 @pytest.mark.parametrize("kind", ["explained", "zero-shot"])
