@@ -42,6 +42,8 @@ from pyhighlights_core.workspace.recognition import (
 from pyhighlights_core.workspace.versions import rows_since, store_version
 
 _LABELS = {True: "Several labels", False: "One class"}
+# If these are missed, Repair deletes good rows.
+_OTHER_READINGS = ("prose-not-read", "possible-row-per-label")
 _TOKENS = {
     "whitespace": "At spaces",
     "emoji": "At spaces and emoji",
@@ -96,6 +98,8 @@ def _preview_and_load(given: Sequence[UploadedFile] | str) -> None:
             st.warning(plain(" ".join([*unknown, "Choose below."])), icon=":material/help:")
         else:
             st.success(plain(f"Ready to load: {summary(corpus)}"), icon=":material/check_circle:")
+        for note in (note for note in corpus.receipt.notes if note.code in _OTHER_READINGS):
+            st.warning(plain(f'{on_page(note)} See "More about how the file is read".'), icon=":material/help:")
         with ending:
             _finish(corpus, form)
 
@@ -157,7 +161,7 @@ def _label_choices(form: ReadingForm, title: str, labels: list[str], places: lis
 
 
 def _finish(corpus: Corpus, form: ReadingForm) -> None:
-    if notes := [note for note in corpus.receipt.notes if note.code != "split-unknown"]:
+    if notes := [note for note in corpus.receipt.notes if note.code not in ("split-unknown", *_OTHER_READINGS)]:
         st.markdown("\n".join(f"- {plain(on_page(note))}" for note in notes))
     workspace = visitor.workspace()
     asked = (corpus.provenance.source.id, workspace.fingerprints())

@@ -6,6 +6,7 @@ from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.opening import open_source
 from pyhighlights_core.results.imported.importing import read_imported
 from tests.helpers import codes, corpus_of, refused
+from tests.io.own_files import loaded
 
 TEXT = "The Café toaster 🙂 burns"
 # Each with the place of a token of "toaster" and of the emoji.
@@ -128,3 +129,35 @@ def test_a_numbered_class_among_names_needs_the_order_of_a_corpus(read):
 def test_a_numbered_class_is_refused_where_classes_do_not_count_from_zero(read, labels):
     with refused("unknown-class"):
         read(*numbered(labels, ["LABEL_1"] * 3))
+
+
+@pytest.mark.parametrize("sides", [("premise", "hypothesis"), ("question", "sentence")])
+@pytest.mark.parametrize("tokens", [{}, {"tokens": ["a", "man", "sleeps", "[SEP]", "no", "##body"]}])
+def test_a_pair_needs_no_corpus(read, sides, tokens):
+    scores = [0, 0, 0, 0, 0, 1] if tokens else [0, 0, 0, 1]
+    found = read(dict(zip(sides, ["A man sleeps", "Nobody"], strict=True)) | tokens | {"scores": scores})
+    assert (found.corpus.parts, found.corpus.is_pair) == (sides, True)
+    assert found.corpus.splits["test"]["tokens"].tolist() == [["A", "man", "sleeps", "Nobody"]]
+    assert found.predictions["selected"].tolist() == [[3]]
+
+
+@pytest.mark.parametrize("explanation", [{"scores": [0, 1]}, {"selected": [1]}])
+def test_an_explanation_of_one_side_is_read_so_and_says_it(read, explanation):
+    found = read({"question": "Who sleeps there?", "sentence": "Nobody does", **explanation})
+    assert found.predictions["selected"].tolist() == [[1]] and "prose-not-read" in codes(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("explanation", "selected"),
+    [
+        ({"scores": [0, 0, 1]}, [3]),
+        ({"scores": [0, 0, 0, 1]}, [3]),
+        ({"selected": [0, 1, 0]}, [1, 2]),
+        ({"selected": [2]}, [2]),
+    ],
+)
+def test_words_cut_at_spaces_fit_a_corpus_cut_at_emoji(read, explanation, selected):
+    corpus = loaded({"a.csv": "text,label\nso 🙂🙂 burnt,bad\nfine,good\n"}, tokens="emoji")
+    found = read({"text": "so 🙂🙂 burnt", **explanation}, corpus=corpus)
+    assert found.predictions["selected"].tolist() == [selected]
+    assert ("positions-in-tokens" in codes(found.notes)) == (explanation == {"selected": [2]})

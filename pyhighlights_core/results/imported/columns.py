@@ -6,6 +6,7 @@ from typing import Any
 from pyhighlights_core.corpus.corpus import ANNOTATOR_COLUMNS, COLUMNS
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import names
+from pyhighlights_core.io.columns.pairs import usual_pairs
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_text
 from pyhighlights_core.notes import Hint
@@ -17,7 +18,8 @@ _USUAL = {
     "predicted": "predicted prediction pred predicted_label predicted_class pred_label y_pred answer output",
     "label": "label gold_label true_label gold y_true true_class target class",
     "selected": "selected selected_words selected_tokens selection rationale rationales explanation evidence spans",
-    "scores": "scores word_scores token_scores attributions attribution shap_values shap importances weights",
+    "scores": "scores word_scores token_scores attributions attribution shap_values shap importances weights "
+    "word_attributions token_attributions",
     "highlights": "gold_highlights highlights gold_rationale",
     "confidence": "confidence probability prob score",
     "probabilities": "probabilities probs",
@@ -52,6 +54,14 @@ def find_columns(source: Source, chosen: Mapping[str, str]) -> dict[str, str]:
     if not (roles["selected"] or roles["scores"] or "highlights" in chosen or "gold" in roles["highlights"].lower()):
         roles["selected"], roles["highlights"] = roles["highlights"], ""
     return roles
+
+
+def find_pair(source: Source, roles: Mapping[str, str]) -> list[str]:
+    """The two sides, unless another column is the text."""
+    taken = {title for role, title in roles.items() if role != "text"}
+    pairs = usual_pairs({title: column for title, column in source.sample.items() if title not in taken})
+    is_open = names.key(roles["text"]) in ("", "tokens")
+    return next((list(pair) for pair in pairs if is_open or roles["text"] in pair), [])
 
 
 def require_columns(source: Source, roles: Mapping[str, str], has_ids: bool = False) -> None:

@@ -23,7 +23,7 @@ from pyhighlights_core.metrics.scores import all_scores, class_scores, random_wo
 from pyhighlights_core.models.linear_baseline import linear_baselines
 from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.results.imported import answers, words
-from pyhighlights_core.results.imported.columns import cells, find_columns, other_columns, require_columns
+from pyhighlights_core.results.imported.columns import cells, find_columns, find_pair, other_columns, require_columns
 from pyhighlights_core.results.imported.matching import (
     covers,
     id_title,
@@ -32,13 +32,13 @@ from pyhighlights_core.results.imported.matching import (
     reworded_rows,
     split_for_training,
 )
-from pyhighlights_core.results.imported.pieces import Pieces, read_pieces
+from pyhighlights_core.results.imported.pieces import Pieces, counted_words, read_pieces
 from pyhighlights_core.results.predictions import OWN_COLUMN
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.results import Scores
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
-from pyhighlights_core.wording import count, quoted, split_name
+from pyhighlights_core.wording import count, listing, quoted, split_name
 from pyhighlights_core.workspace.sources import open_corpus
 
 KEEP = 0.2
@@ -159,7 +159,38 @@ def read_imported(
             Hint("Load it with one label as yes or no, and name that corpus.", "corpus"),
             code="multi-label",
         )
-    source, roles = _with_roles(source, columns, corpus)
+    roles = find_columns(source, columns)
+    if corpus or not (pair := find_pair(source, roles)):
+        return _read(*_with_roles(source, columns, corpus), corpus, keep, workspace)
+    # The explanation may be of the one side that was named, which word positions do not show.
+    is_side = roles["text"] in pair
+    if not (is_side and roles["selected"] and words.is_numeric(source.columns.get(roles["selected"], []))):
+        try:
+            return _read_pair(source, roles, pair, keep, workspace)
+        except InputError:
+            if not roles["text"]:
+                raise
+    alone = _read(*_with_roles(source, columns, None), None, keep, workspace)
+    text = f"Only {quoted(roles['text'])} was read as the text, though {listing(map(quoted, pair))} may be a pair."
+    hint = Hint("If they are, name the corpus of pairs.", "corpus")
+    alone.notes.append(Note(text, hint, code="prose-not-read", severity="warning"))
+    return alone
+
+
+def _read_pair(
+    source: Source, roles: dict[str, str], pair: list[str], keep: float | None, workspace: Workspace | None
+) -> Imported:
+    joined, roles = _with_texts(source, roles, list(source.texts(pair)))
+    require_columns(joined, roles)
+    joined.columns = {title: column for title, column in joined.columns.items() if title not in pair}
+    found = _read(joined, roles, None, keep, workspace)
+    found.notes.insert(0, Note(f"{listing(map(quoted, pair))} were read as a pair of texts.", code="pair-guessed"))
+    return dataclasses.replace(found, corpus=dataclasses.replace(found.corpus, parts=tuple(pair), is_pair=True))
+
+
+def _read(
+    source: Source, roles: dict[str, str], corpus: Corpus | None, keep: float | None, workspace: Workspace | None
+) -> Imported:
     if keep is not None and not (0 < keep <= 1 and roles["scores"]):
         raise InputError(
             "The share of words to keep is above 0 and at most 1, and needs a score per word.",
@@ -350,7 +381,7 @@ def _explanations(
     source: Source, roles: dict[str, str], found: Pieces, tokens: list[list[str]], keep: float | None, notes: list[Note]
 ) -> dict[str, list[list[int]] | list[list[float]]]:
     """`selected` and `scores` over the corpus's `tokens`, from a file that may count in pieces of its own."""
-    texts, pieces = found.texts, found.listed or tokens
+    texts, pieces = found.texts, found.listed or counted_words(source, roles, found, tokens, notes)
     if not (roles["selected"] or roles["scores"]):
         text = "No column was read as selected words or word scores, so only the answers are scored."
         notes.append(Note(text, code="no-explanation"))

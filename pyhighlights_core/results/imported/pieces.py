@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from pyhighlights_core.corpus.text import Tokenizer, offsets
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.io import ReadOptions
+from pyhighlights_core.io.columns.highlights import parse_mask
 from pyhighlights_core.io.columns.roles import propose
 from pyhighlights_core.io.columns.texts import read_texts, token_column
 from pyhighlights_core.io.source import Source
 from pyhighlights_core.io.table import as_list, as_text
 from pyhighlights_core.notes import Note
 from pyhighlights_core.results.imported import subwords
-from pyhighlights_core.results.imported.words import each_row
+from pyhighlights_core.results.imported.columns import cells
+from pyhighlights_core.results.imported.words import each_row, is_numeric, items
 from pyhighlights_core.wording import count, quoted
 
 
@@ -33,6 +35,28 @@ def _tokenizer(source: Source, title: str) -> Tokenizer:
     guessed = propose(source, ReadOptions.model_validate({"text": title, **others})).tokens
     # Other tools' word numbers and scores take a run of emoji as one word.
     return "whitespace" if guessed == "emoji" else guessed
+
+
+def counted_words(
+    source: Source, roles: dict[str, str], found: Pieces, tokens: list[list[str]], notes: list[Note]
+) -> list[list[str]]:
+    """`tokens`, unless the file has a number for each word between spaces, where the corpus cuts finer."""
+    if found.tokenizer == "whitespace":
+        return tokens
+    spaced = [text.split() for text in found.texts]
+    differing = [row for row, own in enumerate(tokens) if len(own) != len(spaced[row])]
+    scores, selected = cells(source, roles["scores"]), cells(source, roles["selected"])
+    counted = {row: size for row in differing if (size := len(items(scores[row]) or parse_mask(selected[row]) or ()))}
+    if counted and all(size == len(spaced[row]) for row, size in counted.items()):
+        return spaced
+    if differing and not counted and roles["selected"] and is_numeric(selected) and found.tokenizer != "characters":
+        text = (
+            f"The positions in {quoted(roles['selected'])} were counted in words that are also cut at "
+            f"{found.tokenizer}, which matters in {count(len(differing), 'text')}. If yours were cut at spaces, list "
+            'them in a column "tokens".'
+        )
+        notes.append(Note(text, code="positions-in-tokens", severity="warning"))
+    return tokens
 
 
 def read_pieces(source: Source, title: str, chosen: Tokenizer | None, notes: list[Note]) -> Pieces:
