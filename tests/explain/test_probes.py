@@ -61,9 +61,9 @@ def test_a_model_that_ignores_the_shortcut_is_cleared_although_the_data_has_it(c
     assert (probe.relies, probe.cannot_tell, probe.flip_rate) == (False, "", 0.0)
 
 
-def test_a_model_that_any_addition_upsets_is_not_blamed_on_the_phrase(corpus):
+def test_a_model_that_any_addition_upsets_is_neither_blamed_nor_cleared(corpus):
     (probe,) = probe_run(explained(corpus, rule(lambda text: len(text.split()) > 9)), FOOTER)
-    assert (probe.flip_rate, probe.control_rate, probe.relies) == (1.0, 1.0, False)
+    assert (probe.flip_rate, probe.control_rate, probe.relies, probe.verdict) == (1.0, 1.0, False, "Cannot tell")
 
 
 def test_a_phrase_that_the_corpus_lacks_points_to_the_class_that_the_model_moves_to(corpus):

@@ -26,6 +26,8 @@ ALPHA = 0.05
 # Every call is corrected for at least so many tests, so that a phrase asked alone and among others gets one answer.
 TESTS = 50
 MIN_EXCESS, MIN_ODDS_RATIO = 0.05, 3
+# A control that turns so many answers hides whatever the change itself does.
+_UNSTEADY = 0.5
 
 _HELD_OUT, _EXAMPLES, _PILOT = 5000, 3, 32
 # The first batches are small, so that a slow model meets the time limit.
@@ -117,7 +119,7 @@ class _Bench:
         """Only putting it in can clear a model: a text that holds a shortcut may have good evidence besides."""
         added = next((trial for trial in trials if trial.direction == "add"), None)
         if added and added.texts >= FEWEST_TEXTS and not _is_large(added):
-            return ""
+            return "harmless words turn half of its answers or more, too" * (added.control_rate >= _UNSTEADY)
         texts = count(added.texts if added else 0, "held-out text")
         if self._ran_out_of_time:
             return f"there was time for only {texts}. The command highlights probe has no time limit"
