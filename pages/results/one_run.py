@@ -11,6 +11,12 @@ from pages.widgets.plain import on_page, plain, sentences, showing_errors
 from pyhighlights_core.results import summary
 from pyhighlights_core.results.entries import Entry, Group
 
+# Links from earlier releases name these tabs. Each is now a fold of another, with this key.
+_FORMER_TABS = {
+    "Leaks and artefacts": ("Slices", "leaks-and-artefacts"),
+    "Positions and spans": ("Words", "positions-and-spans"),
+}
+
 
 def render(group: Group) -> None:
     picker, actions = st.columns([5, 4], vertical_alignment="bottom")
@@ -62,6 +68,9 @@ def _evidence(entry: Entry) -> None:
         ("Calibration", labelled, lambda entry: calibration.render(entry.run)),
     ]
     sections = {name: draw for name, applies, draw in offered if applies}
+    name, fold = _FORMER_TABS.get(st.query_params.get("evidence", ""), ("", ""))
+    if name in sections:
+        st.session_state.update({"evidence": name, fold: True})
     tabs = st.tabs(list(sections), key="evidence", on_change="rerun", bind="query-params")
     for tab, draw in zip(tabs, sections.values(), strict=True):
         if tab.open:

@@ -70,6 +70,10 @@ def test_details_are_folded_away(workspace, tab, fold, answer):
     assert answer not in words(app)
     app.session_state[fold] = True
     assert answer in words(app.run())
+    from_an_old_link = opened(view="One run", evidence=fold.replace("-", " ").capitalize())
+    assert answer in words(from_an_old_link)
+    from_an_old_link.session_state["evidence"] = "Mistakes"
+    assert answer not in words(from_an_old_link.run())
 
 
 def test_the_table_leads_to_the_run_before_the_corrections(workspace):
