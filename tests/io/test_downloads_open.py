@@ -11,9 +11,9 @@ from pyhighlights_core.io.downloads import download
 from pyhighlights_core.io.formats.spreadsheet_cells import as_excel
 from pyhighlights_core.results.analyzers import MetricsAnalyzer
 from pyhighlights_core.results.latex import escaped_rows, tabular
+from tests.explain.test_apply import answered
 from tests.io.test_cells import ledger
 from tests.results.runs import flawed_run, reviews, scored_run
-from tests.training.test_apply import answered
 
 TABLE, OFFICE, TEXT = (f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}" for name in ("table", "office", "text"))
 
