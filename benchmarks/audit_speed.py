@@ -62,8 +62,7 @@ def _line(name: str, found: dict[str, Any], beside: dict[str, Any] | None = None
 
 
 def main(options: argparse.Namespace, folder: Path) -> None:
-    table, path = chains(options.tweets, max(options.rows, options.most)), folder / "texts.csv"
-    table.head(options.rows).to_csv(path, index=False)
+    chains(options.tweets, options.rows).to_csv(path := folder / "texts.csv", index=False)
     _line(f"{options.rows:,} texts", ours := measured("audit", path))
     _line("  on one core", one := measured("one-core", path), ours)
     print(f"  with the same results: {one['digest'] == ours['digest']}")
@@ -77,8 +76,8 @@ def main(options: argparse.Namespace, folder: Path) -> None:
     _line("  Datalab", measured("datalab", path, python=options.peers), ours)
 
     if options.most:
-        table.head(options.most).to_csv(path, index=False)
-        del table
+        # Last, since a process starts from the peak memory of its parent.
+        chains(options.tweets, options.most).to_csv(path, index=False)
         _line(f"{options.most:,} texts", measured("audit", path))
 
 
