@@ -76,9 +76,9 @@ def _taught_words(plan: Plan) -> dict[str, Any]:
             title, about = str(_FIELDS[name].title), _FIELDS[name].description
             typed = column.text_input(title, placeholder="Words or phrases, with commas", help=about, key=f"set-{name}")
             values[name] = typed.strip() or None
-        if phrases and not st.checkbox("Hide the artefacts", True, help=_FIELDS["hide_artefacts"].description):
-            values["hide_artefacts"] = False
-        elif notes := artefact_notes(judgements):
+        if phrases:
+            values["hide_artefacts"] = st.checkbox("Hide artefacts", True, help=_FIELDS["hide_artefacts"].description)
+        if values.get("hide_artefacts", True) and (notes := artefact_notes(judgements)):
             st.caption(sentences(notes))
     return {name: value for name, value in values.items() if value is not None}
 

@@ -1,6 +1,7 @@
 """A vector for each word, from a pretrained sentence encoder that reads it alone. Vectors are cached across runs."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -22,6 +23,8 @@ _HUB_TIMEOUT_SECONDS = 5
 # With the special ones. A longer word is an address or a code, and its start says so.
 _MAX_SUBWORDS = 10
 _WORDS_AT_ONCE = 256
+# The runs of a grid get here in threads, and the lazy imports of transformers are not safe in those.
+_loading = threading.Lock()
 
 
 def local_revision(name: str) -> str | None:
@@ -111,9 +114,10 @@ class WordEncoder:
             return tokenizer, load_encoder(self.name, self.revision, **options).to(best_device(self._device)).eval()
 
         # With no network, asking the hub about each file would take minutes.
-        with suppress(InputError):
-            return load(local_files_only=True)
-        return load()
+        with _loading:
+            with suppress(InputError):
+                return load(local_files_only=True)
+            return load()
 
 
 def _subwords(pair: tuple[str, list[int]]) -> int:

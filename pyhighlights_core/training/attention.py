@@ -22,7 +22,7 @@ _SHARPNESSES = torch.logspace(-1.3, 0.5, 19)
 _SCALE_WORDS = 20_000
 # In marked words: from so many a GRU ranks better than a linear model, and it is shown no more than so many.
 _ENOUGH_FOR_GRU, _MOST_MARKED = 40_000, 1_500_000
-_RANKER_EPOCHS, _RANKER_STEPS, _RANKER_RATE = 3, 150, 0.012
+_RANKER_EPOCHS, _RANKER_STEPS, _RANKER_RATE = 7, 150, 0.012
 
 
 class AttentionTrainer(Trainer):

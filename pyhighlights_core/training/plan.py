@@ -70,12 +70,15 @@ class Plan:
         if not typed.improved:
             return parse_settings({**PUBLISHED, **info.published, **changes})
         most_words = _MAX_BATCH_WORDS if typed.encoder == "gru" else _MAX_TRANSFORMER_WORDS
+        word_encoder = default_word_encoder(self.word_encoder, typed, changes, model)
+        # Over a word encoder a batch costs only its distinct words.
+        most_words *= 2 if word_encoder else 1
         fitting = min(self.texts // _MIN_STEPS, most_words / self.words_per_text / max(1, entries / 4))
         defaults: dict[str, Any] = {"batch_size": int(np.clip(fitting, _SMALLEST_BATCH, Settings().batch_size))}
-        defaults["word_encoder"] = default_word_encoder(self.word_encoder, typed, changes, model)
+        defaults["word_encoder"] = word_encoder
         if rate := self.highlight_rate if typed.supervised else self.partial_rate:
             # A few texts give the share only roughly, and keeping too few words costs more than too many.
-            rate += self.rate_error if defaults["word_encoder"] else 0
+            rate += self.rate_error if word_encoder else 0
             defaults["sparsity"] = round(float(np.clip(rate, *_SPARSITY_RANGE)), 3)
         return parse_settings({**defaults, **info.defaults, **changes})
 

@@ -4,11 +4,21 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 _MEMBERS, _DROPOUT, _INPUT_SCALE = 4, 0.2, 0.4
 _WIDTH_RANGE = (48, 128)
 # Unbounded, attention soon rests on one word of each training text, and the others are never learnt.
 _MAX_LOG_WEIGHT = 3.0
+
+
+def thinned_linear(layer: nn.Linear, vectors: Tensor, scale: float) -> Tensor:
+    """`layer` on scaled `vectors`, with dropout in training. Its draws are bytes, which come eight at a time."""
+    if layer.training:
+        draws = torch.empty(vectors.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None).view(torch.uint8)
+        vectors = vectors * (draws[: vectors.numel()].view_as(vectors) >= int(256 * _DROPOUT))
+        scale /= 1 - _DROPOUT
+    return functional.linear(vectors, layer.weight * scale, layer.bias)
 
 
 class Words(NamedTuple):
@@ -58,12 +68,10 @@ class AttentionPooling(nn.Module):
 
     def read(self, vectors: Tensor, sides: Tensor, places: Tensor) -> Words:
         """`vectors` are standardized."""
-        if self.training:
-            vectors = torch.rand_like(vectors).ge_(_DROPOUT).mul_(vectors)
-        hidden = self.hidden(vectors * (_INPUT_SCALE / (1 - _DROPOUT * self.training)))
+        hidden = thinned_linear(self.hidden, vectors, _INPUT_SCALE)
         if sides.any():
             hidden = hidden + sides.unsqueeze(1) * self.second_side
-        states = hidden.relu().unflatten(1, (_MEMBERS, -1)).transpose(0, 1)
+        states = hidden.relu_().unflatten(1, (_MEMBERS, -1)).transpose(0, 1)
         logits = (states @ self.query).squeeze(-1)
         return Words(places, states, (_MAX_LOG_WEIGHT * torch.tanh(logits / _MAX_LOG_WEIGHT)).exp())
 

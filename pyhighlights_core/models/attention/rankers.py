@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pyhighlights_core.models.attention.cues import FEATURES
+from pyhighlights_core.models.attention.pooling import thinned_linear
 from pyhighlights_core.models.recurrence import gru_states
 
 # Ridge penalties: it takes some dozens of texts to move the ranking far.
 _ON_FEATURES, _ON_VECTORS, _ON_INTERCEPTS = 100.0, 1000.0, 0.1
 _NEWTON_STEPS, _USUAL_INTERCEPT = 6, -1.2
-_WIDTH, _GRU_SIZE, _DROPOUT = 48, 24, 0.2
+_WIDTH, _GRU_SIZE, _INPUT_SCALE = 48, 24, 0.3
 
 
 class Ranked(NamedTuple):
@@ -94,10 +95,7 @@ class GruRanker(nn.Module):
         self.head = nn.Linear(2 * _GRU_SIZE, 1)
 
     def forward(self, batch: Ranked) -> Tensor:
-        vectors = batch.vectors
-        if self.training:
-            vectors = torch.rand_like(vectors).ge_(_DROPOUT).mul_(vectors)
-        by_word = self.vectors(vectors * (0.3 / (1 - _DROPOUT * self.training)))
+        by_word = thinned_linear(self.vectors, batch.vectors, _INPUT_SCALE)
         inputs = (self.features(batch.features) + functional.embedding(batch.places, by_word)).relu_()
         params = [torch.stack(pair) for pair in zip(*(way.parameters() for way in self.ways), strict=True)]
         projected = (inputs.flatten(0, 1) @ params[0].mT).unflatten(1, batch.places.shape)
