@@ -1,6 +1,7 @@
 """A run's model applied to a file of new texts."""
 
 from functools import partial
+from threading import Lock
 from typing import NamedTuple
 
 import pandas as pd
@@ -73,8 +74,10 @@ def _form(run: Run) -> None:
         if visitor.demo() and not run.capabilities.has_model:
             _TEXTS_IN_DEMO.check(len(lines.texts), upload.name)
         words = _wants_words(run, lines, form)
-        done: list[pd.DataFrame] = form.remembered("answers", (options, words), list)
-        _answer_the_rest(run, lines.texts, words, done)
+        done, lock = form.remembered("answers", (options, words), lambda: (list[pd.DataFrame](), Lock()))
+        # After a click, the script that it stopped may still be adding its last step.
+        with lock:
+            _answer_the_rest(run, lines.texts, words, done)
         file = File(source.name, upload.getvalue(), options.encoding)
         download = form.remembered("download", (options, words), lambda: _download(run, done, source, file, lines))
         st.markdown(f"**{plain(answer_tally(download.answers, run.classes))}**")
