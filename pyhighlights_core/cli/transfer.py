@@ -1,6 +1,5 @@
 """What the commands that deal with Label Studio share."""
 
-import os
 import signal
 import tomllib
 from collections.abc import Callable, Iterator
@@ -22,19 +21,18 @@ _INTERRUPTED = 130
 
 def address_and_key() -> tuple[str, str]:
     """Of the Label Studio that the app's secrets.toml names, unless the environment names one. Else both are empty."""
-    settings = {}
-    # Streamlit's own places, of which the later wins.
-    for folder in () if configured_address("label-studio") else (Path.home(), Path.cwd(), app_folder()):
+    address, key = SERVICES["label-studio"]
+    # Streamlit's own places, the one that wins first. A key goes only to the address in its own file.
+    for folder in () if configured_address("label-studio") else (app_folder(), Path.cwd(), Path.home()):
         if (path := folder / ".streamlit" / "secrets.toml").is_file():
             try:
-                settings |= tomllib.loads(path.read_text(encoding="utf-8"))
+                settings = tomllib.loads(path.read_text(encoding="utf-8"))
             except ValueError:
                 # Without the parser's words, which may quote a key.
                 raise InputError(f"{path} cannot be read: it must be valid TOML.", code="server-config") from None
-    address, key = SERVICES["label-studio"]
-    return (
-        (str(settings[address]), str(settings.get(key, os.environ.get(key, "")))) if address in settings else ("", "")
-    )
+            if address in settings:
+                return str(settings[address]), str(settings.get(key, ""))
+    return "", ""
 
 
 @contextmanager
