@@ -36,8 +36,7 @@ def _measured(folder: str, seed: int, _run: Run) -> Calibration:
 
 def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] | None = None) -> Calibration:
     """`beside` holds it and its baselines, by title. It is given back with the smallest group that was chosen."""
-    st.subheader(plain(words.verdict(calibration)), anchor=False)
-    st.markdown(f"**{plain(words.advice(calibration))}** {plain(' '.join(words.evidence(calibration)))}")
+    answer = st.container()
     if calibration.notes:
         st.caption(plain("\n".join(map(on_page, calibration.notes))))
     for column, measure in zip(st.columns(3), words.MAIN, strict=False):
@@ -62,6 +61,9 @@ def show(calibration: Calibration, key: str, beside: Mapping[str, Calibration] |
         )
     if calibration.groups:
         calibration = _groups(calibration, key)
+    # Only now, since the verdict speaks of the groups that are compared.
+    answer.subheader(plain(words.verdict(calibration)), anchor=False)
+    answer.markdown(f"**{plain(words.advice(calibration))}** {plain(' '.join(words.evidence(calibration)))}")
     with st.expander("Every measure, and the ROC curve"):
         _table(words.measure_table(calibration))
         st.caption(words.threshold_note(calibration))
@@ -90,7 +92,7 @@ def _groups(measured: Calibration, key: str) -> Calibration:
             curves = {name: calibration.reliability(name) for name in table["Group"].head(_MOST_LINES)}
             meaning = "Lines that lie apart mean that one score says different things for different groups."
             if len(table) > _MOST_LINES:
-                meaning += f" These are the {_MOST_LINES} largest of {len(table):,}."
+                meaning += f" These are {_MOST_LINES} of {len(table):,}: any that are off, then the largest."
             _chart("Group by group", reliability_figure(curves), meaning, key)
         with right:
             for each in table, words.group_table(calibration, words.GROUP_RATES):

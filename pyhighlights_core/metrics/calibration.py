@@ -1,6 +1,7 @@
 """Calibration and threshold metrics, overall and by group, from the counts of outcomes at each distinct score."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from pyhighlights_core.metrics.intervals import wilson_interval
 
 BINS = 10
+_DRAWS = 2000
 # A score of exactly 0 or 1 that is wrong would make the log loss infinite.
 _NEARLY_ZERO = 1e-15
 
@@ -54,6 +56,12 @@ class ScoreCounts:
     def ece(self, equal_mass: bool = False) -> float:
         gaps = np.bincount(self._bins(equal_mass), self.scores * self.rows - self.yes)
         return float(np.abs(gaps).sum() / self.rows.sum())
+
+    def chance_eces(self, generator: np.random.Generator, draws: int) -> np.ndarray:
+        """What true scores would show. Outcomes are drawn a bin at a time, which is quick and errs on the high side."""
+        rows, claimed = (np.bincount(self._bins(False), each) for each in (self.rows, self.scores * self.rows))
+        yes = generator.binomial(rows.astype(int), np.clip(claimed / np.maximum(rows, 1), 0, 1), (draws, len(rows)))
+        return np.abs(claimed - yes).sum(axis=1) / rows.sum()
 
     def reliability(self, equal_mass: bool = False) -> pd.DataFrame:
         """Per filled bin: `rows`, mean `score`, the `observed` share of yes, and its 95% Wilson interval."""
@@ -163,6 +171,17 @@ def compare_groups(rows: pd.DataFrame, threshold: float, fewest_rows: int) -> Gr
     return Groups(
         table, {rate: finite_or_none(ratios[rate]) if table[rate].count() > 1 else None for rate in _RATES}, set_aside
     )
+
+
+def ece_bounds_by_chance(groups: Sequence[ScoreCounts]) -> np.ndarray:
+    """For each group an ECE, such that true scores keep all the groups under theirs 19 times in 20.
+
+    Among many groups, one is always off by its own 95% bound. So the bound is that of the worst standardised ECE.
+    """
+    generator = np.random.default_rng(0)
+    drawn = np.array([group.chance_eces(generator, _DRAWS) for group in groups])
+    means, spreads = drawn.mean(axis=1), np.maximum(drawn.std(axis=1), _NEARLY_ZERO)
+    return means + spreads * np.quantile(((drawn.T - means) / spreads).max(axis=1), 0.95)
 
 
 def _measure(labels: np.ndarray, scores: np.ndarray, name: str, threshold: float) -> float:

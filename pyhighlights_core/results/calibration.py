@@ -18,6 +18,7 @@ from pyhighlights_core.metrics.calibration import (
     Groups,
     ScoreCounts,
     compare_groups,
+    ece_bounds_by_chance,
     finite_or_none,
     rows_for_a_group,
 )
@@ -85,12 +86,27 @@ class Calibration:
     def groups(self) -> Groups | None:
         return compare_groups(self.scored, self.threshold, self.fewest_group_rows) if "group" in self.rows else None
 
+    @cached_property
+    def groups_off(self) -> dict[str, float]:
+        """The ECE of each compared group whose scores are further off than chance explains, worst first."""
+        if not self.groups or len(self.groups.table) + len(self.groups.set_aside) < 2:
+            return {}
+        eces = self.groups.table.loc[self.groups.table["rows"] >= ENOUGH_ROWS, "ece"]
+        if not (eces > _CLOSE).any():
+            return {}
+        labels, scores = self.scored["label"].to_numpy(), self.scored["score"].to_numpy()
+        at = self.scored.groupby("group").indices
+        bounds = ece_bounds_by_chance([ScoreCounts.of(labels[at[name]], scores[at[name]]) for name in eces.index])
+        off = eces[eces > np.maximum(bounds, _CLOSE)].sort_values(ascending=False)
+        return {str(name): float(ece) for name, ece in off.items()}
+
     def with_groups_from(self, rows: int) -> "Calibration":
         """Groups of that many rows are compared. The overall figures are not measured again."""
         if rows == self.fewest_group_rows:
             return self
         other = replace(self, smallest_group=rows / len(self.scored))
-        vars(other).update({name: value for name, value in vars(self).items() if name not in ("groups", *vars(other))})
+        own = ("groups", "groups_off", *vars(other))
+        vars(other).update({name: value for name, value in vars(self).items() if name not in own})
         return other
 
     def reliability(self, group: str | None = None, equal_mass: bool = False) -> pd.DataFrame:
@@ -107,7 +123,7 @@ class Calibration:
             "intervals": self.intervals,
             "ece_by_chance": self.ece_by_chance,
             "reliability": self.reliability().to_dict("records"),
-            "groups": self.groups.to_dict() if self.groups else None,
+            "groups": self.groups.to_dict() | {"off": list(self.groups_off)} if self.groups else None,
             "notes": list(self.notes),
         }
 
@@ -274,6 +290,13 @@ def _judgement(calibration: Calibration) -> tuple[str, str]:
             f"Do not take these scores at face value: they are off by {ece * 100:.0f} points in 100 on average.",
             "Use them only to put cases in order, or recalibrate them on other rows first." if ranks else no_signal,
         )
+    if (off := calibration.groups_off) and not _cannot_rank(calibration):
+        gap = f"{'up to ' if len(off) > 1 else ''}{max(off.values()) * 100:.0f} points in 100"
+        return (
+            f"Do not take these scores at face value for {listing(map(quoted, off), 3)}: they are off by {gap} there, "
+            f"and by {ece * 100:.1f} overall.",
+            "Find out what differs there, and recalibrate group by group on other rows.",
+        )
     if by_chance > 2 * _CLOSE:
         # What chance leaves shrinks with the square root of the rows. A fifth more, since that is an estimate.
         enough = 50 * math.ceil(1.2 * rows * (by_chance / (2 * _CLOSE)) ** 2 / 50)
@@ -342,12 +365,13 @@ def comparison_table(calibrations: Mapping[str, Calibration]) -> pd.DataFrame:
 
 
 def group_table(calibration: Calibration, measures: Sequence[str]) -> pd.DataFrame:
-    """Empty if no group is large enough."""
+    """The groups whose scores are off, then the rest by size. Empty if no group is large enough."""
     if not (groups := calibration.groups):
         return pd.DataFrame()
+    order = list(dict.fromkeys([*calibration.groups_off, *groups.table.index]))
     rows = [
         {"Group": name, "Rows": f"{int(row['rows']):,}"} | {MEASURES[each][0]: number(row[each]) for each in measures}
-        for name, row in groups.table.iterrows()
+        for name, row in groups.table.loc[order].iterrows()
     ]
     if len(rows) > 1 and set(measures) <= set(groups.ratios):
         ratios = {MEASURES[each][0]: number(groups.ratios[each]) for each in measures}

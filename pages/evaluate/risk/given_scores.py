@@ -16,7 +16,7 @@ from pyhighlights_core.evaluators.risk.outcomes import classes_in
 
 
 def render() -> None:
-    chosen = table_choice.file_table()
+    chosen = table_choice.file_table(folded=True)
     if chosen is None:
         return
     source, titles, key = chosen.source, list(chosen.source.columns), f"risk-given {chosen.identity}"

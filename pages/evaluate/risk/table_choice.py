@@ -34,7 +34,8 @@ def any_table() -> TableChoice | None:
     return kinds[st.radio("What should the model be asked about?", list(kinds), horizontal=True, key="risk-kind")]()
 
 
-def file_table() -> TableChoice | None:
+def file_table(folded: bool = False) -> TableChoice | None:
+    """`folded` hides its first rows, where they would push an answer off the screen."""
     upload = one_file("A table with one case per row, and a column that says what came true", key="risk-file")
     if upload:
         identity = upload.file_id
@@ -46,7 +47,7 @@ def file_table() -> TableChoice | None:
     else:
         st.caption("CSV, Excel, JSON or Parquet.")
         return None
-    st.dataframe(first_rows(source), hide_index=True)
+    (st.expander("Its first rows") if folded else st).dataframe(first_rows(source), hide_index=True)
     return TableChoice(identity, source)
 
 

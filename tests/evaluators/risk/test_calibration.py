@@ -6,6 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from pyhighlights_core.metrics.calibration import ScoreCounts, ece_bounds_by_chance
 from pyhighlights_core.results import calibration as words
 from pyhighlights_core.results.calibration import measure_calibration, run_calibration
 from tests.helpers import corpus_of, refused, stored_run
@@ -152,3 +153,28 @@ def test_many_large_groups_are_compared_and_the_smallest_can_be_chosen():
     assert len(calibration.groups.table) == 30 and calibration.groups.set_aside == {"annex": 40}
     assert calibration.with_groups_from(40).groups.set_aside == {}
     assert calibration.with_groups_from(201).groups.table.empty
+
+
+def sites(seed, too_high=()):
+    """30 sites of 200 rows, whose scores are true but at the sites `too_high`."""
+    generator, site = np.random.default_rng(seed), np.arange(6000) // 200
+    scores = generator.random(6000)
+    labels = generator.random(6000) < np.where(np.isin(site, too_high), scores / 2, scores)
+    return measure_calibration(labels.astype(int), scores, [f"site {each}" for each in site])
+
+
+@pytest.mark.slow
+def test_a_group_whose_scores_are_off_is_named_and_listed_first_though_the_rest_hide_it():
+    found = sites(0, too_high=[7])
+    assert found.metrics["ece"] < 0.05 and found.to_dict()["groups"]["off"] == ["site 7"]
+    assert '"site 7"' in words.verdict(found)
+    assert words.group_table(found, words.GROUP_RATES)["Group"][0] == "site 7"
+    assert "site 7" not in words.verdict(found.with_groups_from(201))
+
+
+def test_true_scores_seldom_pass_the_bound_of_any_of_many_groups():
+    generator = np.random.default_rng(0)
+    groups = [ScoreCounts.of(np.zeros(rows), generator.beta(1, 4, rows)) for rows in (20, 50, 200, 400) * 5]
+    bounds = ece_bounds_by_chance(groups)
+    alarms = [([group.simulate_calibrated(generator).ece() for group in groups] > bounds).any() for _ in range(600)]
+    assert 0.01 < np.mean(alarms) < 0.1
