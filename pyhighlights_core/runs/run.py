@@ -22,6 +22,7 @@ from pyhighlights_core.runs.events import Event, append_event, read_events_backw
 from pyhighlights_core.runs.kinds import KINDS, ONLY_RESULT, UNKNOWN, Capabilities, Kind
 from pyhighlights_core.runs.manifest import Manifest
 from pyhighlights_core.runs.results import Scores, summarize_seeds
+from pyhighlights_core.runs.zero_shot_confidence import with_own_scores
 from pyhighlights_core.storage import read_json, write_json
 from pyhighlights_core.wording import listing
 from pyhighlights_core.workspace.store import CorpusStore
@@ -385,7 +386,8 @@ class Run(Displayed):
 
     def stored_predictions(self, seed: int) -> pd.DataFrame:
         """`split`, `sample_id`, `predicted`, `confidence`, `selected` and `scores`, without the texts."""
-        return read_frame(self._predictions_path(seed))
+        stored = read_frame(self._predictions_path(seed))
+        return with_own_scores(stored, self.folder) if self.manifest.settings.get("scoring") == "pair" else stored
 
     def store_seed(
         self,

@@ -24,10 +24,10 @@ from pyhighlights_core.evaluators.zero_shot.strategies import (
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.notes import Note
 from pyhighlights_core.runs.run import Run
+from pyhighlights_core.runs.zero_shot_confidence import LOGITS_FILE
 from pyhighlights_core.wording import listing, quoted
 
 Strategies = str | Iterable[str]
-_LOGITS_FILE = "logits.parquet"
 _SIDES = ["entailment", "contradiction"]
 
 
@@ -36,7 +36,7 @@ def store_logits(run: Run, sample_ids: np.ndarray, logits: np.ndarray) -> None:
     texts, queries, _ = logits.shape
     frame = pd.DataFrame({"sample_id": sample_ids.repeat(queries), "query": np.tile(np.arange(queries), texts)})
     frame[_SIDES] = logits[:, :, :2].reshape(-1, 2)
-    write_frame(run.folder / _LOGITS_FILE, frame)
+    write_frame(run.folder / LOGITS_FILE, frame)
 
 
 class ZeroShotResult:
@@ -57,10 +57,10 @@ class ZeroShotResult:
 
     def __init__(self, run: Run) -> None:
         # The job reads its logits this way too, before the run has finished.
-        if not (run.folder / _LOGITS_FILE).exists():
+        if not (run.folder / LOGITS_FILE).exists():
             run.require_scores("zero-shot")
         self.run, self.classes = run, run.classes
-        stored, corpus, manifest = read_frame(run.folder / _LOGITS_FILE), run.corpus(), run.manifest
+        stored, corpus, manifest = read_frame(run.folder / LOGITS_FILE), run.corpus(), run.manifest
         try:
             self.queries = pd.DataFrame(manifest.inputs["queries"], columns=["class", "query"])
             self.rows = corpus.splits["test"].iloc[stored["sample_id"].unique()]
