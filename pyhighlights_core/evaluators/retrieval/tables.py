@@ -41,7 +41,9 @@ _UNNAMED: dict[str, dict[int, tuple[str, ...]]] = {
 }
 _TREC_LINE = re.compile(r"\s*\S+[ \t]+Q?[\d.]+[ \t]+\S+[ \t]+-?[\d.]+[ \t]*(\r|\n|$)")
 _GRADE = re.compile(r"([-+]?\d{1,3})(\.0*)?")
-_GRADE_WORDS = {"yes": 1, "true": 1, "no": 0, "false": 0}
+_GRADE_WORDS = dict.fromkeys(("yes", "y", "true", "relevant", "positive"), 1) | dict.fromkeys(
+    ("no", "n", "false", "irrelevant", "notrelevant", "nonrelevant", "negative"), 0
+)
 _GRADE_TITLE = re.compile(r"relev|score|grade|rating|(^|_)(q?rel|label|gain|judge?ment)s?(_|$)")
 _NO_GRADE_TITLE = re.compile(r"^(column_?\d+|unnamed.*|q0|)$|(^|_)(id|index|row|rank|iter|iteration|round|fold)$")
 _MAX_TITLE_ROWS, _MAX_GRADES = 30, 11
@@ -80,10 +82,6 @@ def read_judgements(file: Member, notes: list[Note]) -> pd.DataFrame:
     frames = []
     for table in _trec_qrels(file) or _tables(file, "judgements"):
         rows = _select_columns(table, "judgements", notes).apply(lambda column: column.str.strip())
-        if "grade" not in rows:
-            notes.append(
-                Note(f'{table.name} has no column "score", so every pair in it counts as relevant.', code="no-grades")
-            )
         frames.append(rows.assign(grade=rows.get("grade", "1"), split=rows.get("split", table.split or "test")))
     rows = pd.concat(frames, ignore_index=True)
     _reject_rows(file, rows[(rows["query id"] == "") | (rows["document id"] == "")], "an id is empty. Fill in both.")
@@ -102,7 +100,7 @@ def read_judgements(file: Member, notes: list[Note]) -> pd.DataFrame:
 
 def _grade(cell: str) -> int | None:
     number = _GRADE.fullmatch(cell)
-    return int(number[1]) if number else _GRADE_WORDS.get(cell.lower())
+    return int(number[1]) if number else _GRADE_WORDS.get(re.sub(r"[\s_-]", "", cell.lower()))
 
 
 def _reject_rows(file: Member, rows: pd.DataFrame, problem: str, code: str = "invalid-cell") -> None:
@@ -193,9 +191,24 @@ def _find_grades(cells: pd.DataFrame, others: Mapping[int, str], name: str, note
             code="ambiguous-column",
         )
     if not likely:
+        notes.append(_no_grades(cells, others, name))
         return {}
     notes.append(Note(f"{name}: the grades were read from {quoted(others[likely[0]])}.", code="grades-guessed"))
     return {"grade": likely[0]}
+
+
+def _no_grades(cells: pd.DataFrame, others: Mapping[int, str], name: str) -> Note:
+    """A warning if a column has few values, as grades on a scale that we do not know would."""
+    text = f'{name} has no column "score", so every pair in it counts as relevant.'
+    unread = [
+        quoted(title)
+        for at, title in others.items()
+        if 1 < cells[at].nunique() <= _MAX_GRADES and not _NO_GRADE_TITLE.search(names.key(title))
+    ]
+    if not unread:
+        return Note(text, code="no-grades")
+    advice = f'If {listing(unread, last="or")} holds grades, name it "score", with 0 for not relevant.'
+    return Note(f"{text} {advice}", code="no-grades", severity="warning")
 
 
 def _below_header(

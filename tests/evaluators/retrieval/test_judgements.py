@@ -50,3 +50,13 @@ def test_other_columns_are_not_taken_for_grades_and_a_doubt_is_refused(beir):
     assert "no-grades" in codes(judged(beir, "index,assessor", "0,1", "1,2").notes)
     with refused("ambiguous-column", "rating_ann", "rating_bob"):
         judged(lambda: beir("other"), "rating_ann,rating_bob", "0,1", "1,1")
+
+
+@pytest.mark.parametrize("cells", [("Relevant", "Irrelevant"), ("relevant", "Not relevant"), ("Y", "non-relevant")])
+def test_grades_may_be_words(beir, cells):
+    assert judged(beir, "verdict", *cells).judgements["grade"].tolist() == [1, 0]
+
+
+def test_a_column_that_may_hold_grades_of_an_unknown_scale_is_named_in_a_warning(beir):
+    (note,) = (note for note in judged(beir, "rank,match", "1,Exact", "2,Off topic").notes if note.code == "no-grades")
+    assert note.severity == "warning" and '"match"' in note and '"rank"' not in note
