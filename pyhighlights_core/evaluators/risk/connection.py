@@ -54,7 +54,8 @@ class Connection:
         self._sent: dict[int, float] = {}
         hooks = {"request": [self._before_sending], "response": [self._on_headers]}
         self._client = openai.OpenAI(
-            base_url=address,
+            # Services often give the address of one route.
+            base_url=re.sub(r"(/chat)?/completions$", "", address),
             api_key="unused",
             max_retries=settings.retries,
             # Past `check_silence`, which ends the run. This retries one lost request among others that are answered.
@@ -144,12 +145,15 @@ class Connection:
         return (BadRequest if status in (400, 422) else InputError)(text, code="endpoint-refused")
 
     def _words(self, fault: object) -> str:
+        fault = _error_in(fault) or fault
         words = str((fault.get("message") or fault) if isinstance(fault, dict) else fault)
         return quoted(words.replace(self._key, "[key]") if self._key else words, 300)
 
 
 def _error_in(reply: object) -> object:
-    """What a reply with the status 200 says went wrong. Gateways put it beside the choices, or inside one."""
+    """What a reply says went wrong. Gateways put it beside the choices, inside one, or in a list."""
+    if isinstance(reply, list) and reply:
+        return _error_in(reply[0])
     if not isinstance(reply, dict):
         return None
     if not (choices := reply.get("choices")):

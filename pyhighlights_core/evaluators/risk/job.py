@@ -17,7 +17,7 @@ from pyhighlights_core.evaluators.risk.settings import RiskSettings, setting_hin
 from pyhighlights_core.evaluators.risk.task import RiskTask
 from pyhighlights_core.io.corpus_folder import read_frame, write_frame
 from pyhighlights_core.metrics.calibration import ScoreCounts
-from pyhighlights_core.notes import Note
+from pyhighlights_core.notes import Hint, Note
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.wording import count, split_name
 
@@ -33,7 +33,7 @@ def execute_run(run: Run) -> None:
     asked["score"] = [math.nan if each is None else each for each in scores]
     asked["failure"] = [each or "" for each in failures]
     asked["answer"] = [each[0].text for each in answers]
-    warnings = _failure_notes(asked) + _answer_warnings(list(answer_to.values()))
+    warnings = _failure_notes(asked) + _answer_warnings(list(answer_to.values()), settings)
     if unchecked := sum(answer.prompt_tokens == 0 and is_long(prompt) for prompt, answer in answer_to.items()):
         warnings.append(
             Note(
@@ -113,7 +113,7 @@ def _failure_notes(asked: pd.DataFrame) -> list[Note]:
     ]
 
 
-def _answer_warnings(answers: Sequence[Answer]) -> list[Note]:
+def _answer_warnings(answers: Sequence[Answer], settings: RiskSettings) -> list[Note]:
     notes = []
     on_letters = [sum(answer.letters) for answer in answers if answer.letters]
     if on_letters and (share := statistics.fmean(on_letters)) < 0.5:
@@ -129,7 +129,9 @@ def _answer_warnings(answers: Sequence[Answer]) -> list[Note]:
         notes.append(
             Note(
                 f"{count(cut, 'answer')} ran out of room before a probability.",
-                setting_hint("Allow longer reasoning.", "max_tokens"),
+                setting_hint("Allow longer reasoning.", "max_tokens")
+                if settings.method == "reasoning"
+                else Hint("Let the model reason first.", "method", "reasoning"),
                 code="answers-truncated",
                 severity="warning",
             )

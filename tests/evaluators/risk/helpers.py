@@ -80,7 +80,8 @@ def model_server():
             prompt = body.get("prompt") or body["messages"][-1]["content"]
             headers = {name.lower(): value for name, value in self.headers.items()}
             with turns:
-                server.requests.append({"prompt": prompt, "body": body, "headers": headers, "time": time.monotonic()})
+                request = {"path": self.path, "prompt": prompt, "body": body, "headers": headers}
+                server.requests.append(request | {"time": time.monotonic()})
                 said = server.say(prompt)
             if said is None:
                 closing.wait()

@@ -123,6 +123,8 @@ def test_an_unread_answer_lowers_coverage_and_has_no_score(server, said, failure
         ((200, {"error": {"message": "Out of credit", "code": 402}}), "endpoint-refused", ['"Out of credit"']),
         ((200, {"error": "No model is loaded"}), "endpoint-refused", ["No model is loaded"]),
         ((200, {"choices": [{"error": {"message": "Upstream is down"}}]}), "endpoint-refused", ["Upstream is down"]),
+        ((200, [{"error": {"message": "Quota spent"}}]), "endpoint-refused", ['"Quota spent"']),
+        ((403, [{"error": {"message": "Wrong region"}}]), "endpoint-refused", ['"Wrong region"']),
         ((307, {}), "endpoint-refused", ["307"]),
     ],
 )
@@ -231,3 +233,16 @@ def test_a_small_table_gives_half_its_rows_to_the_test_and_ends_with_advice(serv
     assert found["rows"] in (49, 50, 51) and "test-share-raised" in codes(found["notes"])
     assert "Too few rows" not in found["verdict"] and "Measure on about" in found["advice"]
     assert (plan_risk(people(100), TASK, "m", test_size=0.1).rows["split"] == "test").sum() == 10
+
+
+@pytest.mark.parametrize("route", ["/chat/completions", "/completions/"])
+def test_the_address_of_one_route_will_do(server, route):
+    finished(plan_for(server, endpoint=server.address + route, rows=2))
+    assert {request["path"] for request in server.requests} == {"/v1/chat/completions"}
+
+
+@pytest.mark.parametrize(("method", "flag"), [("numeric", "--method reasoning"), ("reasoning", "max_tokens")])
+def test_an_answer_that_ran_out_of_room_gets_advice_that_its_method_heeds(server, method, flag):
+    server.say = lambda prompt: (200, {"choices": [{"message": {"content": "Let me see"}, "finish_reason": "length"}]})
+    with refused("no-scores", flag):
+        finished(plan_for(server, method=method, rows=2))
