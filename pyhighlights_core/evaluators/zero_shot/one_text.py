@@ -78,4 +78,8 @@ class TextQuestion:
 def split_labels(typed: str) -> tuple[str, ...]:
     """At semicolons if there are any, so that a label may hold a comma, and otherwise at commas."""
     pieces = re.split(r"[;\uff1b]" if re.search(r"[;\uff1b]", typed) else r"[,\uff0c\u3001]", typed)
-    return tuple(dict.fromkeys(filter(None, map(str.strip, pieces))))
+    # A label that is typed twice, in whatever case, would share its score with itself.
+    labels: dict[str, str] = {}
+    for label in filter(None, (" ".join(piece.split()) for piece in pieces)):
+        labels.setdefault(label.casefold(), label)
+    return tuple(labels.values())

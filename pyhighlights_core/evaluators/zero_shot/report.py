@@ -67,7 +67,8 @@ def headline(result: ZeroShotResult, strategy: str, comparison: pd.DataFrame) ->
         shares = listing((f"{quoted(name)} ({size:,})" for name, size in given.items()), 6)
         return f"The model sorted {texts} into {shares}.", f"{setup}. They have no labels to measure it by."
     is_best = own["macro_f1"] == best
-    subject = "The model" if len(rivals) == 1 else f"The best of {len(rivals):,} set-ups" if is_best else "This set-up"
+    tried = f"{len(rivals):,} {'set-ups' if rivals['run'].nunique() > 1 else 'strategies'}"
+    subject = "The model" if len(rivals) == 1 else f"The best of {tried}" if is_best else "This set-up"
     how = f"{setup}, giving each text {Strategy.parse(strategy).in_words}."
     if not is_best:
         how += f" The best on these texts reaches {best:.3f}."

@@ -103,7 +103,7 @@ def test_a_second_run_is_shown_whole_and_ranked_only_on_its_own_texts(workspace,
     app.button("zero-shot-start").click().run()
     second, first = workspace.runs()
     assert choice(app, "result").value == second.id and "on 4 texts" in app.subheader[0].value
-    assert app.subheader[0].value.startswith("The best of 2 set")
+    assert app.subheader[0].value.startswith("The best of 2 strategies")
     assert "on 6 texts" in choice(app, "result").set_value(first.id).run().subheader[0].value
 
 

@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
+from pyhighlights_core.evaluators.zero_shot.one_text import split_labels
 from pyhighlights_core.evaluators.zero_shot.rows import stratified_sample
 from pyhighlights_core.evaluators.zero_shot.strategies import GroundTruth, Strategy, classification_metrics
 from tests.helpers import corpus_of, refused
@@ -48,3 +49,7 @@ def test_a_sample_keeps_proportions_and_holds_every_smaller_one():
     small, large = (stratified_sample(corpus.splits["test"], corpus.classes, size) for size in (10, 35))
     assert small["label"].value_counts().to_dict() == {1: 8, 0: 2}
     assert set(small["sample_id"]) < set(large["sample_id"])
+
+
+def test_a_label_that_is_typed_twice_is_not_its_own_rival():
+    assert split_labels("Back pain, cost, back  pain ,COST") == ("Back pain", "cost")
