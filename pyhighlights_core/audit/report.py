@@ -1,6 +1,6 @@
 """The audit as one HTML file that opens offline."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,16 @@ from pyhighlights_core.version import __version__
 _EXAMPLES, _SHORTCUTS_IN_CONTEXT = 20, 5
 
 
+def masking_environment(folder: Path, mask: Callable[[str], str]) -> Environment:
+    """Whatever a template prints is masked, so that a new line in it cannot forget to."""
+    return Environment(
+        loader=FileSystemLoader(folder),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, Markup) else mask(str(value)),
+    )
+
+
 def html_report(audit: Audit, masked: bool = True) -> str:
     """Render an audit as one HTML page that opens offline. It quotes texts of the corpus.
 
@@ -37,13 +47,7 @@ def html_report(audit: Audit, masked: bool = True) -> str:
     mask = Mask(personal, audit.corpus.group, _quotable(audit)) if masked else NoMask()
     if audit.shortcuts:
         audit = replace(audit, shortcuts=mask.shortcuts(audit.shortcuts, audit.marks))
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        # Whatever the template prints is masked, so that a new line in it cannot forget to.
-        finalize=lambda value: value if isinstance(value, Markup) else mask.text(str(value)),
-    )
+    environment = masking_environment(Path(__file__).parent, mask.text)
     # These three escape users' text themselves, and so get it masked.
     environment.filters |= {
         "figure": _figure,

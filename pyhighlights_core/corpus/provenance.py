@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pyhighlights_core.corpus.ids import id_column
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import split_name
 
 ABSENT = -1

@@ -4,11 +4,11 @@ import time
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.personal_data import NOT_FOUND
+from pyhighlights_core.audit.report import masking_environment
 from pyhighlights_core.corpus.prediction import each_prediction
 from pyhighlights_core.explain.probes.markup import example_html
 from pyhighlights_core.figures import highlights, prediction
@@ -52,13 +52,7 @@ def render_report(run: Run, seed: int | None, masked: bool, audit: Audit | None 
         facts = facts.quoting(mask.mask.shortcuts(scan, facts.audit.marks))
     found = None if facts.slices is None else mask.slices(facts.slices)
     probes = list(map(mask.probe, facts.probes))
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        # Whatever the template prints is masked, so that a new line in it cannot forget to.
-        finalize=lambda value: value if isinstance(value, Markup) else mask.text(str(value)),
-    )
+    environment = masking_environment(Path(__file__).parent, mask.text)
     # These two escape users' text themselves, and so get it masked.
     environment.filters |= {
         "probed": lambda example: Markup(example_html(example)),
