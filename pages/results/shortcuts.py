@@ -6,6 +6,7 @@ from pages.results import loaded
 from pages.widgets import probes, visitor
 from pages.widgets.plain import plain
 from pyhighlights_core.audit.shortcuts import Judgements, ShortcutResult, check_shortcuts
+from pyhighlights_core.explain.probes.suspects import worth_probing
 from pyhighlights_core.figures.results import top_words_figure
 from pyhighlights_core.results import leaks, shortcuts
 from pyhighlights_core.results.entries import Entry
@@ -74,8 +75,9 @@ def _leaks(entry: Entry) -> None:
 
 def render_probes(entry: Entry) -> None:
     judgements, scan = load_judgements(visitor.workspace(), loaded.corpus(entry)), _scan(entry)
-    found = [one for one in scan.with_judged(judgements) if shortcuts.is_suspect(one, judgements)]
+    found = worth_probing(scan, judgements)
     undecided = [one for one in scan.shortcuts if one.standing(judgements) in ("undecided", "weak")]
+    undecided = [one for one in undecided if one not in found]
     probes.render(entry.run, found, undecided[:_UNDECIDED_OFFERED])
 
 
