@@ -11,6 +11,8 @@ from pyhighlights_core.notes import Hint
 from pyhighlights_core.wording import quoted
 
 EXAMPLE_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+# What a model and its Trainer save. Tokenizers name their files in too many ways to list.
+_NO_TOKENIZER = ("config.json", "model", "training_args", "trainer_state", "optimizer", "scheduler", "rng_", "README")
 
 
 def sides_of(text: str, is_pair: bool) -> list[str]:
@@ -32,6 +34,8 @@ def output_names(model: str) -> list[str]:
             "load a scikit-learn model in Python, and pass it to explain_model.",
             code="model-unavailable",
         )
+    if model.startswith((".", "~")) or (os.path.isabs(model) and not os.path.isdir(model)):  # noqa: PTH112, PTH117
+        raise InputError(f"There is no folder {quoted(model, 200)}.", example, code="model-unavailable")
     with translate_load_errors(model):
         path = Path(model, "config.json") if os.path.isabs(model) else Path(hf_hub_download(model, "config.json"))  # noqa: PTH117
         config = json.loads(path.read_bytes())
@@ -42,7 +46,24 @@ def output_names(model: str) -> list[str]:
         outputs = [named.get(place, f"LABEL_{place}") for place in range(len(named) or config.get("num_labels", 2))]
     if fault := _fault(config, len(outputs)):
         raise InputError(f"{quoted(model, 200)} {fault}.", example, code="wrong-model-kind")
+    if os.path.isabs(model):  # noqa: PTH117
+        _check_folder(Path(model))
     return outputs
+
+
+def _check_folder(folder: Path) -> None:
+    """What loading would find only once the run has waited its turn."""
+    name, files = quoted(str(folder), 200), {path.name for path in folder.iterdir()}
+    if not any(file.endswith(".safetensors") for file in files):
+        advice = (
+            "Its .bin weights are a pickle, which can run code and is never opened. If you trust it, load it in Python "
+            "and call save_pretrained, which writes safetensors."
+            if any(file.startswith("pytorch_model") for file in files)
+            else "Give the folder that the model's save_pretrained wrote."
+        )
+        raise InputError(f"{name} has no safetensors weights. {advice}", code="model-unavailable")
+    if all(file.startswith(_NO_TOKENIZER) for file in files):
+        raise InputError(f"{name} has no tokenizer. Save it in the same folder as the model.", code="incomplete-model")
 
 
 def _fault(config: dict, outputs: int) -> str:

@@ -155,6 +155,23 @@ def test_pickled_weights_and_a_models_own_code_are_never_opened(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize(
+    ("files", "code", "fact"),
+    [
+        (["pytorch_model.bin", "tokenizer.json"], "model-unavailable", "save_pretrained"),
+        (["model.safetensors", "training_args.bin"], "incomplete-model", "tokenizer"),
+    ],
+)
+def test_a_folder_that_cannot_load_is_refused_before_a_run_is_made(model, tmp_path, workspace, files, code, fact):
+    (folder := tmp_path / "saved").mkdir()
+    (folder / "config.json").write_bytes(Path(model, "config.json").read_bytes())
+    for name in files:
+        (folder / name).touch()
+    with refused(code, fact):
+        explain_model(films(), folder)
+    assert workspace.runs() == []
+
+
 def test_the_command_explains_every_test_text(highlights, tmp_path, workspace):
     explain = "explain", workspace.store(films()), "--model", tiny_classifier(tmp_path, labels=["LABEL_0", "LABEL_1"])
     assert error_code(highlights(*explain)) == "unmatched-classes"
