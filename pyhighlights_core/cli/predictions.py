@@ -1,5 +1,7 @@
 """`highlights predictions`: each text with its selected words."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from pyhighlights_core.cli.options import OneRun, Seeds, Split, parse_seeds
@@ -9,6 +11,7 @@ from pyhighlights_core.explain.own_model import WORDS_MISSING
 from pyhighlights_core.results.predictions import read_predictions
 from pyhighlights_core.runs.store import Workspace
 
+_WORDS_SHOWN = 5
 _COLUMNS = [
     "seed",
     "sample_id",
@@ -51,3 +54,11 @@ def command(
         facts += "" if row["confidence"] is None else f" ({row['confidence']:.0%})"
         stdout.print(f"seed {row['seed']}, text {row['sample_id']} ({row['id']}): {facts}", style="dim")
         stdout.print(f"  {bracket_selected(row['text'], row['tokens'], row['selected'])}")
+        if stored.capabilities.has_signed_scores and (line := _strongest(row["tokens"], row["scores"])):
+            stdout.print(f"  {line}", style="dim")
+
+
+def _strongest(tokens: Sequence[str], scores: Sequence[float]) -> str:
+    """Brackets show neither how much a word counts, nor what speaks against the answer."""
+    ranked = sorted(zip(tokens, scores, strict=False), key=lambda pair: -abs(pair[1]))[:_WORDS_SHOWN]
+    return ", ".join(f"{word} {score:+.2f}" for word, score in ranked if round(score, 2))

@@ -1,5 +1,6 @@
 """Predictions as HTML: how each came out, and its text word by word."""
 
+import math
 from collections.abc import Sequence
 from html import escape
 from itertools import pairwise
@@ -18,6 +19,8 @@ _CONTEXT, _SHORTEST_FOLD = 12, 25
 _MAP_CELLS = 200
 # A word is drawn as against the answer from this share of the strongest word's score.
 _AGAINST_FROM = 0.2
+# Where no word has this share of the answer's log-odds, the signs of the scores are noise.
+_MATTERS_FROM = 0.05
 
 
 class Shown(NamedTuple):
@@ -82,6 +85,8 @@ def facts_html(side: Shown) -> str:
     facts.append(_fact("Predicted", side.classes[row.predicted] if row.predicted >= 0 else "no answer"))
     if pd.notna(row.confidence):
         facts.append(_fact("Confidence", f"{row.confidence:.0%}"))
+    if _is_flat(side):
+        facts.append("<span>No single word decides this answer</span>")
     return "".join(facts)
 
 
@@ -93,9 +98,20 @@ def _gold(row: Prediction) -> set[int]:
     return {position for position, mark in enumerate(row.highlights or ()) if mark}
 
 
+def _is_flat(side: Shown) -> bool:
+    """As when several words each suffice, so that none is missed."""
+    row = side.row
+    if not (side.signed and len(row.scores) and pd.notna(row.confidence) and 0.5 < row.confidence < 1):
+        return False
+    return max(map(abs, row.scores)) < _MATTERS_FROM * math.log(row.confidence / (1 - row.confidence))
+
+
 def _against(side: Shown) -> set[int]:
+    """The positions of the words that speak clearly against the answer."""
+    if not side.signed or _is_flat(side):
+        return set()
     least = _AGAINST_FROM * max(map(abs, side.row.scores), default=0)
-    return {position for position, score in enumerate(side.row.scores) if score < -least} if side.signed else set()
+    return {position for position, score in enumerate(side.row.scores) if score < -least}
 
 
 def word_spans(side: Shown) -> list[Span]:
