@@ -7,6 +7,7 @@ from pages.results.choosing import NEXT_VIEW, choose_group
 from pages.widgets import visitor
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.results.entries import Entry, by_corpus, read_entries
+from pyhighlights_core.results.joining import joined
 from pyhighlights_core.runs.run import Run
 from pyhighlights_core.runs.store import Workspace
 
@@ -37,7 +38,7 @@ st.title("How good are the runs?", anchor=False)
 workspace = visitor.workspace()
 entries, without_results = read_entries(workspace.runs())
 if entries:
-    show(workspace, entries, without_results)
+    show(workspace, joined(entries), without_results)
 else:
     st.info("There are no results yet. Train a model, or import predictions that were made elsewhere.")
     st.page_link("pages/train/page.py", label="Go to Train", icon=":material/arrow_forward:")

@@ -15,6 +15,7 @@ from pyhighlights_core.io.formats.spreadsheet_cells import apostrophe_note, as_c
 from pyhighlights_core.results import comparison, table
 from pyhighlights_core.results.columns import title
 from pyhighlights_core.results.entries import Group, by_corpus, check_metrics, newest_by_name, read_entries
+from pyhighlights_core.results.joining import joined
 from pyhighlights_core.results.latex import escape, escaped_rows, tabular
 from pyhighlights_core.results.pairing import before_and_after
 from pyhighlights_core.results.table import cell, lines
@@ -45,6 +46,7 @@ def command(
         _print_comparison(named, split, form)
         return
     entries, rest = read_entries(named or workspace.runs(), split)
+    entries = joined(entries)
     if rest:
         stderr.print(f"No results: {listing(f'{run.id} ({run.state})' for run in rest)}.")
     shown = entries if named or every else newest_by_name(entries)

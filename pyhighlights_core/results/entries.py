@@ -58,6 +58,8 @@ class Entry:
     baselines: dict[str, Values]
     cost: Values
     has_warnings: bool
+    joined: "Entry | None" = None
+    """The trained run on whose test texts these scores are, if they are not on the run's own `split`."""
 
     @classmethod
     def of(cls, run: Run, split: str = "test") -> "Entry":
@@ -121,6 +123,8 @@ class Entry:
     def corpus_key(self) -> str:
         """Equal for runs that were scored on the same rows. Without a stored corpus, the run's inputs tell."""
         manifest = self.manifest
+        if self.joined:
+            return self.joined.corpus_key
         if self.yes_or_no:
             return f"{self.yes_or_no['of']}:labels"
         if manifest.corpus:

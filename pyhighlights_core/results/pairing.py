@@ -157,7 +157,7 @@ def paired_predictions(first: Run, second: Run, split: str) -> tuple[list[pd.Dat
     is_same = _same_texts(first, second, split)
     if not other.run.capabilities.has_model and _classes_fit(first, second) and not (is_same and is_alike):
         gold = corpora[anchor.run]
-        frames = [_on_rows_of(run, corpora[run], gold, split) for run in (first, second)]
+        frames = [on_rows_of(run, corpora[run], gold, split) for run in (first, second)]
         sharing = _sharing_sentence(first, second, frames, split, always=True)
         return frames, f"{sharing} The labels and gold highlights are those of {quoted(gold.name)}."
     if not is_same and (is_alike or other.run.capabilities.has_model):
@@ -174,7 +174,7 @@ def paired_predictions(first: Run, second: Run, split: str) -> tuple[list[pd.Dat
         )
     # One without labels scores nothing.
     later = max((corpora[run] for run in later_first(first, second)), key=lambda one: _has_labels(one, split))
-    return [_on_rows_of(run, corpus, later, split) for run, corpus in corpora.items()], (
+    return [on_rows_of(run, corpus, later, split) for run, corpus in corpora.items()], (
         f"Both runs are scored against the labels and gold highlights of {quoted(later.name)} "
         f"({later.fingerprint[:6]}), so a score may differ from the one in its table."
     )
@@ -212,7 +212,7 @@ def _keyed(corpus: Corpus, split: str) -> pd.DataFrame:
     )
 
 
-def _on_rows_of(run: Run, own: Corpus, gold: Corpus, split: str) -> pd.DataFrame:
+def on_rows_of(run: Run, own: Corpus, gold: Corpus, split: str) -> pd.DataFrame:
     """The run's answers on those texts of a split of `gold` that it has, in whichever split of its `own` corpus.
 
     `gold` may order the texts and the classes differently, and cut the texts into other words.
@@ -233,4 +233,5 @@ def _on_rows_of(run: Run, own: Corpus, gold: Corpus, split: str) -> pd.DataFrame
     # A class that `gold` lacks is as good as no answer.
     classes = {label: gold.classes.index(name) for label, name in enumerate(own.classes) if name in gold.classes}
     predicted = [classes.get(label, UNLABELLED) for label in rows["predicted"]]
-    return texts.set_axis(rows.index).assign(seed=rows["seed"], predicted=predicted, selected=selected)
+    answers = texts.set_axis(rows.index).assign(seed=rows["seed"], predicted=predicted, selected=selected)
+    return answers.assign(scores=rows["scores"]) if own.tokenizer == gold.tokenizer else answers

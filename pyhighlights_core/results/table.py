@@ -72,6 +72,7 @@ def remarks(entry: Entry) -> list[str]:
         f"{done} of {planned} seeds": done < planned,
         "its corpus leaks": entry.manifest.leak_warning,
         "leakage not checked": entry.manifest.leak_unknown,
+        "scored here on the test texts alone": entry.joined,
         "has a warning": entry.has_warnings,
         "highlights no better than random": own is not None and chance is not None and own <= chance,
     }
@@ -222,14 +223,14 @@ def _entries(groups: Sequence[Group]) -> list[Entry]:
 
 
 def _about(entry: Entry) -> dict[str, Any]:
-    manifest = entry.manifest
+    manifest, scored = entry.manifest, entry.joined or entry
     return {
         "run": entry.run.id,
         "name": manifest.name,
         "kind": manifest.kind,
         "model": manifest.model,
         "supervised": entry.supervised,
-        "corpus": manifest.corpus,
-        "corpus_name": manifest.corpus_name,
-        "split": entry.split,
+        "corpus": scored.manifest.corpus,
+        "corpus_name": scored.manifest.corpus_name,
+        "split": scored.split,
     } | ({"label": entry.yes_or_no["label"]} if entry.yes_or_no else {})

@@ -7,6 +7,7 @@ import pytest
 
 from pyhighlights_core import Repair, Splitter, compare_runs, find_slices, import_predictions, open_corpus
 from pyhighlights_core.results.entries import Entry, by_corpus, read_entries
+from pyhighlights_core.results.joining import joined
 from pyhighlights_core.results.pairing import rivals
 from pyhighlights_core.results.predictions import read_predictions
 from tests.helpers import codes, corpus_of, refused
@@ -68,6 +69,23 @@ def test_a_file_that_came_first_is_compared_on_the_shared_test_rows(workspace, t
     for runs, column in ((run, trained), "first"), ((trained, run), "second"):
         row = compare_runs(*runs).set_index("metric").loc["accuracy"]
         assert (row[column], row["texts"]) == (accuracy_on_test(table, trained), trained.corpus().sizes["test"])
+
+
+def test_a_file_that_came_first_joins_the_table_as_a_later_one_would(workspace, table, saved, corpus, highlights):
+    table["selected"] = "stay"
+    first = import_predictions(saved(table), "first", corpus=corpus)
+    part = import_predictions(saved(table[:20], "part.csv"), "part", corpus=corpus)
+    trained = scored_run(workspace, Splitter().apply(corpus))
+    later = import_predictions(saved(table, "later.csv"), "later", corpus=corpus)
+    groups = by_corpus(joined(read_entries(workspace.runs())[0]))
+    assert [{entry.run.id for entry in group.entries} for group in groups] == [
+        {first.id, trained.id, later.id},
+        {part.id},
+    ]
+    lines = {line["name"]: line for line in json.loads(highlights("results", "--json").stdout)}
+    for key in "corpus", "split", "metrics":
+        assert lines["first"][key] == lines["later"][key]
+    assert lines["first"]["metrics"]["accuracy"]["mean"] == accuracy_on_test(table, trained)
 
 
 def test_a_file_without_its_corpus_is_told_of_it(workspace, table, saved, corpus, highlights):
