@@ -2,13 +2,13 @@
 
 import logging
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import streamlit as st
 
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import cache_key
-from pyhighlights_core.audit.audit import CHECKS, Audit
+from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.labels.vectors import vectors_cache
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.audit.near.paraphrases import ENCODERS
@@ -20,7 +20,6 @@ from pyhighlights_core.workspace.edit_log import EditLog
 
 ENCODER_ON, ENCODER_LANGUAGE = "labels-encoder", "labels-encoder-language"
 _Settings = tuple[NearSettings, str | None]
-_STARTING = threading.Lock()
 
 
 class AuditJob:
@@ -28,7 +27,7 @@ class AuditJob:
         self._found, self._log = audit, log
         self._decided: tuple[Audit | None, int, Audit] = None, 0, audit
         self.error: Note | None = None
-        self.stopping = False
+        self.stopping, self._resuming = False, threading.Lock()
         self._thread = self._start_thread()
 
     @property
@@ -44,7 +43,7 @@ class AuditJob:
         return decided
 
     def resume(self) -> None:
-        with _STARTING:
+        with self._resuming:
             self.error, self.stopping = None, False
             if not self.running:
                 self._thread = self._start_thread()
@@ -70,18 +69,25 @@ class AuditJob:
             self.error = error.note
         except Exception as error:
             logging.getLogger(__name__).exception("A check failed")
-            text = f"{CHECKS[self._found.pending[0]]} stopped on an unexpected {type(error).__name__}."
+            text = f"A check stopped on an unexpected {type(error).__name__}."
             self.error = Note(text, code="unexpected-error", severity="error")
 
 
-def _stop_all(jobs: dict[_Settings, AuditJob]) -> None:
-    for job in jobs.values():
-        job.stop()
+@dataclass
+class _Jobs:
+    """Of one corpus. The lock is its own: starting a job takes long for a large corpus, and no other should wait."""
+
+    by_settings: dict[_Settings, AuditJob] = field(default_factory=dict)
+    starting: threading.Lock = field(default_factory=threading.Lock)
+
+    def stop_all(self) -> None:
+        for job in list(self.by_settings.values()):
+            job.stop()
 
 
-@st.cache_resource(max_entries=visitor.cache_entries(3), show_spinner=False, on_release=_stop_all)
-def _jobs(key: tuple[str, object]) -> dict[_Settings, AuditJob]:
-    return {}
+@st.cache_resource(max_entries=visitor.cache_entries(3), show_spinner=False, on_release=_Jobs.stop_all)
+def _jobs(key: tuple[str, object]) -> _Jobs:
+    return _Jobs()
 
 
 def offered_encoders() -> dict[str, str]:
@@ -101,12 +107,12 @@ def audit_job(corpus: Corpus, near: NearSettings) -> AuditJob:
     jobs = _jobs((str(workspace.root), cache_key(corpus)))
     demo = visitor.demo()
     start = demo.showcase.audit(corpus) if demo and demo.showcase.holds(corpus) else Audit(corpus)
-    with _STARTING:
-        if (near, encoder) not in jobs:
-            _stop_all(jobs)
-            audits = [job.audit for job in jobs.values()]
+    with jobs.starting:
+        if (near, encoder) not in jobs.by_settings:
+            jobs.stop_all()
+            audits = [job.audit for job in jobs.by_settings.values()]
             furthest = min(audits, key=lambda audit: len(audit.pending), default=start)
             furthest = furthest if furthest.near_settings == near else furthest.with_near_settings(near)
             furthest = replace(furthest.with_encoder(encoder), vectors=vectors_cache(workspace.root))
-            jobs[near, encoder] = AuditJob(furthest, EditLog.of(workspace, corpus))
-        return jobs[near, encoder]
+            jobs.by_settings[near, encoder] = AuditJob(furthest, EditLog.of(workspace, corpus))
+        return jobs.by_settings[near, encoder]

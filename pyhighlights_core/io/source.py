@@ -6,7 +6,6 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any
 
@@ -20,6 +19,7 @@ from pyhighlights_core.io.formats.label_names import LabelNames
 from pyhighlights_core.io.options import as_titles
 from pyhighlights_core.io.table import Table, as_text, is_blank, same_problem
 from pyhighlights_core.notes import Hint, Note
+from pyhighlights_core.once import cached_property
 from pyhighlights_core.wording import listing, quoted
 
 _SAMPLED_ROWS = 1000
