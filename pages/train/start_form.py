@@ -24,6 +24,7 @@ from pyhighlights_core.wording import count, listing
 
 _SEEDS_HELP = "Each seed trains the model again from another random start. Three or more show how much is luck."
 _METHODS_HELP = "  \n".join(f"**{info.title}:** {info.idea}" for info in METHODS.values())
+_DEFAULT_MODEL = "Attention over pretrained word vectors selects the words that give the answer. Start here."
 _LABELS_AT_FIRST = 3
 _WAYS = ("One model", "Compare several", "From a TOML file")
 
@@ -117,12 +118,14 @@ def _typed_grid(plan: Plan, several: bool) -> Grid | None:
     if not models:
         st.info("Choose at least one method.")
         return None
-    if not several:
-        info = METHODS[models[0]]
-        st.markdown(plain(f"{info.idea[0].upper()}{info.idea[1:]} {info.advice}"), help=plain(info.citation))
-
+    about = st.container()
     varied = grid_form.varied_settings(plan) if several else {}
     changes = {**settings_form.render(plan, models, without=varied), **varied}
+    if not several and plan.settings(changes, models[0]).word_encoder:
+        about.markdown(_DEFAULT_MODEL, help="For FR's own network, choose another recipe under Expert settings.")
+    elif not several:
+        info = METHODS[models[0]]
+        about.markdown(plain(f"{info.idea[0].upper()}{info.idea[1:]} {info.advice}"), help=plain(info.citation))
     if "grounded" not in models:
         return Grid(models, range(seeds), changes, name)
     entries, links = knowledge_form.render(plan.corpus)

@@ -81,6 +81,9 @@ def _takes_one_core_a_seed(run: Run) -> bool:
     """A transformer uses every core by itself, and a graphics card is not shared."""
     if not run.capabilities.has_model or run.on_cluster:
         return False
+    # The model over a word encoder is always on the CPU.
+    if run.manifest.settings.get("word_encoder"):
+        return True
     device = run.manifest.settings.get("device", "auto")
     on_cpu = device == "cpu" or (device == "auto" and not shutil.which("nvidia-smi"))
     return on_cpu and run.manifest.settings.get("encoder", "gru") == "gru"

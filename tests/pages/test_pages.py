@@ -1,5 +1,7 @@
 """Every page and section draws, for empty, ordinary and odd workspaces."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from pages.audit.background import audit_job
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.datasets import builtin
+from pyhighlights_core.workspace.edit_log import EditLog
 from tests.helpers import corpus_of, stored_run, wait_until
 
 pytestmark = pytest.mark.slow
@@ -92,6 +95,37 @@ def test_another_threshold_repeats_only_the_near_duplicate_search(workspace):
     wait_until(lambda: not strict.running)
     assert strict.audit.shortcuts is usual.audit.shortcuts
     assert strict.audit.near.report()["overlap"].sum() < usual.audit.near.report()["overlap"].sum()
+
+
+def test_an_audit_starts_while_that_of_another_corpus_is_still_starting(workspace, monkeypatch):
+    slow, quick = (corpus_of(train=[(text, "a"), ("no", "b")]) for text in ("slow", "quick"))
+    reached, go_on, log_of = threading.Event(), threading.Event(), EditLog.of
+
+    def held_up(store, corpus):
+        if corpus is slow:
+            reached.set()
+            go_on.wait()
+        return log_of(store, corpus)
+
+    monkeypatch.setattr(EditLog, "of", held_up)
+    with ThreadPoolExecutor() as threads:
+        try:
+            first = threads.submit(audited, workspace, slow)
+            wait_until(reached.is_set)
+            second = threads.submit(audited, workspace, quick)
+            wait_until(second.done)
+        finally:
+            go_on.set()
+    assert (first.result(), second.result()) == (slow.fingerprint, quick.fingerprint)
+
+
+def test_the_train_page_describes_the_model_that_will_run(workspace, monkeypatch):
+    monkeypatch.setenv("HIGHLIGHTS_WORD_ENCODER", "some/encoder")
+    workspace.store(builtin("demo"))
+    app = opened("train")
+    assert any(text.value.startswith("Attention over") for text in app.markdown)
+    next(radio for radio in app.radio if radio.label == "Recipe").set_value("scratch").run()
+    assert any(text.value.startswith("One encoder both") for text in app.markdown)
 
 
 def test_a_corpus_that_cannot_train_gets_a_message(workspace):

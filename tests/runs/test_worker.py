@@ -116,6 +116,13 @@ def test_seeds_and_cells_share_idle_cores_and_give_what_they_give_alone(workspac
     assert all(seeds.stored_predictions(seed).equals(alone.stored_predictions(seed)) for seed in (0, 1))
 
 
+def test_beside_a_graphics_card_only_seeds_over_word_vectors_share_the_cores(workspace, monkeypatch):
+    gru, default = queued(workspace, device="auto"), queued(workspace, device="auto")
+    default.replan({**default.manifest.settings, "word_encoder": "some/encoder"}, default.manifest.notes)
+    monkeypatch.setattr(turns.shutil, "which", lambda program: program)
+    assert [turns._takes_one_core_a_seed(run) for run in (gru, default)] == [False, True]
+
+
 def test_a_worker_of_several_runs_holds_no_file_of_theirs_open(workspace, monkeypatch):
     logs = []
     monkeypatch.setattr(launch, "_detach", lambda arguments, environment, log: logs.append(log))
