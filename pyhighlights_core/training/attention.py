@@ -32,7 +32,7 @@ class AttentionTrainer(Trainer):
 
     def __init__(self, model: AttentionModel, train: EncodedSplit, val: EncodedSplit, seed: int) -> None:
         super().__init__(model, train, val, seed)
-        self._each_once, self._penalty_warmup_steps = train, 0
+        self._penalty_warmup_steps = 0
 
     def run(self) -> Iterator[Status | EpochResult | None]:
         yield self._status(0, "Counting words")
@@ -45,7 +45,7 @@ class AttentionTrainer(Trainer):
         self._fit_sharpness()
 
     def _fit_counts(self) -> None:
-        train, table = self._each_once, self.model.table
+        train, table = self.train, self.model.table
         entries = table.entries
         words = np.unique(entries.word[np.concatenate(train.ids)])[:_SCALE_WORDS]
         self.model.pooling.fit_scale(torch.from_numpy(table.vectors()[words if len(words) else [0]]).float())
@@ -79,7 +79,7 @@ class AttentionTrainer(Trainer):
         return float(functional.cross_entropy(logits, labels, weights) + ratio.log() ** 2 / len(labels))
 
     def _fit_ranker(self) -> Iterator[Status]:
-        train, model = self._each_once, self.model
+        train, model = self.train, self.model
         generator = np.random.default_rng(self.seed)
         rows = generator.permutation([row for row, ids in enumerate(train.ids) if len(ids) and len(train.gold[row])])
         if not len(rows):

@@ -76,7 +76,7 @@ class Trainer:
         self._live = weights_of(model)
         self._best, self._average = clone_weights(self._live), clone_weights(self._live)
         self._class_weights = class_weights(model, train)
-        if settings.supervised and settings.improved:
+        if settings.supervised and settings.improved and not settings.word_encoder:
             self.train = _oversample_annotated(train)
         self._steps = math.ceil(len(self.train) / settings.batch_size)
         self._warmup_epochs = settings.warmup_epochs if isinstance(model, GuidedMethod) else 0

@@ -13,7 +13,7 @@ from pyhighlights_core.models.attention.pooling import thinned_linear
 from pyhighlights_core.models.recurrence import gru_states
 
 # Ridge penalties: it takes some dozens of texts to move the ranking far.
-_ON_FEATURES, _ON_VECTORS, _ON_INTERCEPTS = 100.0, 1000.0, 0.1
+_ON_FEATURES, _ON_VECTORS, _ON_INTERCEPTS = 300.0, 1000.0, 0.1
 _NEWTON_STEPS, _USUAL_INTERCEPT = 6, -1.2
 _WIDTH, _GRU_SIZE, _INPUT_SCALE = 48, 24, 0.3
 
