@@ -11,7 +11,7 @@ from pages.widgets.run_model import model_of
 from pyhighlights_core.corpus.parts import join_parts, split_parts
 from pyhighlights_core.corpus.prediction import Prediction
 from pyhighlights_core.explain.predictor import model_at_hand
-from pyhighlights_core.figures.prediction import prediction_card
+from pyhighlights_core.figures.prediction import legend, prediction_card
 from pyhighlights_core.review.what_if import on_text, on_words
 
 _MAX_CHARACTERS = 50_000
@@ -43,7 +43,9 @@ def try_text(scope: Scope, start: str = "", key: str = "new") -> None:
         )
         for one in asked
     ]
-    show_html(prediction_card(*sides, folded=False))
+    # Beside a stored text, the page has a legend already.
+    signs = legend([side.row for side in sides], signed=True) if sides[0].signed and not start else ""
+    show_html(signs + prediction_card(*sides, folded=False))
     st.caption("This is only a trial: nothing is saved.")
 
 

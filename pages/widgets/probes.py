@@ -52,7 +52,8 @@ def render(run: Run, suspects: Sequence[Shortcut], others: Sequence[Shortcut]) -
     lines = {one.feature.key: one for one in suspects}
     # The latest answer stands where its progress did.
     answered = [key for key, probe in reversed(stored.items()) if probe.kind != "invariance"]
-    keys = list(dict.fromkeys([*answered[:1], *lines, *answered]))
+    relied = [key for key in answered if stored[key].relies]
+    keys = list(dict.fromkeys([*answered[:1], *relied, *lines, *answered]))
     lines |= {one.feature.key: one for one in others}
     _lines(run, keys[:_UNFOLDED], lines, stored, is_idle)
     if rest := [*keys[_UNFOLDED:], *(key for key in lines if can_ask and key not in keys)]:

@@ -86,7 +86,7 @@ def facts_html(side: Shown) -> str:
     if pd.notna(row.confidence):
         facts.append(_fact("Confidence", f"{row.confidence:.0%}"))
     if _is_flat(side):
-        facts.append("<span>No single word decides this answer</span>")
+        facts.append("<span>No single word counts for much</span>")
     return "".join(facts)
 
 
