@@ -58,7 +58,9 @@ def measure(options: argparse.Namespace) -> None:
                 (trained(plan, order[:marked], options.share, seed) if marked else unmarked[seed]).metrics["test"]
                 for seed, order in orders.items()
             ]
-            means = (statistics.fmean(test[key] for test in tests) for key in ("f1", "highlight_f1", "selection_rate"))
+            means = (
+                statistics.fmean(test[key] or 0 for test in tests) for key in ("f1", "highlight_f1", "selection_rate")
+            )
             print("| {} | {} | {:.3f} | {:.3f} | {:.0%} |".format(pick, marked, *means), flush=True)
 
 

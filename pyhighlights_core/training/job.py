@@ -70,11 +70,10 @@ def load_inputs(run: Run) -> TrainingInputs:
     if run.manifest.settings.get("word_encoder"):
         with suppress(_OutOfReach):
             return _with_word_vectors(run)
-        settings = run.manifest.settings
+        planned = run.manifest.settings
         notes = [note for note in run.manifest.notes if note.code not in (DOWNLOAD, WORD_VECTORS)]
-        run.replan(
-            {**settings, "recipe": "scratch", "word_encoder": ""}, [*notes, offline_note(settings["word_encoder"])]
-        )
+        notes.append(offline_note(planned["word_encoder"]))
+        run.replan({**planned, "recipe": "scratch", "word_encoder": ""}, notes)
     settings, recorded = parse_stored_settings(run.manifest.settings), run.manifest.inputs
     knowledge = Knowledge(**recorded["knowledge"]) if "knowledge" in recorded else None
     inputs = TrainingInputs(run.corpus(), run.manifest.model, settings, knowledge)

@@ -44,7 +44,7 @@ class StoredModel:
 
     def answer(self, tokens: Sequence[str], selected: Sequence[int], text: str = "") -> np.ndarray:
         """The class probabilities when the predictor is shown these word positions. `text` tells a pair's sides."""
-        row = {"text": [text or " ".join(tokens)], "tokens": [list(tokens)]}
+        row: dict[str, list] = {"text": [text or " ".join(tokens)], "tokens": [list(tokens)]}
         with self._lock:
             return masked_probabilities(self._model, self._encode(row), [selected])[0]
 

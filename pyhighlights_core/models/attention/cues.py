@@ -46,7 +46,7 @@ class Cues:
         """The log of each word's weight, blended with its neighbours'."""
         own = torch.lerp(self._weights[0], self._weights[1], _EVIDENCE_PART)
         spread = (0.35 + 0.05 * self.lengths.log()).clamp(*_SPREAD_RANGE)
-        return (torch.lerp(own, sum(_either_side(own, spread)), spread) + 0.01).log()
+        return (torch.lerp(own, torch.add(*_either_side(own, spread)), spread) + 0.01).log()
 
     def features(self) -> Tensor:
         """[text, position, FEATURES]: the weights of the word, of those near it and of its clause; and its place."""

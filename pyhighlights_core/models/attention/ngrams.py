@@ -65,7 +65,7 @@ class NgramSvm(nn.Module):
         read = [(grams_of(entries, mask), labels) for entries, mask, labels in batches]
         labels, classes = np.concatenate([labels for _, labels in read]), len(self.bias)
         codes, seen = np.unique(np.concatenate([grams.code for grams, _ in read]), return_counts=True)
-        room = max(1, min(_MAX_FEATURES, _MAX_WEIGHTS // classes, np.count_nonzero(seen > 1)))
+        room = max(1, min(_MAX_FEATURES, _MAX_WEIGHTS // classes, int(np.count_nonzero(seen > 1))))
         if not len(codes):
             return
         self.codes = torch.from_numpy(np.sort(codes[np.argsort(-seen, kind="stable")[:room]]))
