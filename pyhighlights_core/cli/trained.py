@@ -45,7 +45,7 @@ def report_runs(runs: Sequence[Run], as_json: bool) -> None:
     for note in dict.fromkeys(note for run in runs for note in run.notes):
         stderr.print(note)
     follow(*runs)
-    finished = [run for run in runs if run.state == "finished"]
+    finished = [run.wait() for run in runs if run.state == "finished"]
     for run in runs:
         for problem in cautions(run) if run in finished else [" ".join(run.status())]:
             stderr.print(f"{run.manifest.name}: {problem}")

@@ -59,6 +59,8 @@ def cautions(run: Run) -> list[Note]:
     """Why the run's words may not be worth reading, and what to try."""
     test, random = _held_out(run)[1], run.baselines().get(RANDOM_WORDS, {})
     settings, found = run.manifest.settings, run.warnings()
+    # It is added once the run is under way, after its notes were shown.
+    found += [note for note in run.manifest.notes if note.code == "offline-recipe"]
     own, chance = (scores.get("highlight_f1", {}).get("mean") for scores in (test, random))
     if own is not None and chance is not None and own < CLEAR_GAIN * chance:
         advice = "Train for more epochs" if settings.get("supervised") else "Let it learn from the gold words"

@@ -290,6 +290,7 @@ class Run(Displayed):
         """
         while self.is_active:
             time.sleep(0.2)
+        vars(self).pop("manifest", None)  # The worker may have replanned it.
         state, cause = self.status()
         if state != "finished":
             text = f"The run {self.id} did not finish ({state}). {cause.text}".strip()
