@@ -85,8 +85,8 @@ def offsets(tokens: Sequence[str], text: str | None = None) -> list[tuple[int, i
 
 
 def bracket_selected(text: str, tokens: Sequence[str], selected: Sequence[int]) -> str:
-    """The text on one line, with each selected word in ⟦brackets⟧."""
+    """The text on one line, with each selected word in ⟦brackets⟧, and | between its parts."""
     spans = offsets(tokens, text)
     for start, end in (spans[position] for position in reversed(selected)):
         text = f"{text[:start]}⟦{text[start:end]}⟧{text[end:]}"
-    return " ".join(text.split())
+    return " | ".join(" ".join(part.split()) for part in split_parts(text))

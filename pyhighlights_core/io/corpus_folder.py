@@ -98,7 +98,8 @@ def save_folder(corpus: Corpus, folder: Path) -> None:
 
 def load_folder(folder: Path) -> Corpus:
     record = CorpusRecord.read(folder / RECEIPT_FILE)
-    corpus = record.corpus({name: read_frame(folder / f"{name}.parquet") for name in record.rows})
+    advice = "Load the corpus's own file again. Its edits and runs are kept."
+    corpus = record.corpus({name: read_frame(folder / f"{name}.parquet", advice) for name in record.rows})
     # Fills the cached property: hashing a million rows again would take seconds.
     vars(corpus)["fingerprint"] = record.fingerprint
     return corpus
@@ -118,12 +119,12 @@ def write_frame(path: Path, frame: pd.DataFrame) -> None:
         frame.to_parquet(scratch, index=False)
 
 
-def read_frame(path: Path) -> pd.DataFrame:
+def read_frame(path: Path, advice: str = "") -> pd.DataFrame:
     """A Parquet file of ours, with Python lists where pandas would give arrays."""
     try:
         table = pq.read_table(path)
     except (OSError, pa.ArrowException) as error:
-        raise DamagedFile(f"{path} is missing or damaged.", code="damaged-file") from error
+        raise DamagedFile(f"{path} is missing or damaged. {advice}".strip(), code="damaged-file") from error
     return pd.DataFrame({name: _series(name, table[name]) for name in table.column_names})
 
 

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 from pyhighlights_core import predict_texts
+from pyhighlights_core.corpus.parts import join_parts
+from pyhighlights_core.corpus.text import bracket_selected
 from pyhighlights_core.explain.apply import answered_file, answers_in_steps
 from pyhighlights_core.io import ReadOptions
 from pyhighlights_core.io.lines import lines_of, open_lines
@@ -131,3 +133,8 @@ def test_a_workbook_keeps_its_sheets_formulas_and_types(tmp_path):
     back = openpyxl.load_workbook(io.BytesIO(data))
     assert list(back.active.values)[1] == ("fine day", "012", datetime(2024, 3, 1), "=B2*2", -1, 0.877, "fine ⟦day⟧")
     assert (name, back["Notes"]["A1"].value) == ("New-answers.XLSX", "kept")
+
+
+def test_the_sides_of_a_pair_stay_apart_on_one_line():
+    text = join_parts(["it\nrains", "it is dry"])
+    assert bracket_selected(text, text.split(), [1, 4]) == "it ⟦rains⟧ | it is ⟦dry⟧"

@@ -57,6 +57,12 @@ def test_loading_it_again_mends_a_damaged_corpus(workspace, corpus, file):
     assert workspace.corpus(workspace.store(corpus)).sizes == corpus.sizes
 
 
+def test_a_corpus_that_lacks_a_split_says_how_to_mend_it(workspace, corpus):
+    (workspace.root / "corpora" / workspace.store(corpus) / "test.parquet").unlink()
+    with refused("damaged-file", "own file again"):
+        workspace.corpus(corpus.fingerprint)
+
+
 def test_a_split_name_is_never_a_path_and_their_order_is_fixed(corpus):
     with refused("invalid-split", "../out"):
         replace(corpus, splits={"../out": corpus.splits["train"]})
