@@ -1,4 +1,4 @@
-"""Bringing in a corpus of one's own: the files, a look at them, the columns, then Load."""
+"""Bringing in a corpus of one's own: the files, what they hold and Load, then a look at them and their columns."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -52,7 +52,8 @@ _TOKENS = {
 }
 
 
-def render() -> None:
+def render() -> bool:
+    """Returns whether files were uploaded."""
     # New keys empty the form once its corpus is loaded.
     loaded = st.session_state.setdefault("corpora-loaded", 0)
     uploads = several_files(
@@ -63,6 +64,7 @@ def render() -> None:
     with showing_errors():
         if given := uploads or _named_source(f"loading-path {loaded}"):
             _preview_and_load(given)
+    return bool(uploads)
 
 
 def _named_source(key: str) -> str:
@@ -84,7 +86,6 @@ def _preview_and_load(given: Sequence[UploadedFile] | str) -> None:
         f"{given} {_modified_time(given)}" if isinstance(given, str) else " ".join(file.file_id for file in given)
     )
     form = ReadingForm("loading", identity)
-    ending = st.container()
     with form.answer, showing_errors():
         source, options = form.read(partial(_open, given))
         if not source.whole:
@@ -100,8 +101,7 @@ def _preview_and_load(given: Sequence[UploadedFile] | str) -> None:
             st.success(plain(f"Ready to load: {summary(corpus)}"), icon=":material/check_circle:")
         for note in (note for note in corpus.receipt.notes if note.code in _OTHER_READINGS):
             st.warning(plain(f'{on_page(note)} See "More about how the file is read".'), icon=":material/help:")
-        with ending:
-            _finish(corpus, form)
+        _finish(corpus, form)
 
 
 def _modified_time(named: str) -> int:

@@ -10,6 +10,7 @@ from pages.audit.fix.desk import FLAGGED, MANY, PHRASE, Desk, open_view
 from pages.frame import guard
 from pages.widgets import visitor
 from pages.widgets.corpus_picker import LOADING, switch_to
+from pages.widgets.new_run import unfold_form
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.audit.audit import Audit
 from pyhighlights_core.audit.finding import Finding
@@ -52,6 +53,7 @@ def render(desk: Desk, audit: Audit, is_fixing: bool) -> None:
     if is_fixing and first != "train":
         return
     if audit.corpus.classes and button("train", "Train on this corpus", "arrow_forward"):
+        unfold_form()
         st.switch_page("pages/train/page.py", query_params={"corpus": audit.corpus.fingerprint})
     # The report would hold a verdict that the page calls out of date.
     if not (is_fixing or is_ahead):

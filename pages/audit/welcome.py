@@ -14,6 +14,18 @@ from pyhighlights_core.hosting.story import Story
 
 
 def render() -> None:
+    demo = st.container()
+    own, research = st.tabs(["Your own corpus", "A published corpus"])
+    with own:
+        has_files = loading.render()
+    with research:
+        published.render()
+    if not has_files:
+        with demo:
+            _offer_demo()
+
+
+def _offer_demo() -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             "**New here?** The demo is a set of generated hotel reviews with faults planted in it.", width="stretch"
@@ -22,11 +34,6 @@ def render() -> None:
             switch_to(builtin(showcase.CORPUS if visitor.demo() else "demo"))
         if st.button("Open the toy corpus", help="Generated strings of letters with no faults, to test a method on."):
             switch_to(builtin("toy"))
-    own, research = st.tabs(["Your own corpus", "A published corpus"])
-    with own:
-        loading.render()
-    with research:
-        published.render()
 
 
 def introduce(corpus: Corpus) -> None:

@@ -1,7 +1,6 @@
-"""What the parts lay out alike: the form above the runs, the choice of a run, its card, and downloads."""
+"""What the parts lay out alike: Start, the choice of a run, its card, and downloads."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import get_args
 
 import streamlit as st
@@ -15,30 +14,10 @@ from pyhighlights_core.models.model_files import DEVICE_HELP, Device
 from pyhighlights_core.runs.kinds import Kind
 from pyhighlights_core.runs.run import Run
 
-_UNFOLD = "unfold-new-run"
-
 
 def runs_of(kind: Kind) -> list[Run]:
     """Newest first."""
     return [run for run in visitor.workspace().runs() if run.kind == kind]
-
-
-@contextmanager
-def new_run(runs: Sequence[Run]) -> Iterator[None]:
-    """The place of the form. It is drawn even when folded, so that it keeps its entries for the next run."""
-    place = st.container()
-    if runs:
-        # The key changes with each run, which folds the form away and brings the new run into view.
-        key = f"new-run {runs[0].id}"
-        if st.session_state.pop(_UNFOLD, False):
-            st.session_state[key] = True
-        place = place.expander("New run", key=key, icon=":material/add:", on_change="rerun")
-    with place, showing_errors():
-        yield
-
-
-def unfold_form() -> None:
-    st.session_state[_UNFOLD] = True
 
 
 def start_button(kind: Kind, ready: bool = True) -> bool:

@@ -48,7 +48,7 @@ def render(group: Group) -> None:
         st.expander("What the scores mean").caption("  \n".join(terms))
 
     points = table_lines.seed_points(group)
-    if not points.empty:
+    if len(points) > 1:
         st.markdown("**F1 against words kept**")
         st.caption("One point for each seed. Up and to the left is better: right more often, from fewer words.")
         st.plotly_chart(

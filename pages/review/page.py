@@ -13,15 +13,16 @@ from pyhighlights_core.wording import split_name
 
 
 def choose(runs: dict[str, Run], seeds: dict[Run, tuple[int, ...]]) -> Scope:
-    run_column, seed_column, split_column, other_column = st.columns([4, 1.2, 1.6, 4])
-    with run_column:
+    row = st.container(horizontal=True, wrap=False, vertical_alignment="bottom")
+    with row:
         run = runs[linked_choice("Run", "run", {name: run.title for name, run in runs.items()}, queues.leave_slice)]
-    with seed_column:
+    split_place, more = row.container(width=125), row.popover("More")
+    with more:
         seed = int(linked_choice("Seed", "seed", {str(seed): str(seed) for seed in seeds[run]}))
-    with split_column:
+    with split_place:
         titles = {name: split_name(name).capitalize() for name in predicted_splits(run, seed)}
         split = linked_choice("Split", "split", titles, queues.leave_slice)
-    with other_column:
+    with more:
         nearest = sorted(runs.values(), key=lambda one: (one is not run, one.manifest.corpus != run.manifest.corpus))
         others = {f"{one.id}:{other}": (one, other) for one in nearest for other in seeds[one]}
         del others[f"{run.id}:{seed}"]
@@ -66,7 +67,7 @@ runs = {run.id: run for run in seeds}
 training = any(run not in seeds and run.capabilities.has_words and run.is_active for run in every_run)
 if not runs and (demo := visitor.demo()):
     training = training or not demo.showcase.is_trained
-if training or not runs:
+if (training and "example" not in st.query_params) or not runs:
     st.info(
         "A model is still at work. Its predictions can be read here as soon as the first are stored."
         if training

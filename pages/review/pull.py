@@ -7,6 +7,7 @@ import streamlit as st
 from pages.frame import guard
 from pages.review import disagreements, studio, unsaved
 from pages.widgets.choice import remember
+from pages.widgets.new_run import unfold_form
 from pages.widgets.plain import plain, sentences, showing_errors
 from pages.widgets.row_table import row_table
 from pages.widgets.uploads import one_file
@@ -121,6 +122,7 @@ def _offer(feedback: Feedback, corpus: Corpus) -> None:
     st.success(f"Stored as “{plain(corpus.name)}”. The original is unchanged.", icon=":material/check_circle:")
     if st.button("Train on the corrections", type="primary", icon=":material/arrow_forward:"):
         remember("corpus", corpus.fingerprint)
+        unfold_form()
         st.switch_page("pages/train/page.py", query_params={"corpus": corpus.fingerprint})
 
 

@@ -106,20 +106,21 @@ def leave_slice() -> None:
 def choose(scope: Scope) -> ChosenQueue:
     classes = scope.run.classes
     linked: dict[str, Any] = {"bind": "query-params", "on_change": start_over}
-    queue_column, outcome_column, label_column, predicted_column, search_column = st.columns([2.6, 2.1, 2, 2, 2.3])
-    name = _BY_TITLE[queue_column.selectbox("Queue", _BY_TITLE, key="queue", **linked)]
+    row = st.container(horizontal=True, wrap=False, vertical_alignment="bottom")
+    name = _BY_TITLE[row.selectbox("Queue", _BY_TITLE, key="queue", **linked)]
     # A filtered sample would no longer be a fair one.
     linked["disabled"] = name == "random"
-    outcome = outcome_column.segmented_control(
-        "Answer", list(_OUTCOMES), default="All", required=True, key="answer", **linked
-    )
-    label, predicted = (
-        column.selectbox(title, classes, index=None, placeholder="Any class", key=title.lower(), **linked)
-        for column, title in ((label_column, "Label"), (predicted_column, "Predicted"))
-    )
-    search = search_column.text_input(
+    search = row.text_input(
         "Search", placeholder="A word, phrase or id", icon=":material/search:", key="search", **linked
     )
+    with row.popover("Filter", icon=":material/filter_alt:"):
+        outcome = st.segmented_control("Answer", list(_OUTCOMES), default="All", required=True, key="answer", **linked)
+        label, predicted = (
+            st.selectbox(title, classes, index=None, placeholder="Any class", key=title.lower(), **linked)
+            for title in ("Label", "Predicted")
+        )
+    if name != "random":
+        _name_filters({"answer": _OUTCOMES[outcome or "All"], "label": label, "predicted": predicted})
     filters = {
         "label": None if label is None else classes.index(label),
         "predicted": None if predicted is None else classes.index(predicted),
@@ -134,6 +135,20 @@ def choose(scope: Scope) -> ChosenQueue:
     claims = Claims(scope.run, scope.seed, scope.split, reviewer.name(), reviewer.session())
     why_empty = QUEUES[name][2] if len(matching) else "No text matches."
     return ChosenQueue(name, matching, why_empty, claims if name == "unreviewed" else None)
+
+
+def _name_filters(filters: dict[str, str | None]) -> None:
+    """They are folded away, and a link from Results may have set them."""
+    place = st.container()
+    if named := [f"{name} **{plain(value)}**" for name, value in filters.items() if value is not None]:
+        with place.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f":material/filter_alt: Only {', '.join(named)}", width="content")
+            st.button("Clear the filter", type="tertiary", icon=":material/close:", on_click=_clear_filters)
+
+
+def _clear_filters() -> None:
+    st.session_state.update(answer="All", label=None, predicted=None)
+    start_over()
 
 
 def _in_slice(scope: Scope, matching: np.ndarray) -> np.ndarray:

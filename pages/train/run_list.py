@@ -7,6 +7,8 @@ from pages.train import new_texts, own_model
 from pages.widgets import run_card, scores, visitor
 from pages.widgets.choice import AWAITED_RUN
 from pages.widgets.plain import plain, sentences, showing_errors
+from pyhighlights_core.corpus.corpus import Corpus
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.figures.curves import curve_figure
 from pyhighlights_core.results.columns import METRICS
 from pyhighlights_core.runs.progress import curves
@@ -18,8 +20,23 @@ _RUNS_AT_FIRST = 8
 _LIVE_CARDS = 3
 
 
-def render() -> None:
-    runs = [run for run in visitor.workspace().runs() if run.kind in ("training", "explained", None)]
+def listed() -> list[Run]:
+    """Newest first."""
+    return [run for run in visitor.workspace().runs() if run.kind in ("training", "explained", None)]
+
+
+def ran_on(run: Run, corpus: Corpus) -> bool:
+    """On `corpus` itself, or on a copy that was made from it, by cutting a test split or asking for one label."""
+    try:
+        record = run.corpus_record()
+    except InputError:
+        return False
+    if corpus.multi_label:
+        return record.source.get("lineage") == corpus.provenance.source.lineage
+    return corpus.fingerprint in (record.fingerprint, *(step.parent for step in record.steps))
+
+
+def render(runs: list[Run]) -> None:
     if not runs:
         return
     st.subheader("Runs", anchor=False)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from pages.audit.fix.desk import MANY, TAB, open_view
 from pages.frame import guard
@@ -24,7 +25,7 @@ from pyhighlights_core.wording import count, listing
 
 _SEEDS_HELP = "Each seed trains the model again from another random start. Three or more show how much is luck."
 _METHODS_HELP = "  \n".join(f"**{info.title}:** {info.idea}" for info in METHODS.values())
-_DEFAULT_MODEL = "Attention over pretrained word vectors selects the words that give the answer. Start here."
+_DEFAULT_MODEL = "Attention over pretrained word vectors selects the words that give the answer."
 _LABELS_AT_FIRST = 3
 _WAYS = ("One model", "Compare several", "From a TOML file")
 
@@ -38,13 +39,16 @@ def render(corpus: Corpus) -> None:
     plan = _label_plan(cache_key(corpus), labels[0], questions) if questions else _plan(cache_key(corpus), corpus)
     leaks = bool(plan.leak_warning)
     if leaks:
-        st.warning(f"**This corpus leaks.** {plain(plan.leak_warning)}", icon=":material/warning:")
+        # The audit of a file with no splits has seen no leak.
+        opening = "Once it is split, this" if len(corpus.splits) == 1 else "This"
+        st.warning(f"**{opening} corpus leaks.** {plain(plan.leak_warning)}", icon=":material/warning:")
     for note in (note for note in plan.notes if note.code == LEAK_UNKNOWN):
         st.warning(sentences([note]), icon=":material/help:")
     # A file could ask for any size of model.
     ways = _WAYS[:2] if visitor.demo() else _WAYS
-    way = st.segmented_control("What to train", ways, default=ways[0], required=True, label_visibility="collapsed")
-    grid = grid_form.uploaded_grid() if way == _WAYS[2] else _typed_grid(plan, several=way == _WAYS[1])
+    usual, methods = st.container(), st.expander("Choose another method, or compare several")
+    way = methods.segmented_control("What to train", ways, default=ways[0], required=True, label_visibility="collapsed")
+    grid = grid_form.uploaded_grid() if way == _WAYS[2] else _typed_grid(plan, way == _WAYS[1], usual, methods)
     if grid is None:
         return
     manifests = plan_manifests(plan, grid)
@@ -104,28 +108,29 @@ def _started(runs: list[Run]) -> guard.Done:
     return started(runs, then=lambda: st.session_state.update({AWAITED_RUN: runs[0].id}))
 
 
-def _typed_grid(plan: Plan, several: bool) -> Grid | None:
+def _typed_grid(plan: Plan, several: bool, usual: DeltaGenerator, methods: DeltaGenerator) -> Grid | None:
     """None while something that it needs is still to be chosen."""
-    method_column, seeds_column, name_column = st.columns([3, 1, 2])
+    about, seeds_column, name_column = usual.columns([3, 1, 2], vertical_alignment="bottom")
     titles = {name: info.title for name, info in METHODS.items()}
     if several:
-        usual = [name for name in METHODS if name in ("fr", "mcd", "grat")]
-        models = method_column.multiselect("Methods", list(METHODS), usual, titles.__getitem__, help=_METHODS_HELP)
+        proposed = [name for name in METHODS if name in ("fr", "mcd", "grat")]
+        models = methods.multiselect("Methods", list(METHODS), proposed, titles.__getitem__, help=_METHODS_HELP)
     else:
-        models = [method_column.selectbox("Method", list(METHODS), format_func=titles.__getitem__, help=_METHODS_HELP)]
+        models = [methods.selectbox("Method", list(METHODS), format_func=titles.__getitem__, help=_METHODS_HELP)]
     seeds = seeds_column.number_input("Number of seeds", 1, MAX_SEEDS, 1, help=_SEEDS_HELP)
     name = name_column.text_input("Name of the run", placeholder="After the corpus and the method", key="run-name")
     if not models:
         st.info("Choose at least one method.")
         return None
-    about = st.container()
     varied = grid_form.varied_settings(plan) if several else {}
     changes = {**settings_form.render(plan, models, without=varied), **varied}
-    if not several and plan.settings(changes, models[0]).word_encoder:
+    if several:
+        about.markdown(plain(f"{listing(titles[model] for model in models)}, on the same texts."))
+    elif plan.settings(changes, models[0]).word_encoder:
         about.markdown(_DEFAULT_MODEL, help="For FR's own network, choose another recipe under Expert settings.")
-    elif not several:
+    else:
         info = METHODS[models[0]]
-        about.markdown(plain(f"{info.idea[0].upper()}{info.idea[1:]} {info.advice}"), help=plain(info.citation))
+        about.markdown(plain(f"{info.title}: {info.idea} {info.advice}"), help=plain(info.citation))
     if "grounded" not in models:
         return Grid(models, range(seeds), changes, name)
     entries, links = knowledge_form.render(plan.corpus)

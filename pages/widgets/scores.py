@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.widgets.plain import on_page, plain
 from pyhighlights_core.results import summary
+from pyhighlights_core.results.columns import UNMEASURED
 from pyhighlights_core.runs.run import Run
 
 
@@ -24,8 +25,10 @@ def details(run: Run) -> None:
 
 
 def table(run: Run) -> None:
-    st.table(summary.score_table(run).map(plain), hide_index=True, border="horizontal")
-    terms = [f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values()]
+    rows = summary.score_table(run)
+    rows = rows.loc[:, (rows != UNMEASURED).any()]
+    st.table(rows.map(plain), hide_index=True, border="horizontal")
+    terms = [f"**{title}:** {meaning}" for title, meaning in summary.METRICS.values() if title in rows]
     if run.baselines():
         terms.append("The other lines are baselines: a simple model that reads every word, and words chosen blindly.")
     st.caption("  \n".join(terms))

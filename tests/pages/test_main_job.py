@@ -95,6 +95,7 @@ def test_a_run_outlives_a_click_a_closed_tab_and_a_restart(page, workspace, tmp_
         button(tab, "Train on this corpus").click()
         button(tab, "Start").click()
         expect(button(tab, "Cancel")).to_be_visible()
+        tab.get_by_text("New run").click()
         tab.get_by_test_id("stNumberInputStepUp").first.click()
         tab.close()
     (run,) = workspace.runs()

@@ -10,6 +10,7 @@ from streamlit.testing.v1 import AppTest
 from pages.audit.background import audit_job
 from pyhighlights_core.audit.near.check import NearSettings
 from pyhighlights_core.datasets import builtin
+from pyhighlights_core.prepare.splitter import Splitter
 from pyhighlights_core.workspace.edit_log import EditLog
 from tests.helpers import corpus_of, stored_run, wait_until
 
@@ -125,7 +126,7 @@ def test_the_train_page_describes_the_model_that_will_run(workspace, monkeypatch
     app = opened("train")
     assert any(text.value.startswith("Attention over") for text in app.markdown)
     next(radio for radio in app.radio if radio.label == "Recipe").set_value("scratch").run()
-    assert any(text.value.startswith("One encoder both") for text in app.markdown)
+    assert any(text.value.startswith(r"FR\: one encoder both") for text in app.markdown)
 
 
 def test_a_corpus_that_cannot_train_gets_a_message(workspace):
@@ -150,3 +151,25 @@ def test_review_filters_and_counts(workspace):
     assert counted() == "**12 texts: 12 wrong**"
     app.text_input[0].input("TEXT 2").run()
     assert counted() == "**2 texts: 2 wrong**"
+    assert any(text.value.endswith("Only label **b**") for text in app.markdown)
+    click(app, "Clear the filter")
+    assert counted() == "**6 texts: 4 right, 2 wrong**"
+
+
+def test_train_folds_its_form_once_the_corpus_has_a_run(workspace):
+    rows = [(f"text {number}", "ab"[number % 2]) for number in range(40)]
+    corpus, other = corpus_of(train=rows), corpus_of(train=rows[:30])
+    stored_run(workspace, Splitter().apply(corpus))
+
+    def is_folded(corpus):
+        app = opened("train", corpus=workspace.store(corpus))
+        assert "Start" in {button.label for button in app.button}
+        return any(getattr(block, "label", None) == "New run" for block in app.main)
+
+    assert (is_folded(corpus), is_folded(other)) == (True, False)
+
+
+def test_an_upload_leaves_load_as_the_one_next_step():
+    app = opened()
+    app.file_uploader[0].set_value([("notes.csv", b"text,label\ngood fun,a\na dull film,b\n", "text/csv")]).run()
+    assert {"Load", "Open the demo"} & {button.label for button in app.button} == {"Load"}

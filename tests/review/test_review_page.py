@@ -237,7 +237,7 @@ def test_a_run_without_words_or_a_model_is_served(workspace, highlights, kind):
     click(app, "Judge them", "Save as the right words")
     assert "Switch to training texts" not in [button.label for button in app.button]
     assert Verdicts(workspace).corrections(run)["selected"].tolist() == [[]]
-    assert "not here" in opened(tab="Try a text").info[0].value
+    assert any("not here" in info.value for info in opened(tab="Try a text").info) == (kind == "imported")
     assert json.loads(highlights("predictions", run.id, "--json").stdout)[0]["selected"] == []
 
 

@@ -10,6 +10,7 @@ from pages.evaluate import layout
 from pages.evaluate.retrieval import findings, sources
 from pages.frame import guard
 from pages.widgets import run_card, visitor
+from pages.widgets.new_run import unfold_form
 from pages.widgets.plain import plain, sentences
 from pyhighlights_core.evaluators.retrieval.bm25 import BM25, languages
 from pyhighlights_core.evaluators.retrieval.collection import Collection
@@ -22,7 +23,7 @@ _METHODS = {"model": "By meaning (embeddings), beside keywords", BM25: "By keywo
 
 def open_on(run: Run) -> None:
     """Show the form, with the collection of `run` chosen."""
-    layout.unfold_form()
+    unfold_form()
     st.session_state.update({sources.SOURCE: "earlier", sources.EARLIER: run.manifest.inputs.get("collection")})
 
 

@@ -2,11 +2,12 @@
 
 from pages.evaluate import layout
 from pages.evaluate.retrieval import form, results
+from pages.widgets.new_run import new_run
 
 
 def render() -> None:
     runs = layout.runs_of("retrieval")
-    with layout.new_run(runs):
+    with new_run(runs):
         form.render(runs)
     if not runs:
         return

@@ -8,6 +8,7 @@ from pages.results import calibration
 from pages.widgets import visitor
 from pages.widgets.choice import linked_choice, remember
 from pages.widgets.csv_download import csv_download
+from pages.widgets.new_run import new_run
 from pages.widgets.plain import plain
 from pyhighlights_core.evaluators.risk.connection import key_secrets
 from pyhighlights_core.evaluators.risk.report import RiskReport, risk_report, run_title
@@ -25,7 +26,7 @@ def render() -> None:
         given_scores.render()
         return
     runs = layout.runs_of("risk")
-    with layout.new_run(runs):
+    with new_run(runs):
         form.render()
     if not runs:
         return

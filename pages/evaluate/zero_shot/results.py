@@ -43,8 +43,7 @@ def render(runs: list[Run]) -> None:
     measured = any(result.truth.tested.any() for result in results)
     strategies = ["argmax"]
     if measured:
-        has_rivals = len({result.test_set for result in results}) < len(results)
-        others = st.expander("Compare the set-ups, and try other strategies", expanded=has_rivals)
+        others = st.expander("Compare the set-ups, and try other strategies")
         with others:
             strategies = _strategies("argmax,threshold:0.5" + (",topk:3" if len(results[0].classes) > 3 else ""))
     compared, titles = comparison(results, strategies), report.titles(results)

@@ -8,6 +8,7 @@ from pages.widgets import visitor
 from pages.widgets.choice import remember
 from pages.widgets.corpus_picker import corpus_picker
 from pages.widgets.edited_corpus import edited_or_as_stored
+from pages.widgets.new_run import new_run
 from pages.widgets.plain import showing_errors
 from pyhighlights_core.runs.run import ACTIVE
 
@@ -25,7 +26,7 @@ def render() -> None:
         for run in layout.runs_of("zero-shot")
         if {corpus.fingerprint, edited.fingerprint} & {run.manifest.corpus, run.manifest.inputs.get("source")}
     ]
-    with layout.new_run(runs):
+    with new_run(runs):
         form.render(edited)
     states = {run: run.state for run in runs}
     # Containers that are always there, so that the results keep their place as runs come and go.
