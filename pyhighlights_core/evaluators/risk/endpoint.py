@@ -47,11 +47,13 @@ class Endpoint:
         asker = _Asker(connection, self.settings, max(prompts, key=lambda prompt: len(prompt.user.encode())))
         waiting = iter(prompts)
         replies: queue.SimpleQueue[dict[Prompt, Answer] | Exception] = queue.SimpleQueue()
+        # A request waits until an earlier reply has been read, since that may stop the run.
+        room = threading.Semaphore(_CONCURRENT_REQUESTS)
 
         def work() -> None:
             try:
                 with suppress(Stopped):
-                    while not connection.stopped.is_set() and (prompt := next(waiting, None)):
+                    while room.acquire() and not connection.stopped.is_set() and (prompt := next(waiting, None)):
                         replies.put({prompt: asker.answer_to(prompt)})
             except Exception as error:
                 replies.put(error)
@@ -64,8 +66,10 @@ class Endpoint:
         try:
             for _ in prompts:
                 on_answers(_next_reply(replies, connection, on_answers))
+                room.release()
         finally:
             connection.stopped.set()
+            room.release(_CONCURRENT_REQUESTS)
             deadline = time.monotonic() + _SECONDS_TO_FINISH
             for thread in threads:
                 thread.join(max(0, deadline - time.monotonic()))
