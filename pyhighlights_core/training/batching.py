@@ -35,8 +35,8 @@ class Reading:
 
     def covered(self, phrases: Sequence[str], frame: pd.DataFrame) -> list[np.ndarray] | None:
         """For each text and token, whether one of `phrases` lies on it. None without phrases."""
-        found, separator = Phrases(phrases), "" if self.tokenizer == "characters" else " "
-        return [found.covered(tokens, separator) for tokens in frame["tokens"]] if phrases else None
+        found = Phrases(phrases, "" if self.tokenizer == "characters" else " ")
+        return [found.covered(tokens) for tokens in frame["tokens"]] if phrases else None
 
     def second_side(self, text: str) -> int:
         """How many of a text's last tokens are the second side of a pair."""

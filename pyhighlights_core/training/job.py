@@ -71,9 +71,9 @@ def load_inputs(run: Run) -> TrainingInputs:
         with suppress(_OutOfReach):
             return _with_word_vectors(run)
         planned = run.manifest.settings
-        notes = [note for note in run.manifest.notes if note.code not in (DOWNLOAD, WORD_VECTORS)]
+        notes = [note for note in run.manifest.notes if note.code not in (DOWNLOAD, WORD_VECTORS, "sparsity-target")]
         notes.append(offline_note(planned["word_encoder"]))
-        run.replan({**planned, "recipe": "scratch", "word_encoder": ""}, notes)
+        run.replan(planned | run.manifest.inputs["if_offline"], notes)
     settings, recorded = parse_stored_settings(run.manifest.settings), run.manifest.inputs
     knowledge = Knowledge(**recorded["knowledge"]) if "knowledge" in recorded else None
     inputs = TrainingInputs(run.corpus(), run.manifest.model, settings, knowledge)
@@ -106,7 +106,7 @@ def _with_word_vectors(run: Run) -> TrainingInputs:
     settings, recorded = parse_stored_settings(run.manifest.settings), run.manifest.inputs
     inputs = TrainingInputs(run.corpus(), run.manifest.model, settings, revision=recorded.get("revision"))
     # A run that has had its vectors, or a repeat of one, must not turn into another model.
-    is_optional = recorded.get("word_encoder_by_default") and "revision" not in recorded
+    is_optional = "if_offline" in recorded and "revision" not in recorded
     if needed := download_note(settings):
         run.report(0, 1, "Fetching the pretrained model", detail=needed.text)
         if not is_within_reach(settings.word_encoder):

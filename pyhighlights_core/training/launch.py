@@ -141,7 +141,8 @@ def plan_manifests(plan: Plan, grid: Grid) -> list[Manifest]:
         if settings.vectors_file:
             inputs["vectors_file"] = settings.vectors_file.name
         if settings.word_encoder and "word_encoder" not in cell.changes:
-            inputs["word_encoder_by_default"] = True
+            scratch = plan.settings({**cell.changes, "recipe": "scratch"}, cell.model)
+            inputs["if_offline"] = scratch.model_dump(include={"recipe", "word_encoder", "batch_size", "sparsity"})
         manifests.append(
             Manifest(
                 name=cell.name,

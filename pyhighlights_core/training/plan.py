@@ -18,7 +18,14 @@ from pyhighlights_core.corpus.statistics import describe
 from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.pretrained import resolve_model_path
 from pyhighlights_core.models.registry import DEFAULT_METHOD, METHODS
-from pyhighlights_core.models.settings import MODEL_SETTINGS, PUBLISHED, SettingHint, Settings, parse_settings
+from pyhighlights_core.models.settings import (
+    GRU_SETTINGS,
+    MODEL_SETTINGS,
+    PUBLISHED,
+    SettingHint,
+    Settings,
+    parse_settings,
+)
 from pyhighlights_core.models.taught import absent_phrases
 from pyhighlights_core.models.word_vectors import check_vectors
 from pyhighlights_core.notes import Hint, Note, as_note
@@ -38,7 +45,7 @@ _SPARSITY_RANGE = (0.05, 0.6)
 # A batch small enough that an epoch takes this many steps, and holds no more than this many words.
 _MIN_STEPS, _MAX_BATCH_WORDS, _SMALLEST_BATCH = 30, 12_000, 4
 _MAX_TRANSFORMER_WORDS = 2000
-_LANGUAGE_TEXTS = 5000
+_LANGUAGE_TEXTS, _TEXTS_FOR_RATE = 5000, 30
 _VECTOR_SUFFIXES = (".txt", ".vec", ".bin", ".gz", ".zip")
 
 
@@ -70,7 +77,7 @@ class Plan:
         if not typed.improved:
             return parse_settings({**PUBLISHED, **info.published, **changes})
         most_words = _MAX_BATCH_WORDS if typed.encoder == "gru" else _MAX_TRANSFORMER_WORDS
-        word_encoder = default_word_encoder(self.word_encoder, typed, changes, model)
+        word_encoder = changes.get("word_encoder", default_word_encoder(self.word_encoder, typed, changes, model))
         # Over a word encoder a batch costs only its distinct words.
         most_words *= 2 if word_encoder else 1
         fitting = min(self.texts // _MIN_STEPS, most_words / self.words_per_text / max(1, entries / 4))
@@ -78,7 +85,9 @@ class Plan:
         defaults["word_encoder"] = word_encoder
         if rate := self.highlight_rate if typed.supervised else self.partial_rate:
             # A few texts give the share only roughly, and keeping too few words costs more than too many.
-            rate += self.rate_error if word_encoder else 0
+            if word_encoder:
+                usual, trust = Settings().sparsity, min(1, self.annotated / _TEXTS_FOR_RATE)
+                rate = usual + trust * (rate + self.rate_error - usual)
             defaults["sparsity"] = round(float(np.clip(rate, *_SPARSITY_RANGE)), 3)
         return parse_settings({**defaults, **info.defaults, **changes})
 
@@ -145,6 +154,11 @@ class Plan:
             notes.append(Note(text, code="option-without-effect"))
         if settings.word_encoder:
             notes.append(download_note(settings) or vectors_note(settings.word_encoder))
+        elif self.word_encoder and model == DEFAULT_METHOD and settings.recipe == "workbench":
+            own = [name for name in changed if name in GRU_SETTINGS and not (settings.hub_model or settings.embeddings)]
+            if own and default_word_encoder(self.word_encoder, settings, (), model):
+                text = f"Setting {listing(own)} makes this a GRU, with no pretrained word vectors."
+                notes.append(Note(text, code="gru-by-setting"))
         notes += self._taught_notes(settings)
         if settings.supervised:
             text = f"The selector learns from the gold words of {count(self.annotated, 'training text')}."
@@ -164,9 +178,11 @@ class Plan:
         texts = (tokens for frame in self.corpus.splits.values() for tokens in frame["tokens"])
         if not (phrases := [*settings.never, *settings.always]):
             return []
-        absent = absent_phrases(phrases, map(self.corpus.separator.join, texts))
+        absent = absent_phrases(phrases, texts, self.corpus.separator)
         text = f"No text has {listing(map(quoted, absent), last='or')}."
-        return [Note(text, code="phrase-not-found")] if absent else []
+        taught = {"Never": settings.never, "Always": settings.always}
+        notes = [Note(f"{k} a reason: {listing(map(quoted, v), 5)}.", code="taught") for k, v in taught.items() if v]
+        return notes + ([Note(text, code="phrase-not-found")] if absent else [])
 
 
 def _existing_path(setting: str, name: str) -> str:

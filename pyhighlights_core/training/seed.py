@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import psutil
 import torch
+from threadpoolctl import threadpool_limits
 
 from pyhighlights_core.metrics.scores import all_scores
 from pyhighlights_core.models.attention.model import AttentionModel
@@ -132,6 +133,9 @@ def trainer_for(model: Method, inputs: TrainingInputs, seed: int) -> Trainer | G
 def set_up_torch(inputs: TrainingInputs) -> None:
     # A GRU's steps are too small to share out, and threads that wait on a busy core slow it many times over.
     torch.set_num_threads(1 if inputs.settings.encoder == "gru" else _ALL_THREADS)
+    if inputs.settings.word_encoder:
+        # Or the ranker's weights would depend on the number of cores.
+        threadpool_limits(1, "blas")
     # Gradients fade to almost nothing along a long text, and a CPU is very slow on such numbers.
     torch.set_flush_denormal(True)
     if inputs.device == "cuda":

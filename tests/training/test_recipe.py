@@ -101,12 +101,22 @@ def test_a_mistyped_or_contradicted_phrase_is_pointed_out(plan):
         ("sent via app", "fine. Sent, via APP! bye", [1, 2, 3]),
         ("art", "the start of art", [3]),
         ("don't", "I don’t know", [1]),
+        ("not able", "notable but not able", [2, 3]),
         (":)", "fine :) bye", [1]),
         ("送餐", "很 快 送 餐 好", [2, 3]),
     ],
 )
 def test_a_phrase_is_found_as_people_type_it(phrase, text, covered):
     assert Phrases([phrase]).covered(text.split()).nonzero()[0].tolist() == covered
+
+
+def test_a_phrase_is_found_among_characters():
+    assert Phrases(["a b c"], "").covered(list("xxabcxx")).nonzero()[0].tolist() == [2, 3, 4]
+
+
+def test_a_few_marked_texts_move_the_share_only_a_little(plan):
+    few = dataclasses.replace(plan, annotated=3, partial_rate=0.4, rate_error=0.1)
+    assert few.settings().sparsity == 0.23
 
 
 @given(st.lists(st.sampled_from(["a", "ab", "b", "A!"]), max_size=8))
