@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from pages.widgets.plain import sentences
 from pages.widgets.schema_field import schema_field
 from pages.widgets.uploads import one_file
 from pyhighlights_core.corpus.corpus import SUGGESTED
+from pyhighlights_core.errors import InputError
 from pyhighlights_core.models.registry import METHODS
 from pyhighlights_core.models.settings import MODEL_SETTINGS, PHRASE_SETTINGS, Settings
 from pyhighlights_core.storage import replacing
@@ -66,15 +68,26 @@ def render(plan: Plan, models: Sequence[str], without: Collection[str]) -> dict[
     return {name: value for name, value in values.items() if value is not None}
 
 
+def _last_settings(plan: Plan) -> dict[str, Any]:
+    """Of the corpus's newest training run, so that retraining does not forget what was taught."""
+    for run in visitor.workspace().runs():
+        with suppress(InputError):
+            if run.manifest.kind == "training" and run.manifest.corpus_name == plan.corpus.name:
+                return run.manifest.settings
+    return {}
+
+
 def _taught_words(plan: Plan) -> dict[str, Any]:
     values: dict[str, Any] = {}
     judgements = load_judgements(visitor.workspace(), plan.corpus)
-    phrases = artefact_phrases(judgements)
+    phrases, last = artefact_phrases(judgements), _last_settings(plan)
     hidden = f": {count(len(phrases), 'artefact')} known" if phrases else ""
     with st.expander(f"Teach it with words{hidden}"):
         for column, name in zip(st.columns(2), PHRASE_SETTINGS, strict=True):
             title, about = str(_FIELDS[name].title), _FIELDS[name].description
-            typed = column.text_input(title, placeholder="Words or phrases, with commas", help=about, key=f"set-{name}")
+            before = ", ".join(phrase for phrase in last.get(name, ()) if phrase not in phrases)
+            key, hint = f"set-{name}-{plan.corpus.name}", "Words or phrases, with commas"
+            typed = column.text_input(title, before, placeholder=hint, help=about, key=key)
             values[name] = typed.strip() or None
         if phrases:
             values["hide_artefacts"] = st.checkbox("Hide artefacts", True, help=_FIELDS["hide_artefacts"].description)
