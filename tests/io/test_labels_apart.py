@@ -6,7 +6,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from pyhighlights_core import own_file
+from pyhighlights_core import ReadOptions, open_corpus, own_file
 from pyhighlights_core.corpus.label_sets import set_name
 from pyhighlights_core.corpus.parts import join_parts
 from tests.helpers import codes, refused
@@ -151,3 +151,18 @@ def test_a_sharp_sign_may_be_part_of_a_name():
     rows = [{"text": text, "label": ["C", "C#", "C#m", "F#m"][n % 4]} for n, text in enumerate(TEXTS)]
     with refused("multi-label"):
         loaded({"a.csv": delimited(rows)})
+
+
+@pytest.mark.parametrize(
+    ("header", "parts"),
+    [
+        ("premise,hypothesis,gold", ("premise", "hypothesis")),
+        ("question,answer,label", ("question", "answer")),
+        ("question,answer,checked", ()),
+    ],
+)
+def test_a_few_short_second_texts_are_labels_only_where_nothing_else_is(tmp_path, header, parts):
+    rows = (f"what was seen on day {day},it was {('great', 'awful')[day % 2]},{day % 3}" for day in range(30))
+    (path := tmp_path / "pairs.csv").write_text("\n".join([header, *rows]))
+    options = None if "label" in header else ReadOptions(label="gold" if parts else "answer")
+    assert open_corpus(path, options).parts == parts

@@ -55,7 +55,15 @@ def usual_pairs(columns: Mapping[str, list[Any]]) -> list[tuple[str, str]]:
     marked = [({stem, first}, {stem, second}) for stem in stems for first, second in _MARKS]
     wanted = [tuple(map(_without_fillers, pair)) for pair in (*named[:1], *marked, *named[1:])]
     found = [(heads[first], heads[second]) for first, second in wanted if first in heads and second in heads]
-    return [pair for pair in found if _are_texts(*(list(map(as_text, columns[title])) for title in pair))]
+    has_labels = any({"label", "labels"} & head for head in heads)
+
+    def is_pair(first: str, second: str) -> bool:
+        firsts, seconds = (list(map(as_text, columns[title])) for title in (first, second))
+        # A few short phrases are a template's hypotheses or a quiz's answers, if the labels stand elsewhere.
+        may_be_labels = not has_labels and "hypothesis" not in _head(second)
+        return _are_texts(firsts, seconds) and not (may_be_labels and _are_classes(seconds))
+
+    return [pair for pair in found if is_pair(*pair)]
 
 
 def _head(title: str) -> frozenset[str]:
@@ -85,8 +93,12 @@ def _are_texts(firsts: list[str], seconds: list[str]) -> bool:
         for first, second in zip(firsts, seconds, strict=True)
         if second.strip()
     )
-    classes = set(sides[1])
-    are_classes = (
-        len(classes) <= min(_MOST_CLASSES, len(sides[1]) / 2) and fmean(map(length_in_words, classes)) <= _LONGEST_CLASS
+    return 2 * excerpts <= len(sides[1])
+
+
+def _are_classes(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell.strip()]
+    classes = set(filled)
+    return (
+        len(classes) <= min(_MOST_CLASSES, len(filled) / 2) and fmean(map(length_in_words, classes)) <= _LONGEST_CLASS
     )
-    return not are_classes and 2 * excerpts <= len(sides[1])
