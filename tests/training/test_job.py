@@ -253,10 +253,12 @@ def test_a_damaged_model_is_named(workspace):
 
 
 @pytest.mark.parametrize("stored", sorted(Path(__file__).parents[1].glob("stored/*")), ids=lambda path: path.name)
-def test_models_of_every_release_give_their_stored_answers(tmp_path, stored):
+def test_models_of_every_release_give_their_stored_answers(tmp_path, stored, hub_model):
     runs = [run for run in Workspace(shutil.copytree(stored, tmp_path / "home")).runs() if run.kind == "training"]
     assert runs
     for run in runs:
+        if encoder := run.manifest.settings.get("word_encoder"):
+            hub_model(encoder)
         expected = read_predictions(run, seeds=run.seeds[:1])
         again = predict_texts(run, expected["text"])
         assert again["selected"].tolist() == expected["selected"].tolist()

@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 
 from pyhighlights_core import Verdicts, Workspace, delete_run, fix_corpus
+from pyhighlights_core.corpus.label_sets import label_names
+from pyhighlights_core.explain.probes.stored import read_probes
 from pyhighlights_core.storage import FORMAT
 from pyhighlights_core.workspace.database import Database
 from pyhighlights_core.workspace.edit_log import EditLog
@@ -82,6 +84,15 @@ def test_a_workspace_of_format_2_keeps_its_versions_its_log_and_its_files(tmp_pa
         "G-3,the room was great on day 1,neg,train,",
         "G-9,the room was great on day 3,pos,train,",
     ]
+
+
+def test_a_workspace_of_version_0_6_keeps_its_kinds_of_corpus_and_its_probes(tmp_path):
+    workspace = Workspace(shutil.copytree(STORED[0].with_name("release-6"), tmp_path / "copy"))
+    corpora = {record.name: workspace.corpus(record.fingerprint) for record in workspace.corpora()}
+    assert (corpora["generated"].parts, corpora["generated"].is_pair) == (("premise", "hypothesis"), True)
+    assert (corpora["generated-sets-delay"].classes, corpora["generated-unlabelled"].classes) == (("no", "yes"), ())
+    assert label_names(corpora["generated-sets"]) == ("delay", "staff")
+    assert "awful" in [probe.feature for probe in read_probes(workspace.run("generated-fr"))]
 
 
 def test_each_kind_of_row_is_placed_or_kept(workspace):
