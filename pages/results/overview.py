@@ -49,8 +49,7 @@ def render(group: Group) -> None:
 
     points = table_lines.seed_points(group)
     if len(points) > 1:
-        st.markdown("**F1 against words kept**")
-        st.caption("One point for each seed. Up and to the left is better: right more often, from fewer words.")
-        st.plotly_chart(
-            trade_off_figure(points, table_lines.whole_text_f1(group.entries)), config={"displayModeBar": False}
-        )
+        with st.expander("F1 against words kept"):
+            st.caption("One point for each seed. Up and to the left is better: right more often, from fewer words.")
+            figure = trade_off_figure(points, table_lines.whole_text_f1(group.entries))
+            st.plotly_chart(figure, config={"displayModeBar": False})

@@ -31,7 +31,7 @@ def trade_off_figure(points: pd.DataFrame, whole_text: float | None) -> go.Figur
     if whole_text is not None:
         figure.add_hline(whole_text, line={"color": GREY, "dash": "dash"}, annotation_text="simple model, whole text")
     figure.update_xaxes(title="Words kept", tickformat=".0%", range=[0, 1.15 * points["selection_rate"].max() + 0.02])
-    figure.update_yaxes(title="F1")
+    figure.update_yaxes(title="F1", autorangeoptions={"clipmin": -0.02, "clipmax": 1.02})
     return styled(figure, height=340).update_layout(showlegend=True)
 
 

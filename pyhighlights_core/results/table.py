@@ -138,9 +138,8 @@ def _labels_headline(entries: Sequence[Entry]) -> str:
     if len(scored) == 1:
         return f"It finds the label {quoted(next(iter(scored)))} with an F1 of {max(scored.values()):.3f}."
     average = sum(scored.values()) / len(scored)
-    return (
-        f"The mean F1 of {count(len(scored), 'label')} is {average:.3f}. It is highest for {best}, lowest for {worst}."
-    )
+    spread = f"It is highest for {best}, lowest for {worst}." if best != worst else "All score alike."
+    return f"The mean F1 of {count(len(scored), 'label')} is {average:.3f}. {spread}"
 
 
 def as_json(groups: Sequence[Group], metrics: Sequence[str] = ()) -> list[dict[str, Any]]:
