@@ -31,6 +31,9 @@ _WAYS = ("One model", "Compare several", "From a TOML file")
 
 
 def render(corpus: Corpus) -> None:
+    if not corpus.classes:
+        st.info("This corpus has no labels to learn from. Bring a model below, or score it zero-shot on Evaluate.")
+        return
     questions = _questions(cache_key(corpus), corpus) if corpus.multi_label else None
     labels = _chosen_labels(questions) if questions else []
     if questions and not labels:

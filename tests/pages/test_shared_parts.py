@@ -55,7 +55,7 @@ def test_the_copy_that_zero_shot_scores_comes_last_and_is_not_called_edited(work
     corpus = replace(corpus, splits={"train": corpus.splits["train"]})
     workspace.store(corpus)
     workspace.store(Rows.of(corpus).as_test_split(corpus.classes))
-    titles = choice(opened("evaluate"), "corpus").options
+    titles = choice(opened("evaluate", part="zero-shot"), "corpus").options
     assert [title.split(" · ")[1] for title in titles] == ["original", "copy for scoring"]
 
 
