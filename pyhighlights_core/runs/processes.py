@@ -74,14 +74,14 @@ class ProcessPool:
             for pipe, (_, process) in running.items():
                 self._end(pipe, process)
 
-    def _start(self, task: Callable[[], Iterator[Any]]) -> tuple[Connection, Any]:
+    def _start(self, task: Callable[[], Iterator[Any]]) -> tuple[Any, Any]:
         ours, theirs = self._context.Pipe(duplex=False)
         with theirs:
             process = self._context.Process(target=_send_messages, args=(task, theirs), daemon=True)
             process.start()
         return ours, process
 
-    def _end(self, pipe: Connection, process: Any) -> None:
+    def _end(self, pipe: Any, process: Any) -> None:
         process.kill()
         process.join()
         pipe.close()

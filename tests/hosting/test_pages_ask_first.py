@@ -18,7 +18,15 @@ FIELDS = {
     r"\b(address|url)\b": {"reachable_address"},
     r"\b(model|encoder)$": {"model_name", "reachable_address"},
 }
-OPEN_A_RUNS_MODEL = {"StoredModel", "Scorer", "predict_texts", "resume_run", "repeat_run", "predictor_of", "start_probe"}
+OPEN_A_RUNS_MODEL = {
+    "StoredModel",
+    "Scorer",
+    "predict_texts",
+    "resume_run",
+    "repeat_run",
+    "predictor_of",
+    "start_probe",
+}
 
 
 def _starts_a_run(call, name):
