@@ -45,6 +45,12 @@ def workspace(tmp_path_factory, monkeypatch):
     return Workspace()
 
 
+@pytest.fixture(autouse=True)
+def seeds_in_turn(monkeypatch):
+    """A worker in a test's own process starts no other, which a test's patches would not reach."""
+    monkeypatch.setattr(turns, "usable_cores", lambda: 1)
+
+
 @pytest.fixture
 def real_data():
     """The folder of real corpora, which is no part of the repository."""
@@ -59,7 +65,6 @@ def worker_in_this_process(monkeypatch):
     """A started run has ended when the call returns, and no new process loads torch for it."""
     monkeypatch.setattr(launch, "_detach", lambda arguments, environment, log: worker.main(*arguments))
     monkeypatch.setattr(turns, "POLL_SECONDS", 0.05)
-    monkeypatch.setattr(turns, "usable_cores", lambda: 1)
 
 
 @pytest.fixture(scope="session")

@@ -152,7 +152,6 @@ def test_a_ray_client_address_is_refused_before_anything_is_queued(workspace, mo
 
 
 def test_a_resumed_run_goes_to_the_back_of_the_queue_and_blocks_nobody(workspace, monkeypatch):
-    monkeypatch.setattr(turns, "usable_cores", lambda: 1)
     runs, begun, go_on = [queued(workspace) for _ in range(3)], [], threading.Event()
 
     def execute_run(run):
