@@ -20,6 +20,7 @@ from pyhighlights_core.training.loop import EpochResult, Status, Trainer
 _MIXES = torch.tensor([0.25, 0.5, 1, 1.5, 2, 3, 4.5, 7, 10, 15])
 _SHARPNESSES = torch.logspace(-1.3, 0.5, 19)
 _SCALE_WORDS = 20_000
+_WARMUP_STEPS_PER_ROOT_WORD = 8
 # In marked words: from so many a GRU ranks better than a linear model, and it is shown no more than so many.
 _ENOUGH_FOR_GRU, _MOST_MARKED = 40_000, 1_500_000
 _RANKER_EPOCHS, _RANKER_STEPS, _RANKER_RATE = 7, 150, 0.012
@@ -32,7 +33,8 @@ class AttentionTrainer(Trainer):
 
     def __init__(self, model: AttentionModel, train: EncodedSplit, val: EncodedSplit, seed: int) -> None:
         super().__init__(model, train, val, seed)
-        self._penalty_warmup_steps = 0
+        # Attention starts even, and over a long text it needs more steps to find the words than to get the answers.
+        self._warmup_steps = round(_WARMUP_STEPS_PER_ROOT_WORD * math.sqrt(np.mean(train.lengths)))
 
     def run(self) -> Iterator[Status | EpochResult | None]:
         yield self._status(0, "Counting words")

@@ -81,9 +81,7 @@ class Trainer:
         self._steps = math.ceil(len(self.train) / settings.batch_size)
         self._warmup_epochs = settings.warmup_epochs if isinstance(model, GuidedMethod) else 0
         self.warnings: list[Note] = []
-        self._penalty_warmup_steps = (
-            min(_PENALTY_WARMUP_STEPS, self._steps * settings.epochs // 3) if settings.improved else 0
-        )
+        self._warmup_steps = min(_PENALTY_WARMUP_STEPS, self._steps * settings.epochs // 3) if settings.improved else 0
 
     @property
     def epochs_left(self) -> int:
@@ -121,7 +119,7 @@ class Trainer:
             batch = replace(
                 self._batch(self.train, rows),
                 step=step,
-                penalty_scale=min(1, (step + 1) / (self._penalty_warmup_steps or 1)),
+                penalty_scale=min(1, (step + 1) / (self._warmup_steps or 1)),
             )
             losses.append(self.model.train_step(batch, self.optimizer).item())
             self._require_finite(losses[-1])
@@ -134,8 +132,8 @@ class Trainer:
         val_loss, scores = self._validate(validated)
         self._require_finite(val_loss)
         error = self._monitored_value(scores, val_loss)
-        # An epoch from before the penalties reached their weight is kept only until a later one exists.
-        early = state.epoch == 1 or first_step < self._penalty_warmup_steps
+        # An epoch that began in the warm-up is kept only until a later one exists.
+        early = state.epoch == 1 or first_step < self._warmup_steps
         if early or error < state.best_error - MIN_DELTA:
             state.last_gain = state.epoch
         if early or error < state.best_error:
