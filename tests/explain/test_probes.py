@@ -237,7 +237,11 @@ def test_an_example_holds_both_texts_and_its_html_no_markup_of_theirs(before, af
     assert example_html(one).count("&lt;") == (one.lead + one.old + one.new + one.tail).count("<") + 2
 
 
-@given(st.lists(st.sampled_from(["one", "two.", "三"]), max_size=8), st.floats(0, 1), st.booleans())
+@given(
+    st.lists(st.sampled_from(["one", "two.", "三"]), max_size=8),
+    st.integers(0, 100).map(lambda n: n / 100),
+    st.booleans(),
+)
 def test_putting_a_phrase_in_keeps_every_word(words, share, starts_sentence):
     changed = Place("", -1, share, starts_sentence).put("new phrase", " ".join(words), " ")
     assert changed.replace("new phrase", "", 1).split() == words

@@ -18,11 +18,12 @@ FAINT_TEXT = Path(__file__).with_name("faint_text.js").read_text("utf-8")
 # Each page, with something near its end.
 PAGES = {
     "": ".js-plotly-plot",
-    "train": "text=Apply it to new texts",
+    "train": "text=Scores and curves",
     "review": ".hw-card",
     "review?example=1": "button kbd",
     "results?view=One+run": ".st-key-confusion a",
-    "evaluate": "text=Queries: choose several",
+    "evaluate": "text=Score the labels",
+    "evaluate?part=zero-shot": "text=Queries: choose several",
 }
 
 
