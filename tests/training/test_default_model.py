@@ -80,13 +80,14 @@ def test_the_answer_depends_on_the_selected_words_only(workspace, encoder):
 
 def test_on_long_texts_no_epoch_is_kept_from_before_the_attention_has_settled(workspace, encoder):
     def kept_epochs(fillers):
-        rows = [(" ".join([*FILLERS * fillers, OPINIONS[label][0]]), label) for label in ["pos", "neg"] * 20]
+        generator, labels = random.Random(0), ["pos", "neg"] * 20
+        rows = [(" ".join([*generator.choices(FILLERS, k=fillers), OPINIONS[one][0]]), one) for one in labels]
         # With no learning, no epoch gains on the first.
         settings = {"word_encoder": encoder, "epochs": 30, "patience": 1, "batch_size": 2, "learning_rate": 1e-12}
         run = trained(workspace, corpus_of(train=rows), **settings)
         return max(event["best_epoch"] for event in run.events() if event["event"] == "epoch")
 
-    assert kept_epochs(12) >= kept_epochs(1) + 3
+    assert kept_epochs(150) >= kept_epochs(12) + 3
 
 
 def test_the_selected_words_give_the_answer_of_the_whole_text(workspace, encoder):
