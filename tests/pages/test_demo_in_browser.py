@@ -65,7 +65,7 @@ def test_no_page_goes_round_the_shared_upload_field():
 
 
 def test_a_file_over_the_limit_is_named_and_the_one_beside_it_waits(demo, page):
-    page.goto(demo)
+    show(page, demo, "")
     page.get_by_role("button", name="Load another corpus").click()
     page.get_by_text("10MB per file").first.wait_for()
     page.locator("[class*=st-key-loading-files] input").set_input_files(
