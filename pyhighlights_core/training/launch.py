@@ -113,12 +113,10 @@ def start_labels(questions: LabelQuestions, grid: Grid, workspace: Workspace) ->
         named = replace(grid, name=f"{name}-{label}" if (name := (grid.name or "").strip()) else None)
         manifests += [one.model_copy(update={"inputs": one.inputs | about}) for one in plan_manifests(plan, named)]
         corpora.append(plan.corpus)
-    for corpus in corpora:
+    # The labels' corpora share their judgements, so any one of them serves the runs of all.
+    for corpus in corpora[:-1]:
         workspace.store_unless_renamed(corpus)
-    judgements = load_judgements(workspace, corpora[0])
-    runs = [workspace.create_run(hiding_artefacts(manifest, judgements)) for manifest in manifests]
-    start_worker(runs)
-    return runs
+    return start_manifests(corpora[-1], manifests, workspace)
 
 
 def start_manifests(corpus: Corpus, manifests: Sequence[Manifest], workspace: Workspace) -> list[Run]:
