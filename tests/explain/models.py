@@ -36,14 +36,14 @@ def rule(texts):
     return pd.DataFrame({"POS": positive, "NEG": [1 - share for share in positive]})
 
 
-def tiny_classifier(folder, family="bert", labels=("POS", "NEG"), seed=0, **settings):
+def tiny_classifier(folder, family="bert", labels=("POS", "NEG"), seed=0, max_pieces=MAX_PIECES, **settings):
     """It reads a letter at a time."""
     import torch
     import transformers
 
     letters = string.ascii_lowercase + string.digits
     pieces = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]", *letters, *(f"##{sign}" for sign in letters)]
-    tokenizer = transformers.BertTokenizer({piece: at for at, piece in enumerate(pieces)}, model_max_length=MAX_PIECES)
+    tokenizer = transformers.BertTokenizer({piece: at for at, piece in enumerate(pieces)}, model_max_length=max_pieces)
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
     sizes |= {"vocab_size": len(pieces), "hidden_dim": 32, "type_vocab_size": 2, "pad_token_id": 1}
     config = transformers.AutoConfig.for_model(family, **sizes | settings, id2label=dict(enumerate(labels)))
